@@ -16,10 +16,10 @@ runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 # Every program carries the runtime, so only what runs for each event or each sled is built for
 # speed. What runs with signals blocked is never unwound through, and needs no tables for that.
 RUNTIME_HOT := $(call runtime_objects,$(addsuffix .cc, base/builtins base/sort core/event \
-  core/tracker format/log_line names/cursor output/event_encoder output/thread_log sleds/patcher \
+  core/tracker format/log_line format/names/cursor output/event_encoder output/thread_log sleds/patcher \
   stack/call_stack x86_64/sled_code))
 RUNTIME_EXCLUSIVE := $(call runtime_objects,$(addsuffix .cc, base/sort elf/elf_file \
-  elf/symbol_files flags/* format/report_table names/* sleds/* x86_64/sled_code x86_64/thunks \
+  elf/symbol_files flags/* format/report_table format/names/* format/units sleds/* x86_64/sled_code x86_64/thunks \
   $(addprefix core/,modules outputs plan reports thread_pool) \
   $(addprefix output/,console log_file output_file stats_table)))
 COMPACT_SPEED := -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-inline-functions \
@@ -29,10 +29,10 @@ size_flags_opt = $(if $(filter $@,$(RUNTIME_HOT)),$(COMPACT_SPEED),-Oz) \
 
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o
 RUNTIME_CORE := $(filter-out $(RUNTIME_BUILTINS) %_doors.o %/stub_offsets.o, \
-  $(call runtime_objects,$(foreach d,base clock core elf flags format names output sleds stack x86_64,$d/*.cc $d/*.S)))
+  $(call runtime_objects,$(foreach d,base clock core elf flags format format/names output sleds stack x86_64,$d/*.cc $d/*.S)))
 
 # The plain functions that the tool shares with the runtime.
-FTRACE_SHARED := $(call runtime_objects,format/*.cc names/*.cc flags/units.cc)
+FTRACE_SHARED := $(call runtime_objects,format/*.cc format/names/*.cc)
 
 STUB_OFFSETS := $(OBJ)/ftrace/stub_offsets.inc
 $(STUB_OFFSETS): ftrace/x86_64/stub_offsets.cc $(SETTINGS) ftrace/ftrace.mk

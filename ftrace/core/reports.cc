@@ -4,7 +4,7 @@
 
 #include "ftrace/clock/clock.h"
 #include "ftrace/core/thread_pool.h"
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 #include "ftrace/output/console.h"
 #include "ftrace/output/stats_table.h"
 

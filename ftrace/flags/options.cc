@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 
 namespace ftrace {
 namespace {

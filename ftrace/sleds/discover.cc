@@ -5,7 +5,7 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/sort.h"
 #include "ftrace/base/text.h"
-#include "ftrace/names/short_name.h"
+#include "ftrace/format/names/short_name.h"
 
 namespace ftrace {
 namespace {

@@ -1,7 +1,8 @@
 #include "ftrace/sleds/selection.h"
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/names/glob.h"
+#include "ftrace/format/filter_rule.h"
+#include "ftrace/format/names/glob.h"
 
 namespace ftrace {
 
@@ -42,10 +43,10 @@ void Selection::apply(Module& module) {
         continue;
       matches[glob.role] = glob.matched = true;
     }
-    // A function that another flag names is wanted, whether or not --ftrace-only names it too.
-    const bool wanted = !has_only_ || matches[kOnly] || matches[kUnder] || matches[kSlow];
-    function->is_selected = wanted && !matches[kSkip];
-    function->opens_view = matches[kUnder];
+    const NameVerdict verdict =
+        judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]}, has_only_);
+    function->is_selected = verdict.is_traced;
+    function->opens_view = verdict.opens_scope;
     function->tally = nullptr;
   }
 }

@@ -6,7 +6,7 @@
 #include <map>
 #include <sstream>
 
-#include "ftrace/names/short_name.h"
+#include "ftrace/format/names/short_name.h"
 #include "test/driver/terminal.h"
 
 namespace ftrace::test {

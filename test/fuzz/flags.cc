@@ -8,7 +8,7 @@
 
 #include "ftrace/flags/command_line.h"
 #include "ftrace/flags/options.h"
-#include "ftrace/names/glob.h"
+#include "ftrace/format/names/glob.h"
 #include "test/fuzz/fuzzer.h"
 
 namespace ftrace::test {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ftrace/names/short_name.h"
+#include "ftrace/format/names/short_name.h"
 #include "test/fuzz/fuzzer.h"
 
 void ftrace::test::fuzz(std::string_view input) {

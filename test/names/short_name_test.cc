@@ -1,4 +1,4 @@
-#include "ftrace/names/short_name.h"
+#include "ftrace/format/names/short_name.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "ftrace/names/glob.h"
+#include "ftrace/format/names/glob.h"
 #include "test/support/workspace.h"
 
 namespace ftrace::test {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <random>
 
-#include "ftrace/flags/units.h"
 #include "ftrace/format/histogram.h"
 #include "ftrace/format/marker_text.h"
 #include "ftrace/format/report_table.h"
+#include "ftrace/format/units.h"
 #include "test/reader/builder.h"
 #include "tool/reader/analysis/distribution.h"
 #include "tool/reader/io/byte_store.h"

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ftrace/flags/command_line.h"
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 
 namespace ftrace::test {
 namespace {

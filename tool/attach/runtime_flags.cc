@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 
 namespace ftrace::attach {
 namespace {

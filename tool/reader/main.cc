@@ -7,7 +7,7 @@
 #include <memory>
 #include <new>
 
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 #include "tool/attach/attach.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/output.h"

@@ -18,7 +18,7 @@ void ScopeFilter::enter(const Frame& frame) {
   const NameVerdict verdict = verdicts_[frame.name];
   const bool in_scope = levels_.back().in_scope || verdict.opens_scope;
   const uint32_t depth = shown_depth_of(frame.depth);
-  const bool shown = in_scope && verdict.shown && depth < max_depth_;
+  const bool shown = in_scope && verdict.is_traced && is_within_depth(depth, max_depth_);
   levels_.push_back({frame.depth, depth, in_scope, shown});
   if (!shown) return;
   Frame moved = frame;
@@ -38,7 +38,7 @@ void ScopeFilter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
 void ScopeFilter::mark(const Marker& marker) {
   Marker moved = marker;
   moved.depth = shown_depth_of(marker.depth);
-  if (levels_.back().in_scope && moved.depth < max_depth_) next_.mark(moved);
+  if (levels_.back().in_scope && is_note_within_depth(moved.depth, max_depth_)) next_.mark(moved);
 }
 
 void ScopeFilter::gap(const Gap& gap) {

@@ -6,15 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "ftrace/format/filter_rule.h"
 #include "tool/reader/trace/call_sink.h"
 
 namespace ftrace::reader {
-
-// What --only, --skip and --under say of one name.
-struct NameVerdict {
-  bool shown = true;
-  bool opens_scope = true;
-};
 
 // --only, --skip, --under and --depth.
 class ScopeFilter final : public CallSink {

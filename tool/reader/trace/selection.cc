@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "ftrace/names/glob.h"
+#include "ftrace/format/names/glob.h"
 #include "tool/reader/io/messages.h"
 
 namespace ftrace::reader {
@@ -50,8 +50,7 @@ void Selection::judge_names() {
   const std::vector<bool> skip = match_names(*trace_, "--skip", filters_.skip);
   const std::vector<bool> under = match_names(*trace_, "--under", filters_.under);
   for (NameId name = 0; name < only.size(); name++) {
-    verdicts_.push_back({.shown = (filters_.only.empty() || only[name]) && !skip[name],
-                         .opens_scope = under[name]});
+    verdicts_.push_back(judge_name({only[name], skip[name], under[name]}, !filters_.only.empty()));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "ftrace/names/name_buffer.h"
+#include "ftrace/format/names/name_buffer.h"
 
 namespace ftrace {
 

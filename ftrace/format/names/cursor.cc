@@ -1,4 +1,4 @@
-#include "ftrace/names/cursor.h"
+#include "ftrace/format/names/cursor.h"
 
 namespace ftrace::mangling {
 

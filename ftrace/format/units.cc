@@ -1,4 +1,4 @@
-#include "ftrace/flags/units.h"
+#include "ftrace/format/units.h"
 
 #include <span>
 

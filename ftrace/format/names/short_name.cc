@@ -1,12 +1,12 @@
-#include "ftrace/names/short_name.h"
+#include "ftrace/format/names/short_name.h"
 
 #include <algorithm>
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/names/cursor.h"
-#include "ftrace/names/demangle.h"
-#include "ftrace/names/glob.h"
-#include "ftrace/names/name_buffer.h"
+#include "ftrace/format/names/cursor.h"
+#include "ftrace/format/names/demangle.h"
+#include "ftrace/format/names/glob.h"
+#include "ftrace/format/names/name_buffer.h"
 
 namespace ftrace {
 namespace {

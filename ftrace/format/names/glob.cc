@@ -1,4 +1,4 @@
-#include "ftrace/names/glob.h"
+#include "ftrace/format/names/glob.h"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ftrace/names/cursor.h"
+#include "ftrace/format/names/cursor.h"
 
 namespace ftrace::mangling {
 

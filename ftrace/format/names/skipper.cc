@@ -1,6 +1,6 @@
-#include "ftrace/names/skipper.h"
+#include "ftrace/format/names/skipper.h"
 
-#include "ftrace/names/vocabulary.h"
+#include "ftrace/format/names/vocabulary.h"
 
 namespace ftrace::mangling {
 

@@ -1,9 +1,9 @@
-#include "ftrace/names/demangle.h"
+#include "ftrace/format/names/demangle.h"
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/names/cursor.h"
-#include "ftrace/names/skipper.h"
-#include "ftrace/names/vocabulary.h"
+#include "ftrace/format/names/cursor.h"
+#include "ftrace/format/names/skipper.h"
+#include "ftrace/format/names/vocabulary.h"
 
 namespace ftrace {
 namespace mangling {

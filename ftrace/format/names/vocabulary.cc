@@ -1,4 +1,4 @@
-#include "ftrace/names/vocabulary.h"
+#include "ftrace/format/names/vocabulary.h"
 
 namespace ftrace::mangling {
 namespace {
