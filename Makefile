@@ -13,6 +13,7 @@ include build/modes.mk
 include build/flags.mk
 include build/rules.mk
 include build/packages.mk
+include build/web.mk
 include $(sort $(wildcard third_party/*.mk))
 include ftrace/ftrace.mk $(sort $(wildcard tool/*/*.mk))
 include libc/libc.mk crt/crt.mk examples/examples.mk

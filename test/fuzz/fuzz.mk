@@ -39,7 +39,7 @@ FUZZED_BASE := $(FUZZED_SHARED) ftrace/base/text.cc ftrace/base/system.cc
 FUZZED_FLAGS := $(FUZZED_BASE) ftrace/flags/options.cc ftrace/flags/command_line.cc
 FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/sort.cc elf/elf_file.cc \
   elf/image.cc sleds/discover.cc x86_64/sled_code.cc)
-FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc
+FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc $(FLAME_PAGE)
 
 .PHONY: fuzz
 $(call fuzz_target,names,test/fuzz/names.cc $(FUZZED_SHARED),2048)

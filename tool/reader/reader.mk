@@ -3,9 +3,14 @@
 FTRACE_TOOL := $(O)/bin/ftrace
 PRODUCTS += $(FTRACE_TOOL)
 
+FLAME_SCRIPT := $(OBJ)/tool/reader/view/flame_page/flame.js
+FLAME_PAGE := $(call embed,kFlameScript,$(FLAME_SCRIPT)) \
+  $(call embed,kFlameStyle,tool/reader/view/flame_page/flame.css)
+lint-web: $(FLAME_SCRIPT)
+
 # Everything but main, for tests and fuzzers to link.
 READER_SOURCES := $(wildcard tool/reader/*/*.cc)
-READER_OBJECTS := $(call objects,$(READER_SOURCES))
+READER_OBJECTS := $(call objects,$(READER_SOURCES)) $(FLAME_PAGE)
 READER_LIBS := $(FMT_LIBS) $(LIBDW_LIBS) $(ZLIB_LIBS)
 READER_MAIN := $(call objects,tool/reader/main.cc)
 
