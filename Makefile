@@ -15,7 +15,8 @@ include build/rules.mk
 include build/packages.mk
 include build/web.mk
 include $(sort $(wildcard third_party/*.mk))
-include ftrace/ftrace.mk $(sort $(wildcard tool/*/*.mk))
+include ftrace/ftrace.mk $(filter-out tool/commands/%,$(sort $(wildcard tool/*/*.mk)))
+include tool/commands/commands.mk
 include libc/libc.mk crt/crt.mk examples/examples.mk
 include test/test.mk
 include build/install.mk

@@ -1,0 +1,39 @@
+// `ftrace attach`.
+
+#include <climits>
+#include <memory>
+
+#include "ftrace/format/units.h"
+#include "tool/attach/attach.h"
+#include "tool/commands/commands.h"
+
+namespace ftrace::commands {
+
+Command attach_command() {
+  Command command = {
+      "attach", "Trace a running program, then leave it as it was",
+      "  ftrace attach 4711 --for=2s --ftrace-stats\n"
+      "  ftrace attach 4711 --ftrace-record=run.ftrace --ftrace-slow=handle:2ms",
+      "The runtime's --ftrace-... flags say what to trace; with none, it is --ftrace."};
+  const auto order = std::make_shared<attach::Order>();
+  const auto parse_pid = [](const std::string& text) {
+    const std::optional<uint64_t> pid = parse_positive(text);
+    return pid <= uint64_t{INT_MAX} ? pid : std::nullopt;
+  };
+  command
+      .add_value("PID", "", order->pid, parse_pid, "a process id", "A program built with ftrace-cc")
+      .required = true;
+  command.add_value("--for", "DURATION", order->duration_ns, parse_duration,
+                    "a duration such as 2s or 500ms", "Detach after this long, not at Ctrl-C");
+  command.store_rest = [order](std::vector<std::string> flags) {
+    for (const std::string& flag : flags) {
+      if (flag.starts_with("--ftrace") || flag == "--strace") continue;
+      throw UsageError("\"" + flag + "\" is not a tracing flag");
+    }
+    order->flags = std::move(flags);
+  };
+  command.run = [order] { return attach::run(*order); };
+  return command;
+}
+
+}  // namespace ftrace::commands

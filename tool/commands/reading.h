@@ -1,0 +1,37 @@
+// What the commands that read traces share: the input, the output and the filters.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "tool/commands/command.h"
+#include "tool/reader/io/output.h"
+#include "tool/reader/trace/selection.h"
+
+namespace ftrace::commands {
+
+struct ReadRequest {
+  std::string file;
+  std::string output = "-";
+  reader::Colour colour = reader::Colour::kAuto;
+  reader::Filters filters;
+
+  // Opens a trace with the filters applied. Throws if it is also the output.
+  reader::Selection open(const std::string& path) const;
+  reader::Selection open() const { return open(file); }
+};
+
+// Returns the exit status.
+using ReadAction = std::function<int(const ReadRequest&, reader::Output&)>;
+
+// Gives `command` the input file, which its help calls `input`, and -o, --color and the filters.
+// Running it then calls `action` and finishes the output.
+void make_reader(Command& command, const ReadAction& action, const std::string& input = "FILE");
+
+// Adds only the filters, for a command that handles its input and output in its own way.
+void add_filters(Command& command, reader::Filters& filters);
+
+// Throws a UsageError if `out` is a terminal.
+void refuse_terminal(const reader::Output& out);
+
+}  // namespace ftrace::commands
