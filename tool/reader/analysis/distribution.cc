@@ -13,9 +13,28 @@ constexpr size_t kMaxSamples = 128;
 
 void Distribution::add_sample(uint64_t nanoseconds) {
   if (samples_.size() < kMaxSamples) return samples_.push_back(nanoseconds);
+  start_histogram();
+  count_in_bucket(nanoseconds);
+}
+
+void Distribution::start_histogram() {
   histogram_ = std::make_unique<Histogram>();
   for (const uint64_t sample : std::exchange(samples_, {})) count_in_bucket(sample);
-  count_in_bucket(nanoseconds);
+}
+
+void Distribution::add_all(const Distribution& other) {
+  for (const uint64_t sample : other.samples_) add(sample);
+  if (other.histogram_ == nullptr) return;
+  if (histogram_ == nullptr) start_histogram();
+  max_ = std::max(max_, other.max_);
+  other.for_each_bucket([&](size_t bucket, uint64_t count) {
+    std::unique_ptr<Octave>& octave = histogram_->octaves[bucket / Buckets::kPerOctave];
+    if (octave == nullptr) octave = std::make_unique<Octave>();
+    uint16_t& low_bits = (*octave)[bucket % Buckets::kPerOctave];
+    const uint64_t sum = low_bits + count;
+    low_bits = static_cast<uint16_t>(sum);
+    if (sum != low_bits) histogram_->carried[bucket] += sum - low_bits;
+  });
 }
 
 void Distribution::carry(size_t bucket) { histogram_->carried[bucket] += UINT16_MAX + 1; }

@@ -27,7 +27,8 @@ struct Job {
   Clock::time_point next_update;
 };
 
-Job job;
+// Each thread has its own job, so decoders on other threads never touch the line.
+thread_local Job job;
 
 // There is nowhere left to report a failure to.
 void put(const std::string& text) { std::fputs(text.c_str(), stderr); }

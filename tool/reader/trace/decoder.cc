@@ -53,6 +53,31 @@ bool Decoder::advance(uint64_t deadline_ns) {
   return true;
 }
 
+Bookmark Decoder::bookmark() const {
+  return {.segments_read = segments_read(),
+          .last_sequence = last_sequence_,
+          .elapsed = elapsed_,
+          .seen_ns = seen_ns_,
+          .next_stack_bytes = next_stack_bytes_,
+          .depth = stack_.depth(),
+          .ended_whole = ended_whole_,
+          .met_damage = met_damage_};
+}
+
+void Decoder::resume(const Bookmark& bookmark, std::span<const Frame> open) {
+  unread_ = unread_.subspan(bookmark.segments_read);
+  last_sequence_ = bookmark.last_sequence;
+  elapsed_ = bookmark.elapsed;
+  seen_ns_ = bookmark.seen_ns;
+  next_stack_bytes_ = bookmark.next_stack_bytes;
+  ended_whole_ = bookmark.ended_whole;
+  met_damage_ = bookmark.met_damage;
+  for (size_t i = 0; i < open.size(); i++) {
+    const uint32_t inner_depth = i + 1 < open.size() ? open[i + 1].depth : bookmark.depth;
+    stack_.push(inner_depth - open[i].depth) = open[i];
+  }
+}
+
 bool Decoder::open_segment() {
   while (!unread_.empty()) {
     const Segment& segment = unread_.front();

@@ -19,6 +19,19 @@ inline constexpr auto kUnknownLevels = static_cast<recording::Control>(0x3fff);
 
 inline constexpr uint64_t kNoDeadline = UINT64_MAX;
 
+// A decoder's state between two segments. With the frames that were open there, it lets another
+// decoder go on from that place without reading what came before.
+struct Bookmark {
+  uint64_t segments_read = 0;
+  uint64_t last_sequence = 0;
+  uint64_t elapsed = 0;
+  std::optional<uint64_t> seen_ns;
+  std::optional<uint64_t> next_stack_bytes;
+  uint32_t depth = 0;
+  bool ended_whole = true;
+  bool met_damage = false;
+};
+
 class Decoder {
  public:
   // The loop over entries and exits is compiled for the sink's own type, so that a final class is
@@ -36,6 +49,16 @@ class Decoder {
 
   // Nothing that is still to come happened before this.
   uint64_t next_ns() const { return std::max(waiting_ns_, now_ns()); }
+
+  bool is_between_segments() const { return segment_ == nullptr; }
+  uint64_t segments_read() const { return thread_.segments.size() - unread_.size(); }
+  // The outermost comes first.
+  std::span<const Frame> open_frames() const { return stack_.frames(); }
+  // A bookmark can be taken only between segments.
+  Bookmark bookmark() const;
+  // This is for a decoder that has read nothing yet. The sink is not told that the `open` frames
+  // are entered, only that they are left.
+  void resume(const Bookmark& bookmark, std::span<const Frame> open);
 
   // Whether some events made no sense, and whether some calls had no name.
   bool met_damage() const { return met_damage_; }

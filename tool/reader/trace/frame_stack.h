@@ -21,6 +21,10 @@ class FrameStack {
 
   uint32_t depth() const { return depth_; }
   const Frame& top() const { return *top_; }
+  // These are all but the bottom one.
+  std::span<const Frame> frames() const {
+    return std::span<const Frame>(frames_.data(), top_ + 1).subspan(1);
+  }
 
   // Opens `levels` levels, and returns their frame for the caller to fill in.
   Frame& push(uint32_t levels = 1) {
