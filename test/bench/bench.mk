@@ -17,31 +17,40 @@ $(BENCH): $(call listed,bench,$(OBJ)/test/bench/main.o $(BENCH_OBJECTS) $(TEST_S
 
 BENCH_MAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 
+# Each single output is also measured in the latest release, which test/release/release.mk builds.
+BENCH_RELEASE := $(lastword $(file <test/release/releases.txt))
+BENCH_RELEASE_DIR := $(O)/releases/$(BENCH_RELEASE)
+BENCH_ARGUMENTS = '$(ONLY)' '$(ROUNDS)' '$(filter $(BENCH_RELEASE),$(RELEASES_AT_HAND))'
+
 .PHONY: bench bench-deps
 bench-deps:
 	@build/install-packages build/packages.txt test/bench/packages.txt
 
 bench:
 	$(Q)$(MAKE) $(BENCH_MAKE_FLAGS) $(BENCH)
-	$(Q)needs=$$($(BENCH) needs '$(ONLY)' '$(ROUNDS)') && \
+	$(Q)needs=$$($(BENCH) needs $(BENCH_ARGUMENTS)) && \
 	  $(MAKE) $(BENCH_MAKE_FLAGS) $(BENCH) $$(for file in $$needs; do echo $(O)/$$file; done)
-	$(Q)$(BENCH) run '$(ONLY)' '$(ROUNDS)'
+	$(Q)$(BENCH) run $(BENCH_ARGUMENTS)
 
 # Each workload is built in several ways, as WORKLOAD-KIND. For each kind: the compiler, what
 # compiling needs, and what linking needs.
 BENCH_PROGRAMS := $(O)/bench/programs
 BENCH_PARTS := $(OBJ)/bench
-BENCH_KINDS := plain sleds mini pg hooks xray
+BENCH_KINDS := plain sleds mini released-sleds released-mini pg hooks xray
 
 BENCH_CC_plain = $(GCC)
 BENCH_CC_sleds = FTRACE_CC='$(GCC)' $(FTRACE_CC)
 BENCH_CC_mini = $(BENCH_CC_sleds) --libc=mini
+BENCH_CC_released-sleds = FTRACE_CC='$(GCC)' $(BENCH_RELEASE_DIR)/installed/bin/ftrace-cc
+BENCH_CC_released-mini = $(BENCH_CC_released-sleds) --libc=mini
 # -fprofile is -pg without gprof's start-up code.
 BENCH_CC_pg = $(GCC) -fprofile
 BENCH_CC_hooks = $(GCC) -finstrument-functions -no-pie -fno-pie
 BENCH_CC_xray = clang -fxray-instrument -fxray-instruction-threshold=1
 BENCH_COMPILES_WITH_sleds := $(DRIVERS)
 BENCH_COMPILES_WITH_mini := $(DRIVERS) $(MINI_HEADERS)
+BENCH_COMPILES_WITH_released-sleds := $(BENCH_RELEASE_DIR)/installed.stamp
+BENCH_COMPILES_WITH_released-mini := $(BENCH_RELEASE_DIR)/installed.stamp
 BENCH_LINKS_WITH_sleds := $(TOOLCHAIN)
 BENCH_LINKS_WITH_mini := $(MINI_LIBC) $(MINI)/libm.a
 BENCH_LINKS_WITH_xray := $(BENCH_PARTS)/xray/xray_flight_recorder.o
@@ -72,6 +81,19 @@ $(BENCH_PROGRAMS)/recursion-$1 $(call duktape_builds,$1): $(BENCH_LINKS_WITH_$1)
 	$(Q)$(BENCH_CC_$1) $$(filter %.o,$$^) $$(layout_flags) -pthread -lm -o $$@
 endef
 $(foreach k,$(BENCH_KINDS),$(eval $(call bench_kind,$k)))
+
+# WORKLOAD-KIND-PART has programs/PART.c linked in, which acts before main.
+define bench_with_part
+$(call bench_object,$1,test/bench/programs/$2.c)
+$(BENCH_PROGRAMS)/recursion-$1-$2: $(BENCH_PARTS)/$1/recursion.o
+$(BENCH_PROGRAMS)/duktape-$1-$2: $(BENCH_PARTS)/$1/duktape.o $(BENCH_PARTS)/$1/main.o
+$(BENCH_PROGRAMS)/recursion-$1-$2 $(BENCH_PROGRAMS)/duktape-$1-$2: $(BENCH_PARTS)/$1/$2.o \
+    $(BENCH_LINKS_WITH_$1)
+	$$(call step,LINK)
+	$(Q)$(BENCH_CC_$1) $$(filter %.o,$$^) -pthread -lm -o $$@
+endef
+$(foreach k,sleds released-sleds,$(eval $(call bench_with_part,$k,handler)))
+$(OBJ)/test/bench/programs/handler.c.tidy: private FLAGS = -I ftrace/include
 $(eval $(call bench_object,xray,test/bench/programs/xray_flight_recorder.cpp))
 
 $(BENCH_PROGRAMS)/plain_write: test/bench/programs/plain_write.c $(SETTINGS)

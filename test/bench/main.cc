@@ -1,7 +1,8 @@
 // The program behind `make bench`.
 //
-//   bench needs ONLY ROUNDS   lists the files that the run needs, relative to the build folder
-//   bench run ONLY ROUNDS     prints the tables, and writes them and the chart into bench/ there
+//   bench needs ONLY ROUNDS RELEASE   lists the files that the run needs, in the build folder
+//   bench run ONLY ROUNDS RELEASE     prints the tables, and saves them and the chart in bench/
+//   there
 
 #include <fmt/format.h>
 
@@ -67,11 +68,11 @@ void run_sections(std::vector<Section>& sections) {
 
 int main(int argc, char** argv) try {
   using namespace ftrace::bench;
-  const std::string action = argc == 4 ? argv[1] : "";
+  const std::string action = argc == 5 ? argv[1] : "";
   if (action != "needs" && action != "run") {
-    throw std::runtime_error("usage: bench needs|run ONLY ROUNDS");
+    throw std::runtime_error("usage: bench needs|run ONLY ROUNDS RELEASE");
   }
-  Plan plan(argv[2], parse_rounds(argv[3]));
+  Plan plan(argv[2], parse_rounds(argv[3]), argv[4]);
   std::vector<Section> sections = plan_sections(plan);
   if (action == "run") {
     run_sections(sections);

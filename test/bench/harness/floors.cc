@@ -23,6 +23,13 @@ Cost time_tsc_read() {
   });
 }
 
+Cost time_vdso_read() {
+  return time_step(40'000, [] {
+    timespec now;
+    for (int i = 0; i < kStepsPerPass; i++) clock_gettime(CLOCK_MONOTONIC, &now);
+  });
+}
+
 // Each addition waits one cycle for the one before it.
 Cost time_cycle() {
   long value = 1;

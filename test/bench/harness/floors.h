@@ -6,6 +6,8 @@
 namespace ftrace::bench {
 
 Cost time_tsc_read();
+// Of CLOCK_MONOTONIC.
+Cost time_vdso_read();
 // Of the core, whose rate need not be the TSC's.
 Cost time_cycle();
 

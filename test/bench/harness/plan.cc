@@ -17,7 +17,8 @@ Words split(std::string text, char separator) {
 
 }  // namespace
 
-Plan::Plan(std::string_view only, int rounds) : rounds_(rounds) {
+Plan::Plan(std::string_view only, int rounds, std::string release)
+    : rounds_(rounds), release_(std::move(release)) {
   for (const std::string& choice : split(std::string(only), ',')) {
     const Words tags = split(choice, '+');
     choices_.push_back({{tags.begin(), tags.end()}});

@@ -14,7 +14,7 @@ class Plan {
  public:
   // `only` lists choices, split at commas or spaces. A choice is tags joined by '+', and picks the
   // rows that have them all. An empty list picks every row.
-  Plan(std::string_view only, int rounds);
+  Plan(std::string_view only, int rounds, std::string release);
 
   // Whether to measure a row that has these tags.
   bool wants(const Words& tags);
@@ -22,6 +22,8 @@ class Plan {
   void check_choices() const;
 
   int rounds() const { return rounds_; }
+  // The commit of the latest release, or nothing if the checkout's history lacks it.
+  const std::string& release() const { return release_; }
 
   // The path of a file that make builds, such as "bin/ftrace", which is noted as needed.
   std::string product(const std::string& relative);
@@ -39,6 +41,7 @@ class Plan {
   std::set<std::string> known_tags_;
   std::set<std::string> needed_;
   int rounds_;
+  std::string release_;
 };
 
 }  // namespace ftrace::bench

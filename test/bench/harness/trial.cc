@@ -15,7 +15,12 @@ Cost cost_per_unit(const std::function<Cost(long units)>& run, long units) {
 }
 
 const Trial& Rounds::add(std::function<Cost()> run) {
-  return trials_.emplace_back(Trial{std::move(run)});
+  groups_.emplace_back();
+  return add_beside(std::move(run));
+}
+
+const Trial& Rounds::add_beside(std::function<Cost()> run) {
+  return *groups_.back().emplace_back(&trials_.emplace_back(Trial{std::move(run)}));
 }
 
 const Trial& Rounds::add(const Command& command) {
@@ -23,16 +28,17 @@ const Trial& Rounds::add(const Command& command) {
 }
 
 void Rounds::run(int rounds) {
-  std::vector<Trial*> order;
-  for (Trial& trial : trials_) order.push_back(&trial);
   std::minstd_rand random;
   for (int round = 1; round <= rounds; round++) {
     show_progress(fmt::format("round {} of {}", round, rounds));
-    std::shuffle(order.begin(), order.end(), random);
-    for (Trial* trial : order) {
-      const Cost cost = trial->run();
-      trial->cpu_ns.add(cost.cpu_ns);
-      trial->wall_ns.add(cost.wall_ns);
+    std::shuffle(groups_.begin(), groups_.end(), random);
+    for (std::vector<Trial*>& group : groups_) {
+      std::reverse(group.begin(), group.end());
+      for (Trial* trial : group) {
+        const Cost cost = trial->run();
+        trial->cpu_ns.add(cost.cpu_ns);
+        trial->wall_ns.add(cost.wall_ns);
+      }
     }
   }
 }

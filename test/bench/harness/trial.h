@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 #include <string>
+#include <vector>
 
 #include "test/bench/harness/child.h"
 #include "test/bench/harness/samples.h"
@@ -25,12 +26,16 @@ class Rounds {
   // The result has its samples once `run` returns.
   const Trial& add(std::function<Cost()> run);
   const Trial& add(const Command& command);
+  // The same for a trial that always runs just before or after the one added last, so that the
+  // machine has little time to change between the two.
+  const Trial& add_beside(std::function<Cost()> run);
 
   // Each round runs every trial once, in a new order.
   void run(int rounds);
 
  private:
   std::list<Trial> trials_;
+  std::vector<std::vector<Trial*>> groups_;
 };
 
 // Shows what the harness is doing, if stderr is a terminal. An empty text clears the line.

@@ -35,6 +35,13 @@ struct Line {
   CallRow row;
   std::optional<PerCall> cost = {};
   Tally request = {};
+  std::optional<PerCall> released_cost = {};
+};
+
+struct Floors {
+  const Trial& tsc;
+  const Trial& vdso;
+  const Trial& cycle;
 };
 
 // One workload's rows, from verifying them to their tables.
@@ -43,7 +50,8 @@ class Sheet {
   Sheet(Plan& plan, const Workload& workload)
       : workload_(workload),
         rows_(plan_call_rows(plan, workload)),
-        plain_write_(plan.program("plain_write")) {}
+        plain_write_(plan.program("plain_write")),
+        release_(plan.release()) {}
 
   bool empty() const { return rows_.empty(); }
 
@@ -59,13 +67,17 @@ class Sheet {
     }
   }
 
-  std::string cost_table(const Trial& tsc) const {
+  std::string cost_table(const Floors& floors) const {
+    const Trial& tsc = floors.tsc;
     Table table(
         "Time added to each call: " + workload_.title,
         {"Tracer", "CPU ns:", "Wall ns:", "Bytes:", "Calls a request:", "TSC reads:", "Target"});
     table.add(
         {"floor: one TSC read", samples_text(tsc.cpu_ns), samples_text(tsc.wall_ns), "", "", "1"});
-    for (const auto& [row, cost, request] : lines_) {
+    table.add({"floor: one vDSO read", samples_text(floors.vdso.cpu_ns),
+               samples_text(floors.vdso.wall_ns), "", "",
+               samples_text(floors.vdso.cpu_ns / tsc.cpu_ns)});
+    for (const auto& [row, cost, request, released_cost] : lines_) {
       if (!cost) {
         table.add({row.label, "", "", "", "", "", skipped_text(row.skipped)});
         continue;
@@ -83,7 +95,7 @@ class Sheet {
     return table.markdown();
   }
 
-  std::string ratio_table(const Trial& cycle) const {
+  std::string ratio_table(const Floors& floors) const {
     RatioTable table("CPU time a call, compared: " + workload_.title);
     // `against` names rows to add up. A figure is left out unless all of its rows were measured.
     const auto compare = [&](const std::string& figure, const std::string& name,
@@ -97,11 +109,33 @@ class Sheet {
     compare("log: file / (/dev/null + plain write)", "file", {"null", "file-write"}, at_most(1.25));
     compare("log: pipe / (/dev/null + plain write)", "pipe", {"null", "pipe-write"}, at_most(1.25));
     if (const std::optional<Samples> record = cpu_of({"record"})) {
-      table.add("recording / one cycle of the core", *record, cycle.cpu_ns, "ns", at_most(100));
+      table.add("recording / one cycle of the core", *record, floors.cycle.cpu_ns, "ns",
+                at_most(100));
+    }
+    if (const std::optional<Samples> log = cpu_of({"vdso"})) {
+      table.add("(log on the vDSO clock - one vDSO read) / one TSC read", *log - floors.vdso.cpu_ns,
+                floors.tsc.cpu_ns, "ns", at_most(1.5));
+    }
+    if (const std::optional<Samples> record = cpu_of({"record-vdso"})) {
+      table.add("(recording on the vDSO clock - two vDSO reads) / one TSC read",
+                *record - floors.vdso.cpu_ns * 2.0, floors.tsc.cpu_ns, "ns", {});
     }
     for (const CallRow& row : rows_) {
       if (!row.is_peer() || row.name() == "uprobes") continue;
       compare(row.label + " / our recording", row.name(), {"record"}, at_least(5));
+    }
+    return table.markdown();
+  }
+
+  std::string release_table() const {
+    RatioTable table("CPU time a call, today against the latest release: " + workload_.title);
+    for (const auto& [row, cost, request, released_cost] : lines_) {
+      if (cost && released_cost) {
+        table.add(row.label + " / " + release_, cost->cpu_ns(), released_cost->cpu_ns(), "ns",
+                  at_most(1.05));
+      } else if (row.tracer && row.is_single_output()) {
+        table.add_skipped(row.label, "this checkout's history lacks the release");
+      }
     }
     return table.markdown();
   }
@@ -130,10 +164,15 @@ class Sheet {
       line.row.skipped = error.what();
       return line;
     }
-    const Trial& trial = rounds.add([tracer = row.tracer, requests] {
-      return cost_per_unit([&](long size) { return tracer->time(size); }, requests);
-    });
-    line.cost = {&trial, &baseline_of(row.baseline, rounds), line.request.calls};
+    const auto timing = [requests](const TracerPointer& tracer) {
+      return [=] { return cost_per_unit([&](long size) { return tracer->time(size); }, requests); };
+    };
+    const Trial* baseline = &baseline_of(row.baseline, rounds);
+    line.cost = {&rounds.add(timing(row.tracer)), baseline, line.request.calls};
+    if (row.released) {
+      const double calls = row.released->verify(requests).calls;
+      line.released_cost = {&rounds.add_beside(timing(row.released)), baseline, calls};
+    }
     return line;
   }
 
@@ -184,17 +223,19 @@ class Sheet {
   const Workload& workload_;
   std::vector<CallRow> rows_;
   std::string plain_write_;
+  std::string release_;
   std::vector<Line> lines_;
   std::map<std::string, const Trial*> baselines_;
 };
 
 Results measure(Sheet& sheet, int round_count) {
   Rounds rounds;
-  const Trial& tsc = rounds.add(time_tsc_read);
-  const Trial& cycle = rounds.add(time_cycle);
+  const Floors floors = {rounds.add(time_tsc_read), rounds.add_beside(time_vdso_read),
+                         rounds.add(time_cycle)};
   sheet.enter(rounds);
   rounds.run(round_count);
-  return {sheet.cost_table(tsc) + sheet.ratio_table(cycle), {sheet.panel(tsc)}};
+  return {sheet.cost_table(floors) + sheet.ratio_table(floors) + sheet.release_table(),
+          {sheet.panel(floors.tsc)}};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "test/bench/sections/call_rows.h"
 
+#include <functional>
+
 #include "test/bench/tracers/ours.h"
 #include "test/bench/tracers/peers.h"
 
@@ -13,6 +15,8 @@ class RowList {
   std::vector<CallRow> take() {
     add_logs();
     add_recordings();
+    add_handler();
+    add_combinations();
     add_peers();
     return std::move(rows_);
   }
@@ -20,25 +24,37 @@ class RowList {
  private:
   std::string build(const std::string& kind) { return plan_.program(workload_.name + "-" + kind); }
 
-  bool wants(const CallRow& row) { return plan_.wants(row.tags + Words{"calls", workload_.name}); }
+  bool wants(const CallRow& row) {
+    Words tags = row.tags + Words{"calls", workload_.name};
+    if (row.is_single_output()) tags.push_back("release");
+    return plan_.wants(tags);
+  }
 
-  // Null if the plan does not want it. `baseline` is a kind of build.
-  CallRow* offer(CallRow row, const std::string& baseline = "plain") {
-    if (!wants(row)) return nullptr;
+  // `make` takes a program. `kind` and `baseline` are kinds of build.
+  void add_ours(CallRow row, const std::function<TracerPointer(const std::string&)>& make,
+                const std::string& kind = "sleds", const std::string& baseline = "plain") {
+    if (!wants(row)) return;
     row.baseline = build(baseline);
-    return &rows_.emplace_back(std::move(row));
+    row.tracer = make(build(kind));
+    if (row.is_single_output() && !plan_.release().empty()) {
+      row.released = make(build("released-" + kind));
+    }
+    rows_.push_back(std::move(row));
   }
 
   void add_log(CallRow row, Sink sink, const Words& flags = {}) {
-    if (CallRow* added = offer(std::move(row))) {
-      added->tracer = trace_to_log(workload_, build("sleds"), sink, flags);
-    }
+    add_ours(std::move(row),
+             [&](auto& program) { return trace_to_log(workload_, program, sink, flags); });
+  }
+
+  void add_recording(CallRow row, const Words& flags = {}) {
+    add_ours(std::move(row),
+             [&](auto& program) { return trace_to_recording(plan_, workload_, program, flags); });
   }
 
   void add_selective(CallRow row, const Words& flags) {
-    if (CallRow* added = offer(std::move(row))) {
-      added->tracer = trace_selectively(workload_, build("sleds"), flags);
-    }
+    add_ours(std::move(row),
+             [&](auto& program) { return trace_selectively(workload_, program, flags); });
   }
 
   void add_peer(const Words& tags, const std::string& label, double calls,
@@ -57,13 +73,14 @@ class RowList {
 
   void add_logs() {
     add_log({{"log", "null"}, "log to /dev/null", {2, 1.5}, true}, Sink::kNull);
-    if (CallRow* row = offer({{"log", "mini"}, "log to /dev/null, mini libc", {2, 1.5}}, "mini")) {
-      row->tracer = trace_to_log(workload_, build("mini"), Sink::kNull);
-    }
+    add_ours(
+        {{"log", "mini"}, "log to /dev/null, mini libc", {2, 1.5}},
+        [&](auto& program) { return trace_to_log(workload_, program, Sink::kNull); }, "mini",
+        "mini");
     if (&workload_ == &kRecursion) {
-      if (CallRow* row = offer({{"log", "threads"}, "log to /dev/null, two threads", {2}})) {
-        row->tracer = trace_to_log(kRecursionInTwoThreads, build("sleds"), Sink::kNull);
-      }
+      add_ours({{"log", "threads"}, "log to /dev/null, two threads", {2}}, [](auto& program) {
+        return trace_to_log(kRecursionInTwoThreads, program, Sink::kNull);
+      });
     }
     add_log({{"log", "untimed"}, "log to /dev/null, `--ftrace-clock=none`", {0.6}}, Sink::kNull,
             {"--ftrace-clock=none"});
@@ -76,9 +93,13 @@ class RowList {
   }
 
   void add_recordings() {
-    if (CallRow* row = offer({{"timed", "record"}, "recording to a file", {3}, true})) {
-      row->tracer = trace_to_recording(plan_, workload_, build("sleds"));
-    }
+    add_recording({{"timed", "record"}, "recording to a file", {3}, true});
+    add_recording({{"timed", "record-vdso"},
+                   "recording to a file, `--ftrace-clock=monotonic`",
+                   {},
+                   false,
+                   1e6},
+                  {"--ftrace-clock=monotonic"});
     add_selective({{"timed", "ring"}, "`--ftrace-ring=1M`", {2.2}, true},
                   {record_flag(), "--ftrace-ring=1M"});
     add_selective({{"timed", "slow"}, "`--ftrace-slow`, no request slow", {2.2}},
@@ -87,6 +108,21 @@ class RowList {
                   {record_flag(), "--ftrace-min=5us"});
     add_selective({{"timed", "stats"}, "`--ftrace-stats`", {3}, true}, {"--ftrace-stats"});
     add_selective({{"last"}, "`--ftrace-last=100`"}, {"--ftrace-last=100"});
+  }
+
+  void add_handler() {
+    add_ours(
+        {{"handler"}, "a handler that does nothing", {4}, false, 1e6},
+        [&](auto& program) { return trace_to_handler(workload_, program); }, "sleds-handler");
+  }
+
+  void add_combinations() {
+    add_selective({{"combined", "ring-stats"}, "`--ftrace-ring=1M` with `--ftrace-stats`", {3.5}},
+                  {record_flag(), "--ftrace-ring=1M", "--ftrace-stats"});
+    add_log({{"combined", "log-last"}, "log to /dev/null with `--ftrace-last=100`", {2.5}},
+            Sink::kNull, {"--ftrace-last=100"});
+    add_recording({{"combined", "log-record"}, "log to /dev/null with a recording"},
+                  {"--ftrace-out=/dev/null"});
   }
 
   // XRay needs clang, so its baseline is its own build, unpatched.

@@ -21,11 +21,14 @@ struct CallRow {
   // The workload without this tracer.
   std::string baseline = {};
   TracerPointer tracer = {};
+  // The same output in the latest release, for a row that has a single output.
+  TracerPointer released = {};
   // If there is no tracer, why.
   std::string skipped = {};
 
   const std::string& name() const { return tags.back(); }
   bool is_peer() const { return tags.front() == "peers"; }
+  bool is_single_output() const { return !is_peer() && tags.front() != "combined"; }
 };
 
 // Those that the plan wants.

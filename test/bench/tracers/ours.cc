@@ -56,8 +56,9 @@ class Log final : public OurTracer {
 
 class Recording final : public OurTracer {
  public:
-  Recording(Plan& plan, const Workload& workload, const std::string& program)
-      : OurTracer(workload, program, {record_flag()}), reader_(plan.product("bin/ftrace")) {}
+  Recording(Plan& plan, const Workload& workload, const std::string& program, const Words& flags)
+      : OurTracer(workload, program, Words{record_flag()} + flags),
+        reader_(plan.product("bin/ftrace")) {}
 
  private:
   Tally count(const Words& arguments) override {
@@ -78,6 +79,16 @@ class Selective final : public OurTracer {
   }
 };
 
+class Handler final : public OurTracer {
+ public:
+  using OurTracer::OurTracer;
+
+ private:
+  Tally count(const Words& arguments) override {
+    return tally_report(run({traced(arguments), {"COUNT=" + workload().request_function}}).err);
+  }
+};
+
 }  // namespace
 
 TracerPointer trace_to_log(const Workload& workload, const std::string& program, Sink sink,
@@ -85,8 +96,13 @@ TracerPointer trace_to_log(const Workload& workload, const std::string& program,
   return std::make_shared<Log>(workload, program, sink, flags);
 }
 
-TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std::string& program) {
-  return std::make_shared<Recording>(plan, workload, program);
+TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std::string& program,
+                                 const Words& flags) {
+  return std::make_shared<Recording>(plan, workload, program, flags);
+}
+
+TracerPointer trace_to_handler(const Workload& workload, const std::string& program) {
+  return std::make_shared<Handler>(workload, program, Words{});
 }
 
 TracerPointer trace_selectively(const Workload& workload, const std::string& program,

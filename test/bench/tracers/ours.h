@@ -10,7 +10,11 @@ TracerPointer trace_to_log(const Workload& workload, const std::string& program,
                            const Words& flags = {});
 
 // A recording of every call, in kOutputFile.
-TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std::string& program);
+TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std::string& program,
+                                 const Words& flags = {});
+
+// A handler that does nothing. `program` has programs/handler.c linked in.
+TracerPointer trace_to_handler(const Workload& workload, const std::string& program);
 
 // An output that keeps only some calls, which are therefore counted in a run with --ftrace-stats.
 TracerPointer trace_selectively(const Workload& workload, const std::string& program,
