@@ -43,7 +43,7 @@ class AddressMap {
 };
 
 // Not dwarf_decl_file, which refuses the file that DWARF 5 numbers 0, as clang uses it.
-const char* declaring_file(Dwarf_Die* function) {
+std::optional<SourcePlace> place_of(Dwarf_Die* function) {
   Dwarf_Attribute attribute;
   Dwarf_Word index = 0;
   Dwarf_Die unit;
@@ -53,15 +53,12 @@ const char* declaring_file(Dwarf_Die* function) {
       dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) !=
           nullptr &&
       dwarf_getsrcfiles(&unit, &files, nullptr) == 0;
-  return found ? dwarf_filesrc(files, index, nullptr, nullptr) : nullptr;
-}
-
-std::string place_of(Dwarf_Die* function) {
-  const char* path = declaring_file(function);
+  const char* path = found ? dwarf_filesrc(files, index, nullptr, nullptr) : nullptr;
   int line = 0;
-  if (path == nullptr || dwarf_decl_line(function, &line) != 0) return {};
-  const std::string_view file = path;
-  return fmt::format("{}:{}", printable(file.substr(file.rfind('/') + 1)), line);
+  if (path == nullptr || dwarf_decl_line(function, &line) != 0) return std::nullopt;
+  const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  const bool is_relative = path[0] != '/' && folder != nullptr && folder[0] == '/';
+  return SourcePlace{is_relative ? fmt::format("{}/{}", folder, path) : path, line};
 }
 
 std::string debug_file_for(const std::string& build_id) {
@@ -87,14 +84,14 @@ class SourceLines::DebugInfo {
     }
   }
 
-  std::string find(uint64_t address) {
+  std::optional<SourcePlace> find(uint64_t address) {
     Dwarf_Die* unit = units_.find(address);
     if (unit == nullptr) return {};
     if (indexed_units_.insert(dwarf_dieoffset(unit)).second) {
       dwarf_getfuncs(unit, add_function, &functions_, 0);
     }
     Dwarf_Die* function = functions_.find(address);
-    return function != nullptr ? place_of(function) : "";
+    return function != nullptr ? place_of(function) : std::nullopt;
   }
 
  private:
@@ -139,6 +136,13 @@ SourceLines::SourceLines(const Trace& trace) : trace_(trace) {
 SourceLines::~SourceLines() = default;
 
 std::string SourceLines::find(SymbolId symbol) {
+  const std::optional<SourcePlace> place = locate(symbol);
+  if (!place) return {};
+  const std::string_view path = place->path;
+  return fmt::format("{}:{}", printable(path.substr(path.rfind('/') + 1)), place->line);
+}
+
+std::optional<SourcePlace> SourceLines::locate(SymbolId symbol) {
   const Symbol& function = trace_.symbols.symbol(symbol);
   std::unique_ptr<DebugInfo>& info = modules_[function.module];
   if (info == nullptr) {

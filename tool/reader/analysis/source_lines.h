@@ -4,17 +4,24 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tool/reader/trace/trace.h"
 
 namespace ftrace::reader {
 
+struct SourcePlace {
+  std::string path;  // raw, and absolute if the debug information says where it was compiled
+  int line = 0;
+};
+
 class SourceLines {
  public:
   explicit SourceLines(const Trace& trace);
   ~SourceLines();
 
+  std::optional<SourcePlace> locate(SymbolId symbol);
   // "parser.c:120", printable; or empty.
   std::string find(SymbolId symbol);
 

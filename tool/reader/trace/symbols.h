@@ -77,6 +77,7 @@ class Symbols {
 
   size_t name_count() const { return names_.size(); }
   std::string_view name(NameId id) const { return names_[id]; }
+  size_t symbol_count() const { return symbols_.size(); }
   const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
   // The first has no path: it holds the names above.
   const std::vector<Module>& modules() const { return modules_; }
