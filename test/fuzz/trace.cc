@@ -27,7 +27,7 @@ void run_commands(const std::string& path) {
   write_tree(whole, kAllLines, out);
   write_tree(whole, 10, out);
   write_report(whole, {}, out);
-  write_report(whole, {.format = ReportFormat::kJson}, out);
+  write_report(whole, {.format = RowFormat::kJson}, out);
   write_flame(whole, out);
   export_folded(whole, out);
 

@@ -39,7 +39,9 @@ struct Option {
   std::string group = "Options";  // its heading in the help
 };
 
-// Options store into variables that `run` reads, so `run` keeps those alive in a shared_ptr.
+// Options that take one value are stored in the order of `options`, whatever their order on the
+// command line. They store into variables that `run` reads, so `run` keeps those alive in a
+// shared_ptr.
 struct Command {
   std::string name;
   std::string summary;

@@ -8,6 +8,7 @@
 #define FTRACE_COMMANDS(X) \
   X(tree) \
   X(report) \
+  X(calls) \
   X(log) \
   X(flame) \
   X(export) \

@@ -11,6 +11,29 @@ namespace ftrace::commands {
 
 using namespace reader;
 
+namespace {
+
+constexpr size_t kLinesOnTerminal = 100;
+constexpr char kDuration[] = "a duration such as 5us or 1.5ms";
+
+void add_window(Command& command, Window& window) {
+  command.add_value("--from", "DURATION", window.from_ns, parse_duration, kDuration,
+                    "Only from this long after the trace's start");
+  const auto parse_end = [&window](std::string_view text) -> std::optional<uint64_t> {
+    const bool is_relative = text.starts_with('+');
+    const std::optional<uint64_t> given = parse_duration(text.substr(is_relative ? 1 : 0));
+    if (!given) return std::nullopt;
+    const uint64_t end_ns =
+        *given + (is_relative ? std::min(window.from_ns, UINT64_MAX - *given) : 0);
+    if (end_ns <= window.from_ns) throw UsageError("--to must be later than --from");
+    return end_ns;
+  };
+  command.add_value("--to", "[+]DURATION", window.to_ns, parse_end, kDuration,
+                    "Only up to this time; with +, counted from --from");
+}
+
+}  // namespace
+
 Selection ReadRequest::open(const std::string& path) const {
   std::error_code missing;
   if (output != "-" &&
@@ -27,9 +50,10 @@ void add_filters(Command& command, Filters& filters) {
   command.add_list("--under", "GLOB,...", filters.under, "Only these functions and what they call");
   command.add_value("--depth", "N", filters.depth, parse_positive, "a number above 0",
                     "Only the top N levels, counted from an --under match");
-  command.add_value("--min", "DURATION", filters.min_ns, parse_duration,
-                    "a duration such as 5us or 1.5ms", "Only calls that last this long");
+  command.add_value("--min", "DURATION", filters.min_ns, parse_duration, kDuration,
+                    "Only calls that last this long");
   command.add_list("--thread", "ID|GLOB,...", filters.threads, "Only these threads");
+  add_window(command, filters.window);
   for (size_t i = first; i < command.options.size(); i++) command.options[i].group = "Filters";
 }
 
@@ -49,6 +73,30 @@ void make_reader(Command& command, const ReadAction& action, const std::string& 
     out.finish();
     return status;
   };
+}
+
+void add_row_format(Command& command, RowFormat& format) {
+  using enum RowFormat;
+  command.add_choice("--format", format, {{"table", kTable}, {"csv", kCsv}, {"json", kJson}},
+                     "A table by default");
+}
+
+void LineLimit::add_to(Command& command, const std::string& what) {
+  const auto parse = [](const std::string& text) {
+    return text == "all" ? kAllLines : parse_positive(text);
+  };
+  command.add_value("--lines", "N|all", given_, parse, "a number above 0, or all",
+                    fmt::format("{}; {} on a terminal, else all", what, kLinesOnTerminal));
+}
+
+size_t LineLimit::on(const Output& out) const {
+  return given_.value_or(out.is_terminal() ? kLinesOnTerminal : kAllLines);
+}
+
+void LineLimit::note_cut(Output& out, const std::string& everything) const {
+  if (given_) return;
+  out.flush();
+  say("this is an outline; --lines=all shows " + everything);
 }
 
 void refuse_terminal(const Output& out) {

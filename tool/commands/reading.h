@@ -7,6 +7,7 @@
 #include "tool/commands/command.h"
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
+#include "tool/reader/view/listing.h"
 
 namespace ftrace::commands {
 
@@ -30,6 +31,22 @@ void make_reader(Command& command, const ReadAction& action, const std::string& 
 
 // Adds only the filters, for a command that handles its input and output in its own way.
 void add_filters(Command& command, reader::Filters& filters);
+
+// --format=table|csv|json.
+void add_row_format(Command& command, reader::RowFormat& format);
+
+// --lines=N|all. With no such option, the limit is 100 on a terminal, and elsewhere there is none.
+class LineLimit {
+ public:
+  // `what` begins the option's help: "The first N calls".
+  void add_to(Command& command, const std::string& what);
+  size_t on(const reader::Output& out) const;
+  // Says that --lines=all shows `everything`, unless the user chose the limit.
+  void note_cut(reader::Output& out, const std::string& everything) const;
+
+ private:
+  std::optional<size_t> given_;
+};
 
 // Throws a UsageError if `out` is a terminal.
 void refuse_terminal(const reader::Output& out);

@@ -19,9 +19,7 @@ Command report_command() {
     write_report(request.open(), *options, out);
     return kExitSuccess;
   });
-  using enum ReportFormat;
-  command.add_choice("--format", options->format,
-                     {{"table", kTable}, {"csv", kCsv}, {"json", kJson}}, "A table by default");
+  add_row_format(command, options->format);
   using enum ReportOrder;
   command.add_choice("--sort", options->order,
                      {{"total", kTotal},

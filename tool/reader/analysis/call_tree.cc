@@ -82,6 +82,7 @@ void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   if (exit == Exit::kUnwound) node.unwound++;
   if (exit == Exit::kUnfinished) node.unfinished++;
   if (exit == Exit::kUnseen) node.unseen++;
+  if (exit == Exit::kPastWindow) node.past_window++;
 }
 
 void TreeBuilder::mark(const Marker& marker) {

@@ -40,6 +40,7 @@ struct Node {
   uint64_t unwound = 0;
   uint32_t unfinished = 0;
   uint32_t unseen = 0;
+  uint32_t past_window = 0;
 
   // These include all that is beneath.
   uint64_t total_ns = 0;

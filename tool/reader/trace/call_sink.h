@@ -12,11 +12,12 @@ namespace ftrace::reader {
 // Why a frame is open. Only kCalled counts as a call.
 enum class Origin : uint8_t {
   kCalled,
-  kResumed,    // an earlier call goes on, as its coroutine runs again
-  kEarlier,    // its entry was overwritten in a ring, or lost
-  kInherited,  // the parent called it before fork
-  kContext,    // a caller of a call that --ftrace-slow kept; it has no duration
-  kUnknown,    // stands for one or more levels whose functions are not known
+  kResumed,       // an earlier call goes on, as its coroutine runs again
+  kEarlier,       // its entry was overwritten in a ring, or lost
+  kInherited,     // the parent called it before fork
+  kBeforeWindow,  // it began before --from
+  kContext,       // a caller of a call that --ftrace-slow kept; it has no duration
+  kUnknown,       // stands for one or more levels whose functions are not known
 };
 
 // Whether the time between entering and leaving such a frame was spent in it.
@@ -32,6 +33,7 @@ enum class Exit : uint8_t {
   kUnwound,     // by an exception, a longjmp or a switch of stacks
   kUnfinished,  // open when its process ended, or still
   kUnseen,      // ended, if it did, where events are missing
+  kPastWindow,  // still open at --to
 };
 
 struct Frame {

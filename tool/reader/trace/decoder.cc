@@ -78,6 +78,12 @@ void Decoder::resume(const Bookmark& bookmark, std::span<const Frame> open) {
   }
 }
 
+bool Decoder::stop_after(uint64_t time_ns) {
+  if (seen_ns_.value_or(0) <= time_ns) return false;
+  leave_to(0, *seen_ns_, Exit::kUnseen);
+  return true;
+}
+
 bool Decoder::open_segment() {
   while (!unread_.empty()) {
     const Segment& segment = unread_.front();

@@ -60,6 +60,9 @@ class Decoder {
   // are entered, only that they are left.
   void resume(const Bookmark& bookmark, std::span<const Frame> open);
 
+  // If an event later than `time_ns` has been decoded, leaves every frame and returns true.
+  bool stop_after(uint64_t time_ns);
+
   // Whether some events made no sense, and whether some calls had no name.
   bool met_damage() const { return met_damage_; }
   bool met_unnamed() const { return met_unnamed_; }

@@ -6,6 +6,7 @@
 
 #include "ftrace/format/names/glob.h"
 #include "tool/reader/io/messages.h"
+#include "tool/reader/io/text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -37,8 +38,19 @@ std::vector<bool> match_names(const Trace& trace, std::string_view flag,
 Selection::Selection(std::unique_ptr<Trace> trace, Filters filters)
     : trace_(std::move(trace)), filters_(std::move(filters)) {
   if (filters_.min_ns != 0) require_durations(*trace_, "--min");
+  check_window();
   judge_names();
   choose_threads();
+}
+
+void Selection::check_window() const {
+  if (window().is_everything() || trace_->is_call_log) return;
+  require_durations(*trace_, window().from_ns != 0 ? "--from" : "--to");
+  uint64_t end_ns = 0;
+  for (const Process& process : trace_->processes) end_ns = std::max(end_ns, process.end_ns);
+  if (end_ns != 0 && end_ns < window().from_ns) {
+    warn(fmt::format("{} ends at {}, before --from", trace_->name, duration_text(end_ns)));
+  }
 }
 
 void Selection::judge_names() {
@@ -77,9 +89,14 @@ const std::vector<const Thread*>& Selection::begin_pass() const {
   return threads_;
 }
 
-bool Playback::start_filtered(const Thread& thread, CallSink& sink) {
+bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window& window) {
   const Filters& filters = selection_.filters_;
   CallSink* first = &sink;
+  if (!window.is_everything()) {
+    first = &window_filter_.emplace(window, *first);
+    // By then, --min can judge every call that began within the window.
+    last_needed_ns_ = window.to_ns + std::min(filters.min_ns, UINT64_MAX - window.to_ns);
+  }
   if (filters.min_ns != 0) first = &duration_filter_.emplace(filters.min_ns, *first);
   if (!selection_.verdicts_.empty()) {
     first =
@@ -91,7 +108,7 @@ bool Playback::start_filtered(const Thread& thread, CallSink& sink) {
 }
 
 bool Playback::advance(uint64_t deadline_ns) {
-  if (decoder_->advance(deadline_ns)) return true;
+  if (decoder_->advance(deadline_ns) && !decoder_->stop_after(last_needed_ns_)) return true;
   const std::string& file = selection_.trace().name;
   if (decoder_->met_damage() && !std::exchange(selection_.warned_of_damage_, true)) {
     warn(file + " has damaged events; reading all that is whole");

@@ -10,6 +10,7 @@
 #include "tool/reader/trace/decoder.h"
 #include "tool/reader/trace/filters.h"
 #include "tool/reader/trace/trace.h"
+#include "tool/reader/trace/window.h"
 
 namespace ftrace::reader {
 
@@ -21,6 +22,7 @@ struct Filters {
   std::vector<std::string> threads;  // ids or names
   uint64_t depth = UINT64_MAX;
   uint64_t min_ns = 0;
+  Window window;
 };
 
 class Selection {
@@ -32,18 +34,26 @@ class Selection {
   std::string_view name(NameId id) const { return trace_->symbols.name(id); }
   const std::vector<const Thread*>& threads() const { return threads_; }
   bool is_filtered() const {
-    return !verdicts_.empty() || filters_.min_ns != 0 || !filters_.threads.empty();
+    return !verdicts_.empty() || filters_.min_ns != 0 || !filters_.threads.empty() ||
+           !window().is_everything();
   }
+  const Window& window() const { return filters_.window; }
 
   // Starts a progress line for one pass over the threads, and returns them.
   const std::vector<const Thread*>& begin_pass() const;
   // Sends all of one thread's events to the sink.
   template <typename Sink>
-  void play(const Thread& thread, Sink& sink) const;
+  void play(const Thread& thread, Sink& sink) const {
+    play(thread, sink, window());
+  }
+  // The same, with another window in place of the selection's.
+  template <typename Sink>
+  void play(const Thread& thread, Sink& sink, const Window& window) const;
 
  private:
   friend class Playback;
 
+  void check_window() const;
   void judge_names();
   void choose_threads();
 
@@ -59,8 +69,12 @@ class Selection {
 class Playback {
  public:
   template <typename Sink>
-  Playback(const Selection& selection, const Thread& thread, Sink& sink) : selection_(selection) {
-    if (!start_filtered(thread, sink)) decoder_.emplace(selection.trace(), thread, sink);
+  Playback(const Selection& selection, const Thread& thread, Sink& sink)
+      : Playback(selection, thread, sink, selection.window()) {}
+  template <typename Sink>
+  Playback(const Selection& selection, const Thread& thread, Sink& sink, const Window& window)
+      : selection_(selection) {
+    if (!start_filtered(thread, sink, window)) decoder_.emplace(selection.trace(), thread, sink);
   }
   Playback(const Playback&) = delete;
   Playback& operator=(const Playback&) = delete;
@@ -71,17 +85,19 @@ class Playback {
 
  private:
   // False if there are no filters.
-  bool start_filtered(const Thread& thread, CallSink& sink);
+  bool start_filtered(const Thread& thread, CallSink& sink, const Window& window);
 
   const Selection& selection_;
+  uint64_t last_needed_ns_ = UINT64_MAX;
+  std::optional<WindowFilter> window_filter_;
   std::optional<DurationFilter> duration_filter_;
   std::optional<ScopeFilter> scope_filter_;
   std::optional<Decoder> decoder_;  // always there
 };
 
 template <typename Sink>
-void Selection::play(const Thread& thread, Sink& sink) const {
-  Playback playback(*this, thread, sink);
+void Selection::play(const Thread& thread, Sink& sink, const Window& window) const {
+  Playback playback(*this, thread, sink, window);
   while (playback.advance()) {
   }
 }

@@ -95,8 +95,8 @@ bool all_exited(const Trace& trace) {
 void write_report(const Selection& selection, const ReportOptions& options, Output& out) {
   Profile profile = build_profile(selection);
   sort_rows(profile.rows, options.order);
-  if (options.format == ReportFormat::kCsv) return write_csv(profile.rows, out);
-  if (options.format == ReportFormat::kJson) return write_json(profile.rows, out);
+  if (options.format == RowFormat::kCsv) return write_csv(profile.rows, out);
+  if (options.format == RowFormat::kJson) return write_json(profile.rows, out);
   write_table(profile.rows, out);
   out.flush();
   const Trace& trace = selection.trace();

@@ -3,14 +3,14 @@
 
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
+#include "tool/reader/view/listing.h"
 
 namespace ftrace::reader {
 
-enum class ReportFormat { kTable, kCsv, kJson };
 enum class ReportOrder { kTotal, kSelf, kCalls, kP50, kP99, kMax, kName };
 
 struct ReportOptions {
-  ReportFormat format = ReportFormat::kTable;
+  RowFormat format = RowFormat::kTable;
   ReportOrder order = ReportOrder::kTotal;
 };
 

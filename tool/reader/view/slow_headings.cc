@@ -10,7 +10,7 @@ namespace ftrace::reader {
 namespace {
 
 bool has_ended(const SlowCall& call) {
-  return call.top().unfinished == 0 && call.top().unseen == 0;
+  return call.top().unfinished == 0 && call.top().unseen == 0 && call.top().past_window == 0;
 }
 
 std::string place_text(const SlowCall& call) {

@@ -6,10 +6,9 @@
 
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
+#include "tool/reader/view/listing.h"
 
 namespace ftrace::reader {
-
-inline constexpr size_t kAllLines = SIZE_MAX;
 
 // Writes at most `lines` lines, headings included. Returns whether that was all of the tree.
 bool write_tree(const Selection& selection, size_t lines, Output& out);

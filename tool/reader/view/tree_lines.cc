@@ -28,7 +28,9 @@ std::string how_many(uint64_t count, const Node& node, std::string_view state) {
 
 std::string origin_note(const Node& node) {
   const char* which = node.calls != 0 ? "the first " : "";
-  if (node.origin == Origin::kEarlier) return fmt::format("  [{}began earlier]", which);
+  if (node.origin == Origin::kEarlier || node.origin == Origin::kBeforeWindow) {
+    return fmt::format("  [{}began earlier]", which);
+  }
   if (node.origin == Origin::kInherited) return fmt::format("  [{}began before fork]", which);
   if (node.origin == Origin::kResumed) return fmt::format("  [{}resumed]", which);
   return {};
@@ -72,6 +74,7 @@ std::string TreePrinter::remarks(const Node& node) const {
   }
   if (!trace_.is_call_log) notes += how_many(node.unwound, node, "unwound");
   notes += how_many(node.unseen, node, "end not recorded");
+  notes += how_many(node.past_window, node, "ends later");
   const std::string alarm = how_many(node.unfinished, node, "unfinished");
   return (notes.empty() ? "" : out_.styled(Style::kFaint, notes)) +
          (alarm.empty() ? "" : out_.styled(Style::kRed, alarm));
