@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,8 +33,27 @@ struct Hazard {
   bool cuts_calls_short = false;
   // The libraries plugin_1.so and so on, which are built from the same source.
   int plugins = 0;
+  // The functions whose number of calls, or whose callers, differ from run to run.
+  std::set<std::string> varying = {};
+  // Who the callers are that the tree spells "?": for a function, the calls that are open above it.
+  std::map<std::string, std::vector<std::string>> callers = {};
+  // The first function of each thread that lives when the destructors run. None if they never do.
+  std::vector<std::string> last_threads = {"main"};
+  // What a child of vfork calls. It shares its parent's memory, so even an attach traces it.
+  std::string in_vfork_child = {};
+  // A function that runs before the constructors, and so before a test can attach.
+  std::string before_constructors = {};
+  // The functions without whose sleds the runtime cannot tell who the callers of the rest are.
+  std::set<std::string> never_skipped = {};
+  // The functions that are not given to --ftrace-under.
+  std::set<std::string> never_under = {};
 };
 
 const std::vector<Hazard>& hazards();
+
+// The functions that its tree and its calls name.
+std::set<std::string> expected_names(const Hazard& hazard);
+// Whether every run calls the function equally often.
+bool is_counted(const Hazard& hazard, const std::string& name);
 
 }  // namespace ftrace::test

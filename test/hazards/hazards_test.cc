@@ -2,12 +2,13 @@
 // gets its calls right.
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <map>
 #include <tuple>
 #include <utility>
 
 #include "test/hazards/hazard.h"
+#include "test/hazards/mode_checks.h"
+#include "test/modes/mode.h"
 #include "test/support/call_log.h"
 #include "test/support/report.h"
 #include "test/support/workspace.h"
@@ -25,6 +26,8 @@ struct Build {
 struct Case {
   Hazard hazard;
   Build build;
+  // Its place among all cases, which picks its share of the modes.
+  size_t number;
 };
 
 void PrintTo(const Case& the, std::ostream* out) { *out << the.hazard.source; }
@@ -40,27 +43,10 @@ std::vector<Case> cases() {
   std::vector<Case> all;
   for (const Hazard& hazard : hazards()) {
     for (const Build& build : builds) {
-      if ((hazard.unfit & build.toolchain) == 0) all.push_back({hazard, build});
+      if ((hazard.unfit & build.toolchain) == 0) all.push_back({hazard, build, all.size()});
     }
   }
   return all;
-}
-
-std::set<std::string> expected_names(const Hazard& hazard) {
-  std::set<std::string> names = {"main"};
-  std::string name;
-  for (const char c : hazard.tree + " " + hazard.recorded_tree + " ") {
-    if (std::string_view(" ()[]*").find(c) == std::string_view::npos) {
-      name += c;
-    } else {
-      names.insert(std::exchange(name, ""));
-    }
-  }
-  for (const Calls& calls : hazard.calls) {
-    names.insert(calls.callers.begin(), calls.callers.end());
-    names.insert(calls.callee);
-  }
-  return names;
 }
 
 // Every column but the time, a thread at a time.
@@ -80,6 +66,7 @@ class Hazards : public testing::TestWithParam<Case> {
     const Arguments common = {"-pthread", "-D_GNU_SOURCE", "-iquote", source_path("")};
     Arguments flags = common;
     flags.insert(flags.end(), build_.flags.begin(), build_.flags.end());
+    for (const std::string& flag : hook_flags()) flags.push_back(flag);
     if (source.ends_with(".cpp")) flags.push_back("-std=c++20");
     program_ = space_.build(source, flags, "program", launch);
     for (int i = 1; i <= hazard_.plugins; i++) {
@@ -185,7 +172,7 @@ class Hazards : public testing::TestWithParam<Case> {
       const CallLog part = read_recording();
       EXPECT_FALSE(part.lines().empty());
       for (const std::string& name : expected_names(hazard_)) {
-        if (is_counted(name)) {
+        if (is_counted(hazard_, name)) {
           EXPECT_LE(part.count(name), whole.count(name)) << name;
         }
       }
@@ -198,15 +185,10 @@ class Hazards : public testing::TestWithParam<Case> {
     // A process that execs or is killed prints no table.
     if (whole.pids().size() > 1) return;
     for (const std::string& name : expected_names(hazard_)) {
-      if (is_counted(name)) {
+      if (is_counted(hazard_, name)) {
         EXPECT_EQ(stats.calls(name), whole.count(name)) << name;
       }
     }
-  }
-
-  // Whether every run calls it equally often.
-  bool is_counted(const std::string& name) const {
-    return !hazard_.tree.empty() || std::ranges::count(hazard_.calls, name, &Calls::callee) != 0;
   }
 
   const Hazard& hazard_ = GetParam().hazard;
@@ -220,6 +202,8 @@ TEST_P(Hazards, RunAsUntracedAndShowTheirCalls) {
   check_logs();
   const CallLog whole = check_recording();
   check_both_at_once();
+  check_modes({hazard_, space_, program_, untraced_.out, build_.toolchain == kMini},
+              GetParam().number);
   if (build_.toolchain != kPie) return;
   check_last();
   check_slow();

@@ -16,6 +16,8 @@ struct Note {
   uint16_t depth;
   // If not 0, this is no call: so many open calls, from `depth` on, are about to be abandoned.
   uint16_t abandoned;
+  // If not 0, the call takes its time, so that --ftrace-min must keep it.
+  uint16_t is_long;
 };
 
 }  // namespace ftrace::test

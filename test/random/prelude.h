@@ -92,7 +92,14 @@ UNTRACED __attribute__((cold)) void rarely() { mix(1); }
 
 INLINED void note(uint16_t function, uint16_t depth, uint16_t abandoned = 0) {
   if (walk->header.notes == Walk::kMaxNotes) abort();
-  walk->notes[walk->header.notes++] = {function, depth, abandoned};
+  walk->notes[walk->header.notes++] = {function, depth, abandoned, 0};
+}
+
+// Makes the call that was noted last a long one: 100 us on a 5 GHz clock, and more on a slower.
+INLINED void dawdle() {
+  walk->notes[walk->header.notes - 1].is_long = 1;
+  const uint64_t end = __builtin_ia32_rdtsc() + 500'000;
+  while (__builtin_ia32_rdtsc() < end) continue;
 }
 
 INLINED void note_unwind(Place from, uint16_t depth) { note(0, depth, from.depth - depth); }
@@ -100,6 +107,7 @@ INLINED void note_unwind(Place from, uint16_t depth) { note(0, depth, from.depth
 // Turns `at` into the place of the function's callees. False if it is to make no calls.
 INLINED bool enter(Place& at, uint16_t function) {
   note(function, at.depth++);
+  if (walk->fuel % 701 == 0) dawdle();
   return --walk->fuel > 0 && at.levels-- != 0;
 }
 

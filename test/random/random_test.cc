@@ -5,23 +5,24 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
 
-#include "ftrace/base/bytes.h"
-#include "test/random/account.h"
+#include "test/modes/long_calls.h"
+#include "test/modes/mode.h"
 #include "test/random/generator.h"
-#include "test/random/traced_calls.h"
+#include "test/random/thread_calls.h"
+#include "test/support/call_log.h"
+#include "test/support/report.h"
 #include "test/support/workspace.h"
 
 namespace ftrace::test {
 namespace {
 
-using Calls = std::vector<TracedCall>;
-
-// The runtime has a stub for each of the first five, and takes its generic path for the rest.
-const Arguments kModes[] = {
+// Every program runs with each of these, and in a share of the modes of test/modes.
+const Arguments kOutputs[] = {
     {"--ftrace-out=log"},
     {"--ftrace-out=log", "--ftrace-clock=none"},
     {"--ftrace-record=recording"},
@@ -32,105 +33,17 @@ const Arguments kModes[] = {
     {"--ftrace-record=recording", "--ftrace-out=log"},
 };
 
-std::string name_of(uint16_t function) {
-  const char* const fixed[] = {"on_signal_0", "on_thread_1", "main"};
-  return function < std::size(fixed) ? fixed[function] : "random_" + std::to_string(function);
-}
+// How many of the unfiltered modes a program runs in, and how many of the filtered.
+constexpr size_t kModesEach = 5;
 
-std::map<uint32_t, Calls> read_account(const std::string& bytes) {
-  std::map<uint32_t, Calls> threads;
-  for (const char* next = bytes.data(); next < bytes.data() + bytes.size();) {
-    const auto header = load<ThreadHeader>(next);
-    next += sizeof header;
-    Calls& calls = threads[header.tid];
-    std::vector<size_t> open;
-    for (uint32_t i = 0; i < header.notes; i++, next += sizeof(Note)) {
-      const auto note = load<Note>(next);
-      for (size_t level = 0; level < note.abandoned; level++) {
-        calls[open[note.depth + level]].fate = Fate::kUnwound;
-      }
-      if (note.abandoned != 0) continue;
-      open.resize(note.depth);
-      open.push_back(calls.size());
-      calls.push_back({name_of(note.function), note.depth, Fate::kReturned});
-    }
-  }
-  return threads;
-}
-
-// Removes each tick's three calls, whose place no account can know, and returns how many went.
-size_t take_out_ticks(Calls& calls) {
-  Calls rest;
-  size_t ticks = 0;
-  for (size_t i = 0; i < calls.size(); i++) {
-    const auto is_leaf = [&](size_t at) {
-      return at < calls.size() && calls[at].name == "tick_leaf" &&
-             calls[at].depth == calls[i].depth + 1;
-    };
-    if (calls[i].name == "tick_handler" && is_leaf(i + 1) && is_leaf(i + 2)) {
-      ticks++;
-      i += 2;
-    } else {
-      rest.push_back(calls[i]);
-    }
-  }
-  calls = rest;
-  return ticks;
-}
-
-// Removes the calls that are not the program's own, such as the mini libc's. These may stand only
-// above a function that the libc calls: any other keeps a level for each, and so fails to match.
-Calls own_calls(const Calls& calls) {
-  Calls own;
-  std::vector<uint32_t> depths = {0};  // for the callees of each open call, among our own
-  std::vector<uint32_t> levels = {0};  // the same, counting foreign calls since the last own one
-  for (TracedCall call : calls) {
-    depths.resize(call.depth + 1, UINT16_MAX);
-    levels.resize(call.depth + 1, UINT16_MAX);
-    const bool is_called_back = call.name.starts_with("on_") || call.name == "main";
-    if (is_called_back || call.name.starts_with("random_") || call.name.starts_with("tick_")) {
-      call.depth = is_called_back ? depths.back() : levels.back();
-      own.push_back(call);
-      depths.push_back(call.depth + 1);
-      levels.push_back(call.depth + 1);
-    } else {
-      depths.push_back(depths.back());
-      levels.push_back(levels.back() + 1);
-    }
-  }
-  return own;
-}
-
-std::string excerpt(const Calls& calls, size_t around) {
-  constexpr size_t kBefore = 8;
-  const char* const fates[] = {"", "", " (unwound)"};
-  std::string text;
-  for (size_t i = around - std::min(around, kBefore); i < std::min(around + 3, calls.size()); i++) {
-    text += fmt::format("{} {:3} {}{}\n", i == around ? '>' : ' ', calls[i].depth, calls[i].name,
-                        fates[static_cast<int>(calls[i].fate)]);
-  }
-  return text;
-}
-
-void expect_same(const Calls& expected, const Calls& traced, bool has_fates) {
-  const auto differs = std::ranges::mismatch(expected, traced, [&](auto& a, auto& b) {
-    return a.name == b.name && a.depth == b.depth && (!has_fates || a.fate == b.fate);
-  });
-  if (differs.in1 == expected.end() && differs.in2 == traced.end()) return;
-  const size_t at = differs.in1 - expected.begin();
-  ADD_FAILURE() << "at call " << at << " of a thread, the program made\n"
-                << excerpt(expected, at) << "and the trace has\n"
-                << excerpt(traced, at);
-}
-
-void expect_match(TracedCalls&& traced, std::map<uint32_t, Calls> account, size_t ticks,
-                  bool has_fates) {
+void expect_match(TracedCalls&& traced, const Account& account, size_t ticks, bool has_fates) {
   EXPECT_EQ(traced.lost, 0);
   EXPECT_EQ(traced.threads.size(), account.size());
   size_t traced_ticks = 0;
-  for (auto& [tid, calls] : traced.threads) {
+  for (const auto& [tid, made] : account) {
+    Calls& calls = traced.threads[tid];
     traced_ticks += take_out_ticks(calls);
-    if (!testing::Test::HasFailure()) expect_same(account[tid], own_calls(calls), has_fates);
+    if (!testing::Test::HasFailure()) expect_same(made, own_calls(calls), has_fates);
   }
   EXPECT_EQ(traced_ticks, ticks);
 }
@@ -139,6 +52,133 @@ struct Printed {
   explicit Printed(const Outcome& outcome) { std::istringstream(outcome.out) >> checksum >> ticks; }
   std::string checksum;
   size_t ticks = 0;
+};
+
+// The calls that the account has, at the depths that the trace gives them.
+Calls without_others(Calls calls) {
+  std::erase_if(calls, [](const TracedCall& call) { return !is_own(call); });
+  return calls;
+}
+
+Calls filtered(const Calls& calls, const Filter& filter) {
+  FilterModel model(filter);
+  Calls kept;
+  for (const TracedCall& call : calls) {
+    if (const auto depth = model.place(call.name, call.depth))
+      kept.emplace_back(call).depth = *depth;
+  }
+  return without_others(kept);
+}
+
+std::vector<MadeCall> with_fates_in_names(const Calls& calls) {
+  std::vector<MadeCall> named;
+  for (const TracedCall& call : calls) {
+    if (!is_own(call)) continue;
+    named.push_back(
+        {call.name + (call.fate == Fate::kUnwound ? " (unwound)" : ""), call.depth, call.is_long});
+  }
+  return named;
+}
+
+// Filters that name functions which the program does call.
+std::vector<Filter> filters_for(const Account& account) {
+  const Calls& calls = account.front().second;
+  const auto name_at = [&](size_t tenths) { return calls[calls.size() * tenths / 10].name; };
+  return {{.depth = 3},
+          {.under = {name_at(1)}},
+          {.under = {name_at(3), name_at(5), "on_signal_0"}, .depth = 4},
+          {.depth = 7},
+          {.under = {name_at(7)}, .depth = 1},
+          {.under = {name_at(9), "on_signal_0"}}};
+}
+
+// One thread's calls for each of the account's, with the foreign calls that a depth counts too.
+using Reference = std::vector<Calls>;
+
+// Checks one trace of a run against the run's account, and against a whole trace of a like run.
+class TraceCheck {
+ public:
+  TraceCheck(const TraceOutput& output, const Account& account, size_t ticks,
+             const Reference& reference)
+      : output_(output),
+        trace_(output.trace),
+        account_(account),
+        ticks_(ticks),
+        reference_(reference) {}
+
+  void run() const {
+    if (trace_.log) check_calls(calls_in_log(read_file(output_.log_path)), false);
+    if (trace_.record && !trace_.min) check_calls(calls_in_recording(output_.recording_path), true);
+    if (trace_.min) check_long_calls();
+    if (trace_.stats) check_stats();
+    if (trace_.last != 0) check_last_calls();
+    if (!trace_.stats && trace_.last == 0) {
+      EXPECT_EQ(output_.console, "");
+    }
+  }
+
+  void check_calls(TracedCalls&& traced, bool has_fates) const {
+    if (trace_.filter.keeps_all())
+      return expect_match(std::move(traced), account_, ticks_, has_fates);
+    EXPECT_EQ(traced.lost, 0);
+    for (size_t i = 0; i < account_.size() && !testing::Test::HasFailure(); i++) {
+      expect_same(expected(i), without_others(traced.threads[account_[i].first]), has_fates);
+    }
+    EXPECT_EQ(traced.threads.size(), account_.size());
+  }
+
+ private:
+  Calls expected(size_t thread) const { return filtered(reference_[thread], trace_.filter); }
+
+  void check_long_calls() const {
+    TracedCalls traced = calls_in_recording(output_.recording_path);
+    EXPECT_EQ(traced.lost, 0);
+    size_t calls_made = 0;
+    for (const auto& [tid, made] : account_) {
+      calls_made += made.size();
+      EXPECT_TRUE(lacks_only_short_calls(with_fates_in_names(made),
+                                         with_fates_in_names(own_calls(traced.threads[tid]))));
+    }
+    EXPECT_EQ(traced.threads.size(), account_.size());
+    EXPECT_TRUE(has_few_short_calls(output_.recording_path, calls_made));
+  }
+
+  void check_stats() const {
+    std::map<std::string, uint64_t> made;
+    for (size_t i = 0; i < account_.size(); i++) {
+      for (const TracedCall& call : expected(i)) made[call.name]++;
+    }
+    std::map<std::string, uint64_t> counted;
+    const Report stats(output_.console);
+    for (const std::string& name : stats.functions()) {
+      if (is_own({name})) counted[name] = stats.calls(name);
+    }
+    EXPECT_EQ(counted, made);
+    if (trace_.filter.keeps_all()) {
+      EXPECT_EQ(stats.calls("tick_handler"), ticks_);
+    }
+  }
+
+  void check_last_calls() const {
+    const CallLog printed(output_.console);
+    Calls last;
+    for (const CallLine& line : printed.lines()) {
+      EXPECT_EQ(line.tid, account_.front().first);
+      last.push_back({line.text, static_cast<uint32_t>(line.depth)});
+    }
+    EXPECT_LE(last.size(), trace_.last);
+    const bool is_full = last.size() == trace_.last;
+    last = without_others(last);
+    Calls made = expected(0);
+    if (is_full && made.size() > last.size()) made.erase(made.begin(), made.end() - last.size());
+    expect_same(made, last, false);
+  }
+
+  const TraceOutput& output_;
+  const Trace& trace_;
+  const Account& account_;
+  size_t ticks_;
+  const Reference& reference_;
 };
 
 class RandomPrograms : public testing::TestWithParam<uint64_t> {
@@ -165,6 +205,44 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     }
   }
 
+  // A run with the same path makes the same calls, so one whole recording serves for every mode.
+  void check_modes(const std::string& path) {
+    const Arguments command = {"./program", path, "account"};
+    const TracedRun whole = run_in_mode(workspace_, command, {{.record = true}});
+    const Printed printed(whole.outcome);
+    const Account account = read_account(workspace_.read("account"));
+    const std::string& recording = whole.outputs[0].recording_path;
+    TracedCalls calls = calls_in_recording(recording);
+    Reference reference;
+    for (const auto& thread : account) reference.push_back(calls.threads[thread.first]);
+    expect_match(std::move(calls), account, printed.ticks, true);
+
+    const std::vector<Filter> filters = filters_for(account);
+    for (const Filter& filter : filters) {
+      SCOPED_TRACE(fmt::format("path {}, ftrace log {}", path, fmt::join(filter.flags("--"), " ")));
+      const TraceOutput read = {{.filter = filter}, "", "", ""};
+      TraceCheck(read, account, 0, reference)
+          .check_calls(calls_in_log(read_as_log(recording, filter.flags("--"))), false);
+    }
+
+    std::vector<Mode> modes = share_of(unfiltered_modes(), kModesEach, GetParam());
+    std::ranges::copy(share_of(filtered_modes(filters), kModesEach, GetParam()),
+                      std::back_inserter(modes));
+    for (const Mode& mode : modes) {
+      if (HasFailure()) return;
+      SCOPED_TRACE(fmt::format("path {}, {}", path, describe(mode)));
+      const TracedRun run = run_in_mode(workspace_, command, mode);
+      ASSERT_EQ(run.outcome.signal, run.fatal_signal) << run.outcome.err;
+      EXPECT_EQ(run.outcome.exit_code, run.fatal_signal == 0 ? 0 : -1);
+      EXPECT_EQ(Printed(run.outcome).checksum, printed.checksum);
+      const Account own = read_account(workspace_.read("account"));
+      ASSERT_EQ(own.size(), account.size());
+      for (const TraceOutput& output : run.outputs) {
+        TraceCheck(output, own, Printed(run.outcome).ticks, reference).run();
+      }
+    }
+  }
+
   void TearDown() override {
     if (!HasFailure()) return;
     const std::string kept = built_path("test/random-" + std::to_string(GetParam()));
@@ -180,11 +258,13 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   RandomProgram program = generate_program(GetParam());
   SCOPED_TRACE(fmt::format("{} {}", program.compiler, fmt::join(program.flags, " ")));
   program.flags.insert(program.flags.end(), {"-iquote", source_path("")});
+  std::ranges::copy(hook_flags(), std::back_inserter(program.flags));
   workspace_.build(workspace_.write("program.cpp", program.source), program.flags, "program",
                    {.environment = {"FTRACE_CXX=" + program.compiler}});
-  for (size_t run = 0; run < 2 * std::size(kModes) && !HasFailure(); run++) {
-    check_run(std::to_string(run), kModes[run % std::size(kModes)]);
+  for (size_t run = 0; run < 2 * std::size(kOutputs) && !HasFailure(); run++) {
+    check_run(std::to_string(run), kOutputs[run % std::size(kOutputs)]);
   }
+  if (!HasFailure()) check_modes(std::to_string(GetParam()));
 }
 
 auto chosen_seeds() {

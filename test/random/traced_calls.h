@@ -14,6 +14,7 @@ struct TracedCall {
   std::string name;
   uint32_t depth = 0;
   Fate fate = Fate::kUnknown;
+  bool is_long = false;  // only a program's own account knows this
 };
 
 struct TracedCalls {

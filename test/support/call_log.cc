@@ -132,6 +132,12 @@ CallLog::CallLog(std::string_view text) {
   }
 }
 
+CallLog CallLog::of(std::vector<CallLine> lines) {
+  CallLog log;
+  log.lines_ = std::move(lines);
+  return log;
+}
+
 const CallLine& CallLog::first(std::string_view text) const {
   const auto found = std::ranges::find(lines_, text, &CallLine::text);
   if (found == lines_.end()) throw std::runtime_error("no line for " + std::string(text));

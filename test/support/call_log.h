@@ -24,6 +24,8 @@ class CallLog {
  public:
   // Throws at a line that is torn or misaligned, and where a thread's time runs backwards.
   explicit CallLog(std::string_view text);
+  // A log of lines that a test has picked or changed.
+  static CallLog of(std::vector<CallLine> lines);
 
   const std::vector<CallLine>& lines() const { return lines_; }
   // The lines that are not the log's, such as messages, each with its newline.
