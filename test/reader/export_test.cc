@@ -1,6 +1,8 @@
 // `ftrace export` and `flame`, read back by protoc, jq and xmllint; and names that try to be more
 // than text.
 
+#include <map>
+
 #include "test/reader/reader_test.h"
 
 namespace ftrace::test {
@@ -31,8 +33,10 @@ class Export : public ReaderTest {
                           "sed 's/trusted_packet_sequence_id: 1 //; s/ *$//; 1d'"));
   }
 
-  std::string in_flame(const std::string& xpath) const {
-    return lines_of(piped("ftrace flame run | xmllint --xpath 'string(" + xpath + ")' -")).at(0);
+  std::string in_flame(const std::string& xpath, const std::string& more = "") const {
+    return lines_of(
+               piped("ftrace flame run " + more + " | xmllint --xpath 'string(" + xpath + ")' -"))
+        .at(0);
   }
 };
 
@@ -58,6 +62,41 @@ TEST_F(Export, PerfettoDecodesWithThePublishedFieldNumbers) {
           R"(timestamp: 9000 track_event { debug_annotations { bool_value: true )"
           R"(name: "unfinished" } type: TYPE_SLICE_END )" +
               track + " } }"));
+}
+
+TEST_F(Export, PerfettoGoesOnInAnotherTrackBeforeItsLimitOf512Levels) {
+  Events events;
+  events.enter(kMain, 0);
+  for (int i = 1; i <= 1100; i++) events.enter(kParse, i);
+  for (int i = 1; i <= 1100; i++) events.exit(2000 + i);
+  given(events.call(kLookup, 4000, 4001).exit(5000));
+  std::map<std::string, int> depths;  // by track
+  int slices = 0;
+  for (const std::string& packet : perfetto_packets()) {
+    const size_t field = packet.find("track_uuid: ");
+    if (field == std::string::npos) continue;
+    int& depth = depths[std::to_string(std::stoull(packet.substr(field + 12)))];
+    if (packet.find("lookup") != std::string::npos) {
+      EXPECT_EQ(depth, 1);
+    }
+    const bool begins = packet.find("SLICE_BEGIN") != std::string::npos;
+    slices += begins ? 1 : 0;
+    depth += begins ? 1 : -1;
+    ASSERT_THAT(depth, AllOf(testing::Ge(0), testing::Lt(512)));
+  }
+  EXPECT_EQ(slices, 1102);
+  EXPECT_EQ(depths.size(), 3U);
+  EXPECT_THAT(perfetto_packets(),
+              Contains(HasSubstr(R"(name: "from depth 1000" parent_uuid: 433791696996)")));
+}
+
+TEST_F(Export, OneTooLargeForItsViewerNamesTheOptionsThatNarrowIt) {
+  Events events;
+  for (uint64_t i = 0; i < 520'000; i++) events.call(1, 2 * i, 2 * i + 1);
+  given(Recording({}, {.names = {std::string(990, 'f')}}).events(events));
+  EXPECT_THAT(ftrace("export", {"--format=perfetto", "-o", "/dev/null"}).err,
+              AllOf(HasSubstr("past 500 MB"), HasSubstr("--from and --to, --min")));
+  EXPECT_EQ(output("export", {"--format=perfetto", "-o", "/dev/null", "--to=100us"}), "");
 }
 
 TEST_F(Export, ChromeHasSlicesAndInstantsInMicroseconds) {
@@ -89,7 +128,8 @@ TEST_F(Export, ARecordingWithNoCallsGivesValidFiles) {
 TEST_F(Export, ReportJsonIsAnArrayOfRows) {
   EXPECT_EQ(piped("ftrace report run --format=json | jq -c '.[1]'"),
             R"({"function":"parse","calls":1,"total_ns":50,"self_ns":50,"p50_ns":50,"p99_ns":50,)"
-            "\"max_ns\":50}\n");
+            R"("max_ns":50,"signature":null,"source":null,"module":"server","aliases":null,)"
+            "\"ends_not_seen\":0}\n");
 }
 
 TEST_F(Flame, FramesAreAsWideAsTheirTime) {
@@ -99,6 +139,65 @@ TEST_F(Flame, FramesAreAsWideAsTheirTime) {
   EXPECT_EQ(in_flame(lookup + "/*[2]/@x"), "69.00");
   EXPECT_EQ(in_flame(lookup + "/*[2]/@width"), "236.00");
   EXPECT_EQ(in_flame(lookup + "/@data-depth"), "4");
+}
+
+TEST_F(Flame, ReversedItStartsFromSelfTime) {
+  given(two_requests());
+  const auto title = [&](const std::string& frame) {
+    return in_flame("//*[" + frame + "]/*[1]", "--reverse");
+  };
+  EXPECT_EQ(title(R"(@data-name="handle" and @data-depth="1")"), "handle (250ns, 25.00%, 2 calls)");
+  EXPECT_EQ(title(R"(@data-name="handle" and @data-depth="2")"), "handle (200ns, 20.00%, 1 call)");
+  EXPECT_EQ(in_flame(R"(count(//*[@data-name="main"]))", "--reverse"), "5");
+}
+
+TEST_F(Flame, ALabelLosesItsNamespacesBeforeItIsCut) {
+  const std::string name = "company::storage::Table<a::B>::compact";
+  const auto label = [&](uint64_t width) {
+    given(Recording({}, {.names = {"main", name}})
+              .events(Events().enter(1, 0).call(2, 0, width).exit(1180)));
+    return in_flame(R"(//*[@data-depth="2"]/*[3])");
+  };
+  EXPECT_EQ(label(300), name);
+  EXPECT_EQ(label(160), "Table<a::B>::compact");
+  EXPECT_EQ(label(100), "compact");
+  EXPECT_EQ(label(45), "com..");
+}
+
+class ManyRecordings : public Export {
+ protected:
+  // The second is of another build, in which the functions have other ids.
+  ManyRecordings() {
+    given(two_requests());
+    work.write(
+        "other",
+        Recording({}, {.names = {"lookup", "main", "retry"}, .build_id = "\x56", .address = 0x2000})
+            .events(Events().enter(2, 0).call(1, 100, 700).call(3, 700, 710).exit(1000))
+            .bytes());
+  }
+};
+
+TEST_F(ManyRecordings, AreAddedUpByFunction) {
+  EXPECT_THAT(rows({"other", "run"}),
+              testing::IsSupersetOf({"lookup,3,1000,1000,200,600,600",
+                                     "main,3,3000,790,1000,1000,1000", "retry,1,10,10,10,10,10"}));
+  EXPECT_EQ(in_flame(R"(//*[@data-name="main"]/*[1])", "other"),
+            "main (2.00us, 100.00%, self 590ns, 2 calls)");
+  EXPECT_EQ(in_flame(R"(//*[@data-name="lookup"]/*[1])", "other --reverse"),
+            "lookup (800ns, 40.00%, 2 calls)");
+}
+
+TEST_F(ManyRecordings, KeepTheFunctionsOfDifferentProgramsApart) {
+  work.write("other", Recording({}, {.path = "/gone/client", .build_id = "\x56"})
+                          .events(Events().call(kMain, 0, 5))
+                          .bytes());
+  EXPECT_THAT(output("report", {"other"}),
+              AllOf(HasSubstr("main [server]\n"), HasSubstr("main [client]\n")));
+}
+
+TEST_F(ManyRecordings, DoNotMixWithCallLogs) {
+  EXPECT_THAT(shell("ftrace log run | ftrace report other -").err,
+              HasSubstr("only one of them has durations"));
 }
 
 TEST_F(Flame, NeedsNoOtherFile) {

@@ -232,7 +232,9 @@ TEST_F(BadInput, RandomDamageGivesAResultOrAnError) {
       const reader::Selection selection(reader::open_trace(work.write("run", damaged)), {});
       reader::Output out("/dev/null");
       write_log(selection, out);
-      write_report(selection, {}, out);
+      reader::Report report;
+      report.add(selection);
+      report.write({}, out);
       write_tree(selection, 10, out);
       results++;
     } catch (const reader::Error& error) {

@@ -85,6 +85,32 @@ TEST_F(Tree, AnOutlineHasEveryPhaseAndTheWayToTheTime) {
               HasSubstr("1.00ms    1.00ms         1" + std::string(28, ' ') + "wrapper_11"));
 }
 
+TEST_F(Tree, AnOutlineGivesAChainOfWrappersOneLine) {
+  given(start_up());
+  EXPECT_THAT(
+      output("tree", {"--lines=60"}),
+      HasSubstr("1.00ms       0ns         1      wrapper_0 > ... 9 more ... > wrapper_10\n"));
+  EXPECT_THAT(lines_of(output("tree", {"--lines=4", "--under=wrapper_7"})),
+              ElementsAre(testing::EndsWith("  wrapper_7"),
+                          testing::EndsWith("  wrapper_8 > wrapper_9 > wrapper_10"),
+                          testing::EndsWith("  wrapper_11")));
+  EXPECT_THAT(output("tree"), Not(HasSubstr(" > ")));
+}
+
+TEST_F(Tree, AnOutlineSpendsNoLineOnNanosecondsWhileItHidesMilliseconds) {
+  ModuleSpec module = {.names = {"main", "tiny", "work"}};
+  Events events;
+  events.enter(1, 0).call(2, 0, 10).enter(3, 10);
+  uint64_t now = 10;
+  for (uint32_t i = 0; i < 50; i++, now += 1'000'000) {
+    module.names.push_back("step_" + std::to_string(i));
+    events.call(4 + i, now, now + 1'000'000);
+  }
+  given(Recording({}, module).events(events.exit(now).exit(now)));
+  EXPECT_THAT(output("tree", {"--lines=40"}), Not(HasSubstr("tiny")));
+  EXPECT_THAT(output("tree", {"--lines=55"}), HasSubstr("tiny"));
+}
+
 TEST_F(Tree, AnOutlinePrefersANewFunctionToAHelperThatItHasShown) {
   Events events;
   uint64_t now = 0;
@@ -316,6 +342,50 @@ The call flows first part after 6 calls in common:
 )");
   EXPECT_EQ(against(second, {"--exit-code"}).exit_code, 3);
   EXPECT_EQ(against(second, {"--exit-code", "--depth=3"}).exit_code, 0);
+}
+
+// A thousand requests. Each parse takes `parse_ns`, and one lookup is interrupted.
+Recording requests(uint64_t parse_ns, uint64_t interruption_ns) {
+  Events events;
+  uint64_t now = 0;
+  events.enter(kMain, now);
+  for (int i = 0; i < 1000; i++) {
+    const uint64_t parsed = now + parse_ns;
+    const uint64_t looked_up = parsed + 5000 + (i == 500 ? interruption_ns : 0);
+    events.enter(kHandle, now)
+        .call(kParse, now, parsed)
+        .call(kLookup, parsed, looked_up)
+        .exit(looked_up + 100);
+    now = looked_up + 100;
+  }
+  return Recording().events(events.exit(now));
+}
+
+TEST_F(Diff, JitterAndAnInterruptionAreNoise) {
+  given(requests(5000, 0));
+  const Recording again = requests(5600, 8'000'000);
+  EXPECT_THAT(against(again).out,
+              testing::EndsWith(
+                  "same.\n\nNothing changed beyond noise. In all, A took 10.1ms and B 18.7ms; "
+                  "--noise lists the 4 functions that varied.\n"));
+  EXPECT_THAT(against(again, {"--noise"}).out, HasSubstr("+8.00ms  lookup  [noise]\n"));
+}
+
+TEST_F(Diff, ASlowerTypicalCallOrALongStallIsNotNoise) {
+  given(requests(5000, 0));
+  const auto changed = [&](const Recording& other, const std::string& flags = "") {
+    work.write("other", other.bytes());
+    return shell("ftrace diff run other --format=json " + flags +
+                 " | jq -r '[.changes[].function] | join(\" \")'")
+        .out;
+  };
+  EXPECT_EQ(changed(requests(9000, 1000)), "parse handle main\n");
+  EXPECT_EQ(changed(requests(5100, 50'000'000)), "lookup handle main\n");
+  EXPECT_EQ(changed(requests(9000, 0), "--sort=name --lines=2"), "handle main\n");
+  EXPECT_THAT(ftrace("diff", {"other", "--lines=1"}).out,
+              testing::EndsWith("parse\n... and 2 more functions\n"));
+  EXPECT_EQ(shell("ftrace diff run other --format=json | jq -c '.parting, .changes[0].b'").out,
+            "null\n{\"calls\":1000,\"total_ns\":9000000,\"self_ns\":9000000}\n");
 }
 
 TEST_F(Diff, PairsThreadsWhateverOrderTheyBeganIn) {

@@ -1,4 +1,4 @@
-// --from and --to, and `ftrace calls`.
+// Time: --from and --to, the order of the log, and `ftrace calls`.
 
 #include "test/reader/reader_test.h"
 
@@ -79,6 +79,32 @@ TEST_F(TimeWindow, SaysWhyItIsEmpty) {
   EXPECT_THAT(backwards.err, HasSubstr("--to must be later than --from"));
   EXPECT_THAT(ftrace("report", {"--from=2ms"}).err, HasSubstr("run ends at 1.00us, before --from"));
   EXPECT_THAT(rows({"--from=2ms"}), IsEmpty());
+}
+
+using LogOrder = ReaderTest;
+
+TEST_F(LogOrder, IsThatOfTimeWhenMinHoldsCallsBack) {
+  given(Recording()
+            .events(Events()
+                        .enter(kServe, 0)
+                        .mark("early", {}, 5)
+                        .call(kParse, 300, 301)
+                        .call(kSleep, 400, 600)
+                        .exit(600))
+            .events(Events().call(kWorker, 200, 300).call(kLookup, 450, 550), {.stream = 2}));
+  EXPECT_THAT(logged({"--min=50ns"}),
+              ElementsAre("serve", "  early", "worker", "  sleep", "lookup"));
+}
+
+TEST_F(LogOrder, IsThatOfTimeWhenARingBeginsInsideCalls) {
+  given(Recording()
+            .events(Events().call(kWorker, 200, 300).call(kLookup, 600, 700))
+            .events(Events(500)
+                        .stack(StackReason::kCheckpoint, {{kMain, 16, 10}}, 500)
+                        .call(kParse, 510, 520)
+                        .exit(900),
+                    {.stream = 2, .sequence = 4}));
+  EXPECT_THAT(logged(), ElementsAre("main", "worker", "  parse", "lookup"));
 }
 
 class Calls : public ReaderTest {

@@ -9,6 +9,7 @@
   X(tree) \
   X(report) \
   X(calls) \
+  X(callers) \
   X(log) \
   X(flame) \
   X(export) \

@@ -32,6 +32,22 @@ void add_window(Command& command, Window& window) {
                     "Only up to this time; with +, counted from --from");
 }
 
+void add_output_and_run(Command& command, const std::shared_ptr<ReadRequest>& request,
+                        const ReadAction& action) {
+  command.add_text("-o,--output", "OUT", request->output, "Write here, not to stdout");
+  command.add_choice(
+      "--color", request->colour,
+      {{"auto", Colour::kAuto}, {"always", Colour::kAlways}, {"never", Colour::kNever}},
+      "By default, only on a terminal");
+  add_filters(command, request->filters);
+  command.run = [request, action] {
+    Output out(request->output, request->colour);
+    const int status = action(*request, out);
+    out.finish();
+    return status;
+  };
+}
+
 }  // namespace
 
 Selection ReadRequest::open(const std::string& path) const {
@@ -43,11 +59,35 @@ Selection ReadRequest::open(const std::string& path) const {
   return {open_trace(path), filters};
 }
 
+void ReadRequest::open_each(const std::function<void(const Selection&)>& use) const {
+  if (std::ranges::count(files, "-") > 1) throw UsageError("only one FILE can be stdin");
+  std::optional<bool> timed;
+  for (const std::string& path : files) {
+    const Selection selection = open(path);
+    const Trace& trace = selection.trace();
+    if (timed.value_or(trace.has_durations) != trace.has_durations) {
+      throw Error(fmt::format("cannot add up {} and {}: only one of them has durations", files[0],
+                              trace.name));
+    }
+    timed = trace.has_durations;
+    use(selection);
+  }
+}
+
 void add_filters(Command& command, Filters& filters) {
+  command.add_choice("--names", filters.names,
+                     {{"short", NameStyle::kShort}, {"full", NameStyle::kFull}},
+                     "Full names have parameters and template arguments");
   const size_t first = command.options.size();
   command.add_list("--only", "GLOB,...", filters.only, "Only the functions with these names");
   command.add_list("--skip", "GLOB,...", filters.skip, "Not these functions; what they call stays");
   command.add_list("--under", "GLOB,...", filters.under, "Only these functions and what they call");
+  command.add_list("--source", "GLOB,...", filters.sources,
+                   "Only functions defined in these files");
+  command.add_list("--skip-source", "GLOB,...", filters.skipped_sources,
+                   "Not functions defined in these files");
+  command.add_list("--module", "GLOB,...", filters.modules,
+                   "Only functions of these programs or libraries");
   command.add_value("--depth", "N", filters.depth, parse_positive, "a number above 0",
                     "Only the top N levels, counted from an --under match");
   command.add_value("--min", "DURATION", filters.min_ns, parse_duration, kDuration,
@@ -61,18 +101,16 @@ void make_reader(Command& command, const ReadAction& action, const std::string& 
   const auto request = std::make_shared<ReadRequest>();
   command.add_text(input, "", request->file, "A recording or a saved call log; - is stdin")
       .required = true;
-  command.add_text("-o,--output", "OUT", request->output, "Write here, not to stdout");
-  command.add_choice(
-      "--color", request->colour,
-      {{"auto", Colour::kAuto}, {"always", Colour::kAlways}, {"never", Colour::kNever}},
-      "By default, only on a terminal");
-  add_filters(command, request->filters);
-  command.run = [request, action] {
-    Output out(request->output, request->colour);
-    const int status = action(*request, out);
-    out.finish();
-    return status;
-  };
+  add_output_and_run(command, request, action);
+}
+
+void make_reader_of_many(Command& command, const ReadAction& action) {
+  const auto request = std::make_shared<ReadRequest>();
+  command
+      .add_list("FILE", "", request->files,
+                "Recordings or saved call logs, which are added up; - is stdin")
+      .required = true;
+  add_output_and_run(command, request, action);
 }
 
 void add_row_format(Command& command, RowFormat& format) {

@@ -13,6 +13,7 @@ namespace ftrace::commands {
 
 struct ReadRequest {
   std::string file;
+  std::vector<std::string> files;  // in place of `file`, for a command that takes several
   std::string output = "-";
   reader::Colour colour = reader::Colour::kAuto;
   reader::Filters filters;
@@ -20,6 +21,8 @@ struct ReadRequest {
   // Opens a trace with the filters applied. Throws if it is also the output.
   reader::Selection open(const std::string& path) const;
   reader::Selection open() const { return open(file); }
+  // Opens `files` one at a time. Throws if some have durations and others do not.
+  void open_each(const std::function<void(const reader::Selection&)>& use) const;
 };
 
 // Returns the exit status.
@@ -28,6 +31,9 @@ using ReadAction = std::function<int(const ReadRequest&, reader::Output&)>;
 // Gives `command` the input file, which its help calls `input`, and -o, --color and the filters.
 // Running it then calls `action` and finishes the output.
 void make_reader(Command& command, const ReadAction& action, const std::string& input = "FILE");
+
+// The same, for a command that adds up any number of files.
+void make_reader_of_many(Command& command, const ReadAction& action);
 
 // Adds only the filters, for a command that handles its input and output in its own way.
 void add_filters(Command& command, reader::Filters& filters);

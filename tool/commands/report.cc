@@ -1,7 +1,10 @@
 // `ftrace report`.
 
+#include <fmt/format.h>
+
 #include <memory>
 
+#include "ftrace/format/names/glob.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
 #include "tool/reader/view/report.h"
@@ -10,13 +13,31 @@ namespace ftrace::commands {
 
 using namespace reader;
 
+namespace {
+
+std::optional<std::vector<std::string_view>> parse_fields(std::string_view list) {
+  const std::vector<std::string_view> known = extra_report_fields();
+  if (list == "all") return known;
+  std::vector<std::string_view> fields;
+  do {
+    const auto field = std::ranges::find(known, take_glob(list));
+    if (field == known.end()) return std::nullopt;
+    fields.push_back(*field);
+  } while (!list.empty());
+  return fields;
+}
+
+}  // namespace
+
 Command report_command() {
   Command command = {"report", "Calls, time and percentiles for each function",
                      "  ftrace report run.ftrace --sort=self | head\n"
                      "  ./program --ftrace 2>&1 | ftrace report - --format=csv"};
   const auto options = std::make_shared<ReportOptions>();
-  make_reader(command, [options](const ReadRequest& request, Output& out) {
-    write_report(request.open(), *options, out);
+  make_reader_of_many(command, [options](const ReadRequest& request, Output& out) {
+    Report report;
+    request.open_each([&](const Selection& selection) { report.add(selection); });
+    report.write(*options, out);
     return kExitSuccess;
   });
   add_row_format(command, options->format);
@@ -30,6 +51,9 @@ Command report_command() {
                       {"max", kMax},
                       {"name", kName}},
                      "By total time by default");
+  const std::string fields = fmt::format("{}", fmt::join(extra_report_fields(), ","));
+  command.add_value("--fields", "LIST|all", options->fields, parse_fields,
+                    "all, or some of " + fields, "More columns: " + fields);
   return command;
 }
 

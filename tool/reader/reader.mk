@@ -1,4 +1,5 @@
-# The part of the `ftrace` tool that reads traces. Arrows go one way: view -> analysis -> trace -> io.
+# The part of the `ftrace` tool that reads traces. Arrows go one way:
+# view -> analysis -> trace -> program -> io.
 
 FLAME_SCRIPT := $(OBJ)/tool/reader/view/flame_page/flame.js
 FLAME_PAGE := $(call embed,kFlameScript,$(FLAME_SCRIPT)) \
@@ -7,6 +8,6 @@ lint-web: $(FLAME_SCRIPT)
 
 READER_SOURCES := $(wildcard tool/reader/*/*.cc)
 READER_OBJECTS := $(call objects,$(READER_SOURCES)) $(FLAME_PAGE)
-READER_LIBS := $(FMT_LIBS) $(LIBDW_LIBS) $(ZLIB_LIBS)
+READER_LIBS := $(FMT_LIBS) $(LIBDW_LIBS) $(LIBIBERTY_LIBS) $(ZLIB_LIBS)
 
-$(READER_OBJECTS): | $(FMT) $(LIBDW) $(PROTOZERO) $(ZLIB)
+$(READER_OBJECTS): | $(FMT) $(LIBDW) $(LIBIBERTY) $(PROTOZERO) $(ZLIB)

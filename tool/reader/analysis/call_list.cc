@@ -79,6 +79,14 @@ void CallList::spill_batch() {
   batch_.clear();
 }
 
+std::vector<NameId> CallList::names() const {
+  std::vector<NameId> ids;
+  for (NameId id = 0; id < names_.size(); id++) {
+    if (names_[id]) ids.push_back(id);
+  }
+  return ids;
+}
+
 void CallList::for_each(const std::function<void(const ListedCall&)>& visit) const {
   // The next call of a batch, and the batch's index.
   using Head = std::pair<ListedCall, size_t>;

@@ -30,8 +30,8 @@ class CallList {
 
   // How many calls there were, kept or not.
   uint64_t found() const { return found_; }
-  // By NameId, whether a kept call may be of that function.
-  const std::vector<bool>& names() const { return names_; }
+  // The functions of the kept calls, and perhaps some more.
+  std::vector<NameId> names() const;
 
   void for_each(const std::function<void(const ListedCall&)>& visit) const;
 

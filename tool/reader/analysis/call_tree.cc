@@ -20,6 +20,26 @@ std::string_view without_arguments(std::string_view text) {
   return text;
 }
 
+// Only an entry tells a TreeBuilder of a name, so only entries are changed.
+class Renamer final : public CallSink {
+ public:
+  Renamer(const std::vector<NameId>& numbers, TreeBuilder& next) : numbers_(numbers), next_(next) {}
+
+  void enter(const Frame& frame) override {
+    Frame renamed = frame;
+    renamed.name = numbers_[frame.name];
+    next_.enter(renamed);
+  }
+  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
+    next_.leave(frame, end_ns, exit);
+  }
+  void gap(const Gap& gap) override { next_.gap(gap); }
+
+ private:
+  const std::vector<NameId>& numbers_;
+  TreeBuilder& next_;
+};
+
 }  // namespace
 
 void TreeBuilder::charge_until(uint64_t time_ns) {
@@ -58,6 +78,7 @@ NodeId TreeBuilder::node_for(NameId name, SymbolId symbol, NodeKind kind, Origin
 
 void TreeBuilder::enter(const Frame& frame) {
   charge_until(frame.start_ns);
+  doubtful_ns_ = 0;
   const OpenFrame caller = open_.back();
   const Node& outer = tree_.nodes[caller.node];
   const bool recurses = outer.name == frame.name && outer.depth >= shape_.fold_recursion_from;
@@ -73,13 +94,22 @@ void TreeBuilder::enter(const Frame& frame) {
 }
 
 void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
+  const uint64_t silent_ns = end_ns - charged_ns_;
+  // Calls that are found to be over at one moment share the silence before it.
+  if (exit != Exit::kUnwound || silent_ns != 0)
+    doubtful_ns_ = exit == Exit::kUnwound ? silent_ns : 0;
   charge_until(end_ns);
   const OpenFrame left = open_.back();
   open_.pop_back();
   if (!left.timed) return;
   Node& node = tree_.nodes[left.node];
   node.max_ns = std::max(node.max_ns, end_ns - frame.start_ns);
-  if (exit == Exit::kUnwound) node.unwound++;
+  if (exit == Exit::kReturned) return;
+  if (exit == Exit::kUnwound) {
+    node.unwound++;
+    node.doubtful_self_ns += silent_ns;
+    if (left.level == 1) node.doubtful_total_ns += doubtful_ns_;
+  }
   if (exit == Exit::kUnfinished) node.unfinished++;
   if (exit == Exit::kUnseen) node.unseen++;
   if (exit == Exit::kPastWindow) node.past_window++;
@@ -123,16 +153,29 @@ CallTree TreeBuilder::finish() && {
   return std::move(tree_);
 }
 
-CallTree build_merged_tree(const Selection& selection) {
-  TreeBuilder builder(kMergedShape);
-  for (const Thread* thread : selection.begin_pass()) selection.play(*thread, builder);
-  CallTree tree = std::move(builder).finish();
+MergedTreeBuilder::MergedTreeBuilder() : builder_(kMergedShape) {}
+
+void MergedTreeBuilder::add(const Selection& selection, const std::vector<NameId>& numbers) {
+  Renamer renamer(numbers, builder_);
+  for (const Thread* thread : selection.begin_pass()) {
+    numbers.empty() ? selection.play(*thread, builder_) : selection.play(*thread, renamer);
+  }
+}
+
+CallTree MergedTreeBuilder::finish() && {
+  CallTree tree = std::move(builder_).finish();
   warn_of_overflow(tree);
   if (tree.clipped) {
     warn(fmt::format("calls from {} levels deep on are merged into \"(other calls)\"",
                      kMergedShape.max_depth));
   }
   return tree;
+}
+
+CallTree build_merged_tree(const Selection& selection) {
+  MergedTreeBuilder builder;
+  builder.add(selection, {});
+  return std::move(builder).finish();
 }
 
 void warn_of_overflow(const CallTree& tree) {

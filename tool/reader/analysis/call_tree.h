@@ -41,6 +41,9 @@ struct Node {
   uint32_t unfinished = 0;
   uint32_t unseen = 0;
   uint32_t past_window = 0;
+  // The time directly before its ends that were not seen: in its own code, and with its callees.
+  uint64_t doubtful_self_ns = 0;
+  uint64_t doubtful_total_ns = 0;
 
   // These include all that is beneath.
   uint64_t total_ns = 0;
@@ -103,11 +106,25 @@ class TreeBuilder final : public CallSink {
   CallTree tree_ = {.nodes = {Node()}, .markers = {}};
   std::vector<OpenFrame> open_ = {OpenFrame()};
   uint64_t charged_ns_ = 0;
+  uint64_t doubtful_ns_ = 0;  // before the latest event, if that was an end that was not seen
   std::unordered_map<uint64_t, NodeId> children_;  // by parent, kind and name
   std::unordered_map<std::string, NameId> marker_ids_;
 };
 
-// One tree for all threads, of a depth that can be drawn. Warns if that hides anything.
+// One tree for all threads of one trace or several, of a depth that can be drawn.
+class MergedTreeBuilder {
+ public:
+  MergedTreeBuilder();
+
+  // The tree's names are the new `numbers`, unless that is empty.
+  void add(const Selection& selection, const std::vector<NameId>& numbers);
+  // Warns if the limits hide anything.
+  CallTree finish() &&;
+
+ private:
+  TreeBuilder builder_;
+};
+
 CallTree build_merged_tree(const Selection& selection);
 
 // Says so if the tree ran out of nodes.

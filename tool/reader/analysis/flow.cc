@@ -17,11 +17,16 @@ struct Flow {
   std::string_view first_call = {};
 };
 
+// Flows go by the names in the call log, which are the same whether or not a binary is still there.
+std::string_view logged_name(const Selection& selection, NameId id) {
+  return selection.trace().symbols.functions()[id].logged_name();
+}
+
 class Digester final : public CallSink {
  public:
   explicit Digester(const Selection& selection) : selection_(selection) {
     for (NameId id = 0; id < selection.trace().symbols.name_count(); id++) {
-      name_hashes_.push_back(std::hash<std::string_view>()(selection.name(id)));
+      name_hashes_.push_back(std::hash<std::string_view>()(logged_name(selection, id)));
     }
   }
 
@@ -43,7 +48,7 @@ class Digester final : public CallSink {
   void enter(const Frame& frame) override {
     constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
     if (!is_logged(frame.origin)) return;
-    if (flow_->first_call.empty()) flow_->first_call = selection_.name(frame.name);
+    if (flow_->first_call.empty()) flow_->first_call = logged_name(selection_, frame.name);
     const uint64_t mixed =
         (flow_->digest + name_hashes_[frame.name] + frame.depth) * kOddMultiplier;
     flow_->digest = mixed ^ mixed >> 32;
@@ -79,7 +84,8 @@ class CallReader final : public CallSink {
       : selection_(selection), images_(flow.images) {}
 
   void enter(const Frame& frame) override {
-    if (is_logged(frame.origin)) ready_.push_back({selection_.name(frame.name), frame.depth});
+    if (is_logged(frame.origin))
+      ready_.push_back({logged_name(selection_, frame.name), frame.depth});
   }
 
   std::optional<Call> peek() {

@@ -1,21 +1,51 @@
-// Calls, time and percentiles for each function.
+// Calls, time and percentiles for each function, over one trace or several.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "ftrace/format/report_table.h"
+#include "tool/reader/analysis/catalog.h"
+#include "tool/reader/analysis/distribution.h"
 #include "tool/reader/trace/selection.h"
 
 namespace ftrace::reader {
 
-struct Profile {
-  std::vector<ReportRow> rows;  // in no order; their names belong to the trace
-  uint64_t unfinished_calls = 0;
+// Its `function` is left empty: that depends on what else is shown.
+struct ProfileRow : ReportRow {
+  NameId name = 0;
+  uint64_t ends_not_seen = 0;
+  uint64_t doubtful_ns = 0;  // the part of self_ns that came directly before such an end
 };
 
 // A function's total is the time in which a thread had at least one call of it open, so recursion
 // is not counted twice. Its self time is the part in which it was the innermost.
-Profile build_profile(const Selection& selection);
+class Profile {
+ public:
+  // Adds each function's figures to those of its new number.
+  void add(const Selection& selection, const Renumbering& numbers);
+
+  // In the order of their numbers.
+  std::vector<ProfileRow> rows() const;
+  uint64_t unfinished_calls() const { return unfinished_calls_; }
+
+ private:
+  class Profiler;
+
+  struct Figures {
+    uint64_t calls = 0;
+    uint64_t total_ns = 0;
+    uint64_t self_ns = 0;
+    uint32_t open_frames = 0;
+    bool seen = false;
+    Distribution durations;
+    uint64_t ends_not_seen = 0;
+    uint64_t doubtful_ns = 0;
+  };
+
+  std::vector<Figures> figures_;
+  uint64_t unfinished_calls_ = 0;
+  bool timed_ = true;
+};
 
 }  // namespace ftrace::reader

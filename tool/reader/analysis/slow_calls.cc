@@ -1,7 +1,6 @@
 #include "tool/reader/analysis/slow_calls.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 namespace ftrace::reader {
@@ -10,101 +9,119 @@ namespace {
 // So that many calls under deep callers do not cost their product.
 constexpr size_t kMaxCallers = 12;
 
-class Splitter final : public CallSink {
- public:
-  Splitter(const Selection& selection, const Thread& thread, const TreeShape& shape,
-           const std::function<void(SlowCall)>& found)
-      : selection_(selection), thread_(thread), shape_(shape), found_(found) {}
-
-  void enter(const Frame& frame) override {
-    if (depth_ == 0 && !is_timed(frame.origin)) {
-      return callers_.push_back(selection_.name(frame.name));
-    }
-    if (!builder_) begin(frame.start_ns);
-    depth_++;
-    builder_->enter(frame);
-  }
-
-  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
-    if (depth_ == 0) return callers_.pop_back();
-    depth_--;
-    builder_->leave(frame, end_ns, exit);
-  }
-
-  void mark(const Marker& marker) override {
-    if (depth_ != 0) builder_->mark(marker);
-  }
-
-  void gap(const Gap& gap) override {
-    if (depth_ != 0) builder_->gap(gap);
-  }
-
-  // A filter may hide the kept call itself and leave several of its callees, so a tree ends only
-  // where the next one begins.
-  void slow_call() override {
-    if (depth_ == 0) finish();
-  }
-
-  void finish() {
-    if (!builder_) return;
-    call_.tree = std::move(*builder_).finish();
-    builder_.reset();
-    found_(std::move(call_));
-  }
-
- private:
-  void begin(uint64_t start_ns) {
-    builder_.emplace(shape_);
-    call_ = {.thread = &thread_, .start_ns = start_ns};
-    const size_t kept = std::min(callers_.size(), kMaxCallers);
-    call_.callers.assign(callers_.end() - kept, callers_.end());
-    if (kept < callers_.size()) {
-      call_.callers[0] = callers_[0];
-      call_.callers[1] = "...";
-    }
-  }
-
-  const Selection& selection_;
-  const Thread& thread_;
-  const TreeShape& shape_;
-  const std::function<void(SlowCall)>& found_;
-
-  std::vector<std::string_view> callers_;
-  size_t depth_ = 0;  // below the callers
-  SlowCall call_;
-  std::optional<TreeBuilder> builder_;
-};
-
 }  // namespace
 
-void find_slow_calls(const Selection& selection, const TreeShape& shape,
-                     const std::function<void(SlowCall)>& found) {
+void SlowCallSplitter::enter(const Frame& frame) {
+  if (open_.empty() && !is_timed(frame.origin))
+    return callers_.push_back(selection_.name(frame.name));
+  if (!builder_) begin(frame);
+  note_event(frame.start_ns);
+  open_.push_back(frame.name);
+  builder_->enter(frame);
+}
+
+void SlowCallSplitter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
+  if (open_.empty()) return callers_.pop_back();
+  note_event(end_ns);
+  open_.pop_back();
+  builder_->leave(frame, end_ns, exit);
+}
+
+void SlowCallSplitter::mark(const Marker& marker) {
+  if (open_.empty()) return;
+  note_event(marker.time_ns);
+  builder_->mark(marker);
+}
+
+void SlowCallSplitter::gap(const Gap& gap) {
+  if (open_.empty()) return;
+  note_event(gap.start_ns);
+  last_event_ns_ = gap.end_ns;
+  builder_->gap(gap);
+}
+
+// A filter may hide the kept call itself and leave several of its callees, so a tree ends only
+// where the next one begins.
+void SlowCallSplitter::slow_call() {
+  if (open_.empty()) finish();
+}
+
+void SlowCallSplitter::finish() {
+  if (!builder_) return;
+  call_.tree = std::move(*builder_).finish();
+  builder_.reset();
+  found_(std::move(call_));
+}
+
+void SlowCallSplitter::begin(const Frame& frame) {
+  builder_.emplace(shape_);
+  call_ = {.thread = &thread_,
+           .start_ns = frame.entry_ns,
+           .missing_ns = frame.start_ns - frame.entry_ns};
+  const size_t kept = std::min(callers_.size(), kMaxCallers);
+  call_.callers.assign(callers_.end() - kept, callers_.end());
+  if (kept < callers_.size()) {
+    call_.callers[0] = callers_[0];
+    call_.callers[1] = "...";
+  }
+}
+
+void SlowCallSplitter::note_event(uint64_t time_ns) {
+  if (!open_.empty() && time_ns - last_event_ns_ > call_.longest_silence.length()) {
+    call_.longest_silence = {last_event_ns_, time_ns, open_.back()};
+  }
+  last_event_ns_ = time_ns;
+}
+
+SlowTallies find_slow_calls(const Selection& selection, const TreeShape& shape,
+                            const std::function<void(SlowCall)>& found) {
+  SlowTallies tallies;
+  for (const auto& [name, tally] : selection.trace().tallies) {
+    tallies[name] = {tally.threshold_ns, tally.calls, std::nullopt};
+    if (!selection.is_filtered()) tallies[name].slow_calls = 0;
+  }
+  const std::function<void(SlowCall)> count = [&](SlowCall call) {
+    const auto entry = tallies.find(call.top().name);
+    if (entry != tallies.end() && entry->second.slow_calls) {
+      // A call that was open at the end is in the recording however short it was.
+      const bool is_slow = call.has_ended() || call.duration_ns() >= entry->second.threshold_ns;
+      *entry->second.slow_calls += is_slow ? 1 : 0;
+    }
+    found(std::move(call));
+  };
   for (const Thread* thread : selection.begin_pass()) {
-    Splitter splitter(selection, *thread, shape, found);
+    SlowCallSplitter splitter(selection, *thread, shape, count);
     selection.play(*thread, splitter);
     splitter.finish();
   }
+  return tallies;
 }
 
 Culprit find_culprit(const CallTree& tree) {
   const std::vector<Node>& nodes = tree.nodes;
   const uint64_t enough_ns = std::max<uint64_t>(tree.root().total_ns / 3, 1);
-  const auto busiest = std::ranges::max_element(nodes, {}, &Node::self_ns);
-  if (busiest->self_ns >= enough_ns) {
-    return {static_cast<NodeId>(busiest - nodes.begin()), busiest->self_ns, false};
+  const auto id_of = [&](auto node) { return static_cast<NodeId>(node - nodes.begin()); };
+
+  const auto sure_self = [](const Node& node) { return node.self_ns - node.doubtful_self_ns; };
+  const auto busiest = std::ranges::max_element(nodes, {}, sure_self);
+  const auto vaguest = std::ranges::max_element(nodes, {}, &Node::doubtful_self_ns);
+  if (vaguest->doubtful_self_ns >= std::max(enough_ns, sure_self(*busiest))) {
+    return {id_of(vaguest), vaguest->doubtful_self_ns, Culprit::Kind::kUncertain};
   }
-  const auto rank = [&](const Node& node) {
-    return std::pair(node.total_ns >= enough_ns ? node.depth : 0, node.total_ns);
-  };
-  const auto deepest = std::ranges::max_element(nodes, {}, rank);
-  if (deepest->depth <= 1) return {};
-  return {static_cast<NodeId>(deepest - nodes.begin()), deepest->total_ns, true};
+  if (sure_self(*busiest) >= enough_ns) return {id_of(busiest), sure_self(*busiest)};
+
+  const auto sure_total = [](const Node& node) { return node.total_ns - node.doubtful_total_ns; };
+  const auto deepest = std::ranges::max_element(nodes, {}, [&](const Node& node) {
+    return std::pair(sure_total(node) >= enough_ns ? node.depth : 0, sure_total(node));
+  });
+  if (deepest->depth <= 1 || sure_total(*deepest) < enough_ns) return {};
+  return {id_of(deepest), sure_total(*deepest), Culprit::Kind::kWithCallees};
 }
 
 Culprit innermost_open(const CallTree& tree) {
   const auto deepest = std::ranges::max_element(
       tree.nodes, {}, [](const Node& node) { return node.unfinished != 0 ? node.depth : 0; });
-  return {static_cast<NodeId>(deepest - tree.nodes.begin()), deepest->self_ns, false};
+  return {static_cast<NodeId>(deepest - tree.nodes.begin()), deepest->self_ns};
 }
 
 }  // namespace ftrace::reader

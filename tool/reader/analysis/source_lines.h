@@ -1,35 +1,22 @@
-// Finds where functions are defined, from the debug information of the modules that a recording
-// names. A module that is gone, or has been rebuilt since, gives nothing.
+// Finds where the function of a symbol is defined.
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
-#include <string>
 
 #include "tool/reader/trace/trace.h"
 
 namespace ftrace::reader {
 
-struct SourcePlace {
-  std::string path;  // raw, and absolute if the debug information says where it was compiled
-  int line = 0;
-};
-
 class SourceLines {
  public:
-  explicit SourceLines(const Trace& trace);
-  ~SourceLines();
+  explicit SourceLines(const Trace& trace) : symbols_(trace.symbols) {}
 
-  std::optional<SourcePlace> locate(SymbolId symbol);
-  // "parser.c:120", printable; or empty.
-  std::string find(SymbolId symbol);
+  std::optional<SourcePlace> locate(SymbolId symbol) const {
+    return symbols_.functions()[symbols_.symbol(symbol).name].source();
+  }
 
  private:
-  class DebugInfo;
-
-  const Trace& trace_;
-  std::map<uint32_t, std::unique_ptr<DebugInfo>> modules_;
+  const Symbols& symbols_;
 };
 
 }  // namespace ftrace::reader

@@ -62,6 +62,7 @@ void Output::flush() {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail();
   }
+  flushed_ += used_;
   std::string_view rest(buffer_.data(), std::exchange(used_, 0));
   while (!rest.empty()) {
     const ssize_t written = ::write(descriptor_, rest.data(), rest.size());

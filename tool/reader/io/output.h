@@ -42,6 +42,8 @@ class Output {
   }
   void commit(const char* end) { used_ = end - buffer_.data(); }
 
+  uint64_t bytes_written() const { return flushed_ + used_; }
+
   void flush();
   // Flushes and closes, and throws if either fails.
   void finish();
@@ -56,6 +58,7 @@ class Output {
   bool shares_screen_ = false;  // so a progress line would garble it, or a pager's display
   std::vector<char> buffer_;
   size_t used_ = 0;
+  uint64_t flushed_ = 0;
 };
 
 }  // namespace ftrace::reader

@@ -30,11 +30,19 @@ constexpr bool is_logged(Origin origin) {
 
 enum class Exit : uint8_t {
   kReturned,
-  kUnwound,     // by an exception, a longjmp or a switch of stacks
+  // No return was seen: after an exception, a longjmp or a switch of stacks, or in code with no
+  // exit sleds. It ended at some time since the thread's last event.
+  kUnwound,
   kUnfinished,  // open when its process ended, or still
   kUnseen,      // ended, if it did, where events are missing
   kPastWindow,  // still open at --to
 };
+
+// The time between a thread's last event and an end that was not seen may as well be a caller's.
+// This says whether so much of it is worth a remark.
+constexpr bool casts_doubt(uint64_t doubtful_ns, uint64_t whole_ns) {
+  return doubtful_ns >= 1000 && doubtful_ns >= whole_ns / 20;
+}
 
 struct Frame {
   uint64_t start_ns;  // from when the trace covers it

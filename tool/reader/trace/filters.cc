@@ -15,7 +15,7 @@ uint32_t ScopeFilter::shown_depth_of(uint32_t depth) const {
 }
 
 void ScopeFilter::enter(const Frame& frame) {
-  const NameVerdict verdict = verdicts_[frame.name];
+  const NameVerdict verdict = verdicts_[frame.symbol];
   const bool in_scope = levels_.back().in_scope || verdict.opens_scope;
   const uint32_t depth = shown_depth_of(frame.depth);
   const bool shown = in_scope && verdict.is_traced && is_within_depth(depth, max_depth_);

@@ -11,10 +11,10 @@
 
 namespace ftrace::reader {
 
-// --only, --skip, --under and --depth.
+// The filters that go by a function: its name, source and module; and --depth.
 class ScopeFilter final : public CallSink {
  public:
-  // With `needs_scope`, nothing shows outside the names that open one.
+  // `verdicts` are by SymbolId. With `needs_scope`, nothing shows outside the names that open one.
   ScopeFilter(const std::vector<NameVerdict>& verdicts, bool needs_scope, uint64_t max_depth,
               CallSink& next);
 

@@ -68,6 +68,7 @@ class Loader {
 
     for (const auto& [serial, block] : index_.processes) load_process(block);
     for (const auto& block : index_.modules) load_module(block);
+    trace_.symbols.identify(header.origin_realtime_ns);
     for (const auto& [serial, block] : index_.processes) inherit_functions(block.fields);
     for (const auto& block : index_.tallies) load_tallies(block);
     report_flaws();

@@ -9,38 +9,20 @@
 #include "tool/reader/io/text.h"
 
 namespace ftrace::reader {
-namespace {
-
-std::vector<std::string_view> split_globs(const std::vector<std::string>& lists) {
-  std::vector<std::string_view> globs;
-  for (std::string_view list : lists) {
-    while (!list.empty()) globs.push_back(take_glob(list));
-  }
-  return globs;
-}
-
-// For each name, whether any of the globs matches it.
-std::vector<bool> match_names(const Trace& trace, std::string_view flag,
-                              const std::vector<std::string>& lists) {
-  std::vector<bool> matches(trace.symbols.name_count());
-  for (const std::string_view glob : split_globs(lists)) {
-    bool any = false;
-    for (NameId name = kFirstFunctionName; name < matches.size(); name++) {
-      if (glob_matches(glob, trace.symbols.name(name))) matches[name] = any = true;
-    }
-    if (!any) warn(fmt::format("{}={} matches no function in {}", flag, glob, trace.name));
-  }
-  return matches;
-}
-
-}  // namespace
 
 Selection::Selection(std::unique_ptr<Trace> trace, Filters filters)
     : trace_(std::move(trace)), filters_(std::move(filters)) {
   if (filters_.min_ns != 0) require_durations(*trace_, "--min");
   check_window();
+  find_slow_thresholds();
   judge_names();
   choose_threads();
+  if (filters_.names == NameStyle::kShort) return;
+  trace_->symbols.warn_of_absent_binaries();
+  if (trace_->is_call_log) warn(trace_->name + " is a call log, so its names stay as they are");
+  for (const Function& function : trace_->symbols.functions()) {
+    full_names_.push_back(function.name_in(filters_.names));
+  }
 }
 
 void Selection::check_window() const {
@@ -53,16 +35,41 @@ void Selection::check_window() const {
   }
 }
 
+void Selection::find_slow_thresholds() {
+  for (const SlowFilter& slow : filters_.slow) {
+    require_durations(*trace_, "--slow");
+    const std::vector<bool> matches = match_names(*trace_, "--slow", {slow.globs});
+    for (NameId name = 0; name < matches.size(); name++) {
+      if (matches[name]) slow_thresholds_.try_emplace(name, slow.threshold_ns);
+    }
+  }
+}
+
 void Selection::judge_names() {
-  if (filters_.only.empty() && filters_.skip.empty() && filters_.under.empty() &&
-      filters_.depth == UINT64_MAX) {
+  const Filters& f = filters_;
+  const bool has_only = !f.only.empty() || !f.sources.empty() || !f.modules.empty();
+  if (!has_only && f.skip.empty() && f.skipped_sources.empty() && f.under.empty() &&
+      f.depth == UINT64_MAX) {
     return;
   }
-  const std::vector<bool> only = match_names(*trace_, "--only", filters_.only);
-  const std::vector<bool> skip = match_names(*trace_, "--skip", filters_.skip);
-  const std::vector<bool> under = match_names(*trace_, "--under", filters_.under);
-  for (NameId name = 0; name < only.size(); name++) {
-    verdicts_.push_back(judge_name({only[name], skip[name], under[name]}, !filters_.only.empty()));
+  const Symbols& symbols = trace_->symbols;
+  if (!f.sources.empty() || !f.skipped_sources.empty()) symbols.warn_of_absent_binaries();
+  const std::vector<bool> only = match_names(*trace_, "--only", f.only);
+  const std::vector<bool> skip = match_names(*trace_, "--skip", f.skip);
+  const std::vector<bool> under = match_names(*trace_, "--under", f.under);
+  const std::vector<bool> sources = match_sources(*trace_, "--source", f.sources);
+  const std::vector<bool> skipped_sources =
+      match_sources(*trace_, "--skip-source", f.skipped_sources);
+  const std::vector<bool> modules = match_modules(*trace_, "--module", f.modules);
+  for (SymbolId id = 0; id < symbols.symbol_count(); id++) {
+    const NameId name = symbols.symbol(id).name;
+    const NameMatches matches = {.only = (f.only.empty() || only[name]) &&
+                                         (f.sources.empty() || sources[name]) &&
+                                         (f.modules.empty() || modules[symbols.symbol(id).module]),
+                                 .skip = skip[name] || skipped_sources[name],
+                                 .under = under[name],
+                                 .slow = slow_thresholds_.contains(name)};
+    verdicts_.push_back(judge_name(matches, has_only));
   }
 }
 

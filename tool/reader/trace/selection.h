@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,20 +10,30 @@
 
 #include "tool/reader/trace/decoder.h"
 #include "tool/reader/trace/filters.h"
+#include "tool/reader/trace/matching.h"
 #include "tool/reader/trace/trace.h"
 #include "tool/reader/trace/window.h"
 
 namespace ftrace::reader {
 
-// Each string is a comma-separated list of globs.
+struct SlowFilter {
+  std::string globs;
+  uint64_t threshold_ns;
+};
+
 struct Filters {
-  std::vector<std::string> only;
-  std::vector<std::string> skip;
-  std::vector<std::string> under;
-  std::vector<std::string> threads;  // ids or names
+  GlobLists only;
+  GlobLists skip;
+  GlobLists under;
+  GlobLists sources;
+  GlobLists skipped_sources;
+  GlobLists modules;
+  GlobLists threads;  // ids or names
+  std::vector<SlowFilter> slow;
   uint64_t depth = UINT64_MAX;
   uint64_t min_ns = 0;
   Window window;
+  NameStyle names = NameStyle::kShort;
 };
 
 class Selection {
@@ -31,13 +42,22 @@ class Selection {
   Selection(std::unique_ptr<Trace> trace, Filters filters);
 
   const Trace& trace() const { return *trace_; }
-  std::string_view name(NameId id) const { return trace_->symbols.name(id); }
+  // In the style that was asked for.
+  std::string_view name(NameId id) const {
+    return full_names_.empty() ? trace_->symbols.name(id) : full_names_[id];
+  }
+  NameStyle name_style() const { return filters_.names; }
   const std::vector<const Thread*>& threads() const { return threads_; }
   bool is_filtered() const {
     return !verdicts_.empty() || filters_.min_ns != 0 || !filters_.threads.empty() ||
            !window().is_everything();
   }
   const Window& window() const { return filters_.window; }
+  // False if the filters hide this code wherever it is called.
+  bool is_traced(SymbolId symbol) const { return verdicts_.empty() || verdicts_[symbol].is_traced; }
+  bool has_min() const { return filters_.min_ns != 0; }
+  bool searches_slow_calls() const { return !filters_.slow.empty(); }
+  const std::map<NameId, uint64_t>& slow_thresholds() const { return slow_thresholds_; }
 
   // Starts a progress line for one pass over the threads, and returns them.
   const std::vector<const Thread*>& begin_pass() const;
@@ -54,12 +74,15 @@ class Selection {
   friend class Playback;
 
   void check_window() const;
+  void find_slow_thresholds();
   void judge_names();
   void choose_threads();
 
   std::unique_ptr<Trace> trace_;
   Filters filters_;
-  std::vector<NameVerdict> verdicts_;  // empty if no ScopeFilter is needed
+  std::vector<NameVerdict> verdicts_;  // by SymbolId; empty if no ScopeFilter is needed
+  std::map<NameId, uint64_t> slow_thresholds_;
+  std::vector<std::string> full_names_;
   std::vector<const Thread*> threads_;
   mutable bool warned_of_damage_ = false;
   mutable bool warned_of_unnamed_ = false;

@@ -1,7 +1,12 @@
 #include "tool/reader/trace/symbols.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <span>
+
+#include "tool/reader/io/messages.h"
+#include "tool/reader/program/identity.h"
+#include "tool/reader/program/names.h"
 
 namespace ftrace::reader {
 namespace {
@@ -34,8 +39,11 @@ IdRange IdSpace::find(uint32_t id) const {
 }
 
 Symbols::Symbols()
-    : names_{"(unknown callers)", "(unnamed function)", "(lost calls)", "(tracing off)",
-             "(other calls)"},
+    : functions_{{"(unknown callers)"},
+                 {"(unnamed function)"},
+                 {"(lost calls)"},
+                 {"(tracing off)"},
+                 {"(other calls)"}},
       modules_(1) {
   for (NameId name = 0; name < kFirstFunctionName; name++) symbols_.push_back({.name = name});
 }
@@ -47,9 +55,14 @@ std::optional<NameId> Symbols::find(std::string_view name) const {
 
 NameId Symbols::intern(std::string_view name) {
   if (const std::optional<NameId> known = find(name)) return *known;
-  const NameId id = names_.size();
-  names_.emplace_back(storage_.emplace_back(name));
-  ids_.emplace(names_.back(), id);
+  // Names that differ as recorded, such as by Rust's hashes, may read the same.
+  const std::string readable = readable_name(name);
+  const NameId id = find(readable).value_or(functions_.size());
+  if (id == functions_.size()) {
+    functions_.push_back({readable});
+    ids_.emplace(storage_.emplace_back(readable), id);
+  }
+  if (readable != name) ids_.emplace(storage_.emplace_back(name), id);
   return id;
 }
 
@@ -66,6 +79,54 @@ SymbolId Symbols::add_module(const Module& module, std::vector<Symbol> symbols) 
     symbols_.insert(symbols_.end(), symbols.begin(), symbols.end());
   }
   return copy->second;
+}
+
+void Symbols::identify(uint64_t recorded_ns) {
+  for (const Module& module : modules_) binaries_.push_back(Binary::open(module, recorded_ns));
+  std::vector<SymbolId> ids;
+  for (SymbolId id = 0; id < symbols_.size(); id++) {
+    if (symbols_[id].name >= kFirstFunctionName) ids.push_back(id);
+  }
+  const auto name_of = [this](SymbolId id) { return symbols_[id].name; };
+  std::ranges::stable_sort(ids, {}, name_of);
+  for (auto first = ids.begin(); first != ids.end();) {
+    const auto end =
+        std::find_if(first, ids.end(), [&](SymbolId id) { return name_of(id) != name_of(*first); });
+    split_namesakes({first, end});
+    first = end;
+  }
+  name_inlined_lambdas(functions_);
+}
+
+// The first function keeps the NameId that they all had, and the others get new ones.
+void Symbols::split_namesakes(std::span<const SymbolId> symbols) {
+  const NameId shared = symbols_[symbols[0]].name;
+  std::vector<Function> codes;
+  for (const SymbolId id : symbols) {
+    codes.push_back(
+        {functions_[shared].name, binaries_[symbols_[id].module], symbols_[id].address});
+    find_symbols(codes.back());
+  }
+  const std::vector<size_t> leaders = group_namesakes(codes);
+  std::vector<NameId> names(codes.size());
+  for (size_t i = 0; i < codes.size(); i++) {
+    if (leaders[i] != i) continue;
+    names[i] = i == leaders[0] ? shared : functions_.size();
+    (i == leaders[0] ? functions_[shared] : functions_.emplace_back()) = std::move(codes[i]);
+  }
+  for (size_t i = 0; i < codes.size(); i++) {
+    const NameId name = symbols_[symbols[i]].name = names[leaders[i]];
+    if (leaders[i] == i || codes[i].binary != functions_[name].binary) continue;
+    std::ranges::copy(codes[i].other_symbols, std::back_inserter(functions_[name].other_symbols));
+  }
+}
+
+void Symbols::warn_of_absent_binaries() const {
+  for (const std::shared_ptr<const Binary>& binary : binaries_) {
+    if (binary->absence().empty() || binary->module().path.empty()) continue;
+    warn(fmt::format("{} {}, so its functions have no signatures or source lines",
+                     binary->module().path, binary->absence()));
+  }
 }
 
 }  // namespace ftrace::reader

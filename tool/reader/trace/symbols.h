@@ -1,16 +1,19 @@
-// The functions of a trace: their names, where they were linked, and which id means which function
-// in each process. Functions that share a name, such as overloads, share a NameId.
+// The functions of a trace, and which id means which function in each process. A SymbolId stands
+// for one piece of code, and a NameId for one function of the source: clones and copies of a
+// function share a NameId, and overloads do not.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
+
+#include "tool/reader/program/function.h"
 
 namespace ftrace::reader {
 
@@ -24,14 +27,6 @@ inline constexpr NameId kLostCalls = 2;
 inline constexpr NameId kTracingOff = 3;
 inline constexpr NameId kOtherCalls = 4;
 inline constexpr NameId kFirstFunctionName = 5;
-
-struct Module {
-  std::string path;  // raw
-  std::string build_id;
-  bool operator<(const Module& other) const {
-    return std::tie(path, build_id) < std::tie(other.path, other.build_id);
-  }
-};
 
 struct Symbol {
   NameId name = 0;
@@ -69,25 +64,35 @@ class Symbols {
  public:
   Symbols();
 
-  // `name` is printable.
+  // `name` is as the trace has it, made printable. Until `identify`, one name is one function.
   NameId intern(std::string_view name);
   std::optional<NameId> find(std::string_view name) const;
   // Returns the id of the first. A module that many processes load is kept once.
   SymbolId add_module(const Module& module, std::vector<Symbol> symbols);
+  // Once all modules are added, tells apart the functions that share a name. It reads the modules'
+  // files where those are still as they were at `recorded_ns`.
+  void identify(uint64_t recorded_ns);
+  // Names the modules whose files are of no use.
+  void warn_of_absent_binaries() const;
 
-  size_t name_count() const { return names_.size(); }
-  std::string_view name(NameId id) const { return names_[id]; }
+  size_t name_count() const { return functions_.size(); }
+  // The short name, which other functions may have too. Labels tells them apart.
+  std::string_view name(NameId id) const { return functions_[id].name; }
+  const Functions& functions() const { return functions_; }
   size_t symbol_count() const { return symbols_.size(); }
   const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
   // The first has no path: it holds the names above.
   const std::vector<Module>& modules() const { return modules_; }
 
  private:
-  std::deque<std::string> storage_;
-  std::vector<std::string_view> names_;
+  void split_namesakes(std::span<const SymbolId> symbols);
+
+  Functions functions_;
+  std::deque<std::string> storage_;  // for the keys of `ids_`
   std::unordered_map<std::string_view, NameId> ids_;
   std::vector<Symbol> symbols_;
   std::vector<Module> modules_;
+  std::vector<std::shared_ptr<const Binary>> binaries_;  // by module; none for a call log
   std::map<Module, SymbolId> latest_copy_;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tool/reader/io/text.h"
+#include "tool/reader/trace/labels.h"
 
 namespace ftrace::reader {
 namespace {
@@ -31,7 +32,8 @@ class CallsWriter {
 
   void write_table() {
     static constexpr char kColumns[] = "{:>14} {:>9} {:>7} {:>7} {:>5}  {}{}";
-    const std::vector<std::string> names = names_as([](std::string_view name) { return name; });
+    const Labels labels(selection_.trace().symbols.functions(), list_.names(),
+                        selection_.name_style());
     out_.print("{}\n", out_.styled(Style::kBold, fmt::format(kColumns, "start", "duration", "pid",
                                                              "tid", "depth", "function", "")));
     list_.for_each([&](const ListedCall& call) {
@@ -40,7 +42,7 @@ class CallsWriter {
           fmt::format("{}.{:09}s", call.start_ns / 1'000'000'000, call.start_ns % 1'000'000'000);
       out_.write(fmt::format(kColumns, start, timed_ ? duration_text(call.duration_ns) : "-",
                              thread_of(call).process->pid, thread_of(call).tid, call.depth,
-                             names[call.name], timed_ ? end_text(call.exit).note : ""));
+                             labels[call.name], timed_ ? end_text(call.exit).note : ""));
       out_.write("\n");
     });
   }
@@ -81,10 +83,8 @@ class CallsWriter {
   // The names of the listed functions, by NameId, each quoted once.
   template <typename Quote>
   std::vector<std::string> names_as(Quote quote) const {
-    std::vector<std::string> names(list_.names().size());
-    for (NameId id = 0; id < names.size(); id++) {
-      if (list_.names()[id]) names[id] = quote(selection_.name(id));
-    }
+    std::vector<std::string> names(selection_.trace().symbols.name_count());
+    for (const NameId id : list_.names()) names[id] = quote(selection_.name(id));
     return names;
   }
 

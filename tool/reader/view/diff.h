@@ -3,10 +3,21 @@
 
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
+#include "tool/reader/view/listing.h"
 
 namespace ftrace::reader {
 
+// But for kName, the largest change comes first.
+enum class DiffOrder { kSelf, kTotal, kCalls, kName };
+
+struct DiffOptions {
+  bool as_json = false;
+  bool with_noise = false;
+  DiffOrder order = DiffOrder::kSelf;
+  size_t lines = kAllLines;  // of functions
+};
+
 // Returns whether the two made different calls.
-bool write_diff(const Selection& a, const Selection& b, Output& out);
+bool write_diff(const Selection& a, const Selection& b, const DiffOptions& options, Output& out);
 
 }  // namespace ftrace::reader

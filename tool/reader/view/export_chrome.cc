@@ -36,9 +36,12 @@ class ChromeTimeline final : public Timeline {
 
   void begin(uint64_t time_ns, std::string_view name) override { put('B', time_ns, name, ""); }
 
-  void end(uint64_t time_ns, std::string_view name, bool unfinished) override {
+  void end(uint64_t time_ns, std::string_view name, Exit exit) override {
     // Not as an argument of the end, which speedscope would then fail to pair with its beginning.
-    if (unfinished) put('i', time_ns, fmt::format("{} [unfinished]", name), R"(,"s":"t")");
+    if (exit == Exit::kUnfinished || exit == Exit::kUnwound) {
+      const char* note = exit == Exit::kUnwound ? "end not seen" : "unfinished";
+      put('i', time_ns, fmt::format("{} [{}]", name, note), R"(,"s":"t")");
+    }
     put('E', time_ns, name, "");
   }
 
@@ -79,7 +82,7 @@ void export_chrome(const Selection& selection, Output& out) {
   require_durations(selection.trace(), "--format=chrome");
   out.write(R"({"displayTimeUnit":"ns","traceEvents":[)");
   ChromeTimeline timeline(out);
-  play_timeline(selection, timeline);
+  play_timeline(selection, timeline, out);
   out.write("\n]}\n");
 }
 

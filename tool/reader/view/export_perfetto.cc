@@ -1,5 +1,6 @@
 #include <protozero/pbf_builder.hpp>
 
+#include "tool/reader/io/cursor.h"
 #include "tool/reader/view/export.h"
 #include "tool/reader/view/timeline.h"
 
@@ -18,7 +19,13 @@ enum class PacketField : pbf_tag_type {
   kSequenceFlags = 13,
   kTrackDescriptor = 60,
 };
-enum class TrackField : pbf_tag_type { kUuid = 1, kProcess = 3, kThread = 4 };
+enum class TrackField : pbf_tag_type {
+  kUuid = 1,
+  kName = 2,
+  kProcess = 3,
+  kThread = 4,
+  kParentUuid = 5
+};
 enum class ProcessField : pbf_tag_type { kPid = 1, kCommandLine = 2, kName = 6 };
 enum class ThreadField : pbf_tag_type { kPid = 1, kTid = 2, kName = 5 };
 enum class EventField : pbf_tag_type { kAnnotation = 4, kType = 9, kTrackUuid = 11, kName = 23 };
@@ -32,6 +39,11 @@ enum class AnnotationField : pbf_tag_type {
 
 enum EventType { kSliceBegin = 1, kSliceEnd = 2, kInstant = 3 };
 constexpr uint32_t kIncrementalStateCleared = 1;
+
+// Perfetto drops a slice that is 512 deep on its track, and its end then closes the wrong one. So
+// after this many levels, a thread goes on in a further track.
+constexpr uint32_t kLevelsPerTrack = 500;
+constexpr size_t kCopyBytes = 64 << 10;
 
 using Packet = pbf_builder<PacketField>;
 using Event = pbf_builder<EventField>;
@@ -74,10 +86,10 @@ class PerfettoTimeline final : public Timeline {
   }
 
   void thread(const Thread& thread) override {
-    track_ = track_uuid(thread.process->pid, thread.tid);
+    tracks_ = {track_uuid(thread.process->pid, thread.tid)};
     put_packet([&](Packet& packet) {
       pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
-      track.add_uint64(TrackField::kUuid, track_);
+      track.add_uint64(TrackField::kUuid, tracks_[0]);
       pbf_builder<ThreadField> fields(track, TrackField::kThread);
       fields.add_int32(ThreadField::kPid, static_cast<int32_t>(thread.process->pid));
       fields.add_int32(ThreadField::kTid, static_cast<int32_t>(thread.tid));
@@ -88,13 +100,16 @@ class PerfettoTimeline final : public Timeline {
   void begin(uint64_t time_ns, std::string_view name) override {
     put_event(time_ns, kSliceBegin,
               [&](Event& event) { event.add_string(EventField::kName, name.data(), name.size()); });
+    depth_++;
   }
 
-  void end(uint64_t time_ns, std::string_view /*name*/, bool unfinished) override {
+  void end(uint64_t time_ns, std::string_view /*name*/, Exit exit) override {
+    depth_--;
     put_event(time_ns, kSliceEnd, [&](Event& event) {
-      if (!unfinished) return;
+      if (exit != Exit::kUnfinished && exit != Exit::kUnwound) return;
       pbf_builder<AnnotationField> annotation(event, EventField::kAnnotation);
-      annotation.add_string(AnnotationField::kName, "unfinished");
+      annotation.add_string(AnnotationField::kName,
+                            exit == Exit::kUnwound ? "end_not_seen" : "unfinished");
       annotation.add_bool(AnnotationField::kBool, true);
     });
   }
@@ -109,7 +124,31 @@ class PerfettoTimeline final : public Timeline {
     });
   }
 
+  // The further tracks come last, which keeps the threads' own tracks whole for a reader of the
+  // file that knows nothing of child tracks. Perfetto sorts all events by time.
+  void finish() {
+    Cursor cursor(kCopyBytes);
+    cursor.open(deep_packets_, 0, deep_packets_.size());
+    for (std::string_view bytes; !(bytes = cursor.peek(1)).empty(); cursor.skip(bytes.size())) {
+      out_.write(bytes);
+    }
+  }
+
  private:
+  uint64_t current_track() {
+    if (depth_ / kLevelsPerTrack == tracks_.size()) {
+      // The ids of threads and processes all lie above 2^32.
+      tracks_.push_back(++further_tracks_);
+      put_packet([&](Packet& packet) {
+        pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
+        track.add_uint64(TrackField::kUuid, tracks_.back());
+        track.add_string(TrackField::kName, fmt::format("from depth {}", depth_));
+        track.add_uint64(TrackField::kParentUuid, tracks_[0]);
+      });
+    }
+    return tracks_[depth_ / kLevelsPerTrack];
+  }
+
   template <typename Fill>
   void put_packet(Fill fill) {
     bytes_.clear();
@@ -119,23 +158,28 @@ class PerfettoTimeline final : public Timeline {
       packet.add_uint32(PacketField::kSequenceId, 1);
       fill(packet);
     }
-    out_.write(bytes_);
+    if (depth_ < kLevelsPerTrack) return out_.write(bytes_);
+    deep_packets_.append(bytes_);
   }
 
   template <typename Fill>
   void put_event(uint64_t time_ns, EventType type, Fill fill) {
+    const uint64_t track = current_track();
     put_packet([&](Packet& packet) {
       packet.add_uint64(PacketField::kTimestamp, time_ns);
       Event event(packet, PacketField::kTrackEvent);
       event.add_enum(EventField::kType, type);
-      event.add_uint64(EventField::kTrackUuid, track_);
+      event.add_uint64(EventField::kTrackUuid, track);
       fill(event);
     });
   }
 
   Output& out_;
   std::string bytes_;
-  uint64_t track_ = 0;
+  std::vector<uint64_t> tracks_;  // of the latest thread
+  uint32_t depth_ = 0;
+  uint64_t further_tracks_ = 0;
+  Spool deep_packets_;
 };
 
 }  // namespace
@@ -143,7 +187,8 @@ class PerfettoTimeline final : public Timeline {
 void export_perfetto(const Selection& selection, Output& out) {
   require_durations(selection.trace(), "--format=perfetto");
   PerfettoTimeline timeline(out);
-  play_timeline(selection, timeline);
+  play_timeline(selection, timeline, out);
+  timeline.finish();
 }
 
 }  // namespace ftrace::reader

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "tool/reader/analysis/call_tree.h"
+#include "tool/reader/analysis/inverted_tree.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/trace/labels.h"
 #include "tool/reader/view/flame_page.h"
 
 namespace ftrace::reader {
@@ -38,6 +39,34 @@ std::string shortened(std::string_view text, size_t characters) {
   return std::string(first_characters(text, characters - 2)) + "..";
 }
 
+// Where the first namespace or class of a name ends, or 0 if it has none. The script has the same
+// rule, for when it draws the labels again.
+size_t scope_end(std::string_view name) {
+  int brackets = 0;
+  for (size_t i = 0; i < name.size() && (brackets != 0 || !name.substr(i).starts_with("operator"));
+       i++) {
+    if (name[i] == '<' || name[i] == '(' || name[i] == '[') brackets++;
+    if (name[i] == '>' || name[i] == ')' || name[i] == ']') brackets--;
+    if (brackets == 0 && name.substr(i).starts_with("::")) return i + 2;
+  }
+  return 0;
+}
+
+// A name that is too long loses its namespaces and classes, outermost first, before it is cut.
+std::string fitted(std::string_view name, size_t characters) {
+  while (first_characters(name, characters).size() < name.size() && scope_end(name) != 0) {
+    name.remove_prefix(scope_end(name));
+  }
+  return shortened(name, characters);
+}
+
+// What the page says about the graph as a whole.
+struct Legend {
+  std::string heading;
+  bool timed;
+  bool reversed;
+};
+
 // Warm, light enough for dark text, and the same for a name in every graph.
 std::string colour_of(std::string_view name) {
   const size_t hash = std::hash<std::string_view>()(name);
@@ -47,10 +76,12 @@ std::string colour_of(std::string_view name) {
 
 class FlameWriter {
  public:
-  FlameWriter(const Selection& selection, Output& out)
-      : trace_(selection.trace()),
-        tree_(build_merged_tree(selection)),
+  FlameWriter(const CallTree& tree, const Functions& functions, NameStyle style, Legend legend,
+              Output& out)
+      : tree_(tree),
+        legend_(std::move(legend)),
         threshold_(find_threshold()),
+        labels_(functions, drawn_names(), style),
         out_(out) {}
 
   void write() {
@@ -73,7 +104,7 @@ class FlameWriter {
 
  private:
   uint64_t weight(const Node& node) const {
-    return trace_.has_durations ? node.total_ns : node.total_calls;
+    return legend_.timed ? node.total_ns : node.total_calls;
   }
 
   bool is_drawn(const Node& node) const { return weight(node) > threshold_; }
@@ -87,9 +118,17 @@ class FlameWriter {
     return weights[kMaxFrames];
   }
 
-  std::string heading() const {
-    const std::string command = trace_.processes.empty() ? "" : command_text(trace_.processes[0]);
-    return command.empty() ? printable(trace_.name) : command;
+  std::vector<NameId> drawn_names() const {
+    std::vector<NameId> names;
+    for (const Node& node : tree_.nodes) {
+      if (is_drawn(node)) names.push_back(node.name);
+    }
+    return names;
+  }
+
+  std::string measure() const {
+    const std::string what = legend_.timed ? "time, summed over threads" : "calls";
+    return legend_.reversed ? what + "; callers are beneath" : what;
   }
 
   void write_head() {
@@ -114,26 +153,30 @@ class FlameWriter {
 )",
         fmt::arg("width", kPageWidth), fmt::arg("height", kHeaderHeight + (rows + 1) * kRowHeight),
         fmt::arg("margin", kMargin), fmt::arg("char_width", kCharWidth),
-        fmt::arg("min_width", kMinWidth), fmt::arg("title", xml_text(heading())),
+        fmt::arg("min_width", kMinWidth), fmt::arg("title", xml_text(legend_.heading)),
         fmt::arg("style", kFlameStyle),
-        fmt::arg("heading", xml_text(shortened(heading(), kHeadingCharacters))),
-        fmt::arg("measure", trace_.has_durations ? "time, summed over threads" : "calls"),
-        fmt::arg("search_width", kSearchWidth));
+        fmt::arg("heading", xml_text(shortened(legend_.heading, kHeadingCharacters))),
+        fmt::arg("measure", measure()), fmt::arg("search_width", kSearchWidth));
   }
 
   std::string details(const Node& node, double share) const {
     const std::string calls = counted(node.depth == 0 ? node.total_calls : node.calls, "call");
-    if (!trace_.has_durations) {
+    if (legend_.reversed) {
+      const std::string time = legend_.timed ? duration_text(node.total_ns) + ", " : "";
+      return fmt::format("{}{:.2f}%, {}", time, 100 * share, calls);
+    }
+    if (!legend_.timed) {
       return fmt::format("{}, {} with its callees, {:.2f}%", calls, node.total_calls, 100 * share);
     }
-    return fmt::format("{}, {:.2f}%, self {}, {}{}", duration_text(node.total_ns), 100 * share,
+    return fmt::format("{}, {:.2f}%, self {}, {}{}{}", duration_text(node.total_ns), 100 * share,
                        duration_text(node.self_ns), calls,
-                       node.unfinished != 0 ? ", unfinished" : "");
+                       node.unfinished != 0 ? ", unfinished" : "",
+                       casts_doubt(node.doubtful_total_ns, node.total_ns) ? ", end not seen" : "");
   }
 
   void write_frame(const Node& node, uint64_t start) {
     const bool is_root = node.depth == 0;
-    const std::string_view name = is_root ? "all" : trace_.symbols.name(node.name);
+    const std::string_view name = is_root ? "all" : labels_[node.name];
     const auto whole = static_cast<double>(std::max<uint64_t>(weight(tree_.root()), 1));
     const double offset = static_cast<double>(start) / whole;
     const double share = is_root ? 1 : static_cast<double>(weight(node)) / whole;
@@ -149,17 +192,37 @@ class FlameWriter {
     out_.print(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" rx="2" fill="{}"/>)", x, y,
                width, kRowHeight - 1, node.name < kFirstFunctionName ? "#d6d3d1" : colour_of(name));
     out_.print("<text x=\"{:.2f}\" y=\"{}\">{}</text></g>\n", x + 3, y + kRowHeight - 5,
-               xml_text(shortened(name, characters)));
+               xml_text(fitted(name, characters)));
   }
 
-  const Trace& trace_;
-  const CallTree tree_;
+  const CallTree& tree_;
+  const Legend legend_;
   const uint64_t threshold_;
+  const Labels labels_;
   Output& out_;
 };
 
 }  // namespace
 
-void write_flame(const Selection& selection, Output& out) { FlameWriter(selection, out).write(); }
+void Flame::add(const Selection& selection) {
+  const Trace& trace = selection.trace();
+  const Renumbering numbers = catalog_.add(trace.symbols.functions());
+  builder_.add(selection, traces_ == 0 ? Renumbering() : numbers);
+  timed_ = timed_ && trace.has_durations;
+  style_ = selection.name_style();
+  if (traces_++ != 0) return;
+  if (!trace.processes.empty()) heading_ = command_text(trace.processes[0]);
+  if (heading_.empty()) heading_ = printable(trace.name);
+}
+
+void Flame::write(bool reversed, Output& out) && {
+  CallTree tree = std::move(builder_).finish();
+  // The tree grows by whole sets of callers, many of them too narrow to draw, so it needs spare
+  // room.
+  if (reversed) tree = from_the_leaves(tree, 20 * kMaxFrames);
+  const std::string heading =
+      traces_ == 1 ? heading_ : fmt::format("{} traces, the first of {}", traces_, heading_);
+  FlameWriter(tree, catalog_.functions(), style_, {heading, timed_, reversed}, out).write();
+}
 
 }  // namespace ftrace::reader

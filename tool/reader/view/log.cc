@@ -1,5 +1,6 @@
 #include "tool/reader/view/log.h"
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <queue>
@@ -11,70 +12,160 @@
 namespace ftrace::reader {
 namespace {
 
-class ThreadLog final : public CallSink {
+using Names = std::vector<std::string_view>;
+
+// Formats one thread's lines.
+class ThreadLines {
  public:
-  ThreadLog(const Selection& selection, const Thread& thread, ColumnTables& tables, Output& out)
-      : selection_(selection),
-        thread_(thread),
-        out_(out),
-        lines_(thread.process->pid, thread.tid, tables),
-        playback_(selection, thread, *this) {}
+  ThreadLines(const Thread& thread, const Names& names, ColumnTables& tables)
+      : thread_(thread), names_(names), lines_(thread.process->pid, thread.tid, tables) {}
 
-  Playback& playback() { return playback_; }
-
-  void enter(const Frame& frame) override {
-    if (!is_logged(frame.origin)) return;
-    out_.commit(lines_.format(out_.reserve(kLineRoom), frame.entry_ns, frame.stack_bytes,
-                              frame.depth, selection_.name(frame.name)));
+  // Each of these needs kLineRoom bytes, and returns the end of its line.
+  char* format(char* out, const Frame& frame) {
+    return lines_.format(out, frame.entry_ns, frame.stack_bytes, frame.depth, names_[frame.name]);
   }
 
-  void mark(const Marker& marker) override {
+  char* format(char* out, const Marker& marker) const {
     char text[kMaxNameBytes];
-    const LogLine line = {"MRK",
-                          thread_.process->pid,
-                          thread_.tid,
-                          marker.time_ns,
-                          marker.stack_bytes,
-                          marker.depth,
-                          {text, marker_text(marker.payload, text)}};
-    out_.commit(format_line(out_.reserve(kLineRoom), line));
+    return format_line(out, {"MRK",
+                             thread_.process->pid,
+                             thread_.tid,
+                             marker.time_ns,
+                             marker.stack_bytes,
+                             marker.depth,
+                             {text, marker_text(marker.payload, text)}});
   }
 
  private:
-  const Selection& selection_;
   const Thread& thread_;
-  Output& out_;
+  const Names& names_;
   CallLines lines_;
+};
+
+// Writes a thread's lines as they are decoded.
+class DirectLog final : public CallSink {
+ public:
+  DirectLog(const Selection& selection, const Thread& thread, const ThreadLines& lines, Output& out)
+      : out_(out), lines_(lines), playback_(selection, thread, *this) {}
+
+  // Writes some lines, none later than the deadline. Returns false once there are no more.
+  bool advance(uint64_t deadline_ns) { return playback_.advance(deadline_ns); }
+  // No line that is still to come is earlier than this.
+  uint64_t next_ns() const { return playback_.next_ns(); }
+
+  void enter(const Frame& frame) override {
+    if (is_logged(frame.origin)) out_.commit(lines_.format(out_.reserve(kLineRoom), frame));
+  }
+  void mark(const Marker& marker) override {
+    out_.commit(lines_.format(out_.reserve(kLineRoom), marker));
+  }
+
+ private:
+  Output& out_;
+  ThreadLines lines_;
   Playback playback_;
 };
 
-}  // namespace
+// The same, for a thread whose lines may be decoded after their time: --min holds a call back until
+// it has lasted, and a ring begins inside calls. This decodes ahead to the thread's next line.
+class QueuedLog final : public CallSink {
+ public:
+  QueuedLog(const Selection& selection, const Thread& thread, const ThreadLines& lines, Output& out)
+      : out_(out),
+        lines_(lines),
+        takes_long_steps_(selection.has_min()),
+        playback_(selection, thread, *this) {}
 
-void write_log(const Selection& selection, Output& out) {
+  bool advance(uint64_t deadline_ns) {
+    for (; !queue_.empty() && queue_.front().first <= deadline_ns; queue_.pop_front()) {
+      out_.write(queue_.front().second);
+    }
+    while (queue_.empty() && has_more_) {
+      // Short steps keep the queue small, where most events have a line.
+      has_more_ = playback_.advance(takes_long_steps_ ? kNoDeadline
+                                                      : std::max(deadline_ns, playback_.next_ns()));
+    }
+    return !queue_.empty();
+  }
+  uint64_t next_ns() const { return queue_.front().first; }
+
+  void enter(const Frame& frame) override {
+    if (is_logged(frame.origin)) put(frame.entry_ns, frame);
+  }
+  void mark(const Marker& marker) override { put(marker.time_ns, marker); }
+
+ private:
+  template <typename Event>
+  void put(uint64_t time_ns, const Event& event) {
+    char line[kLineRoom];
+    queue_.emplace_back(time_ns, std::string(line, lines_.format(line, event)));
+  }
+
+  Output& out_;
+  ThreadLines lines_;
+  bool takes_long_steps_;
+  Playback playback_;
+  bool has_more_ = true;
+  std::deque<std::pair<uint64_t, std::string>> queue_;
+};
+
+Names logged_names(const Selection& selection) {
+  Names names;
+  for (const Function& function : selection.trace().symbols.functions()) {
+    const bool is_full = selection.name_style() == NameStyle::kFull;
+    const std::string_view name = is_full ? selection.name(names.size()) : function.logged_name();
+    size_t size = std::min(name.size(), kMaxNameBytes);
+    while (size < name.size() && (name[size] & 0xc0) == 0x80) size--;
+    names.push_back(name.substr(0, size));
+  }
+  return names;
+}
+
+// Whether a thread may begin with calls that were made before its first event.
+bool begins_inside_calls(const Trace& trace, const Thread& thread) {
+  return thread.segments[0].sequence > 1 || (trace.header.selection & recording::kSelectSlow) != 0;
+}
+
+template <typename Log>
+void interleave(const Selection& selection, Output& out) {
+  const Trace& trace = selection.trace();
   const std::vector<const Thread*>& threads = selection.begin_pass();
-  // The time of a thread's next event, and the thread's index.
+  // The time of a thread's next line at the earliest, and the thread's index.
   using Turn = std::pair<uint64_t, size_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
   for (size_t i = 0; i < threads.size(); i++) {
-    turns.emplace(selection.trace().time.nanoseconds_at(threads[i]->segments[0].start_ticks), i);
+    const uint64_t first_ns = trace.time.nanoseconds_at(threads[i]->segments[0].start_ticks);
+    turns.emplace(begins_inside_calls(trace, *threads[i]) ? 0 : first_ns, i);
   }
 
+  const Names names = logged_names(selection);
   ColumnTables tables;
   // Only a thread that has begun and not ended holds memory.
-  std::vector<std::unique_ptr<ThreadLog>> logs(threads.size());
+  std::vector<std::unique_ptr<Log>> logs(threads.size());
   while (!turns.empty()) {
     const size_t i = turns.top().second;
     turns.pop();
     if (logs[i] == nullptr) {
-      logs[i] = std::make_unique<ThreadLog>(selection, *threads[i], tables, out);
+      logs[i] = std::make_unique<Log>(selection, *threads[i],
+                                      ThreadLines(*threads[i], names, tables), out);
     }
-    Playback& playback = logs[i]->playback();
-    if (playback.advance(turns.empty() ? kNoDeadline : turns.top().first)) {
-      turns.emplace(playback.next_ns(), i);
+    if (logs[i]->advance(turns.empty() ? kNoDeadline : turns.top().first)) {
+      turns.emplace(logs[i]->next_ns(), i);
     } else {
       logs[i].reset();
     }
   }
+}
+
+}  // namespace
+
+void write_log(const Selection& selection, Output& out) {
+  const auto is_late = [&](const Thread* thread) {
+    return selection.has_min() || begins_inside_calls(selection.trace(), *thread);
+  };
+  const bool needs_queues =
+      selection.threads().size() > 1 && std::ranges::any_of(selection.threads(), is_late);
+  needs_queues ? interleave<QueuedLog>(selection, out) : interleave<DirectLog>(selection, out);
 }
 
 }  // namespace ftrace::reader

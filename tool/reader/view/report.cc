@@ -1,25 +1,78 @@
 #include "tool/reader/view/report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <optional>
 #include <tuple>
 
-#include "tool/reader/analysis/profile.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/trace/labels.h"
 
 namespace ftrace::reader {
 namespace {
 
-struct Field {
+// One long text does not widen a table's column past this.
+constexpr size_t kWidestColumn = 60;
+
+struct Duration {
   std::string_view name;
   uint64_t ReportRow::*value;
 };
 
-constexpr Field kDurations[] = {{"total_ns", &ReportRow::total_ns},
-                                {"self_ns", &ReportRow::self_ns},
-                                {"p50_ns", &ReportRow::p50_ns},
-                                {"p99_ns", &ReportRow::p99_ns},
-                                {"max_ns", &ReportRow::max_ns}};
+constexpr Duration kDurations[] = {{"total_ns", &ReportRow::total_ns},
+                                   {"self_ns", &ReportRow::self_ns},
+                                   {"p50_ns", &ReportRow::p50_ns},
+                                   {"p99_ns", &ReportRow::p99_ns},
+                                   {"max_ns", &ReportRow::max_ns}};
+
+// An extra field's value, written in two ways. One that is not known has no text.
+struct Cell {
+  std::string text = {};
+  std::string json = "null";
+};
+
+Cell text_cell(const std::string& text) {
+  return text.empty() ? Cell() : Cell{text, json_string(text)};
+}
+
+Cell signature_cell(const Function& function, const ProfileRow& /*row*/) {
+  return text_cell(function.signature());
+}
+
+Cell source_cell(const Function& function, const ProfileRow& /*row*/) {
+  const std::optional<SourcePlace> place = function.source();
+  return text_cell(place ? place->text() : "");
+}
+
+Cell module_cell(const Function& function, const ProfileRow& /*row*/) {
+  return text_cell(function.module_name());
+}
+
+Cell aliases_cell(const Function& function, const ProfileRow& /*row*/) {
+  if (function.symbol == nullptr) return {};
+  std::vector<std::string> names = function.aliases();
+  const std::string text = fmt::format("{}", fmt::join(names, "; "));
+  for (std::string& name : names) name = json_string(name);
+  return {text, fmt::format("[{}]", fmt::join(names, ", "))};
+}
+
+Cell ends_cell(const Function& /*function*/, const ProfileRow& row) {
+  const std::string count = std::to_string(row.ends_not_seen);
+  return row.timed ? Cell{count, count} : Cell();
+}
+
+struct Field {
+  std::string_view name;
+  Cell (*cell)(const Function&, const ProfileRow&);
+};
+
+constexpr Field kFields[] = {{"signature", signature_cell},
+                             {"source", source_cell},
+                             {"module", module_cell},
+                             {"aliases", aliases_cell},
+                             {"ends_not_seen", ends_cell}};
 
 uint64_t sort_key(const ReportRow& row, ReportOrder order) {
   switch (order) {
@@ -38,75 +91,163 @@ uint64_t sort_key(const ReportRow& row, ReportOrder order) {
   }
 }
 
-void sort_rows(std::vector<ReportRow>& rows, ReportOrder order) {
+void sort_rows(std::vector<ProfileRow>& rows, ReportOrder order) {
   if (order == ReportOrder::kName) {
-    std::ranges::sort(rows, {}, &ReportRow::function);
+    std::ranges::stable_sort(rows, {}, &ReportRow::function);
     return;
   }
-  std::ranges::sort(rows, [order](const ReportRow& a, const ReportRow& b) {
+  std::ranges::stable_sort(rows, [order](const ReportRow& a, const ReportRow& b) {
     return std::tuple(sort_key(b, order), b.calls, a.function) <
            std::tuple(sort_key(a, order), a.calls, b.function);
   });
 }
 
-void write_table(const std::vector<ReportRow>& rows, Output& out) {
-  char heading[kReportLineRoom];
-  out.print("{}\n", out.styled(Style::kBold, {heading, format_report_heading(heading) - 1}));
-  for (const ReportRow& row : rows) {
-    out.commit(format_report_row(out.reserve(kReportLineRoom), row));
+std::string duration_or(const ReportRow& row, const Duration& duration, const char* unknown) {
+  return row.timed ? std::to_string(row.*duration.value) : unknown;
+}
+
+// Adds a column of text to each line. The first is the heading.
+void add_column(std::vector<std::string>& lines, const std::vector<std::string>& texts,
+                bool is_last) {
+  size_t width = 0;
+  for (const std::string& text : texts)
+    width = std::max(width, std::min(text.size(), kWidestColumn));
+  for (size_t i = 0; i < lines.size(); i++) {
+    lines[i] += is_last ? texts[i] : fmt::format("{:<{}}  ", texts[i], width);
   }
 }
 
-std::string duration_or(const ReportRow& row, const Field& field, const char* unknown) {
-  return row.timed ? std::to_string(row.*field.value) : unknown;
-}
-
-void write_csv(const std::vector<ReportRow>& rows, Output& out) {
-  out.write("function,calls");
-  for (const Field& field : kDurations) out.print(",{}", field.name);
-  for (const ReportRow& row : rows) {
-    out.print("\n{},{}", csv_field(row.function), row.calls);
-    for (const Field& field : kDurations) out.print(",{}", duration_or(row, field, ""));
-  }
-  out.write("\n");
-}
-
-void write_json(const std::vector<ReportRow>& rows, Output& out) {
-  out.write("[");
-  for (const ReportRow& row : rows) {
-    out.print("{}\n  {{\"function\": {}, \"calls\": {}", &row == rows.data() ? "" : ",",
-              json_string(row.function), row.calls);
-    for (const Field& field : kDurations) {
-      out.print(", \"{}\": {}", field.name, duration_or(row, field, "null"));
+class RowWriter {
+ public:
+  RowWriter(const Functions& functions, const std::vector<ProfileRow>& rows,
+            const std::vector<std::string_view>& fields, Output& out)
+      : functions_(functions), rows_(rows), out_(out) {
+    for (const std::string_view name : fields) {
+      fields_.push_back(*std::ranges::find(kFields, name, &Field::name));
     }
-    out.write("}");
   }
-  out.write("\n]\n");
-}
 
-bool all_exited(const Trace& trace) {
-  return std::ranges::all_of(trace.processes, [](const Process& process) {
-    return process.ending == recording::Ending::kExit || process.ending == recording::Ending::kExec;
-  });
+  void write_table(const Labels& labels) {
+    char text[kReportLineRoom];
+    const std::string heading(text, format_report_heading(text) - 1);
+    const size_t names_start = heading.rfind(' ') + 1;
+    std::vector<std::string> lines = {heading.substr(0, names_start)};
+    std::vector<std::string> column = {heading.substr(names_start)};
+    for (ProfileRow row : rows_) {
+      row.function = {};
+      lines.emplace_back(text, format_report_row(text, row) - 1);
+      column.emplace_back(labels[row.name]);
+    }
+    for (const Field& field : fields_) {
+      add_column(lines, column, false);
+      column = {std::string(field.name)};
+      for (const ProfileRow& row : rows_) {
+        const Cell value = cell(field, row);
+        column.push_back(value.text.empty() ? "-" : value.text);
+      }
+    }
+    add_column(lines, column, true);
+    lines[0] = out_.styled(Style::kBold, lines[0]);
+    for (const std::string& line : lines) out_.print("{}\n", line);
+  }
+
+  void write_csv() {
+    out_.write("function,calls");
+    for (const Duration& duration : kDurations) out_.print(",{}", duration.name);
+    for (const Field& field : fields_) out_.print(",{}", field.name);
+    for (const ProfileRow& row : rows_) {
+      out_.print("\n{},{}", csv_field(row.function), row.calls);
+      for (const Duration& duration : kDurations) out_.print(",{}", duration_or(row, duration, ""));
+      for (const Field& field : fields_) out_.print(",{}", csv_field(cell(field, row).text));
+    }
+    out_.write("\n");
+  }
+
+  void write_json() {
+    out_.write("[");
+    for (const ProfileRow& row : rows_) {
+      out_.print("{}\n  {{\"function\": {}, \"calls\": {}", &row == rows_.data() ? "" : ",",
+                 json_string(row.function), row.calls);
+      for (const Duration& duration : kDurations) {
+        out_.print(", \"{}\": {}", duration.name, duration_or(row, duration, "null"));
+      }
+      for (const Field& field : kFields)
+        out_.print(", \"{}\": {}", field.name, cell(field, row).json);
+      out_.write("}");
+    }
+    out_.write("\n]\n");
+  }
+
+ private:
+  Cell cell(const Field& field, const ProfileRow& row) const {
+    return field.cell(functions_[row.name], row);
+  }
+
+  const Functions& functions_;
+  const std::vector<ProfileRow>& rows_;
+  std::vector<Field> fields_;
+  Output& out_;
+};
+
+bool has_exited(const Process& process) {
+  return process.ending == recording::Ending::kExit || process.ending == recording::Ending::kExec;
 }
 
 }  // namespace
 
-void write_report(const Selection& selection, const ReportOptions& options, Output& out) {
-  Profile profile = build_profile(selection);
-  sort_rows(profile.rows, options.order);
-  if (options.format == RowFormat::kCsv) return write_csv(profile.rows, out);
-  if (options.format == RowFormat::kJson) return write_json(profile.rows, out);
-  write_table(profile.rows, out);
-  out.flush();
+std::vector<std::string_view> extra_report_fields() {
+  std::vector<std::string_view> names;
+  for (const Field& field : kFields) names.push_back(field.name);
+  return names;
+}
+
+void Report::add(const Selection& selection) {
   const Trace& trace = selection.trace();
-  if (trace.header.selection != 0) {
-    say(fmt::format("these figures cover only what {} kept: {}", trace.name, kept_text(trace)));
+  profile_.add(selection, catalog_.add(trace.symbols.functions()));
+  style_ = selection.name_style();
+  all_exited_ = all_exited_ && std::ranges::all_of(trace.processes, has_exited);
+  if (trace.header.selection != 0 && kept_note_.empty()) {
+    kept_note_ =
+        fmt::format("these figures cover only what {} kept: {}", trace.name, kept_text(trace));
   }
+}
+
+void Report::write(const ReportOptions& options, Output& out) const {
+  const Functions& functions = catalog_.functions();
+  std::vector<ProfileRow> rows = profile_.rows();
+  std::deque<std::string> names;
+  std::vector<NameId> shown;
+  for (ProfileRow& row : rows) {
+    row.function = names.emplace_back(functions[row.name].name_in(style_));
+    shown.push_back(row.name);
+  }
+  sort_rows(rows, options.order);
+  RowWriter writer(functions, rows, options.fields, out);
+  if (options.format == RowFormat::kCsv) return writer.write_csv();
+  if (options.format == RowFormat::kJson) return writer.write_json();
+  writer.write_table(Labels(functions, shown, style_));
+  out.flush();
+  write_notes(rows);
+}
+
+void Report::write_notes(const std::vector<ProfileRow>& rows) const {
+  if (!kept_note_.empty()) say(kept_note_);
   // Calls that exit() leaves open are no news.
-  if (profile.unfinished_calls != 0 && !all_exited(trace)) {
-    say(counted(profile.unfinished_calls, "unfinished call") +
+  if (profile_.unfinished_calls() != 0 && !all_exited_) {
+    say(counted(profile_.unfinished_calls(), "unfinished call") +
         " counted up to the last event; `ftrace tree` marks the calls that never returned");
+  }
+  ProfileRow sum;
+  for (const ProfileRow& row : rows) {
+    sum.self_ns += row.self_ns;
+    sum.doubtful_ns += row.doubtful_ns;
+    sum.ends_not_seen += row.ends_not_seen;
+  }
+  if (casts_doubt(sum.doubtful_ns, sum.self_ns)) {
+    say(
+        fmt::format("{} ended with no return seen, so {} of the self time may be their callers'; "
+                    "--fields=ends_not_seen shows which",
+                    counted(sum.ends_not_seen, "call"), duration_text(sum.doubtful_ns)));
   }
 }
 

@@ -1,6 +1,12 @@
-// `ftrace report`: a row for each function.
+// `ftrace report`: a row for each function, over one trace or several.
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tool/reader/analysis/catalog.h"
+#include "tool/reader/analysis/profile.h"
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
 #include "tool/reader/view/listing.h"
@@ -12,8 +18,26 @@ enum class ReportOrder { kTotal, kSelf, kCalls, kP50, kP99, kMax, kName };
 struct ReportOptions {
   RowFormat format = RowFormat::kTable;
   ReportOrder order = ReportOrder::kTotal;
+  std::vector<std::string_view> fields = {};  // some of extra_report_fields()
 };
 
-void write_report(const Selection& selection, const ReportOptions& options, Output& out);
+// The fields that JSON always has, and that a table or CSV has on request.
+std::vector<std::string_view> extra_report_fields();
+
+class Report {
+ public:
+  // The trace is not needed afterwards, so that any number can be added in the memory of one.
+  void add(const Selection& selection);
+  void write(const ReportOptions& options, Output& out) const;
+
+ private:
+  void write_notes(const std::vector<ProfileRow>& rows) const;
+
+  Catalog catalog_{Catalog::Modules::kMustMatch};
+  Profile profile_;
+  NameStyle style_ = NameStyle::kShort;
+  std::string kept_note_;  // of the first trace that does not hold all calls
+  bool all_exited_ = true;
+};
 
 }  // namespace ftrace::reader

@@ -9,8 +9,12 @@
 namespace ftrace::reader {
 namespace {
 
-bool has_ended(const SlowCall& call) {
-  return call.top().unfinished == 0 && call.top().unseen == 0 && call.top().past_window == 0;
+// Of another thread's calls, only the innermost are shown.
+constexpr size_t kBystanderLevels = 4;
+
+std::string_view duration_verb(const SlowCall& call) {
+  if (!call.has_ended()) return "had not returned after";
+  return casts_doubt(call.top().doubtful_total_ns, call.top().total_ns) ? "took at most" : "took";
 }
 
 std::string place_text(const SlowCall& call) {
@@ -18,31 +22,26 @@ std::string place_text(const SlowCall& call) {
   std::string text = fmt::format("  at {} in {} of process {}", duration_text(call.start_ns),
                                  thread_text(*call.thread), process.pid);
   if (!call.callers.empty()) text += ", under " + path_text(call.callers);
+  if (call.missing_ns != 0)
+    text += "; its first " + duration_text(call.missing_ns) + " are not shown";
   if (call.top().unfinished != 0) text += "; " + ending_text(process);
   return text;
 }
 
 }  // namespace
 
-void SlowHeadings::count(const SlowCall& call) {
-  const auto tally = selection_.trace().tallies.find(call.top().name);
-  if (tally == selection_.trace().tallies.end()) return;
-  // A call that was open at the end is in the recording however short it was.
-  const bool is_slow = has_ended(call) || call.top().total_ns >= tally->second.threshold_ns;
-  untold_slow_calls_[tally->first] += is_slow ? 1 : 0;
-}
-
 std::vector<std::string> SlowHeadings::describe(const SlowCall& call, size_t rank,
                                                 const Culprit& culprit) {
-  const uint64_t time_ns = call.tree.root().total_ns;
-  std::vector<std::string> lines = {fmt::format(
-      "{}: {} {} {}{}", rank == 1 ? "slowest" : fmt::format("slow call {}", rank),
-      selection_.name(call.top().name), has_ended(call) ? "took" : "had not returned after",
-      duration_text(time_ns), take_tally_text(call.top().name))};
+  std::vector<std::string> lines = {
+      fmt::format("{}: {} {} {}{}", rank == 1 ? "slowest" : fmt::format("slow call {}", rank),
+                  labels_[call.top().name], duration_verb(call), duration_text(call.duration_ns()),
+                  take_tally_text(call.top().name))};
   if (call.may_have_hung()) {
     lines.push_back("  it was last seen in " + path_text(path_to(call.tree, culprit.node)) +
                     ", and may have stayed there much longer");
-  } else if (time_ns != 0) {
+  } else if (call.is_mostly_missing()) {
+    lines.emplace_back("  no culprit: most of the call is before what is shown");
+  } else if (call.tree.root().total_ns != 0) {
     lines.push_back(culprit_text(call.tree, culprit));
   }
   lines.push_back(place_text(call));
@@ -50,20 +49,19 @@ std::vector<std::string> SlowHeadings::describe(const SlowCall& call, size_t ran
 }
 
 std::string SlowHeadings::take_tally_text(NameId name) {
-  const auto slow_calls = untold_slow_calls_.extract(name);
-  if (!slow_calls) return {};
-  const Tally& tally = selection_.trace().tallies.at(name);
-  const std::string calls = counted(tally.calls, "call");
-  // The tally knows of no filter.
-  if (selection_.is_filtered()) return fmt::format("; it had {} in all", calls);
-  return fmt::format("; {} of its {} in all took {} or more", slow_calls.mapped(), calls,
+  const auto entry = untold_.extract(name);
+  if (!entry) return {};
+  const SlowTally& tally = entry.mapped();
+  const std::string calls = fmt::format("{} {}", counted(tally.calls, "call"), scope_);
+  if (!tally.slow_calls) return "; it had " + calls;
+  return fmt::format("; {} of its {} took {} or more", *tally.slow_calls, calls,
                      duration_text(tally.threshold_ns));
 }
 
 std::vector<std::string_view> SlowHeadings::path_to(const CallTree& tree, NodeId node) const {
   std::vector<std::string_view> path;
   for (NodeId id = node; id != kRoot; id = tree.nodes[id].parent) {
-    path.push_back(selection_.name(tree.nodes[id].name));
+    path.push_back(labels_[tree.nodes[id].name]);
   }
   std::ranges::reverse(path);
   return path;
@@ -74,9 +72,54 @@ std::string SlowHeadings::culprit_text(const CallTree& tree, const Culprit& culp
   const std::vector<std::string_view> path = path_to(tree, culprit.node);
   const double share =
       static_cast<double>(culprit.time_ns) / static_cast<double>(tree.root().total_ns);
-  return fmt::format("  {} ({:.0f}%) went to {}{}: {}", duration_text(culprit.time_ns), 100 * share,
-                     path.back(), culprit.with_callees ? " and its callees" : "",
+  const std::string amount =
+      fmt::format("{} ({:.0f}%)", duration_text(culprit.time_ns), 100 * share);
+  if (culprit.kind == Culprit::Kind::kUncertain) {
+    return fmt::format(
+        "  no culprit: the end of a call was not seen, so {} may be its own or a caller's", amount);
+  }
+  return fmt::format("  {} went to {}{}: {}", amount, path.back(),
+                     culprit.kind == Culprit::Kind::kWithCallees ? " and its callees" : "",
                      path.size() == 1 ? "its own code" : path_text(path));
+}
+
+std::vector<std::string> SlowHeadings::describe_others(const SlowCall& call,
+                                                       const Meanwhile& meanwhile) const {
+  if (meanwhile.likeliest.empty() && meanwhile.unrecorded == 0) return {};
+  const Silence& silence = call.longest_silence;
+  std::vector<std::string> lines = {fmt::format(
+      "  meanwhile, while it made no traced call for {} in {}:", duration_text(silence.length()),
+      labels_[silence.function])};
+  for (const Bystander& other : meanwhile.likeliest) lines.push_back(bystander_text(call, other));
+  std::string rest = meanwhile.more != 0 ? counted(meanwhile.more, "more thread") : "";
+  if (meanwhile.unrecorded != 0) {
+    rest += fmt::format("{}{} whose events from then were overwritten",
+                        rest.empty() ? "" : ", and ", counted(meanwhile.unrecorded, "thread"));
+  }
+  if (!rest.empty()) lines.push_back("    " + rest);
+  return lines;
+}
+
+std::string SlowHeadings::bystander_text(const SlowCall& call, const Bystander& other) const {
+  std::vector<std::string_view> path(other.path.size());
+  std::ranges::transform(other.path, path.begin(), [this](NameId name) { return labels_[name]; });
+  if (path.size() > kBystanderLevels) {
+    path.erase(path.begin(), path.end() - kBystanderLevels);
+    path[0] = "...";
+  }
+  std::string text = "    " + thread_text(*other.thread);
+  if (other.thread->process != call.thread->process) {
+    text += fmt::format(" of process {}", other.thread->process->pid);
+  }
+  text += fmt::format(": {} in {}", duration_text(other.time_ns), path_text(path));
+  if (!other.release)
+    return text + (other.calls == 0 ? "; no calls" : "; " + counted(other.calls, "call"));
+  const uint64_t end_ns = call.longest_silence.end_ns;
+  const uint64_t release_ns = other.release->end_ns;
+  const bool is_before = release_ns <= end_ns;
+  return text + fmt::format("; {} ended {} {} the call went on", labels_[other.release->function],
+                            duration_text(is_before ? end_ns - release_ns : release_ns - end_ns),
+                            is_before ? "before" : "after");
 }
 
 }  // namespace ftrace::reader

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "ftrace/format/marker_text.h"
+#include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
 
 namespace ftrace::reader {
@@ -19,11 +20,12 @@ class Timeline {
   virtual void process(const Process& process) = 0;
   virtual void thread(const Thread& thread) = 0;
   virtual void begin(uint64_t time_ns, std::string_view name) = 0;
-  virtual void end(uint64_t time_ns, std::string_view name, bool unfinished) = 0;
+  virtual void end(uint64_t time_ns, std::string_view name, Exit exit) = 0;
   virtual void instant(uint64_t time_ns, std::string_view name,
                        std::span<const MarkerValue> arguments) = 0;
 };
 
-void play_timeline(const Selection& selection, Timeline& timeline);
+// Warns once `out`, to which the timeline writes, is larger than the viewers can load.
+void play_timeline(const Selection& selection, Timeline& timeline, const Output& out);
 
 }  // namespace ftrace::reader

@@ -5,8 +5,9 @@
 #include <functional>
 #include <map>
 
+#include "tool/reader/analysis/meanwhile.h"
 #include "tool/reader/analysis/outline.h"
-#include "tool/reader/analysis/slow_calls.h"
+#include "tool/reader/analysis/slow_search.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/view/slow_headings.h"
@@ -20,16 +21,23 @@ constexpr TreeShape kShape = {.with_markers = true};
 // An outline has room for one tree in so many lines.
 constexpr size_t kLinesPerThread = 6;
 constexpr size_t kLinesPerSlowCall = 12;
-// In fewer lines than this, calls come before headings.
-constexpr size_t kLinesForHeadings = 10;
+constexpr size_t kLinesPerSlowCallWithOthers = 18;
+// With less room than that, only the likeliest other thread is shown, under its heading.
+constexpr size_t kFewestFooters = 2;
 constexpr size_t kMaxIdleTallies = 20;
+// Whole trees are printed in batches of about this many nodes. Labels tell apart a batch's
+// functions.
+constexpr size_t kBatchNodes = 100'000;
 
-// A tree and the lines above it.
+// A tree and the lines around it.
 struct Section {
   std::vector<std::string> headings;
   CallTree tree;
   NodeId culprit = kRoot;
   double importance = 1;
+  NodeId must_show = kRoot;
+  std::vector<std::string> footers = {};
+  Outline outline = {};
 };
 
 // Keeps the `limit` heaviest of what it is given.
@@ -45,6 +53,7 @@ class Heaviest {
     dropped_++;
   }
 
+  size_t limit() const { return limit_; }
   size_t dropped() const { return dropped_; }
 
   // Heaviest first; among equals, in the order given.
@@ -63,56 +72,71 @@ class Heaviest {
 class TreeWriter {
  public:
   TreeWriter(const Selection& selection, size_t lines, Output& out)
-      : selection_(selection),
-        trace_(selection.trace()),
-        lines_(lines),
-        out_(out),
-        printer_(trace_, out) {}
+      : selection_(selection), trace_(selection.trace()), lines_(lines), out_(out) {}
 
   bool write_threads() {
-    Heaviest<std::pair<const Thread*, CallTree>> kept(lines_ / kLinesPerThread);
+    Heaviest<std::pair<const Thread*, Section>> kept(lines_ / kLinesPerThread);
+    std::vector<Section> sections;
+    size_t nodes = 0;
     for (const Thread* thread : selection_.begin_pass()) {
       TreeBuilder builder(kShape);
       selection_.play(*thread, builder);
       CallTree tree = std::move(builder).finish();
       if (tree.nodes.size() == 1) continue;
-      if (lines_ == kAllLines) {
-        print({{thread_heading(*thread, tree)}, std::move(tree)}, {});
-      } else {
-        const double weight = weight_of(*thread, tree);
-        kept.add(weight, {thread, std::move(tree)});
+      nodes += tree.nodes.size();
+      const double weight = weight_of(*thread, tree);
+      Section section = {{thread_heading(*thread, tree)}, std::move(tree)};
+      if (lines_ != kAllLines) {
+        kept.add(weight, {thread, std::move(section)});
+        continue;
       }
+      sections.push_back(std::move(section));
+      if (nodes < kBatchNodes) continue;
+      print(sections, labels_for(sections));
+      sections.clear();
+      nodes = 0;
     }
     auto threads = kept.take();
     std::ranges::sort(threads, {}, [](const auto& entry) { return entry.first; });
-    std::vector<Section> sections;
-    sections.reserve(threads.size());
-    for (auto& [thread, tree] : threads) {
-      sections.push_back({{thread_heading(*thread, tree)}, std::move(tree)});
-    }
-    const bool whole = print_outline(sections, kept.dropped(), "thread");
+    for (auto& [thread, section] : threads) sections.push_back(std::move(section));
+    const bool whole = fit(sections, kept.dropped());
+    print(sections, labels_for(sections));
+    print_dropped(kept.dropped(), "thread");
     if (!printed_any_) say("no calls to show");
     return whole;
   }
 
   bool write_slow_calls() {
-    Heaviest<SlowCall> kept(lines_ / kLinesPerSlowCall);
-    SlowHeadings headings(selection_);
-    find_slow_calls(selection_, kShape, [&](SlowCall call) {
-      headings.count(call);
-      const auto weight = static_cast<double>(call.tree.root().total_ns);
+    // What --ftrace-slow kept of the other threads is only their own slow calls.
+    const bool sees_others =
+        (trace_.header.selection & recording::kSelectSlow) == 0 && trace_.threads.size() > 1;
+    Heaviest<SlowCall> kept(lines_ /
+                            (sees_others ? kLinesPerSlowCallWithOthers : kLinesPerSlowCall));
+    const auto keep = [&](SlowCall call) {
+      const auto weight = static_cast<double>(call.duration_ns());
       kept.add(weight, std::move(call));
-    });
+    };
+    const bool searches = selection_.searches_slow_calls();
+    SlowSearch search = searches ? search_slow_calls(selection_, kept.limit(), kShape, keep)
+                                 : SlowSearch{find_slow_calls(selection_, kShape, keep)};
+    const bool counts_all =
+        !searches || (trace_.header.selection == 0 && !selection_.is_filtered());
+    std::vector<SlowCall> calls = kept.take();
+    if (calls.empty()) print_idle_tallies(search.tallies, counts_all);
+    const std::vector<Meanwhile> others =
+        sees_others ? find_meanwhile(selection_, calls) : std::vector<Meanwhile>(calls.size());
+
+    const Labels labels = labels_for(calls, others);
+    SlowHeadings headings(labels, std::move(search.tallies), counts_all);
     std::vector<Section> sections;
-    for (SlowCall& call : kept.take()) {
-      const size_t rank = sections.size() + 1;
-      const Culprit culprit =
-          call.may_have_hung() ? innermost_open(call.tree) : find_culprit(call.tree);
-      sections.push_back({headings.describe(call, rank, culprit), std::move(call.tree),
-                          culprit.node, 1.0 / static_cast<double>(rank)});
+    for (size_t i = 0; i < calls.size(); i++) {
+      sections.push_back(slow_section(std::move(calls[i]), i + 1, others[i], headings));
     }
-    if (sections.empty()) print_idle_tallies();
-    return print_outline(sections, kept.dropped(), "slow call");
+    const size_t dropped = kept.dropped() + search.left_out;
+    const bool whole = fit(sections, dropped);
+    print(sections, labels);
+    print_dropped(dropped, "slow call");
+    return whole;
   }
 
  private:
@@ -134,54 +158,100 @@ class TreeWriter {
     return text;
   }
 
-  void print_idle_tallies() {
+  Section slow_section(SlowCall call, size_t rank, const Meanwhile& others,
+                       SlowHeadings& headings) const {
+    const Culprit culprit =
+        call.may_have_hung() ? innermost_open(call.tree) : find_culprit(call.tree);
+    const bool is_sure = culprit.kind != Culprit::Kind::kUncertain && !call.is_mostly_missing();
+    Section section = {.headings = headings.describe(call, rank, culprit),
+                       .tree = {},
+                       .culprit = is_sure ? culprit.node : kRoot,
+                       .importance = 1.0 / static_cast<double>(rank),
+                       .must_show = culprit.node,
+                       .footers = headings.describe_others(call, others)};
+    section.tree = std::move(call.tree);
+    return section;
+  }
+
+  Labels labels_for(const std::vector<Section>& sections) const {
+    std::vector<NameId> names;
+    for (const Section& section : sections) list_names(section.tree, section.outline, names);
+    return {trace_.symbols.functions(), std::move(names), selection_.name_style()};
+  }
+
+  Labels labels_for(const std::vector<SlowCall>& calls,
+                    const std::vector<Meanwhile>& others) const {
+    std::vector<NameId> names;
+    for (const SlowCall& call : calls) list_names(call.tree, {}, names);
+    for (const Meanwhile& meanwhile : others) {
+      for (const Bystander& other : meanwhile.likeliest) {
+        names.insert(names.end(), other.path.begin(), other.path.end());
+        if (other.release) names.push_back(other.release->function);
+      }
+    }
+    return {trace_.symbols.functions(), std::move(names), selection_.name_style()};
+  }
+
+  void print_idle_tallies(const SlowTallies& tallies, bool counts_all) {
     out_.write("no slow call to show\n");
     Heaviest<std::string> busiest(kMaxIdleTallies);
-    for (const auto& [name, tally] : trace_.tallies) {
+    for (const auto& [name, tally] : tallies) {
       busiest.add(static_cast<double>(tally.calls),
-                  fmt::format("  {}: {} in all, kept from {}", selection_.name(name),
-                              counted(tally.calls, "call"), duration_text(tally.threshold_ns)));
+                  fmt::format("  {}: {} {}, kept from {}", selection_.name(name),
+                              counted(tally.calls, "call"), counts_all ? "in all" : "here",
+                              duration_text(tally.threshold_ns)));
     }
     const std::vector<std::string> lines = busiest.take();
     for (size_t i = 0; i < std::min(lines.size(), lines_ - 1); i++) out_.print("{}\n", lines[i]);
   }
 
-  // Returns whether everything showed.
-  bool print_outline(std::vector<Section>& sections, size_t dropped, std::string_view noun) {
-    const bool roomy = lines_ >= kLinesForHeadings;
-    const bool with_footer = roomy && dropped != 0;
-    size_t room = lines_ - (roomy ? 1 : 0) - (with_footer ? 1 : 0);
+  bool is_roomy() const { return lines_ >= kLinesForHeadings; }
+
+  // Cuts the sections down to the lines that there are. Returns whether everything shows.
+  bool fit(std::vector<Section>& sections, size_t dropped) const {
+    size_t room = lines_ - (is_roomy() ? 1 : 0) - (is_roomy() && dropped != 0 ? 1 : 0);
     size_t nodes = 0;
     std::vector<OutlinePart> parts;
     for (Section& section : sections) {
-      if (!roomy) section.headings.resize(section.headings.size() > 1 ? 1 : 0);
-      room -= section.headings.size();
+      if (!is_roomy()) section.headings.resize(section.headings.size() > 1 ? 1 : 0);
+      if (lines_ < kLinesPerSlowCallWithOthers) {
+        section.footers.resize(is_roomy() && !section.footers.empty() ? kFewestFooters : 0);
+      }
+      room -= section.headings.size() + section.footers.size();
       nodes += section.tree.nodes.size() - 1;
-      parts.push_back({&section.tree, section.importance, section.culprit});
+      parts.push_back({&section.tree, section.importance, section.must_show});
     }
-    if (nodes > room) pick_outline(parts, room);
-    for (size_t i = 0; i < sections.size(); i++) print(sections[i], parts[i].shown);
-    if (with_footer) out_.print("... and {}\n", counted(dropped, fmt::format("more {}", noun)));
-    return nodes <= room && dropped == 0;
+    if (nodes <= room) return dropped == 0;
+    pick_outline(parts, room);
+    for (size_t i = 0; i < sections.size(); i++) sections[i].outline = std::move(parts[i].outline);
+    return false;
   }
 
-  void print(const Section& section, const std::vector<bool>& shown) {
-    warn_of_overflow(section.tree);
-    if (printed_any_ && lines_ == kAllLines) out_.write("\n");
-    for (const std::string& heading : section.headings) {
-      const bool leads = &heading == section.headings.data();
-      out_.print("{}\n", leads ? out_.styled(Style::kBold, heading) : heading);
+  void print(const std::vector<Section>& sections, const Labels& labels) {
+    TreePrinter printer(trace_, labels, out_, TreePrinter::Direction::kToCallees);
+    for (const Section& section : sections) {
+      warn_of_overflow(section.tree);
+      if (printed_any_ && lines_ == kAllLines) out_.write("\n");
+      for (const std::string& heading : section.headings) {
+        const bool leads = &heading == section.headings.data();
+        out_.print("{}\n", leads ? out_.styled(Style::kBold, heading) : heading);
+      }
+      if (!printed_any_ && is_roomy()) printer.print_heading();
+      printer.print(section.tree, section.outline, section.culprit);
+      for (const std::string& footer : section.footers) out_.print("{}\n", footer);
+      printed_any_ = true;
     }
-    if (!printed_any_ && lines_ >= kLinesForHeadings) printer_.print_heading();
-    printer_.print(section.tree, shown, section.culprit);
-    printed_any_ = true;
+  }
+
+  void print_dropped(size_t dropped, std::string_view noun) {
+    if (is_roomy() && dropped != 0)
+      out_.print("... and {}\n", counted(dropped, fmt::format("more {}", noun)));
   }
 
   const Selection& selection_;
   const Trace& trace_;
   const size_t lines_;
   Output& out_;
-  TreePrinter printer_;
   bool printed_any_ = false;
 };
 
@@ -189,8 +259,16 @@ class TreeWriter {
 
 bool write_tree(const Selection& selection, size_t lines, Output& out) {
   TreeWriter writer(selection, lines, out);
-  const bool slow = (selection.trace().header.selection & recording::kSelectSlow) != 0;
-  return slow ? writer.write_slow_calls() : writer.write_threads();
+  const Trace& trace = selection.trace();
+  const bool slow =
+      selection.searches_slow_calls() || (trace.header.selection & recording::kSelectSlow) != 0;
+  const bool whole = slow ? writer.write_slow_calls() : writer.write_threads();
+  // A script has no use for this hint, and recordings are often read far from their programs.
+  if (out.is_terminal()) {
+    out.flush();
+    trace.symbols.warn_of_absent_binaries();
+  }
+  return whole;
 }
 
 }  // namespace ftrace::reader

@@ -1,10 +1,15 @@
 #include "tool/reader/view/tree_lines.h"
 
+#include <fmt/format.h>
+
 #include "ftrace/format/log_line.h"
 #include "tool/reader/io/text.h"
 
 namespace ftrace::reader {
 namespace {
+
+// A chain that is wider than this shows only its ends.
+constexpr size_t kWidestChain = 100;
 
 std::string columns(bool timed, std::string_view total, std::string_view self,
                     std::string_view calls) {
@@ -43,13 +48,35 @@ bool is_bare_gap(const Node& node) { return node.kind == NodeKind::kGap && node.
 
 void TreePrinter::print_heading() {
   const std::string heading = columns(trace_.has_durations, "total", "self", "calls");
-  out_.print("{}\n", out_.styled(Style::kFaint, heading + "  function"));
+  const char* last =
+      direction_ == Direction::kToCallees ? "  function" : "  function, then its callers";
+  out_.print("{}\n", out_.styled(Style::kFaint, heading + last));
 }
 
-std::string TreePrinter::figures(const Node& node) const {
+TreePrinter::Line TreePrinter::line_from(const CallTree& tree, const Outline& outline,
+                                         NodeId id) const {
+  Line line;
+  while (id != kRoot) {
+    const Node& node = *line.nodes.emplace_back(&tree.nodes[id]);
+    line.self_ns += node.self_ns;
+    id = kRoot;
+    for (NodeId child = node.first_child; child != kRoot; child = tree.nodes[child].next_sibling) {
+      if (outline.joins(child)) id = child;
+      if (outline.shows(child)) continue;
+      line.hidden_calls += tree.nodes[child].total_calls;
+      line.hidden_ns += tree.nodes[child].total_ns;
+    }
+  }
+  // In a tree of callers, every level has the self time of the same calls.
+  if (direction_ == Direction::kToCallers) line.self_ns = line.nodes[0]->self_ns;
+  return line;
+}
+
+std::string TreePrinter::figures(const Line& line) const {
+  const Node& node = *line.nodes[0];
   const bool timed = node.kind != NodeKind::kMarker && is_timed(node.origin) && !is_bare_gap(node);
   return columns(trace_.has_durations, timed ? duration_text(node.total_ns) : "-",
-                 timed ? duration_text(node.self_ns) : "-",
+                 timed ? duration_text(line.self_ns) : "-",
                  node.calls != 0 ? std::to_string(node.calls) : "-");
 }
 
@@ -58,13 +85,28 @@ std::string TreePrinter::label(const CallTree& tree, const Node& node) {
     const char* kind = node.calls == 1 ? "  [marker]" : "  [marker, the first]";
     return out_.styled(Style::kCyan, tree.markers[node.symbol]) + out_.styled(Style::kFaint, kind);
   }
-  const std::string_view name = trace_.symbols.name(node.name);
+  const std::string_view name = labels_[node.name];
   if (node.name < kFirstFunctionName) return out_.styled(Style::kYellow, name);
-  const std::string place = sources_.find(node.symbol);
-  return std::string(name) + (place.empty() ? "" : "  " + out_.styled(Style::kFaint, place));
+  const auto [place, is_new] = places_.try_emplace(node.name);
+  if (is_new) {
+    const std::optional<SourcePlace> source = trace_.symbols.functions()[node.name].source();
+    if (source) place->second = "  " + out_.styled(Style::kFaint, source->short_text());
+  }
+  return std::string(name) + place->second;
 }
 
-std::string TreePrinter::remarks(const Node& node) const {
+std::string TreePrinter::chain_label(const Line& line) const {
+  const std::string_view arrow = direction_ == Direction::kToCallees ? " > " : " < ";
+  std::vector<std::string_view> names(line.nodes.size());
+  std::ranges::transform(line.nodes, names.begin(),
+                         [this](const Node* node) { return labels_[node->name]; });
+  std::string text = fmt::format("{}", fmt::join(names, arrow));
+  if (text.size() <= kWidestChain) return text;
+  return fmt::format("{1}{0}... {2} more ...{0}{3}", arrow, names.front(), names.size() - 2,
+                     names.back());
+}
+
+std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
   std::string notes = origin_note(node);
   const bool repeats = node.kind == NodeKind::kFunction && node.calls > 1;
   if (node.levels > 1 && node.name != kOtherCalls) {
@@ -73,6 +115,10 @@ std::string TreePrinter::remarks(const Node& node) const {
     notes += fmt::format("  [max {}]", duration_text(node.max_ns));
   }
   if (!trace_.is_call_log) notes += how_many(node.unwound, node, "unwound");
+  if (trace_.has_durations && casts_doubt(node.doubtful_self_ns, tree.root().total_ns)) {
+    notes +=
+        fmt::format("  [end not seen: {} may be a caller's]", duration_text(node.doubtful_self_ns));
+  }
   notes += how_many(node.unseen, node, "end not recorded");
   notes += how_many(node.past_window, node, "ends later");
   const std::string alarm = how_many(node.unfinished, node, "unfinished");
@@ -80,27 +126,22 @@ std::string TreePrinter::remarks(const Node& node) const {
          (alarm.empty() ? "" : out_.styled(Style::kRed, alarm));
 }
 
-std::string TreePrinter::hidden_callees(const CallTree& tree, const Node& node,
-                                        const std::vector<bool>& shown) const {
-  if (shown.empty()) return {};
-  uint64_t calls = 0;
-  uint64_t time_ns = 0;
-  for (NodeId id = node.first_child; id != kRoot; id = tree.nodes[id].next_sibling) {
-    if (shown[id]) continue;
-    calls += tree.nodes[id].total_calls;
-    time_ns += tree.nodes[id].total_ns;
-  }
-  if (calls == 0) return {};
-  const std::string time = trace_.has_durations ? ", " + duration_text(time_ns) : "";
-  return out_.styled(Style::kFaint, fmt::format("  [+{}{}]", counted(calls, "call"), time));
+std::string TreePrinter::hidden_note(const Line& line) const {
+  if (line.hidden_calls == 0) return {};
+  const std::string time = trace_.has_durations ? ", " + duration_text(line.hidden_ns) : "";
+  return out_.styled(Style::kFaint,
+                     fmt::format("  [+{}{}]", counted(line.hidden_calls, "call"), time));
 }
 
-void TreePrinter::print(const CallTree& tree, const std::vector<bool>& shown, NodeId culprit) {
+void TreePrinter::print(const CallTree& tree, const Outline& outline, NodeId culprit) {
   tree.walk([&](NodeId id) {
-    if (!shown.empty() && !shown[id]) return false;
+    if (!outline.shows(id)) return false;
+    if (outline.joins(id)) return true;
     const Node& node = tree.nodes[id];
-    out_.print("{}  {}{}{}{}{}\n", figures(node), indent(node.depth - 1), label(tree, node),
-               remarks(node), hidden_callees(tree, node, shown),
+    const Line line = line_from(tree, outline, id);
+    out_.print("{}  {}{}{}{}{}\n", figures(line), indent(node.depth - 1),
+               line.nodes.size() == 1 ? label(tree, node) : chain_label(line), remarks(tree, node),
+               hidden_note(line),
                id == culprit ? out_.styled(Style::kRed, "  <-- took the time") : "");
     return true;
   });

@@ -1,33 +1,53 @@
-// Prints a call tree, a node to a line.
+// Prints a call tree, a node or a chain of wrappers to a line.
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "tool/reader/analysis/call_tree.h"
-#include "tool/reader/analysis/source_lines.h"
+#include "tool/reader/analysis/outline.h"
 #include "tool/reader/io/output.h"
+#include "tool/reader/trace/labels.h"
 
 namespace ftrace::reader {
 
+// In fewer lines than this, calls come before headings.
+inline constexpr size_t kLinesForHeadings = 10;
+
 class TreePrinter {
  public:
-  TreePrinter(const Trace& trace, Output& out) : trace_(trace), out_(out), sources_(trace) {}
+  // What a node's children are.
+  enum class Direction { kToCallees, kToCallers };
+
+  TreePrinter(const Trace& trace, const Labels& labels, Output& out, Direction direction)
+      : trace_(trace), labels_(labels), out_(out), direction_(direction) {}
 
   void print_heading();
-  // Only the nodes in `shown`, unless it is empty. An arrow points at `culprit`.
-  void print(const CallTree& tree, const std::vector<bool>& shown, NodeId culprit);
+  // An arrow points at `culprit`.
+  void print(const CallTree& tree, const Outline& outline, NodeId culprit);
 
  private:
-  std::string figures(const Node& node) const;
+  // A node, and those that are joined to it.
+  struct Line {
+    std::vector<const Node*> nodes = {};
+    uint64_t self_ns = 0;
+    uint64_t hidden_calls = 0;
+    uint64_t hidden_ns = 0;
+  };
+
+  Line line_from(const CallTree& tree, const Outline& outline, NodeId id) const;
+  std::string figures(const Line& line) const;
   std::string label(const CallTree& tree, const Node& node);
-  std::string remarks(const Node& node) const;
-  std::string hidden_callees(const CallTree& tree, const Node& node,
-                             const std::vector<bool>& shown) const;
+  std::string chain_label(const Line& line) const;
+  std::string remarks(const CallTree& tree, const Node& node) const;
+  std::string hidden_note(const Line& line) const;
 
   const Trace& trace_;
+  const Labels& labels_;
   Output& out_;
-  SourceLines sources_;
+  Direction direction_;
+  std::unordered_map<NameId, std::string> places_;
 };
 
 }  // namespace ftrace::reader

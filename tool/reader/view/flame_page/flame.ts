@@ -54,9 +54,23 @@ for (const frame of flameFrames) {
 }
 let zoomed = root;
 
-function fitted(text: string, pixels: number): string {
+// Where the first namespace or class of a name ends, or 0 if it has none.
+function scopeEnd(name: string): number {
+  let brackets = 0;
+  for (let i = 0; i < name.length && (brackets !== 0 || !name.startsWith('operator', i)); i++) {
+    if ('<(['.includes(name.charAt(i))) brackets++;
+    if ('>)]'.includes(name.charAt(i))) brackets--;
+    if (brackets === 0 && name.startsWith('::', i)) return i + 2;
+  }
+  return 0;
+}
+
+// A name that is too long loses its namespaces and classes, outermost first, before it is cut.
+function fitted(name: string, pixels: number): string {
   const room = Math.floor((pixels - 6) / charWidth);
   if (room < 3) return '';
+  let text = name;
+  while ([...text].length > room && scopeEnd(text) !== 0) text = text.slice(scopeEnd(text));
   const characters = [...text];
   return characters.length <= room ? text : characters.slice(0, room - 2).join('') + '..';
 }

@@ -1,0 +1,201 @@
+#include "tool/reader/analysis/meanwhile.h"
+
+#include <algorithm>
+#include <list>
+#include <tuple>
+
+#include "tool/reader/io/messages.h"
+
+namespace ftrace::reader {
+namespace {
+
+constexpr size_t kMostBystanders = 4;
+constexpr TreeShape kShape;
+
+// A call was busy rather than waiting if its longest silence is less than this part of it.
+constexpr uint64_t kLeastSilencePart = 10;
+// How early and how late a release may be, in parts of the silence. Waking a thread takes a while,
+// and the woken thread may get the processor before the waker's function has returned.
+constexpr uint64_t kEarlyPart = 4;
+constexpr uint64_t kLatePart = 10;
+
+struct Question {
+  const SlowCall* call;
+  Meanwhile* answer;
+
+  const Silence& silence() const { return call->longest_silence; }
+  uint64_t last_ns() const { return silence().end_ns + silence().length() / kLatePart; }
+};
+
+// How far an end is from the silence's. A cause mostly comes first, so lateness counts for more.
+uint64_t miss_of(uint64_t end_ns, const Silence& silence) {
+  constexpr uint64_t kLateWeight = 4;
+  return end_ns <= silence.end_ns ? silence.end_ns - end_ns
+                                  : kLateWeight * (end_ns - silence.end_ns);
+}
+
+// The lower, the likelier that the thread is what the slow call waited for.
+auto rank_of(const Bystander& other, const Question& question) {
+  const bool is_foreign = other.thread->process != question.call->thread->process;
+  const int kind = other.release ? (other.waits_alike ? 1 : 0) : (other.calls != 0 ? 2 : 3);
+  const uint64_t order =
+      other.release ? miss_of(other.release->end_ns, question.silence()) : UINT64_MAX - other.calls;
+  return std::tuple(kind, is_foreign, order);
+}
+
+// Follows one thread through one silence of another.
+class Watch {
+ public:
+  Watch(const Question& question, const Thread& thread)
+      : question_(question),
+        other_{&thread},
+        window_({question.silence().start_ns, question.silence().end_ns}, builder_) {}
+
+  CallSink& sink() { return window_; }
+  bool is_over_by(uint64_t time_ns) const { return time_ns > question_.last_ns(); }
+
+  void note_end(const Frame& frame, uint64_t end_ns) {
+    const Silence& silence = question_.silence();
+    if (end_ns + silence.length() / kEarlyPart < silence.end_ns || is_over_by(end_ns)) return;
+    const uint64_t from_ns = std::max(frame.start_ns, silence.start_ns);
+    if (from_ns + silence.length() / 2 > std::min(end_ns, silence.end_ns)) return;
+    if (!other_.release || miss_of(end_ns, silence) < miss_of(other_.release->end_ns, silence)) {
+      other_.release = {frame.name, end_ns};
+    }
+  }
+
+  // The sink has had an event from after the silence, or the thread's last.
+  void finish() {
+    const CallTree tree = std::move(builder_).finish();
+    if (tree.root().total_ns == 0) return;
+    const Node* node = &tree.root();
+    for (const Node* child = heaviest_child(tree, *node);
+         child != nullptr && (node->depth == 0 || 2 * child->total_ns >= tree.root().total_ns);
+         child = heaviest_child(tree, *node)) {
+      node = child;
+      other_.path.push_back(node->name);
+    }
+    other_.time_ns = node->total_ns;
+    other_.calls = tree.root().total_calls;
+    other_.waits_alike =
+        node->name == question_.silence().function && 2 * node->self_ns >= node->total_ns;
+
+    std::vector<Bystander>& likeliest = question_.answer->likeliest;
+    const auto rank = [this](const Bystander& other) { return rank_of(other, question_); };
+    likeliest.insert(std::ranges::upper_bound(likeliest, rank(other_), {}, rank), other_);
+    if (likeliest.size() <= kMostBystanders) return;
+    likeliest.pop_back();
+    question_.answer->more++;
+  }
+
+ private:
+  static const Node* heaviest_child(const CallTree& tree, const Node& parent) {
+    const Node* heaviest = nullptr;
+    for (NodeId id = parent.first_child; id != kRoot; id = tree.nodes[id].next_sibling) {
+      const Node& child = tree.nodes[id];
+      if (heaviest == nullptr || child.total_ns > heaviest->total_ns) heaviest = &child;
+    }
+    return heaviest;
+  }
+
+  Question question_;
+  Bystander other_;
+  TreeBuilder builder_{kShape};
+  WindowFilter window_;
+};
+
+// Takes one thread's events, and passes them to a Watch for each silence that they fall in.
+class Watcher final : public CallSink {
+ public:
+  // `questions` are in the order of their silences' starts.
+  Watcher(const Selection& selection, const Thread& thread, std::span<const Question> questions)
+      : selection_(selection), thread_(thread), ahead_(questions) {}
+
+  void enter(const Frame& frame) override {
+    if (!selection_.is_traced(frame.symbol)) return;
+    pass(frame.start_ns, [&](Watch& watch) { watch.sink().enter(frame); });
+    open_.push_back(frame);
+  }
+
+  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
+    if (!selection_.is_traced(frame.symbol)) return;
+    pass(end_ns, [&](Watch& watch) {
+      watch.sink().leave(frame, end_ns, exit);
+      if (exit == Exit::kReturned || exit == Exit::kUnwound) watch.note_end(frame, end_ns);
+    });
+    open_.pop_back();
+  }
+
+  void gap(const Gap& gap) override {
+    pass(gap.end_ns, [&](Watch& watch) { watch.sink().gap(gap); });
+  }
+
+  bool is_done() const { return ahead_.empty() && watches_.empty(); }
+
+  void finish() {
+    for (Watch& watch : watches_) watch.finish();
+  }
+
+ private:
+  template <typename Tell>
+  void pass(uint64_t time_ns, Tell tell) {
+    for (; !ahead_.empty() && ahead_.front().silence().start_ns <= time_ns;
+         ahead_ = ahead_.subspan(1)) {
+      if (ahead_.front().call->thread == &thread_) continue;
+      Watch& watch = watches_.emplace_back(ahead_.front(), thread_);
+      for (const Frame& frame : open_) watch.sink().enter(frame);
+    }
+    for (auto watch = watches_.begin(); watch != watches_.end();) {
+      tell(*watch);
+      if (!watch->is_over_by(time_ns)) {
+        ++watch;
+        continue;
+      }
+      // An event of no kind makes the window close what is still open, as it would not after a gap.
+      watch->sink().mark({time_ns, 0, 0, {}});
+      watch->finish();
+      watch = watches_.erase(watch);
+    }
+  }
+
+  const Selection& selection_;
+  const Thread& thread_;
+  std::span<const Question> ahead_;
+  std::list<Watch> watches_;
+  std::vector<Frame> open_;
+};
+
+}  // namespace
+
+std::vector<Meanwhile> find_meanwhile(const Selection& selection, std::span<const SlowCall> calls) {
+  std::vector<Meanwhile> answers(calls.size());
+  std::vector<Question> questions;
+  for (size_t i = 0; i < calls.size(); i++) {
+    if (calls[i].longest_silence.length() > calls[i].tree.root().total_ns / kLeastSilencePart) {
+      questions.push_back({&calls[i], &answers[i]});
+    }
+  }
+  std::ranges::sort(questions, {},
+                    [](const Question& question) { return question.silence().start_ns; });
+
+  const Trace& trace = selection.trace();
+  progress::begin(trace.name, 0);
+  for (const Thread& thread : trace.threads) {
+    // What a ring has overwritten is not known, and must not pass for a thread that did nothing.
+    std::span<const Question> covered = questions;
+    const Segment& first = thread.segments.front();
+    const uint64_t first_ns = first.sequence > 1 ? trace.time.nanoseconds_at(first.start_ticks) : 0;
+    for (; !covered.empty() && covered.front().silence().end_ns <= first_ns;
+         covered = covered.subspan(1)) {
+      if (covered.front().call->thread != &thread) covered.front().answer->unrecorded++;
+    }
+    Watcher watcher(selection, thread, covered);
+    Decoder decoder(trace, thread, watcher);
+    while (!watcher.is_done() && decoder.advance()) {
+    }
+    watcher.finish();
+  }
+  return answers;
+}
+
+}  // namespace ftrace::reader

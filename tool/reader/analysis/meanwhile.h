@@ -1,0 +1,40 @@
+// What the other threads were in while a slow call was silent, with the likeliest cause first.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tool/reader/analysis/slow_calls.h"
+
+namespace ftrace::reader {
+
+// One other thread during a silence.
+struct Bystander {
+  // A call that lasted through half of the silence or more, and ended close to its end. A thread
+  // that held a lock, or did the work that was waited for, has one.
+  struct Release {
+    NameId function;
+    uint64_t end_ns;
+  };
+
+  const Thread* thread = nullptr;
+  std::vector<NameId> path = {};  // to the deepest call that has most of the thread's time
+  uint64_t time_ns = 0;           // in that call
+  uint64_t calls = 0;             // that the thread began
+  std::optional<Release> release = {};
+  bool waits_alike = false;  // it sat in the same function as the slow call did
+};
+
+struct Meanwhile {
+  std::vector<Bystander> likeliest;
+  size_t more = 0;
+  size_t unrecorded = 0;  // threads whose rings do not reach back that far
+};
+
+// One for each of `calls`. It is empty for a call that was never silent for long. Of the filters,
+// only those that hide functions apply: any thread may be the cause.
+std::vector<Meanwhile> find_meanwhile(const Selection& selection, std::span<const SlowCall> calls);
+
+}  // namespace ftrace::reader

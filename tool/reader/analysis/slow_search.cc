@@ -1,0 +1,134 @@
+#include "tool/reader/analysis/slow_search.h"
+
+#include <algorithm>
+#include <span>
+
+namespace ftrace::reader {
+namespace {
+
+// Hits beyond the limit are dropped in batches of at least this many.
+constexpr size_t kSpareHits = 4096;
+
+struct Hit {
+  uint64_t duration_ns;
+  const Thread* thread;
+  uint64_t entry;  // how many entries of that thread came before it
+};
+
+// The first pass, which only measures.
+class Finder final : public CallSink {
+ public:
+  Finder(const Selection& selection, size_t limit)
+      : limit_(limit), tally_of_(selection.trace().symbols.name_count()) {
+    for (const auto& [name, threshold_ns] : selection.slow_thresholds()) {
+      tally_of_[name] = &(result.tallies[name] = {threshold_ns, 0, 0});
+    }
+    for (const Thread* thread : selection.begin_pass()) {
+      thread_ = thread;
+      entries_ = 0;
+      selection.play(*thread, *this);
+    }
+    keep_slowest();
+    std::ranges::sort(hits, {}, [](const Hit& hit) { return std::pair(hit.thread, hit.entry); });
+  }
+
+  void enter(const Frame& frame) override {
+    if (is_watched(frame)) open_.push_back(entries_);
+    entries_++;
+  }
+
+  void leave(const Frame& frame, uint64_t end_ns, Exit /*exit*/) override {
+    if (!is_watched(frame)) return;
+    const uint64_t entry = open_.back();
+    open_.pop_back();
+    SlowTally& tally = *tally_of_[frame.name];
+    tally.calls++;
+    const uint64_t duration_ns = end_ns - frame.entry_ns;
+    if (duration_ns >= tally.threshold_ns) {
+      ++*tally.slow_calls;
+      while (!hits.empty() && hits.back().thread == thread_ && hits.back().entry > entry)
+        hits.pop_back();
+      hits.push_back({duration_ns, thread_, entry});
+    }
+    if (open_.empty() && hits.size() > kSpareHits && hits.size() / 2 > limit_) keep_slowest();
+  }
+
+  SlowSearch result;
+  std::vector<Hit> hits;
+
+ private:
+  bool is_watched(const Frame& frame) const {
+    return tally_of_[frame.name] != nullptr && is_timed(frame.origin);
+  }
+
+  void keep_slowest() {
+    if (hits.size() <= limit_) return;
+    std::ranges::stable_sort(hits, std::greater(), &Hit::duration_ns);
+    result.left_out += hits.size() - limit_;
+    hits.resize(limit_);
+  }
+
+  size_t limit_;
+  std::vector<SlowTally*> tally_of_;  // by NameId
+  const Thread* thread_ = nullptr;
+  uint64_t entries_ = 0;
+  std::vector<uint64_t> open_;  // the entries of the watched calls
+};
+
+// The second pass. It passes on one thread's hits whole, and every other call as mere context.
+class Picker final : public CallSink {
+ public:
+  Picker(std::span<const Hit> hits, SlowCallSplitter& next) : hits_(hits), next_(next) {}
+
+  void enter(const Frame& frame) override {
+    const bool is_hit = !hits_.empty() && hits_.front().entry == entries_;
+    entries_++;
+    if (is_hit) {
+      hits_ = hits_.subspan(1);
+      next_.slow_call();
+    }
+    Frame passed = frame;
+    if (is_hit || depth_ != 0) {
+      depth_++;
+    } else {
+      passed.origin = Origin::kContext;
+    }
+    next_.enter(passed);
+  }
+
+  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
+    if (depth_ != 0) depth_--;
+    next_.leave(frame, end_ns, exit);
+  }
+
+  void mark(const Marker& marker) override { next_.mark(marker); }
+  void gap(const Gap& gap) override { next_.gap(gap); }
+
+  bool is_done() const { return hits_.empty() && depth_ == 0; }
+
+ private:
+  std::span<const Hit> hits_;
+  SlowCallSplitter& next_;
+  uint64_t entries_ = 0;
+  size_t depth_ = 0;  // within a hit
+};
+
+}  // namespace
+
+SlowSearch search_slow_calls(const Selection& selection, size_t limit, const TreeShape& shape,
+                             const std::function<void(SlowCall)>& found) {
+  const Finder finder(selection, limit);
+  for (const Thread* thread : selection.begin_pass()) {
+    SlowCallSplitter splitter(selection, *thread, shape, found);
+    Picker picker({std::ranges::lower_bound(finder.hits, thread, {}, &Hit::thread),
+                   std::ranges::upper_bound(finder.hits, thread, {}, &Hit::thread)},
+                  splitter);
+    Playback playback(selection, *thread, picker);
+    while (!picker.is_done() && playback.advance()) {
+    }
+    splitter.finish();
+  }
+  return finder.result;
+}
+
+}  // namespace ftrace::reader

@@ -1,0 +1,159 @@
+#include "tool/reader/program/binary.h"
+
+#include <elfutils/libdwfl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <utility>
+
+#include "tool/reader/io/messages.h"
+#include "tool/reader/io/text.h"
+#include "tool/reader/program/debug_info.h"
+
+namespace ftrace::reader {
+namespace {
+
+std::string debug_file_for(const std::string& build_id) {
+  const std::string digits = hex_text(build_id);
+  return fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", digits.substr(0, 2), digits.substr(2));
+}
+
+// The header of the section that holds the DWARF units, if the file has one.
+std::optional<GElf_Shdr> debug_section(Elf* elf) {
+  size_t names = 0;
+  if (elf == nullptr || elf_getshdrstrndx(elf, &names) != 0) return std::nullopt;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr) continue;
+    const char* name = elf_strptr(elf, names, header.sh_name);
+    if (name != nullptr && std::string_view(name).ends_with("debug_info")) return header;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::shared_ptr<const Binary> Binary::open(const Module& module, uint64_t recorded_ns) {
+  static std::mutex mutex;
+  static std::map<Module, std::weak_ptr<const Binary>> in_use;
+  if (module.build_id.empty()) return std::make_shared<Binary>(module, recorded_ns);
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<const Binary> binary = in_use[module].lock();
+  if (binary == nullptr) in_use[module] = binary = std::make_shared<Binary>(module, recorded_ns);
+  return binary;
+}
+
+Binary::Binary(Module module, uint64_t recorded_ns)
+    : module_(std::move(module)), session_(nullptr, dwfl_end) {
+  // With this variable set, libdw would ask servers about the modules of someone's program.
+  unsetenv("DEBUGINFOD_URLS");
+  if (try_file(module_.path, recorded_ns) ||
+      (!module_.build_id.empty() && try_file(debug_file_for(module_.build_id), recorded_ns))) {
+    absence_ = {};
+    read_symbols();
+  } else {
+    session_.reset();
+  }
+}
+
+Binary::~Binary() = default;
+
+bool Binary::try_file(const std::string& path, uint64_t recorded_ns) {
+  static constexpr Dwfl_Callbacks kCallbacks = {.find_elf = dwfl_build_id_find_elf,
+                                                .find_debuginfo = dwfl_standard_find_debuginfo,
+                                                .section_address = dwfl_offline_section_address,
+                                                .debuginfo_path = nullptr};
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  absence_ = "has changed since it was recorded";
+  const uint64_t modified_ns = status.st_mtim.tv_sec * 1'000'000'000ULL + status.st_mtim.tv_nsec;
+  if (module_.build_id.empty() && modified_ns > recorded_ns) return false;
+
+  session_.reset(dwfl_begin(&kCallbacks));
+  Dwfl_Module* file = dwfl_report_offline(session_.get(), "", path.c_str(), -1);
+  if (file == nullptr) {
+    absence_ = "cannot be read";
+    return false;
+  }
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+  const unsigned char* bits = nullptr;
+  GElf_Addr unused = 0;
+  const int length = std::max(dwfl_module_build_id(file, &bits, &unused), 0);
+  if (!module_.build_id.empty() && std::string(bits, bits + length) != module_.build_id)
+    return false;
+  file_ = file;
+  return true;
+}
+
+void Binary::read_symbols() {
+  // An object's local symbols follow a symbol that names its source file. GNU ld puts the hidden
+  // symbols of all objects after one with no name.
+  std::string_view file;
+  uint32_t unit = 0;
+  const int count = dwfl_module_getsymtab(file_);
+  for (int i = 1; i < count; i++) {
+    GElf_Sym symbol;
+    GElf_Addr unused = 0;
+    const char* name =
+        dwfl_module_getsym_info(file_, i, &symbol, &unused, nullptr, nullptr, nullptr);
+    if (name == nullptr) continue;
+    if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+      file = name;
+      unit = file.empty() ? 0 : i;
+    }
+    if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    const int binding = GELF_ST_BIND(symbol.st_info);
+    const bool is_local =
+        binding == STB_LOCAL && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+    const std::string_view versioned = name;
+    functions_.push_back({symbol.st_value, symbol.st_size, versioned.substr(0, versioned.find('@')),
+                          is_local ? file : "", is_local ? unit : 0, binding == STB_GLOBAL});
+  }
+  std::ranges::stable_sort(functions_, {}, &ElfFunction::address);
+}
+
+std::span<const ElfFunction> Binary::symbols_at(uint64_t address) const {
+  const auto end = std::ranges::upper_bound(functions_, address, {}, &ElfFunction::address);
+  if (end == functions_.begin()) return {};
+  const ElfFunction& last = end[-1];
+  if (address - last.address >= std::max<uint64_t>(last.size, 1)) return {};
+  auto begin = end;
+  while (begin != functions_.begin() && begin[-1].address == last.address) begin--;
+  return {begin, end};
+}
+
+void Binary::open_debug_info() const {
+  Dwarf_Addr unused = 0;
+  Dwarf* dwarf = dwfl_module_getdwarf(file_, &unused);
+  const std::string error = dwfl_errmsg(-1);
+  const std::optional<GElf_Shdr> section =
+      debug_section(dwarf != nullptr ? dwarf_getelf(dwarf) : dwfl_module_getelf(file_, &unused));
+  if (!section) return;
+  // By now, libdw has decompressed all that it can.
+  const bool is_compressed = (section->sh_flags & SHF_COMPRESSED) != 0;
+  if (dwarf != nullptr && !is_compressed) {
+    debug_info_ = std::make_unique<DebugInfo>(dwarf);
+  } else {
+    problem_ = is_compressed ? "libdw cannot decompress it; link with -gz=zlib" : error;
+  }
+}
+
+std::optional<SourcePlace> Binary::place_at(uint64_t address, Wanted wanted) const {
+  const std::lock_guard lock(mutex_);
+  if (file_ != nullptr && !std::exchange(tried_debug_info_, true)) open_debug_info();
+  if (debug_info_ == nullptr) return std::nullopt;
+  return wanted == Wanted::kFunction ? debug_info_->function_at(address)
+                                     : debug_info_->lambda_at(address);
+}
+
+void Binary::warn_of_problem() const {
+  const std::lock_guard lock(mutex_);
+  const std::string& problem = debug_info_ != nullptr ? debug_info_->problem() : problem_;
+  if (problem.empty() || std::exchange(has_warned_, true)) return;
+  warn(fmt::format("cannot read all the debug information of {}: {}", module_.path, problem));
+}
+
+}  // namespace ftrace::reader
