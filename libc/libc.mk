@@ -30,9 +30,10 @@ MINI_GCC_FLAGS := -fPIC -fno-semantic-interposition -ftls-model=local-exec
 # Every program carries its share of the libc, so only the inner loops are built for speed.
 LIBC_HOT := $(call objects,$(wildcard libc/malloc/*.cc libc/string/*.cc) $(addprefix libc/, \
   format/scan.cc locale/ctype.cc math/errors.cc number/integers.cc number/strtod.cc stdio/read.cc \
-  stdio/write.cc stdlib/random.cc stdlib/sort.cc thread/mutex.cc))
+  stdio/write.cc stdlib/random.cc stdlib/sort.cc thread/mutex.cc posix/fnmatch.cc posix/regex.cc \
+  stdio/position.cc wide/classes.cc wide/multibyte.cc wide/strings.cc wide/utf8.cc x86_64/avx2.cc))
 # These call the program back, and an exception may pass through them.
-LIBC_UNWOUND := $(call objects,$(addprefix libc/,posix/directories.cc stdlib/sort.cc \
+LIBC_UNWOUND := $(call objects,$(addprefix libc/,cxx/unwind_tables.cc posix/directories.cc stdlib/sort.cc \
   thread/once.cc))
 libc_size_flags_opt = $(if $(filter $@,$(LIBC_HOT)),-falign-jumps=1,-Oz) -malign-data=abi \
   $(if $(filter $@,$(LIBC_UNWOUND)),,-include libc/x86_64/debug_frames.h)
@@ -43,8 +44,9 @@ $(OBJ)/libc/%: private GCC_FLAGS = $(MINI_GCC_FLAGS) -Wno-shadow -Wshadow=local 
   $(if $(filter %.cc,$<),$(libc_size_flags_$(MODE))) $(if $(filter %/once.cc,$<),-fexceptions)
 
 LIBC_SOURCES := $(wildcard libc/*/*.cc libc/*/*.S)
-# These have no sleds: the tracer would otherwise log the making of its own lines.
-LIBC_UNTRACED := $(wildcard libc/strace/*.cc libc/*/*.S)
+# These have no sleds: the tracer would otherwise log the making of its own lines, and a log would
+# depend on the processor.
+LIBC_UNTRACED := $(wildcard libc/strace/*.cc libc/*/*.S) libc/x86_64/avx2.cc
 LIBC_TRACED_OBJECTS := $(call objects,$(filter-out $(LIBC_UNTRACED),$(LIBC_SOURCES)))
 
 $(call objects,$(LIBC_SOURCES)) $(LIBC_SOURCES:%=$(OBJ)/%.tidy): | $(MINI_SYSCALL_NUMBERS)
@@ -74,12 +76,12 @@ MINI_EMPTY := $(patsubst %,$(MINI)/lib%.a,anl BrokenLocale c_nonshared crypt dl 
 $(MINI_EMPTY):
 	@mkdir -p $(@D); $(ARCHIVER) rcsD $@
 
-MATH_WRAPPERS := $(call objects,libc/math/errors.cc)
-$(MINI)/libm.a: libc/extract-math $(MATH_WRAPPERS) libc/include/math.h libc/include/fenv.h \
-  $(wildcard $(MUSL_ARCHIVE)) | $(MUSL)
+# All that comes from musl, not its mathematics alone. The driver links it without being asked.
+$(MINI)/libm.a: libc/extract-musl libc/make-replaceable $(call objects,$(LIBC_SOURCES)) \
+  $(addprefix libc/include/,math.h fenv.h search.h) $(wildcard $(MUSL_ARCHIVE)) | $(MUSL)
 	$(call step,AR)
-	$(Q)ARCHIVER='$(ARCHIVER)' OBJCOPY='$(OBJCOPY)' libc/extract-math $(MUSL_ARCHIVE) $@ \
-	  $(MATH_WRAPPERS) $(filter %.h,$^)
+	$(Q)ARCHIVER='$(ARCHIVER)' OBJCOPY='$(OBJCOPY)' libc/extract-musl $(MUSL_ARCHIVE) $@ \
+	  libc/include $(filter %.o,$^)
 
 $(MINI_LIBC): $(MINI_HEADERS) $(MINI)/crt.o $(MINI)/libc.a $(MINI_EMPTY) $(TOOLCHAIN)
 	@touch $@

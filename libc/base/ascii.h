@@ -27,7 +27,8 @@ LIBC_INLINE const char* skip_spaces(const char* text) {
 }
 
 // Reads decimal digits and moves past them. A number too large for an int gives -1.
-LIBC_INLINE int read_count(const char*& text) {
+template <class Char>
+LIBC_INLINE int read_count(Char*& text) {
   long count = 0;
   for (; is_digit(*text); text++) {
     if (count <= __INT_MAX__) count = count * 10 + (*text - '0');

@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "libc/errno/describe.h"
 
 namespace {
 
@@ -21,7 +22,7 @@ void complain(const char* format, va_list arguments, const char* reason) {
 
 void perror(const char* subject) {
   const bool named = subject && *subject;
-  fprintf(stderr, "%s%s%s\n", named ? subject : "", named ? ": " : "", strerror(errno));
+  fprintf(stderr, "%s%s%s\n", named ? subject : "", named ? ": " : "", libc::ErrorText(errno).text);
 }
 
 void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) {
@@ -30,7 +31,9 @@ void __assert_fail(const char* condition, const char* file, unsigned line, const
   abort();
 }
 
-void vwarn(const char* format, va_list arguments) { complain(format, arguments, strerror(errno)); }
+void vwarn(const char* format, va_list arguments) {
+  complain(format, arguments, libc::ErrorText(errno).text);
+}
 void vwarnx(const char* format, va_list arguments) { complain(format, arguments, ""); }
 
 void warn(const char* format, ...) {

@@ -7,7 +7,8 @@ namespace libc {
 
 enum class Length : char { kChar, kShort, kInt, kLong, kLongDouble };
 
-LIBC_INLINE Length read_length(const char*& format) {
+template <class Char>
+LIBC_INLINE Length read_length(const Char*& format) {
   switch (*format++) {
     case 'h':
       if (*format != 'h') return Length::kShort;
@@ -32,8 +33,9 @@ LIBC_INLINE Length read_length(const char*& format) {
 }
 
 // Reads "N$", the number of an argument. Returns 0 if that is not what comes next.
-LIBC_INLINE int read_position(const char*& format) {
-  const char* after = format;
+template <class Char>
+LIBC_INLINE int read_position(const Char*& format) {
+  const Char* after = format;
   const int position = read_count(after);
   if (*after != '$' || position <= 0) return 0;
   format = after + 1;

@@ -1,10 +1,13 @@
 #include "libc/format/format.h"
 
+#include <alloca.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "libc/base/syscall.h"
+#include "libc/errno/describe.h"
+#include "libc/locale/locale.h"
+#include "libc/wide/utf8.h"
 
 namespace libc {
 namespace {
@@ -35,7 +38,7 @@ LIBC_INLINE bool read_flag(char flag, Directive& directive) {
       if (!directive.positive_sign) directive.positive_sign = ' ';
       return true;
     default:
-      return flag == '\'' || flag == 'I';  // these do nothing in the "C" locale
+      return flag == '\'' || flag == 'I';  // these do nothing in either locale
   }
 }
 
@@ -66,9 +69,29 @@ LIBC_INLINE bool is_float_conversion(char c) {
   return in_range(to_lower(c), 'e', 'g') || to_lower(c) == 'a';
 }
 
+// Calls visit(parsed) for each directive.
+template <class Visit>
+LIBC_INLINE void for_each_directive(const char* format, Visit visit) {
+  while (*(format = strchrnul(format, '%'))) {
+    visit(parse_directive(++format));
+    format += *format != '\0';
+  }
+}
+
+LIBC_INLINE int last_position_in(const Parsed& parsed) {
+  return max(parsed.value_from, max(parsed.width_from, parsed.precision_from));
+}
+
 class Arguments {
  public:
-  Arguments(const char* format, va_list list) : format_(format) {
+  // Room for an argument of any type. Until it is loaded, `integer` holds its Kind.
+  union Slot {
+    long integer;
+    double real;
+    long double long_real;
+  };
+
+  explicit Arguments(va_list list) {
     va_copy(all_, list);
     va_copy(rest_, list);
   }
@@ -81,41 +104,44 @@ class Arguments {
 
   template <class T>
   LIBC_INLINE T get(int from) {
-    if (from != kNextArgument) go_to(from);
-    return va_arg(rest_, T);
+    return from == kNextArgument ? va_arg(rest_, T) : *reinterpret_cast<T*>(&slots_[from - 1]);
+  }
+
+  LIBC_INLINE bool is_numbered() const { return slots_; }
+
+  // To step over an argument takes its type, which only the directive that uses it knows. So a
+  // format that numbers its arguments has them all read at once.
+  [[gnu::noinline]] void load(const char* format, Slot* slots, int count) {
+    enum Kind { kInteger, kReal, kLongReal };
+    slots_ = static_cast<Slot*>(memset(slots, kInteger, count * sizeof(Slot)));
+    for_each_directive(format, [&](const Parsed& parsed) {
+      if (parsed.value_from != kNextArgument && is_float_conversion(parsed.conversion))
+        slots[parsed.value_from - 1].integer =
+            parsed.length == Length::kLongDouble ? kLongReal : kReal;
+    });
+    for (Slot* slot = slots; slot != slots + count; slot++) {
+      if (slot->integer == kInteger) {
+        slot->integer = va_arg(all_, long);
+      } else if (slot->integer == kReal) {
+        slot->real = va_arg(all_, double);
+      } else {
+        slot->long_real = va_arg(all_, long double);
+      }
+    }
   }
 
  private:
-  // To step over an argument takes its type, which only the directive that uses it knows.
-  [[gnu::noinline]] void go_to(int position) {
-    va_end(rest_);
-    va_copy(rest_, all_);
-    for (int skipped = 1; skipped < position; skipped++) skip(directive_for(skipped));
-  }
-
-  Directive directive_for(int position) const {
-    for (const char* at = strchr(format_, '%'); at; at = *at ? strchr(at + 1, '%') : nullptr) {
-      const Parsed parsed = parse_directive(++at);
-      if (parsed.value_from == position) return parsed;
-    }
-    return {};
-  }
-
-  void skip(const Directive& directive) {
-    // NOLINTNEXTLINE(bugprone-branch-clone): the types differ
-    if (!is_float_conversion(directive.conversion)) {
-      va_arg(rest_, long);
-    } else if (directive.length == Length::kLongDouble) {
-      va_arg(rest_, long double);
-    } else {
-      va_arg(rest_, double);
-    }
-  }
-
-  const char* format_;
   va_list all_;
   va_list rest_;
+  Slot* slots_ = nullptr;
 };
+
+[[gnu::noinline]] int count_numbered_arguments(const char* format) {
+  int count = 0;
+  for_each_directive(format,
+                     [&](const Parsed& parsed) { count = max(count, last_position_in(parsed)); });
+  return count;
+}
 
 LIBC_INLINE void format_bytes(Sink& sink, Directive directive, const char* bytes, size_t size) {
   directive.zeros = false;
@@ -124,28 +150,41 @@ LIBC_INLINE void format_bytes(Sink& sink, Directive directive, const char* bytes
   if (after != 0) sink.repeat(' ', after);
 }
 
-size_t limit_of(const Directive& directive) {
-  return directive.precision < 0 ? SIZE_MAX : directive.precision;
-}
-
-void format_string(Sink& sink, const Directive& directive, const char* text) {
-  if (!text) text = limit_of(directive) < sizeof "(null)" - 1 ? "" : "(null)";
-  format_bytes(sink, directive, text, strnlen(text, limit_of(directive)));
-}
-
-bool format_wide_string(Sink& sink, Directive directive, const wchar_t* text) {
-  if (!text) {
-    format_string(sink, directive, nullptr);
-    return true;
-  }
+// The precision counts bytes, and never cuts a character in two.
+bool format_wide(Sink& sink, const Directive& directive, const wchar_t* text) {
+  const bool single = to_lower(directive.conversion) == 'c';
+  const size_t limit = single ? SIZE_MAX : limit_of(directive);
+  char bytes[kLongestCharacter];
   size_t size = 0;
-  for (char byte = 0; size < limit_of(directive) && text[size]; size++) {
-    if (wctomb(&byte, text[size]) < 0) return false;
+  const wchar_t* end = text;
+  for (; single ? end == text : size < limit && *end; end++) {
+    const size_t length = encode(is_utf8(), bytes, *end);
+    if (length == kInvalid) {
+      errno = EILSEQ;
+      return false;
+    }
+    if (length > limit - size) break;
+    size += length;
+  }
+  const size_t after = begin_field(sink, directive, "", 0, size);
+  for (; text != end; text++) sink.write(bytes, write_utf8(bytes, *text));
+  sink.repeat(' ', after);
+  return true;
+}
+
+// %c and %s. `wide` tells what `text` points to.
+bool format_text(Sink& sink, Directive directive, const void* text, bool wide,
+                 const Alphabet* alphabet) {
+  if (!text) {
+    text = limit_of(directive) < sizeof "(null)" - 1 ? "" : "(null)";
+    wide = false;
   }
   directive.zeros = false;
-  const size_t after = begin_field(sink, directive, "", 0, size);
-  for (size_t i = 0; i < size; i++) sink.put(text[i]);
-  sink.repeat(' ', after);
+  if (alphabet) return alphabet->write_text(sink, directive, text, wide);
+  if (wide) return format_wide(sink, directive, static_cast<const wchar_t*>(text));
+  const auto* bytes = static_cast<const char*>(text);
+  format_bytes(sink, directive, bytes,
+               directive.conversion == 'c' ? 1 : strnlen(bytes, limit_of(directive)));
   return true;
 }
 
@@ -218,9 +257,16 @@ LIBC_INLINE void fetch_amounts(Parsed& parsed, Arguments& arguments) {
     parsed.precision = arguments.get<int>(parsed.precision_from);
 }
 
+LIBC_INLINE void write_literal(Sink& sink, const char* bytes, size_t size,
+                               const Alphabet* alphabet) {
+  if (alphabet) return alphabet->write_literal(sink, bytes, size);
+  sink.write(bytes, size);
+}
+
 enum class Outcome { kDone, kFailed, kUnknown };
 
-LIBC_INLINE Outcome convert(Sink& sink, const Parsed& parsed, Arguments& arguments) {
+LIBC_INLINE Outcome convert(Sink& sink, const Parsed& parsed, Arguments& arguments,
+                            const Alphabet* alphabet) {
   const int from = parsed.value_from;
   const int unused = unused_bits(parsed.length);
   const bool wide = parsed.length == Length::kLong || is_upper(parsed.conversion);
@@ -242,19 +288,15 @@ LIBC_INLINE Outcome convert(Sink& sink, const Parsed& parsed, Arguments& argumen
       break;
     case 'c':
     case 'C': {
+      // A byte is the first of an int's.
       const int c = arguments.get<int>(from);
-      char byte = c;
-      if (wide && wctomb(&byte, c) < 0) return Outcome::kFailed;
-      format_bytes(sink, parsed, &byte, 1);
+      if (!format_text(sink, parsed, &c, wide, alphabet)) return Outcome::kFailed;
       break;
     }
     case 's':
     case 'S':
-      if (!wide) {
-        format_string(sink, parsed, arguments.get<const char*>(from));
-      } else if (!format_wide_string(sink, parsed, arguments.get<const wchar_t*>(from))) {
+      if (!format_text(sink, parsed, arguments.get<const void*>(from), wide, alphabet))
         return Outcome::kFailed;
-      }
       break;
     case 'p':
       format_pointer(sink, parsed, arguments.get<unsigned long>(from));
@@ -263,7 +305,7 @@ LIBC_INLINE Outcome convert(Sink& sink, const Parsed& parsed, Arguments& argumen
       store_integer(arguments.get<void*>(from), parsed.length, sink.count());
       break;
     case 'm':
-      format_string(sink, parsed, strerror(errno));
+      format_text(sink, parsed, ErrorText(errno).text, false, alphabet);
       break;
     case '%':
       sink.put('%');
@@ -290,22 +332,29 @@ size_t begin_field(Sink& sink, const Directive& directive, const char* prefix, s
   return directive.left ? padding : 0;
 }
 
-int format(Sink& sink, const char* format, va_list list) {
-  Arguments arguments(format, list);
+int format(Sink& sink, const char* format, va_list list, const Alphabet* alphabet) {
+  const char* const whole = format;
+  Arguments arguments(list);
   while (*format) {
     const char* start = format;
     if (*format != '%') {
       format = strchrnul(format, '%');
-      sink.write(start, format - start);
+      write_literal(sink, start, format - start, alphabet);
       continue;
     }
     Parsed parsed = parse_directive(++format);
-    if (*format++ == '\0' || parsed.value_from > NL_ARGMAX) return fail(EINVAL);
+    if (*format++ == '\0') return fail(EINVAL);
+    if (last_position_in(parsed) > 0 && !arguments.is_numbered()) {
+      const int count = count_numbered_arguments(whole);
+      if (count > NL_ARGMAX) return fail(EINVAL);
+      arguments.load(whole, static_cast<Arguments::Slot*>(alloca(count * sizeof(Arguments::Slot))),
+                     count);
+    }
     fetch_amounts(parsed, arguments);
     if (parsed.overflows) return fail(EOVERFLOW);
-    const Outcome outcome = convert(sink, parsed, arguments);
+    const Outcome outcome = convert(sink, parsed, arguments, alphabet);
     if (outcome == Outcome::kFailed) return -1;
-    if (outcome == Outcome::kUnknown) sink.write(start, format - start);
+    if (outcome == Outcome::kUnknown) write_literal(sink, start, format - start, alphabet);
     if (sink.count() > INT_MAX) break;
   }
   return sink.count() > INT_MAX ? fail(EOVERFLOW) : sink.count();

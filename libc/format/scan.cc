@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libc/base/numbers.h"
+#include "libc/base/syscall.h"
 #include "libc/format/directive.h"
+#include "libc/format/field.h"
+#include "libc/number/integers.h"
+#include "libc/wide/utf8.h"
 
 namespace libc {
 namespace {
@@ -18,93 +23,15 @@ struct Directive {
   Length length = Length::kInt;
   char conversion = '\0';
   size_t width = 0;
-};
-
-// Bytes that grow without limit. The first few need no memory.
-class Text {
- public:
-  Text() = default;
-  Text(const Text&) = delete;
-  Text& operator=(const Text&) = delete;
-  ~Text() {
-    if (data_ != first_) free(data_);
-  }
-
-  LIBC_INLINE void add(char c) {
-    if (size_ + 1 == capacity_ && !grow()) return;
-    data_[size_++] = c;
-  }
-
-  const char* terminated() {
-    data_[size_] = '\0';
-    return data_;
-  }
-
-  size_t size() const { return size_; }
-  bool is_whole() const { return whole_; }
-
- private:
-  bool grow() {
-    auto* grown = static_cast<char*>(realloc(data_ == first_ ? nullptr : data_, 2 * capacity_));
-    if (!grown) return whole_ = false;
-    if (data_ == first_) memcpy(grown, first_, size_);
-    data_ = grown;
-    capacity_ *= 2;
-    return true;
-  }
-
-  char first_[128];
-  char* data_ = first_;
-  size_t size_ = 0;
-  size_t capacity_ = sizeof first_;
-  bool whole_ = true;
-};
-
-// The input of one conversion, up to its width.
-class Field {
- public:
-  Field(Source& source, size_t width) : source_(source), left_(width ? width : SIZE_MAX) {}
-
-  LIBC_INLINE int peek() const { return left_ ? source_.peek() : EOF; }
-
-  LIBC_INLINE void skip() {
-    source_.advance();
-    left_--;
-  }
-
-  // These move what they match, in either case, into the text.
-  bool accept(char c) { return accept_if(to_lower(peek()) == c); }
-  bool accept_sign() { return accept('+') || accept('-'); }
-
-  bool accept_digits(int base) {
-    bool any = false;
-    while (accept_if(digit_value(peek()) < base)) any = true;
-    return any;
-  }
-
-  bool accept_word(const char* word) {
-    while (*word && accept(*word)) word++;
-    return *word == '\0';
-  }
-
-  Text text;
-
- private:
-  LIBC_INLINE bool accept_if(bool matches) {
-    if (!matches) return false;
-    text.add(peek());
-    skip();
-    return true;
-  }
-
-  Source& source_;
-  size_t left_;
+  Standard standard = Standard::kC17;
 };
 
 int base_of(char conversion) {
   switch (conversion) {
     case 'i':
       return 0;
+    case 'b':
+      return 2;
     case 'o':
       return 8;
     case 'd':
@@ -115,7 +42,8 @@ int base_of(char conversion) {
   }
 }
 
-bool scan_integer(Field& field, const Directive& directive, void* place) {
+template <class Source>
+bool scan_integer(Field<Source>& field, const Directive& directive, void* place) {
   if (directive.conversion == 'p' && field.peek() == '(') {
     if (!field.accept_word("(nil)")) return false;
   } else {
@@ -123,6 +51,8 @@ bool scan_integer(Field& field, const Directive& directive, void* place) {
     field.accept_sign();
     const bool zero = field.accept('0');
     if (zero && (base == 0 || base == 16) && field.accept('x')) base = 16;
+    const bool reads_0b = base == 2 || (base == 0 && directive.standard == Standard::kC23);
+    if (zero && reads_0b && field.accept('b')) base = 2;
     if (base == 0) base = zero ? 8 : 10;
     if (!field.accept_digits(base) && !zero) return false;
   }
@@ -130,13 +60,15 @@ bool scan_integer(Field& field, const Directive& directive, void* place) {
   const char* text = field.text.terminated();
   const int base = base_of(directive.conversion);
   const bool is_signed = directive.conversion == 'd' || directive.conversion == 'i';
-  store_integer(place, directive.conversion == 'p' ? Length::kLong : directive.length,
-                is_signed ? strtol(text, nullptr, base) : strtoul(text, nullptr, base));
+  store_integer(
+      place, directive.conversion == 'p' ? Length::kLong : directive.length,
+      is_signed ? __isoc23_strtol(text, nullptr, base) : __isoc23_strtoul(text, nullptr, base));
   return true;
 }
 
 // Like glibc, this takes an exponent's letter and sign even if no digit follows them.
-bool accept_float(Field& field) {
+template <class Source>
+bool accept_float(Field<Source>& field) {
   field.accept_sign();
   if (field.accept('n')) return field.accept_word("an");
   if (field.accept('i'))
@@ -154,7 +86,8 @@ bool accept_float(Field& field) {
   return true;
 }
 
-bool scan_float(Field& field, const Directive& directive, void* place) {
+template <class Source>
+bool scan_float(Field<Source>& field, const Directive& directive, void* place) {
   if (!accept_float(field)) return false;
   if (!place) return true;
   const char* text = field.text.terminated();
@@ -168,56 +101,115 @@ bool scan_float(Field& field, const Directive& directive, void* place) {
   return true;
 }
 
-using CharacterSet = bool[256];
+// The members of a %[ conversion.
+template <class Source>
+class CharacterSet {
+ public:
+  using Char = typename Source::Char;
 
-// `format` is just past the [, and is left past the ]. Returns false if there is none.
-bool read_set(const char*& format, CharacterSet& set) {
-  const bool inverted = *format == '^';
-  const auto* first = reinterpret_cast<const unsigned char*>(format + inverted);
-  memset(set, inverted, sizeof set);
-  const unsigned char* at = first;
-  for (; *at != ']' || at == first; at++) {
-    if (*at == '\0') return false;
-    const bool range = *at == '-' && at != first && at[1] != ']' && at[-1] <= at[1];
-    for (int c = range ? at[-1] : *at; c <= (range ? at[1] : *at); c++) set[c] = !inverted;
+  // `format` is just past the [, and is left past the ]. Returns false if there is none.
+  bool read(const Char*& format) {
+    inverted_ = *format == '^';
+    first_ = format + inverted_;
+    for (end_ = first_; *end_ != ']' || end_ == first_; end_++) {
+      if (*end_ == '\0') return false;
+    }
+    format = end_ + 1;
+    memset(table_, inverted_, sizeof table_);
+    for_each_range([&](int low, int high) {
+      for (int c = max(low, 0); c <= min(high, kTabled - 1); c++) table_[c] = !inverted_;
+    });
+    return true;
   }
-  format = reinterpret_cast<const char*>(at + 1);
-  return true;
+
+  LIBC_INLINE bool has(int c) const {
+    if (sizeof(Char) == 1 || in_range(c, 0, kTabled - 1)) return table_[c];
+    bool listed = false;
+    for_each_range([&](int low, int high) { listed |= in_range(c, low, high); });
+    return listed != inverted_;
+  }
+
+ private:
+  static constexpr int kTabled = 256;
+
+  template <class Visit>
+  LIBC_INLINE void for_each_range(Visit visit) const {
+    for (const Char* at = first_; at != end_; at++) {
+      const bool range = *at == '-' && at != first_ && at + 1 != end_ &&
+                         Source::value_of(at[-1]) <= Source::value_of(at[1]);
+      visit(Source::value_of(at[-range]), Source::value_of(at[range]));
+    }
+  }
+
+  bool table_[kTabled];
+  const Char* first_;
+  const Char* end_;
+  bool inverted_;
+};
+
+// Moves one character from the field into `bytes`, as a wide one or else in the locale's encoding.
+// Returns its size there, or kInvalid.
+LIBC_INLINE size_t take_character(Field<ByteSource>& field, bool wide, char* bytes) {
+  *bytes = field.peek();
+  field.skip();
+  if (!wide) return 1;
+  mbstate_t state = {};
+  wchar_t c = 0;
+  size_t length = 0;
+  while ((length = mbrtowc(&c, bytes, 1, &state)) == kIncomplete) {
+    if (field.source().peek() == EOF) return fail(EILSEQ);
+    // The width counts characters, so the other bytes go round the field.
+    *bytes = field.source().peek();
+    field.source().advance();
+  }
+  memcpy(bytes, &c, sizeof c);
+  return length == kInvalid ? kInvalid : sizeof c;
 }
 
-LIBC_INLINE void store_character(void* array, size_t index, int c, bool wide) {
-  if (wide) {
-    static_cast<wchar_t*>(array)[index] = c;
-  } else {
-    static_cast<char*>(array)[index] = c;
-  }
+LIBC_INLINE size_t take_character(Field<WideSource>& field, bool wide, char* bytes) {
+  const wchar_t c = field.peek();
+  field.skip();
+  if (!wide) return wcrtomb(bytes, c, nullptr);
+  memcpy(bytes, &c, sizeof c);
+  return sizeof c;
 }
 
 // %c, %s and %[. Only the last has a set.
-bool scan_characters(Field& field, const Directive& directive, const bool* set, void* place) {
+template <class Source>
+bool scan_characters(Field<Source>& field, const Directive& directive,
+                     const CharacterSet<Source>* set, void* place) {
   const bool wide = directive.length == Length::kLong;
+  auto* array = static_cast<char*>(place);
   size_t size = 0;
-  for (int c = field.peek(); c != EOF; c = field.peek(), size++) {
-    if (set ? !set[c] : directive.conversion == 's' && is_space(c)) break;
-    if (wide && c > 0x7f) return false;
-    if (place && directive.allocates) field.text.add(c);
-    if (place && !directive.allocates) store_character(place, size, c, wide);
-    field.skip();
+  for (int c = field.peek(); c != EOF; c = field.peek()) {
+    if (set ? !set->has(c) : directive.conversion == 's' && Source::is_white(c)) break;
+    char bytes[kLongestCharacter];
+    const size_t length = take_character(field, wide, bytes);
+    if (length == kInvalid) return false;
+    for (size_t i = 0; place && i < length; i++) {
+      if (directive.allocates) {
+        field.text.add(bytes[i]);
+      } else {
+        array[size + i] = bytes[i];
+      }
+    }
+    size += length;
   }
   if (size == 0 || !field.text.is_whole()) return false;
-  if (place && directive.allocates) {
-    void* array = *static_cast<void**>(place) = malloc((size + 1) * (wide ? sizeof(wchar_t) : 1));
+  if (!place) return true;
+  const size_t terminator = wide ? sizeof(wchar_t) : 1;
+  if (directive.allocates) {
+    array = *static_cast<char**>(place) = static_cast<char*>(malloc(size + terminator));
     if (!array) return false;
-    const char* text = field.text.terminated();
-    for (size_t i = 0; i <= size; i++) store_character(array, i, text[i], wide);
-  } else if (place && directive.conversion != 'c') {
-    store_character(place, size, '\0', wide);
+    memcpy(array, field.text.terminated(), size);
   }
+  if (directive.allocates || directive.conversion != 'c') memset(array + size, 0, terminator);
   return true;
 }
 
 // `format` is just past the %, and is left past the conversion unless that is the terminator.
-Directive parse(const char*& format) {
+template <class Char>
+Directive parse(const Char*& format) {
   Directive directive;
   directive.position = read_position(format);
   for (; *format == '*' || *format == '\''; format++) directive.discards |= *format == '*';
@@ -225,8 +217,12 @@ Directive parse(const char*& format) {
   directive.allocates = *format == 'm';
   format += directive.allocates;
   directive.length = read_length(format);
-  directive.conversion = *format;
-  directive.width = width > 0 ? width : *format == 'c';
+  directive.conversion = in_range(*format, 0, 0x7f) ? *format : '?';
+  if (*format == 'C' || *format == 'S') {
+    directive.length = Length::kLong;
+    directive.conversion = to_lower(*format);
+  }
+  directive.width = width > 0 ? width : directive.conversion == 'c';
   if (*format) format++;
   return directive;
 }
@@ -240,36 +236,39 @@ void* argument_at(va_list all, int position) {
   return argument;
 }
 
+template <class Source>
 void skip_white_space(Source& source) {
-  while (is_space(source.peek())) source.advance();
+  while (Source::is_white(source.peek())) source.advance();
 }
 
-Outcome match(Source& source, char expected) {
+template <class Source>
+Outcome match(Source& source, int expected) {
   if (source.peek() == EOF) return Outcome::kInputEnded;
-  if (source.peek() != static_cast<unsigned char>(expected)) return Outcome::kMismatch;
+  if (source.peek() != expected) return Outcome::kMismatch;
   source.advance();
   return Outcome::kMatched;
 }
 
-Outcome convert(Source& source, const Directive& directive, const char*& format, void* place) {
+template <class Source>
+Outcome convert(Source& source, const Directive& directive, const typename Source::Char*& format,
+                void* place) {
   const char conversion = directive.conversion;
   if (conversion == 'n') {
     if (place) store_integer(place, directive.length, source.count());
     return Outcome::kMatched;
   }
-  CharacterSet set;
-  if (conversion == '\0' || (conversion == '[' && !read_set(format, set)))
-    return Outcome::kMismatch;
+  CharacterSet<Source> set;
+  if (conversion == '\0' || (conversion == '[' && !set.read(format))) return Outcome::kMismatch;
   if (conversion != 'c' && conversion != '[') skip_white_space(source);
   if (conversion == '%') return match(source, '%');
   if (source.peek() == EOF) return Outcome::kInputEnded;
 
   Field field(source, directive.width);
   bool matched = false;
-  if (strchr("diuoxXp", conversion)) {
+  if (strchr("diuoxXpb", conversion)) {
     matched = scan_integer(field, directive, place);
   } else if (strchr("cs[", conversion)) {
-    matched = scan_characters(field, directive, conversion == '[' ? set : nullptr, place);
+    matched = scan_characters(field, directive, conversion == '[' ? &set : nullptr, place);
   } else if (strchr("aefg", to_lower(conversion))) {
     matched = scan_float(field, directive, place);
   }
@@ -278,17 +277,19 @@ Outcome convert(Source& source, const Directive& directive, const char*& format,
 
 }  // namespace
 
-int scan(Source source, const char* format, va_list arguments) {
+template <class Source>
+int scan(Source source, const typename Source::Char* format, va_list arguments, Standard standard) {
   int stored = 0;
   Outcome outcome = Outcome::kMatched;
   while (*format && outcome == Outcome::kMatched) {
-    const char c = *format++;
-    if (is_space(c)) {
+    const int c = Source::value_of(*format++);
+    if (Source::is_white(c)) {
       skip_white_space(source);
     } else if (c != '%') {
       outcome = match(source, c);
     } else {
-      const Directive directive = parse(format);
+      Directive directive = parse(format);
+      directive.standard = standard;
       void* place = nullptr;
       if (!directive.discards && directive.conversion != '%') {
         place = directive.position ? argument_at(arguments, directive.position)
@@ -298,7 +299,11 @@ int scan(Source source, const char* format, va_list arguments) {
       stored += outcome == Outcome::kMatched && place && directive.conversion != 'n';
     }
   }
+  source.finish();
   return outcome == Outcome::kInputEnded && stored == 0 ? EOF : stored;
 }
+
+template int scan(ByteSource, const char*, va_list, Standard);
+template int scan(WideSource, const wchar_t*, va_list, Standard);
 
 }  // namespace libc

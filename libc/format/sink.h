@@ -29,6 +29,8 @@ class Sink {
   // Returns false if the drain has ever failed.
   bool flush();
 
+  // For bytes that are not characters of their own.
+  LIBC_INLINE void discount(size_t size) { count_ -= size; }
   LIBC_INLINE size_t count() const { return count_; }
   LIBC_INLINE char* end() const { return at_; }
 

@@ -51,6 +51,10 @@ int scandir(const char*, struct dirent***, int (*)(const struct dirent*),
 #define DTTOIF(type) ((type) << 12)
 #endif
 
+#ifdef __MINI_GNU
+int versionsort(const struct dirent**, const struct dirent**);
+#endif
+
 __END_DECLS
 
 #endif

@@ -61,6 +61,9 @@
 #ifndef __STDC_NO_THREADS__
 #define __STDC_NO_THREADS__ 1
 #endif
+#ifndef __STDC_ISO_10646__
+#define __STDC_ISO_10646__ 201706L
+#endif
 #if !defined __STDC_IEC_559__ && !defined __FAST_MATH__
 #define __STDC_IEC_559__ 1
 #endif

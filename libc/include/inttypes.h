@@ -16,6 +16,14 @@ intmax_t imaxabs(intmax_t);
 imaxdiv_t imaxdiv(intmax_t, intmax_t);
 intmax_t strtoimax(const char* __restrict, char** __restrict, int);
 uintmax_t strtoumax(const char* __restrict, char** __restrict, int);
+#ifdef __cplusplus
+#define __WIDE wchar_t
+#else
+#define __WIDE __WCHAR_TYPE__
+#endif
+intmax_t wcstoimax(const __WIDE* __restrict, __WIDE** __restrict, int);
+uintmax_t wcstoumax(const __WIDE* __restrict, __WIDE** __restrict, int);
+#undef __WIDE
 
 #define PRId8 "d"
 #define PRId16 "d"

@@ -72,7 +72,7 @@
 #define _POSIX2_RE_DUP_MAX 255
 #define MAX_CANON 255
 #define MAX_INPUT 255
-#define RE_DUP_MAX 32767
+#define RE_DUP_MAX 255
 #define CHARCLASS_NAME_MAX 2048
 #define NZERO 20
 #endif

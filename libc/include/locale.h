@@ -1,4 +1,4 @@
-/* Locales. There is one, "C". */
+/* Locales. There are two, "C" and "C.UTF-8". */
 #ifndef _LOCALE_H
 #define _LOCALE_H
 
@@ -14,6 +14,12 @@ __BEGIN_DECLS
 #define LC_MONETARY 4
 #define LC_MESSAGES 5
 #define LC_ALL 6
+#define LC_PAPER 7
+#define LC_NAME 8
+#define LC_ADDRESS 9
+#define LC_TELEPHONE 10
+#define LC_MEASUREMENT 11
+#define LC_IDENTIFICATION 12
 
 struct lconv {
   char* decimal_point;
@@ -44,6 +50,30 @@ struct lconv {
 
 char* setlocale(int, const char*);
 struct lconv* localeconv(void);
+
+#ifdef __MINI_POSIX2008
+#include <bits/locale_t.h>
+
+#define LC_CTYPE_MASK 0x1
+#define LC_NUMERIC_MASK 0x2
+#define LC_TIME_MASK 0x4
+#define LC_COLLATE_MASK 0x8
+#define LC_MONETARY_MASK 0x10
+#define LC_MESSAGES_MASK 0x20
+#define LC_PAPER_MASK 0x80
+#define LC_NAME_MASK 0x100
+#define LC_ADDRESS_MASK 0x200
+#define LC_TELEPHONE_MASK 0x400
+#define LC_MEASUREMENT_MASK 0x800
+#define LC_IDENTIFICATION_MASK 0x1000
+#define LC_ALL_MASK 0x1fbf
+#define LC_GLOBAL_LOCALE ((locale_t)-1L)
+
+locale_t newlocale(int, const char*, locale_t);
+locale_t duplocale(locale_t);
+void freelocale(locale_t);
+locale_t uselocale(locale_t);
+#endif
 
 __END_DECLS
 

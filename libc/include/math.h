@@ -249,12 +249,21 @@ double yn(int, double);
 int finite(double);
 double lgamma_r(double, int*);
 float lgammaf_r(float, int*);
+long double lgammal_r(long double, int*);
+double drem(double, double);
+float dremf(float, float);
 #endif
 
 #ifdef __MINI_GNU
 double exp10(double);
 float exp10f(float);
 long double exp10l(long double);
+/* Old names for the same. C++ always has _GNU_SOURCE, and its programs often define their own. */
+#ifndef __cplusplus
+double pow10(double);
+float pow10f(float);
+long double pow10l(long double);
+#endif
 void sincos(double, double*, double*);
 void sincosf(float, float*, float*);
 void sincosl(long double, long double*, long double*);

@@ -22,6 +22,15 @@ struct passwd* getpwuid(uid_t);
 int getpwnam_r(const char*, struct passwd*, char*, size_t, struct passwd**);
 int getpwuid_r(uid_t, struct passwd*, char*, size_t, struct passwd**);
 
+struct passwd* getpwent(void);
+void setpwent(void);
+void endpwent(void);
+
+#ifdef __MINI_MISC
+#include <bits/FILE.h>
+struct passwd* fgetpwent(FILE*);
+#endif
+
 __END_DECLS
 
 #endif

@@ -58,6 +58,7 @@ int raise(int);
 #include <bits/siginfo_t.h>
 #include <bits/timespec.h>
 #include <bits/ucontext_t.h>
+#include <sys/types.h>
 
 #define SIG_BLOCK 0
 #define SIG_UNBLOCK 1

@@ -87,8 +87,10 @@ typedef uint64_t uint_fast64_t;
 #define PTRDIFF_MAX INT64_MAX
 #define SIG_ATOMIC_MIN INT32_MIN
 #define SIG_ATOMIC_MAX INT32_MAX
-#define WCHAR_MIN INT32_MIN
-#define WCHAR_MAX INT32_MAX
+#ifndef WCHAR_MAX
+#define WCHAR_MIN (-WCHAR_MAX - 1)
+#define WCHAR_MAX 2147483647
+#endif
 #define SIZE_MAX UINT64_MAX
 #define WINT_MIN 0U
 #define WINT_MAX UINT32_MAX

@@ -2,13 +2,12 @@
 #ifndef _STDIO_H
 #define _STDIO_H
 
+#include <bits/FILE.h>
 #include <bits/seek.h>
 #include <bits/size_t.h>
 #include <features.h>
 
 __BEGIN_DECLS
-
-typedef struct __stream FILE;
 
 typedef struct {
   long __offset;

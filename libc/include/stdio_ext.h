@@ -16,6 +16,9 @@ size_t __fpending(FILE*);
 size_t __freadahead(FILE*);
 void __fpurge(FILE*);
 void __fseterr(FILE*);
+const char* __freadptr(FILE*, size_t*);
+void __freadptrinc(FILE*, size_t);
+size_t __fbufsize(FILE*);
 
 __END_DECLS
 

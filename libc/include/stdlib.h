@@ -14,7 +14,7 @@ __BEGIN_DECLS
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define RAND_MAX 2147483647
-#define MB_CUR_MAX ((size_t)1)
+#define MB_CUR_MAX (__ctype_get_mb_cur_max())
 
 typedef struct {
   int quot;
@@ -54,6 +54,7 @@ int rand(void);
 void srand(unsigned);
 
 int mblen(const char*, size_t);
+size_t __ctype_get_mb_cur_max(void);
 int mbtowc(wchar_t* __restrict, const char* __restrict, size_t);
 int wctomb(char*, wchar_t);
 size_t mbstowcs(wchar_t* __restrict, const char* __restrict, size_t);
@@ -109,6 +110,10 @@ long mrand48(void);
 long jrand48(unsigned short[3]);
 void srand48(long);
 unsigned short* seed48(unsigned short[3]);
+int posix_openpt(int);
+int grantpt(int);
+int unlockpt(int);
+char* ptsname(int);
 #endif
 
 #ifdef __MINI_MISC
@@ -118,6 +123,11 @@ int mkstemps(char*, int);
 char* mktemp(char*);
 void* reallocarray(void*, size_t, size_t);
 void* valloc(size_t);
+unsigned arc4random(void);
+void arc4random_buf(void*, size_t);
+unsigned arc4random_uniform(unsigned);
+int getloadavg(double[], int);
+int rpmatch(const char*);
 #endif
 
 #ifdef __MINI_GNU
@@ -125,6 +135,17 @@ int mkostemp(char*, int);
 int mkostemps(char*, int, int);
 void qsort_r(void*, size_t, size_t, int (*)(const void*, const void*, void*), void*);
 char* secure_getenv(const char*);
+char* canonicalize_file_name(const char*);
+int ptsname_r(int, char*, size_t);
+
+#include <bits/locale_t.h>
+double strtod_l(const char* __restrict, char** __restrict, locale_t);
+float strtof_l(const char* __restrict, char** __restrict, locale_t);
+long double strtold_l(const char* __restrict, char** __restrict, locale_t);
+long strtol_l(const char* __restrict, char** __restrict, int, locale_t);
+unsigned long strtoul_l(const char* __restrict, char** __restrict, int, locale_t);
+__long_long strtoll_l(const char* __restrict, char** __restrict, int, locale_t);
+__unsigned_long_long strtoull_l(const char* __restrict, char** __restrict, int, locale_t);
 #endif
 
 __END_DECLS

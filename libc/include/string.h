@@ -51,11 +51,17 @@ char* stpncpy(char* __restrict, const char* __restrict, size_t);
 char* strndup(const char*, size_t);
 size_t strnlen(const char*, size_t);
 char* strsignal(int);
+#include <bits/locale_t.h>
+int strcoll_l(const char*, const char*, locale_t);
+char* strerror_l(int, locale_t);
+size_t strxfrm_l(char* __restrict, const char* __restrict, size_t, locale_t);
 #endif
 
 #ifdef __MINI_MISC
 #include <strings.h>
 void explicit_bzero(void*, size_t);
+size_t strlcat(char* __restrict, const char* __restrict, size_t);
+size_t strlcpy(char* __restrict, const char* __restrict, size_t);
 char* strsep(char** __restrict, const char* __restrict);
 #endif
 
@@ -66,6 +72,12 @@ void* memrchr(const void*, int, size_t);
 void* rawmemchr(const void*, int);
 char* strcasestr(const char*, const char*);
 char* strchrnul(const char*, int);
+int strverscmp(const char*, const char*);
+#define strdupa(text)                                            \
+  (__extension__({                                               \
+    const char* __text = (text);                                 \
+    strcpy((char*)__builtin_alloca(strlen(__text) + 1), __text); \
+  }))
 /* GNU's form, which leaves the path alone. <libgen.h> puts POSIX's in its place. */
 #ifndef basename
 char* basename(const char*);

@@ -25,6 +25,12 @@ int ffsl(long);
 int ffsll(__long_long);
 #endif
 
+#ifdef __MINI_POSIX2008
+#include <bits/locale_t.h>
+int strcasecmp_l(const char*, const char*, locale_t);
+int strncasecmp_l(const char*, const char*, size_t, locale_t);
+#endif
+
 __END_DECLS
 
 #endif

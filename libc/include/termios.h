@@ -29,6 +29,7 @@ struct termios {
 #define VEOF 4
 #define VTIME 5
 #define VMIN 6
+#define VSWTC 7
 #define VSTART 8
 #define VSTOP 9
 #define VSUSP 10
@@ -49,6 +50,7 @@ struct termios {
 #define INLCR 0100
 #define IGNCR 0200
 #define ICRNL 0400
+#define IUCLC 01000
 #define IXON 02000
 #define IXANY 04000
 #define IXOFF 010000
@@ -63,8 +65,28 @@ struct termios {
 #define ONLRET 040
 #define OFILL 0100
 #define OFDEL 0200
+#define OLCUC 02
+#define NLDLY 0400
+#define NL0 0
+#define NL1 0400
+#define CRDLY 03000
+#define CR0 0
+#define CR1 01000
+#define CR2 02000
+#define CR3 03000
+#define BSDLY 020000
+#define BS0 0
+#define BS1 020000
+#define VTDLY 040000
+#define VT0 0
+#define VT1 040000
+#define FFDLY 0100000
+#define FF0 0
+#define FF1 0100000
 #define TABDLY 014000
 #define TAB0 0
+#define TAB1 04000
+#define TAB2 010000
 #define TAB3 014000
 #define XTABS 014000
 
@@ -81,6 +103,7 @@ struct termios {
 #define PARODD 01000
 #define HUPCL 02000
 #define CLOCAL 04000
+#define CMSPAR 010000000000
 #define CRTSCTS 020000000000
 #define B0 0
 #define B50 01
@@ -118,6 +141,8 @@ struct termios {
 #define ECHOPRT 02000
 #define FLUSHO 010000
 #define PENDIN 040000
+#define XCASE 04
+#define EXTPROC 0200000
 #define IEXTEN 0100000
 
 #define TCSANOW 0

@@ -59,6 +59,7 @@ extern char* tzname[2];
 void tzset(void);
 int clock_getres(clockid_t, struct timespec*);
 int clock_gettime(clockid_t, struct timespec*);
+int clock_settime(clockid_t, const struct timespec*);
 int clock_nanosleep(clockid_t, int, const struct timespec*, struct timespec*);
 int nanosleep(const struct timespec*, struct timespec*);
 struct tm* gmtime_r(const time_t* __restrict, struct tm* __restrict);
@@ -79,6 +80,16 @@ char* strptime(const char* __restrict, const char* __restrict, struct tm* __rest
 #ifdef __MINI_MISC
 time_t timegm(struct tm*);
 time_t timelocal(struct tm*);
+#endif
+
+#ifdef __MINI_POSIX2008
+#include <bits/locale_t.h>
+size_t strftime_l(char* __restrict, size_t, const char* __restrict, const struct tm* __restrict,
+                  locale_t);
+#endif
+
+#ifdef __MINI_GNU
+char* strptime_l(const char* __restrict, const char* __restrict, struct tm* __restrict, locale_t);
 #endif
 
 __END_DECLS

@@ -24,6 +24,9 @@ __BEGIN_DECLS
 #define _POSIX_MONOTONIC_CLOCK 200809L
 #define _POSIX_READER_WRITER_LOCKS 200809L
 #define _POSIX_SPAWN 200809L
+#define _POSIX_REGEXP 1
+#define _POSIX_SHELL 1
+#define _POSIX2_VERSION 200809L
 #define _POSIX_SPIN_LOCKS 200809L
 #define _POSIX_SYNCHRONIZED_IO 200809L
 #define _POSIX_THREADS 200809L
@@ -71,6 +74,11 @@ __BEGIN_DECLS
 #define _SC_AVPHYS_PAGES 86
 #define _SC_MONOTONIC_CLOCK 149
 #define _SC_HOST_NAME_MAX 180
+#define _SC_TZNAME_MAX 6
+#define _SC_RE_DUP_MAX 44
+#define _SC_SYMLOOP_MAX 173
+#define _SC_SEM_VALUE_MAX 33
+#define _PC_LINK_MAX 0
 #define _PC_MAX_CANON 1
 #define _PC_MAX_INPUT 2
 #define _PC_NAME_MAX 3
@@ -78,6 +86,8 @@ __BEGIN_DECLS
 #define _PC_PIPE_BUF 5
 #define _PC_NO_TRUNC 7
 #define _PC_VDISABLE 8
+#define _PC_CHOWN_RESTRICTED 6
+#define _PC_SYMLINK_MAX 19
 #define _CS_PATH 0
 
 ssize_t read(int, void*, size_t);
@@ -173,6 +183,9 @@ int setregid(gid_t, gid_t);
 int chroot(const char*);
 void closefrom(int);
 int daemon(int, int);
+int login_tty(int);
+int getdomainname(char*, size_t);
+int sethostname(const char*, size_t);
 int getdtablesize(void);
 int getentropy(void*, size_t);
 void* sbrk(long);
@@ -197,6 +210,15 @@ int dup3(int, int, int);
 int pipe2(int[2], int);
 int execvpe(const char*, char* const[], char* const[]);
 pid_t gettid(void);
+int euidaccess(const char*, int);
+int eaccess(const char*, int);
+char* get_current_dir_name(void);
+int getresuid(uid_t*, uid_t*, uid_t*);
+int getresgid(gid_t*, gid_t*, gid_t*);
+int setresuid(uid_t, uid_t, uid_t);
+int setresgid(gid_t, gid_t, gid_t);
+int syncfs(int);
+ssize_t copy_file_range(int, off_t*, int, off_t*, size_t, unsigned);
 #endif
 
 #if defined __MINI_GNU || defined _LARGEFILE64_SOURCE

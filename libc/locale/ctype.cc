@@ -1,5 +1,6 @@
-// Character classes in the "C" locale.
+// The classes of bytes, for code in which <ctype.h> does not test them inline.
 
+#define __NO_CTYPE
 #include <ctype.h>
 
 #include "libc/base/ascii.h"

@@ -10,6 +10,7 @@
 #include "libc/base/lock.h"
 #include "libc/base/numbers.h"
 #include "libc/base/syscall.h"
+#include "libc/malloc/huge.h"
 #include "libc/malloc/segment.h"
 #include "libc/x86_64/cpu.h"
 
@@ -214,7 +215,8 @@ void* calloc(size_t count, size_t size) {
   size_t total = 0;
   if (__builtin_mul_overflow(count, size, &total)) return fail_null(ENOMEM);
   void* block = allocate(total);
-  return block && total <= kLargestLarge ? memset(block, 0, total) : block;
+  if (!block || (total > kLargestLarge && is_fresh_huge_block(block))) return block;
+  return memset(block, 0, total);
 }
 
 void* realloc(void* block, size_t size) {
@@ -250,5 +252,6 @@ size_t malloc_usable_size(void* block) { return block ? usable_size(block) : 0; 
 int malloc_trim(size_t /*padding*/) {
   release_thread_cache();
   const Guard guard(kHeapLock);
-  return return_free_memory();
+  const bool had_huge_blocks = return_huge_blocks();
+  return return_free_memory() || had_huge_blocks;
 }

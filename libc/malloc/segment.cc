@@ -4,14 +4,13 @@
 
 #include "libc/base/numbers.h"
 #include "libc/base/syscall.h"
+#include "libc/malloc/huge.h"
 #include "libc/x86_64/cpu.h"
 
 namespace libc {
 namespace {
 
 constexpr uint64_t kAllButHeader = ~1UL;
-constexpr size_t kLargestBlock = 1UL << 47;
-constexpr size_t kHugeHeaderSize = 64;
 
 // Segments that have free slices, listed by their longest run of them.
 Segment* by_longest_run[kSlices];
@@ -45,25 +44,12 @@ char* slice_address(Segment& segment, int slice) {
   return reinterpret_cast<char*>(&segment) + slice * kSliceSize;
 }
 
-// Maps `size` bytes so that the one at `offset` is aligned.
-Segment* map_aligned(size_t size, size_t alignment = kSegmentSize, size_t offset = 0) {
-  const size_t padded = size + alignment - kPageSize;
-  const long mapped =
-      sys(SYS_mmap, 0, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (failed(mapped)) return nullptr;
-  const size_t start = round_up(mapped + offset, alignment) - offset;
-  const size_t before = start - mapped;
-  const size_t after = padded - before - size;
-  if (before != 0) sys(SYS_munmap, mapped, before);
-  if (after != 0) sys(SYS_munmap, start + size, after);
-  return reinterpret_cast<Segment*>(start);
-}
-
 Segment* segment_with_run(int slices) {
   for (int length = slices; length < kSlices; length++) {
     if (by_longest_run[length]) return by_longest_run[length];
   }
   Segment* segment = map_aligned(kSegmentSize);
+  if (!segment && return_huge_blocks()) segment = map_aligned(kSegmentSize);
   if (segment) set_free_slices(*segment, kAllButHeader);
   return segment;
 }
@@ -126,39 +112,17 @@ bool return_free_memory() {
   return true;
 }
 
-void* new_huge_block(size_t size, size_t alignment) {
-  if (size > kLargestBlock || alignment > kLargestBlock) return nullptr;
-  const size_t offset = min(max(alignment, kHugeHeaderSize), kSegmentSize);
-  const size_t total = round_up(offset + max<size_t>(size, 1), kPageSize);
-  Segment* segment =
-      alignment > kSegmentSize ? map_aligned(total, alignment, offset) : map_aligned(total);
-  if (!segment) return nullptr;
-  segment->huge_size = total;
-  return reinterpret_cast<char*>(segment) + offset;
-}
-
-void* resize_huge_block(void* block, size_t size) {
-  if (size > kLargestBlock) return nullptr;
-  Segment* segment = &segment_of(block);
-  const size_t offset = static_cast<char*>(block) - reinterpret_cast<char*>(segment);
-  const size_t old_total = segment->huge_size;
-  const size_t total = round_up(offset + size, kPageSize);
-  if (total != old_total && failed(sys(SYS_mremap, segment, old_total, total, 0, 0))) {
-    Segment* place = map_aligned(total);
-    if (!place) return nullptr;
-    if (failed(sys(SYS_mremap, segment, old_total, total, MREMAP_MAYMOVE | MREMAP_FIXED, place))) {
-      sys(SYS_munmap, place, total);
-      return nullptr;
-    }
-    segment = place;
-  }
-  segment->huge_size = total;
-  return reinterpret_cast<char*>(segment) + offset;
-}
-
-void delete_huge_block(void* block) {
-  Segment& segment = segment_of(block);
-  sys(SYS_munmap, &segment, segment.huge_size);
+Segment* map_aligned(size_t size, size_t alignment, size_t offset) {
+  const size_t padded = size + alignment - kPageSize;
+  const long mapped =
+      sys(SYS_mmap, 0, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (failed(mapped)) return nullptr;
+  const size_t start = round_up(mapped + offset, alignment) - offset;
+  const size_t before = start - mapped;
+  const size_t after = padded - before - size;
+  if (before != 0) sys(SYS_munmap, mapped, before);
+  if (after != 0) sys(SYS_munmap, start + size, after);
+  return reinterpret_cast<Segment*>(start);
 }
 
 }  // namespace libc

@@ -59,9 +59,7 @@ void delete_span(Span& span);
 // Returns whether there was anything to give back.
 bool return_free_memory();
 
-// These need no lock. A new huge block is all zeros.
-void* new_huge_block(size_t size, size_t alignment);
-void* resize_huge_block(void* block, size_t size);
-void delete_huge_block(void* block);
+// Maps `size` bytes so that the one at `offset` is aligned. It needs no lock.
+Segment* map_aligned(size_t size, size_t alignment = kSegmentSize, size_t offset = 0);
 
 }  // namespace libc

@@ -1,4 +1,4 @@
-// The mathematical functions that can fail. musl's, which extract-math renames to __musl_NAME,
+// The mathematical functions that can fail. musl's, which extract-musl renames to __musl_NAME,
 // only raise exception flags, so these tell from the result what errno must be.
 
 #include <math.h>
@@ -98,3 +98,12 @@ OF_REAL(erf, false)
 UNARY(j0, double, false)
 UNARY(j1, double, false)
 BINARY(jn, double, int, double, false)
+
+double drem(double x, double y) { return remainder(x, y); }
+float dremf(float x, float y) { return remainderf(x, y); }
+
+extern "C" {
+double pow10(double x) { return exp10(x); }
+float pow10f(float x) { return exp10f(x); }
+long double pow10l(long double x) { return exp10l(x); }
+}

@@ -1,5 +1,7 @@
 // Text to integers, and the small arithmetic of <stdlib.h>. Here long long and intmax_t are long.
 
+#include "libc/number/integers.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -17,7 +19,7 @@ struct Integer {
   bool overflowed = false;
 };
 
-Integer parse_integer(const char* text, char** end, int base) {
+Integer parse_integer(const char* text, char** end, int base, bool reads_0b) {
   Integer integer;
   if (base != 0 && !in_range(base, 2, 36)) {
     errno = EINVAL;
@@ -31,6 +33,11 @@ Integer parse_integer(const char* text, char** end, int base) {
     base = 16;
     at += 2;
   }
+  if (reads_0b && (base == 0 || base == 2) && at[0] == '0' && to_lower(at[1]) == 'b' &&
+      digit_value(at[2]) < 2) {
+    base = 2;
+    at += 2;
+  }
   if (base == 0) base = *at == '0' ? 8 : 10;
   const char* first = at;
   for (; digit_value(*at) < base; at++) {
@@ -42,21 +49,33 @@ Integer parse_integer(const char* text, char** end, int base) {
   return integer;
 }
 
-}  // namespace
-
-long strtol(const char* text, char** end, int base) {
-  const auto [magnitude, negative, overflowed] = parse_integer(text, end, base);
+LIBC_INLINE long to_signed(const Integer& integer) {
+  const auto [magnitude, negative, overflowed] = integer;
   if (!overflowed && magnitude <= 0UL + LONG_MAX + negative)
     return negative ? -magnitude : magnitude;
   errno = ERANGE;
   return negative ? LONG_MIN : LONG_MAX;
 }
 
-unsigned long strtoul(const char* text, char** end, int base) {
-  const auto [magnitude, negative, overflowed] = parse_integer(text, end, base);
-  if (!overflowed) return negative ? -magnitude : magnitude;
+LIBC_INLINE unsigned long to_unsigned(const Integer& integer) {
+  if (!integer.overflowed) return integer.negative ? -integer.magnitude : integer.magnitude;
   errno = ERANGE;
   return ULONG_MAX;
+}
+
+}  // namespace
+
+long strtol(const char* text, char** end, int base) {
+  return to_signed(parse_integer(text, end, base, false));
+}
+unsigned long strtoul(const char* text, char** end, int base) {
+  return to_unsigned(parse_integer(text, end, base, false));
+}
+long __isoc23_strtol(const char* text, char** end, int base) {
+  return to_signed(parse_integer(text, end, base, true));
+}
+unsigned long __isoc23_strtoul(const char* text, char** end, int base) {
+  return to_unsigned(parse_integer(text, end, base, true));
 }
 
 long long strtoll(const char* text, char** end, int base) { return strtol(text, end, base); }

@@ -71,6 +71,11 @@ ssize_t sendfile(int to, int from, off_t* offset, size_t size) {
   return checked(SYS_sendfile, to, from, offset, size);
 }
 
+ssize_t copy_file_range(int from, off_t* from_offset, int to, off_t* to_offset, size_t size,
+                        unsigned flags) {
+  return checked(SYS_copy_file_range, from, from_offset, to, to_offset, size, flags);
+}
+
 off_t lseek(int fd, off_t offset, int whence) { return checked(SYS_lseek, fd, offset, whence); }
 int dup(int fd) { return checked(SYS_dup, fd); }
 int dup2(int fd, int copy) { return checked(SYS_dup2, fd, copy); }
@@ -82,6 +87,7 @@ int eventfd_read(int fd, eventfd_t* count) { return read(fd, count, sizeof *coun
 int eventfd_write(int fd, eventfd_t count) { return write(fd, &count, sizeof count) < 0 ? -1 : 0; }
 int fsync(int fd) { return checked(SYS_fsync, fd); }
 int fdatasync(int fd) { return checked(SYS_fdatasync, fd); }
+int syncfs(int fd) { return checked(SYS_syncfs, fd); }
 void sync() { sys(SYS_sync); }
 int ftruncate(int fd, off_t size) { return checked(SYS_ftruncate, fd, size); }
 int flock(int fd, int operation) { return checked(SYS_flock, fd, operation); }

@@ -124,6 +124,10 @@ long telldir(DIR* directory) { return directory->position; }
 int dirfd(DIR* directory) { return directory->fd; }
 int alphasort(const dirent** a, const dirent** b) { return strcmp((*a)->d_name, (*b)->d_name); }
 
+int versionsort(const dirent** a, const dirent** b) {
+  return strverscmp((*a)->d_name, (*b)->d_name);
+}
+
 int scandir(const char* path, dirent*** result, int (*wanted)(const dirent*),
             int (*compare)(const dirent**, const dirent**)) {
   DIR* directory = opendir(path);

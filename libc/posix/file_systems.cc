@@ -1,5 +1,6 @@
-// statvfs, which is the kernel's statfs in another order.
+// statfs, and statvfs, which is the same in another order.
 
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include "libc/base/syscall.h"
@@ -36,3 +37,5 @@ int statvfs(const char* path, struct statvfs* result) {
   return describe(SYS_statfs, path, *result);
 }
 int fstatvfs(int fd, struct statvfs* result) { return describe(SYS_fstatfs, fd, *result); }
+int statfs(const char* path, struct statfs* result) { return checked(SYS_statfs, path, result); }
+int fstatfs(int fd, struct statfs* result) { return checked(SYS_fstatfs, fd, result); }

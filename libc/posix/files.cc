@@ -42,6 +42,9 @@ int faccessat(int folder, const char* path, int mode, int flags) {
   return checked(flags ? SYS_faccessat2 : SYS_faccessat, folder, path, mode, flags);
 }
 
+int euidaccess(const char* path, int mode) { return faccessat(AT_FDCWD, path, mode, AT_EACCESS); }
+int eaccess(const char* path, int mode) { return euidaccess(path, mode); }
+
 int fchmodat(int folder, const char* path, mode_t mode, int flags) {
   if (flags & ~AT_SYMLINK_NOFOLLOW) return fail(EINVAL);
   if (!flags) return checked(SYS_fchmodat, folder, path, mode);
@@ -162,3 +165,13 @@ int remove(const char* path) {
 int chdir(const char* path) { return checked(SYS_chdir, path); }
 int fchdir(int fd) { return checked(SYS_fchdir, fd); }
 int chroot(const char* path) { return checked(SYS_chroot, path); }
+
+// Archives that were built for a glibc older than 2.33 call these, with the version of struct stat.
+extern "C" {
+int __xstat(int /*version*/, const char* path, struct stat* status) { return stat(path, status); }
+int __lxstat(int /*version*/, const char* path, struct stat* status) { return lstat(path, status); }
+int __fxstat(int /*version*/, int fd, struct stat* status) { return fstat(fd, status); }
+int __fxstatat(int /*version*/, int folder, const char* path, struct stat* status, int flags) {
+  return fstatat(folder, path, status, flags);
+}
+}

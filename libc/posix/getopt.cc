@@ -72,6 +72,7 @@ class Parser {
  private:
   // Moves the options that have been read in front of the operands that were stepped over.
   void gather_operands() {
+    if (operands_end == optind) return;
     reverse(argv_ + operands_begin, argv_ + operands_end);
     reverse(argv_ + operands_end, argv_ + optind);
     reverse(argv_ + operands_begin, argv_ + optind);
@@ -103,6 +104,7 @@ class Parser {
   int short_option() {
     const char letter = *cluster++;
     const char* known = letter == ':' || letter == ';' ? nullptr : strchr(letters_, letter);
+    if (letter == 'W' && known && known[1] == ';' && long_options_) return spelled_option();
     const bool takes_argument = known && known[1] == ':';
     if (takes_argument && *cluster) optarg = cluster;
     if (takes_argument || !*cluster) {
@@ -120,6 +122,18 @@ class Parser {
     }
     optarg = argv_[optind++];
     return letter;
+  }
+
+  // With "W;" among the letters, -W name means --name.
+  int spelled_option() {
+    char* name = cluster;
+    cluster = nullptr;
+    if (*name == '\0' && ++optind >= argc_) {
+      complain('W', "option requires an argument");
+      return missing_argument();
+    }
+    long_only_ = false;
+    return long_option("-W ", *name ? name : argv_[optind]);
   }
 
   void complain(char letter, const char* problem) const {

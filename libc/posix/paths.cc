@@ -110,6 +110,18 @@ char* realpath(const char* path, char* buffer) {
   return buffer ? strcpy(buffer, resolved) : strdup(resolved);
 }
 
+char* canonicalize_file_name(const char* path) { return realpath(path, nullptr); }
+
+// The shell's name for it keeps the links through which the user came.
+char* get_current_dir_name() {
+  const char* named = getenv("PWD");
+  struct stat there;
+  struct stat here;
+  const bool is_right = named && stat(named, &there) == 0 && stat(".", &here) == 0 &&
+                        there.st_dev == here.st_dev && there.st_ino == here.st_ino;
+  return is_right ? strdup(named) : getcwd(nullptr, 0);
+}
+
 char* basename(char* path) {
   if (!path || !*path) return dot;
   char* name = last_component(path);

@@ -3,10 +3,12 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -29,11 +31,9 @@ long usable_processors() {
 }
 
 long memory_pages(bool only_free) {
-  struct {
-    long uptime, loads[3], total, free, rest[8];
-  } info = {};
-  if (checked(SYS_sysinfo, &info) != 0) return -1;
-  return (only_free ? info.free : info.total) / kPageSize;
+  struct sysinfo info = {};
+  if (sysinfo(&info) != 0) return -1;
+  return (only_free ? info.freeram : info.totalram) / kPageSize;
 }
 
 long path_limit(int name) {
@@ -47,6 +47,11 @@ long path_limit(int name) {
     case _PC_MAX_CANON:
     case _PC_MAX_INPUT:
       return MAX_CANON;
+    case _PC_LINK_MAX:
+      return 127;
+    case _PC_SYMLINK_MAX:
+      return -1;
+    case _PC_CHOWN_RESTRICTED:
     case _PC_NO_TRUNC:
       return 1;
     case _PC_VDISABLE:
@@ -84,6 +89,14 @@ long sysconf(int name) {
       return kPageSize;
     case _SC_LINE_MAX:
       return LINE_MAX;
+    case _SC_RE_DUP_MAX:
+      return RE_DUP_MAX;
+    case _SC_SEM_VALUE_MAX:
+      return SEM_VALUE_MAX;
+    // There is no fixed limit.
+    case _SC_SYMLOOP_MAX:
+    case _SC_TZNAME_MAX:
+      return -1;
     case _SC_IOV_MAX:
       return IOV_MAX;
     case _SC_LOGIN_NAME_MAX:
@@ -137,6 +150,28 @@ int gethostname(char* name, size_t size) {
   const size_t needed = strlen(names.nodename) + 1;
   memcpy(name, names.nodename, min(needed, size));
   return needed <= size ? 0 : fail(ENAMETOOLONG);
+}
+
+int sethostname(const char* name, size_t size) { return checked(SYS_sethostname, name, size); }
+
+int getdomainname(char* name, size_t size) {
+  utsname names;
+  if (uname(&names) != 0) return -1;
+  memcpy(name, names.domainname, min(strlen(names.domainname) + 1, size));
+  return 0;
+}
+
+int sysinfo(struct sysinfo* info) { return checked(SYS_sysinfo, info); }
+int get_nprocs() { return usable_processors(); }
+int get_nprocs_conf() { return usable_processors(); }
+
+int getloadavg(double* loads, int count) {
+  struct sysinfo info = {};
+  if (sysinfo(&info) != 0) return -1;
+  count = min(count, 3);
+  for (int i = 0; i < count; i++)
+    loads[i] = static_cast<double>(info.loads[i]) / (1 << SI_LOAD_SHIFT);
+  return count;
 }
 
 ssize_t getrandom(void* data, size_t size, unsigned flags) {

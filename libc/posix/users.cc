@@ -19,14 +19,16 @@ namespace {
 struct Wanted {
   const char* name;  // null to go by the id
   id_t id;
+  bool is_any = false;
 
   bool matches(const char* line) const {
     const char* name_end = strchr(line, ':');
     const char* before_id = name_end ? strchr(name_end + 1, ':') : nullptr;
-    if (!before_id) return false;
+    if (!before_id || *line == '#') return false;
     char* id_end = nullptr;
     const unsigned long found_id = strtoul(before_id + 1, &id_end, 10);
     if (id_end == before_id + 1 || *id_end != ':') return false;
+    if (is_any) return true;
     const size_t length = name_end - line;
     return name ? strncmp(name, line, length) == 0 && name[length] == '\0' : found_id == id;
   }
@@ -70,6 +72,39 @@ bool parse(char* line, const char* end, group& entry) {
 const char* file_of(const passwd*) { return "/etc/passwd"; }
 const char* file_of(const group*) { return "/etc/group"; }
 
+// Reads on to the wanted line, and leaves it in `line` without its newline. Returns 0, ENOENT at
+// the end of the file, or another error.
+int find_line(FILE* file, Wanted wanted, char*& line, size_t& capacity) {
+  while (getline(&line, &capacity, file) > 0) {
+    *strchrnul(line, '\n') = '\0';
+    if (wanted.matches(line)) return 0;
+  }
+  return feof(file) ? ENOENT : errno;
+}
+
+// Holds an entry of any size, until it reads the next.
+template <class Entry>
+struct Reader {
+  Entry entry;
+  char* line;
+  size_t capacity;
+
+  // Null at the end of the file, which leaves errno alone, and on an error.
+  Entry* read(FILE* file, Wanted wanted = {nullptr, 0, true}) {
+    if (!file || find_line(file, wanted, line, capacity) != 0) return nullptr;
+    // A group's line has at most one member for each byte.
+    const size_t needed = (strlen(line) + 3) * (1 + sizeof(char*));
+    if (needed > capacity) {
+      auto* grown = static_cast<char*>(realloc(line, needed));
+      if (!grown) return nullptr;
+      line = grown;
+      capacity = needed;
+    }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): `line` keeps the block
+    return parse(line, line + capacity, entry) ? &entry : nullptr;
+  }
+};
+
 template <class Entry>
 int find(Wanted wanted, Entry* entry, char* buffer, size_t size, Entry** result) {
   *result = nullptr;
@@ -77,41 +112,59 @@ int find(Wanted wanted, Entry* entry, char* buffer, size_t size, Entry** result)
   if (!file) return errno == ENOENT ? 0 : errno;
   char* line = nullptr;
   size_t capacity = 0;
-  bool found = false;
-  while (!found && getline(&line, &capacity, file) > 0) found = wanted.matches(line);
-  int error = found || feof(file) ? 0 : errno;
-  if (found) {
-    *strchrnul(line, '\n') = '\0';
-    const size_t needed = strlen(line) + 1;
-    if (needed <= size &&
-        parse(static_cast<char*>(memcpy(buffer, line, needed)), buffer + size, *entry)) {
-      *result = entry;
-    } else {
-      error = ERANGE;
-    }
+  int error = find_line(file, wanted, line, capacity);
+  if (error == 0) {
+    if (strlcpy(buffer, line, size) < size && parse(buffer, buffer + size, *entry)) *result = entry;
+    if (!*result) error = ERANGE;
   }
   free(line);
   fclose(file);
-  return error;
+  return error == ENOENT ? 0 : error;
 }
 
-// The result lasts until the next search of the same file.
+// The result lasts until the next search of the same file by the same key.
 template <class Entry>
 Entry* find(Wanted wanted) {
-  static Entry entry;
-  static char* buffer;
-  static size_t size;
-  Entry* result = nullptr;
-  int error = 0;
-  while ((error = find(wanted, &entry, buffer, size, &result)) == ERANGE) {
-    const size_t larger = 2 * size + 1024;
-    auto* grown = static_cast<char*>(realloc(buffer, larger));
-    if (!grown) return nullptr;
-    buffer = grown;
-    size = larger;
-  }
-  if (error != 0) errno = error;
+  static Reader<Entry> readers[2];
+  Reader<Entry>& reader = readers[wanted.name != nullptr];
+  FILE* file = fopen(file_of(&reader.entry), "re");
+  Entry* result = reader.read(file, wanted);
+  if (file) fclose(file);
   return result;
+}
+
+// The file through which getpwent or getgrent is going.
+template <class Entry>
+struct Listing {
+  Reader<Entry> reader;
+  FILE* file;
+
+  Entry* next() {
+    if (!file) file = fopen(file_of(&reader.entry), "re");
+    return reader.read(file);
+  }
+
+  void end() {
+    if (file) fclose(file);
+    file = nullptr;
+  }
+};
+
+Listing<passwd> users;
+Listing<group> groups;
+
+// Calls visit(id) for `first`, and then for each other group that has the user as a member.
+template <class Visit>
+void for_each_group_of(const char* user, gid_t first, Visit visit) {
+  visit(first);
+  Listing<group> all = {};
+  while (const group* each = all.next()) {
+    char** member = each->gr_mem;
+    while (*member && strcmp(*member, user) != 0) member++;
+    if (*member && each->gr_gid != first) visit(each->gr_gid);
+  }
+  all.end();
+  free(all.reader.line);
 }
 
 }  // namespace
@@ -135,6 +188,43 @@ int getgrnam_r(const char* name, group* entry, char* buffer, size_t size, group*
 
 int getgrgid_r(gid_t id, group* entry, char* buffer, size_t size, group** result) {
   return find({nullptr, id}, entry, buffer, size, result);
+}
+
+passwd* getpwent() { return users.next(); }
+void setpwent() { users.end(); }
+void endpwent() { users.end(); }
+group* getgrent() { return groups.next(); }
+void setgrent() { groups.end(); }
+void endgrent() { groups.end(); }
+
+passwd* fgetpwent(FILE* file) {
+  static Reader<passwd> reader;
+  return reader.read(file);
+}
+
+group* fgetgrent(FILE* file) {
+  static Reader<group> reader;
+  return reader.read(file);
+}
+
+int getgrouplist(const char* user, gid_t first, gid_t* ids, int* count) {
+  const int room = *count;
+  *count = 0;
+  for_each_group_of(user, first, [&](gid_t id) {
+    if (*count < room) ids[*count] = id;
+    ++*count;
+  });
+  return *count <= room ? *count : -1;
+}
+
+int initgroups(const char* user, gid_t first) {
+  int count = NGROUPS_MAX;
+  auto* ids = static_cast<gid_t*>(malloc(count * sizeof(gid_t)));
+  if (!ids) return -1;
+  getgrouplist(user, first, ids, &count);
+  const int result = setgroups(min(count, NGROUPS_MAX), ids);
+  free(ids);
+  return result;
 }
 
 // The kernel remembers who logged in. With no login it gives an id that no user has.

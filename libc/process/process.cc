@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/times.h>
 #include <sys/wait.h>
@@ -45,6 +46,19 @@ int seteuid(uid_t user) { return change_credentials(SYS_setresuid, -1, user); }
 int setegid(gid_t group) { return change_credentials(SYS_setresgid, -1, group); }
 int setreuid(uid_t real, uid_t user) { return change_credentials(SYS_setreuid, real, user); }
 int setregid(gid_t real, gid_t group) { return change_credentials(SYS_setregid, real, group); }
+
+int setresuid(uid_t real, uid_t user, uid_t saved) {
+  return change_credentials(SYS_setresuid, real, user, saved);
+}
+int setresgid(gid_t real, gid_t group, gid_t saved) {
+  return change_credentials(SYS_setresgid, real, group, saved);
+}
+int getresuid(uid_t* real, uid_t* user, uid_t* saved) {
+  return checked(SYS_getresuid, real, user, saved);
+}
+int getresgid(gid_t* real, gid_t* group, gid_t* saved) {
+  return checked(SYS_getresgid, real, group, saved);
+}
 
 int setgroups(size_t count, const gid_t* groups) {
   return change_credentials(SYS_setgroups, count, reinterpret_cast<long>(groups));
@@ -103,6 +117,15 @@ int __cpu_count(const cpu_set_t* set) {
   int count = 0;
   for (const unsigned long word : set->__words) count += __builtin_popcountl(word);
   return count;
+}
+
+int prctl(int option, ...) {
+  long a[4];
+  va_list arguments;
+  va_start(arguments, option);
+  for (long& argument : a) argument = va_arg(arguments, long);
+  va_end(arguments);
+  return checked(SYS_prctl, option, a[0], a[1], a[2], a[3]);
 }
 
 long syscall(long number, ...) {

@@ -37,7 +37,9 @@ struct Request {
 };
 
 int add_action(posix_spawn_file_actions_t& actions, Action action) {
-  if (action.fd < 0 || action.source < 0) return EBADF;
+  const unsigned limit = getdtablesize();
+  if (static_cast<unsigned>(action.fd) >= limit || static_cast<unsigned>(action.source) >= limit)
+    return EBADF;
   const size_t path_size = strlen(action.path) + 1;
   auto* added = static_cast<Action*>(malloc(sizeof(Action) + path_size));
   if (!added) return ENOMEM;

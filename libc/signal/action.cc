@@ -47,5 +47,9 @@ int siginterrupt(int signal, int interrupts) {
 }
 
 int sigaltstack(const stack_t* stack, stack_t* old) {
+  // The kernel would accept a stack that is too small for this processor's signal frame.
+  if (stack && stack->ss_size < MINSIGSTKSZ &&
+      (stack->ss_flags == 0 || stack->ss_flags == SS_ONSTACK))
+    return fail(ENOMEM);
   return to_errno(report(ftrace_mini_sigaltstack(stack, old), SYS_sigaltstack, stack, old));
 }

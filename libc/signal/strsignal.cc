@@ -15,11 +15,10 @@ constexpr libc::KeyedText<unsigned char> kDescriptionList[] = {
 };
 constexpr libc::TextTable<kDescriptionList> kDescriptions;
 
-}  // namespace
+using Text = char[32];
 
-char* strsignal(int signal) {
-  if (const char* description = kDescriptions.find(signal)) return const_cast<char*>(description);
-  static __thread char text[32];
+const char* describe(int signal, Text& text) {
+  if (const char* description = kDescriptions.find(signal)) return description;
   if (signal >= SIGRTMIN && signal <= SIGRTMAX) {
     snprintf(text, sizeof text, "Real-time signal %d", signal - SIGRTMIN);
   } else {
@@ -28,7 +27,15 @@ char* strsignal(int signal) {
   return text;
 }
 
+}  // namespace
+
+char* strsignal(int signal) {
+  static __thread Text text;
+  return const_cast<char*>(describe(signal, text));
+}
+
 void psignal(int signal, const char* subject) {
   const bool named = subject && *subject;
-  fprintf(stderr, "%s%s%s\n", named ? subject : "", named ? ": " : "", strsignal(signal));
+  Text text;
+  fprintf(stderr, "%s%s%s\n", named ? subject : "", named ? ": " : "", describe(signal, text));
 }

@@ -15,5 +15,15 @@ void __fseterr(FILE* stream) { stream->has_error = true; }
 
 void __fpurge(FILE* stream) {
   stream->read_at = stream->read_end;
+  stream->mirrors_device = false;
   if (stream->write_at) stream->write_at = stream->buffer;
+}
+
+size_t __fbufsize(FILE* stream) { return stream->capacity; }
+void __freadptrinc(FILE* stream, size_t size) { stream->read_at += size; }
+
+const char* __freadptr(FILE* stream, size_t* size) {
+  if (stream->read_at == stream->read_end) return nullptr;
+  *size = stream->read_end - stream->read_at;
+  return stream->read_at;
 }

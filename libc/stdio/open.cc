@@ -134,6 +134,7 @@ FILE* freopen(const char* path, const char* mode, FILE* stream) {
   stream->read_at = stream->read_end = nullptr;
   stream->at_end = stream->has_error = false;
   stream->buffering = Buffering::kUndecided;
+  stream->orientation = Orientation::kNone;
   set_access(*stream, flags);
   attach(*stream, fd, flags);
   return stream;

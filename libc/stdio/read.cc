@@ -108,6 +108,7 @@ int getchar_unlocked() { return read_byte(*stdin); }
 int ungetc(int c, FILE* stream) {
   const StreamGuard guard(stream);
   if (c == EOF || !begin_reading(*stream)) return EOF;
+  stream->mirrors_device = false;
   if (buffered(*stream) == 0)
     stream->read_at = stream->read_end = stream->buffer + stream->capacity;
   if (stream->read_at == stream->buffer - kPushBackRoom && !make_push_back_room(*stream))

@@ -8,7 +8,13 @@
 namespace libc {
 namespace {
 
-LIBC_INLINE void decide_buffering(FILE& stream) {
+LIBC_INLINE void advance_position(FILE& stream, size_t size) {
+  if (stream.position != kUnknownPosition) stream.position += size;
+}
+
+// The first input or output settles these.
+LIBC_INLINE void decide_modes(FILE& stream) {
+  if (stream.orientation == Orientation::kNone) stream.orientation = Orientation::kBytes;
   if (stream.buffering != Buffering::kUndecided) return;
   const int saved_errno = errno;
   stream.buffering = stream.fd >= 0 && isatty(stream.fd) ? Buffering::kLine : Buffering::kFull;
@@ -18,7 +24,7 @@ LIBC_INLINE void decide_buffering(FILE& stream) {
 bool begin_writing(FILE& stream) {
   if (!stream.writable) return refuse(stream);
   if (stream.read_at) synchronize(stream);
-  decide_buffering(stream);
+  decide_modes(stream);
   stream.read_at = stream.read_end = nullptr;
   stream.write_at = stream.buffer;
   stream.write_end = stream.buffer + (stream.buffering == Buffering::kNone ? 0 : stream.capacity);
@@ -35,6 +41,9 @@ size_t write_device(FILE& stream, const char* data, size_t size) {
     }
     done += written;
   }
+  // Only the buffer of a stream that does not append has the file to itself.
+  if (stream.appending || stream.buffering != Buffering::kFull) stream.position = kUnknownPosition;
+  advance_position(stream, done);
   return done;
 }
 
@@ -89,14 +98,16 @@ bool synchronize(FILE& stream) {
   if (unread == 0 || stream.device->seek(stream, -unread, SEEK_CUR) >= 0)
     stream.read_at = stream.read_end = nullptr;
   errno = saved_errno;
+  stream.position = kUnknownPosition;
   return flushed;
 }
 
 bool begin_reading(FILE& stream) {
   if (stream.read_at) return true;
   if (!stream.readable) return refuse(stream);
-  if (!synchronize(stream)) return false;
-  decide_buffering(stream);
+  if (stream.write_at && !synchronize(stream)) return false;
+  decide_modes(stream);
+  stream.mirrors_device = false;
   stream.read_at = stream.read_end = stream.buffer;
   return true;
 }
@@ -105,7 +116,12 @@ size_t read_device(FILE& stream, char* data, size_t size) {
   if (!begin_reading(stream) || stream.at_end) return 0;
   if (stream.buffering != Buffering::kFull) flush_prompt();
   const ssize_t count = stream.device->read(stream, data, size);
-  if (count > 0) return count;
+  stream.mirrors_device = false;
+  if (count > 0) {
+    advance_position(stream, count);
+    return count;
+  }
+  stream.position = kUnknownPosition;
   (count == 0 ? stream.at_end : stream.has_error) = true;
   return 0;
 }
@@ -116,6 +132,7 @@ bool refill(FILE& stream) {
   if (count == 0) return false;
   stream.read_at = stream.buffer;
   stream.read_end = stream.buffer + count;
+  stream.mirrors_device = true;
   return true;
 }
 

@@ -22,6 +22,10 @@ constexpr size_t kPushBackRoom = 16;
 
 enum class Buffering : char { kFull = _IOFBF, kLine = _IOLBF, kNone = _IONBF, kUndecided };
 
+enum class Orientation : char { kNone, kBytes, kWideAscii, kWideUtf8 };
+
+constexpr off_t kUnknownPosition = -1;
+
 }  // namespace libc
 
 struct __stream {
@@ -35,6 +39,7 @@ struct __stream {
   size_t capacity = libc::kStreamBufferSize;
   char* grown_buffer = nullptr;  // from setvbuf or ungetc; to be freed
   libc::Buffering buffering = libc::Buffering::kUndecided;
+  libc::Orientation orientation = libc::Orientation::kNone;
   bool readable = false;
   bool writable = false;
   bool appending = false;
@@ -42,6 +47,11 @@ struct __stream {
   bool has_error = false;
   bool is_static = false;
 
+  // Whether the bytes from `buffer` to `read_end` are those just before the device's position.
+  bool mirrors_device = false;
+  // The device's. It is known from a seek until the program may next use the descriptor itself:
+  // after a flush, or at the end of the file.
+  off_t position = libc::kUnknownPosition;
   const libc::Device* device = nullptr;
   int fd = -1;
   pid_t child = 0;         // of popen

@@ -17,19 +17,20 @@ namespace {
 char** own_array;
 
 // The entries that setenv has made, so that setting a value again takes no more memory.
-struct Made {
-  Made* earlier;
-  char* text() { return reinterpret_cast<char*>(this + 1); }
-};
-constexpr size_t kMadeBuckets = 256;
-Made* made[kMadeBuckets];
+// They are in a table with open addressing, which is never more than half full.
+char** made;
+size_t made_capacity;
+size_t made_count;
 
 bool is_name(const char* name) { return name && *name && !strchr(name, '='); }
 
+LIBC_INLINE bool is_named(const char* entry, const char* name, size_t length) {
+  return *entry == *name && strncmp(entry, name, length) == 0 && entry[length] == '=';
+}
+
 char** find(const char* name, size_t length) {
   for (char** entry = environ; entry && *entry; entry++) {
-    if (**entry == *name && strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-      return entry;
+    if (is_named(*entry, name, length)) return entry;
   }
   return nullptr;
 }
@@ -52,21 +53,42 @@ int put(char* text, size_t name_length) {
   return 0;
 }
 
-char* make_entry(const char* name, const char* value) {
-  auto* fresh = static_cast<Made*>(malloc(sizeof(Made) + strlen(name) + strlen(value) + 2));
-  if (!fresh) return nullptr;
-  stpcpy(stpcpy(stpcpy(fresh->text(), name), "="), value);
+// Where `text` is in a table, or else where it would go.
+char*& slot_for(const char* text, char** table, size_t capacity) {
   size_t hash = 0;
-  for (const char* at = fresh->text(); *at; at++) hash = hash * 31 + *at;
-  Made*& bucket = made[hash % kMadeBuckets];
-  for (Made* old = bucket; old; old = old->earlier) {
-    if (strcmp(old->text(), fresh->text()) != 0) continue;
-    free(fresh);
-    return old->text();
+  for (const char* at = text; *at; at++) hash = (hash ^ hash >> 29 ^ *at) * 0x9e3779b97f4a7c15;
+  for (size_t index = hash >> 32;; index++) {
+    char*& slot = table[index & (capacity - 1)];
+    if (!slot || strcmp(slot, text) == 0) return slot;
   }
-  fresh->earlier = bucket;
-  bucket = fresh;
-  return fresh->text();
+}
+
+bool grow_table() {
+  const size_t capacity = made_capacity != 0 ? 2 * made_capacity : 32;
+  auto* table = static_cast<char**>(malloc(capacity * sizeof(char*)));
+  if (!table) return false;
+  memset(table, 0, capacity * sizeof(char*));
+  for (size_t i = 0; i < made_capacity; i++) {
+    if (made[i]) slot_for(made[i], table, capacity) = made[i];
+  }
+  free(made);
+  made = table;
+  made_capacity = capacity;
+  return true;
+}
+
+char* make_entry(const char* name, const char* value) {
+  if (2 * made_count == made_capacity && !grow_table()) return nullptr;
+  auto* fresh = static_cast<char*>(malloc(strlen(name) + strlen(value) + 2));
+  if (!fresh) return nullptr;
+  stpcpy(stpcpy(stpcpy(fresh, name), "="), value);
+  char*& slot = slot_for(fresh, made, made_capacity);
+  if (slot) {
+    free(fresh);
+    return slot;
+  }
+  made_count++;
+  return slot = fresh;
 }
 
 }  // namespace
@@ -92,9 +114,13 @@ int setenv(const char* name, const char* value, int overwrite) {
 int unsetenv(const char* name) {
   if (!is_name(name)) return fail(EINVAL);
   const Guard guard(kEnvironmentLock);
-  while (char** entry = find(name, strlen(name))) {
-    for (; *entry; entry++) entry[0] = entry[1];
+  const size_t length = strlen(name);
+  char** kept = find(name, length);
+  if (!kept) return 0;
+  for (char** entry = kept; *entry; entry++) {
+    if (!is_named(*entry, name, length)) *kept++ = *entry;
   }
+  *kept = nullptr;
   return 0;
 }
 

@@ -72,6 +72,9 @@ constexpr KeyedText<short> kSignatureList[] = {
     CALL(statfs, "sp"), CALL(fstatfs, "dp"), CALL(chroot, "s"),
     CALL(brk, "p"), CALL(mlockall, "x"), CALL(munlockall, ""),
     CALL(setreuid, "dd"), CALL(setregid, "dd"), CALL(setgroups, "dp"),
+    CALL(getresuid, "ppp"),     CALL(getresgid, "ppp"),         CALL(prctl, "dxxxx"),
+    CALL(syncfs, "d"),          CALL(sethostname, "bu"),        CALL(copy_file_range, "dpdpux"),
+    CALL(clock_settime, "CT"),  CALL(settimeofday, "pp"),
 };
 // clang-format on
 #undef CALL

@@ -50,3 +50,14 @@ char* strndup(const char* text, size_t limit) {
 }
 
 char* strdup(const char* text) { return strndup(text, __SIZE_MAX__); }
+
+size_t strlcpy(char* to, const char* from, size_t size) {
+  const size_t length = strlen(from);
+  if (size != 0) *static_cast<char*>(mempcpy(to, from, length < size ? length : size - 1)) = '\0';
+  return length;
+}
+
+size_t strlcat(char* to, const char* from, size_t size) {
+  const size_t used = strnlen(to, size);
+  return used + strlcpy(to + used, from, size - used);
+}

@@ -3,76 +3,52 @@
 
 #include <string.h>
 
+#include "libc/x86_64/avx2.h"
 #include "libc/x86_64/vector.h"
 
 using namespace libc;
 
 namespace {
 
-// The offset of the first byte whose lane `matches` sets, or at least `limit` if there is none.
-template <class Matcher>
-LIBC_INLINE size_t find(const void* start, size_t limit, Matcher matches) {
+// Up to here, wider vectors would not repay the call.
+constexpr size_t kShort = 2 * avx2::kWidth;
+
+// The offset of the first byte that is `first` or `second`, or at least `limit` if there is none.
+LIBC_INLINE size_t find(const void* start, size_t limit, char first, char second) {
   const auto* text = static_cast<const char*>(start);
+  const auto matches = [=](const char* at) __attribute__((always_inline)) {
+    const Vector bytes = load<Vector>(at);
+    return equal_lanes(bytes, splat(first)) | equal_lanes(bytes, splat(second));
+  };
   const size_t skipped = reinterpret_cast<uintptr_t>(text) % kVectorSize;
-  if (const unsigned lanes = matches(load<Vector>(text - skipped)) >> skipped)
-    return first_lane(lanes);
+  if (const unsigned lanes = matches(text - skipped) >> skipped) return first_lane(lanes);
   for (size_t at = kVectorSize - skipped; at < limit; at += kVectorSize) {
-    if (const unsigned lanes = matches(load<Vector>(text + at))) return at + first_lane(lanes);
+    if (at >= kShort && avx2::is_usable()) return avx2::first_of(text, at, limit, first, second);
+    if (const unsigned lanes = matches(text + at)) return at + first_lane(lanes);
   }
   return limit;
 }
 
-struct Byte {
-  Vector wanted;
-  LIBC_INLINE unsigned operator()(Vector bytes) const { return equal_lanes(bytes, wanted); }
-};
-
-struct ByteOrEnd {
-  Vector wanted;
-  LIBC_INLINE unsigned operator()(Vector bytes) const {
-    return equal_lanes(bytes, wanted) | equal_lanes(bytes, Vector{});
-  }
-};
-
-LIBC_INLINE int compare(const char* left, const char* right, size_t limit) {
-  const auto* a = reinterpret_cast<const unsigned char*>(left);
-  const auto* b = reinterpret_cast<const unsigned char*>(right);
-  size_t at = 0;
-  while (at < limit) {
-    if (fits_in_page(a + at) && fits_in_page(b + at)) {
-      const Vector bytes = load<Vector>(a + at);
-      const unsigned stops =
-          (equal_lanes(bytes, load<Vector>(b + at)) ^ kAllLanes) | equal_lanes(bytes, Vector{});
-      at += stops ? first_lane(stops) : kVectorSize;
-      if (stops) break;
-    } else {
-      if (a[at] != b[at] || a[at] == 0) break;
-      at++;
-    }
-  }
-  return at < limit ? a[at] - b[at] : 0;
-}
-
 }  // namespace
 
-size_t strlen(const char* text) { return find(text, SIZE_MAX, Byte{}); }
+size_t strlen(const char* text) { return find(text, SIZE_MAX, 0, 0); }
 
 size_t strnlen(const char* text, size_t limit) {
-  const size_t at = limit ? find(text, limit, Byte{}) : 0;
+  const size_t at = limit ? find(text, limit, 0, 0) : 0;
   return at < limit ? at : limit;
 }
 
 void* memchr(const void* block, int byte, size_t size) {
-  const size_t at = size ? find(block, size, Byte{splat(byte)}) : 0;
+  const size_t at = size ? find(block, size, byte, byte) : 0;
   return at < size ? static_cast<char*>(const_cast<void*>(block)) + at : nullptr;
 }
 
 char* strchrnul(const char* text, int c) {
-  return const_cast<char*>(text) + find(text, SIZE_MAX, ByteOrEnd{splat(c)});
+  return const_cast<char*>(text) + find(text, SIZE_MAX, c, 0);
 }
 
 char* strchr(const char* text, int c) {
-  char* found = const_cast<char*>(text) + find(text, SIZE_MAX, ByteOrEnd{splat(c)});
+  char* found = const_cast<char*>(text) + find(text, SIZE_MAX, c, 0);
   return *found == static_cast<char>(c) ? found : nullptr;
 }
 
@@ -92,6 +68,3 @@ void* memrchr(const void* block, int byte, size_t size) {
 char* strrchr(const char* text, int c) {
   return static_cast<char*>(memrchr(text, c, strlen(text) + 1));
 }
-
-int strcmp(const char* a, const char* b) { return compare(a, b, SIZE_MAX); }
-int strncmp(const char* a, const char* b, size_t limit) { return compare(a, b, limit); }

@@ -1,141 +1,147 @@
-// Finding substrings and tokens.
+// Finding substrings.
 
 #include <string.h>
 
-#include "libc/base/numbers.h"
+#include "libc/base/ascii.h"
+#include "libc/string/two_way.h"
+#include "libc/x86_64/avx2.h"
 #include "libc/x86_64/vector.h"
 
 using namespace libc;
 
 namespace {
 
-using Bytes = const unsigned char*;
-
-// Slower than the vector search on ordinary text, but repetitive text does not make it quadratic.
-Bytes search_by_hash(Bytes text, Bytes last_start, Bytes needle, size_t size) {
-  constexpr uint64_t kBase = 0x9e3779b97f4a7c15;
-  uint64_t wanted = 0;
-  uint64_t hash = 0;
-  uint64_t leaving_weight = 1;
-  for (size_t i = 0; i < size; i++) {
-    wanted = wanted * kBase + needle[i];
-    hash = hash * kBase + text[i];
-    leaving_weight *= kBase;
+LIBC_INLINE size_t common_length(const char* a, const char* b, size_t size) {
+  size_t at = 0;
+  for (; at + kVectorSize <= size; at += kVectorSize) {
+    const unsigned differing = equal_lanes(load<Vector>(a + at), load<Vector>(b + at)) ^ kAllLanes;
+    if (differing) return at + first_lane(differing);
   }
-  for (;; text++) {
-    if (hash == wanted && memcmp(text, needle, size) == 0) return text;
-    if (text == last_start) return nullptr;
-    hash = hash * kBase + text[size] - text[0] * leaving_weight;
-  }
+  while (at < size && a[at] == b[at]) at++;
+  return at;
 }
 
-// Tries only the places where the needle's first and last bytes both match.
-Bytes search(Bytes text, Bytes last_start, Bytes needle, size_t size) {
-  const Vector first = splat(needle[0]);
-  const Vector last = splat(needle[size - 1]);
-  size_t budget = 4 * size + 256;
-  for (; last_start - text >= static_cast<long>(kVectorSize); text += kVectorSize) {
-    unsigned lanes =
-        equal_lanes(load<Vector>(text), first) & equal_lanes(load<Vector>(text + size - 1), last);
-    for (budget += 8 * kVectorSize; lanes != 0; lanes &= lanes - 1) {
-      Bytes candidate = text + first_lane(lanes);
-      if (budget < size) return search_by_hash(candidate, last_start, needle, size);
-      if (memcmp(candidate, needle, size) == 0) return candidate;
-      budget -= size;
-    }
-  }
-  for (; text <= last_start; text++) {
-    if (*text == *needle && memcmp(text, needle, size) == 0) return text;
-  }
-  return nullptr;
-}
-
-class ByteSet {
+// Tries only the places where a few of the needle's bytes, the probes, all match. When a place
+// fails, the byte that failed becomes a probe, so the probes come to be bytes that are rare in this
+// text. If too many places fail even so, the two-way search takes over.
+class Searcher {
  public:
-  explicit ByteSet(const char* members) {
-    for (; *members; members++) add(*members);
+  LIBC_INLINE Searcher(const char* needle, size_t size)
+      : needle_(needle), size_(size), credit_(4 * size + 256) {
+    probes_[0] = 0;
+    probes_[1] = size - 1;
   }
-  LIBC_INLINE void add(unsigned char byte) { words_[byte / 64] |= 1UL << byte % 64; }
-  LIBC_INLINE bool has(unsigned char byte) const { return words_[byte / 64] >> byte % 64 & 1; }
+
+  LIBC_INLINE const char* find(const char* text, size_t length) {
+    if (length < size_) return nullptr;
+    const size_t places = length - size_ + 1;
+    size_t at = 0;
+    for (; credit_ >= 0; at++) {
+      const size_t skipped = skip(text + at, places - at);
+      at += skipped;
+      if (at >= places) return nullptr;
+      const size_t matched = common_length(text + at, needle_, size_);
+      if (matched == size_) return text + at;
+      probes_[added_++ % kMostProbes] = matched;
+      credit_ += 4 * skipped - kCostOfAPlace - matched / 4;
+    }
+    return search_two_way(text + at, length - at, needle_, size_, [](char c) { return c; });
+  }
 
  private:
-  uint64_t words_[4] = {};
+  static constexpr size_t kMostProbes = 8;
+  static constexpr long kCostOfAPlace = 8;
+
+  LIBC_INLINE unsigned matches(const char* text, size_t probe) const {
+    return equal_lanes(load<Vector>(text + probe), splat(needle_[probe]));
+  }
+
+  // Returns how many of `count` places come before one that is worth trying. The two latest probes
+  // are tested everywhere, and the others only where those match.
+  LIBC_INLINE size_t skip(const char* text, size_t count) const {
+    const size_t first = probes_[(added_ - 1) % kMostProbes];
+    const size_t second = probes_[(added_ - 2) % kMostProbes];
+    size_t at = 0;
+    for (int misses = 0; at + kVectorSize <= count;) {
+      unsigned lanes = matches(text + at, first) & matches(text + at, second);
+      misses = lanes ? 0 : misses + 1;
+      if (lanes && added_ > 2) {
+        for (size_t i = 0; i < min(added_, kMostProbes); i++)
+          lanes &= matches(text + at, probes_[i]);
+      }
+      if (lanes) return at + first_lane(lanes);
+      at += kVectorSize;
+      if (misses == 2 && avx2::is_usable())
+        at += avx2::skip_to_pair(text + at + first, text + at + second, count - at, needle_[first],
+                                 needle_[second]);
+    }
+    if (at < count && fits_in_page(text + at + first) && fits_in_page(text + at + second))
+      return at + first_lane((matches(text + at, first) & matches(text + at, second)) |
+                             1 << kVectorSize);
+    while (at < count &&
+           (text[at + first] != needle_[first] || text[at + second] != needle_[second]))
+      at++;
+    return at;
+  }
+
+  const char* needle_;
+  size_t size_;
+  long credit_;
+  size_t probes_[kMostProbes];  // a ring
+  size_t added_ = 2;
 };
+
+// Most texts are short, and it is not worth measuring them or the needle. This looks at the start
+// of one for the needle's first two bytes. It returns true if it has settled the search, with the
+// answer in `text`, and otherwise leaves `text` where the search is to go on.
+LIBC_INLINE bool search_start(const char*& text, const char* needle) {
+  for (int effort = 0; effort < 16 && fits_in_page(text) && fits_in_page(text + 1); effort++) {
+    const Vector bytes = load<Vector>(text);
+    const unsigned ends = equal_lanes(bytes, Vector{});
+    unsigned lanes = equal_lanes(bytes, splat(needle[0])) &
+                     equal_lanes(load<Vector>(text + 1), splat(needle[1])) & (ends ^ (ends - 1));
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const char* place = text + first_lane(lanes);
+      size_t matched = 2;
+      while (matched < 2 * kVectorSize && needle[matched] && place[matched] == needle[matched])
+        matched++;
+      if (needle[matched] != '\0' && matched < 2 * kVectorSize && ++effort < 16) continue;
+      text = place;
+      return needle[matched] == '\0';
+    }
+    if (ends) {
+      text = nullptr;
+      return true;
+    }
+    text += kVectorSize;
+  }
+  return false;
+}
 
 }  // namespace
 
 void* memmem(const void* block, size_t block_size, const void* needle, size_t size) {
   if (size == 0) return const_cast<void*>(block);
-  if (size > block_size) return nullptr;
-  const auto* text = static_cast<Bytes>(block);
-  return const_cast<unsigned char*>(
-      search(text, text + block_size - size, static_cast<Bytes>(needle), size));
+  return const_cast<char*>(Searcher(static_cast<const char*>(needle), size)
+                               .find(static_cast<const char*>(block), block_size));
 }
 
 char* strstr(const char* text, const char* needle) {
-  // The text is measured a window at a time, so an early match in a long one is cheap.
+  if (*needle == '\0') return const_cast<char*>(text);
+  if (needle[1] == '\0') return strchr(text, *needle);
+  if (search_start(text, needle)) return const_cast<char*>(text);
   const size_t size = strlen(needle);
-  for (size_t window = 2 * size + 128;; window *= 2) {
-    const size_t length = strnlen(text, window);
-    void* found = memmem(text, length, needle, size);
-    if (found || length < window) return static_cast<char*>(found);
-    text += length - size + 1;
-  }
+  Searcher searcher(needle, size);
+  return search_windows(
+      text, size, strnlen, [&](const char* window, size_t length) __attribute__((always_inline)) {
+        return searcher.find(window, length);
+      });
 }
 
 char* strcasestr(const char* text, const char* needle) {
   const size_t size = strlen(needle);
-  for (; strncasecmp(text, needle, size) != 0; text++) {
-    if (*text == '\0') return nullptr;
-  }
-  return const_cast<char*>(text);
-}
-
-char* basename(const char* path) {
-  const char* slash = strrchr(path, '/');
-  return const_cast<char*>(slash ? slash + 1 : path);
-}
-
-size_t strspn(const char* text, const char* accepted) {
-  const ByteSet set(accepted);
-  size_t length = 0;
-  while (set.has(text[length])) length++;
-  return length;
-}
-
-size_t strcspn(const char* text, const char* rejected) {
-  if (!rejected[0] || !rejected[1]) return strchrnul(text, rejected[0]) - text;
-  ByteSet set(rejected);
-  set.add('\0');
-  size_t length = 0;
-  while (!set.has(text[length])) length++;
-  return length;
-}
-
-char* strpbrk(const char* text, const char* wanted) {
-  text += strcspn(text, wanted);
-  return *text ? const_cast<char*>(text) : nullptr;
-}
-
-char* strsep(char** rest, const char* separators) {
-  char* token = *rest;
-  if (!token) return nullptr;
-  *rest = strpbrk(token, separators);
-  if (*rest) *(*rest)++ = '\0';
-  return token;
-}
-
-char* strtok_r(char* text, const char* separators, char** rest) {
-  if (!text) text = *rest;
-  if (!text) return nullptr;
-  text += strspn(text, separators);
-  *rest = text + strcspn(text, separators);
-  if (*text == '\0') return nullptr;
-  if (**rest) *(*rest)++ = '\0';
-  return text;
-}
-
-char* strtok(char* text, const char* separators) {
-  static char* rest;
-  return strtok_r(text, separators, &rest);
+  return search_windows(text, size, strnlen, [&](const char* window, size_t length) {
+    return search_two_way(window, length, needle, size,
+                          [](unsigned char c) { return c + 32 * is_upper(c); });
+  });
 }

@@ -3,18 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libc/base/ascii.h"
-
-int strncasecmp(const char* a, const char* b, size_t limit) {
-  for (size_t i = 0; i < limit; i++) {
-    const int difference = libc::to_lower(static_cast<unsigned char>(a[i])) -
-                           libc::to_lower(static_cast<unsigned char>(b[i]));
-    if (difference != 0 || a[i] == '\0') return difference;
-  }
-  return 0;
-}
-
-int strcasecmp(const char* a, const char* b) { return strncasecmp(a, b, __SIZE_MAX__); }
 int bcmp(const void* a, const void* b, size_t size) { return memcmp(a, b, size); }
 void bcopy(const void* from, void* to, size_t size) { memmove(to, from, size); }
 void bzero(void* block, size_t size) { memset(block, 0, size); }

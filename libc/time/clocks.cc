@@ -67,6 +67,13 @@ int clock_gettime(clockid_t clock, timespec* time) {
 
 int clock_getres(clockid_t clock, timespec* step) { return checked(SYS_clock_getres, clock, step); }
 
+int clock_settime(clockid_t clock, const timespec* time) {
+  return checked(SYS_clock_settime, clock, time);
+}
+int settimeofday(const timeval* time, const struct timezone* zone) {
+  return checked(SYS_settimeofday, time, zone);
+}
+
 time_t time(time_t* result) {
   timespec now = {};
   clock_gettime(CLOCK_REALTIME, &now);

@@ -1,9 +1,10 @@
 // strftime, with GNU's flags and widths.
 
+#include "libc/time/strftime.h"
+
 #include <string.h>
 
 #include "libc/base/ascii.h"
-#include "libc/format/sink.h"
 #include "libc/time/calendar.h"
 
 using namespace libc;
@@ -29,8 +30,6 @@ IsoWeek iso_week(const tm& fields) {
   }
   return {year, thursday / 7 + 1};
 }
-
-void format_time(Sink& sink, const char* format, const tm& fields);
 
 // One % directive.
 class Directive {
@@ -197,7 +196,9 @@ class Directive {
   bool swaps_case_ = false;
 };
 
-void format_time(Sink& sink, const char* format, const tm& fields) {
+}  // namespace
+
+void libc::format_time(Sink& sink, const char* format, const tm& fields) {
   while (*format) {
     if (*format == '%') {
       format = Directive(sink, fields).write(format);
@@ -206,8 +207,6 @@ void format_time(Sink& sink, const char* format, const tm& fields) {
     }
   }
 }
-
-}  // namespace
 
 size_t strftime(char* text, size_t size, const char* format, const tm* fields) {
   if (size == 0) return 0;

@@ -73,31 +73,129 @@ TEST_F(MiniBoundary, EachHeaderCompilesAloneInEveryLanguageVersion) {
   }
 }
 
-TEST_F(MiniBoundary, EveryDeclaredFunctionIsDefined) {
+// configure takes a name that links for one that is declared.
+TEST_F(MiniBoundary, WhatIsDeclaredAndWhatLinksAreTheSame) {
   ASSERT_EQ(compile("all.c", include_everything(), {"-c", "-aux-info", "declared"}).exit_code, 0);
-  const std::string declared = work_.read("declared");
-  const std::regex declaration(R"(extern [^(\n]*\b(\w+) \()");
-  std::string table = "void* functions[] = {";
-  int count = 0;
-  for (std::sregex_iterator it(declared.begin(), declared.end(), declaration), end; it != end;
-       ++it, count++)
-    table += (*it)[1].str() + ",\n";
-  EXPECT_GT(count, 700);
+  ASSERT_EQ(compile("all.c", include_everything(), {"-E", "-dD"}).exit_code, 0);
+  // Besides functions there are variables, and macros such as open64 that stand for a function.
+  // <libgen.h> has made a macro of basename, which <string.h> declares too.
+  const std::set<std::string> declared = words_of(work_
+                                                      .shell(R"(
+    sed -En 's/.*extern [^(]*\b(\w+) \(.*/\1/p' declared
+    sed -En '/\(/d; s/^extern (const )?(struct )?\w+\** (.*);/\3/p' program | sed 's/\[.*//; s/,//g'
+    sed -En 's/^#define (\w+64|basename) [a-z_]+$/\1/p' program)")
+                                                      .out);
+  const std::set<std::string> defined = words_of(
+      work_.shell("cd " + kMini + " && nm -g --defined-only *.a *.o | awk 'NF == 3 { print $3 }'")
+          .out);
+  std::vector<std::string> missing;
+  std::vector<std::string> undeclared;
+  std::ranges::set_difference(declared, defined, std::back_inserter(missing));
+  std::ranges::set_difference(defined, declared, std::back_inserter(undeclared));
+  std::erase_if(undeclared, [](const std::string& name) {
+    return name.starts_with('_') || name.starts_with("DW.");
+  });
+  EXPECT_GT(declared.size(), 1100);
+  EXPECT_THAT(missing, IsEmpty());
+  EXPECT_THAT(undeclared, IsEmpty());
+
+  std::string table = "const void* everything[] = {";
+  for (const std::string& name : declared) table += "&" + name + ",\n";
   const Outcome linked =
-      compile("all.c",
-              include_everything() + table +
-                  "};\nint main(int argc, char** argv) { return !functions[argc]; }",
-              {"-lm"});
+      compile("all.c", include_everything() + table +
+                           "};\nint main(int argc, char** argv) { return !everything[argc]; }");
   EXPECT_EQ(linked.exit_code, 0) << linked.err;
+}
+
+TEST_F(MiniBoundary, LibstdcxxFindsAllThatItCalls) {
+  const Outcome linked =
+      compile("a.cpp", "int main() {}",
+              {"-Wl,--no-gc-sections,--whole-archive", "-lstdc++", "-Wl,--no-whole-archive"});
+  EXPECT_EQ(linked.exit_code, 0) << linked.err;
+}
+
+// An archive that was built on glibc 2.38 or later calls these.
+TEST_F(MiniBoundary, HasTheNamesOfC23sConversions) {
+  ASSERT_THAT(compile("a.c", R"(
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <wchar.h>
+    long __isoc23_strtol(), __isoc23_strtoll(), __isoc23_strtoul(), __isoc23_strtoull();
+    long __isoc23_strtoimax(), __isoc23_strtoumax(), __isoc23_wcstol(), __isoc23_wcstoull();
+    int __isoc23_sscanf(const char*, const char*, ...), __isoc23_swscanf(const wchar_t*, const wchar_t*, ...);
+    int main() {
+      int a = 0, b = 0, old = 1;
+      __isoc23_sscanf("0b11", "%i", &a);
+      __isoc23_swscanf(L"101", L"%b", &b);
+      sscanf("0b11", "%i", &old);
+      printf("%ld %ld %ld %ld ", __isoc23_strtol("-0b11", NULL, 0), __isoc23_strtoll("0B1", NULL, 2),
+             __isoc23_strtoul("0b1", NULL, 16), __isoc23_strtoull("0b2", NULL, 0));
+      printf("%ld %ld %ld %ld ", __isoc23_strtoimax("7", NULL, 10), __isoc23_strtoumax("010", NULL, 0),
+             __isoc23_wcstol(L"0b10", NULL, 0), __isoc23_wcstoull(L"0x10", NULL, 0));
+      printf("%d %d %d %ld", a, b, old, strtol("0b11", NULL, 0));
+    })")
+                  .err,
+              IsEmpty());
+  EXPECT_EQ(work_.run({"./program"}).out, "-3 1 177 0 7 8 2 16 3 5 0 0");
+}
+
+TEST_F(MiniBoundary, HidesALibraryWhoseHeadersAreHidden) {
+  const std::string probe = "char zlibVersion(); int main() { return !zlibVersion; }";
+  EXPECT_THAT(compile("a.c", probe, {"-lz"}).err, HasSubstr("hides -lz"));
+  EXPECT_THAT(compile("a.c", probe, {"-l", ":libz.a"}).err, HasSubstr("give -I/usr/include"));
+  EXPECT_EQ(compile("a.c", probe, {"-I/usr/include", "-lz"}).exit_code, 0);
+  EXPECT_EQ(compile("a.c", probe, {"-L/usr/lib/x86_64-linux-gnu", "-lz"}).exit_code, 0);
+  EXPECT_EQ(compile("a.c", kHello, {"-latomic", "-lm", "-lcrypt"}).exit_code, 0);
+  ASSERT_EQ(compile("a.c", probe, {"-c"}).exit_code, 0);
+  fs::rename(work_.path("program"), work_.path("a.o"));
+  EXPECT_NO_THROW(work_.build("a.o", {"--libc=mini", "-lz"}));
+}
+
+// Some compilers keep the C++ library's headers in include/c++ itself, and a folder of C's headers
+// may be under one called c++.
+TEST_F(MiniBoundary, FindsTheCxxHeadersWhateverTheirFolderIsCalled) {
+  fs::create_directories(work_.path("c++/c"));
+  work_.write("c++/of_cxx", "");
+  work_.write("c++/c/of_c", "");
+  const std::string compiler = work_.write("g++", R"(#!/bin/sh
+    case $* in
+      *-nostdinc++*) exec g++ "$@" -isystem "$PWD/c++/c" ;;
+      *-nostdinc*) exec g++ "$@" ;;
+      *) exec g++ "$@" -isystem "$PWD/c++" -isystem "$PWD/c++/c" ;;
+    esac)");
+  fs::permissions(compiler, fs::perms::owner_all);
+  const auto finds = [&](const std::string& header) {
+    return work_
+               .run({built_path("bin/ftrace-c++"), "--libc=mini", "-c",
+                     work_.write("a.cc", "#include <" + header + ">\n")},
+                    {.environment = {"FTRACE_CXX=" + compiler}})
+               .exit_code == 0;
+  };
+  EXPECT_TRUE(finds("of_cxx"));
+  EXPECT_FALSE(finds("of_c"));
+}
+
+TEST_F(MiniBoundary, AProgramCarriesOnlyWhatItCalls) {
+  ASSERT_EQ(compile("a.c", kHello).exit_code, 0);
+  const std::string symbols = work_.run({"nm", "program"}).out;
+  EXPECT_THAT(symbols, HasSubstr(" printf\n"));
+  EXPECT_THAT(symbols,
+              Not(testing::ContainsRegex("musl|setlocale|wcs|mbr|wide_|ctype|iconv|scanf|malloc")));
+  ASSERT_EQ(
+      compile("a.c", "#include <stdio.h>\nint main(int n) { return scanf(\"%d\", &n); }").exit_code,
+      0);
+  EXPECT_THAT(work_.run({"nm", "program"}).out,
+              Not(testing::ContainsRegex("musl|WideSource|isoc23_v")));
 }
 
 // Programs hand most of them straight to the kernel.
 TEST_F(MiniBoundary, ConstantsHaveGlibcsValues) {
   const std::string headers = include_everything();
   ASSERT_EQ(compile("all.c", headers, {"-E", "-dM"}).exit_code, 0);
-  // glibc works these out, or leaves them to sysconf, at run time.
-  const std::set<std::string> our_own = {"MINSIGSTKSZ", "SIGSTKSZ", "_POSIX_CPUTIME",
-                                         "_POSIX_MONOTONIC_CLOCK", "_POSIX_THREAD_CPUTIME"};
+  // glibc works these out, or leaves them to sysconf, at run time. RE_DUP_MAX is musl's.
+  const std::set<std::string> our_own = {
+      "RE_DUP_MAX",           "MINSIGSTKSZ", "SIGSTKSZ", "_POSIX_CPUTIME", "_POSIX_MONOTONIC_CLOCK",
+      "_POSIX_THREAD_CPUTIME"};
   const std::string macros = work_.read("program");
   const std::regex constant(R"(#define ((?:[A-Z]|_[A-Z])\w*) \(?-?[0-9])");
   std::string text = headers + "int main(void) {\n";
@@ -144,8 +242,7 @@ TEST_F(MiniBoundary, NoSystemHeaderOrLibraryIsUsed) {
 }
 
 TEST_F(MiniBoundary, WhatIsOutsideDoesNotCompile) {
-  for (const std::string header :
-       {"wchar.h", "threads.h", "dlfcn.h", "netdb.h", "regex.h", "iconv.h"}) {
+  for (const std::string header : {"threads.h", "aio.h", "resolv.h", "linux/fs.h", "zlib.h"}) {
     EXPECT_THAT(compile("a.c", "#include <" + header + ">\n", {"-c"}).err,
                 HasSubstr(header + ": No such file"));
   }
@@ -158,14 +255,12 @@ TEST_F(MiniBoundary, NamingTheSystemFolderDoesNotHideOurHeaders) {
 }
 
 TEST_F(MiniBoundary, WhatIsOutsideDoesNotLink) {
-  for (const std::string name :
-       {"wcslen", "cexp", "dlopen", "getaddrinfo", "pthread_cancel", "openpty"}) {
+  for (const std::string name : {"cexp", "res_query", "pthread_cancel", "timer_create"}) {
     const Outcome outcome =
         compile("a.c", "int NAME(void); int main() { return NAME(); }",
                 {"-DNAME=" + name, "-fno-builtin", "-lm", "-ldl", "-lpthread", "-lutil"});
     EXPECT_THAT(outcome.err, HasSubstr("undefined reference to `" + name));
   }
-  EXPECT_NE(compile("a.cpp", "#include <iostream>\nint main() { std::cout << 1; }").exit_code, 0);
   EXPECT_THAT(compile("a.c", kHello, {"-shared"}).err, HasSubstr("cannot be used with -shared"));
 }
 
@@ -198,6 +293,24 @@ TEST_F(MiniBoundary, LinksASimpleObjectCompiledWithGlibcsHeaders) {
   EXPECT_EQ(outcome.exit_code, 42);
   EXPECT_THAT(outcome.err, HasSubstr(" main\n"));
   EXPECT_THAT(outcome.err, HasSubstr("   sscanf\n"));
+}
+
+TEST_F(MiniBoundary, LinksAnObjectThatWasFortifiedAndKeepsItsChecks) {
+  work_.write("plain.c", R"(
+    #include <ctype.h>
+    #include <stdio.h>
+    #include <string.h>
+    int main(int argc, char** argv) {
+      char copy[8], line[12];
+      strcpy(copy, argv[1]);
+      sprintf(line, "%s%s", copy, argv[2]);
+      printf("%s %d %c", line, !isalpha(*copy), toupper(*copy));
+    })");
+  ASSERT_EQ(work_.shell("gcc -c -O2 -D_FORTIFY_SOURCE=2 plain.c").exit_code, 0);
+  const std::string program = work_.build("plain.o", {"--libc=mini"});
+  EXPECT_EQ(work_.run({program, "seven77", "four"}).out, "seven77four 0 S");
+  EXPECT_THAT(work_.run({program, "eight888", ""}).err, HasSubstr("buffer overflow"));
+  EXPECT_THAT(work_.run({program, "seven77", "five5"}).err, HasSubstr("buffer overflow"));
 }
 
 TEST_F(MiniBoundary, StrerrorRIsPosixsWithoutGnuSource) {

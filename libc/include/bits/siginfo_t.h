@@ -2,7 +2,8 @@
 #ifndef _BITS_SIGINFO_T_H
 #define _BITS_SIGINFO_T_H
 
-#include <sys/types.h>
+/* This names no type of <sys/types.h>. gnulib's form of that header leads to <signal.h>, which
+ * would then need siginfo_t before it was complete. */
 
 union sigval {
   int sival_int;
@@ -16,14 +17,14 @@ typedef struct {
   union {
     int __size[28];
     struct {
-      pid_t __pid;
-      uid_t __uid;
+      int __pid;
+      unsigned __uid;
       union {
         union sigval __value;
         int __status;
       } __detail;
-      clock_t __utime;
-      clock_t __stime;
+      long __utime;
+      long __stime;
     } __sender;
     void* __address;
     struct {

@@ -16,6 +16,15 @@ struct statvfs {
 
 #define ST_RDONLY 1
 #define ST_NOSUID 2
+#ifdef __MINI_GNU
+#define ST_NODEV 4
+#define ST_NOEXEC 8
+#define ST_SYNCHRONOUS 16
+#define ST_MANDLOCK 64
+#define ST_NOATIME 1024
+#define ST_NODIRATIME 2048
+#define ST_RELATIME 4096
+#endif
 
 int statvfs(const char* __restrict, struct statvfs* __restrict);
 int fstatvfs(int, struct statvfs*);

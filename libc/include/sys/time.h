@@ -29,6 +29,7 @@ int utimes(const char*, const struct timeval[2]);
 #ifdef __MINI_MISC
 int futimes(int, const struct timeval[2]);
 int lutimes(const char*, const struct timeval[2]);
+int settimeofday(const struct timeval*, const struct timezone*);
 
 #define timerisset(t) ((t)->tv_sec || (t)->tv_usec)
 #define timerclear(t) ((t)->tv_sec = (t)->tv_usec = 0)

@@ -20,6 +20,9 @@ typedef unsigned short u_short, ushort, u_int16_t;
 typedef unsigned u_int, uint, u_int32_t;
 typedef unsigned long u_long, ulong, u_int64_t;
 typedef char* caddr_t;
+typedef long loff_t, quad_t, register_t;
+typedef unsigned long u_quad_t;
+typedef int daddr_t;
 #include <endian.h>
 #include <sys/select.h>
 #endif

@@ -2,27 +2,14 @@
 #include <ctype.h>
 #include <locale.h>
 #include <signal.h>
-#include <sys/mman.h>
 
 #include "support.h"
-
-enum { kPage = 4096, kArea = 2 * kPage };
-
-static char* fenced_area(void) {
-  char* memory = mmap(NULL, kArea + 2 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  mprotect(memory + kPage, kArea, PROT_READ | PROT_WRITE);
-  return memory + kPage;
-}
 
 static char* place_string(char* area, int length, int letters) {
   char* text = below(2) ? area + kArea - length - 1 : area + below(40);
   for (int i = 0; i < length; i++) text[i] = "abA\xe9,"[below(letters)];
   text[length] = '\0';
   return text;
-}
-
-static long offset(const void* found, const char* text) {
-  return found ? (const char*)found - text : -1;
 }
 
 static unsigned checksum(const char* bytes, size_t size) {
@@ -48,6 +35,24 @@ static void search_and_compare(char* area, char* other_area) {
   printf("%d %d %d %d %d\n", sign(strcmp(a, b)), sign(strncmp(a, b, limit)),
          sign(memcmp(a, b, size < other_size ? size : other_size)), sign(strcasecmp(a, b)),
          sign(strncasecmp(a, b, limit)));
+}
+
+/* Long strings that are nearly alike reach the loops that short or random ones never do. */
+static void compare_near_copies(char* area, char* other_area) {
+  const int size = below(kArea - 50);
+  const char* a = place_string(area, size, between(1, 3));
+  char* b = memcpy(place_string(other_area, size, 1), a, size);
+  if (size != 0 && below(2)) b[below(size)] ^= ' ';
+  if (size != 0 && below(2)) b[below(size)] = "@`[{,"[below(6)];
+  const size_t limit = below(size + 40);
+  const char* needle = b + below(size + 1);
+  printf("%d %d %d %d %ld %ld %ld ", sign(strcmp(a, b)), sign(strncmp(a, b, limit)),
+         sign(strcasecmp(a, b)), sign(strncasecmp(a, b, limit)), offset(strstr(a, needle), a),
+         offset(strcasestr(a, needle), a), offset(memmem(a, size, needle, strnlen(needle, 40)), a));
+  const char* set = &"0123456789:;<=>?@[{,"[below(20)];
+  const char* wide_set = &"0123456789:;<=>?abAB"[below(17)];
+  printf("%zu %zu %ld %zu\n", strcspn(b, set), strspn(b, wide_set), offset(memchr(b, ',', size), b),
+         strnlen(b, limit));
 }
 
 static void move_and_fill(char* area, char* other_area) {
@@ -88,7 +93,9 @@ static void search_repetitive_text(void) {
   char* needle = strdup((char*)memset(text, 'a', size) + size / 2);
   needle[size / 4] = 'b';
   SHOW(offset(strstr(text, needle), text));
+  SHOW(offset(strcasestr(text, needle), text));
   text[size / 2] = 'b';
+  SHOW(offset(strcasestr(text, needle), text));
   SHOW(offset(strstr(text, needle), text));
   free(needle);
   free(text);
@@ -119,6 +126,7 @@ int main(void) {
   char* area = fenced_area();
   char* other_area = fenced_area();
   for (int i = 0; i < 20000; i++) search_and_compare(area, other_area);
+  for (int i = 0; i < 2000; i++) compare_near_copies(area, other_area);
   for (int i = 0; i < 4000; i++) move_and_fill(area, other_area);
   copy_and_split();
   search_repetitive_text();

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PICK(array) ((array)[below(COUNT(array))])
@@ -96,4 +97,18 @@ static inline long double random_long_double(void) {
 static inline void random_text(char* text, const char* const* pieces, int count, int most) {
   *text = '\0';
   for (int n = between(0, most); n > 0; n--) text = stpcpy(text, pieces[below(count)]);
+}
+
+/* In bytes, or -1 for null. */
+static inline long offset(const void* found, const void* start) {
+  return found ? (const char*)found - (const char*)start : -1;
+}
+
+enum { kPage = 4096, kArea = 2 * kPage };
+
+/* Memory with none that can be read on either side. */
+static inline char* fenced_area(void) {
+  char* memory = mmap(NULL, kArea + 2 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(memory + kPage, kArea, PROT_READ | PROT_WRITE);
+  return memory + kPage;
 }

@@ -1,0 +1,41 @@
+// /etc/hosts, /etc/services and /etc/protocols: lines of words, with comments after a #.
+#pragma once
+
+#include <stdio.h>
+
+namespace libc {
+
+// A static one keeps a line for the functions that return pointers into it. A missing file is
+// empty.
+class Table {
+ public:
+  constexpr explicit Table(const char* path) : path_(path) {}
+
+  // Moves to the next line that has at least two words. Returns false at the end.
+  bool next();
+  // The next line is then the first. The words of this one stay.
+  void rewind();
+  // Frees everything.
+  void close();
+
+  // A null follows the last.
+  char** words() const { return words_; }
+  // Whether `name` is the word at `index`, or one of the aliases, which begin at the third.
+  bool has_name(int index, const char* name, int (*compare)(const char*, const char*)) const;
+
+ private:
+  const char* path_;
+  FILE* file_ = nullptr;
+  char* line_ = nullptr;
+  size_t capacity_ = 0;
+  char** words_ = nullptr;
+};
+
+struct ScopedTable : Table {
+  using Table::Table;
+  ScopedTable(const ScopedTable&) = delete;
+  ScopedTable& operator=(const ScopedTable&) = delete;
+  ~ScopedTable() { close(); }
+};
+
+}  // namespace libc

@@ -1,0 +1,221 @@
+// What the manual promises beyond glibc's behaviour, and the costs that must not grow.
+// A cost is a count, or else the input is so large that a slow algorithm would never finish.
+
+#include <gmock/gmock.h>
+
+#include "test/libc/fixture.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+TEST_F(MiniLibc, AUsersUtf8LocaleBecomesOurs) {
+  const std::string program = build(R"(printf("%s", setlocale(LC_ALL, ""));)");
+  for (const auto& [name, ours] : {std::pair{"en_GB.UTF-8", "C.UTF-8"},
+                                   {"de_DE.utf8@euro", "C.UTF-8"},
+                                   {"de_DE", "(null)"},
+                                   {"ja_JP.eucJP", "(null)"},
+                                   {"x.UTF", "(null)"}}) {
+    EXPECT_EQ(work_.run({program}, {.environment = {std::string("LC_ALL=") + name}}).out, ours)
+        << name;
+  }
+}
+
+TEST_F(MiniLibc, PatternsMatchWholeCharacters) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    setlocale(LC_ALL, "C.UTF-8");
+    printf("%d%d%d%d%d%d", fnmatch("?", "é", 0), fnmatch("??", "é", 0), fnmatch("[é]*", "É", 0),
+           fnmatch("*[α-ω]", "€β", 0), fnmatch("[!é]", "€", 0), fnmatch("a?\xfe", "a\xff\xfe", 0));)")})
+                .out,
+            "011000");
+}
+
+TEST_F(MiniLibc, DlopenFailsAndSaysWhyOnce) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    printf("%p ", dlerror());
+    printf("%p ", dlopen("libm.so.6", RTLD_NOW));
+    printf("%s ", dlerror());
+    printf("%p ", dlerror());
+    printf("%p", dlsym(RTLD_DEFAULT, "main"));)")})
+                .out,
+            "(nil) (nil) libm.so.6: a program on the mini libc is static, and cannot load shared "
+            "libraries (nil) (nil)");
+}
+
+TEST_F(MiniLibc, AnUnknownHostFailsWithoutASocket) {
+  const std::string program = build(R"(
+    struct addrinfo* list;
+    printf("%s, ", gai_strerror(getaddrinfo("none.invalid", "80", NULL, &list)));
+    printf("%s", gethostbyname("none.invalid") ? "" : hstrerror(h_errno));)");
+  EXPECT_EQ(work_.run({program}).out, "Name or service not known, Unknown host");
+  EXPECT_THAT(log_of(program, "--strace"), Not(HasSubstr("socket")));
+}
+
+// glibc 2.36 does not have these.
+TEST_F(MiniLibc, BoundedCopiesReturnTheLengthThatTheyWanted) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    char text[6] = "";
+    wchar_t wide[4];
+    printf("%zu ", strlcpy(text, "abc", 0));
+    printf("%zu ", strlcpy(text, "abc", sizeof text));
+    printf("%zu ", strlcat(text, "defg", sizeof text));
+    printf("%zu %s ", strlcat(text, "h", 2), text);
+    printf("%zu ", wcslcpy(wide, L"ab", 4));
+    printf("%zu %ls", wcslcat(wide, L"cd", 4), wide);)")})
+                .out,
+            "3 3 7 3 abcde 2 4 abc");
+}
+
+// gnulib reads a stream's buffer through these, as it does on musl.
+TEST_F(MiniLibc, ShowsAStreamsUnreadInput) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    FILE* file = fmemopen("abcdef", 6, "r");
+    size_t size = 0;
+    printf("%p ", __freadptr(file, &size));
+    getc(file);
+    __freadptrinc(file, 2);
+    const char* rest = __freadptr(file, &size);
+    printf("%.*s %ld %zu", (int)size, rest, ftell(file), __fbufsize(file));)")})
+                .out,
+            "(nil) def 3 4096");
+}
+
+TEST_F(MiniLibc, Arc4randomCoversItsRangeAndDiffersAfterFork) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    unsigned seen = 0;
+    for (int i = 0; i < 2000; i++) seen |= 1 << arc4random_uniform(5);
+    char* shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const int is_child = fork() == 0;
+    arc4random_buf(shared + 16 * is_child, 16);
+    if (is_child) _exit(0);
+    wait(NULL);
+    printf("%x %u %d", seen, arc4random_uniform(1), memcmp(shared, shared + 16, 16) != 0);)")})
+                .out,
+            "1f 0 1");
+}
+
+TEST_F(MiniLibc, NoFunctionOverwritesAnothersResult) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    const char* error = strerror(5000);
+    const char* signal = strsignal(5000);
+    const struct passwd* root = getpwuid(0);
+    errno = 6000;
+    perror("perror");
+    errno = 6000;
+    warn("warn");
+    errno = 6000;
+    fprintf(stderr, "%m");
+    psignal(6000, "psignal");
+    getpwnam("nobody");
+    printf("%s, %s, %s", error, signal, root->pw_name);)")})
+                .out,
+            "Unknown error 5000, Unknown signal 5000, root");
+}
+
+TEST_F(MiniLibc, SignalStackMustBeAsLargeAsTheHeaderSays) {
+  const std::string program = build(R"(
+    static char room[MINSIGSTKSZ];
+    printf("%d %m ", sigaltstack(&(stack_t){room, 0, MINSIGSTKSZ - 1}, NULL));
+    printf("%d ", sigaltstack(&(stack_t){room, 0, MINSIGSTKSZ}, NULL));
+    printf("%d", sigaltstack(&(stack_t){NULL, SS_DISABLE, 0}, NULL));)");
+  EXPECT_EQ(work_.run({program}).out, "-1 Cannot allocate memory 0 0");
+  EXPECT_EQ(work_.run({program, "--ftrace"}).out, "-1 Cannot allocate memory 0 0");
+}
+
+TEST_F(MiniLibc, AFreedHugeBlockIsNotFaultedInEachRound) {
+  const std::string program = build(R"(
+    for (size_t size = 3 << 20; size <= 48 << 20; size *= 4) {
+      struct rusage before, after;
+      for (int round = 0; round < 8; round++) {
+        if (round == 4) getrusage(RUSAGE_SELF, &before);
+        char* block = round % 2 ? calloc(size, 1) : malloc(size);
+        char* other = memset(malloc(size / 4 + (2 << 20)), 1, size / 4);
+        if (round % 2 && memchr(block, 1, size)) puts("calloc left old bytes");
+        free(memset(block, 1, size));
+        free(other);
+      }
+      getrusage(RUSAGE_SELF, &after);
+      if (after.ru_minflt - before.ru_minflt > 100) printf("%zu: %ld faults\n", size, after.ru_minflt - before.ru_minflt);
+    }
+    printf("%d ", malloc_trim(0));
+    printf("%d", resident_mib() < 24);
+    fflush(stdout);
+    void* block = malloc(3 << 20);
+    free(block);
+    free(block);)");
+  const Outcome outcome = work_.run({program});
+  EXPECT_EQ(outcome.out, "1 1");
+  EXPECT_THAT(outcome.err, HasSubstr("double free"));
+}
+
+TEST_F(MiniLibc, FtellAsksTheKernelNothingAfterASeek) {
+  const std::string program = build(R"(
+    FILE* file = fopen("/proc/self/exe", "r");
+    fseek(file, 10, SEEK_SET);
+    for (long at = 10; at < 20000; at++, getc(file)) if (ftell(file) != at) abort();
+    _exit(0);)");
+  EXPECT_EQ(work_.shell(program + " --strace 2>&1 | grep -c 'lseek\\|tgkill'").out, "1\n");
+}
+
+TEST_F(MiniLibc, FnmatchCallsNothingForABracket) {
+  EXPECT_THAT(
+      log_of(build(R"(fnmatch("*[0-9a-fA-F_][xyz]", "some/long/name.txt", 0);)"), "--ftrace"),
+      HasSubstr("FUN   fnmatch\nFUN exit\n"));
+}
+
+// Each takes under a second, and would take from a quarter of an hour up if it were quadratic.
+TEST_F(MiniLibc, NothingIsQuadratic) {
+  const std::string program = build(R"(
+    enum { kSize = 4 << 20 };
+    static char text[kSize + 1], needle[kSize / 2 + 1], value[16];
+    static wchar_t wide[kSize + 1];
+    static char* entries[kSize];
+    setrlimit(RLIMIT_CPU, &(struct rlimit){30, 30});
+
+    // The Thue-Morse word and its complement have the same hash under any multiplier.
+    for (int i = 0; i < kSize; i++) wide[i] = text[i] = 'a' + __builtin_parity(i % 2048);
+    memcpy(needle, text, kSize / 2);
+    for (int i = 0; i < 2048; i++) needle[kSize / 2 - 4096 + i] ^= 'a' ^ 'b';
+    printf("%d%d%d", !strstr(text, needle), !strcasestr(text, needle), !memmem(text, kSize, needle, kSize / 2));
+    wmemset(wide, 'a', kSize - 1)[kSize - 1] = 'b';
+    printf("%d", wcsstr(wide, wide + kSize / 2) == wide + kSize / 2);
+
+    long sum = 0;
+    for (int i = 0; i < kSize; i++) wide[i] = L"+1"[i % 2];
+    for (wchar_t* at = wide; *at;) sum += wcstol(at, &at, 10);
+    printf("%d", sum == kSize / 2);
+
+    for (int i = 0; i < 2000000; i++) setenv("COUNTER", value + !sprintf(value, "%d", i), 1);
+    for (int i = 0; i < kSize - 1; i++) entries[i] = "SAME=1";
+    environ = entries;
+    printf("%d", unsetenv("SAME") == 0 && !*environ);
+
+    // Reading an argument by its number must not take a pass over the format.
+    for (int i = 0; i < kSize; i += 4) memcpy(text + i, i + 4 < kSize ? "%2$c" : "%1$c", 4);
+    printf("%d", snprintf(NULL, 0, text, 'a', 'b') == kSize / 4);)");
+  EXPECT_EQ(work_.run({program}).out, "1111111");
+}
+
+// The ordinary tests take the other path on any recent processor.
+TEST_F(MiniLibc, StringFunctionsWorkWithoutAvx2) {
+  const Arguments flags = {"--libc=mini", "-D_GNU_SOURCE", "-O1", "-fno-builtin"};
+  const std::string source = source_path("test/libc/programs/strings.c");
+  const Outcome usual = work_.run({work_.build(source, flags)});
+  Arguments without = flags;
+  without.push_back(work_.write("without.c", R"(
+    extern char support __asm__("_ZN4libc4avx27supportE");
+    __attribute__((constructor)) static void say_it_is_absent(void) { support = 1; })"));
+  ASSERT_EQ(usual.exit_code, 0);
+  EXPECT_TRUE(work_.run({work_.build(source, without)}).out == usual.out);
+}
+
+}  // namespace
+}  // namespace ftrace::test
