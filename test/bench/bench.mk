@@ -106,6 +106,13 @@ $(BENCH_PROGRAMS)/loop-marked $(BENCH_PROGRAMS)/loop-unmarked: test/bench/progra
 	$(call step,CC)
 	$(Q)$(BENCH_CC_sleds) $(BENCH_FLAGS) -falign-loops=64 $< -o $@
 
+$(OBJ)/test/bench/programs/libc_cases.c.tidy: private FLAGS = -D_GNU_SOURCE
+$(BENCH_PROGRAMS)/libc_cases-mini: $(BENCH_LINKS_WITH_mini)
+$(BENCH_PROGRAMS)/libc_cases-mini $(BENCH_PROGRAMS)/libc_cases-plain: \
+    $(BENCH_PROGRAMS)/libc_cases-%: test/bench/programs/libc_cases.c $(SETTINGS)
+	$(call step,CC)
+	$(Q)$(BENCH_CC_$*) -O2 -D_GNU_SOURCE $(WARNINGS) $< -o $@
+
 $(BENCH_PROGRAMS)/hello-stripped: test/bench/programs/hello.c $(MINI_LIBC)
 	$(call step,CC)
 	$(Q)$(BENCH_CC_mini) -O2 -s $< -o $@

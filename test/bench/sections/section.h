@@ -24,6 +24,7 @@ Section plan_call_cost(Plan& plan, const Workload& workload);
 Section plan_tracing_off(Plan& plan);
 Section plan_fixed_costs(Plan& plan);
 Section plan_reading(Plan& plan);
+Section plan_mini_libc(Plan& plan);
 
 // Measures something, and adds its rows.
 using Figures = std::function<void(RatioTable&)>;
