@@ -124,3 +124,7 @@ $(BENCH_PROGRAMS)/many-functions: test/bench/programs/many-functions $(TOOLCHAIN
 $(BENCH_PROGRAMS)/stb_image_write.c: | $(STB)
 	$(call step,COPY)
 	$(Q)cp $(STB_DIR)/stb_image_write.h $@
+
+$(BENCH_PROGRAMS)/crowd: test/bench/programs/crowd.c $(TOOLCHAIN)
+	$(call step,CC)
+	$(Q)$(BENCH_CC_sleds) -O2 -fno-inline -fno-optimize-sibling-calls -pthread $< -o $@

@@ -27,8 +27,13 @@ int parse_rounds(const char* text) {
 
 std::vector<Section> plan_sections(Plan& plan) {
   std::vector<Section> sections = {
-      plan_machine(plan),     plan_call_cost(plan, kRecursion), plan_call_cost(plan, kDuktape),
-      plan_tracing_off(plan), plan_fixed_costs(plan),           plan_reading(plan),
+      plan_machine(plan),
+      plan_call_cost(plan, kRecursion),
+      plan_call_cost(plan, kDuktape),
+      plan_tracing_off(plan),
+      plan_fixed_costs(plan),
+      plan_reading(plan),
+      plan_viewing(plan),
       plan_mini_libc(plan),
   };
   plan.check_choices();

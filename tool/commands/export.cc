@@ -17,15 +17,17 @@ Command export_command() {
   using Exporter = void (*)(const Selection&, Output&);
   const auto exporter = std::make_shared<Exporter>();
   make_reader(command, [exporter](const ReadRequest& request, Output& out) {
-    if (*exporter == export_perfetto) refuse_terminal(out);
+    if (*exporter == export_perfetto || *exporter == export_pprof) refuse_terminal(out);
     (*exporter)(request.open(), out);
     return kExitSuccess;
   });
   command
-      .add_choice(
-          "--format", *exporter,
-          {{"perfetto", export_perfetto}, {"chrome", export_chrome}, {"folded", export_folded}},
-          "Perfetto's protobuf, Chrome's JSON, or folded stacks")
+      .add_choice("--format", *exporter,
+                  {{"perfetto", export_perfetto},
+                   {"chrome", export_chrome},
+                   {"folded", export_folded},
+                   {"pprof", export_pprof}},
+                  "Perfetto's protobuf, Chrome's JSON, folded stacks, or pprof's profile")
       .required = true;
   return command;
 }

@@ -25,6 +25,7 @@ Section plan_tracing_off(Plan& plan);
 Section plan_fixed_costs(Plan& plan);
 Section plan_reading(Plan& plan);
 Section plan_mini_libc(Plan& plan);
+Section plan_viewing(Plan& plan);
 
 // Measures something, and adds its rows.
 using Figures = std::function<void(RatioTable&)>;

@@ -15,6 +15,7 @@ Selection::Selection(std::unique_ptr<Trace> trace, Filters filters)
   if (filters_.min_ns != 0) require_durations(*trace_, "--min");
   check_window();
   find_slow_thresholds();
+  if (window().from_ns != 0) places_ = load_places(*trace_);
   judge_names();
   choose_threads();
   if (filters_.names == NameStyle::kShort) return;
@@ -110,7 +111,12 @@ bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window
         &scope_filter_.emplace(selection_.verdicts_, !filters.under.empty(), filters.depth, *first);
   }
   if (first == &sink) return false;
-  decoder_.emplace(selection_.trace(), thread, *first);
+  Decoder& decoder = decoder_.emplace(selection_.trace(), thread, *first);
+  if (const auto* place =
+          find_place(selection_.trace(), selection_.places_, thread, window.from_ns)) {
+    for (const Frame& frame : place->open) first->enter(frame);
+    decoder.resume(place->bookmark, place->open);
+  }
   return true;
 }
 

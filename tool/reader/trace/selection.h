@@ -11,6 +11,7 @@
 #include "tool/reader/trace/decoder.h"
 #include "tool/reader/trace/filters.h"
 #include "tool/reader/trace/matching.h"
+#include "tool/reader/trace/saved_places.h"
 #include "tool/reader/trace/trace.h"
 #include "tool/reader/trace/window.h"
 
@@ -48,9 +49,10 @@ class Selection {
   }
   NameStyle name_style() const { return filters_.names; }
   const std::vector<const Thread*>& threads() const { return threads_; }
-  bool is_filtered() const {
-    return !verdicts_.empty() || filters_.min_ns != 0 || !filters_.threads.empty() ||
-           !window().is_everything();
+  bool is_filtered() const { return filters_calls() || !filters_.threads.empty(); }
+  // Whether a thread's events may differ from what a Decoder gives.
+  bool filters_calls() const {
+    return !verdicts_.empty() || filters_.min_ns != 0 || !window().is_everything();
   }
   const Window& window() const { return filters_.window; }
   // False if the filters hide this code wherever it is called.
@@ -84,6 +86,7 @@ class Selection {
   std::map<NameId, uint64_t> slow_thresholds_;
   std::vector<std::string> full_names_;
   std::vector<const Thread*> threads_;
+  SavedPlaces places_;
   mutable bool warned_of_damage_ = false;
   mutable bool warned_of_unnamed_ = false;
 };

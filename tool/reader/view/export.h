@@ -16,4 +16,7 @@ void export_chrome(const Selection& selection, Output& out);
 // calls if the trace has no durations.
 void export_folded(const Selection& selection, Output& out);
 
+// pprof's gzipped protobuf: each chain of calls is a sample, with its calls and its self time.
+void export_pprof(const Selection& selection, Output& out);
+
 }  // namespace ftrace::reader

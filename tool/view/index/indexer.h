@@ -1,0 +1,129 @@
+// Builds a ThreadIndex from one pass over a thread's events. It collects a chunk in private, and
+// changes the index only when the chunk is cut, so queries can run while it works.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tool/view/index/thread_index.h"
+
+namespace ftrace::view {
+
+class Indexer final : public reader::CallSink {
+ public:
+  // `functions` has an empty entry for each name, and has so again after each cut. It is lent
+  // because a trace may have very many names and very many threads.
+  Indexer(ThreadIndex& index, std::vector<ChunkFunction>& functions)
+      : index_(index), functions_(functions) {}
+
+  void enter(const Frame& frame) override {
+    note_time(frame.start_ns);
+    if (++depth_ + kFirstCallRow >= levels_.size()) [[unlikely]] {
+      levels_.resize(2 * levels_.size());
+    }
+    innermost().callees_ns = 0;
+    calls_ += frame.origin == reader::Origin::kCalled ? 1 : 0;
+  }
+
+  void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
+    last_ns_ = end_ns;
+    const uint64_t duration = end_ns - frame.start_ns;
+    const uint64_t self_ns = duration - innermost().callees_ns;
+    const uint8_t flags = flags_of(frame.origin, exit);
+    depth_--;
+    innermost().callees_ns += duration;
+    if (depth_ < open_.size()) [[unlikely]] {
+      ended_.push_back({open_.back(), end_ns, self_ns, flags});
+      return open_.pop_back();
+    }
+    add_to_row(kFirstCallRow + depth_, frame.start_ns, end_ns, frame.name, flags);
+    note_function(frame.name).add(duration);
+  }
+
+  void mark(const reader::Marker& marker) override;
+  void gap(const reader::Gap& gap) override;
+
+  // About how much memory the index would grow by, if the chunk were cut now.
+  size_t cost_of_cut() const;
+  // Ends the chunk. `open` are the frames that have been entered and not left.
+  void cut(const ChunkPlace& place, std::span<const Frame> open);
+
+ private:
+  // One row's part of the chunk so far.
+  struct Level {
+    uint64_t start_ns = 0;
+    uint64_t end_ns = 0;
+    uint64_t busy_ns = 0;
+    uint64_t calls = 0;
+    uint64_t longest_ns = 0;
+    uint64_t callees_ns = 0;  // of the call that is open in this row
+    NameId name = 0;
+    uint8_t flags = 0;
+  };
+  struct OpenCall {
+    uint32_t id;  // in the index's long calls
+    uint32_t depth;
+    uint32_t chunk;  // where it began
+  };
+  struct EndedCall {
+    OpenCall call;
+    uint64_t end_ns;
+    uint64_t self_ns;
+    uint8_t flags;
+  };
+
+  // Outside all calls this is the row of gaps, whose callees_ns nothing reads.
+  Level& innermost() { return levels_[kFirstCallRow + depth_ - 1]; }
+
+  void note_time(uint64_t time_ns) {
+    first_ns_ = std::min(first_ns_, time_ns);
+    last_ns_ = time_ns;
+  }
+
+  void add_to_row(uint32_t row, uint64_t start_ns, uint64_t end_ns, NameId name, uint8_t flags) {
+    Level& level = levels_[row];
+    if (level.calls++ == 0) [[unlikely]] {
+      level.start_ns = start_ns;
+      used_rows_.push_back(row);
+    }
+    level.end_ns = end_ns;
+    level.busy_ns += end_ns - start_ns;
+    level.flags = flags;
+    if (end_ns - start_ns >= level.longest_ns) {
+      level.longest_ns = end_ns - start_ns;
+      level.name = name;
+    }
+  }
+
+  // The caller adds a duration to the result.
+  ChunkFunction& note_function(NameId name) {
+    ChunkFunction& function = functions_[name];
+    if (function.octaves == 0) [[unlikely]] {
+      used_names_.push_back(name);
+    }
+    return function;
+  }
+
+  void append_run(uint32_t row, const Level& level);
+  void extend_long_call(const OpenCall& call, uint64_t end_ns, uint64_t self_ns, uint8_t flags);
+  void add_long_call(const Frame& frame);
+  std::vector<ChunkFunction> take_functions();
+
+  ThreadIndex& index_;
+  std::vector<ChunkFunction>& functions_;
+  std::vector<NameId> used_names_;
+  std::vector<Level> levels_ = std::vector<Level>(16);  // by row
+  std::vector<uint32_t> used_rows_;
+  std::string labels_[kFirstCallRow];  // of the chunk's first marker and first gap
+
+  uint32_t depth_ = 0;
+  std::vector<OpenCall> open_;  // the long calls that are still open
+  std::vector<EndedCall> ended_;
+  uint64_t first_ns_ = UINT64_MAX;
+  uint64_t last_ns_ = 0;
+  uint64_t calls_ = 0;
+};
+
+}  // namespace ftrace::view

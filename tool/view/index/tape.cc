@@ -1,0 +1,100 @@
+#include "tool/view/index/tape.h"
+
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+
+namespace ftrace::view {
+namespace {
+
+// An event is a series of varints: its kind and one detail, the time since the chunk's previous
+// event, and then whatever else its kind has.
+enum Kind : uint32_t { kEnter, kLeave, kMark, kGap };
+constexpr int kKindBits = 2;
+
+}  // namespace
+
+ChunkPlace Tape::append(std::string_view events) {
+  const std::lock_guard lock(mutex_);
+  return {.tape_offset = spool_.append(events), .bytes = events.size()};
+}
+
+void Tape::play(const Chunk& chunk, std::vector<Frame>& open, reader::CallSink& sink) const {
+  std::string events(chunk.place.bytes, '\0');
+  {
+    const std::lock_guard lock(mutex_);
+    spool_.read(chunk.place.tape_offset, events);
+  }
+  const char* next = events.data();
+  const char* const end = next + events.size();
+  const auto take = [&] { return protozero::decode_varint(&next, end); };
+  for (uint64_t time_ns = 0; next != end;) {
+    const uint64_t head = take();
+    const auto detail = static_cast<uint32_t>(head >> kKindBits);
+    time_ns += take();
+    switch (head & ((1 << kKindBits) - 1)) {
+      case kEnter: {
+        Frame& frame = open.emplace_back();
+        frame.start_ns = frame.entry_ns = time_ns;
+        frame.name = take();
+        frame.origin = static_cast<reader::Origin>(detail);
+        sink.enter(frame);
+        break;
+      }
+      case kLeave:
+        sink.leave(open.back(), time_ns, static_cast<reader::Exit>(detail));
+        open.pop_back();
+        break;
+      case kMark:
+        sink.mark({time_ns, 0, 0, {next, detail}});
+        next += detail;
+        break;
+      default: {
+        const uint64_t duration_ns = take();
+        sink.gap({detail, time_ns, time_ns + duration_ns, take()});
+      }
+    }
+  }
+}
+
+void TapeWriter::put(uint64_t number) { protozero::add_varint_to_buffer(&pending_, number); }
+
+void TapeWriter::put_event(uint32_t kind, uint32_t detail, uint64_t time_ns) {
+  put(uint64_t{detail} << kKindBits | kind);
+  put(time_ns - time_ns_);
+  time_ns_ = time_ns;
+}
+
+void TapeWriter::enter(const Frame& frame) {
+  put_event(kEnter, static_cast<uint32_t>(frame.origin), frame.start_ns);
+  put(frame.name);
+  open_.push_back(frame);
+  next_.enter(frame);
+}
+
+void TapeWriter::leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) {
+  put_event(kLeave, static_cast<uint32_t>(exit), end_ns);
+  open_.pop_back();
+  next_.leave(frame, end_ns, exit);
+}
+
+void TapeWriter::mark(const reader::Marker& marker) {
+  put_event(kMark, marker.payload.size(), marker.time_ns);
+  pending_ += marker.payload;
+  next_.mark(marker);
+}
+
+void TapeWriter::gap(const reader::Gap& gap) {
+  put_event(kGap, gap.cause, gap.start_ns);
+  put(gap.end_ns - gap.start_ns);
+  put(gap.lost_calls);
+  next_.gap(gap);
+}
+
+ChunkPlace TapeWriter::flush() {
+  const ChunkPlace place = tape_.append(pending_);
+  pending_.clear();
+  time_ns_ = 0;
+  return place;
+}
+
+}  // namespace ftrace::view

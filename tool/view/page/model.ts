@@ -1,0 +1,181 @@
+// What the page knows of a trace, and where it asks. serve/replies.cc writes these shapes. Times
+// are nanoseconds since tracing began, and a function is an index into Overview.names.
+
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Overview {
+  file: string;
+  isLog: boolean;
+  isTimed: boolean;
+  isSlowCalls: boolean;
+  kept: string;
+  notices: string[];
+  processes: {pid: number, command: string, ending: string, end: number}[];
+  threads: {process: number, tid: number, name: string}[];
+  watched: {function: string, threshold: number, calls: number}[];
+  // Once the trace is indexed, the names tell apart functions that would read the same.
+  hasLabels: boolean;
+  names: string[];
+}
+
+// The names below this one stand for something other than a known function.
+export const FIRST_FUNCTION = 5;
+export const LOST_CALLS = 2;
+export const TRACING_OFF = 3;
+
+export interface Status {
+  isComplete: boolean;
+  progress: number;
+  summaryProgress: number;
+  problems: string[];
+  threads: number[];  // the fields of ThreadStatus, for each thread in turn
+}
+
+export interface ThreadStatus {
+  rows: number;
+  hasMarkers: boolean;
+  hasGaps: boolean;
+  start: number;
+  end: number;
+  calls: number;
+  isComplete: boolean;
+}
+
+// Splits a flat list of numbers into items.
+export function groups<T>(numbers: number[], size: number, make: (fields: number[]) => T): T[] {
+  const items: T[] = [];
+  for (let i = 0; i < numbers.length; i += size) items.push(make(numbers.slice(i, i + size)));
+  return items;
+}
+
+export function threadStatuses(status: Status): ThreadStatus[] {
+  return groups(status.threads, 7, ([rows, markers, gaps, start, end, calls, complete]) => {
+    const isComplete = complete > 0;
+    return {rows, hasMarkers: markers > 0, hasGaps: gaps > 0, start, end, calls, isComplete};
+  });
+}
+
+export const MARKER_ROW = 0;
+export const GAP_ROW = 1;
+export const FIRST_CALL_ROW = 2;
+
+// These are the flags of a call, as in index/thread_index.h.
+export const UNFINISHED = 1;
+export const UNWOUND = 2;
+export const END_UNSEEN = 4;
+export const CONTINUED = 8;
+export const UNTIMED = 16;
+
+export interface Lane {
+  thread: number;
+  firstRow: number;
+  rowCount: number;
+}
+
+export interface PictureRequest extends Range {
+  lanes: Lane[];
+  grain: number;
+  exact: boolean;
+}
+
+// One call if `calls` is 1, and else the sum of several. In the rows of markers and gaps, `name` is
+// an index into Picture.labels.
+export interface Span {
+  start: number;
+  end: number;
+  busy: number;
+  calls: number;
+  name: number;
+  flags: number;
+}
+
+export interface Picture {
+  lanes: Span[][][];  // by lane and row
+  labels: string[];
+  isCoarse: boolean;
+}
+
+export interface CallId {
+  thread: number;
+  depth: number;
+  start: number;
+}
+
+export interface Call extends CallId {
+  end: number;
+  self?: number;
+  name: number;
+  flags: number;
+}
+
+export interface CallDetail {
+  stack: Call[];  // the call, and then its callers
+  markers: {time: number, text: string}[];
+  hasMoreMarkers: boolean;
+}
+
+export interface CallQuery {
+  name?: number;  // without it, the outermost calls are meant
+  range?: Range;
+  atLeast: number;
+  below?: number;
+  limit: number;
+}
+
+export interface Place {
+  time: number;
+  thread: number;
+  row: number;
+}
+
+export interface FunctionFigures {
+  name: number;
+  calls: number;
+  total: number;
+  self: number;
+  p50: number;
+  p99: number;
+  max: number;
+  isDoubtful: boolean;  // much of its time lies just before ends that were not seen
+  bins: number[];       // at least, below and calls, for each bin that is not empty
+}
+
+export interface Summary {
+  functions: FunctionFigures[];
+  edges: number[];   // caller, callee, calls and time, for each pair
+  chains: number[];  // name, parent, calls and self time, for each chain; the root comes first
+  overflowed: boolean;
+  omittedFunctions: number;
+}
+
+export interface SourceExcerpt {
+  path: string;
+  line: number;
+  firstLine: number;
+  lines: string[];
+}
+
+// The server, or the data inside a saved page.
+export interface Source {
+  // A saved page may only sum up the calls that are shorter than this. With 0, all are there.
+  readonly grain: number;
+  readonly isSavedPage: boolean;
+
+  overview(): Promise<Overview>;
+  status(): Promise<Status>;
+  // A later request with the same `purpose` may make this one fail as Superseded.
+  spans(request: PictureRequest, purpose: string): Promise<Picture>;
+  // This describes the deepest call at that time that is no deeper than `depth`.
+  call(thread: number, time: number, depth?: number): Promise<CallDetail>;
+  calls(query: CallQuery): Promise<Call[]>;
+  // This finds the first match at `start` or after it; going backwards, the last one before it.
+  search(text: string, start: Place, backwards: boolean): Promise<Place|null>;
+  summary(range?: Range): Promise<Summary>;
+  excerpt(name: number): Promise<SourceExcerpt|null>;
+}
+
+// A request was called off because a later one took its place.
+export class Superseded extends Error {}

@@ -1,0 +1,164 @@
+// The column at the right: the selected call, or else the chosen function's source, or else the
+// run.
+
+import {App, Loaded} from '../app';
+import {byId, Content, element, fill, sentence} from '../dom';
+import {count, counted, duration, flagTexts, moment} from '../format';
+import {Call, CallDetail, SourceExcerpt, UNTIMED} from '../model';
+
+import {chooseFunction, durationCell, nameTag, table} from './parts';
+
+const MAX_OTHER_THREADS = 8;
+const MAX_PROCESSES = 20;
+
+function facts(rows: [string, Content, number?][]): HTMLElement {
+  return element('dl', {}, ...rows.flatMap(([term, value, ns]) => {
+    const exact =
+        ns === undefined ? {} : {title: `${count(ns)} ns`, attributes: {'data-value': ns}};
+    return value ? [element('dt', {}, term), element('dd', exact, value)] : [];
+  }));
+}
+
+function section(name: string, title: string, ...content: Content[]): HTMLElement {
+  return element('section', {class: name}, element('h3', {}, title), ...content);
+}
+
+function callRow(app: App, call: Call, key: string, note?: string): HTMLElement {
+  return element(
+      'tr', {onClick: () => app.showCall(call, false)},
+      element('td', {}, note && element('small', {}, note), nameTag(app, call.name, key)),
+      call.flags & UNTIMED ? element('td') : durationCell(call.end - call.start));
+}
+
+function values({markers, hasMoreMarkers}: CallDetail, call: Call): Content {
+  const items = markers.map(({time, text}) => {
+    return element('li', {title: `${duration(time - call.start)} into the call`}, text);
+  });
+  const more = hasMoreMarkers && element('p', {class: 'hint'}, 'It may have passed more markers.');
+  return (items.length > 0 || hasMoreMarkers) &&
+      section('values', 'Markers and values', element('ul', {}, ...items), more);
+}
+
+function callContent(app: App, detail: CallDetail, others: Call[] = []): Content[] {
+  const [call, ...callers] = detail.stack;
+  const {start, end, self, depth} = call;
+  const isTimed = !(call.flags & UNTIMED);
+  const {pid} = app.overview.processes[app.overview.threads[call.thread].process];
+  const action = (text: string, title: string, onClick: () => void) =>
+      element('button', {class: 'plain', key: text, title, onClick}, text);
+  const range = {from: start, to: Math.max(end, start + 1)};
+  const above = depth - callers.length;
+  const meanwhile = others.map((other) => {
+    return callRow(app, other, `other-${other.thread}`, app.threadName(other.thread));
+  });
+  return [
+    element('h2', {}, nameTag(app, call.name)),
+    ...flagTexts(call.flags).map((text) => element('p', {class: 'flag'}, text)),
+    facts([
+      ['Duration', isTimed && duration(end - start), end - start],
+      ['Self', isTimed && self !== undefined && duration(self), self],
+      ['Start', isTimed && moment(start), start],
+      ['End', isTimed && moment(end), end],
+      ['Thread', `${app.threadName(call.thread)}, process ${pid}`],
+    ]),
+    element(
+        'div', {class: 'actions'},
+        action('Zoom', 'Zoom to this call (F)', () => app.showCall(call, true)),
+        action(
+            'Sum up', 'Sum up the time of this call, in all threads (M)',
+            () => app.choose({range, durations: undefined})),
+        action('All its calls', 'Show this function', () => chooseFunction(app, call.name))),
+    values(detail, call),
+    callers.length > 0 &&
+        section(
+            'stack', 'Callers',
+            element(
+                'div', {class: 'short-list'},
+                table(
+                    [], callers.map((caller) => callRow(app, caller, `caller-${caller.depth}`)),
+                    'compact')),
+            above > 0 && element('p', {class: 'hint'}, `There are ${count(above)} more above.`)),
+    meanwhile.length > 0 &&
+        section('meanwhile', 'Other threads, halfway through', table([], meanwhile, 'compact')),
+  ];
+}
+
+function runContent(app: App): Content[] {
+  const {processes, kept, isTimed, isLog} = app.overview;
+  const shown = processes.slice(0, MAX_PROCESSES).map(({pid, command, ending}) => {
+    return section(
+        'process', `Process ${pid}`,
+        !isLog && facts([['Command', element('code', {}, command)], ['Ending', ending]]));
+  });
+  const rest = processes.length - shown.length;
+  const omitted =
+      app.source.grain > 0 ? 'the shortest calls and the source text' : 'the source text';
+  return [
+    isTimed && sentence('Click a call to see its times, values, callers and source.'),
+    isTimed && element('p', {class: 'hint'}, 'W and S zoom, A and D pan, and ? shows all keys.'),
+    section('run', 'This trace', facts([
+              ['Holds', kept],
+              ['Left out', app.source.isSavedPage && `${omitted}, since this is a saved page`],
+            ])),
+    ...shown,
+    rest > 0 && element('p', {class: 'hint'}, `It has ${counted(rest, 'more process image')}.`),
+  ];
+}
+
+function sourceContent(app: App, name: number, excerpt: SourceExcerpt|null): Content[] {
+  if (!excerpt) {
+    const why = `No debug information says where ${app.name(name)} is defined.`;
+    return [section('source', 'Source', element('p', {class: 'hint'}, why))];
+  }
+  const {path, line, firstLine, lines} = excerpt;
+  const rows = lines.map((text, i) => {
+    const options = {
+      class: firstLine + i === line ? 'chosen' : '',
+      attributes: {'data-line': firstLine + i}
+    };
+    return element('div', options, text);
+  });
+  const why =
+      app.source.isSavedPage ? 'A saved page holds no source text.' : `${path} cannot be read.`;
+  const place = element('p', {class: 'place', title: path}, `${path.split('/').pop()}:${line}`);
+  const text = rows.length > 0 ? element('pre', {attributes: {tabindex: 0}}, ...rows) :
+                                 element('p', {class: 'hint'}, why);
+  return [section('source', 'Source', place, text)];
+}
+
+// Returns the innermost call of each other thread at the middle of this one.
+async function otherThreads(app: App, call: Call): Promise<Call[]> {
+  const time = Math.floor((call.start + call.end) / 2);
+  const threads = [...app.threads.keys()].filter((thread) => {
+    const {start, end} = app.threads[thread];
+    return thread !== call.thread && start <= time && time <= end;
+  });
+  threads.sort((a, b) => Math.abs(a - call.thread) - Math.abs(b - call.thread));
+  const details = await Promise.all(
+      threads.slice(0, MAX_OTHER_THREADS).map((thread) => app.source.call(thread, time)));
+  return details.flatMap(({stack}) => stack.slice(0, 1)).filter(({flags}) => !(flags & UNTIMED));
+}
+
+export function addInspector(app: App): void {
+  const details = new Loaded<{detail: CallDetail, others: Call[]}>(app);
+  const excerpts = new Loaded<SourceExcerpt|null>(app);
+  app.addPart(() => {
+    const id = app.overview.isTimed ? app.state.call : undefined;
+    const loaded = id && details.get([id, app.status.isComplete], async () => {
+      const detail = await app.source.call(id.thread, id.start, id.depth);
+      return {detail, others: detail.stack[0] ? await otherThreads(app, detail.stack[0]) : []};
+    });
+    // The last call stays until the next has come, so that the column does not flicker.
+    if (id && !loaded) return;
+    const call: Call|undefined = loaded?.detail.stack[0];
+    fill(byId('selection'), [loaded, app.colours], () => {
+      return loaded && call ? callContent(app, loaded.detail, loaded.others) : runContent(app);
+    });
+    const name = app.overview.isLog ? undefined : call?.name ?? app.state.name;
+    const excerpt =
+        name === undefined ? undefined : excerpts.get(name, () => app.source.excerpt(name));
+    fill(byId('source'), [name, excerpt], () => {
+      return name === undefined || excerpt === undefined ? [] : sourceContent(app, name, excerpt);
+    });
+  });
+}

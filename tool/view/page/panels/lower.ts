@@ -1,0 +1,106 @@
+// The panels under the timeline, their tabs, and the range that they sum up.
+
+import {App} from '../app';
+import {byId, Content, element, fill, sentence} from '../dom';
+import {counted, duration, moment, percent} from '../format';
+import {onKey} from '../keys';
+import {Summary} from '../model';
+import {State, TABS} from '../state';
+
+import {FlamePanel} from './flame';
+import {FunctionPanel} from './function';
+import {drawFunctionTable} from './function_table';
+import {SlowCallsPanel} from './slow_calls';
+
+const LEAST_PANEL_PIXELS = 110;
+
+function scope(app: App): Content[] {
+  const range = app.range();
+  if (!app.overview.isTimed) return [];
+  if (!range) return ['Whole run. Drag across the timeline to sum up a part of it.'];
+  const exact = `--from=${range.from}ns --to=${range.to}ns`;
+  const clear = () => app.choose({range: undefined, durations: undefined});
+  return [
+    element(
+        'strong', {title: exact}, `${duration(range.to - range.from)} from ${moment(range.from)}`),
+    element('button', {class: 'plain', key: 'clear', onClick: clear}, 'Whole run'),
+  ];
+}
+
+// Says what the figures leave out.
+function caveat(app: App, summary: Summary): string {
+  const texts = [];
+  if (app.range() && app.source.grain > 0) {
+    texts.push(
+        `In this saved page, a range counts only the calls of ${duration(app.source.grain)} ` +
+        'or longer. The time of the others is in their callers’ self time.');
+  }
+  if (summary.overflowed) {
+    texts.push(
+        'There are too many different chains of calls, so the flame graph, the callers and ' +
+        'the callees have some of them under “(other calls)”.');
+  }
+  if (summary.omittedFunctions > 0) {
+    texts.push(`This page had no room for ${counted(summary.omittedFunctions, 'minor function')}.`);
+  }
+  return texts.join(' ');
+}
+
+function addDivider(): void {
+  const divider = byId('divider');
+  const lower = byId('lower');
+  const resize = (height: number) => {
+    const most = byId('workspace').clientHeight - LEAST_PANEL_PIXELS;
+    lower.style.flexBasis = `${Math.min(Math.max(height, LEAST_PANEL_PIXELS), most)}px`;
+  };
+  divider.addEventListener('pointerdown', (event) => divider.setPointerCapture(event.pointerId));
+  divider.addEventListener('pointermove', (event) => {
+    if (divider.hasPointerCapture(event.pointerId)) resize(innerHeight - event.clientY);
+  });
+  divider.addEventListener('keydown', (event) => {
+    if (event.key === 'ArrowUp') resize(lower.offsetHeight + 40);
+    if (event.key === 'ArrowDown') resize(lower.offsetHeight - 40);
+  });
+}
+
+export function addLowerPanels(app: App): void {
+  const hasSlowCalls = app.overview.isSlowCalls && app.overview.isTimed;
+  const tabs = TABS.filter((tab) => tab !== 'slow' || hasSlowCalls);
+  byId('tab-slow').hidden = !hasSlowCalls;
+  tabs.forEach((tab, i) => {
+    byId(`tab-${tab}`).addEventListener('click', () => app.choose({tab}));
+    onKey([`${i + 1}`], () => app.choose({tab}));
+  });
+  addDivider();
+  const slowCalls = new SlowCallsPanel(app);
+  const flame = new FlamePanel(app);
+  const chosenFunction = new FunctionPanel(app);
+
+  app.addPart(() => {
+    const current: State['tab'] = tabs.find((tab) => tab === app.state.tab) ?? tabs[0];
+    // It is asked for on every tab, so that the server has it ready.
+    const summary = app.summary();
+    const isWaiting = current !== 'slow' && !summary?.functions.length;
+    for (const tab of tabs) {
+      byId(`tab-${tab}`).setAttribute('aria-selected', `${tab === current}`);
+      byId(`panel-${tab}`).hidden = tab !== current || isWaiting;
+    }
+    fill(byId('scope'), [app.state.range], () => scope(app));
+    byId('caveat').textContent = summary && current !== 'slow' ? caveat(app, summary) : '';
+
+    const {isComplete, progress, summaryProgress} = app.status;
+    const why = summary ? `No function ran in this ${app.range() ? 'range' : 'trace'}.` :
+        isComplete      ? `Summing up the calls… ${percent(summaryProgress)}` :
+                          `The figures come once the trace is indexed… ${percent(progress)}`;
+    byId('waiting').hidden = !isWaiting;
+    fill(byId('waiting'), [why], () => [sentence(why)]);
+
+    app.listed = [];
+    if (current === 'slow') slowCalls.draw();
+    if (!summary || isWaiting) return;
+    if (current === 'flame') flame.draw(summary);
+    if (current !== 'functions') return;
+    drawFunctionTable(app, summary);
+    chosenFunction.draw(summary);
+  });
+}

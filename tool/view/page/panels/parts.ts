@@ -1,0 +1,61 @@
+// Pieces that several panels use.
+
+import {App} from '../app';
+import {Content, element, stepWithArrows} from '../dom';
+import {count, duration, moment} from '../format';
+import {Call, END_UNSEEN, UNFINISHED} from '../model';
+
+// A function's name with its colour. It is a button if there is something to do with it.
+export function nameTag(app: App, name: number, key?: string, onClick?: () => void): HTMLElement {
+  const style = {'--colour': app.colours.ofSmall(name)};
+  const options = {class: 'name', title: app.name(name), key, onClick, style};
+  return element(key ? 'button' : 'span', options, app.name(name));
+}
+
+export function chooseFunction(app: App, name: number): void {
+  app.choose({name, durations: undefined, tab: 'functions'});
+}
+
+// The cells keep the exact number, which shows when the pointer rests on them.
+export function countCell(value: number): HTMLElement {
+  return element('td', {attributes: {'data-value': value}}, count(value));
+}
+
+export function durationCell(ns: number, share?: number): HTMLElement {
+  const style = {'--share': `${100 * (share ?? 0)}%`};
+  const options = {title: `${count(ns)} ns`, attributes: {'data-value': ns}, style};
+  return element('td', {...options, class: share === undefined ? '' : 'share'}, duration(ns));
+}
+
+export function table(headings: Content[], rows: HTMLElement[], name: string): HTMLElement {
+  const cells = headings.map((text) => text instanceof Node ? text : element('th', {}, text));
+  const body = element('tbody');
+  for (const row of rows) body.append(row);
+  stepWithArrows(body);
+  const head = cells.length > 0 && element('thead', {}, element('tr', {}, ...cells));
+  return element('table', {class: name}, head, body);
+}
+
+export function isSelected(app: App, {thread, depth, start}: Call): boolean {
+  const {call} = app.state;
+  return call?.thread === thread && call.depth === depth && call.start === start;
+}
+
+// A click on a row shows that call on the timeline.
+export function callTable(app: App, calls: Call[], withNames: boolean): HTMLElement {
+  const longest = Math.max(1, ...calls.map(({start, end}) => end - start));
+  const rows = calls.map((call, i) => {
+    const note = call.flags & (UNFINISHED | END_UNSEEN) ? ', end not seen' : '';
+    const thread = app.threadName(call.thread) + note;
+    const first = withNames ? nameTag(app, call.name, `call-${i}`) :
+                              element('button', {class: 'cell', key: `call-${i}`}, thread);
+    return element(
+        'tr',
+        {class: isSelected(app, call) ? 'chosen' : '', onClick: () => app.showCall(call, true)},
+        element('td', {}, first), withNames && element('td', {}, thread),
+        element('td', {attributes: {'data-value': call.start}}, moment(call.start)),
+        durationCell(call.end - call.start, (call.end - call.start) / longest));
+  });
+  const headings = ['Thread', 'Start', 'Duration'];
+  return table(withNames ? ['Function', ...headings] : headings, rows, 'calls');
+}

@@ -1,0 +1,78 @@
+// Asks the server that sent the page.
+
+import * as model from './model';
+
+type Parameters = Record<string, string|number|undefined>;
+
+function unpackSpans(numbers: number[]): model.Span[] {
+  const spans: model.Span[] = [];
+  for (let i = 0; i < numbers.length; i += 6) {
+    spans.push({
+      start: numbers[i],
+      end: numbers[i] + numbers[i + 1],
+      busy: numbers[i + 2],
+      calls: numbers[i + 3],
+      name: numbers[i + 4],
+      flags: numbers[i + 5],
+    });
+  }
+  return spans;
+}
+
+export class ServerSource implements model.Source {
+  readonly grain = 0;
+  readonly isSavedPage = false;
+  // With this in their slots, the requests of two tabs do not call each other off.
+  private readonly tab = Math.random().toString(36).slice(2);
+
+  private async ask<T>(question: string, parameters: Parameters = {}, slot?: string): Promise<T> {
+    const query = new URLSearchParams(slot ? {slot: `${this.tab}-${slot}`} : {});
+    for (const [name, value] of Object.entries(parameters)) {
+      if (value !== undefined) query.set(name, `${value}`);
+    }
+    const response = await fetch(`${question}?${query}`).catch(() => {
+      throw new Error('The server does not answer. Is `ftrace view` still running?');
+    });
+    if (response.status === 204) throw new model.Superseded();
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+
+  overview(): Promise<model.Overview> {
+    return this.ask('overview');
+  }
+
+  status(): Promise<model.Status> {
+    return this.ask('status');
+  }
+
+  async spans(request: model.PictureRequest, purpose: string): Promise<model.Picture> {
+    const {from, to, grain} = request;
+    const lanes = request.lanes.flatMap((lane) => [lane.thread, lane.firstRow, lane.rowCount]);
+    const packed = await this.ask<{lanes: number[][][], labels: string[], isCoarse: boolean}>(
+        'spans', {from, to, grain, lanes: lanes.join(), exact: request.exact ? 1 : undefined},
+        purpose);
+    return {...packed, lanes: packed.lanes.map((rows) => rows.map(unpackSpans))};
+  }
+
+  call(thread: number, time: number, depth?: number): Promise<model.CallDetail> {
+    return this.ask('call', {thread, time, depth});
+  }
+
+  calls({name, range, atLeast, below, limit}: model.CallQuery): Promise<model.Call[]> {
+    const slot = name === undefined ? 'slow' : 'calls';
+    return this.ask('calls', {function: name, ...range, atLeast, below, limit}, slot);
+  }
+
+  search(text: string, start: model.Place, backwards: boolean): Promise<model.Place|null> {
+    return this.ask('search', {text, ...start, backwards: backwards ? 1 : undefined}, 'search');
+  }
+
+  summary(range?: model.Range): Promise<model.Summary> {
+    return this.ask('summary', {...range}, 'summary');
+  }
+
+  excerpt(name: number): Promise<model.SourceExcerpt|null> {
+    return this.ask('source', {function: name});
+  }
+}

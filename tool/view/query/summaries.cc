@@ -1,0 +1,186 @@
+#include "tool/view/query/summaries.h"
+
+#include <algorithm>
+
+namespace ftrace::view {
+namespace {
+
+constexpr uint64_t kMaxSections = 512;
+// A section whose summary would pass this is decoded again each time.
+constexpr size_t kMaxKeptBytes = size_t{200} << 20;
+
+// Adds up the time of some chunks that lies within a range.
+class Summarizer final : public reader::CallSink {
+ public:
+  Summarizer(Summary& summary, uint64_t from_ns, uint64_t to_ns)
+      : summary_(summary), from_ns_(from_ns), to_ns_(to_ns) {}
+
+  void enter(const Frame& frame) override {
+    const bool is_call = frame.origin == reader::Origin::kCalled && frame.start_ns >= from_ns_ &&
+                         frame.start_ns < to_ns_;
+    open(frame, frame.start_ns, is_call);
+  }
+
+  void leave(const Frame& /*frame*/, uint64_t end_ns, reader::Exit exit) override {
+    const Level& level = *top_;
+    if (level.is_call) {
+      summary_.functions[level.link.function].durations.add(clipped(end_ns) - level.start_ns);
+    }
+    if (exit == reader::Exit::kUnwound && level.is_timed && end_ns <= to_ns_) [[unlikely]] {
+      summary_.functions[level.link.function].doubtful_ns += clipped(end_ns) - last_ns_;
+    }
+    close(end_ns);
+  }
+
+  void gap(const reader::Gap& gap) override {
+    const uint64_t duration = clipped(gap.end_ns) - clipped(gap.start_ns);
+    last_ns_ = clipped(gap.end_ns);
+    top_->callees_ns += duration;
+    if (!top_->is_timed) return;
+    const uint32_t chain = summary_.callee(top_->link.chain, gap.cause).chain;
+    summary_.chains[chain].self_ns += duration;
+  }
+
+  // Counts the frame's time from `start_ns` on.
+  void open(const Frame& frame, uint64_t start_ns, bool is_call) {
+    const Summary::Link link = summary_.callee(top_->link.chain, frame.name);
+    if (top_ == &levels_.back()) [[unlikely]] {
+      const size_t depth = levels_.size() - 1;
+      levels_.resize(2 * levels_.size());
+      top_ = &levels_[depth];
+    }
+    // The fields are set one by one. Given a whole Level, GCC builds it on the stack and copies it
+    // with wide loads, which stall on the narrow stores and take 40% of the time.
+    Level& level = *++top_;
+    level.link = link;
+    level.start_ns = last_ns_ = clipped(start_ns);
+    level.callees_ns = 0;
+    level.is_call = is_call;
+    level.is_timed = is_timed(frame.origin);
+    summary_.functions[link.function].open_calls += level.is_timed ? 1 : 0;
+  }
+
+  // Counts the innermost frame's time up to `end_ns`, and returns whether it was a call.
+  bool close(uint64_t end_ns) {
+    const Level& level = *top_--;
+    last_ns_ = clipped(end_ns);
+    const uint64_t duration = last_ns_ - level.start_ns;
+    top_->callees_ns += duration;
+    if (!level.is_timed) return false;
+    const uint64_t self_ns = duration - level.callees_ns;
+    Chain& chain = summary_.chains[level.link.chain];
+    chain.calls += level.is_call ? 1 : 0;
+    chain.self_ns += self_ns;
+    FunctionFigures& function = summary_.functions[level.link.function];
+    function.calls += level.is_call ? 1 : 0;
+    function.self_ns += self_ns;
+    function.total_ns += --function.open_calls == 0 ? duration : 0;
+    function.seen |= level.is_call || duration != 0;
+    return level.is_call;
+  }
+
+  size_t depth() const { return top_ - levels_.data(); }
+
+ private:
+  struct Level {
+    Summary::Link link;
+    uint64_t start_ns = 0;
+    uint64_t callees_ns = 0;
+    bool is_call = false;
+    bool is_timed = false;
+  };
+
+  uint64_t clipped(uint64_t time_ns) const { return std::min(std::max(time_ns, from_ns_), to_ns_); }
+
+  Summary& summary_;
+  const uint64_t from_ns_;
+  const uint64_t to_ns_;
+  uint64_t last_ns_ = 0;                                // of the latest event
+  std::vector<Level> levels_ = std::vector<Level>(64);  // the first stands for the thread
+  Level* top_ = levels_.data();
+};
+
+}  // namespace
+
+struct Summaries::Part {
+  Summary summary;
+  // These calls outlast the part. How much of their durations counts depends on the range.
+  std::vector<const LongCall*> unended;
+
+  Part(const Index& index, const ThreadIndex& thread, size_t first, size_t last, uint64_t from_ns,
+       uint64_t to_ns) {
+    Summarizer summarizer(summary, from_ns, to_ns);
+    for (const LongCall* call : thread.chain_to(thread.chunks[first].open_at_start)) {
+      summarizer.open(call->frame, thread.chunks[first].start_ns, false);
+    }
+    index.replay(thread, first, last, summarizer);
+    const std::vector<const LongCall*> open = thread.chain_to(thread.chunks[last].open_at_end);
+    for (size_t depth = std::min(open.size(), summarizer.depth()); depth-- > 0;) {
+      if (summarizer.close(thread.chunks[last].end_ns)) unended.push_back(open[depth]);
+    }
+    summary.seal();
+  }
+};
+
+void Summaries::divide() {
+  const uint64_t enough_bytes = std::max(section_bytes_, index_.event_bytes() / kMaxSections);
+  for (const ThreadIndex& thread : index_.threads()) {
+    uint64_t bytes = enough_bytes;
+    for (size_t i = 0; i < thread.chunks.size(); i++) {
+      if (bytes >= enough_bytes) {
+        sections_.push_back({&thread, i, i});
+        bytes = 0;
+      }
+      sections_.back().last_chunk = i;
+      bytes += thread.chunks[i].place.bytes;
+    }
+  }
+}
+
+// Returns null if the section is outside the range.
+std::shared_ptr<const Summaries::Part> Summaries::part_of(Section& section, uint64_t from_ns,
+                                                          uint64_t to_ns) {
+  const ThreadIndex& thread = *section.thread;
+  const bool is_inside = thread.chunks[section.first_chunk].start_ns >= from_ns &&
+                         thread.chunks[section.last_chunk].end_ns < to_ns;
+  if (!is_inside) {
+    const size_t first = std::max(section.first_chunk, thread.first_chunk_from(from_ns));
+    const size_t end = std::min(section.last_chunk + 1, thread.chunks_until(to_ns));
+    if (first >= end) return nullptr;
+    return std::make_shared<Part>(index_, thread, first, end - 1, from_ns, to_ns);
+  }
+  std::unique_lock lock(kept_mutex_);
+  if (section.kept) return section.kept;
+  lock.unlock();
+  auto part = std::make_shared<Part>(index_, thread, section.first_chunk, section.last_chunk, 0,
+                                     UINT64_MAX);
+  const size_t bytes = part->summary.memory_bytes();
+  lock.lock();
+  if (!section.kept && kept_bytes_ + bytes <= kMaxKeptBytes) {
+    kept_bytes_ += bytes;
+    section.kept = part;
+  }
+  return part;
+}
+
+Summary Summaries::of_range(uint64_t from_ns, uint64_t to_ns, const Cancellation& cancellation) {
+  index_.await(cancellation);
+  std::call_once(divided_, &Summaries::divide, this);
+  Summary sum;
+  std::mutex sum_mutex;
+  run_in_parallel(from_ns < to_ns ? sections_.size() : 0, [&](size_t number, size_t /*worker*/) {
+    cancellation.check();
+    progress_ = static_cast<double>(number) / static_cast<double>(sections_.size());
+    const std::shared_ptr<const Part> part = part_of(sections_[number], from_ns, to_ns);
+    if (!part) return;
+    const std::lock_guard lock(sum_mutex);
+    sum.add(part->summary);
+    for (const LongCall* call : part->unended) {
+      sum.functions[sum.function_index(call->frame.name)].durations.add(
+          std::min(call->end_ns, to_ns) - call->frame.start_ns);
+    }
+  });
+  return sum;
+}
+
+}  // namespace ftrace::view

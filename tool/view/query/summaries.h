@@ -1,0 +1,50 @@
+// Sums up any range of time. Each thread is divided into sections of many chunks, whose summaries
+// are kept, so a range costs no more decoding than the sections at its two ends.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "tool/view/index/index.h"
+#include "tool/view/query/summary.h"
+
+namespace ftrace::view {
+
+class Summaries {
+ public:
+  static constexpr uint64_t kDefaultSectionBytes = 4 << 20;
+
+  // Sections are larger than `section_bytes` in a very large trace.
+  explicit Summaries(const Index& index, uint64_t section_bytes = kDefaultSectionBytes)
+      : index_(index), section_bytes_(section_bytes) {}
+
+  // Gives the figures of `ftrace report --from --to`. Waits for the index.
+  Summary of_range(uint64_t from_ns, uint64_t to_ns, const Cancellation& cancellation = {});
+  // How far the latest range has come, from 0 to 1.
+  double progress() const { return progress_; }
+
+ private:
+  struct Part;
+  struct Section {
+    const ThreadIndex* thread;
+    size_t first_chunk;
+    size_t last_chunk;
+    std::shared_ptr<const Part> kept = {};
+  };
+
+  void divide();
+  std::shared_ptr<const Part> part_of(Section& section, uint64_t from_ns, uint64_t to_ns);
+
+  const Index& index_;
+  uint64_t section_bytes_;
+  std::once_flag divided_;
+  std::vector<Section> sections_;
+  std::mutex kept_mutex_;
+  size_t kept_bytes_ = 0;
+  std::atomic<double> progress_ = 0;
+};
+
+}  // namespace ftrace::view

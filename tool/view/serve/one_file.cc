@@ -1,0 +1,165 @@
+#include "tool/view/serve/one_file.h"
+
+#include <bit>
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+#include <utility>
+
+#include "tool/reader/io/messages.h"
+#include "tool/reader/io/text.h"
+#include "tool/view/query/outline.h"
+#include "tool/view/query/summaries.h"
+#include "tool/view/serve/page.h"
+#include "tool/view/serve/replies.h"
+
+namespace ftrace::view {
+namespace {
+
+// However well they compress, more than this would make the page slow to open.
+constexpr uint64_t kMaxSpans = 6'000'000;
+
+// The timeline's spans at one grain, as page/file/unpack.ts reads them. Each field has a list of
+// varints to itself, because like numbers compress better together.
+class PackedSpans {
+ public:
+  PackedSpans(const Index& index, uint64_t grain_ns) : grain_ns_(grain_ns) {
+    put(kShape, grain_ns);
+    for (uint32_t thread = 0; thread < index.threads().size(); thread++) {
+      const Picture picture =
+          find_spans(index, {.lanes = {{thread, 0, UINT32_MAX}}, .grain_ns = grain_ns});
+      put(kShape, picture.lanes[0].size());
+      for (size_t row = 0; row < picture.lanes[0].size(); row++) {
+        put_row(picture.lanes[0][row], row < kFirstCallRow ? &picture.labels : nullptr);
+      }
+    }
+    elements_ = data_element("labels", to_json(std::exchange(labels_, {})));
+    for (size_t i = 0; i < kFields; i++) {
+      elements_ += data_element(kFieldNames[i], std::exchange(fields_[i], {}));
+    }
+  }
+
+  uint64_t grain_ns() const { return grain_ns_; }
+  const std::string& elements() const { return elements_; }
+
+  // How many times as much there is room for. Below 1, these do not fit.
+  double room_in(size_t bytes) const {
+    return std::min(static_cast<double>(bytes) / static_cast<double>(elements_.size()),
+                    kMaxSpans / static_cast<double>(span_count_ + 1));
+  }
+
+ private:
+  enum Field { kShape, kPauses, kDurations, kNames, kSums, kFields };
+  static constexpr const char* kFieldNames[] = {"shape", "pauses", "durations", "names", "sums"};
+  static constexpr int kFlagBits = 5;
+
+  void put(Field field, uint64_t number) {
+    protozero::add_varint_to_buffer(&fields_[field], number);
+  }
+
+  void put_row(const Picture::Row& row, const std::vector<std::string>* labels) {
+    put(kShape, row.size());
+    span_count_ += row.size();
+    uint64_t time_ns = 0;
+    for (const Span& span : row) {
+      put(kPauses, span.start_ns - time_ns);
+      put(kDurations, span.end_ns - span.start_ns);
+      time_ns = span.end_ns;
+      // Labels are stored in the order of their spans, and need no number.
+      if (labels != nullptr) labels_.push_back((*labels)[span.name]);
+      const uint64_t name = labels != nullptr ? 0 : span.name;
+      put(kNames, (name << kFlagBits | span.flags) << 1 | (span.calls > 1 ? 1 : 0));
+      if (span.calls == 1) continue;
+      put(kSums, span.calls);
+      put(kSums, span.end_ns - span.start_ns - span.busy_ns);
+    }
+  }
+
+  uint64_t grain_ns_;
+  uint64_t span_count_ = 0;
+  std::string fields_[kFields];
+  std::vector<std::string> labels_;
+  std::string elements_;
+};
+
+// Halving the grain at most about doubles the size. So the search starts coarse, and each step goes
+// as much finer as the room that is left allows.
+PackedSpans finest_spans(const Index& index, size_t room_bytes) {
+  uint64_t entries = 0;
+  uint64_t rows = 1;
+  uint64_t end_ns = 0;
+  for (const ThreadIndex& thread : index.threads()) {
+    rows += thread.rows.size();
+    for (const std::vector<Run>& row : thread.rows) {
+      if (row.empty()) continue;
+      entries += row.back().total_calls;
+      end_ns = std::max(end_ns, row.back().end_ns);
+    }
+  }
+  if (entries <= kMaxSpans) {
+    PackedSpans all(index, 0);
+    if (all.room_in(room_bytes) >= 1) return all;
+  }
+  constexpr uint64_t kBytesOfAWideSpan = 32;
+  const uint64_t cells = room_bytes / kBytesOfAWideSpan / rows;
+  PackedSpans best(index,
+                   cells > 1 ? std::bit_ceil(end_ns / cells + 1) : 2 * std::bit_ceil(end_ns + 1));
+  if (best.room_in(room_bytes) < 1) {
+    throw reader::Error(index.trace().name +
+                        " has too many threads and levels for one page; narrow it with --thread "
+                        "or --depth");
+  }
+  uint64_t too_fine_ns = 0;
+  while (best.grain_ns() / 2 > too_fine_ns) {
+    const auto room = static_cast<uint64_t>(best.room_in(room_bytes));
+    const uint64_t step = std::max<uint64_t>(std::bit_floor(room), 2);
+    PackedSpans finer(index, std::max({best.grain_ns() / step, 2 * too_fine_ns, uint64_t{1}}));
+    if (finer.room_in(room_bytes) >= 1) {
+      best = std::move(finer);
+    } else {
+      too_fine_ns = finer.grain_ns();
+    }
+  }
+  return best;
+}
+
+// Everything but the timeline. It names no function that did not run, and has no source text.
+std::string figures_elements(const Index& index, size_t room_bytes) {
+  const Summary summary = Summaries(index).of_range(0, UINT64_MAX);
+  std::vector<bool> shown(index.trace().symbols.name_count());
+  std::fill_n(shown.begin(), reader::kFirstFunctionName, true);
+  std::map<NameId, SourceExcerpt> places;
+  for (const FunctionFigures& function : summary.functions) {
+    shown[function.name] = true;
+    if (const std::optional<reader::SourcePlace> place = index.source(function.name)) {
+      const std::string_view file = reader::file_name(place->path);
+      places[function.name] = {reader::printable(file), static_cast<uint32_t>(place->line)};
+    }
+  }
+  const std::string fixed = data_element("overview", overview_json(index, shown)) +
+                            data_element("status", status_json(index, 1)) +
+                            data_element("sources", to_json(places));
+  // The flame graph's narrow frames go before any function does.
+  constexpr size_t kEnoughChains = 2000;
+  for (SummaryDetail detail = {.functions = summary.functions.size()};;) {
+    const std::string figures = data_element("summary", summary_json(index, summary, detail));
+    if (fixed.size() + figures.size() <= room_bytes) return fixed + figures;
+    if (detail.functions == 0) {
+      throw reader::Error(index.trace().name +
+                          " has too many functions and threads for one page; narrow it with "
+                          "--only or --thread");
+    }
+    (detail.chains > kEnoughChains ? detail.chains : detail.functions) /= 2;
+  }
+}
+
+}  // namespace
+
+OneFile make_one_file(const Index& index, size_t max_bytes) {
+  const size_t room_bytes = max_bytes - page_html(" ").size();
+  const std::string figures = figures_elements(index, room_bytes / 2);
+  if (!index.trace().has_durations) return {page_html(figures)};
+  const PackedSpans spans = finest_spans(index, room_bytes - figures.size());
+  return {page_html(figures + spans.elements()), spans.grain_ns()};
+}
+
+}  // namespace ftrace::view
