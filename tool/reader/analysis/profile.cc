@@ -6,14 +6,17 @@ namespace ftrace::reader {
 
 class Profile::Profiler final : public CallSink {
  public:
-  Profiler(Profile& profile, const Renumbering& numbers) : profile_(profile) {
-    for (const NameId number : numbers) figures_.push_back(&profile.figures_[number]);
+  Profiler(Profile& profile, const Symbols& symbols, const Renumbering& numbers)
+      : profile_(profile) {
+    for (SymbolId id = 0; id < symbols.symbol_count(); id++) {
+      figures_.push_back(&profile.figures_[numbers[symbols.symbol(id).name]]);
+    }
   }
 
   void enter(const Frame& frame) override {
     charge_until(frame.start_ns);
     callers_.push_back(innermost_);
-    innermost_ = is_timed(frame.origin) ? figures_[frame.name] : &nobody_;
+    innermost_ = is_timed(frame.origin) ? figures_[frame.symbol] : &nobody_;
     innermost_->open_frames++;
   }
 
@@ -29,8 +32,10 @@ class Profile::Profiler final : public CallSink {
     const uint64_t duration = end_ns - frame.start_ns;
     figures.open_frames--;
     figures.total_ns += figures.open_frames == 0 ? duration : 0;
-    figures.seen = true;
-    if (frame.origin != Origin::kCalled) return;
+    if (frame.origin != Origin::kCalled) [[unlikely]] {
+      figures.was_continued = true;
+      return;
+    }
     figures.calls++;
     figures.durations.add(duration);
     if (exit == Exit::kUnfinished) profile_.unfinished_calls_++;
@@ -49,7 +54,7 @@ class Profile::Profiler final : public CallSink {
   }
 
   Profile& profile_;
-  std::vector<Figures*> figures_;  // by the trace's own NameId
+  std::vector<Figures*> figures_;  // by SymbolId, which spares each entry a look-up
   Figures nobody_;                 // takes the time outside calls, and is never reported
   Figures* innermost_ = &nobody_;
   std::vector<Figures*> callers_;
@@ -59,7 +64,7 @@ class Profile::Profiler final : public CallSink {
 void Profile::add(const Selection& selection, const Renumbering& numbers) {
   timed_ = timed_ && selection.trace().has_durations;
   figures_.resize(std::max<size_t>(figures_.size(), std::ranges::max(numbers) + 1));
-  Profiler profiler(*this, numbers);
+  Profiler profiler(*this, selection.trace().symbols, numbers);
   for (const Thread* thread : selection.begin_pass()) selection.play(*thread, profiler);
 }
 
@@ -67,7 +72,7 @@ std::vector<ProfileRow> Profile::rows() const {
   std::vector<ProfileRow> rows;
   for (NameId name = 0; name < figures_.size(); name++) {
     const Figures& figures = figures_[name];
-    if (!figures.seen) continue;
+    if (figures.calls == 0 && !figures.was_continued) continue;
     ProfileRow& row = rows.emplace_back();
     row.name = name;
     row.calls = figures.calls;

@@ -32,12 +32,13 @@ class Profile {
  private:
   class Profiler;
 
-  struct Figures {
+  // All that a usual call touches lies in the first cache line.
+  struct alignas(64) Figures {
     uint64_t calls = 0;
     uint64_t total_ns = 0;
     uint64_t self_ns = 0;
     uint32_t open_frames = 0;
-    bool seen = false;
+    bool was_continued = false;  // by a frame that was not a call
     Distribution durations;
     uint64_t ends_not_seen = 0;
     uint64_t doubtful_ns = 0;
