@@ -28,7 +28,7 @@ shell_word = '$(subst ','\'',$1)'
 INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
 
 INSTALLED := $(filter-out $(O)/examples/%,$(PRODUCTS))
-DOCUMENTS := LICENSE README.md $(call find,docs,*.*)
+DOCUMENTS := LICENSE README.md $(filter-out %.in,$(call find,docs,*.*))
 
 .PHONY: install dist
 install: $(INSTALLED)

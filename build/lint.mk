@@ -6,14 +6,17 @@ COMPILED := $(foreach p,*.cc *.cpp *.c,$(call find,$(CODE_FOLDERS),$p))
 FORMATTED := $(COMPILED) $(call find,$(CODE_FOLDERS),*.h)
 SCRIPTS = $(shell grep -rlE '^\#!.*[/ ](ba)?sh$$' .ci $(CODE_FOLDERS))
 
-.PHONY: lint lint-format lint-scripts lint-tidy format
-lint: lint-format lint-scripts lint-tidy
+.PHONY: lint lint-format lint-layers lint-scripts lint-tidy format
+lint: lint-format lint-layers lint-scripts lint-tidy
 
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(FORMATTED)
 
 format:
 	$(Q)clang-format -i $(FORMATTED)
+
+lint-layers:
+	$(Q)build/check-layers
 
 lint-scripts:
 	$(Q)shellcheck $(SCRIPTS)

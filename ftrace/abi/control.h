@@ -2,8 +2,8 @@
 // release may meet a runtime of any other, so these layouts only grow at their ends.
 //
 // The module that holds the runtime has an ELF note, in a PT_NOTE segment, with the name
-// kNoteName and the type kAnchorNote. Its descriptor is an int32: the distance from the descriptor
-// to the Anchor.
+// kNoteName and the type kControlBlockNote. Its descriptor is an int32: the distance from the
+// descriptor to the ControlBlock.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,10 @@
 namespace ftrace {
 
 inline constexpr char kNoteName[] = "ftrace";
-inline constexpr uint32_t kAnchorNote = 1;
+inline constexpr uint32_t kControlBlockNote = 1;
+
+// How many traces one process can have at once: its own, and the rest by attaching.
+inline constexpr uint32_t kMaxTraces = 4;
 
 enum class Command : uint32_t {
   kAttach = 1,  // start tracing with the request's flags
@@ -33,16 +36,17 @@ struct ControlRequest {
   char directory[4096];  // where relative paths in the flags start
   // A file or FIFO that stands in for the program's stderr while attached: it takes the log of
   // --ftrace, the table of --ftrace-stats and the runtime's messages. It is opened for appending,
-  // and a FIFO must already have its reader.
+  // and a FIFO must already have its reader. For kDetach, it says which trace to end.
   char console[4096];
   char message[1024];
   // The same when a command is asked again, and new for each command.
   uint64_t serial;
 };
 
-struct Anchor {
-  uint32_t version;  // 1
-  uint32_t ready;    // nonzero once the runtime has started and can take commands
+struct ControlBlock {
+  // 1 if the runtime takes only one trace at a time, and 2 if it takes several.
+  uint32_t version;
+  uint32_t ready;  // nonzero once the runtime has started and can take commands
   // A debugger fills in *request, stops any one thread, and makes it call `control`, a C function
   // with no arguments, on the stack that ends at `stack_top`. The function is async-signal-safe
   // and touches no vector register, errno or memory of the program. It never calls nanosleep, which
@@ -52,20 +56,9 @@ struct Anchor {
   uint64_t request;
   // For instrumented libraries: the address of the runtime's Services (ftrace/abi/services.h).
   uint64_t services;
-  // The two routines of ftrace/x86_64/borrowed_thread.S.
+  // The two routines of borrowed_thread.S, in ftrace/arch/.
   uint64_t call_and_sleep;
   uint64_t finish_call;
-};
-
-// What `finish_call` finds on top of the thread's stack.
-struct UnfinishedCall {
-  uint64_t bytes_done;
-  // The program's registers, as they are to be after its system call.
-  uint64_t rsi;
-  uint64_t rdx;
-  uint64_t r10;
-  uint64_t rip;
-  uint64_t rsp;
 };
 
 }  // namespace ftrace

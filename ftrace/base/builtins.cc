@@ -4,20 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace {
-
-// Below this, `rep` takes longer to start than a loop takes to finish.
-constexpr size_t kRepBytes = 64;
-
-}  // namespace
+#include "ftrace/arch/cpu.h"
 
 extern "C" {
 
 void* memcpy(void* to, const void* from, size_t size) {
   auto* out = static_cast<char*>(to);
   const auto* in = static_cast<const char*>(from);
-  if (size >= kRepBytes) {
-    asm volatile("rep movsb" : "+D"(out), "+S"(in), "+c"(size) : : "memory");
+  if (size >= ftrace::arch::kBulkBytes) {
+    ftrace::arch::bulk_copy(out, in, size);
     return to;
   }
   for (; size >= 8; size -= 8, in += 8, out += 8) {
@@ -39,8 +34,8 @@ void* memmove(void* to, const void* from, size_t size) {
 
 void* memset(void* to, int byte, size_t size) {
   auto* out = static_cast<char*>(to);
-  if (size >= kRepBytes) {
-    asm volatile("rep stosb" : "+D"(out), "+c"(size) : "a"(byte) : "memory");
+  if (size >= ftrace::arch::kBulkBytes) {
+    ftrace::arch::bulk_fill(out, byte, size);
     return to;
   }
   while (size-- > 0) *out++ = static_cast<char>(byte);

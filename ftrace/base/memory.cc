@@ -15,7 +15,7 @@ char* Arena::allocate(size_t bytes) {
   bytes = round_up(bytes, kAlignment);
   if (chunk_ == nullptr || bytes > chunk_->bytes - used_) {
     const size_t usual = chunk_ ? std::min(2 * chunk_->bytes, kLargestChunk) : kSmallestChunk;
-    const size_t size = std::max<size_t>(usual, round_up(kHeaderBytes + bytes, cpu::kPageBytes));
+    const size_t size = std::max<size_t>(usual, round_up(kHeaderBytes + bytes, arch::kPageBytes));
     auto* chunk = reinterpret_cast<Chunk*>(sys::map(size));
     if (chunk == nullptr) return nullptr;
     *chunk = {chunk_, size};

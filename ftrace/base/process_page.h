@@ -1,39 +1,32 @@
-// The state that must not survive fork. The kernel zeroes this page in every child, however it was
-// made, which closes the fast paths, frees the lock and tells the runtime that it has moved.
+// The state that must not survive fork. The kernel zeroes this page in every child, however the
+// child was made. That closes the fast paths, frees the locks and tells the runtime of the fork.
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
-#include "ftrace/x86_64/cpu.h"
+#include "ftrace/arch/cpu.h"
 
 namespace ftrace {
 
-// The families of stubs. All but kGeneric are a fast path for one combination of flags.
-enum class StubFamily : uint8_t {
-  kGeneric,
-  kLog,
-  kLogUntimed,
-  kLogGeneric,  // only its exits are fast
-  kRecord,
-  kRecordMin,
-  kRecordSlow,
-  kRecordLast,
-  kStats,
-  kLast,
-  kView,  // stands in front of any of the others
-  kCount,
-};
+struct alignas(arch::kPageBytes) ProcessPage {
+  static constexpr size_t kFastKeys = 31;
 
-struct alignas(cpu::kPageBytes) ProcessPage {
-  // A stub runs only for a thread whose gate equals the word of the stub's family. Only those
-  // in use are not zero, so a thread that was delayed in a stub of an earlier family does no harm.
-  std::atomic<uint64_t> gates[static_cast<size_t>(StubFamily::kCount)];
-  // Changes whenever threads must look at the session again. Zero until then, and after fork.
+  // A fast path runs only for a thread whose key equals that path's word here. The word is the
+  // generation while the path is open, and otherwise zero.
+  std::atomic<uint64_t> fast_keys[kFastKeys];
+  // This changes whenever threads must look at the sessions again. It is zero until the first
+  // session begins, and in a forked child until the runtime has followed the fork.
   std::atomic<uint64_t> generation;
-  alignas(64) std::atomic<uint32_t> lock;
+  std::atomic<uint32_t> epoch;
+  long wipe_error;  // Why the kernel will not wipe this page, or 0.
 };
 
-extern "C" [[gnu::visibility("hidden")]] ProcessPage ftrace_process_page;
+[[gnu::visibility("hidden")]] inline constinit ProcessPage process_page = {};
+
+// A small number, never 0, that differs from that of every ancestor that the process was forked
+// from. The first call asks the kernel to wipe the page.
+uint32_t process_epoch();
 
 }  // namespace ftrace

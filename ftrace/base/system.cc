@@ -1,6 +1,7 @@
 #include "ftrace/base/system.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 namespace ftrace::sys {
@@ -32,6 +33,18 @@ std::string_view read_file(const char* path, std::span<char> buffer) {
   return {buffer.data(), size};
 }
 
+long read_at(int fd, std::span<char> buffer, uint64_t offset) {
+  size_t size = 0;
+  while (size < buffer.size()) {
+    const long got =
+        call_to_the_end(SYS_pread64, fd, &buffer[size], buffer.size() - size, offset + size);
+    if (got < 0) return got;
+    if (got == 0) break;
+    size += got;
+  }
+  return static_cast<long>(size);
+}
+
 long write_at(int fd, std::string_view bytes, uint64_t offset) {
   while (!bytes.empty()) {
     const long wrote = call_to_the_end(SYS_pwrite64, fd, bytes.data(), bytes.size(), offset);
@@ -58,6 +71,12 @@ void replace_with_private(void* memory, size_t bytes) {
 bool is_readable(uintptr_t address) {
   // The kernel fetches the set before it finds that the operation is not one it knows.
   return call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(SignalSet)) != -EFAULT;
+}
+
+bool may_hold(uintptr_t address, uint32_t value) {
+  // The kernel compares the word, and then wakes and moves no waiter.
+  const long result = call(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, value);
+  return result != -EFAULT && result != -EAGAIN;
 }
 
 SignalSet pending_signals() {

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "ftrace/x86_64/cpu.h"
+#include "ftrace/arch/cpu.h"
 
 namespace ftrace::sys {
 
@@ -29,7 +29,7 @@ long word(T value) {
 
 template <typename... Arguments>
 long call(long number, Arguments... arguments) {
-  return cpu::system_call(number, word(arguments)...);
+  return arch::system_call(number, word(arguments)...);
 }
 
 // For calls on files, which a network file system may interrupt though signals are blocked.
@@ -52,6 +52,8 @@ long truncate(int fd, uint64_t bytes);
 // The start of a small file, or nothing if it cannot be read.
 std::string_view read_file(const char* path, std::span<char> buffer);
 
+// Fills `buffer` from `offset`, as far as the file goes. Returns how much it read, or the error.
+long read_at(int fd, std::span<char> buffer, uint64_t offset);
 // Writes all of `bytes` at `offset`. Returns 0 or the error.
 long write_at(int fd, std::string_view bytes, uint64_t offset);
 
@@ -63,18 +65,15 @@ void replace_with_private(void* memory, size_t bytes);
 
 // Whether reading the word at `address` would succeed.
 bool is_readable(uintptr_t address);
+// False if the aligned word at `address` is certainly unmapped, or holds something else. It is safe
+// even while another thread unmaps that memory.
+bool may_hold(uintptr_t address, uint32_t value);
 
 using SignalSet = uint64_t;
 constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }
 SignalSet pending_signals();
 
-// The kernel's struct sigaction.
-struct SignalAction {
-  uintptr_t handler;
-  uint64_t flags;
-  uintptr_t restorer;
-  SignalSet mask;
-};
+using arch::SignalAction;
 
 inline long sigaction(int signal, const SignalAction* action, SignalAction* old) {
   return call(SYS_rt_sigaction, signal, action, old, sizeof(SignalSet));

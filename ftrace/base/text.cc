@@ -3,7 +3,7 @@
 #include <cerrno>
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/format/log_line.h"
+#include "ftrace/base/escape.h"
 
 namespace ftrace {
 namespace {

@@ -48,8 +48,7 @@ struct LogLinear {
   }
 };
 
-// The buckets of --ftrace-stats: 976 of them, and percentiles within 3.2%. The stubs compute
-// bucket_of in assembly: v below 32, else 16 * e + (v >> e) with e = bit_width(v) - 5.
+// The buckets of --ftrace-stats: 976 of them, and percentiles within 3.2%.
 using StatsBuckets = LogLinear<5>;
 
 }  // namespace ftrace

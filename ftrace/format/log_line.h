@@ -7,8 +7,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
+
+#include "ftrace/base/escape.h"
 
 namespace ftrace {
 
@@ -43,9 +44,5 @@ char* format_line(char* out, const LogLine& line);
 // Right-aligns `value` in the `width` bytes before `end`, with an apostrophe between thousands if
 // `grouped` and they fit. A value too long even without them reads as all nines.
 void format_column(char* end, size_t width, uint64_t value, bool grouped);
-
-// Copies `text` to `out` with control characters and bytes that are not UTF-8 as \xNN, and returns
-// the length. What does not fit is replaced by "...", never in the middle of a character.
-size_t escape_text(std::string_view text, std::span<char> out);
 
 }  // namespace ftrace

@@ -1,5 +1,7 @@
 #include "ftrace/host/api.h"
 
+#include "ftrace/arch/cpu.h"
+
 using ftrace::find_services;
 using ftrace::Services;
 
@@ -31,8 +33,8 @@ int ftrace_set_handler(ftrace_handler handler, void* context) {
 void ftrace_mark_(const char* name, unsigned kinds, uint64_t a, uint64_t b, uint64_t c,
                   uint64_t d) {
   const uint64_t values[] = {a, b, c, d};
-  // Where a sled's call would have left the stack pointer.
-  const auto stack_pointer = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()) - sizeof(uintptr_t);
+  const auto stack_pointer =
+      ftrace::arch::as_seen_by_stub(reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()));
   if (const Services* services = find_services(false))
     services->mark(name, kinds, values, stack_pointer);
 }

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "ftrace/core/startup.h"
+#include "ftrace/control/startup.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/libc_start.h"
@@ -12,13 +12,13 @@
 namespace ftrace {
 namespace {
 
-void* next_definitions[glibc::kDoors];
+void* next_definitions[glibc::kInterposed];
 
 void preinit(int argc, char** argv, char** environment) {
-  // A static link, in which the doors would lead nowhere, fails for want of this symbol.
+  // A static link, in which our interposers would lead nowhere, fails for want of this symbol.
   asm volatile("" : : "r"(_DYNAMIC));
   // Now, because dlsym is not safe where these are called: in signal handlers and after vfork.
-  for (size_t door = 0; door < glibc::kDoors; door++) glibc::behind_door(door);
+  for (size_t index = 0; index < glibc::kInterposed; index++) glibc::real_function(index);
   glibc::connect();
   start_executable({argv + 1, static_cast<size_t>(argc > 0 ? argc - 1 : 0)}, argv, environment);
 }
@@ -27,9 +27,9 @@ void preinit(int argc, char** argv, char** environment) {
 
 }  // namespace
 
-void* glibc::behind_door(size_t index) {
+void* glibc::real_function(size_t index) {
   void*& next = next_definitions[index];
-  if (next == nullptr) next = dlsym(RTLD_NEXT, door_name(index));
+  if (next == nullptr) next = dlsym(RTLD_NEXT, interposed_name(index));
   return next;
 }
 

@@ -1,10 +1,10 @@
 #include "ftrace/host/executable.h"
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/core/host.h"
-#include "ftrace/core/services.h"
-#include "ftrace/core/startup.h"
-#include "ftrace/flags/command_line.h"
+#include "ftrace/base/host.h"
+#include "ftrace/control/command_line.h"
+#include "ftrace/control/services.h"
+#include "ftrace/control/startup.h"
 #include "ftrace/host/api.h"
 #include "ftrace/host/this_module.h"
 

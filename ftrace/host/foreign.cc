@@ -1,5 +1,6 @@
 // The host in libftrace.so, which an instrumented library loads into a program that we did not
-// build. It comes too late to interpose, so it puts its doors into the GOT of each loaded module.
+// build. It comes too late to interpose, so it puts its interposers into the GOT of each loaded
+// module.
 
 #include <dlfcn.h>
 #include <link.h>
@@ -11,24 +12,24 @@
 #include <utility>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/system.h"
-#include "ftrace/core/host.h"
-#include "ftrace/core/services.h"
-#include "ftrace/core/startup.h"
-#include "ftrace/elf/image.h"
+#include "ftrace/control/services.h"
+#include "ftrace/control/startup.h"
 #include "ftrace/host/glibc.h"
+#include "ftrace/program/image.h"
 
-#define FTRACE_DECLARE_DOOR(name, kind) extern "C" void ftrace_door_##name();
-FTRACE_DOORS(FTRACE_DECLARE_DOOR)
+#define FTRACE_DECLARE_INTERPOSER(name, kind) extern "C" void ftrace_interposer_##name();
+FTRACE_INTERPOSED(FTRACE_DECLARE_INTERPOSER)
 
 extern "C" void* __libc_stack_end;
 
 namespace ftrace {
 namespace {
 
-#define FTRACE_OWN_DOOR(name, kind) ftrace_door_##name,
-constexpr void (*kOwnDoors[])() = {FTRACE_DOORS(FTRACE_OWN_DOOR)};
-void* definitions[glibc::kDoors];
+#define FTRACE_INTERPOSER(name, kind) ftrace_interposer_##name,
+constexpr void (*kInterposers[])() = {FTRACE_INTERPOSED(FTRACE_INTERPOSER)};
+void* definitions[glibc::kInterposed];
 
 void* find_definition(const char* name) {
   // An executable that takes a function's address may list its own PLT entry, which leads to us.
@@ -41,14 +42,16 @@ void* find_definition(const char* name) {
 
 void rebind(const Image& image, uintptr_t slot, uintptr_t target) {
   if (load<uintptr_t>(slot) == target) return;
-  const uintptr_t page = round_down(slot, cpu::kPageBytes);
+  const uintptr_t page = round_down(slot, arch::kPageBytes);
   bool is_read_only = false;
   for (const Elf64_Phdr& segment : image.segments()) {
     const uintptr_t start = image.bias() + segment.p_vaddr;
     is_read_only |= segment.p_type == PT_GNU_RELRO && slot >= start &&
-                    page < round_down(start + segment.p_memsz, cpu::kPageBytes);
+                    page < round_down(start + segment.p_memsz, arch::kPageBytes);
   }
-  const auto protect = [&](int how) { return sys::call(SYS_mprotect, page, cpu::kPageBytes, how); };
+  const auto protect = [&](int how) {
+    return sys::call(SYS_mprotect, page, arch::kPageBytes, how);
+  };
   if (is_read_only && protect(PROT_READ | PROT_WRITE) != 0) return;
   *reinterpret_cast<volatile uintptr_t*>(slot) = target;
   if (is_read_only) protect(PROT_READ);
@@ -76,13 +79,13 @@ int rebind_module(dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
     for (const Elf64_Rela& relocation :
          std::span(reinterpret_cast<const Elf64_Rela*>(address(table)),
                    tags[bytes] / sizeof(Elf64_Rela))) {
-      if (!cpu::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
+      if (!arch::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       if (symbol.st_shndx != SHN_UNDEF) continue;
       const std::string_view name = names + symbol.st_name;
-      for (size_t door = 0; door < glibc::kDoors; door++) {
-        if (name != glibc::door_name(door) || definitions[door] == nullptr) continue;
-        rebind(image, image.bias() + relocation.r_offset, address_of(kOwnDoors[door]));
+      for (size_t index = 0; index < glibc::kInterposed; index++) {
+        if (name != glibc::interposed_name(index) || definitions[index] == nullptr) continue;
+        rebind(image, image.bias() + relocation.r_offset, address_of(kInterposers[index]));
       }
     }
   }
@@ -91,13 +94,13 @@ int rebind_module(dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
 
 }  // namespace
 
-void* glibc::behind_door(size_t index) { return definitions[index]; }
+void* glibc::real_function(size_t index) { return definitions[index]; }
 
 extern "C" [[gnu::visibility("default")]] const Services* ftrace_load_runtime() {
   static std::atomic<bool> has_started;
   if (has_started.exchange(true)) return &runtime_services;
-  for (size_t door = 0; door < glibc::kDoors; door++) {
-    definitions[door] = find_definition(glibc::door_name(door));
+  for (size_t index = 0; index < glibc::kInterposed; index++) {
+    definitions[index] = find_definition(glibc::interposed_name(index));
   }
   glibc::connect();
   host.is_foreign = true;

@@ -7,11 +7,11 @@
 #include <cstdlib>
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/core/endings.h"
-#include "ftrace/core/host.h"
-#include "ftrace/core/session.h"
-#include "ftrace/core/signals.h"
-#include "ftrace/core/thread_life.h"
+#include "ftrace/base/host.h"
+#include "ftrace/control/signals.h"
+#include "ftrace/session/endings.h"
+#include "ftrace/session/registry.h"
+#include "ftrace/session/thread_life.h"
 
 // With no module's handle, so that they outlast every destructor.
 extern "C" int ftrace_cxa_atexit(void (*function)(void*, int), void* argument,
@@ -26,7 +26,7 @@ extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*function)())
 namespace ftrace::glibc {
 namespace {
 
-enum class Door : uint8_t {
+enum class Kind : uint8_t {
   kExit,
   kQuickExit,
   kVfork,
@@ -37,21 +37,21 @@ enum class Door : uint8_t {
   kSigaltstack,
 };
 
-#define FTRACE_DOOR_KIND(name, kind) Door::kind,
-constexpr Door kKinds[] = {FTRACE_DOORS(FTRACE_DOOR_KIND)};
-#define FTRACE_DOOR_NAME(name, kind) #name,
-constexpr char kNames[][16] = {FTRACE_DOORS(FTRACE_DOOR_NAME)};
+#define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
+constexpr Kind kKinds[] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_KIND)};
+#define FTRACE_INTERPOSED_NAME(name, kind) #name,
+constexpr char kNames[][16] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_NAME)};
 
 template <typename Function>
-Function* behind(Door kind) {
+Function* real(Kind kind) {
   return reinterpret_cast<Function*>(
-      behind_door(std::find(kKinds, kKinds + kDoors, kind) - kKinds));
+      real_function(std::find(kKinds, kKinds + kInterposed, kind) - kKinds));
 }
 
 using Handler = void (*)(int);
 
 int guarded_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
-  const int result = behind<decltype(guarded_sigaction)>(Door::kSigaction)(signal, action, old);
+  const int result = real<decltype(guarded_sigaction)>(Kind::kSigaction)(signal, action, old);
   if (result != 0) return result;
   if (old != nullptr) {
     const uintptr_t handler = signals::as_program_sees(signal, address_of(old->sa_handler));
@@ -62,16 +62,16 @@ int guarded_sigaction(int signal, const struct sigaction* action, struct sigacti
   return 0;
 }
 
-template <Door kDoor>
+template <Kind kKind>
 Handler guarded_signal(int signal, Handler handler) {
-  const Handler old = behind<Handler(int, Handler)>(kDoor)(signal, handler);
+  const Handler old = real<Handler(int, Handler)>(kKind)(signal, handler);
   const uintptr_t seen = signals::as_program_sees(signal, address_of(old));
   signals::changed(signal);
   return seen == signals::kHiddenDefault ? SIG_DFL : reinterpret_cast<Handler>(seen);
 }
 
 int guarded_sigaltstack(const stack_t* stack, stack_t* old) {
-  const int result = behind<decltype(guarded_sigaltstack)>(Door::kSigaltstack)(stack, old);
+  const int result = real<decltype(guarded_sigaltstack)>(Kind::kSigaltstack)(stack, old);
   if (result == 0) signals::after_sigaltstack(stack != nullptr, old);
   return result;
 }
@@ -110,11 +110,11 @@ void watch_thread(void* thread) {
 
 }  // namespace
 
-const char* door_name(size_t index) { return kNames[index]; }
+const char* interposed_name(size_t index) { return kNames[index]; }
 
 void connect() {
   host.errno_location = __errno_location;
-  host.hides_abort = true;
+  host.abort = address_of(abort);
   host.watch_thread = watch_thread;
   if (__sanitizer_set_death_callback != nullptr) {
     __sanitizer_set_death_callback(sanitizer_stops_process);
@@ -127,31 +127,31 @@ void connect() {
 }
 
 // `argument` is the function's first. Returns what to run in its place.
-extern "C" void* ftrace_open_door(uint32_t index, int argument) {
-  if (!session::is_active()) return behind_door(index);
+extern "C" void* ftrace_interpose(uint32_t index, int argument) {
+  if (!Registry::has_sessions()) return real_function(index);
   switch (kKinds[index]) {
-    case Door::kExit:
+    case Kind::kExit:
       process_exits(argument);
       break;
-    case Door::kQuickExit:
+    case Kind::kQuickExit:
       exit_status = argument;
       break;
-    case Door::kVfork:
+    case Kind::kVfork:
       before_vfork(address_of(__builtin_frame_address(0)));
       break;
-    case Door::kExec:
+    case Kind::kExec:
       process_may_exec();
       break;
-    case Door::kSigaction:
+    case Kind::kSigaction:
       return reinterpret_cast<void*>(guarded_sigaction);
-    case Door::kSignal:
-      return reinterpret_cast<void*>(guarded_signal<Door::kSignal>);
-    case Door::kSysvSignal:
-      return reinterpret_cast<void*>(guarded_signal<Door::kSysvSignal>);
-    case Door::kSigaltstack:
+    case Kind::kSignal:
+      return reinterpret_cast<void*>(guarded_signal<Kind::kSignal>);
+    case Kind::kSysvSignal:
+      return reinterpret_cast<void*>(guarded_signal<Kind::kSysvSignal>);
+    case Kind::kSigaltstack:
       return reinterpret_cast<void*>(guarded_sigaltstack);
   }
-  return behind_door(index);
+  return real_function(index);
 }
 
 }  // namespace ftrace::glibc

@@ -3,16 +3,16 @@
 
 #include <cstddef>
 
-#include "ftrace/host/door_list.h"
+#include "ftrace/abi/interposed.h"
 
 namespace ftrace::glibc {
 
-#define FTRACE_COUNT_DOOR(name, kind) +1  // NOLINT(bugprone-macro-parentheses): a sum's term
-inline constexpr size_t kDoors = FTRACE_DOORS(FTRACE_COUNT_DOOR);
+#define FTRACE_COUNT_ONE(name, kind) +1  // NOLINT(bugprone-macro-parentheses): a sum's term
+inline constexpr size_t kInterposed = FTRACE_INTERPOSED(FTRACE_COUNT_ONE);
 
-// The function behind a door. Each way of linking defines this.
-void* behind_door(size_t index);
-const char* door_name(size_t index);
+// The libc's own version of a function that we interpose on. Each way of linking defines this.
+void* real_function(size_t index);
+const char* interposed_name(size_t index);
 
 // Fills in the host and registers the hooks. It makes no system call.
 void connect();

@@ -12,9 +12,9 @@
 
 #include "ftrace/abi/control.h"
 #include "ftrace/base/bytes.h"
-#include "ftrace/elf/image.h"
 #include "ftrace/host/api.h"
 #include "ftrace/host/this_module.h"
+#include "ftrace/program/image.h"
 
 // The driver links this in: where libftrace.so was when the library was built.
 extern "C" [[gnu::visibility("hidden")]] const char ftrace_runtime_path[];
@@ -34,10 +34,11 @@ int survey_module(dl_phdr_info* info, size_t /*size*/, void* result) {
   auto& survey = *static_cast<Survey*>(result);
   const Image image(info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum});
   if (image.start() == address_of(__ehdr_start)) survey.own_name = info->dlpi_name;
-  const std::string_view note = image.note(kNoteName, kAnchorNote).value_or("");
+  const std::string_view note = image.note(kNoteName, kControlBlockNote).value_or("");
   if (survey.services == nullptr && note.size() >= sizeof(int32_t)) {
-    const auto* anchor = reinterpret_cast<const Anchor*>(note.data() + load<int32_t>(note.data()));
-    if (anchor->ready != 0) survey.services = reinterpret_cast<const Services*>(anchor->services);
+    const auto* block =
+        reinterpret_cast<const ControlBlock*>(note.data() + load<int32_t>(note.data()));
+    if (block->ready != 0) survey.services = reinterpret_cast<const Services*>(block->services);
   }
   return survey.services != nullptr && survey.own_name != nullptr ? 1 : 0;
 }

@@ -1,15 +1,15 @@
 #include "ftrace/host/mini.h"
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/system.h"
-#include "ftrace/core/endings.h"
-#include "ftrace/core/event.h"
-#include "ftrace/core/host.h"
-#include "ftrace/core/signals.h"
-#include "ftrace/core/startup.h"
-#include "ftrace/core/thread_life.h"
+#include "ftrace/control/signals.h"
+#include "ftrace/control/startup.h"
 #include "ftrace/format/log_line.h"
 #include "ftrace/host/executable.h"
+#include "ftrace/session/dispatch.h"
+#include "ftrace/session/endings.h"
+#include "ftrace/session/thread_life.h"
 
 using namespace ftrace;
 
@@ -49,6 +49,6 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack) {
 
 void ftrace_mini_log_syscall(const char* text, size_t size) {
   handle_event({.kind = EventKind::kSyscall,
-                .at = {address_of(__builtin_dwarf_cfa()) - sizeof(uintptr_t)},
+                .at = {arch::as_seen_by_stub(address_of(__builtin_dwarf_cfa()))},
                 .payload = head({text, size}, kMaxNameBytes)});
 }

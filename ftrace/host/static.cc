@@ -1,13 +1,13 @@
 // The host for a static executable on glibc. The flags leave argv before there is TLS, or in a
 // static PIE even relocation, and tracing starts later, before the constructors.
 
-#include "ftrace/core/startup.h"
+#include "ftrace/control/startup.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/libc_start.h"
 
 #define FTRACE_DECLARE_REAL(name, kind) extern "C" void __real_##name();
-FTRACE_DOORS(FTRACE_DECLARE_REAL)
+FTRACE_INTERPOSED(FTRACE_DECLARE_REAL)
 
 namespace ftrace {
 namespace {
@@ -26,9 +26,9 @@ void preinit(int /*argc*/, char** argv, char** environment) {
 
 }  // namespace
 
-void* glibc::behind_door(size_t index) {
+void* glibc::real_function(size_t index) {
 #define FTRACE_REAL(name, kind) __real_##name,
-  static constexpr void (*kReal[])() = {FTRACE_DOORS(FTRACE_REAL)};
+  static constexpr void (*kReal[])() = {FTRACE_INTERPOSED(FTRACE_REAL)};
   return reinterpret_cast<void*>(kReal[index]);
 }
 

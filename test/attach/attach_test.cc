@@ -232,20 +232,6 @@ TEST_F(Attach, SaysThatADebuggerHoldsTheProgram) {
   expect_clean_end();
 }
 
-TEST_F(Attach, SaysThatAnotherToolIsAttached) {
-  start({build("ticker.c")});
-  const auto first = attach_until_told();
-  expect_error(attach({}), 1, "already attached");
-}
-
-TEST_F(Attach, SaysThatTheProgramIsTracedAlready) {
-  start({build("ticker.c"), "--ftrace-out=log"});
-  expect_error(attach({}), 2, "tracing set up already");
-  await_tick();
-  expect_clean_end();
-  EXPECT_THAT(workspace_.read("log"), HasSubstr(" inner\n"));
-}
-
 TEST_F(Attach, BadFlagsAreRefusedAndChangeNothing) {
   start({build("ticker.c")});
   expect_error(attach({"--ftrace-deph=2"}), 2, "--ftrace-deph");

@@ -93,6 +93,7 @@ $(BENCH_PROGRAMS)/recursion-$1-$2 $(BENCH_PROGRAMS)/duktape-$1-$2: $(BENCH_PARTS
 	$(Q)$(BENCH_CC_$1) $$(filter %.o,$$^) -pthread -lm -o $$@
 endef
 $(foreach k,sleds released-sleds,$(eval $(call bench_with_part,$k,handler)))
+$(eval $(call bench_with_part,sleds,stopped))
 $(OBJ)/test/bench/programs/handler.c.tidy: private FLAGS = -I ftrace/include
 $(eval $(call bench_object,xray,test/bench/programs/xray_flight_recorder.cpp))
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/elf/elf_file.h"
-#include "ftrace/sleds/discover.h"
+#include "ftrace/patch/discover.h"
+#include "ftrace/program/elf_file.h"
 #include "test/fuzz/fuzzer.h"
 
 namespace ftrace::test {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "ftrace/flags/command_line.h"
-#include "ftrace/flags/options.h"
+#include "ftrace/control/command_line.h"
+#include "ftrace/control/flags.h"
 #include "ftrace/format/names/glob.h"
 #include "test/fuzz/fuzzer.h"
 

@@ -36,9 +36,10 @@ endef
 
 FUZZED_SHARED := $(FTRACE_SHARED:$(OBJ)/%.o=%.cc)
 FUZZED_BASE := $(FUZZED_SHARED) ftrace/base/text.cc ftrace/base/system.cc
-FUZZED_FLAGS := $(FUZZED_BASE) ftrace/flags/options.cc ftrace/flags/command_line.cc
-FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/sort.cc elf/elf_file.cc \
-  elf/image.cc sleds/discover.cc x86_64/sled_code.cc)
+FUZZED_FLAGS := $(FUZZED_BASE) ftrace/control/flags.cc ftrace/control/command_line.cc
+FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/segments.cc base/sort.cc \
+  program/elf_file.cc program/image.cc patch/discover.cc patch/site_sources.cc) \
+  $(RUNTIME_ARCH)/sled_code.cc
 FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc $(FLAME_PAGE)
 
 .PHONY: fuzz

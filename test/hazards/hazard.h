@@ -45,8 +45,6 @@ struct Hazard {
   std::string before_constructors = {};
   // The functions without whose sleds the runtime cannot tell who the callers of the rest are.
   std::set<std::string> never_skipped = {};
-  // The functions that are not given to --ftrace-under.
-  std::set<std::string> never_under = {};
 };
 
 const std::vector<Hazard>& hazards();

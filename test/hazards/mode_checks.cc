@@ -15,9 +15,10 @@ namespace {
 
 using Lines = std::vector<CallLine>;
 
-// How many of the unfiltered modes a build runs in, and how many of the filtered.
+// How many modes of each kind a build runs in.
 constexpr size_t kUnfilteredModes = 2;
 constexpr size_t kFilteredModes = 3;
+constexpr size_t kPairedModes = 2;
 
 std::map<uint64_t, Lines> by_thread(const Lines& lines) {
   std::map<uint64_t, Lines> threads;
@@ -31,7 +32,6 @@ std::vector<Filter> filters_for(const Hazard& hazard, const CallLog& whole) {
   for (const std::string& name : expected_names(hazard)) {
     if (name == "main" || !is_counted(hazard, name) || whole.count(name) == 0) continue;
     if (!hazard.never_skipped.contains(name)) filters.push_back({.skip = {name}});
-    if (hazard.never_under.contains(name)) continue;
     filters.push_back({.under = {name}});
     filters.push_back({.under = {name}, .depth = 1 + all.size() % 2});
     all.insert(name);
@@ -69,8 +69,11 @@ class ModeChecks {
   }
 
   void check(size_t turn) const {
+    const std::vector<Filter> filters = filters_for(hazard_, whole_);
     std::vector<Mode> modes = share_of(unfiltered_modes(), kUnfilteredModes, turn);
-    std::ranges::copy(share_of(filtered_modes(filters_for(hazard_, whole_)), kFilteredModes, turn),
+    std::ranges::copy(share_of(filtered_modes(filters), kFilteredModes, turn),
+                      std::back_inserter(modes));
+    std::ranges::copy(share_of(paired_modes(filters), kPairedModes, turn),
                       std::back_inserter(modes));
     for (const Mode& mode : modes) {
       SCOPED_TRACE(describe(mode));
@@ -229,8 +232,8 @@ class ModeChecks {
 
   void check_last_calls(const TraceOutput& output, const Lines& expected) const {
     const Trace& trace = output.trace;
-    const size_t death = output.console.rfind(" dies of signal ");
-    const CallLog log(death == std::string::npos ? "" : output.console.substr(death));
+    const CallLog log(output.console);
+    EXPECT_EQ(output.console.find(" dies of signal "), output.console.rfind(" dies of signal "));
     const auto printed = by_thread(log.lines());
     auto made = by_thread(steady(expected, trace.filter));
     std::vector<Lines> living;

@@ -29,8 +29,9 @@ Names matches(const Terminal& terminal, const std::string& command, const std::s
 
 // The command that prints a page as plain text, and warns of any fault in it.
 std::string render(const std::string& page) {
-  return "groff -ww -man -Tascii -P-cbou -rLL=500n -rHY=0 '" + source_path("docs/man/" + page) +
-         "'";
+  const std::string path =
+      page == "ftrace.7" ? built_path("share/man/man7/" + page) : source_path("docs/man/" + page);
+  return "groff -ww -man -Tascii -P-cbou -rLL=500n -rHY=0 '" + path + "'";
 }
 
 void expect_page_covers(const Terminal& terminal, const std::string& page,

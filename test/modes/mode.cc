@@ -87,6 +87,25 @@ std::vector<Mode> filtered_modes(const std::vector<Filter>& filters) {
   return modes;
 }
 
+std::vector<Mode> paired_modes(const std::vector<Filter>& filters) {
+  const Trace ring = {.record = true, .ring = true};
+  std::vector<Mode> modes = {
+      {ring, {.is_attached = true, .log = true}},
+      {{.log = true}, {.is_attached = true, .record = true, .min = true}},
+      {{.record = true, .min = true}, {.is_attached = true, .record = true, .stats = true}},
+      {{.last = kFewCalls}, {.is_attached = true, .record = true, .ring = true}},
+      {{.stats = true}, {.is_attached = true, .last = kAllCalls}},
+  };
+  for (size_t i = 0; i < filters.size(); i++) {
+    const Filter& one = filters[i];
+    const Filter& other = filters[(i + 1) % filters.size()];
+    modes.push_back({ring, {.is_attached = true, .log = true, .stats = true, .filter = one}});
+    modes.push_back(
+        {{.log = true, .filter = one}, {.is_attached = true, .record = true, .filter = other}});
+  }
+  return modes;
+}
+
 std::vector<Mode> share_of(const std::vector<Mode>& modes, size_t count, size_t turn) {
   if (getenv("EVERY_MODE") != nullptr || modes.size() <= count) return modes;
   // A step that shares no factor with the size visits every mode before it repeats one.

@@ -32,6 +32,8 @@ using Mode = std::vector<Trace>;
 // The modes with no filter, and those that use `filters`.
 std::vector<Mode> unfiltered_modes();
 std::vector<Mode> filtered_modes(const std::vector<Filter>& filters);
+// The modes with two traces: one from the command line, and one attached beside it.
+std::vector<Mode> paired_modes(const std::vector<Filter>& filters);
 
 // About `count` of the modes, and others for the next `turn`. With EVERY_MODE in the environment,
 // all of them.

@@ -33,7 +33,7 @@ const Arguments kOutputs[] = {
     {"--ftrace-record=recording", "--ftrace-out=log"},
 };
 
-// How many of the unfiltered modes a program runs in, and how many of the filtered.
+// How many modes of each kind a program runs in.
 constexpr size_t kModesEach = 5;
 
 void expect_match(TracedCalls&& traced, const Account& account, size_t ticks, bool has_fates) {
@@ -227,6 +227,8 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
 
     std::vector<Mode> modes = share_of(unfiltered_modes(), kModesEach, GetParam());
     std::ranges::copy(share_of(filtered_modes(filters), kModesEach, GetParam()),
+                      std::back_inserter(modes));
+    std::ranges::copy(share_of(paired_modes(filters), kModesEach, GetParam()),
                       std::back_inserter(modes));
     for (const Mode& mode : modes) {
       if (HasFailure()) return;

@@ -112,6 +112,20 @@ TEST_P(RunningPrograms, ThatAreOldKeepTheirTraceWhenTodaysToolAsksForAnother) {
   }
 }
 
+TEST_P(RunningPrograms, ThatTakeOneTraceSayWhyTheyRefuseASecond) {
+  compile(old_, {fixture("steps.c"), "-o", "steps"});
+  const auto expect_refusal = [&](int status, const char* reason) {
+    const Outcome second = run(attach_command(new_) + Arguments{"--for=1ms"});
+    EXPECT_EQ(second.exit_code, status);
+    EXPECT_THAT(second.err, testing::HasSubstr(reason));
+  };
+  start({"./steps", "wait", "--ftrace-out=log"});
+  expect_refusal(2, "tracing set up already");
+  start({"./steps", "wait"});
+  const auto first = attach(new_);
+  expect_refusal(1, "already attached");
+}
+
 BESIDE_EACH_RELEASE(RunningPrograms);
 
 }  // namespace

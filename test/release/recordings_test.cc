@@ -15,9 +15,12 @@ class Recordings : public BesideRelease {
       return succeed({tools.program("ftrace"), "log", "recording"}).out;
     };
     EXPECT_EQ(log_by(old_), log_by(new_));
-    // Only the counts are compared, since a later reader may correct a duration.
+    // Only the counts are compared, since a later reader may correct a duration. They go by name,
+    // since it may also tell apart the functions of two programs that share one.
     const auto counts_by = [&](const Toolset& tools) {
-      const char* script = "\"$0\" report recording --format=csv --sort=name | cut -d, -f1,2";
+      const char* script = R"("$0" report recording --format=csv |
+          awk -F, 'NR > 1 { calls[$1] += $2 } END { for (name in calls) print name, calls[name] }' |
+          sort)";
       return succeed({"bash", "-o", "pipefail", "-c", script, tools.program("ftrace")}).out;
     };
     EXPECT_EQ(counts_by(old_), counts_by(new_));

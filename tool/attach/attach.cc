@@ -14,7 +14,7 @@
 #include <thread>
 
 #include "tool/attach/borrowed_thread.h"
-#include "tool/attach/find_anchor.h"
+#include "tool/attach/find_control_block.h"
 #include "tool/attach/relay.h"
 #include "tool/attach/runtime_flags.h"
 #include "tool/attach/signals.h"
@@ -44,7 +44,7 @@ void say(const std::string& message) { fprintf(stderr, "ftrace: %s\n", message.c
 struct Runtime {
   Task thread;
   Memory memory;
-  Anchor anchor;
+  ControlBlock block;
 };
 
 Runtime find_runtime(pid_t pid) {
@@ -53,8 +53,8 @@ Runtime find_runtime(pid_t pid) {
     const std::vector<Task> threads = threads_of(pid);
     if (!threads.empty()) {
       Memory memory(threads.front());
-      if (const std::optional<Anchor> anchor = find_anchor(threads.front(), memory)) {
-        return {threads.front(), std::move(memory), *anchor};
+      if (const std::optional<ControlBlock> block = find_control_block(threads.front(), memory)) {
+        return {threads.front(), std::move(memory), *block};
       }
     }
     if (Clock::now() < deadline) {
@@ -70,13 +70,22 @@ Runtime find_runtime(pid_t pid) {
   }
 }
 
-// The runtime has one request and one stack for all comers.
-system::Descriptor lock_process(pid_t pid) {
-  system::Descriptor folder(open(fmt::format("/proc/{}", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+// Takes a flock on a folder of /proc, and holds it while the descriptor is open. The descriptor is
+// not valid if another tool has the lock.
+system::Descriptor try_lock(const std::string& path, int how) {
+  system::Descriptor folder(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const bool is_taken = flock(folder.get(), how | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  return is_taken ? system::Descriptor() : std::move(folder);
+}
+
+// A runtime of the first release takes only one tool, and a tool of that release wants to be alone.
+system::Descriptor lock_process(pid_t pid, const ControlBlock& block) {
+  system::Descriptor lock =
+      try_lock(fmt::format("/proc/{}", pid), block.version >= 2 ? LOCK_SH : LOCK_EX);
+  if (!lock.valid() && Task(pid).state() != 0) {
     throw std::runtime_error(fmt::format("another ftrace is already attached to process {}", pid));
   }
-  return folder;
+  return lock;
 }
 
 void fill(std::span<char> field, const std::string& text, const char* what) {
@@ -89,7 +98,10 @@ void fill(std::span<char> field, const std::string& text, const char* what) {
 class Session {
  public:
   Session(pid_t pid, Signals& signals)
-      : pid_(pid), signals_(signals), runtime_(find_runtime(pid)), lock_(lock_process(pid)) {}
+      : pid_(pid),
+        signals_(signals),
+        runtime_(find_runtime(pid)),
+        lock_(lock_process(pid, runtime_.block)) {}
 
   int run(RuntimeFlags& flags, std::optional<uint64_t> duration_ns) {
     fill(request_.console, add_relay(STDERR_FILENO), "the FIFO's path");
@@ -116,7 +128,7 @@ class Session {
 
  private:
   bool program_lives() const {
-    return runtime_.memory.read<char>(runtime_.anchor.request).has_value();
+    return runtime_.memory.read<char>(runtime_.block.request).has_value();
   }
 
   std::string add_relay(int output) { return relays_.emplace_back(runtime_.thread, output).path(); }
@@ -186,9 +198,12 @@ class Session {
     request_.command = command;
     sent_at_ = Clock::now();
     request_.serial = sent_at_.time_since_epoch().count();
+    // The runtime has one request and one stack, so tools take turns with them.
+    system::Descriptor turn;
     for (size_t attempt = 0; program_lives(); attempt++) {
+      if (!turn.valid()) turn = try_lock(fmt::format("/proc/{}/task", pid_), LOCK_EX);
       const std::vector<Task> threads = easiest_to_borrow(threads_of(pid_));
-      if (!threads.empty()) {
+      if (turn.valid() && !threads.empty()) {
         const Reply reply = send_through(threads[attempt % threads.size()]);
         if (reply != Reply::kRetry) return reply;
       }
@@ -198,15 +213,15 @@ class Session {
   }
 
   Reply send_through(const Task& thread) {
-    const auto& [_, memory, anchor] = runtime_;
-    BorrowedThread borrowed(thread, memory, anchor, [this](bool may_give_up) {
+    const auto& [_, memory, block] = runtime_;
+    BorrowedThread borrowed(thread, memory, block, [this](bool may_give_up) {
       may_give_up ? pause_for_thread() : void(pause(kReplyInterval));
     });
     request_.reply = Reply::kNone;
     // The write also proves that the stopped thread still runs the same program.
     const bool answered =
-        borrowed.held() && memory.write(anchor.request, &request_, sizeof request_) &&
-        borrowed.call_control() && memory.read(anchor.request, &request_, sizeof request_);
+        borrowed.held() && memory.write(block.request, &request_, sizeof request_) &&
+        borrowed.call_control() && memory.read(block.request, &request_, sizeof request_);
     return answered ? request_.reply : Reply::kRetry;
   }
 

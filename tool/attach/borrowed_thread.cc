@@ -9,7 +9,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "tool/attach/mend.h"
+#include "tool/attach/restart_syscall.h"
 
 namespace ftrace::attach {
 namespace {
@@ -18,11 +18,11 @@ constexpr uint64_t kDirectionFlag = 0x400;
 
 }  // namespace
 
-BorrowedThread::BorrowedThread(const Task& thread, const Memory& memory, const Anchor& anchor,
+BorrowedThread::BorrowedThread(const Task& thread, const Memory& memory, const ControlBlock& block,
                                Pause pause)
     : thread_(thread),
       memory_(memory),
-      anchor_(anchor),
+      block_(block),
       pause_(std::move(pause)),
       wait_clock_(thread) {
   if (ptrace(PTRACE_SEIZE, thread_.id(), 0, PTRACE_O_TRACEEXIT) != 0) {
@@ -41,8 +41,8 @@ BorrowedThread::BorrowedThread(const Task& thread, const Memory& memory, const A
 
 BorrowedThread::~BorrowedThread() {
   if (!held_) return;
-  if (stopped_by_us_ && memory_.read<char>(anchor_.request)) {
-    registers_ = mend_system_call(thread_, memory_, anchor_, registers_, wait_clock_.waited());
+  if (stopped_by_us_ && memory_.read<char>(block_.request)) {
+    registers_ = restart_syscall(thread_, memory_, block_, registers_, wait_clock_.waited());
   }
   ptrace(PTRACE_SETREGS, thread_.id(), 0, &registers_);
   ptrace(PTRACE_SETSIGMASK, thread_.id(), sizeof signal_mask_, &signal_mask_);
@@ -53,9 +53,9 @@ bool BorrowedThread::call_control() {
   // Signals that come meanwhile stay pending, and meet the thread where the program left it.
   const uint64_t all_signals = ~uint64_t{0};
   user_regs_struct call = registers_;
-  call.rip = anchor_.call_and_sleep;
-  call.rax = anchor_.control;
-  call.rsp = anchor_.stack_top & ~uint64_t{15};
+  call.rip = block_.call_and_sleep;
+  call.rax = block_.control;
+  call.rsp = block_.stack_top & ~uint64_t{15};
   call.orig_rax = -1;  // there is no system call to resume
   call.eflags &= ~kDirectionFlag;
   if (ptrace(PTRACE_SETSIGMASK, thread_.id(), sizeof all_signals, &all_signals) != 0 ||
@@ -68,7 +68,7 @@ bool BorrowedThread::call_control() {
 
 bool BorrowedThread::run_until_reply() {
   const auto has_replied = [this] {
-    return memory_.read<Reply>(anchor_.request + offsetof(ControlRequest, reply))
+    return memory_.read<Reply>(block_.request + offsetof(ControlRequest, reply))
                .value_or(Reply::kNone) != Reply::kNone;
   };
   for (int passed_on = 0;;) {

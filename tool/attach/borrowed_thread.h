@@ -20,7 +20,7 @@ class BorrowedThread {
   using Pause = std::function<void(bool may_give_up)>;
 
   // Throws if the rights are lacking.
-  BorrowedThread(const Task& thread, const Memory& memory, const Anchor& anchor, Pause pause);
+  BorrowedThread(const Task& thread, const Memory& memory, const ControlBlock& block, Pause pause);
   BorrowedThread(const BorrowedThread&) = delete;
   BorrowedThread& operator=(const BorrowedThread&) = delete;
   ~BorrowedThread();
@@ -28,8 +28,8 @@ class BorrowedThread {
   // False if the thread has ended.
   bool held() const { return held_; }
 
-  // Calls the anchor's `control`, until the request has a reply. False if the thread ended first;
-  // throws if the call crashed.
+  // Calls the control block's `control`, until the request has a reply. False if the thread ended
+  // first; throws if the call crashed.
   bool call_control();
 
  private:
@@ -45,7 +45,7 @@ class BorrowedThread {
 
   Task thread_;
   const Memory& memory_;
-  const Anchor& anchor_;
+  const ControlBlock& block_;
   Pause pause_;
   WaitClock wait_clock_;
   bool held_ = false;

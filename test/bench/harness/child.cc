@@ -88,6 +88,7 @@ Child::Child(Command command)
 Child::~Child() {
   if (pid_ > 0) {
     kill(pid_, SIGTERM);
+    kill(pid_, SIGCONT);  // in case it is stopped
     waitpid(pid_, nullptr, 0);
   }
   for (const int descriptor : {pipe_, out_, err_}) {
@@ -110,6 +111,21 @@ int Child::open_sink(Sink sink) {
 bool Child::has_ended() const {
   siginfo_t info{};
   return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid_;
+}
+
+void Child::await_stop() const {
+  siginfo_t info{};
+  checked(waitid(P_PID, pid_, &info, WSTOPPED | WEXITED | WNOWAIT), "waitid");
+}
+
+bool Child::await_message(const std::string& text) const {
+  // A descriptor of its own leaves the child's offset alone.
+  const std::string path = fmt::format("/proc/self/fd/{}", err_);
+  while (system::read_file(path).find(text) == std::string::npos) {
+    if (has_ended()) return false;
+    usleep(1000);
+  }
+  return true;
 }
 
 Finished Child::wait() {

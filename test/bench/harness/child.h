@@ -65,6 +65,10 @@ class Child {
 
   pid_t pid() const { return pid_; }
   bool has_ended() const;
+  // Waits until it has stopped or ended.
+  void await_stop() const;
+  // Waits until its stderr, which must be kept, holds `text`. False if it ends first.
+  bool await_message(const std::string& text) const;
   // Throws the program's messages if it does not end with the command's exit code.
   Finished wait();
 

@@ -123,6 +123,20 @@ class RowList {
             Sink::kNull, {"--ftrace-last=100"});
     add_recording({{"combined", "log-record"}, "log to /dev/null with a recording"},
                   {"--ftrace-out=/dev/null"});
+    add_beside_ring(
+        {{"combined", "two", "two-stats"}, "two traces: a ring, and `--ftrace-stats` attached"},
+        "--ftrace-stats");
+    add_beside_ring(
+        {{"combined", "two", "two-log"}, "two traces: a ring, and a log to /dev/null attached"},
+        "--ftrace-out=/dev/null");
+  }
+
+  void add_beside_ring(CallRow row, const std::string& attached) {
+    const auto make = [&](auto& program) {
+      return trace_twice(plan_, workload_, program, {record_flag(), "--ftrace-ring=1M"},
+                         {attached});
+    };
+    add_ours(std::move(row), make, "sleds-stopped");
   }
 
   // XRay needs clang, so its baseline is its own build, unpatched.

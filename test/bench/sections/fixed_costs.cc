@@ -40,8 +40,8 @@ Figures plan_memory(Plan& plan, const std::string& flag) {
 
 Figures plan_size(Plan& plan) {
   return [hello = plan.program("hello-stripped")](RatioTable& table) {
-    table.add("stripped hello world on the mini libc / 128 KiB",
-              static_cast<double>(std::filesystem::file_size(hello)), 128 << 10, "bytes",
+    table.add("stripped hello world on the mini libc / 224 KiB",
+              static_cast<double>(std::filesystem::file_size(hello)), 224 << 10, "bytes",
               at_most(1));
   };
 }

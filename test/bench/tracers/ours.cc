@@ -1,5 +1,6 @@
 #include "test/bench/tracers/ours.h"
 
+#include <csignal>
 #include <fstream>
 #include <stdexcept>
 
@@ -89,6 +90,42 @@ class Handler final : public OurTracer {
   }
 };
 
+class TwoTraces final : public OurTracer {
+ public:
+  TwoTraces(Plan& plan, const Workload& workload, const std::string& program, const Words& own,
+            Words attached)
+      : OurTracer(workload, program, own),
+        tool_(plan.product("bin/ftrace")),
+        attached_(std::move(attached)) {}
+
+ private:
+  struct Result {
+    Cost cost;
+    std::string tools_stderr;
+  };
+
+  // The cost is the program's alone. The tool only waits, since no log passes through it.
+  Result run_attached(const Words& arguments, const Words& flags) const {
+    Child program({traced(arguments)});
+    program.await_stop();
+    Child tool({Words{tool_, "attach", std::to_string(program.pid())} + flags});
+    if (!tool.await_message("attached to process")) throw std::runtime_error(tool.wait().err);
+    kill(program.pid(), SIGCONT);
+    const Finished finished = program.wait();
+    if (!finished.err.empty()) throw std::runtime_error(finished.err);
+    return {finished.cost, tool.wait().err};
+  }
+
+  Cost trace(const Words& arguments) override { return run_attached(arguments, attached_).cost; }
+
+  Tally count(const Words& arguments) override {
+    return tally_report(run_attached(arguments, {"--ftrace-stats"}).tools_stderr);
+  }
+
+  std::string tool_;
+  Words attached_;
+};
+
 }  // namespace
 
 TracerPointer trace_to_log(const Workload& workload, const std::string& program, Sink sink,
@@ -103,6 +140,11 @@ TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std
 
 TracerPointer trace_to_handler(const Workload& workload, const std::string& program) {
   return std::make_shared<Handler>(workload, program, Words{});
+}
+
+TracerPointer trace_twice(Plan& plan, const Workload& workload, const std::string& program,
+                          const Words& own, const Words& attached) {
+  return std::make_shared<TwoTraces>(plan, workload, program, own, attached);
 }
 
 TracerPointer trace_selectively(const Workload& workload, const std::string& program,

@@ -20,6 +20,11 @@ TracerPointer trace_to_handler(const Workload& workload, const std::string& prog
 TracerPointer trace_selectively(const Workload& workload, const std::string& program,
                                 const Words& flags);
 
+// Two traces at once: one with the flags `own`, and one that `ftrace attach` adds with the flags
+// `attached`. `program` has programs/stopped.c linked in.
+TracerPointer trace_twice(Plan& plan, const Workload& workload, const std::string& program,
+                          const Words& own, const Words& attached);
+
 inline std::string record_flag() { return std::string("--ftrace-record=") + kOutputFile; }
 
 }  // namespace ftrace::bench

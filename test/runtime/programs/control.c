@@ -130,18 +130,39 @@ SEEN void* compute(void* unused) {
   return unused;
 }
 
-FTRACE_NEVER static void switch_under_threads(int switches) {
+FTRACE_NEVER static void switch_under_threads(int switches, int (*on)(void), int (*off)(void)) {
   pthread_t threads[4];
   for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, compute, NULL);
   int failures = 0;
   for (int i = 0; i < switches; i++) {
-    failures += (i % 2 == 0 ? ftrace_start() : ftrace_stop()) != 0;
+    failures += (i % 2 == 0 ? on() : off()) != 0;
     // The threads must get to run in both states, even on one processor.
     for (const long seen = rounds; i % 101 == 0 && rounds < seen + 8;) sched_yield();
   }
   is_over = 1;
   for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
   printf("%d failures, %ld wrong\n", failures, (long)wrong);
+}
+
+// Each trace is freed while the threads are in the middle of its events.
+FTRACE_NEVER static int replace_trace(void) {
+  static const char* const kFlags[] = {
+      "--ftrace-record=recording --ftrace-slow=fibonacci:10s",
+      "--ftrace-record=recording --ftrace-ring=64K --ftrace-under=scale",
+      "--ftrace-out=/dev/null --ftrace-last=10",
+      "--ftrace-record=recording --ftrace-min=1us --ftrace-clock=monotonic",
+  };
+  static int turn;
+  return ftrace_configure(kFlags[turn++ % 4]) | ftrace_start();
+}
+
+FTRACE_NEVER static void configure_wrongly(const char* flags) {
+  ftrace_configure("--ftrace-record=recording --ftrace-ring=64K");
+  ftrace_start();
+  before();
+  printf("%d\n", ftrace_configure(flags));
+  afterwards();
+  ftrace_stop();
 }
 
 #define IS(name) (strcmp(argv[1], name) == 0)
@@ -153,6 +174,8 @@ FTRACE_NEVER int main(int argc, char** argv) {
   if (IS("configure_twice")) configure_twice();
   if (IS("snapshot")) take_snapshot(argv[2]);
   if (IS("handler")) use_handler();
-  if (IS("threads")) switch_under_threads(atoi(argv[2]));
+  if (IS("threads")) switch_under_threads(atoi(argv[2]), ftrace_start, ftrace_stop);
+  if (IS("replace")) switch_under_threads(atoi(argv[2]), replace_trace, replace_trace);
+  if (IS("configure_wrongly")) configure_wrongly(argv[2]);
   return 0;
 }

@@ -1,0 +1,6 @@
+// The stubs that sleds lead to. Only code that uses no vector register can include this.
+#pragma once
+
+#ifdef __x86_64__
+#include "ftrace/arch/x86_64/stubs.h"
+#endif

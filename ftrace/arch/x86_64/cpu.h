@@ -1,0 +1,124 @@
+// The few instructions that the runtime needs and C++ cannot spell.
+#pragma once
+
+#include <cpuid.h>
+#include <elf.h>
+#include <ucontext.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace ftrace::arch {
+
+inline constexpr uint16_t kElfMachine = EM_X86_64;
+inline constexpr uintptr_t kPageBytes = 4096;
+inline constexpr char kVdsoClock[] = "__vdso_clock_gettime";
+
+// The runtime knows a call by its stack pointer as seen from a stub: after the sled's own call has
+// pushed its return address. These two convert from the program's stack pointer, and to the place
+// where a function that is at its entry or its exit has its return address.
+constexpr uintptr_t as_seen_by_stub(uintptr_t stack_pointer) { return stack_pointer - 8; }
+constexpr uintptr_t return_slot(uintptr_t stub_stack_pointer) { return stub_stack_pointer + 8; }
+
+// The kernel's struct sigaction.
+struct SignalAction {
+  static constexpr uint64_t kHasRestorer = 0x04000000;
+
+  uintptr_t handler;
+  uint64_t flags;
+  uintptr_t restorer;
+  uint64_t mask;
+};
+
+// No frame that the kernel pushes for a signal handler is smaller.
+inline constexpr uintptr_t kSmallestSignalFrame = 1024;
+
+inline long system_call(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0,
+                        long f = 0) {
+  register long r10 asm("r10") = d;
+  register long r8 asm("r8") = e;
+  register long r9 asm("r9") = f;
+  asm volatile("syscall"
+               : "+a"(number)
+               : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+               : "rcx", "r11", "memory");
+  return number;
+}
+
+inline bool fills_got_slot(uint32_t relocation) {
+  return relocation == R_X86_64_JUMP_SLOT || relocation == R_X86_64_GLOB_DAT;
+}
+
+inline uint64_t read_tsc() { return __builtin_ia32_rdtsc(); }
+
+// Whether the TSC keeps one rate through every power state.
+inline bool has_invariant_tsc() {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  return __get_cpuid(0x80000007, &a, &b, &c, &d) != 0 && (d & 1U << 8) != 0;
+}
+
+// The best way that this processor has to save its vector and x87 registers.
+enum class VectorSave : uint8_t { kFxsave, kXsave, kThoseInUse };
+
+inline VectorSave find_vector_save() {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  if (__get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_OSXSAVE) == 0) return VectorSave::kFxsave;
+  __get_cpuid_count(7, 0, &a, &b, &c, &d);
+  const bool has_narrow_masks = (b & (bit_AVX512F | bit_AVX512BW)) == bit_AVX512F;
+  constexpr unsigned kTellsWhatIsInUse = 1 << 2;
+  __get_cpuid_count(0xd, 1, &a, &b, &c, &d);
+  return (a & kTellsWhatIsInUse) != 0 && !has_narrow_masks ? VectorSave::kThoseInUse
+                                                           : VectorSave::kXsave;
+}
+
+// It asks only once, because cpuid takes microseconds in a virtual machine.
+inline VectorSave best_vector_save() {
+  static std::atomic<int> known = -1;
+  if (known < 0) known = static_cast<int>(find_vector_save());
+  return static_cast<VectorSave>(known.load());
+}
+
+// Below this size, `rep` takes longer to start than a loop takes to finish.
+inline constexpr size_t kBulkBytes = 64;
+
+inline void bulk_copy(char* to, const char* from, size_t size) {
+  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}
+
+inline void bulk_fill(char* to, int byte, size_t size) {
+  asm volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(byte) : "memory");
+}
+
+inline uintptr_t stack_pointer_of(const ucontext_t& context) {
+  return context.uc_mcontext.gregs[REG_RSP];
+}
+
+inline void pause() { __builtin_ia32_pause(); }
+
+// Its first word holds its own address for the thread's whole life.
+inline uintptr_t thread_pointer() {
+  uintptr_t pointer;
+  asm("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
+// (value << shift) / divisor, or the largest number if that does not fit.
+inline uint64_t shift_and_divide(uint64_t value, int shift, uint64_t divisor) {
+  uint64_t high = value >> (64 - shift);
+  uint64_t low = value << shift;
+  if (high >= divisor) return UINT64_MAX;
+  asm("divq %2" : "+a"(low), "+d"(high) : "r"(divisor) : "cc");
+  return low;
+}
+
+}  // namespace ftrace::arch
+
+// In calls.S.
+extern "C" {
+void ftrace_call_on_stack(void (*function)(void*), void* argument, void* stack_top);
+// Calls code that is not ours, and that may use the vector and x87 registers. Takes 3 KiB of stack.
+void ftrace_call_foreign(void (*function)(void*), void* argument, ftrace::arch::VectorSave how);
+// What a signal handler returns to.
+void ftrace_signal_restorer();
+}

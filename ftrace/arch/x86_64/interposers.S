@@ -1,0 +1,38 @@
+// Our versions of the functions in ftrace/abi/interposed.h. Each asks ftrace_interpose() where to
+// go, and jumps there with the registers and the stack as it found them, which suits execl and
+// vfork too. The build defines NAME_PREFIX, which differs for each way of linking.
+
+#include "ftrace/abi/interposed.h"
+#include "ftrace/arch/x86_64/assembly.h"
+
+	.text
+	.set	index, 0
+
+.macro DEFINE_INTERPOSER name, prefix
+	// It is weak so that a program's own definition wins.
+	.weak	\prefix\name
+	.type	\prefix\name, @function
+\prefix\name:
+	.cfi_startproc
+	mov	$index, %r11d
+	jmp	ftrace_interposer
+	END(\prefix\name)
+	.set	index, index + 1
+.endm
+
+#define INTERPOSER(name, kind) DEFINE_INTERPOSER name, NAME_PREFIX;
+	FTRACE_INTERPOSED(INTERPOSER)
+
+FUNCTION(ftrace_interposer)
+	.irp	register, %rax, %rdi, %rsi, %rdx, %rcx, %r8, %r9
+	PUSH(\register)
+	.endr
+	mov	%rdi, %rsi
+	mov	%r11d, %edi
+	call	ftrace_interpose
+	mov	%rax, %r11
+	.irp	register, %r9, %r8, %rcx, %rdx, %rsi, %rdi, %rax
+	POP(\register)
+	.endr
+	jmp	*%r11
+END(ftrace_interposer)

@@ -1,0 +1,47 @@
+// The program's registers at a sled, as `ftracer` saves them on the stack.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/arch/cpu.h"
+#include "ftrace/base/bytes.h"
+
+namespace ftrace::arch {
+
+class Registers {
+ public:
+  // Which stub the sled led to.
+  uint64_t kind() const { return kind_; }
+  // This is the same at a function's entry and at its exits.
+  uintptr_t stack_pointer() const { return address_of(&sled_return_); }
+  // The function's own return address. It is only meaningful at an entry or an exit.
+  uintptr_t return_address() const { return return_address_; }
+
+  // The words that hold integer and pointer arguments at an entry, and results at an exit.
+  std::string_view arguments() const { return bytes_of(arguments_); }
+  std::string_view results() const { return bytes_of(results_); }
+
+  // The kernel starts a handler with its second and third arguments pointing into the frame that
+  // it has just pushed: a return address, a ucontext, then a siginfo.
+  bool enters_signal_handler() const {
+    constexpr uintptr_t kKernelContextBytes = 304;
+    return arguments_[2] == address_of(this + 1) &&
+           arguments_[1] == arguments_[2] + kKernelContextBytes;
+  }
+  // In that case, where the stack was when the signal came.
+  uintptr_t interrupted_stack_pointer() const {
+    return stack_pointer_of(*reinterpret_cast<const ucontext_t*>(arguments_[2]));
+  }
+
+ private:
+  uint64_t results_[2];    // rax, rdx
+  uint64_t arguments_[6];  // rdi, rsi, rdx, rcx, r8, r9
+  [[maybe_unused]] uint64_t r10_, r11_;
+  uint64_t kind_;
+  [[maybe_unused]] uint64_t rcx_;
+  uint64_t sled_return_;
+  uint64_t return_address_;
+};
+
+}  // namespace ftrace::arch

@@ -1,0 +1,86 @@
+// The stubs that patched sleds lead to. They preserve every register but the flags.
+//
+// A fast stub calls one C++ function, which saves only the registers that it uses. If that function
+// declines the event, the stub jumps on to the next one. The last in each chain is a generic stub,
+// which goes to `ftracer` (ftracer.S) to save all the registers and call ftrace_on_sled().
+//
+// A stub that takes an operand is reached through a thunk, which has pushed %rcx and put the
+// operand there. The others are called by the sled itself.
+#pragma once
+
+#include <cstdint>
+
+#include "ftrace/arch/x86_64/registers.h"
+
+// The mini libc's build drops .eh_frame, and debuggers use the other table there.
+asm(".cfi_sections .eh_frame, .debug_frame");
+
+extern "C" {
+[[gnu::visibility("hidden")]] void ftracer();
+// `operand` is the Function at an entry, and the jump's target at a tail call.
+void ftrace_on_sled(const ftrace::arch::Registers* registers, uintptr_t operand);
+}
+
+namespace ftrace::arch {
+
+using Stub = void();
+
+// What a fast path returns. Any other value means that it has handled the event, but that signal
+// handlers have left events of their own meanwhile, which the generic path must see to now.
+enum class FastResult : intptr_t {
+  kDone = 0,
+  kDeclined = 1,  // Try the next stub.
+  kUnusual = -1,  // Go straight to the generic stub.
+};
+
+using FastPath = FastResult(uintptr_t stack_pointer, uintptr_t operand);
+
+// `kKind` comes back as Registers::kind(). Kind 0 stands for no new event.
+template <bool kHasOperand, int kKind>
+[[gnu::naked]] void generic_stub() {
+  asm(R"(
+    .if %c0 == 0
+    push %%rcx
+    .endif
+    .cfi_adjust_cfa_offset 8
+    push $%c1
+    .cfi_adjust_cfa_offset 8
+    jmp ftracer)" ::"i"(int{kHasOperand}),
+      "i"(kKind));
+}
+
+// The operand is the fourth argument because that is the one in %rcx.
+template <bool kHasOperand, FastPath* kFast>
+[[gnu::no_caller_saved_registers, gnu::flatten, gnu::aligned(64), gnu::noinline]] FastResult
+call_fast_path(long, long, long, uintptr_t operand) {
+  // The stub has pushed %rax, and the thunk %rcx before it.
+  const uintptr_t stack_pointer = address_of(__builtin_dwarf_cfa()) + (kHasOperand ? 16 : 8);
+  return kFast(stack_pointer, operand);
+}
+
+template <bool kHasOperand, int kKind, FastPath* kFast,
+          Stub* kNext = generic_stub<kHasOperand, kKind>>
+[[gnu::naked, gnu::aligned(16)]] void fast_stub() {
+  asm(R"(
+    .cfi_adjust_cfa_offset 8 * %c0
+    push %%rax
+    .cfi_adjust_cfa_offset 8
+    call %P1
+    cmp $1, %%rax
+    pop %%rax
+    .cfi_adjust_cfa_offset -8
+    jae 1f
+    .if %c0
+    pop %%rcx
+    .cfi_adjust_cfa_offset -8
+    .endif
+    ret
+    .cfi_adjust_cfa_offset 8 * %c0
+1:  je %P2
+    js %P3
+    jmp %P4)" ::"i"(int{kHasOperand}),
+      "i"(call_fast_path<kHasOperand, kFast>), "i"(kNext), "i"(generic_stub<kHasOperand, kKind>),
+      "i"(generic_stub<kHasOperand, 0>));
+}
+
+}  // namespace ftrace::arch

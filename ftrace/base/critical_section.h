@@ -1,0 +1,50 @@
+// The runtime does all of its rare work in a critical section: with signals blocked, on a stack of
+// its own. So no signal handler finds its thread holding a lock, and a thread with little stack
+// left is safe. A section takes no lock by itself, so several threads can be in one. One that
+// begins inside another is a part of that.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ftrace/base/lock.h"
+#include "ftrace/base/system.h"
+
+namespace ftrace {
+
+class CriticalSection {
+ public:
+  template <typename Work>
+  static void run(Work work) {
+    run([](void* closure) { (*static_cast<Work*>(closure))(); }, &work);
+  }
+
+  // For a thread that a debugger has borrowed. That thread, or one that is stopped, may hold a lock
+  // that `work` needs. So `work` runs now only if every section is waiting for the reader of some
+  // file that lies outside the `needed` memory. Otherwise the next section to end runs it.
+  static void run_or_post(void (*work)(), uintptr_t needed, size_t needed_bytes);
+
+  // The section whose stack holds this address, or null.
+  static CriticalSection* at(uintptr_t stack_pointer);
+  static CriticalSection& current();
+
+  // The signals that are pending only because this section blocks them.
+  sys::SignalSet delayed_signals() const;
+  // Takes back the SIGPIPE or SIGXFSZ that a write which failed with `error` has raised.
+  void retract_signal_of(long error) const;
+  // Says which file's reader this section may be waiting for, or null once it no longer is.
+  void set_awaited_file(const void* file) { awaited_file_ = file; }
+
+ private:
+  static void run(void (*work)(void*), void* argument);
+  static CriticalSection& claim();
+
+  alignas(16) char stack_[256 << 10] = {};
+  Lock in_use_;
+  std::atomic<CriticalSection*> next_;  // They are never freed, and the list grows at its end.
+  std::atomic<const void*> awaited_file_;
+  sys::SignalSet programs_mask_ = 0;
+  sys::SignalSet programs_write_signals_ = 0;  // Pending already when the section began.
+};
+
+}  // namespace ftrace

@@ -1,0 +1,14 @@
+// Makes text from outside safe to put on a line of ours.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace ftrace {
+
+// Copies `text` to `out` with control characters and bytes that are not UTF-8 as \xNN, and returns
+// the length. What does not fit is replaced by "...", never in the middle of a character.
+size_t escape_text(std::string_view text, std::span<char> out);
+
+}  // namespace ftrace

@@ -1,0 +1,39 @@
+// One open call.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "ftrace/arch/cpu.h"
+#include "ftrace/program/function.h"
+
+namespace ftrace {
+
+struct Frame {
+  // A call is taken to be on its caller's stack, without further thought, up to this far below it.
+  static constexpr uintptr_t kNearBytes = 8192;
+  // Past this many tail calls in a row, each takes the place of the one before.
+  static constexpr size_t kMaxTailChain = 32;
+
+  // Where the function's return address lies.
+  uintptr_t return_slot() const { return arch::return_slot(stack_pointer); }
+
+  // As a stub sees it, which is the same at the function's entry and at its exits.
+  uintptr_t stack_pointer;
+  // While the slot holds this, the call has very likely not ended.
+  uintptr_t return_address;
+  const Function* function;
+  uintptr_t tail_target;  // Where it has jumped, which may be kAnyTarget, or 0.
+  uint64_t start_ticks;
+  uint32_t stack_bytes;
+  uint32_t rewind_to;     // --ftrace-min: its entry's offset in the block; 0 if it has to stay
+  uint64_t callee_ticks;  // --ftrace-stats: the time of the calls that it has made
+  uint64_t total_before;  // --ftrace-stats: its function's total when it began
+};
+
+static_assert(sizeof(Frame) == 64, "a depth is then a shift, and a frame one cache line");
+
+// Outermost first.
+using Frames = std::span<Frame>;
+
+}  // namespace ftrace

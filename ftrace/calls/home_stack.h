@@ -1,0 +1,37 @@
+// The stack that a thread started on and the one for its signal handlers, as against those of its
+// coroutines.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace ftrace {
+
+struct HomeStack {
+  // The calling thread's, which is at `stack_pointer` on some stack.
+  static HomeStack find(uintptr_t stack_pointer, uintptr_t main_stack_top);
+
+  bool holds(uintptr_t stack_pointer);
+
+  uintptr_t top;  // a word that is always readable and never changes
+  uintptr_t bottom;
+  // Only the libc knows a thread's bottom, and it allocates when asked. So that moves down as it is
+  // needed, until it meets the guard page. A stack with no guard may take in its neighbours.
+  bool is_probed = false;
+  bool has_met_guard = false;
+};
+
+struct SignalStack {
+  // The calling thread's. It holds nothing if there is none.
+  static SignalStack find();
+  // How often the program has been seen to change any thread's.
+  static inline std::atomic<uint32_t> changes;
+
+  bool holds(uintptr_t stack_pointer) const { return stack_pointer - bottom < bytes; }
+
+  uintptr_t bottom;
+  uintptr_t bytes;
+  uint32_t found_at = UINT32_MAX;  // The count of changes then.
+};
+
+}  // namespace ftrace

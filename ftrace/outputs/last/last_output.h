@@ -1,0 +1,57 @@
+// --ftrace-last: keeps each thread's latest calls, and prints them if the process crashes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ftrace/base/signal_order.h"
+#include "ftrace/outputs/output.h"
+
+namespace ftrace {
+
+class LastWriter : public OutputWriter {
+ public:
+  void put_entry(const Call& call) {
+    const uint64_t count = count_;
+    entries_[count & mask_] = {call.frame.function, call.ticks, call.frame.stack_bytes,
+                               static_cast<uint32_t>(call.depth)};
+    store_in_order(count_, count + 1);
+  }
+  void enter(const Call& call, bool is_resumed) {
+    if (!is_resumed) put_entry(call);
+  }
+  void free_memory() { sys::unmap(entries_, bytes()); }
+
+ private:
+  friend class LastOutput;
+
+  struct Entry {
+    const Function* function;
+    uint64_t ticks;
+    uint32_t stack_bytes;
+    uint32_t depth;
+  };
+
+  size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
+
+  Entry* entries_ = nullptr;
+  uint64_t mask_ = 0;
+  uint64_t count_ = 0;
+  const ThreadCalls* thread_ = nullptr;
+};
+
+class LastOutput : public Output<LastWriter> {
+ public:
+  using Output::Output;
+
+  bool is_wanted() const { return trace_.options.last_calls != 0; }
+  bool prints_on_console() const { return true; }
+
+  bool start(LastWriter& writer, ThreadCalls& thread);
+  void end(const Ending& ending);
+
+ private:
+  void print(const LastWriter& writer);
+};
+
+}  // namespace ftrace

@@ -1,0 +1,126 @@
+#include "ftrace/outputs/log/log_output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace ftrace {
+namespace {
+
+LogTables* make_tables() {
+  auto* tables = reinterpret_cast<LogTables*>(sys::map(sizeof(LogTables)));
+  for (int i = 0; tables != nullptr && i < 1000; i++) {
+    const auto digit = [&](int unit) { return static_cast<char>('0' + i / unit % 10); };
+    const char text[] = {'\'', digit(100), digit(10), digit(1)};
+    store_text(tables->thousands[i], bytes_of(text));
+  }
+  return tables;
+}
+
+}  // namespace
+
+bool LogOutput::open(Text& error) {
+  const std::string_view pattern = trace_.options.log_path;
+  if (pattern.empty()) {
+    out_ = &trace_.console.file();
+    return true;
+  }
+  Path path;
+  trace_.expand_path(pattern, path);
+  if (!check_opened(file_.open(path.view(), O_WRONLY | O_CREAT | O_APPEND), pattern, error)) {
+    return false;
+  }
+  is_own_file_ = file_.is_regular();
+  // With /dev/stderr and the like, the program's offset in the file must be ours too.
+  for (const int fd : {STDERR_FILENO, STDOUT_FILENO}) {
+    if (!is_own_file_ || !file_.is_same_file(fd)) continue;
+    is_own_file_ = false;
+    return check_opened(file_.duplicate(fd), pattern, error);
+  }
+  return true;
+}
+
+bool LogOutput::begin(Existing existing, Text& error) {
+  if (tables_ == nullptr) tables_ = make_tables();
+  is_sync_ = trace_.options.sync || out_->is_terminal();
+  if (!is_own_file_) return true;
+  const bool in_use = !file_.claim();
+  const bool joins = existing == Existing::kJoin || (existing == Existing::kJoinIfInUse && in_use);
+  const long result = joins ? 0 : sys::truncate(file_.descriptor(), 0);
+  file_.share();
+  return check_opened(result, trace_.options.log_path, error);
+}
+
+// A child answers only for its own lines.
+bool LogOutput::begin_in_child(Text& error) {
+  lost_ = unnoted_ = 0;
+  return !is_per_process(trace_.options.log_path) ||
+         (open(error) && begin(Existing::kReplace, error));
+}
+
+void LogOutput::flush() {
+  const OutputFile::Writing writing(*out_);
+  for_each_writer([&](LogWriter& writer) { write_out(writing, writer); });
+}
+
+// Once the process is ending, the calling thread writes each line at once. The others are about to
+// be killed, so they write no more: a line that one was writing would be torn.
+void LogOutput::end(const Ending& ending) {
+  const uint32_t tid = sys::tid();
+  const OutputFile::Writing writing(*out_);
+  is_sync_ |= ending.is_final;
+  for_each_writer([&](LogWriter& writer) {
+    write_out(writing, writer);
+    if (!ending.is_final || writer.thread_ == nullptr) return;
+    writer.is_connected_ = writer.thread_->tid == tid;
+    if (writer.is_connected_) writer.limit_ = nullptr;
+  });
+  if (lost_ != 0) {
+    Notice(&trace_.console) << lost_ << " lines of the log were lost: " << Cause{cause_};
+  }
+  lost_ = 0;
+}
+
+void LogOutput::close() {
+  {
+    const OutputFile::Writing writing(*out_);
+    is_closed_ = true;
+  }
+  file_.close();
+}
+
+void LogOutput::write_out(const OutputFile::Writing& writing, LogWriter& writer) {
+  char* end = std::atomic_ref(writer.cursor_).load(std::memory_order_acquire);
+  if (end == nullptr) return;
+  if (writer.is_connected_) write(writing, {writer.written_, end});
+  writer.written_ = end;
+}
+
+// What cannot be written is counted, and the log says so when it can be written again.
+void LogOutput::write(const OutputFile::Writing& writing, std::string_view lines) {
+  if (is_closed_ || is_broken_ || lines.empty()) return;
+  long error = 0;
+  if (unnoted_ != 0) {
+    Message note;
+    note << "ftrace: " << unnoted_ << " lines were lost here: " << Cause{cause_} << "\n";
+    std::string_view line = note.view();
+    error = writing.write_lines(line);
+    if (error == 0 && out_ != &file_) lost_ -= std::min(lost_, unnoted_);
+    if (error == 0) unnoted_ = 0;
+  }
+  if (error == 0) error = writing.write_lines(lines);
+  if (error == 0) return;
+  cause_ = error;
+  is_broken_ = error == -EPIPE || error == -ECONNRESET;
+  if (is_broken_) {
+    Notice(&trace_.console) << "the log's reader has gone, so the log stops here";
+    return;
+  }
+  const uint64_t count = std::count(lines.begin(), lines.end(), '\n');
+  lost_ += count;
+  unnoted_ += count;
+}
+
+}  // namespace ftrace

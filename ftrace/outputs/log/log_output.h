@@ -1,0 +1,56 @@
+// The call log: the file or console that every thread's LogWriter flushes into.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/outputs/log/log_writer.h"
+#include "ftrace/outputs/output.h"
+#include "ftrace/outputs/output_file.h"
+
+namespace ftrace {
+
+class LogOutput : public Output<LogWriter> {
+ public:
+  using Output::Output;
+
+  bool is_wanted() const { return trace_.options.logs() && !is_broken_; }
+  bool follows_calls() const { return trace_.options.log_calls; }
+  bool has_failed() const { return is_broken_; }
+  bool prints_on_console() const { return trace_.options.log_path.empty(); }
+  const OutputFile* file() const { return out_; }
+
+  bool open(Text& error);
+  bool begin(Text& error) { return begin(trace_.existing, error); }
+  bool begin_in_child(Text& error);
+  bool start(LogWriter& writer, ThreadCalls& thread) {
+    return writer.start(*this, thread, enlist(writer));
+  }
+  void flush();
+  void end(const Ending& ending);
+  void close();
+  void free_memory() { sys::unmap(tables_, sizeof(LogTables)); }
+
+ private:
+  friend LogWriter;
+
+  bool begin(Existing existing, Text& error);
+  // Writes the writer's lines that are whole, even while its thread goes on adding more.
+  void write_out(const OutputFile::Writing& writing, LogWriter& writer);
+  void write(const OutputFile::Writing& writing, std::string_view lines);
+
+  OutputFile* out_ = &file_;  // Or else the console's.
+  LogTables* tables_ = nullptr;
+  bool is_own_file_ = false;  // It is not a stream, nor the program's stdout or stderr.
+  bool is_sync_ = false;
+  std::atomic<bool> is_broken_ = false;  // Its reader has gone.
+  // The rest changes only while the file is held for writing.
+  bool is_closed_ = false;
+  uint64_t lost_ = 0;
+  uint64_t unnoted_ = 0;  // Those of the lost lines that the log itself does not tell of yet.
+  long cause_ = 0;
+  OutputFile file_;
+};
+
+}  // namespace ftrace

@@ -1,0 +1,136 @@
+#include "ftrace/outputs/log/log_writer.h"
+
+#include <algorithm>
+
+#include "ftrace/base/critical_section.h"
+#include "ftrace/base/signal_order.h"
+#include "ftrace/format/marker_text.h"
+#include "ftrace/outputs/log/log_output.h"
+
+namespace ftrace {
+namespace {
+
+// Each step takes the generic path, which costs more than missing the first-level cache does.
+constexpr size_t kLargestBlankStep = 128 << 10;
+// This much fits a pipe, so its reader works while we format the next lines.
+constexpr size_t kStreamBufferBytes = 48 << 10;
+
+}  // namespace
+
+// The lines that an earlier thread left in the buffer stay there, and go out with this one's.
+bool LogWriter::start(LogOutput& output, const ThreadCalls& thread, bool is_new) {
+  output_ = &output;
+  thread_ = &thread;
+  if (is_new || buffer_ == nullptr) {
+    if (buffer_ == nullptr) buffer_ = sys::map(kBufferBytes);
+    cursor_ = written_ = buffer_;
+    is_connected_ = true;
+  }
+  if (buffer_ == nullptr) return false;
+  buffer_end_ = buffer_ + (output.file()->is_stream() ? kStreamBufferBytes : kBufferBytes);
+  tables_ = output.tables_;
+  // A thread that makes few calls touches few pages.
+  blank_step_ = arch::kPageBytes;
+  next_window_ = {};
+  take_next_window();
+  recover();
+  return true;
+}
+
+void LogWriter::format_prefix() {
+  std::fill(store_text(prefix_, "FUN"), std::end(prefix_), ' ');
+  format_column(prefix_ + kPidEnd, kPidEnd - kKindEnd - 1, thread_->pid, false);
+  format_column(prefix_ + kTidEnd, kTidEnd - kPidEnd - 1, thread_->tid, false);
+  format_column(prefix_ + kTimeEnd, kTimeEnd - kTidEnd - 1, window_.start_ns(), true);
+}
+
+void LogWriter::take_next_window() {
+  store_in_order(is_changing_window_, true);
+  window_ = next_window_;
+  format_prefix();
+  // After 27 hours the time is too wide for the apostrophes that the fast path would write.
+  if (window_.start_ns() != 0 && prefix_[kTimeEnd - 4] != '\'') tables_ = nullptr;
+  store_in_order(is_changing_window_, false);
+}
+
+uint64_t LogWriter::nanoseconds(uint64_t ticks) {
+  Clock& clock = output_->trace_.clock;
+  if (clock.kind() == Clock::Kind::kNone) return 0;
+  if (const std::optional<uint64_t> ns = window_.nanoseconds(ticks)) return *ns;
+  const Instant now = clock.now();
+  next_window_ = window_;
+  next_window_.move(ticks, now.ticks, now.monotonic_ns - clock.origin().monotonic_ns,
+                    clock.scale(now.ticks));
+  take_next_window();
+  return window_.nanoseconds(ticks).value_or(window_.start_ns());
+}
+
+void LogWriter::enter(const Call& call, bool is_resumed) {
+  if (is_resumed) return;
+  add("FUN", call.ticks, call.frame.stack_bytes, call.depth, call.frame.function->name());
+}
+
+void LogWriter::note(const Note& note) {
+  const Options& options = output_->trace_.options;
+  if (note.kind == EventKind::kSyscall && options.log_syscalls) {
+    add("SYS", note.ticks, note.stack_bytes, note.open.size(), note.payload);
+  } else if (note.kind == EventKind::kMarker && options.log_calls) {
+    char text[kMaxNameBytes];
+    add("MRK", note.ticks, note.stack_bytes, note.open.size(),
+        {text, marker_text(note.payload, text)});
+  }
+}
+
+// A child of vfork has no moment at which it could flush: its exec or exit ends it at once.
+bool LogWriter::is_sync() const { return output_->is_sync_ || thread_->is_vfork_child; }
+
+void LogWriter::add(const char* kind, uint64_t ticks, uint32_t stack_bytes, uint32_t depth,
+                    std::string_view text) {
+  if (cursor_ + kLineRoom >= buffer_end_) flush();
+  char* end = format_line(
+      cursor_, {kind, thread_->pid, thread_->tid, nanoseconds(ticks), stack_bytes, depth, text});
+  if (tables_ != nullptr && stack_bytes < LogTables::kStackLimit && stack_bytes % 8 == 0) {
+    // This is one store, because other threads read it.
+    char* entry = tables_->stack + stack_bytes;
+    if (entry[0] == '\0') store(entry, load<uint64_t>(cursor_ + kIndentStart - 8));
+  }
+  std::atomic_ref(cursor_).store(end, std::memory_order_release);
+  is_sync() ? flush() : blank_ahead();
+}
+
+void LogWriter::blank_ahead() {
+  if (cursor_ + kLineRoom >= blank_end_) {
+    char* from = std::max(cursor_, blank_end_);
+    char* to = std::min(from + blank_step_, buffer_end_);
+    std::fill(from, to, ' ');
+    blank_end_ = to;
+    blank_step_ = std::min(2 * blank_step_, kLargestBlankStep);
+  }
+  limit_ = tables_ != nullptr ? blank_end_ - kLineRoom : nullptr;
+}
+
+void LogWriter::flush() {
+  CriticalSection::run([this] {
+    {
+      const OutputFile::Writing writing(*output_->out_);
+      output_->write_out(writing, *this);
+      cursor_ = written_ = buffer_;
+    }
+    recover();
+    if (output_->has_failed()) output_->trace_.console.flush();
+  });
+}
+
+// If another thread is waiting for the reader, this one ends without its lines having gone out.
+// They go with those of the next thread that gets this buffer, or when all buffers are flushed.
+void LogWriter::thread_ends() {
+  if (cursor_ != written_ && !output_->out_->is_waiting()) flush();
+}
+
+void LogWriter::recover() {
+  limit_ = nullptr;
+  blank_end_ = cursor_;
+  if (is_changing_window_) take_next_window();
+}
+
+}  // namespace ftrace

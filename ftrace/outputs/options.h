@@ -1,0 +1,67 @@
+// What the flags ask of one trace.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "ftrace/calls/clock.h"
+
+namespace ftrace {
+
+// The values of a flag that may be repeated. Each is a comma-separated list of globs.
+struct GlobLists {
+  static constexpr size_t kMax = 256;
+
+  std::span<const std::string_view> all() const { return {lists, count}; }
+  bool empty() const { return count == 0; }
+
+  std::string_view lists[kMax];
+  size_t count;
+};
+
+// What the first traced process tells its descendants, through FTRACE.
+struct Inheritance {
+  uint64_t origin_ns;
+  uint64_t origin_ticks;
+  std::string_view directory;
+};
+
+// It points into the flags that it was parsed from. Value-initialise it.
+struct Options {
+  static constexpr uint64_t kSmallestRing = 4 << 10;
+  static constexpr uint64_t kLargestRing = uint64_t{4} << 30;
+  static constexpr uint64_t kMostLastCalls = 1'000'000;
+
+  uint64_t depth_limit() const { return max_depth != 0 ? max_depth : UINT64_MAX; }
+  bool logs() const { return log_calls || log_syscalls; }
+  // With --ftrace-slow, the size bounds what is held back, and there is no ring.
+  uint64_t ring_size() const { return slow.empty() ? ring_bytes : 0; }
+
+  bool has_output;
+  bool help;
+  bool off;
+  bool paused;
+  bool log_calls;
+  bool log_syscalls;
+  bool sync;
+  bool stats;
+  ClockChoice clock;
+  int toggle_signal;
+  uint64_t max_depth;  // 0 is no limit, here and below
+  uint64_t min_ns;
+  uint64_t ring_bytes;
+  uint64_t last_calls;
+  std::string_view log_path;  // empty for stderr
+  std::string_view record_path;
+  GlobLists only;
+  GlobLists skip;
+  GlobLists under;
+  GlobLists slow;
+  uint64_t slow_ns[GlobLists::kMax];  // for each of `slow`
+  std::optional<Inheritance> inherited;
+};
+
+}  // namespace ftrace

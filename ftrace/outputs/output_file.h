@@ -1,0 +1,94 @@
+// A descriptor of the runtime's own. It sits at a high number, out of the program's way. The
+// program may still close it and reuse the number, so it is checked before each use, and opened
+// again if it can be. Use it only inside a CriticalSection.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/base/lock.h"
+#include "ftrace/base/text.h"
+
+namespace ftrace {
+
+class OutputFile {
+ public:
+  // The right to write lines, which one thread has at a time. Getting it and using it can both take
+  // as long as the file's reader likes, but they hold up only the threads that write to this file.
+  class Writing {
+   public:
+    explicit Writing(OutputFile& file);
+    Writing(const Writing&) = delete;
+    Writing& operator=(const Writing&) = delete;
+    ~Writing();
+
+    // Writes whole lines, never a part of one, and removes them from `lines`. Returns 0 or the
+    // error.
+    long write_lines(std::string_view& lines) const { return file_.write_lines(lines); }
+
+   private:
+    OutputFile& file_;
+  };
+
+  // Each returns 0 or the error. No other thread may be using the file yet. `path` is absolute.
+  long open(std::string_view path, int flags);
+  // Goes on writing where `fd` does now, even if the program redirects that.
+  long duplicate(int fd);
+  // Holds nothing open, and writes to `fd` for as long as it is the same file.
+  long borrow(int fd);
+  void close();
+
+  bool is_open() const { return state_ != State::kClosed; }
+  bool is_regular() const { return kind_ == Kind::kRegular; }
+  bool is_terminal() const { return kind_ == Kind::kTerminal; }
+  bool is_stream() const { return kind_ == Kind::kStream || is_terminal(); }
+  bool is_same_file(int fd) const;
+  bool is_same_file(const OutputFile& other) const {
+    return is_open() && other.is_open() && device_ == other.device_ && inode_ == other.inode_;
+  }
+  const char* path() const { return path_; }
+
+  // Some thread is waiting for the reader to make room.
+  bool is_waiting() const { return is_waiting_; }
+  bool has_lost_its_reader() const;
+
+  // This is negative if the file is out of reach.
+  int descriptor();
+
+  // Whether no other traced process has this file. Either way, share() must follow.
+  bool claim();
+  // Tells later comers that the file is in use, and waits for one who has claimed it.
+  void share();
+
+  // The process is dying, and a reader that has stopped reading must not hold it up.
+  static void stop_waiting_for_readers();
+
+ private:
+  enum class State : uint8_t { kClosed, kOwned, kBorrowed };
+  enum class Kind : uint8_t { kRegular, kDevice, kStream, kTerminal };
+
+  long take(long fd, State state);
+  int check_descriptor();
+  long write_lines(std::string_view& lines);
+  long write_some(std::string_view bytes);
+  bool await_room();
+  bool take_back(size_t bytes);
+
+  Lock lock_;
+  State state_ = State::kClosed;
+  Kind kind_ = Kind::kDevice;
+  bool lacks_nowait_ = false;
+  bool has_given_up_ = false;
+  bool ends_mid_line_ = false;
+  std::atomic<bool> is_waiting_ = false;
+  std::atomic<int> fd_ = -1;
+  int source_fd_ = -1;  // What it was duplicated from, if there is no path.
+  int flags_ = 0;
+  uint64_t device_ = 0;
+  uint64_t inode_ = 0;
+  char path_[kPathBytes];
+};
+
+}  // namespace ftrace

@@ -1,0 +1,97 @@
+// Writes a recording's events into a block.
+//
+// The block may be mapped into the file, and the process killed at any instruction. So each event
+// comes with the zero unit that ends the block, and its first unit is stored last. A signal handler
+// may jump out at any instruction too, and the next block then starts from last_ticks(). So that is
+// never behind the block's events.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/signal_order.h"
+#include "ftrace/calls/frame.h"
+#include "ftrace/format/recording.h"
+
+namespace ftrace {
+
+class EventEncoder {
+ public:
+  // The most that any of these takes, its payload or frames aside.
+  static constexpr size_t kEventRoom = 48;
+  static constexpr size_t kAdvanceBytes = recording::kControlHeadBytes + sizeof(uint64_t);
+
+  // Starts again at `events`, with no events.
+  void reset(char* events, uint64_t ticks) {
+    store(events, uint16_t{0});
+    cursor_ = events;
+    store_in_order(last_ticks_, ticks);
+  }
+
+  char* cursor() const { return cursor_; }
+  uint64_t last_ticks() const { return last_ticks_; }
+
+  // The common events, for a time that is not before the last event's and that fits the event.
+  bool entry_fits(uint64_t ticks) const {
+    return ticks - last_ticks_ < 1 << recording::kEntryDeltaBits;
+  }
+  bool exit_fits(uint64_t ticks) const {
+    return ticks - last_ticks_ < 1 << recording::kExitDeltaBits;
+  }
+  void put_entry(uint64_t ticks, uint32_t function, uint32_t gap_bytes) {
+    const uint32_t delta = ticks - last_ticks_;
+    put(ticks, recording::entry_event(delta, function, gap_bytes / recording::kGapUnit),
+        recording::kEntryBytes);
+  }
+  void put_exit(uint64_t ticks) {
+    put(ticks, uint32_t{recording::exit_event(ticks - last_ticks_)}, recording::kExitBytes);
+  }
+  // This one takes any time that is not before the last event's.
+  void put_advance(uint64_t ticks) {
+    char* const record = cursor_;
+    store(store(record + recording::kControlHeadBytes, ticks - last_ticks_), uint16_t{0});
+    put(ticks, recording::control_event(recording::Control::kAdvance) | uint32_t{8} << 16,
+        kAdvanceBytes);
+  }
+
+  // For the rest, a time before the last event's is taken as that.
+  void advance(uint64_t ticks);
+  void entry(const Frame& frame, uint32_t callers_stack_bytes);
+  void resume(const Frame& frame);
+  void exit(uint64_t ticks);
+  void unwind(uint64_t ticks, uint32_t calls);
+  void marker(uint64_t ticks, uint32_t stack_bytes, std::string_view payload);
+  // Lists at most `most` of the frames.
+  void stack(recording::StackReason reason, Frames frames, size_t most, uint64_t lost_calls);
+
+  // Takes back all from `advance` on, which is where advance() was called for `frame`'s start.
+  void rewind(char* advance, const Frame& frame) {
+    reset(advance, frame.start_ticks - load<uint64_t>(advance + recording::kControlHeadBytes));
+  }
+
+  struct Contents {
+    uint64_t entries;
+    size_t whole_bytes;  // Up to the zero unit, or to an event that is cut short.
+  };
+  static Contents scan(std::string_view events);
+
+ private:
+  template <typename Word>
+  void put(uint64_t ticks, Word event, size_t bytes) {
+    char* const at = cursor_;
+    store_in_order(last_ticks_, ticks);
+    store(at, event);
+    cursor_ = at + bytes;
+  }
+
+  uint64_t reach(uint64_t ticks, int delta_bits);
+  void control(recording::Control kind, std::string_view payload);
+  void commit_control(recording::Control kind, char* end);
+
+  char* cursor_;
+  uint64_t last_ticks_;
+};
+
+}  // namespace ftrace

@@ -1,0 +1,135 @@
+#include "ftrace/outputs/record/live_blocks.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include <atomic>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/outputs/record/event_encoder.h"
+
+namespace ftrace {
+
+using namespace recording;
+
+namespace {
+
+// Room for a checkpoint and the longest marker.
+constexpr size_t kSmallestBlock = 2 << 10;
+// A ring forgets a block at a time, so it is always at least this nearly full.
+constexpr size_t kBlocksInRing = 16;
+
+}  // namespace
+
+EventsBlock& LiveBlocks::header() const { return *reinterpret_cast<EventsBlock*>(block_); }
+
+LiveBlocks::Shape LiveBlocks::shape_of(uint64_t ring_bytes) {
+  if (ring_bytes == 0) return {kLargestBlock, 1};
+  const size_t block_bytes = std::clamp(round_down(ring_bytes / kBlocksInRing, kBlockAlignment),
+                                        kSmallestBlock, kLargestBlock);
+  return {block_bytes, ring_bytes / block_bytes};
+}
+
+bool LiveBlocks::map(RecordingFile& file, Shape shape) {
+  file_ = &file;
+  block_bytes_ = shape.block_bytes;
+  count_ = shape.count;
+  range_ = file.map_live(shape.bytes());
+  block_ = range_.memory;
+  has_wrapped_ = false;
+  return is_mapped();
+}
+
+void LiveBlocks::unmap() {
+  if (is_mapped()) file_->unmap_live(range_.memory, count_ * block_bytes_);
+  range_ = {};
+}
+
+void LiveBlocks::begin_stream(uint32_t process, uint32_t tid) {
+  identity_ = {};
+  identity_.block = {BlockType::kEvents, static_cast<uint32_t>(block_bytes_)};
+  identity_.process = process;
+  identity_.stream = file_->next_stream();
+  identity_.tid = tid;
+  identity_.flags = kLiveBlock;
+  sys::call(SYS_prctl, PR_GET_NAME, identity_.thread_name);
+}
+
+void LiveBlocks::read_thread_name(bool is_own_thread) {
+  char name[sizeof identity_.thread_name] = {};
+  if (is_own_thread) {
+    sys::call(SYS_prctl, PR_GET_NAME, name);
+  } else {
+    FixedText<48> path;
+    path << "/proc/self/task/" << identity_.tid << "/comm";
+    const size_t size = sys::read_file(path.c_str(), name).size();
+    if (size == 0) return;
+    name[size - 1] = '\0';
+  }
+  store_text(identity_.thread_name, bytes_of(name));
+  store_text(header().thread_name, bytes_of(name));
+}
+
+void LiveBlocks::hide(uint64_t start_ticks) {
+  std::atomic_ref(header().sequence).store(0, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  EventsBlock fresh = identity_;
+  fresh.sequence = 0;
+  fresh.start_ticks = start_ticks;
+  // Until its type and size are there, a reader takes any other word for a block's start.
+  store(block_, fresh.block);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  header() = fresh;
+}
+
+void LiveBlocks::show() {
+  std::atomic_ref(header().sequence).store(++identity_.sequence, std::memory_order_release);
+}
+
+void LiveBlocks::next_in_ring() {
+  const bool wraps = end() == range_.memory + count_ * block_bytes_;
+  has_wrapped_ |= wraps;
+  block_ = wraps ? range_.memory : end();
+}
+
+size_t LiveBlocks::seal_copy(char* copy, size_t bytes) {
+  const size_t padded = round_up(bytes, kBlockAlignment);
+  std::fill(copy + bytes, copy + padded, 0);
+  store(copy, BlockHeader{BlockType::kEvents, static_cast<uint32_t>(padded)});
+  store(copy + offsetof(EventsBlock, flags), uint32_t{0});
+  return padded;
+}
+
+size_t LiveBlocks::copy(const char* cursor, char* to) const {
+  return seal_copy(to, store_text(to, {block_, cursor}) - to);
+}
+
+// It runs on a CriticalSection's stack, which has room for this buffer.
+bool LiveBlocks::append(const char* cursor) const {
+  alignas(64) char buffer[kLargestBlock];
+  return file_->append({buffer, copy(cursor, buffer)}) != 0;
+}
+
+uint64_t LiveBlocks::append_ring() const {
+  const size_t latest = (block_ - range_.memory) / block_bytes_;
+  uint64_t lost = 0;
+  for (size_t age = 0; age < (has_wrapped_ ? count_ : latest + 1); age++) {
+    const std::string_view block(range_.memory + (latest + count_ - age) % count_ * block_bytes_,
+                                 block_bytes_);
+    if (lost == 0 && file_->append(block) != 0) continue;
+    lost += EventEncoder::scan(tail(block, sizeof(EventsBlock))).entries;
+  }
+  return lost;
+}
+
+void LiveBlocks::trim(const char* cursor) const {
+  // The longest event that may be under way.
+  constexpr size_t kMargin = 2 << 10;
+  const uintptr_t from = round_up(address_of(cursor) + kMargin, arch::kPageBytes);
+  const uintptr_t to =
+      round_down(address_of(range_.memory) + count_ * block_bytes_, arch::kPageBytes);
+  if (is_in_file() && !has_wrapped_ && from < to)
+    sys::call(SYS_madvise, from, to - from, MADV_REMOVE);
+}
+
+}  // namespace ftrace

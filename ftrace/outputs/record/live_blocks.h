@@ -1,0 +1,73 @@
+// The blocks that one thread writes events into, mapped into the recording so that they outlive
+// SIGKILL: a single one, which is appended to the file each time it fills, or a ring of them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/format/recording.h"
+#include "ftrace/outputs/record/recording_file.h"
+
+namespace ftrace {
+
+class LiveBlocks {
+ public:
+  static constexpr size_t kLargestBlock = 64 << 10;
+
+  struct Shape {
+    size_t bytes() const { return block_bytes * count; }
+
+    size_t block_bytes;
+    size_t count;
+  };
+  // `ring_bytes` is 0 for a single block.
+  static Shape shape_of(uint64_t ring_bytes);
+  // Turns the copy of a live block's first `bytes` into a block of its own, and returns its size.
+  static size_t seal_copy(char* copy, size_t bytes);
+
+  // False if there is no memory.
+  bool map(RecordingFile& file, Shape shape);
+  void unmap();
+  bool is_mapped() const { return range_.memory != nullptr; }
+  bool is_in_file() const { return range_.is_in_file; }
+  bool is_ring() const { return count_ > 1; }
+
+  // The blocks that follow are the calling thread's, as a new stream.
+  void begin_stream(uint32_t process, uint32_t tid);
+  // From any thread.
+  void read_thread_name(bool is_own_thread);
+
+  // Empties the current block. Readers see it, as the stream's next, once it is shown.
+  void hide(uint64_t start_ticks);
+  void show();
+  void next_in_ring();
+
+  char* start() const { return block_; }
+  char* events() const { return block_ + sizeof(recording::EventsBlock); }
+  char* end() const { return block_ + block_bytes_; }
+  size_t block_bytes() const { return block_bytes_; }
+
+  // Copies the current block, whose events end at `cursor`, and returns the copy's size.
+  size_t copy(const char* cursor, char* to) const;
+  // False if it was lost.
+  bool append(const char* cursor) const;
+  // Appends a ring that could not be mapped into the file, latest block first. Returns
+  // how many calls found no room.
+  uint64_t append_ring() const;
+  // Frees the file's pages that lie well past `cursor`, unless a ring uses them.
+  void trim(const char* cursor) const;
+
+ private:
+  recording::EventsBlock& header() const;
+
+  char* block_;
+  RecordingFile* file_;
+  LiveRange range_;
+  size_t block_bytes_;
+  size_t count_;
+  bool has_wrapped_;
+  recording::EventsBlock identity_;  // the fields that every block of the stream has
+};
+
+}  // namespace ftrace

@@ -1,0 +1,140 @@
+#include "ftrace/outputs/record/record_output.h"
+
+#include <cerrno>
+
+#include "ftrace/outputs/record/snapshot.h"
+
+namespace ftrace {
+
+bool RecordOutput::open(Text& error) {
+  const std::string_view pattern = trace_.options.record_path;
+  Path path;
+  trace_.expand_path(pattern, path);
+  const long result = file_.open(path.view());
+  if (result != -ESPIPE) return check_opened(result, pattern, error);
+  error << "cannot open " << Escaped{pattern}
+        << ": a recording must be a file, not a pipe or a terminal";
+  return false;
+}
+
+bool RecordOutput::begin(Existing existing, Text& error) {
+  const Options& options = trace_.options;
+  const uint32_t selection = (options.min_ns != 0 ? recording::kSelectMin : 0) |
+                             (options.ring_size() != 0 ? recording::kSelectRing : 0) |
+                             (options.slow.empty() ? 0 : recording::kSelectSlow);
+  if (!check_opened(file_.begin(existing, selection), options.record_path, error)) return false;
+  process_ = file_.add_process(0, 0, trace_.flags);
+  return true;
+}
+
+// A child goes on in its parent's file, unless the name asks for one each.
+bool RecordOutput::begin_in_child(Text& error) {
+  file_.forget_loss();
+  if (!is_per_process(trace_.options.record_path)) {
+    process_ = add_child();
+    return true;
+  }
+  if (!open(error) || !begin(Existing::kReplace, error)) return false;
+  for (KnownModule* known = modules_; known != nullptr; known = known->next) {
+    known->is_recorded = false;
+    watch_slow_calls(*known->module);
+  }
+  record_names();
+  return true;
+}
+
+void RecordOutput::add_module(const Module& module) {
+  if (module.functions.empty()) return;
+  last_id_ = std::max<uint32_t>(last_id_, module.functions.back()->id);
+  watch_slow_calls(module);
+  auto* known = arena_.allocate<KnownModule>();
+  if (known == nullptr) {
+    has_dropped_names_ |= !file_.add_module(process_.serial, module);
+    return;
+  }
+  known->module = &module;
+  known->next = modules_;
+  modules_ = known;
+  record_names();
+}
+
+// Names for which there was no room are tried again. False if some are still missing.
+bool RecordOutput::record_names() {
+  bool has_all = !has_dropped_names_;
+  for (KnownModule* known = modules_; known != nullptr; known = known->next) {
+    if (known->is_recorded.exchange(true) || file_.add_module(process_.serial, *known->module)) {
+      continue;
+    }
+    known->is_recorded = has_all = false;
+  }
+  return has_all;
+}
+
+void RecordOutput::watch_slow_calls(const Module& module) {
+  if (trace_.options.slow.empty()) return;
+  const auto threshold_of = [&](const Function& function) {
+    return trace_.probes.of(function).is_traced ? trace_.selection.slow_threshold(function)
+                                                : std::nullopt;
+  };
+  size_t watched = 0;
+  for (const Function* function : module.functions) watched += threshold_of(*function) ? 1 : 0;
+  if (watched == 0) return;
+  recording::TallyEntry* tally = file_.add_tally(process_.serial, watched);
+  for (const Function* function : module.functions) {
+    const std::optional<uint64_t> threshold = threshold_of(*function);
+    if (!threshold) continue;
+    trace_.probes.make(*function)->tally = tally;
+    if (tally != nullptr) *tally++ = {function->id, 0, *threshold, 0};
+  }
+}
+
+bool RecordOutput::start(RecordWriter& writer, ThreadCalls& thread) {
+  const Lock::Held held(writer.lock_);
+  const bool is_new = enlist(writer);
+  if (is_closed_) return false;
+  writer.process_ = thread.is_vfork_child ? add_child() : process_;
+  return writer.start(trace_, file_, thread, is_new);
+}
+
+void RecordOutput::end(const Ending& ending) {
+  for_each_writer([&](RecordWriter& writer) {
+    const Lock::Held held(writer.lock_);
+    if (writer.is_connected_) writer.secure(ending.is_final, trace_.end_of(*writer.thread_));
+  });
+  file_.report_loss(trace_.console, !record_names());
+  file_.count_loss(ending.missed_calls);
+  file_.forget_loss();
+  const TraceState& state = trace_.state;
+  file_.set_ending(process_, ending.how, ending.status, state.is_running ? 0 : state.paused_at);
+}
+
+void RecordOutput::end_vfork_child(const Ending& ending) {
+  const uint32_t pid = sys::pid();
+  for_each_writer([&](RecordWriter& writer) {
+    const Lock::Held held(writer.lock_);
+    if (!writer.is_connected_ || writer.thread_->pid != pid || writer.thread_->has_ended) return;
+    writer.secure(false, trace_.clock.ticks());
+    file_.set_ending(writer.process_, ending.how, ending.status, 0);
+  });
+}
+
+// Each writer is cut off first, so that none is using the descriptor when it closes.
+void RecordOutput::close() {
+  is_closed_ = true;
+  for_each_writer([&](RecordWriter& writer) {
+    const Lock::Held held(writer.lock_);
+    writer.is_connected_ = false;
+  });
+  file_.close();
+}
+
+void RecordOutput::free_memory() {
+  file_.free_memory();
+  arena_.free_all();
+}
+
+long RecordOutput::take_snapshot(const char* path) {
+  return write_snapshot(file_, LiveBlocks::shape_of(trace_.options.ring_size()), path);
+}
+
+}  // namespace ftrace

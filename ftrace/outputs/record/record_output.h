@@ -1,0 +1,58 @@
+// A recording: its file, this process's place in it, and the names of its functions.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ftrace/base/memory.h"
+#include "ftrace/outputs/output.h"
+#include "ftrace/outputs/record/record_writer.h"
+#include "ftrace/outputs/record/recording_file.h"
+
+namespace ftrace {
+
+class RecordOutput : public Output<RecordWriter> {
+ public:
+  explicit RecordOutput(Trace& trace) : Output(trace), file_(trace.clock) {}
+
+  bool is_wanted() const { return !trace_.options.record_path.empty(); }
+  const OutputFile* file() const { return &file_.file(); }
+
+  bool open(Text& error);
+  bool begin(Text& error) { return begin(trace_.existing, error); }
+  bool begin_in_child(Text& error);
+  void add_module(const Module& module);
+  bool start(RecordWriter& writer, ThreadCalls& thread);
+  void end(const Ending& ending);
+  void end_vfork_child(const Ending& ending);
+  void close();
+  void free_memory();
+
+  // Copies the recording as it stands, while the threads go on. Returns 0 or the error.
+  long take_snapshot(const char* path);
+  // From a SIGBUS handler. If the address is ours, someone has truncated the file, and it is given
+  // up.
+  bool rescue(uintptr_t address) { return file_.rescue(address); }
+
+ private:
+  struct KnownModule {
+    const Module* module;
+    std::atomic<bool> is_recorded;
+    KnownModule* next;
+  };
+
+  bool begin(Existing existing, Text& error);
+  RecordedProcess add_child() { return file_.add_process(process_.serial, last_id_, trace_.flags); }
+  void watch_slow_calls(const Module& module);
+  bool record_names();
+
+  RecordedProcess process_ = {};
+  std::atomic<uint32_t> last_id_ = 0;  // The highest function id that has been added.
+  std::atomic<KnownModule*> modules_ = nullptr;
+  std::atomic<bool> is_closed_ = false;
+  bool has_dropped_names_ = false;
+  Arena arena_ = {};
+  RecordingFile file_;
+};
+
+}  // namespace ftrace

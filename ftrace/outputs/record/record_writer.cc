@@ -1,0 +1,243 @@
+#include "ftrace/outputs/record/record_writer.h"
+
+#include <atomic>
+
+#include "ftrace/base/critical_section.h"
+
+namespace ftrace {
+
+using namespace recording;
+
+namespace {
+
+constexpr size_t kMostListedFrames = 1024;
+constexpr size_t kUsualHeldBytes = 16 << 20;
+
+// Their entries can no longer be taken back.
+void pin(Frames open) {
+  for (size_t i = open.size(); i-- > 0 && open[i].rewind_to != 0;) open[i].rewind_to = 0;
+}
+
+}  // namespace
+
+// Starts a stream, inside whatever calls the thread has inherited.
+bool RecordWriter::start(Trace& trace, RecordingFile& file, const ThreadCalls& thread,
+                         bool is_new) {
+  const Options& options = trace.options;
+  trace_ = &trace;
+  file_ = &file;
+  thread_ = &thread;
+  keeps_slow_only_ = !options.slow.empty();
+  min_ticks_ =
+      options.min_ns != 0 ? ns_to_ticks(options.min_ns, trace.clock.scale(trace.clock.ticks())) : 0;
+  if (is_new || !blocks_.is_mapped()) {
+    blocks_.unmap();
+    held_.reset(options.ring_bytes != 0 ? options.ring_bytes : kUsualHeldBytes);
+    is_connected_ = blocks_.map(file, LiveBlocks::shape_of(options.ring_size()));
+    if (!is_connected_) return false;
+  } else if (!keeps_slow_only_) {
+    close_block();  // This is the last block of a thread that has ended.
+  }
+  follows_loss_ = false;
+  lost_calls_ = pauses_ = 0;
+  blocks_.begin_stream(process_.serial, thread.tid);
+  const Frames inherited = thread.stack.shown();
+  for (Frame& frame : inherited) frame.rewind_to = 0;
+  go_idle(trace.clock.ticks());
+  if (keeps_slow_only_) return true;
+  if (!inherited.empty() || blocks_.is_ring()) {
+    write_stack(inherited.empty() ? StackReason::kCheckpoint : StackReason::kFork, inherited);
+  }
+  blocks_.show();
+  return true;
+}
+
+// The block is hidden until show().
+void RecordWriter::open_block(uint64_t ticks) {
+  blocks_.hide(ticks);
+  events_.reset(blocks_.events(), ticks);
+  limit_ = blocks_.end() - EventEncoder::kEventRoom;
+}
+
+// Outside watched calls the fast path writes on, into a block that stays hidden.
+void RecordWriter::go_idle(uint64_t ticks) {
+  watch_depth_ = watched_stack_pointer_ = 0;
+  held_.clear();
+  open_block(ticks);
+}
+
+void RecordWriter::write_stack(StackReason reason, Frames open) {
+  const size_t most = std::min(blocks_.block_bytes() / 4 / sizeof(StackFrame), kMostListedFrames);
+  events_.stack(reason, open, most, reason == StackReason::kLoss ? lost_calls_ : 0);
+}
+
+// Puts the current block where it belongs, or counts it lost.
+void RecordWriter::close_block() {
+  if (!is_connected_) return;
+  file_->calibrate(events_.last_ticks());
+  if (blocks_.is_ring()) return blocks_.next_in_ring();
+  const bool holds = keeps_slow_only_ && !watch_is_slow(trace_->clock.ticks());
+  if (!holds) held_.release(*file_);
+  follows_loss_ =
+      !(holds ? held_.hold(blocks_, events_.cursor()) : blocks_.append(events_.cursor()));
+  const uint64_t lost =
+      follows_loss_ ? EventEncoder::scan({blocks_.events(), events_.cursor()}).entries : 0;
+  if (follows_loss_ && !holds) file_->count_loss(lost);
+  lost_calls_ = follows_loss_ ? lost_calls_ + lost : 0;
+}
+
+void RecordWriter::next_block(Frames open, StackReason reason) {
+  pin(open);
+  CriticalSection::run([&] {
+    const Lock::Held held(lock_);
+    blocks_.read_thread_name(true);
+    close_block();
+    open_block(events_.last_ticks());
+    if (follows_loss_) reason = StackReason::kLoss;
+    if (reason != StackReason::kCheckpoint || blocks_.is_ring() || keeps_slow_only_) {
+      write_stack(reason, open);
+    }
+    blocks_.show();
+  });
+}
+
+void RecordWriter::make_room(size_t bytes, Frames open) {
+  if (events_.cursor() + bytes >= limit_) next_block(open, StackReason::kCheckpoint);
+}
+
+// A killed program cannot tell us its threads' names or a better rate for the clock. So both are
+// refreshed after a pause, ever more rarely.
+void RecordWriter::note_pause(uint64_t ticks) {
+  if ((ticks - events_.last_ticks()) >> kEntryDeltaBits == 0) return;
+  file_->calibrate(ticks);
+  if (is_power_of_two(++pauses_)) blocks_.read_thread_name(true);
+}
+
+void RecordWriter::enter(const Call& call, bool is_resumed) {
+  Frame& frame = call.frame;
+  const bool is_watched = tally_of(frame) != nullptr && !is_resumed;
+  if (is_watched) watch(call);
+  frame.rewind_to = 0;
+  if (is_idle()) return events_.reset(blocks_.events(), frame.start_ticks);
+
+  make_room(0, call.callers());
+  note_pause(frame.start_ticks);
+  frame.start_ticks = std::max(frame.start_ticks, events_.last_ticks());
+  if (min_ticks_ != 0) {
+    frame.rewind_to = events_.cursor() - blocks_.start();
+    events_.advance(frame.start_ticks);
+    if (is_watched) pin(call.open());
+  }
+  if (is_resumed) {
+    events_.resume(frame);
+  } else {
+    events_.entry(frame, call.depth != 0 ? callers_stack_bytes(call) : 0);
+  }
+}
+
+void RecordWriter::leave(const Call& call, bool has_returned) {
+  if (is_idle()) return events_.reset(blocks_.events(), call.ticks);
+  const uint64_t ticks = std::max(call.ticks, call.frame.start_ticks);
+  if (is_dropped(call.frame, ticks)) return take_back(call.frame);
+  make_room(0, call.open());
+  note_pause(ticks);
+  if (has_returned) {
+    events_.exit(ticks);
+  } else {
+    events_.unwind(ticks, 1);
+  }
+  if (tally_of(call.frame) != nullptr) unwatch(call, ticks);
+  // A short call that straddled two blocks could not be dropped. All the open calls are long now,
+  // so this is a good moment to begin a block.
+  if (min_ticks_ != 0 && !is_idle()) make_room(blocks_.block_bytes() / 4, call.callers());
+}
+
+void RecordWriter::note(const Note& note) {
+  if (is_idle() || note.kind != EventKind::kMarker) return;
+  make_room(note.payload.size(), note.open);
+  pin(note.open);
+  events_.marker(note.ticks, note.stack_bytes, note.payload);
+}
+
+void RecordWriter::restart(uint64_t paused_at) {
+  if (is_idle()) return;
+  make_room(2 * EventEncoder::kEventRoom, {});
+  // An unwind of no calls shows that they were open until then.
+  events_.unwind(paused_at, 0);
+  events_.advance(trace_->clock.ticks());
+  write_stack(StackReason::kRestart, {});
+  if (keeps_slow_only_) conclude_watch(paused_at);
+}
+
+void RecordWriter::recover() {
+  const Frames open = thread_->stack.shown();
+  if (open.size() < watch_depth_) conclude_watch(events_.last_ticks());
+  if (!is_idle()) next_block(open, StackReason::kRestart);
+}
+
+uint64_t RecordWriter::deadline_of(const Frame& watched) const {
+  const uint64_t threshold =
+      ns_to_ticks(tally_of(watched)->threshold_ns, trace_->clock.scale(watched.start_ticks));
+  return watched.start_ticks + std::min(threshold, UINT64_MAX - watched.start_ticks);
+}
+
+void RecordWriter::watch(const Call& call) {
+  const Frame& frame = call.frame;
+  std::atomic_ref(tally_of(frame)->calls).fetch_add(1, std::memory_order_relaxed);
+  watched_stack_pointer_ = frame.stack_pointer;
+  if (watch_depth_ != 0) return;
+  watch_depth_ = call.depth + 1;
+  watch_deadline_ = deadline_of(frame);
+  follows_loss_ = false;
+  lost_calls_ = 0;
+  open_block(frame.start_ticks);
+  write_stack(StackReason::kSlowCall, call.callers());
+  blocks_.show();
+}
+
+void RecordWriter::unwatch(const Call& call, uint64_t ticks) {
+  if (call.depth + 1 == watch_depth_) return conclude_watch(ticks);
+  if (ticks >= deadline_of(call.frame)) watch_deadline_ = 0;
+  Frames rest = call.callers();
+  while (rest.size() > watch_depth_ && tally_of(rest.back()) == nullptr) {
+    rest = rest.first(rest.size() - 1);
+  }
+  watched_stack_pointer_ = rest.back().stack_pointer;
+}
+
+bool RecordWriter::watch_is_slow(uint64_t ticks) const {
+  return watch_depth_ != 0 && ticks >= watch_deadline_;
+}
+
+void RecordWriter::conclude_watch(uint64_t ticks) {
+  if (watch_is_slow(ticks)) {
+    CriticalSection::run([this] {
+      const Lock::Held held(lock_);
+      blocks_.read_thread_name(true);
+      close_block();
+    });
+  }
+  go_idle(ticks);
+}
+
+// The process is ending, or may be, and the thread's calls end at `ticks`.
+void RecordWriter::secure(bool is_final, uint64_t ticks) {
+  if (is_final) blocks_.trim(is_idle() ? blocks_.events() : events_.cursor());
+  blocks_.read_thread_name(false);
+  if (keeps_slow_only_ && !watch_is_slow(ticks)) {
+    if (is_final) blocks_.hide(0);
+    return;
+  }
+  held_.release(*file_);
+  if (blocks_.is_in_file()) return;
+  const char* cursor = events_.cursor();
+  uint64_t lost = 0;
+  if (blocks_.is_ring()) {
+    lost = blocks_.append_ring();
+  } else if (!blocks_.append(cursor)) {
+    lost = EventEncoder::scan({blocks_.events(), cursor}).entries;
+  }
+  if (is_final && lost != 0) file_->count_loss(lost);
+}
+
+}  // namespace ftrace

@@ -1,0 +1,108 @@
+// Records one thread's calls, and chooses which to keep: all, those that last long enough, or the
+// slow calls of watched functions with all that is inside them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/base/lock.h"
+#include "ftrace/outputs/output.h"
+#include "ftrace/outputs/record/event_encoder.h"
+#include "ftrace/outputs/record/held_blocks.h"
+#include "ftrace/outputs/record/live_blocks.h"
+
+namespace ftrace {
+
+class RecordWriter : public OutputWriter {
+ public:
+  static constexpr bool kHearsExits = true;
+
+  // The fast path takes only a call that is within reach of its caller's frame, so the gap fits.
+  bool can_put_entry(const Call& call) const {
+    return events_.cursor() < limit_ &&
+           (min_ticks_ != 0 ? call.ticks >= events_.last_ticks() : events_.entry_fits(call.ticks));
+  }
+  // With --ftrace-min, the time goes in a record of its own, where the exit finds it if it takes
+  // the call back.
+  void put_entry(const Call& call) {
+    const uint32_t gap = call.frame.stack_bytes - callers_stack_bytes(call);
+    if (min_ticks_ != 0) {
+      call.frame.rewind_to = events_.cursor() - blocks_.start();
+      events_.put_advance(call.ticks);
+    }
+    events_.put_entry(call.ticks, call.frame.function->id, gap);
+  }
+
+  bool can_put_exit(const Call& call) const {
+    if (call.frame.stack_pointer == watched_stack_pointer_) return false;
+    if (min_ticks_ != 0) return is_dropped(call.frame, call.ticks);
+    return events_.cursor() < limit_ && events_.exit_fits(call.ticks);
+  }
+  void put_exit(const Call& call) {
+    min_ticks_ != 0 ? take_back(call.frame) : events_.put_exit(call.ticks);
+  }
+
+  void enter(const Call& call, bool is_resumed);
+  void leave(const Call& call, bool has_returned);
+  void note(const Note& note);
+  void recover();
+  void thread_ends() { blocks_.read_thread_name(true); }
+  void restart(uint64_t paused_at);
+  void free_memory() { held_.reset(0); }
+
+ private:
+  friend class RecordOutput;
+
+  static uint32_t callers_stack_bytes(const Call& call) { return (&call.frame - 1)->stack_bytes; }
+  bool is_dropped(const Frame& frame, uint64_t ticks) const {
+    return frame.rewind_to != 0 && ticks - frame.start_ticks < min_ticks_;
+  }
+  void take_back(const Frame& frame) { events_.rewind(blocks_.start() + frame.rewind_to, frame); }
+
+  // These need `lock_`.
+  bool start(Trace& trace, RecordingFile& file, const ThreadCalls& thread, bool is_new);
+  void secure(bool is_final, uint64_t ticks);
+  void close_block();
+
+  bool is_idle() const { return keeps_slow_only_ && watch_depth_ == 0; }
+  void go_idle(uint64_t ticks);
+  void open_block(uint64_t ticks);
+  void write_stack(recording::StackReason reason, Frames open);
+  void make_room(size_t bytes, Frames open);
+  void next_block(Frames open, recording::StackReason reason);
+  void note_pause(uint64_t ticks);
+
+  recording::TallyEntry* tally_of(const Frame& frame) const {
+    return trace_->probes.of(*frame.function).tally;
+  }
+  uint64_t deadline_of(const Frame& watched) const;
+  void watch(const Call& call);
+  void unwatch(const Call& call, uint64_t ticks);
+  void conclude_watch(uint64_t ticks);
+  bool watch_is_slow(uint64_t ticks) const;
+
+  EventEncoder events_ = {};
+  char* limit_ = nullptr;   // While the cursor is below this, any event of the fast path fits.
+  uint64_t min_ticks_ = 0;  // 0 keeps all.
+  uintptr_t watched_stack_pointer_ = 0;  // The innermost watched call's, whose exit is not fast.
+  LiveBlocks blocks_ = {};
+
+  // The thread holds this while it puts a block away, and so does another that ends the trace.
+  Lock lock_;
+  Trace* trace_ = nullptr;
+  RecordingFile* file_ = nullptr;
+  const ThreadCalls* thread_ = nullptr;
+  RecordedProcess process_ = {};
+  bool is_connected_ = false;  // If not, nothing reaches the file.
+  bool keeps_slow_only_ = false;
+  bool follows_loss_ = false;  // The current block comes after one that was lost.
+  uint64_t lost_calls_ = 0;    // Before the current block, since the last that was kept.
+  uint64_t pauses_ = 0;
+
+  size_t watch_depth_ = 0;       // How many calls are open, up to the outermost watched one.
+  uint64_t watch_deadline_ = 0;  // When that becomes slow. It is 0 once one inside it has been.
+  HeldBlocks held_ = {};
+};
+
+}  // namespace ftrace

@@ -1,0 +1,67 @@
+#include "ftrace/outputs/selection.h"
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/format/names/glob.h"
+
+namespace ftrace {
+
+bool Selection::reset(const Options& options) {
+  const GlobLists* const by_role[kRoles] = {&options.only, &options.skip, &options.under,
+                                            &options.slow};
+  size_t most = 0;
+  for (const GlobLists* lists : by_role) {
+    for (const std::string_view list : lists->all()) {
+      most += 1 + std::count(list.begin(), list.end(), ',');
+    }
+  }
+  if (most == 0) return true;
+  Glob* globs = arena_.allocate<Glob>(most);
+  if (globs == nullptr) return false;
+
+  size_t count = 0;
+  for (uint8_t role = 0; role < kRoles; role++) {
+    for (size_t i = 0; i < by_role[role]->count; i++) {
+      for (std::string_view list = by_role[role]->lists[i]; !list.empty();) {
+        const std::string_view text = take_glob(list);
+        if (text.empty()) continue;
+        globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role), false};
+      }
+    }
+  }
+  globs_ = {globs, count};
+  has_only_ = !options.only.empty();
+  return true;
+}
+
+NameVerdict Selection::judge(const Function& function) {
+  bool matches[kRoles] = {};
+  for (Glob& glob : globs_) {
+    if ((matches[glob.role] && glob.matched) || !glob_matches(glob.text, function.name())) continue;
+    matches[glob.role] = glob.matched = true;
+  }
+  return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]}, has_only_);
+}
+
+std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
+  std::optional<uint64_t> least;
+  for (const Glob& glob : globs_) {
+    if (glob.role == kSlow && glob_matches(glob.text, function.name())) {
+      least = std::min(glob.threshold_ns, least.value_or(UINT64_MAX));
+    }
+  }
+  return least;
+}
+
+bool Selection::next_unmatched(Text& warning) {
+  constexpr char kRoleNames[kRoles][6] = {"only", "skip", "under", "slow"};
+  for (Glob& glob : globs_) {
+    if (glob.matched) continue;
+    glob.matched = true;
+    warning << "--ftrace-" << kRoleNames[glob.role] << ": no function matches '"
+            << Escaped{glob.text} << "'";
+    return true;
+  }
+  return false;
+}
+
+}  // namespace ftrace

@@ -1,0 +1,45 @@
+// Applies a trace's filters by name to functions, and knows which globs have matched nothing.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ftrace/base/memory.h"
+#include "ftrace/base/text.h"
+#include "ftrace/format/filter_rule.h"
+#include "ftrace/outputs/options.h"
+#include "ftrace/program/function.h"
+
+namespace ftrace {
+
+class Selection {
+ public:
+  // `options` must outlive its use. False if there is no memory.
+  bool reset(const Options& options);
+  void free_memory() { arena_.free_all(); }
+
+  NameVerdict judge(const Function& function);
+
+  // The least duration that --ftrace-slow asks of this function, if it is watched.
+  std::optional<uint64_t> slow_threshold(const Function& function);
+
+  // Describes a glob that has matched nothing, each only once. False if none is left.
+  bool next_unmatched(Text& warning);
+
+ private:
+  enum Role : uint8_t { kOnly, kSkip, kUnder, kSlow, kRoles };
+
+  struct Glob {
+    std::string_view text;
+    uint64_t threshold_ns;
+    Role role;
+    bool matched;
+  };
+
+  std::span<Glob> globs_;
+  bool has_only_ = false;
+  Arena arena_ = {};
+};
+
+}  // namespace ftrace

@@ -1,0 +1,35 @@
+// --ftrace-stats: merges the threads' statistics by function name when the trace ends, and prints
+// them as `ftrace report` would.
+#pragma once
+
+#include "ftrace/outputs/output.h"
+#include "ftrace/outputs/stats/stats_writer.h"
+
+namespace ftrace {
+
+class StatsOutput : public Output<StatsWriter> {
+ public:
+  using Output::Output;
+
+  bool is_wanted() const { return trace_.options.stats; }
+  bool follows_vfork_child() const { return false; }
+  bool prints_on_console() const { return true; }
+
+  bool begin_in_child(Text& /*error*/) {
+    has_printed_ = false;
+    return true;
+  }
+  void add_module(const Module& module);
+  bool start(StatsWriter& writer, ThreadCalls& thread) {
+    writer.start(trace_, thread, enlist(writer));
+    return true;
+  }
+  void end(const Ending& ending);
+
+ private:
+  void print_table(size_t most_rows);
+
+  bool has_printed_ = false;
+};
+
+}  // namespace ftrace

@@ -1,0 +1,90 @@
+// One thread's counts and histograms for --ftrace-stats. The fast path updates them once a function
+// and an octave of durations have their memory. A later thread adds to the same ones.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "ftrace/base/memory.h"
+#include "ftrace/format/histogram.h"
+#include "ftrace/outputs/output.h"
+
+namespace ftrace {
+
+struct FunctionStats {
+  static constexpr size_t kOctaves = StatsBuckets::kBuckets / StatsBuckets::kPerOctave;
+
+  uint64_t calls;
+  uint64_t total_ticks;
+  int64_t self_ticks;  // A signal handler's time can make one call's negative.
+  uint64_t max_ticks;
+  uint64_t* octaves[kOctaves];  // Each has kPerOctave counts, or is null.
+  const Function* function;
+  FunctionStats* next;
+};
+
+class StatsWriter : public OutputWriter {
+ public:
+  static constexpr bool kHearsExits = true;
+
+  bool can_put_entry(const Call& call) const { return find_row(call.frame) != nullptr; }
+  void put_entry(const Call& call) {
+    FunctionStats& row = *find_row(call.frame);
+    row.calls++;
+    open(call.frame, row);
+  }
+
+  bool can_put_exit(const Call& call) const {
+    const FunctionStats* row = find_row(call.frame);
+    return row != nullptr && row->octaves[bucket_of(call) / StatsBuckets::kPerOctave] != nullptr;
+  }
+  void put_exit(const Call& call) {
+    FunctionStats& row = *find_row(call.frame);
+    const uint64_t duration = duration_of(call);
+    const size_t bucket = bucket_of(call);
+    row.octaves[bucket / StatsBuckets::kPerOctave][bucket % StatsBuckets::kPerOctave]++;
+    // The frame before this one is its caller's, or stands for none.
+    (&call.frame - 1)->callee_ticks += duration;
+    // This takes the place of whatever recursive calls inside it have added.
+    row.total_ticks = call.frame.total_before + duration;
+    row.self_ticks += static_cast<int64_t>(duration - call.frame.callee_ticks);
+    if (duration > row.max_ticks) [[unlikely]]
+      row.max_ticks = duration;
+  }
+
+  void enter(const Call& call, bool is_resumed);
+  void leave(const Call& call, bool has_returned);
+  void restart(uint64_t paused_at) { close_open_calls(paused_at); }
+  void free_memory() { arena_.free_all(); }
+
+ private:
+  friend class StatsOutput;
+
+  static uint64_t duration_of(const Call& call) {
+    return std::max(call.ticks, call.frame.start_ticks) - call.frame.start_ticks;
+  }
+  static size_t bucket_of(const Call& call) { return StatsBuckets::bucket_of(duration_of(call)); }
+  static void open(Frame& frame, const FunctionStats& row) {
+    frame.callee_ticks = 0;
+    frame.total_before = row.total_ticks;
+  }
+  FunctionStats* find_row(const Frame& frame) const {
+    return frame.function->id < row_count_ ? rows_[frame.function->id] : nullptr;
+  }
+
+  void start(const Trace& trace, const ThreadCalls& thread, bool is_new);
+  FunctionStats* make_row(const Function& function);
+  void close_open_calls(uint64_t ticks);
+
+  FunctionStats** rows_ = nullptr;  // By function id. Functions of one name share a row.
+  uint64_t row_count_ = 0;
+  std::atomic<FunctionStats*> first_row_ = nullptr;  // Another thread may walk this list.
+  const Trace* trace_ = nullptr;
+  const ThreadCalls* thread_ = nullptr;
+  Arena arena_ = {};
+  bool lacks_memory_ = false;
+};
+
+}  // namespace ftrace

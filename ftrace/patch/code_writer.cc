@@ -1,0 +1,119 @@
+#include "ftrace/patch/code_writer.h"
+
+#include <fcntl.h>
+#include <linux/membarrier.h>
+#include <sys/mman.h>
+
+#include "ftrace/arch/code.h"
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/system.h"
+
+namespace ftrace {
+namespace {
+
+constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
+
+int open_own_memory() { return sys::open("/proc/self/mem", O_RDWR); }
+
+uintptr_t try_reserve(const Image& image, uintptr_t hint, size_t bytes) {
+  const long address = sys::call(SYS_mmap, hint, bytes, PROT_READ | PROT_WRITE, kAnonymous, -1, 0);
+  if (address < 0) return 0;
+  if (within_reach(address, image.start(), image.end()) &&
+      within_reach(address + bytes, image.start(), image.end())) {
+    return address;
+  }
+  sys::call(SYS_munmap, address, bytes);
+  return 0;
+}
+
+}  // namespace
+
+CodeWriter::CodeWriter(const Image& image) : image_(image) {
+  // It stays executable meanwhile: this very code may be in it.
+  const long refusal = protect(PROT_WRITE);
+  if (refusal == 0) return;
+  protect(0);
+  memory_fd_ = open_own_memory();
+  if (memory_fd_ < 0) error_ = refusal;
+}
+
+CodeWriter::~CodeWriter() {
+  if (memory_fd_ >= 0) {
+    sys::close(memory_fd_);
+  } else if (error_ == 0) {
+    protect(0);
+  }
+}
+
+long CodeWriter::protect(int extra) const {
+  for (const Elf64_Phdr& segment : image_.segments()) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
+    const uintptr_t address = image_.bias() + segment.p_vaddr;
+    const uintptr_t page = round_down(address, arch::kPageBytes);
+    const long result = sys::call(SYS_mprotect, page, address + segment.p_memsz - page,
+                                  PROT_READ | PROT_EXEC | extra);
+    if (result != 0) return result;
+  }
+  return 0;
+}
+
+void CodeWriter::write(uintptr_t address, std::string_view bytes) {
+  if (error_ != 0) return;
+  if (memory_fd_ >= 0) {
+    error_ = sys::write_at(memory_fd_, bytes, address);
+  } else if (bytes.size() == sizeof(uint16_t)) {
+    *reinterpret_cast<volatile uint16_t*>(address) = load<uint16_t>(bytes.data());
+  } else {
+    for (const char byte : bytes) *reinterpret_cast<volatile char*>(address++) = byte;
+  }
+}
+
+bool serialise_all_cores() {
+  const auto barrier = [](int command) { return sys::call(SYS_membarrier, command, 0, 0) == 0; };
+  if (barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) ||
+      (barrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) &&
+       barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE))) {
+    return true;
+  }
+  // Unmapping a page that is in use interrupts every core that runs one of our threads.
+  char* page = sys::map(arch::kPageBytes);
+  if (page == nullptr) return false;
+  *static_cast<volatile char*>(page) = 1;
+  sys::unmap(page, arch::kPageBytes);
+  return true;
+}
+
+uintptr_t reserve_code_near(const Image& image, size_t bytes) {
+  constexpr uintptr_t kFarthest = 1 << 30;
+  constexpr uintptr_t kLowestAddress = 1 << 20;
+  bytes = round_up(bytes, arch::kPageBytes);
+  // Below the image if possible: above an executable is where its heap grows.
+  for (uintptr_t gap = 0; gap < kFarthest; gap += gap / 2 + bytes) {
+    if (image.start() < kLowestAddress + gap + bytes) break;
+    if (const uintptr_t found = try_reserve(image, image.start() - gap - bytes, bytes))
+      return found;
+  }
+  const uintptr_t limit = image.start() + 2 * kFarthest - arch::kPageBytes;
+  for (uintptr_t gap = bytes; limit - gap > image.end() && gap < limit; gap += gap / 2 + bytes) {
+    if (const uintptr_t found = try_reserve(image, limit - gap, bytes)) return found;
+  }
+  return 0;
+}
+
+long install_code(uintptr_t address, std::string_view code) {
+  if (code.empty()) return 0;
+  store_text(reinterpret_cast<char*>(address), code);
+  const long refusal = sys::call(SYS_mprotect, address, code.size(), PROT_READ | PROT_EXEC);
+  if (refusal == 0) return 0;
+
+  // Memory that was writable may not become executable, but new memory may be.
+  const int fd = open_own_memory();
+  if (fd < 0) return refusal;
+  long result = sys::call(SYS_mmap, address, code.size(), PROT_READ | PROT_EXEC,
+                          kAnonymous | MAP_FIXED, -1, 0);
+  if (result >= 0) result = sys::write_at(fd, code, address);
+  sys::close(fd);
+  return result;
+}
+
+}  // namespace ftrace

@@ -1,0 +1,44 @@
+// Writes to a module's code, and puts new code near it. Nothing stays writable afterwards.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/program/image.h"
+
+namespace ftrace {
+
+// While it lives, the image's code can be changed: through mprotect, or where a policy refuses
+// that, through /proc/self/mem.
+class CodeWriter {
+ public:
+  explicit CodeWriter(const Image& image);
+  CodeWriter(const CodeWriter&) = delete;
+  CodeWriter& operator=(const CodeWriter&) = delete;
+  ~CodeWriter();
+
+  // 0, or why a write has failed or would.
+  long error() const { return error_; }
+
+  // One or two bytes are one store.
+  void write(uintptr_t address, std::string_view bytes);
+
+ private:
+  long protect(int extra) const;
+
+  const Image& image_;
+  int memory_fd_ = -1;
+  long error_ = 0;
+};
+
+// Returns once no other thread can still run instructions that it fetched before the call, or
+// has stores from before it that we cannot see. False if that could not be brought about.
+bool serialise_all_cores();
+
+// Reserves `bytes` that all of the image reaches with 32 bits. Returns 0 if there is no such place.
+uintptr_t reserve_code_near(const Image& image, size_t bytes);
+
+// Makes a reserved range hold `code`, executable. Returns 0 or the error.
+long install_code(uintptr_t address, std::string_view code);
+
+}  // namespace ftrace

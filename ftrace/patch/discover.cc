@@ -1,0 +1,261 @@
+#include "ftrace/patch/discover.h"
+
+#include <algorithm>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/sort.h"
+#include "ftrace/base/text.h"
+#include "ftrace/format/names/short_name.h"
+#include "ftrace/format/recording.h"
+#include "ftrace/patch/site_sources.h"
+
+namespace ftrace {
+namespace {
+
+constexpr uint32_t kNoSymbol = UINT32_MAX;
+constexpr ptrdiff_t kLookAhead = 4;
+
+// A place in the code, and the index of a symbol that starts there.
+using Place = Keyed;
+
+// Among aliases, the name that a person would have written.
+bool reads_better(const ElfSymbol& a, const ElfSymbol& b) {
+  const auto is_reserved = [](const ElfSymbol& s) { return s.name[0] == '_' && s.name[1] == '_'; };
+  if (is_reserved(a) != is_reserved(b)) return is_reserved(b);
+  return a.is_global && !b.is_global;
+}
+
+class Discoverer {
+ public:
+  Discoverer(std::span<const SiteSource* const> sources, Table<MarkRecord> marks,
+             const SymbolTable& symbols, Arena& arena, Module& module)
+      : sources_(sources),
+        marks_(marks),
+        symbols_(symbols),
+        arena_(arena),
+        module_(module),
+        starts_(symbols.size()),
+        entries_(symbols.size() + count_sites()) {}
+
+  Discovery run(uint32_t& last_id) {
+    result_.out_of_memory = !starts_ || !entries_ || !list_symbols() || !list_entries() ||
+                            !make_functions(last_id) || !list_sleds();
+    if (result_.out_of_memory) module_.sleds = {};
+    return result_;
+  }
+
+ private:
+  ElfSymbol symbol(const Place& place) const { return *symbols_.at(place.value); }
+  std::string_view code(uintptr_t address) const { return module_.image.code_from(address); }
+
+  size_t count_sites() const {
+    size_t count = 0;
+    for (const SiteSource* source : sources_) count += source->size();
+    return count;
+  }
+
+  template <typename Visit>
+  void for_each_site(Visit visit) const {
+    for (const SiteSource* source : sources_) {
+      for (size_t i = 0, size = source->size(); i < size; i++) {
+        if (const std::optional<Site> site = source->at(i)) visit(*site);
+      }
+    }
+  }
+
+  // One symbol for each address at which a function starts.
+  bool list_symbols() {
+    for (size_t i = 0; i < symbols_.size(); i++) {
+      const std::optional<ElfSymbol> found = symbols_.at(i);
+      if (found && (!found->is_function || !found->is_defined)) continue;
+      const uintptr_t address = found ? module_.image.bias() + found->address : 0;
+      if (found && !code(address).empty() && found->size <= code(address).size()) {
+        starts_.push({address, static_cast<uint32_t>(i)});
+      } else if (!found || found->size != 0) {
+        result_.corrupt_symbols++;
+      }
+    }
+    if (!sort_by_key(starts_)) return false;
+    Place* kept = starts_.begin();
+    for (const Place& place : starts_) {
+      if (kept == starts_.begin() || kept[-1].key != place.key) {
+        *kept++ = place;
+      } else if (reads_better(symbol(place), symbol(kept[-1]))) {
+        kept[-1] = place;
+      }
+    }
+    starts_.shrink(kept);
+    return true;
+  }
+
+  uintptr_t entry_sled_of(uintptr_t function) const {
+    return function + branch_marker_bytes(code(function));
+  }
+
+  // A symbol that points into another function may find alignment padding, which has the bytes of
+  // a sled. A call there would overwrite the red zone.
+  bool is_trustworthy(const Place* place) const {
+    const uintptr_t end = place->key + symbol(*place).size;
+    return end >= entry_sled_of(place->key) + kSledBytes &&
+           (place == starts_.begin() || place[-1].key + symbol(place[-1]).size <= place->key) &&
+           (place + 1 == starts_.end() || end <= place[1].key) &&
+           !module_.image.is_inside_function(place->key);
+  }
+
+  // Every function with an entry sled, once, by address. Those that a table lists get kNoSymbol.
+  bool list_entries() {
+    for_each_site([&](const Site& site) {
+      if (site.kind == SledKind::kEntry && !code(site.function).empty() &&
+          has_shape(code(site.address), site.shape)) {
+        entries_.push({site.function, kNoSymbol});
+      }
+    });
+    if (!sort_by_key(entries_)) return false;
+
+    const Place* listed = entries_.begin();
+    const Place* const listed_end = entries_.end();
+    for (const Place& place : starts_) {
+      while (listed != listed_end && listed->key < place.key) listed++;
+      if (listed != listed_end && listed->key == place.key) continue;
+      if (!has_shape(code(entry_sled_of(place.key)), SledShape::kNop)) continue;
+      if (piece_of(symbol(place).name) == Piece::kCold) continue;
+      if (is_trustworthy(&place)) {
+        entries_.push(place);
+      } else {
+        result_.corrupt_symbols++;
+      }
+    }
+    if (!sort_by_key(entries_)) return false;
+    // A linker that folds identical functions leaves the records of each.
+    entries_.shrink(std::unique(entries_.begin(), entries_.end(),
+                                [](const Place& a, const Place& b) { return a.key == b.key; }));
+    return true;
+  }
+
+  Function* make_function(uintptr_t address, const std::optional<ElfSymbol>& named_by) {
+    char name[kMaxNameBytes];
+    size_t size = 0;
+    const std::string_view mangled = named_by ? named_by->name : "";
+    if (!mangled.empty()) {
+      size = short_name(mangled, name);
+    } else {
+      Text text(name);
+      text << Escaped{tail(module_.path, module_.path.rfind('/') + 1)} << "+0x"
+           << Hex{address - module_.image.bias()};
+      size = text.view().size();
+    }
+    const size_t room = round_up(size + 1, Function::kNameChunk);
+    char* memory = arena_.allocate(sizeof(Function) + room);
+    if (memory == nullptr) return nullptr;
+    char* end = store_text(memory + sizeof(Function), {name, size});
+    std::fill_n(end + 1, room - size - 1, ' ');
+
+    auto* function = reinterpret_cast<Function*>(memory);
+    function->address = address;
+    function->name_bytes = size;
+    if (named_by) {
+      const size_t suffixes = mangled.find('.');
+      function->code_bytes = named_by->size <= UINT16_MAX ? named_by->size : 0;
+      function->symbol_hash = hash_text(head(mangled, suffixes)) >> 24;
+      function->is_part = suffixes != std::string_view::npos && piece_of(mangled) == Piece::kPart;
+    }
+    return function;
+  }
+
+  bool make_functions(uint32_t& last_id) {
+    const size_t ids_left = recording::kMaxFunctionId - last_id;
+    result_.out_of_ids = entries_.size() > ids_left;
+    if (result_.out_of_ids) entries_.shrink(entries_.begin() + ids_left);
+    auto** functions = arena_.allocate<Function*>(entries_.size());
+    if (functions == nullptr) return false;
+    size_t count = 0;
+    const Place* after = starts_.begin();
+    for (const Place& entry : entries_) {
+      while (after != starts_.end() && after->key <= entry.key) after++;
+      if (starts_.end() - after > 2 * kLookAhead) {
+        symbols_.prefetch(after[2 * kLookAhead].value);
+        symbols_.prefetch_name(after[kLookAhead].value);
+      }
+      // The user's own -fpatchable-function-entry puts NOPs between the symbol and the sled.
+      const bool named = after != starts_.begin() &&
+                         entry.key - after[-1].key < std::max<uint64_t>(symbol(after[-1]).size, 1);
+      Function* function =
+          make_function(entry.key, named ? symbols_.at(after[-1].value) : std::nullopt);
+      if (function == nullptr) return false;
+      function->id = ++last_id;
+      functions[count++] = function;
+    }
+    module_.functions = {functions, count};
+    return true;
+  }
+
+  // A sled whose bytes are not the expected ones, such as one under a breakpoint, is left alone.
+  void add_sled(uintptr_t address, uint32_t owner, SledKind kind, SledShape shape) {
+    if (!has_shape(code(address), shape)) return;
+    module_.sleds = {module_.sleds.data(), module_.sleds.size() + 1};
+    module_.sleds.back() = Sled{address, owner, kind, shape};
+  }
+
+  uint32_t index_of(const Function* function) const {
+    return function->id - module_.functions.front()->id;
+  }
+
+  // The function at `address`. Tables are mostly in order, so it is likely the one after `last`.
+  const Function* function_after(const Function* last, uintptr_t address) const {
+    const size_t next = last != nullptr ? index_of(last) + 1 : 0;
+    const bool is_next =
+        next < module_.functions.size() && module_.functions[next]->address == address;
+    return is_next ? module_.functions[next] : module_.function_at(address);
+  }
+
+  bool list_sleds() {
+    Sled* sleds = arena_.allocate<Sled>(count_sites() + marks_.size() + entries_.size());
+    module_.hooks = arena_.allocate<Hook>(module_.functions.size() + 1);
+    if (sleds == nullptr || module_.hooks == nullptr) return false;
+    module_.sleds = {sleds, 0};
+
+    const Function* owner = nullptr;
+    for_each_site([&](const Site& site) {
+      if (site.function != 0) owner = function_after(owner, site.function);
+      if (owner != nullptr) add_sled(site.address, index_of(owner), site.kind, site.shape);
+    });
+    for (const Place& entry : entries_) {
+      if (entry.value == kNoSymbol) continue;
+      add_sled(entry_sled_of(entry.key), &entry - entries_.begin(), SledKind::kEntry,
+               SledShape::kNop);
+    }
+    for (const MarkRecord& record : marks_) {
+      const uintptr_t sled = target_of(record.sled);
+      if (code(target_of(record.target)).empty()) continue;
+      add_sled(sled, target_of(record.target) - sled, {}, SledShape::kMarker);
+    }
+    return true;
+  }
+
+  std::span<const SiteSource* const> sources_;
+  Table<MarkRecord> marks_;
+  const SymbolTable& symbols_;
+  Arena& arena_;
+  Module& module_;
+  Scratch<Place> starts_;
+  Scratch<Place> entries_;
+  Discovery result_ = {};
+};
+
+}  // namespace
+
+const Function* Module::function_at(uintptr_t address) const {
+  const auto found = std::partition_point(functions.begin(), functions.end(),
+                                          [&](const Function* f) { return f->address < address; });
+  return found != functions.end() && (*found)->address == address ? *found : nullptr;
+}
+
+Discovery discover(const ModuleLink& link, const SymbolTable& symbols, Arena& arena,
+                   uint32_t& last_id, Module& module) {
+  const SledTable sleds(module.image, link.sleds);
+  const XrayTable xray(module.image, link.xray);
+  const SiteSource* const sources[] = {&sleds, &xray};
+  return Discoverer(sources, link.marks, symbols, arena, module).run(last_id);
+}
+
+}  // namespace ftrace

@@ -1,0 +1,53 @@
+// The executable and the instrumented libraries that are loaded now. With tracing off this is only
+// a list: no file is read until a session asks for it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ftrace/abi/services.h"
+#include "ftrace/base/memory.h"
+#include "ftrace/base/text.h"
+#include "ftrace/program/module.h"
+
+namespace ftrace {
+
+class ModuleList {
+ public:
+  // The loader's lock keeps these two apart, and they need no other. Whoever reads the list
+  // meanwhile sees it either before or after the change.
+  void link(ModuleLink& link);
+  void unlink(ModuleLink& link);
+
+  // Only one thread at a time may use the rest.
+
+  // Reads the modules that are new, and frees the thunks of those that have been unloaded. If
+  // there was no memory to read one, `problem` says so.
+  void update(Text& problem);
+
+  // Visits the loaded modules that have been read, in the order of loading.
+  template <typename Visit>
+  void for_each(Visit visit) {
+    for (ModuleLink* link = follow(links_); link != nullptr; link = follow(link->next)) {
+      if (link->module != nullptr) visit(*link->module);
+    }
+  }
+
+  // The first of all that were ever read, through Module::next.
+  const Module* known() const { return known_; }
+  uint32_t last_function_id() const { return last_id_; }
+
+ private:
+  static ModuleLink* follow(ModuleLink*& pointer) { return std::atomic_ref(pointer).load(); }
+
+  void retire_unloaded();
+  Module* read(const ModuleLink& link, Text& problem);
+  std::string_view keep(std::string_view text);
+
+  ModuleLink* links_ = nullptr;
+  Module* known_ = nullptr;
+  Arena arena_ = {};
+  uint32_t last_id_ = 0;
+};
+
+}  // namespace ftrace

@@ -1,0 +1,36 @@
+// Turns a module's sleds on and off, one function at a time, while other threads run through them.
+//
+// A sled that is on keeps its target until it is turned off. To change the target, the sled would
+// have to be neutral for a moment, and the calls made in that moment would be lost.
+#pragma once
+
+#include <cstddef>
+
+#include "ftrace/patch/thunk_block.h"
+#include "ftrace/program/module.h"
+
+namespace ftrace {
+
+class Patcher {
+ public:
+  explicit Patcher(Module& module) : module_(module) {}
+
+  // `function` is an index into the module's functions, or markers(). Nothing changes in the code
+  // until commit(), so that any number of changes share its system calls.
+  void turn_on(size_t function, const Stubs& stubs) { set(function, &stubs, false); }
+  void turn_on_landings(size_t function, const Stubs& stubs) { set(function, &stubs, true); }
+  void turn_off(size_t function) { set(function, nullptr, false); }
+  size_t markers() const { return module_.functions.size(); }
+
+  // Returns 0 or the first error. A later commit tries again to make a change that has failed.
+  long commit();
+
+ private:
+  void set(size_t function, const Stubs* stubs, bool only_landings);
+
+  Module& module_;
+  long error_ = 0;
+  bool has_changes_ = false;
+};
+
+}  // namespace ftrace

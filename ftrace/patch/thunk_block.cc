@@ -1,0 +1,82 @@
+#include "ftrace/patch/thunk_block.h"
+
+#include <cerrno>
+#include <utility>
+
+#include "ftrace/base/memory.h"
+#include "ftrace/patch/code_writer.h"
+
+namespace ftrace {
+namespace {
+
+bool is_tail(const Sled& sled) {
+  return sled.kind == SledKind::kTail || sled.kind == SledKind::kBriefTail;
+}
+
+size_t record_bytes(const Module& module) {
+  return sizeof(Thunks) + module.sleds.size() * sizeof(int32_t);
+}
+
+uintptr_t target_of(const Module& module, const Sled& sled, const Stubs& stubs,
+                    ThunkWriter& writer) {
+  if (sled.shape == SledShape::kMarker) return sled.address + static_cast<int32_t>(sled.owner);
+  if (sled.kind == SledKind::kEntry) {
+    return writer.entry(address_of(module.functions[sled.owner]), stubs.entry);
+  }
+  if (!is_tail(sled)) return sled.kind == SledKind::kReturn ? stubs.exit : stubs.landing;
+  const TailJump jump = decode_tail_jump(module.image, sled.address + sled_bytes(sled.shape));
+  if (sled.kind == SledKind::kTail) return writer.tail(jump, stubs.tail);
+  const bool has_sleds = jump.kind == TailJump::kDirect && module.function_at(jump.address);
+  return has_sleds ? writer.tail(jump, stubs.brief_tail) : stubs.brief_exit;
+}
+
+long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
+  size_t bytes = sizeof(Stubs) / sizeof(uintptr_t) * ThunkWriter::kBridgeBytes;
+  for (const Sled& sled : module.sleds) {
+    if (sled.kind == SledKind::kEntry) bytes += ThunkWriter::kEntryBytes;
+    if (is_tail(sled)) bytes += ThunkWriter::kTailBytes;
+  }
+  const Scratch<char> buffer(bytes);
+  const uintptr_t area = buffer ? reserve_code_near(module.image, bytes) : 0;
+  if (area == 0) return -ENOMEM;
+  thunks = {stubs.entry, reinterpret_cast<char*>(area), bytes, module.thunks};
+
+  ThunkWriter writer(buffer.room(), area);
+  const uintptr_t low = std::min(area, module.image.start());
+  const uintptr_t high = std::max(area + bytes, module.image.end());
+  for (uintptr_t* stub : {&stubs.entry, &stubs.exit, &stubs.brief_exit, &stubs.brief_tail,
+                          &stubs.tail, &stubs.landing}) {
+    *stub = writer.bridge(*stub, low, high);
+  }
+  auto* distances = reinterpret_cast<int32_t*>(&thunks + 1);
+  for (const Sled& sled : module.sleds) {
+    *distances++ = static_cast<int32_t>(target_of(module, sled, stubs, writer) - sled.address);
+  }
+  return install_code(area, writer.code());
+}
+
+void free_block(const Module& module, Thunks* thunks) {
+  sys::unmap(thunks->code, thunks->code_bytes);
+  sys::unmap(thunks, record_bytes(module));
+}
+
+}  // namespace
+
+const Thunks* thunks_for(Module& module, const Stubs& stubs, long& error) {
+  for (const Thunks* thunks = module.thunks; thunks != nullptr; thunks = thunks->next) {
+    if (thunks->entry_stub == stubs.entry) return thunks;
+  }
+  auto* thunks = reinterpret_cast<Thunks*>(sys::map(record_bytes(module)));
+  error = thunks != nullptr ? write_thunks(module, stubs, *thunks) : -ENOMEM;
+  if (error == 0) return module.thunks = thunks;
+  if (thunks != nullptr) free_block(module, thunks);
+  return nullptr;
+}
+
+void free_thunks(Module& module) {
+  while (module.thunks != nullptr) {
+    free_block(module, std::exchange(module.thunks, module.thunks->next));
+  }
+}
+
+}  // namespace ftrace

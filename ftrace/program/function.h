@@ -1,0 +1,33 @@
+// A function that can be traced. The record is the same for every session, and does not change
+// while its module is loaded. It is never freed or moved, so a frame may point at one after its
+// library has gone.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace ftrace {
+
+// The name follows it, then a NUL, then spaces up to a multiple of kNameChunk bytes. So the log
+// copies whole chunks, and most functions take one cache line in all.
+struct alignas(32) Function {
+  static constexpr size_t kNameChunk = 32;
+
+  const char* c_name() const { return reinterpret_cast<const char*>(this + 1); }
+  std::string_view name() const { return {c_name(), name_bytes}; }
+  // This is also false if the function's size is not known.
+  bool made_call(uintptr_t return_address) const { return return_address - address <= code_bytes; }
+
+  uintptr_t address;
+  uint32_t id;  // From 1, and unique in the process.
+  uint16_t name_bytes;
+  uint16_t code_bytes;  // 0 if the size is unknown, or does not fit.
+  // A hash of the symbol without its suffixes, so it is the same for all of a function's pieces.
+  uint16_t symbol_hash;
+  bool is_part;  // The compiler has split it off a function, as a .part piece.
+};
+
+static_assert(sizeof(Function) == Function::kNameChunk);
+
+}  // namespace ftrace

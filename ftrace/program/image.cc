@@ -1,0 +1,79 @@
+#include "ftrace/program/image.h"
+
+#include <algorithm>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/program/elf_file.h"
+
+namespace ftrace {
+
+std::optional<std::string_view> Image::note(std::string_view owner, uint32_t type) const {
+  for (const Elf64_Phdr& segment : segments_) {
+    if (segment.p_type != PT_NOTE) continue;
+    const std::string_view notes =
+        head(bytes_from(bias_ + segment.p_vaddr, PF_R), segment.p_filesz);
+    if (const auto found = find_note(notes, segment.p_align, owner, type)) return found;
+  }
+  return std::nullopt;
+}
+
+std::string_view Image::build_id() const { return note("GNU", NT_GNU_BUILD_ID).value_or(""); }
+
+bool Image::was_loaded_from(std::string_view file) const {
+  if (file.size() < sizeof(Elf64_Ehdr)) return false;
+  const std::string_view headers(reinterpret_cast<const char*>(segments_.data()),
+                                 segments_.size_bytes());
+  if (!has_prefix(tail(file, load<Elf64_Ehdr>(file.data()).e_phoff), headers)) return false;
+  const std::string_view id = build_id();
+  for (const Elf64_Phdr& segment : segments_) {
+    const uintptr_t offset = address_of(id.data()) - bias_ - segment.p_vaddr;
+    if (segment.p_type == PT_NOTE && offset < segment.p_filesz) {
+      return has_prefix(tail(file, segment.p_offset + offset), id);
+    }
+  }
+  return true;
+}
+
+bool Image::is_inside_function(uintptr_t address) const {
+  // .eh_frame_hdr as every linker writes it: version 1, a 32-bit pointer and count, then pairs of
+  // 32-bit offsets from the header, sorted.
+  constexpr std::string_view kUsualEncodings = "\x01\x1b\x03\x3b";
+  struct Header {
+    char encodings[4];
+    int32_t frames;
+    uint32_t count;
+  };
+  struct Entry {
+    int32_t function;
+    int32_t description;
+  };
+  struct Description {
+    uint32_t length;
+    uint32_t common;
+    int32_t function;  // from this field
+    uint32_t function_bytes;
+  };
+
+  for (const Elf64_Phdr& segment : segments_) {
+    if (segment.p_type != PT_GNU_EH_FRAME) continue;
+    const uintptr_t base = bias_ + segment.p_vaddr;
+    const std::string_view table = bytes_from(base, PF_R);
+    if (table.size() < sizeof(Header) || !has_prefix(table, kUsualEncodings)) return false;
+    const uint32_t count = load<Header>(base).count;
+    if (count > (table.size() - sizeof(Header)) / sizeof(Entry)) return false;
+
+    const auto* first = reinterpret_cast<const Entry*>(base + sizeof(Header));
+    const Entry* after = std::partition_point(
+        first, first + count, [&](const Entry& entry) { return base + entry.function <= address; });
+    if (after == first) return false;
+    const uintptr_t function = base + after[-1].function;
+    const uintptr_t at = base + after[-1].description;
+    if (function == address || bytes_from(at, PF_R).size() < sizeof(Description)) return false;
+    const auto description = load<Description>(at);
+    return at + offsetof(Description, function) + description.function == function &&
+           address - function < description.function_bytes;
+  }
+  return false;
+}
+
+}  // namespace ftrace

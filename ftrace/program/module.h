@@ -1,0 +1,57 @@
+// An executable or library that the runtime has read: its functions, its sleds and their state.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ftrace/abi/control.h"
+#include "ftrace/abi/services.h"
+#include "ftrace/arch/code.h"
+#include "ftrace/program/function.h"
+#include "ftrace/program/image.h"
+
+namespace ftrace {
+
+struct Sled {
+  uintptr_t address;
+  // The index of its function. For a marker, the distance to the code that logs it, as an int32.
+  uint32_t owner;
+  SledKind kind : 8;  // This is not set for a marker.
+  SledShape shape;
+};
+
+struct Thunks;
+
+// Which of one function's sleds are on, or of a module's markers.
+struct Hook {
+  const Thunks* thunks;  // Where they lead. It is null while they are all NOPs.
+  bool only_landings;
+  bool is_pending;  // The code has yet to be changed to match.
+};
+
+// A module is never freed. It serves again if its file is loaded again, at any address.
+struct Module {
+  // The function that starts at `address`, or null.
+  const Function* function_at(uintptr_t address) const;
+
+  // These stay valid after the module has been unloaded.
+  std::string_view path;
+  std::string_view build_id;
+  std::string_view warning;        // What was wrong with its file, for each session to tell.
+  uint64_t identity;               // Of its file, or 0 if that was not found.
+  std::span<Function*> functions;  // In order of address, and so of id.
+  bool may_load_libraries;
+  uint32_t
+      prepared_for[kMaxTraces];  // The serial number of the session in each slot that knows it.
+  Module* next;
+
+  const ModuleLink* link;  // Null once the module is known to be unloaded.
+  bool is_listed;          // Its link was in the list when that was last read.
+  Image image;
+  std::span<Sled> sleds;
+  Hook* hooks;  // One for each function, and then one for the markers.
+  Thunks* thunks;
+};
+
+}  // namespace ftrace

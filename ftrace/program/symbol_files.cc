@@ -1,0 +1,133 @@
+#include "ftrace/program/symbol_files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/system.h"
+
+namespace ftrace {
+namespace {
+
+constexpr char kDebugRoot[] = "/usr/lib/debug";
+
+// Sets `path` to the file that the kernel says is mapped at the image's start. False if it will
+// not.
+bool find_mapped_path(const Image& image, Text& path) {
+  const int fd = sys::open("/proc/self/maps", O_RDONLY);
+  if (fd < 0) return false;
+  FixedText<24> start;
+  start << Hex{image.start(), 8} << "-";
+  char buffer[2 * kPathBytes];
+  std::string_view text;
+  bool found = false;
+  while (!found) {
+    const size_t kept = store_text(buffer, text) - buffer;
+    const long got = sys::call_to_the_end(SYS_read, fd, buffer + kept, sizeof buffer - kept);
+    if (got <= 0) break;
+    text = {buffer, kept + got};
+    while (!found && text.find('\n') != std::string_view::npos) {
+      const std::string_view line = take_field(text, '\n');
+      found = has_prefix(line, start.view());
+      if (found) path.clear() << tail(line, line.find('/'));
+    }
+  }
+  sys::close(fd);
+  return found;
+}
+
+}  // namespace
+
+MappedFile::~MappedFile() { sys::unmap(bytes_.data(), bytes_.size()); }
+
+long MappedFile::open(const char* path) {
+  sys::unmap(bytes_.data(), bytes_.size());
+  bytes_ = {};
+  const int fd = sys::open(path, O_RDONLY | O_NONBLOCK);
+  if (fd < 0) return fd;
+  struct stat status = {};
+  sys::call(SYS_fstat, fd, &status);
+  const long address = sys::call(SYS_mmap, nullptr, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+  sys::close(fd);
+  if (address < 0) return address;
+  bytes_ = {reinterpret_cast<const char*>(address), static_cast<size_t>(status.st_size)};
+  const uint64_t facts[] = {status.st_dev, status.st_ino, bytes_.size(),
+                            static_cast<uint64_t>(status.st_ctim.tv_sec),
+                            static_cast<uint64_t>(status.st_ctim.tv_nsec)};
+  identity_ = hash_text(bytes_of(facts));
+  return 0;
+}
+
+SymbolFiles::SymbolFiles(const Image& image, const char* name, bool is_executable) : image_(image) {
+  // This link works for a deleted program too. It leads to the loader if that was run by hand.
+  if (is_executable && try_own("/proc/self/exe")) {
+    char target[kPathBytes];
+    const long size = sys::call(SYS_readlink, "/proc/self/exe", target, sizeof target);
+    path_ << (size > 0 ? std::string_view(target, size) : name);
+    return;
+  }
+  path_ << name;
+  if (name[0] == '/' && try_own(name)) return;
+  if (find_mapped_path(image, path_) && try_own(path_.c_str())) return;
+  if (try_own(name)) path_.clear() << name;
+}
+
+bool SymbolFiles::try_own(const char* path) {
+  error_ = own_.open(path);
+  found_ = error_ == 0 && image_.was_loaded_from(own_.bytes());
+  return found_;
+}
+
+bool SymbolFiles::imports(std::string_view symbol) const {
+  SymbolTable table;
+  return found_ && ElfFile(own_.bytes()).read_symbols(SHT_DYNSYM, table) == ElfFault::kNone &&
+         table.find(symbol);
+}
+
+bool SymbolFiles::read_symbols(SymbolTable& table, Text& problem) {
+  const ElfFault fault =
+      found_ ? ElfFile(own_.bytes()).read_symbols(SHT_SYMTAB, table) : ElfFault::kNoSymbols;
+  if (fault == ElfFault::kNone || find_debug_file(table)) return true;
+  if (found_) {
+    problem << describe(fault);
+  } else if (error_ != 0) {
+    problem << "cannot be read for its symbol table (" << Cause{error_} << ")";
+  } else {
+    problem << "has changed since it was loaded, so its symbol table does not fit";
+  }
+  return false;
+}
+
+// In the places where GDB looks.
+bool SymbolFiles::find_debug_file(SymbolTable& table) {
+  Path candidate;
+  const std::string_view id = image_.build_id();
+  if (!id.empty()) {
+    candidate << kDebugRoot << "/.build-id/";
+    for (size_t i = 0; i < id.size(); i++) {
+      candidate << Hex{static_cast<uint8_t>(id[i]), 2} << (i == 0 ? "/" : "");
+    }
+    if (try_debug(candidate << ".debug", nullptr, table)) return true;
+  }
+  const std::optional<DebugLink> link = found_ ? ElfFile(own_.bytes()).debug_link() : std::nullopt;
+  if (!link) return false;
+  const std::string_view folder = head(path(), path().rfind('/') + 1);
+  return try_debug(candidate.clear() << folder << link->name, &*link, table) ||
+         try_debug(candidate.clear() << folder << ".debug/" << link->name, &*link, table) ||
+         try_debug(candidate.clear() << kDebugRoot << folder << link->name, &*link, table);
+}
+
+bool SymbolFiles::try_debug(Text& path, const DebugLink* link, SymbolTable& table) {
+  if (debug_.open(path.c_str()) != 0) return false;
+  const ElfFile file(debug_.bytes());
+  // The build id spares us reading the whole file.
+  const std::string_view id = image_.build_id();
+  const bool matches =
+      !id.empty() ? file.build_id() == id : link && debug_link_crc(debug_.bytes()) == link->crc;
+  return matches && file.read_symbols(SHT_SYMTAB, table) == ElfFault::kNone;
+}
+
+}  // namespace ftrace

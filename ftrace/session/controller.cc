@@ -1,0 +1,308 @@
+#include "ftrace/session/controller.h"
+
+#include "ftrace/base/host.h"
+#include "ftrace/patch/code_writer.h"
+#include "ftrace/patch/module_list.h"
+#include "ftrace/patch/patcher.h"
+#include "ftrace/session/pipelines.h"
+
+namespace ftrace {
+namespace {
+
+struct State {
+  Lock lock;
+  ModuleList modules;
+  UserHandler handler;
+  std::atomic<bool> has_handler = false;
+  void (*observer)() = nullptr;
+
+  size_t patched_sessions = 0;
+  // The session for which the sleds were turned on when all were off, and the pipeline that they
+  // lead to. A sled that is on keeps its target, so no other session can have the fast paths. This
+  // one has them whenever it is the only session that runs.
+  uint32_t first_serial = 0;
+  Pipeline pipeline = {};
+};
+
+constinit State state;
+
+Pipeline pipeline_of(Session& session) {
+  const Options& options = session.options();
+  return choose_pipeline(session.following_calls(), session.trace().clock.kind(),
+                         !options.under.empty() || options.max_depth != 0);
+}
+
+// The sessions whose functions are to be patched.
+struct PatchPlan {
+  void add(Session& session) {
+    sessions[count++] = &session;
+    wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0;
+  }
+
+  Session* sessions[kMaxTraces];
+  size_t count;
+  bool wants_landings;  // A landing then counts even in a function that is filtered out.
+};
+
+long patch_module(Module& module, const PatchPlan& plan) {
+  const Stubs generic = generic_pipeline().stubs;
+  const Stubs& usual = state.pipeline.stubs;
+  Patcher patcher(module);
+  for (size_t i = 0; i < module.functions.size(); i++) {
+    const Stubs* stubs = nullptr;
+    for (Session* session : std::span(plan.sessions, plan.count)) {
+      const Probe& probe = session->trace().probes.of(*module.functions[i]);
+      if (probe.is_plain() && session->serial == state.first_serial) stubs = &usual;
+      if (probe.is_traced && stubs == nullptr) stubs = &generic;
+    }
+    if (stubs != nullptr) {
+      patcher.turn_on(i, *stubs);
+    } else if (plan.wants_landings) {
+      patcher.turn_on_landings(i, usual);
+    } else {
+      patcher.turn_off(i);
+    }
+  }
+  plan.count != 0 ? patcher.turn_on(patcher.markers(), usual) : patcher.turn_off(patcher.markers());
+  return patcher.commit();
+}
+
+void assign_handler(const Sessions& sessions) {
+  const SessionRef own = sessions.own();
+  const Registry registry;
+  for (const SessionRef& session : sessions) {
+    const bool is_chosen = own ? &*own == &*session : &session == sessions.begin();
+    session->trace().state.handler = is_chosen ? state.handler : UserHandler{};
+  }
+}
+
+}  // namespace
+
+Controller::Controller() : held_(state.lock) {}
+
+bool Controller::add(Session& session) {
+  if (!Registry().add(session)) return false;
+  state.observer();
+  update();
+  return true;
+}
+
+void Controller::read_modules(const Sessions& sessions) {
+  Message problem;
+  bool is_up_to_date = false;
+  for (const SessionRef& session : sessions) {
+    if (session->following_calls() == 0) continue;
+    if (!std::exchange(is_up_to_date, true)) state.modules.update(problem);
+    if (!problem.empty()) Notice(&session->console()) << problem.view();
+    state.modules.for_each([&](Module& module) {
+      uint32_t& serial = module.prepared_for[session->slot];
+      if (std::exchange(serial, session->serial) != session->serial) session->add_module(module);
+    });
+  }
+}
+
+// Makes the code match the sessions that run, and `starting` if that is given.
+long Controller::patch(Session* starting) {
+  const Sessions sessions;
+  assign_handler(sessions);
+  read_modules(sessions);
+  PatchPlan plan = {};
+  bool has_first = false;
+  for (const SessionRef& session : sessions) {
+    const bool is_on = session->trace().state.is_running || &*session == starting;
+    if (!is_on || session->following_calls() == 0) continue;
+    plan.add(*session);
+    has_first |= session->serial == state.first_serial;
+  }
+  if (state.patched_sessions == 0 && plan.count == 1) {
+    state.first_serial = plan.sessions[0]->serial;
+    state.pipeline = pipeline_of(*plan.sessions[0]);
+  } else if (!has_first) {
+    state.first_serial = 0;
+    state.pipeline = generic_pipeline();
+  }
+  // The fast paths take every exit for one of their session's own, so they close first.
+  if (plan.count > 1) publish(false);
+  state.patched_sessions = plan.count;
+  long error = 0;
+  state.modules.for_each([&](Module& module) {
+    const long result = patch_module(module, plan);
+    if (error == 0) error = result;
+  });
+  return error;
+}
+
+// `is_patched` says that the code matches the sessions, so that the fast paths may open.
+void Controller::publish(bool is_patched) {
+  FastChoice fast;
+  for (const SessionRef& session : Sessions()) {
+    if (is_patched && state.patched_sessions == 1 && session->serial == state.first_serial &&
+        pipeline_of(*session).index == state.pipeline.index) {
+      fast = {state.pipeline.index, session->slot, session->following_calls()};
+    }
+  }
+  Registry().publish(fast);
+}
+
+void Controller::update() {
+  const long error = patch(nullptr);
+  publish(true);
+  if (error == 0) return;
+  for (const SessionRef& session : Sessions()) {
+    if (!session->trace().state.is_running ||
+        std::exchange(session->has_told_of_patch_failure, true)) {
+      continue;
+    }
+    Notice(&session->console()) << "cannot patch a library's code (" << Cause{error}
+                                << "), so it runs untraced";
+  }
+}
+
+// The session ignores events until all of its sleds are on, so that it sees no entry without its
+// exit.
+long Controller::turn_on(Session& session) {
+  TraceState& now = session.trace().state;
+  if (now.is_running || session.is_closing) return 0;
+  const long error = patch(&session);
+  if (error != 0) {
+    patch(nullptr);
+  } else {
+    const Registry registry;
+    now.is_running = true;
+    now.run++;
+  }
+  publish(true);
+  return error;
+}
+
+void Controller::turn_on_or_complain(Session& session) {
+  const long error = turn_on(session);
+  if (error == 0 || std::exchange(session.has_told_of_patch_failure, true)) return;
+  Notice notice(&session.console());
+  describe_patch_failure(error, notice);
+}
+
+void Controller::turn_off(Session& session) {
+  TraceState& now = session.trace().state;
+  if (!now.is_running) return;
+  {
+    const Registry registry;
+    now.is_running = false;
+    now.paused_at = session.trace().clock.ticks();
+  }
+  publish(false);
+  update();
+}
+
+void Controller::set_handler(UserHandler handler) {
+  state.handler = handler;
+  state.has_handler = handler.function != nullptr;
+  if (Registry::has_sessions()) update();
+}
+
+void Controller::process_is_ending() {
+  Registry().set_survivor(sys::tid());
+  publish(true);
+}
+
+void Controller::warn_of_nothing_found(Session& session, bool is_final) {
+  const Module* known = state.modules.known();
+  bool may_load_libraries = host.is_foreign;
+  bool has_sleds = false;
+  for (const Module* module = known; module != nullptr; module = module->next) {
+    may_load_libraries |= module->may_load_libraries;
+    has_sleds |= !module->sleds.empty();
+  }
+  // A forked child leaves these warnings to its parent.
+  if (session.is_forked_copy || known == nullptr || (may_load_libraries && !is_final)) return;
+  if (!std::exchange(session.has_told_of_no_sleds, true) && !has_sleds) {
+    Notice(&session.console()) << Escaped{known->path}
+                               << " has no sleds to patch: compile it with ftrace-cc or "
+                               << "ftrace-c++, or with -fno-pie -pg -mfentry -mnop-mcount";
+  }
+  for (Message warning; session.trace().selection.next_unmatched(warning); warning.clear()) {
+    if (has_sleds) Notice(&session.console()) << warning.view();
+  }
+}
+
+// False if another thread is closing it already.
+bool Controller::begin_closing(Session& session) {
+  if (session.is_closing) return false;
+  turn_off(session);
+  warn_of_nothing_found(session, true);
+  {
+    const Registry registry;
+    session.is_closing = true;
+  }
+  update();
+  return true;
+}
+
+void Controller::remove(Session& session) {
+  Registry().remove(session);
+  state.observer();
+  if (serialise_all_cores()) Registry().reclaim_traces();
+}
+
+// The tool that attached could never reach a child to detach from it, so only the program's own
+// session goes on. The other threads of the child wait for this, because nothing is published yet.
+void Controller::continue_in_child() {
+  Registry().forget_threads();
+  bool has_dropped = false;
+  for (const SessionRef& session : Sessions(Sessions::kClosingToo)) {
+    session->is_forked_copy = true;
+    session->console().forget_posted();
+    Message error;
+    const bool goes_on = session->origin() != Origin::kAttach && !session->is_closing;
+    if (goes_on && session->begin_in_child(error)) continue;
+    if (goes_on) {
+      Notice(&session->console()) << error.view() << "; process " << sys::pid() << " runs untraced";
+      session->console().flush();
+    }
+    session->is_closing = true;
+    session->trace().state.is_running = false;
+    session->close_files();
+    Registry().remove(*session);
+    has_dropped = true;
+  }
+  if (has_dropped) {
+    state.observer();
+    patch(nullptr);
+  }
+  publish(true);
+}
+
+bool Controller::is_locked() { return state.lock.is_held(); }
+bool Controller::has_handler() { return state.has_handler; }
+void Controller::link_module(ModuleLink& link) { state.modules.link(link); }
+void Controller::unlink_module(ModuleLink& link) { state.modules.unlink(link); }
+void Controller::set_observer(void (*observer)()) { state.observer = observer; }
+
+void describe_patch_failure(long error, Text& text) {
+  text << "cannot patch the program's code (" << Cause{error} << "), so it runs untraced";
+}
+
+void close_session(Session& session) {
+  if (!Controller().begin_closing(session)) return;
+  session.end({recording::Ending::kDetached});
+  session.close_files();
+  Controller().remove(session);
+}
+
+void follow_fork() {
+  if (!Registry::has_forked()) return;
+  Controller controller;
+  if (Registry::has_forked()) controller.continue_in_child();
+}
+
+void drop_failed_outputs(Session& session) {
+  run_session_work([&] {
+    if (session.following_calls() == 0 || session.origin() == Origin::kAttach) {
+      close_session(session);
+    } else {
+      Controller().update();
+    }
+  });
+}
+
+}  // namespace ftrace

@@ -1,0 +1,118 @@
+#include "ftrace/session/dispatch.h"
+
+#include "ftrace/arch/code.h"
+#include "ftrace/arch/stubs.h"
+#include "ftrace/base/critical_section.h"
+#include "ftrace/session/controller.h"
+#include "ftrace/session/registry.h"
+#include "ftrace/session/thread_life.h"
+
+namespace ftrace {
+namespace {
+
+// `slots` has a bit for each session that has missed the event.
+void count_miss(const Event& event, Miss why, uint32_t slots = UINT32_MAX) {
+  if (event.kind != EventKind::kEntry || !Registry::has_sessions()) return;
+  CriticalSection::run([&] {
+    for (const SessionRef& session : Sessions()) {
+      const Trace& trace = session->trace();
+      if ((slots >> session->slot & 1) != 0 && trace.state.is_running &&
+          trace.probes.of(*event.function()).is_traced) {
+        session->count_miss(why);
+      }
+    }
+  });
+}
+
+void defer(Thread& thread, Event& event) {
+  if (event.kind == EventKind::kNone || thread.guard.is_by_user_handler(event)) return;
+  for (const Clock::Kind clock : {Clock::Kind::kTsc, Clock::Kind::kMonotonic}) {
+    if (Registry::is_clock_in_use(clock)) event.ticks(clock);
+  }
+  if (!thread.guard.defer(event)) count_miss(event, Miss::kLongHandler);
+}
+
+inline void deliver(Thread& thread, Event& event) {
+  for (ThreadTrace* const* trace = thread.running; *trace != nullptr; trace++) {
+    if (!(*trace)->handle(event)) [[unlikely]]
+      drop_failed_outputs((*trace)->session());
+  }
+  if (thread.lacking_traces != 0) [[unlikely]] {
+    count_miss(event, Miss::kNoMemory, thread.lacking_traces);
+    thread.generation = Thread::kOutOfDate;
+  }
+}
+
+void replay_deferred(Thread& thread) {
+  DeferredEvents& deferred = thread.guard.deferred();
+  while (!deferred.empty()) {
+    if (std::optional<Event> event = deferred.pop()) deliver(thread, *event);
+  }
+}
+
+// Until the thread has caught up with the sessions, its traces may have been freed.
+inline void begin_event(Thread& thread, uintptr_t stack_pointer, bool takes_over) {
+  thread.guard.hold(stack_pointer);
+  if (thread.generation != process_page.generation.load(std::memory_order_relaxed)) [[unlikely]] {
+    refresh_thread(thread);
+  }
+  if (takes_over) [[unlikely]] {
+    thread.guard.set_in_user_handler(false);
+    for (ThreadTrace* const* trace = thread.running; *trace != nullptr; trace++) {
+      (*trace)->recover();
+    }
+  }
+  thread.guard.set_key(thread.key);
+  if (!thread.guard.deferred().empty()) [[unlikely]]
+    replay_deferred(thread);
+}
+
+inline void process(Thread& thread, Event& event, bool takes_over) {
+  begin_event(thread, event.at.stack_pointer, takes_over);
+  deliver(thread, event);
+  while (thread.guard.release() != 0)
+    [[unlikely]] begin_event(thread, event.at.stack_pointer, false);
+}
+
+inline void dispatch(Event& event) {
+  Thread* thread = this_thread;
+  if (thread == &no_thread || thread->vfork_stack_pointer != 0) [[unlikely]] {
+    // With no call open, a landing has none to close.
+    if (thread == &no_thread && event.kind == EventKind::kLanding) return;
+    thread = find_thread(event.at.stack_pointer);
+    if (thread == nullptr) return count_miss(event, Miss::kNoMemory);
+  }
+  const bool is_held = thread->guard.is_held();
+  if (is_held && thread->guard.is_nested(event.at)) return defer(*thread, event);
+  process(*thread, event, is_held);
+}
+
+}  // namespace
+
+void handle_event(Event event) { dispatch(event); }
+
+void abandon_interrupted_event() {
+  Thread& thread = *this_thread;
+  if (&thread == &no_thread || thread.guard.deferred().empty()) return;
+  Event event = {EventKind::kNone, {address_of(__builtin_frame_address(0))}};
+  process(thread, event, thread.guard.is_held());
+}
+
+extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t operand) {
+  Event event = {static_cast<EventKind>(registers->kind()), {registers->stack_pointer()}, operand};
+  if (event.kind == EventKind::kEntry) {
+    event.return_address = registers->return_address();
+    event.payload = registers->arguments();
+    if (registers->enters_signal_handler()) [[unlikely]] {
+      event.at.enters_signal_handler = true;
+      event.at.interrupted_at = registers->interrupted_stack_pointer();
+    }
+  } else if (event.kind == EventKind::kReturn) {
+    event.payload = registers->results();
+  } else if (event.kind == EventKind::kBriefTail) {
+    event.kind = is_entry_sled_on(operand) ? EventKind::kTail : EventKind::kBriefExit;
+  }
+  dispatch(event);
+}
+
+}  // namespace ftrace

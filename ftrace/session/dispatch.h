@@ -1,0 +1,14 @@
+// The generic path: takes an event to each of the calling thread's traces, from any context.
+#pragma once
+
+#include "ftrace/calls/event.h"
+
+namespace ftrace {
+
+void handle_event(Event event);
+
+// The calling thread will not return to any event that a signal has interrupted. This attends to
+// what its signal handlers have done since.
+void abandon_interrupted_event();
+
+}  // namespace ftrace

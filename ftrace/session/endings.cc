@@ -1,0 +1,67 @@
+#include "ftrace/session/endings.h"
+
+#include "ftrace/session/controller.h"
+#include "ftrace/session/dispatch.h"
+#include "ftrace/session/registry.h"
+#include "ftrace/session/thread_life.h"
+
+namespace ftrace {
+namespace {
+
+using How = recording::Ending;
+
+void end_sessions(const Ending& ending) {
+  const Sessions sessions(Sessions::kClosingToo);
+  if (ending.is_final) {
+    Controller controller;
+    controller.process_is_ending();
+    for (const SessionRef& session : sessions) controller.warn_of_nothing_found(*session, true);
+  }
+  for (const SessionRef& session : sessions) session->end(ending);
+}
+
+void end_process(const Ending& ending) {
+  if (!Registry::has_sessions()) return;
+  if (Registry::is_borrowed_memory()) {
+    CriticalSection::run([&] {
+      for (const SessionRef& session : Sessions()) session->end_vfork_child(ending);
+    });
+    return;
+  }
+  if (Registry::has_forked()) {
+    // A forked child that has run nothing traced has nothing to say, unless a signal ends it.
+    if (ending.how != How::kSignal) return;
+    adopt_calling_thread();
+  }
+  abandon_interrupted_event();
+  run_session_work([&] { end_sessions(ending); });
+}
+
+}  // namespace
+
+void process_exits(int status) { end_process({How::kExit, status & 0xff}); }
+
+void process_dies(int signal, bool is_own_doing) {
+  if (!Registry::is_borrowed_memory()) OutputFile::stop_waiting_for_readers();
+  end_process(
+      {.how = How::kSignal, .status = signal, .is_crash = true, .is_own_doing = is_own_doing});
+}
+
+void sanitizer_stops_process() {
+  end_process({.how = How::kExit,
+               .status = recording::kUnknownStatus,
+               .is_crash = true,
+               .is_own_doing = true});
+}
+
+void process_may_exec() { end_process({.how = How::kExec, .is_final = false}); }
+
+void process_may_abort() {
+  end_process({.how = How::kSignal,
+               .status = SIGABRT,
+               .is_final = false,
+               .is_crash = true,
+               .is_own_doing = true});
+}
+
+}  // namespace ftrace

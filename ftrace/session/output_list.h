@@ -1,0 +1,80 @@
+// All the outputs. A new one is a folder in ftrace/outputs/, and its line in the list at the end.
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "ftrace/outputs/handler/handler_output.h"
+#include "ftrace/outputs/last/last_output.h"
+#include "ftrace/outputs/log/log_output.h"
+#include "ftrace/outputs/record/record_output.h"
+#include "ftrace/outputs/stats/stats_output.h"
+
+namespace ftrace {
+
+// A set of outputs, with a bit for each in the list's order.
+using OutputMask = uint32_t;
+inline constexpr OutputMask kAllOutputs = ~OutputMask{0};
+
+// One object of each type. With a constant mask, the loops compile to code for just those objects.
+template <typename... Parts>
+class PartSet {
+ public:
+  PartSet() = default;
+  explicit PartSet(Trace& trace) : parts_((static_cast<void>(sizeof(Parts)), trace)...) {}
+
+  template <typename Part>
+  Part& get() {
+    return std::get<Part>(parts_);
+  }
+
+  // It stops at the first part that fails the test.
+  template <typename Test>
+  bool all_of(OutputMask mask, Test test) {
+    return (((mask & bit_of<Parts>()) == 0 || test(get<Parts>())) && ...);
+  }
+  template <typename Visit>
+  void for_each(OutputMask mask, Visit visit) {
+    (((mask & bit_of<Parts>()) != 0 ? visit(get<Parts>()) : void()), ...);
+  }
+  // Those of `mask` that pass the test.
+  template <typename Test>
+  OutputMask select(OutputMask mask, Test test) {
+    OutputMask chosen = 0;
+    ((chosen |= (mask & bit_of<Parts>()) != 0 && test(get<Parts>()) ? bit_of<Parts>() : 0), ...);
+    return chosen;
+  }
+
+  template <typename Part>
+  static constexpr OutputMask bit_of() {
+    OutputMask bit = 1;
+    static_cast<void>(((std::is_same_v<Part, Parts> || (bit <<= 1) == 0) || ...));
+    return bit;
+  }
+
+ private:
+  std::tuple<Parts...> parts_;
+};
+
+template <typename... Types>
+struct OutputList {
+  using Outputs = PartSet<Types...>;
+  using Writers = PartSet<typename Types::Writer...>;
+
+  template <typename... Some>
+  static constexpr OutputMask kMask = (Outputs::template bit_of<Some>() | ...);
+  static constexpr OutputMask kHearingExits =
+      ((Types::Writer::kHearsExits ? kMask<Types> : 0) | ...);
+};
+
+// They hear of events and of endings in this order.
+using AllOutputs = OutputList<  //
+    LogOutput,                  //
+    RecordOutput,               //
+    StatsOutput,                //
+    LastOutput,                 //
+    HandlerOutput>;
+
+}  // namespace ftrace

@@ -1,0 +1,139 @@
+#include "ftrace/session/pipelines.h"
+
+#include "ftrace/arch/code.h"
+#include "ftrace/arch/stubs.h"
+#include "ftrace/base/process_page.h"
+#include "ftrace/session/thread.h"
+
+namespace ftrace {
+namespace {
+
+using arch::FastResult;
+
+constexpr size_t kSharedKey = 0;
+
+template <size_t kKey, typename Work>
+FastResult with_fast_trace(uintptr_t stack_pointer, Work work) {
+  Thread& thread = *this_thread;
+  if (!thread.guard.try_hold(stack_pointer, process_page.fast_keys[kKey])) [[unlikely]] {
+    return FastResult::kDeclined;
+  }
+  const FastResult result = work(*thread.fast_trace);
+  const size_t deferred = thread.guard.release();
+  return result == FastResult::kDone ? static_cast<FastResult>(deferred) : result;
+}
+
+FastResult done_if(bool is_done) { return is_done ? FastResult::kDone : FastResult::kDeclined; }
+
+FastResult enter_hidden(uintptr_t at, uintptr_t function) {
+  return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
+    return trace.enter_if_hidden(at, reinterpret_cast<const Function*>(function));
+  });
+}
+
+FastResult leave_hidden(uintptr_t at, uintptr_t /*unused*/) {
+  return with_fast_trace<kSharedKey>(at,
+                                     [&](ThreadTrace& trace) { return trace.leave_if_hidden(at); });
+}
+
+FastResult jump(uintptr_t at, uintptr_t target) {
+  return with_fast_trace<kSharedKey>(
+      at, [&](ThreadTrace& trace) { return done_if(trace.stack().try_jump(at, target)); });
+}
+
+FastResult jump_briefly(uintptr_t at, uintptr_t target) {
+  return is_entry_sled_on(target) ? jump(at, target) : FastResult::kDeclined;
+}
+
+FastResult land(uintptr_t at, uintptr_t /*unused*/) {
+  return with_fast_trace<kSharedKey>(
+      at, [&](ThreadTrace& trace) { return done_if(trace.stack().is_near_top(at)); });
+}
+
+constexpr bool has_operand(EventKind kind) {
+  return kind == EventKind::kEntry || kind == EventKind::kTail || kind == EventKind::kBriefTail;
+}
+
+template <EventKind kKind>
+constexpr arch::Stub* kGeneric = arch::generic_stub<has_operand(kKind), static_cast<int>(kKind)>;
+
+template <EventKind kKind, arch::FastPath* kPath, arch::Stub* kNext = kGeneric<kKind>>
+constexpr arch::Stub* kFast =
+    arch::fast_stub<has_operand(kKind), static_cast<int>(kKind), kPath, kNext>;
+
+Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit) {
+  return {address_of(entry),
+          address_of(exit),
+          address_of(brief_exit),
+          address_of(kFast<EventKind::kBriefTail, jump_briefly>),
+          address_of(kFast<EventKind::kTail, jump>),
+          address_of(kFast<EventKind::kLanding, land>)};
+}
+
+template <size_t kIndex, Clock::Kind kClock, typename... Outputs>
+struct Compiled {
+  static_assert(kIndex != kSharedKey && kIndex < ProcessPage::kFastKeys);
+  static constexpr OutputMask kOutputs = AllOutputs::kMask<Outputs...>;
+  static constexpr bool kIsTimed = kClock != Clock::Kind::kNone;
+
+  static FastResult enter(uintptr_t at, uintptr_t function) {
+    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      return done_if(trace.try_enter(kOutputs, kIsTimed, at,
+                                     reinterpret_cast<const Function*>(function), {},
+                                     [] { return Clock::read(kClock); }));
+    });
+  }
+
+  static FastResult leave(uintptr_t at, uintptr_t /*unused*/) {
+    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      return done_if(
+          trace.try_leave(kOutputs, kIsTimed, at, {}, [] { return Clock::read(kClock); }));
+    });
+  }
+
+  // With a scope, each stub has one in front of it that sees to the hidden calls.
+  static bool choose(OutputMask outputs, Clock::Kind clock, bool has_scope, Pipeline& pipeline) {
+    if (outputs != kOutputs || clock != kClock) return false;
+    constexpr arch::Stub* kEntry = kFast<EventKind::kEntry, enter>;
+    constexpr arch::Stub* kExit = kFast<EventKind::kReturn, leave>;
+    constexpr arch::Stub* kBriefExit = kFast<EventKind::kBriefExit, leave>;
+    pipeline.index = kIndex;
+    pipeline.stubs = has_scope ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
+                                            kFast<EventKind::kReturn, leave_hidden, kExit>,
+                                            kFast<EventKind::kBriefExit, leave_hidden, kBriefExit>)
+                               : stubs_with(kEntry, kExit, kBriefExit);
+    return true;
+  }
+};
+
+template <typename... All>
+Pipeline choose_among(OutputMask outputs, Clock::Kind clock, bool has_scope) {
+  Pipeline pipeline = generic_pipeline();
+  static_cast<void>((All::choose(outputs, clock, has_scope, pipeline) || ...));
+  return pipeline;
+}
+
+}  // namespace
+
+Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope) {
+  constexpr Clock::Kind kTsc = Clock::Kind::kTsc;
+  constexpr Clock::Kind kVdso = Clock::Kind::kMonotonic;
+  return choose_among<Compiled<1, kTsc, LogOutput>,                  //
+                      Compiled<2, kTsc, RecordOutput>,               //
+                      Compiled<3, kTsc, StatsOutput>,                //
+                      Compiled<4, kTsc, LastOutput>,                 //
+                      Compiled<5, kTsc, LogOutput, LastOutput>,      //
+                      Compiled<6, kTsc, LogOutput, RecordOutput>,    //
+                      Compiled<7, kTsc, RecordOutput, StatsOutput>,  //
+                      Compiled<8, kTsc, RecordOutput, LastOutput>,   //
+                      Compiled<9, kVdso, LogOutput>,                 //
+                      Compiled<10, kVdso, RecordOutput>,             //
+                      Compiled<11, Clock::Kind::kNone, LogOutput>>(outputs, clock, has_scope);
+}
+
+Pipeline generic_pipeline() {
+  return {0, stubs_with(kGeneric<EventKind::kEntry>, kGeneric<EventKind::kReturn>,
+                        kGeneric<EventKind::kBriefExit>)};
+}
+
+}  // namespace ftrace

@@ -1,0 +1,23 @@
+// A pipeline is the fast paths compiled for one set of outputs on one clock, with the stubs that
+// lead to them. It is chosen when the sleds are patched, so an output that is not in use costs no
+// test. Any other set takes the generic path, which runs the same code with a test for each output.
+#pragma once
+
+#include <cstddef>
+
+#include "ftrace/calls/clock.h"
+#include "ftrace/patch/thunk_block.h"
+#include "ftrace/session/output_list.h"
+
+namespace ftrace {
+
+struct Pipeline {
+  size_t index;  // Of its key in the ProcessPage. It is 0 for the generic path.
+  Stubs stubs;
+};
+
+// `has_scope` says whether --ftrace-under or --ftrace-depth may hide calls.
+Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope);
+Pipeline generic_pipeline();
+
+}  // namespace ftrace

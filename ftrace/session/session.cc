@@ -1,0 +1,220 @@
+#include "ftrace/session/session.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <new>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/session/thread_trace.h"
+
+namespace ftrace {
+namespace {
+
+void describe(Miss why, Text& text) {
+  switch (why) {
+    case Miss::kTooDeep:
+      text << " calls were not traced: they were nested more than " << CallStack::kMaxDepth
+           << " deep, or deeper than there was memory for";
+      break;
+    case Miss::kLongHandler:
+      text << " calls were not traced: a signal handler that interrupted the tracer made too many";
+      break;
+    case Miss::kNoMemory:
+      text << " calls were not traced: their thread got no memory";
+      break;
+    case Miss::kThreadWithoutMemory:
+      text << " threads got no memory for their trace";
+      break;
+    case Miss::kCount:
+      break;
+  }
+}
+
+bool is_same_regular_file(const OutputFile* a, const OutputFile* b) {
+  return a != nullptr && b != nullptr && a->is_regular() && a->is_same_file(*b);
+}
+
+}  // namespace
+
+SessionRef::SessionRef(Session* session) : session_(session) {
+  if (session != nullptr) session->references_++;
+}
+
+SessionRef::~SessionRef() {
+  if (session_ != nullptr && --session_->references_ == 0) session_->destroy();
+}
+
+SessionRef Session::create(Origin origin, std::string_view flags) {
+  const size_t bytes = sizeof(Session) + flags.size();
+  char* memory = sys::map(bytes);
+  if (memory == nullptr) return {};
+  auto* session = new (memory) Session(origin, bytes);
+  char* copy = memory + sizeof(Session);
+  session->trace_.flags = {copy, store_text(copy, flags)};
+  return SessionRef(session);
+}
+
+void Session::destroy() {
+  close_files();
+  for (ThreadTrace* next = thread_traces_; next != nullptr;) {
+    ThreadTrace* trace = std::exchange(next, next->next);
+    trace->free_memory();
+    sys::unmap(trace, ThreadTrace::bytes());
+  }
+  outputs_.for_each(opened_, [](auto& output) { output.free_memory(); });
+  trace_.probes.free_memory();
+  trace_.selection.free_memory();
+  sys::unmap(this, bytes_);
+}
+
+bool Session::open(std::string_view directory, std::string_view console, Text& error) {
+  const Options& options = trace_.options;
+  trace_.clock.start(options.clock);
+  if (options.inherited) {
+    trace_.clock.adopt(trace_.clock.kind(),
+                       {options.inherited->origin_ticks, options.inherited->origin_ns});
+  }
+  trace_.existing = options.inherited                 ? Existing::kJoin
+                    : origin_ == Origin::kEnvironment ? Existing::kJoinIfInUse
+                                                      : Existing::kReplace;
+  if (directory.empty()) {
+    const long size = sys::call(SYS_getcwd, directory_, sizeof directory_);
+    trace_.directory = {directory_, size > 0 ? static_cast<size_t>(size - 1) : 0};
+  } else {
+    trace_.directory = {directory_, store_text(directory_, head(directory, sizeof directory_))};
+  }
+  if (!trace_.selection.reset(options)) {
+    error << kNoMemoryToTrace;
+    return false;
+  }
+
+  opened_ = wanted();
+  if (!open_console(console, error) ||
+      !outputs_.all_of(opened_, [&](auto& output) { return output.open(error); })) {
+    return false;
+  }
+  if (is_same_regular_file(outputs_.get<LogOutput>().file(), outputs_.get<RecordOutput>().file())) {
+    error << "the log and the recording cannot both go to " << Escaped{options.record_path};
+    return false;
+  }
+  return true;
+}
+
+bool Session::open_console(std::string_view path, Text& error) {
+  OutputFile& file = trace_.console.file();
+  if (!path.empty()) return check_opened(file.open(path, O_WRONLY | O_APPEND), path, error);
+  // Holding stderr open keeps a daemon's caller waiting, so it takes more than a rare message.
+  if (outputs_.select(opened_, [](auto& output) { return output.prints_on_console(); }) != 0) {
+    file.duplicate(STDERR_FILENO);
+  } else {
+    file.borrow(STDERR_FILENO);
+  }
+  if (!file.is_open()) file.open("/dev/null", O_WRONLY);
+  return true;
+}
+
+const OutputFile* Session::file_shared_with(Session& other) {
+  const OutputFile* shared = nullptr;
+  outputs_.for_each(opened_, [&](auto& ours) {
+    other.outputs_.for_each(other.opened_, [&](auto& theirs) {
+      if (is_same_regular_file(ours.file(), theirs.file())) shared = ours.file();
+    });
+  });
+  return shared != nullptr && shared->path()[0] != '\0' ? shared : nullptr;
+}
+
+bool Session::begin(Text& error) {
+  return outputs_.all_of(opened_, [&](auto& output) { return output.begin(error); });
+}
+
+bool Session::begin_in_child(Text& error) {
+  for (std::atomic<uint64_t>& count : misses_) count = 0;
+  has_ended_ = false;
+  outputs_.for_each(kAllOutputs, [](auto& output) { output.forget_writers(); });
+  return outputs_.all_of(opened_, [&](auto& output) { return output.begin_in_child(error); });
+}
+
+void Session::add_module(const Module& module) {
+  for (std::string_view lines = module.warning; !lines.empty();) {
+    Notice(&console()) << take_field(lines, '\n');
+    has_told_of_no_sleds |= module.functions.empty();
+  }
+  for (const Function* function : module.functions) {
+    Probe* probe = trace_.probes.make(*function);
+    if (probe == nullptr) {
+      Notice(&console()) << "there is no memory to trace " << Escaped{module.path};
+      break;
+    }
+    const NameVerdict verdict = trace_.selection.judge(*function);
+    probe->is_traced = verdict.is_traced;
+    probe->opens_scope = verdict.opens_scope;
+  }
+  outputs_.for_each(opened_, [&](auto& output) { output.add_module(module); });
+}
+
+ThreadTrace* Session::make_thread_trace() {
+  char* memory = sys::map(ThreadTrace::bytes());
+  if (memory == nullptr) return nullptr;
+  auto* trace = new (memory) ThreadTrace(*this);
+  trace->next = thread_traces_;
+  while (!thread_traces_.compare_exchange_weak(trace->next, trace)) continue;
+  return trace;
+}
+
+void Session::flush() {
+  outputs_.for_each(opened_, [](auto& output) { output.flush(); });
+  console().flush();
+}
+
+// Returns how many calls were missed since the last report.
+uint64_t Session::report_misses() {
+  uint64_t calls = 0;
+  for (size_t i = 0; i < std::size(misses_); i++) {
+    const auto why = static_cast<Miss>(i);
+    const uint64_t count = misses_[i].exchange(0);
+    if (count != 0) describe(why, Notice(&console()) << count);
+    if (why != Miss::kThreadWithoutMemory) calls += count;
+  }
+  return calls;
+}
+
+// A detach that comes after the process has begun to end leaves the true ending in the trace.
+void Session::end(Ending ending) {
+  const Lock::Held held(ending_lock_);
+  if (are_files_closed_ || (has_ended_ && ending.how == recording::Ending::kDetached)) return;
+  has_ended_ |= ending.is_final;
+  ending.missed_calls = report_misses();
+  outputs_.for_each(opened_, [&](auto& output) { output.end(ending); });
+  console().flush();
+}
+
+void Session::end_vfork_child(const Ending& ending) {
+  outputs_.for_each(opened_, [&](auto& output) { output.end_vfork_child(ending); });
+}
+
+void Session::close_files() {
+  const Lock::Held held(ending_lock_);
+  if (std::exchange(are_files_closed_, true)) return;
+  outputs_.for_each(opened_, [](auto& output) { output.close(); });
+  console().file().close();
+}
+
+long Session::take_snapshot(const char* path) {
+  const Lock::Held held(ending_lock_);
+  return outputs_.get<RecordOutput>().take_snapshot(path);
+}
+
+OutputMask Session::wanted() {
+  return outputs_.select(kAllOutputs, [](auto& output) { return output.is_wanted(); });
+}
+
+OutputMask Session::following_calls() {
+  return outputs_.select(wanted(), [](auto& output) { return output.follows_calls(); });
+}
+
+OutputMask Session::failed() {
+  return outputs_.select(opened_, [](auto& output) { return output.has_failed(); });
+}
+
+}  // namespace ftrace

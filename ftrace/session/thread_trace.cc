@@ -1,0 +1,185 @@
+#include "ftrace/session/thread_trace.h"
+
+#include <type_traits>
+
+namespace ftrace {
+
+// Passes the call stack's changes on to the writers.
+class ThreadTrace::Tracker final : public CallObserver {
+ public:
+  Tracker(ThreadTrace& trace, Event& event)
+      : trace_(trace),
+        stack_(trace.stack()),
+        event_(event),
+        clock_(trace.session_.trace().clock.kind()),
+        ticks_(event.ticks(clock_)) {}
+
+  void opened(bool is_resumed) override {
+    Frame& frame = *stack_.top();
+    frame.start_ticks = ticks_;
+    if (trace_.root_depth_ == 0 && trace_.session_.trace().probes.of(*frame.function).opens_scope) {
+      trace_.set_scope(stack_.depth());
+    }
+    if (stack_.hides_top()) return;
+    const Call call = top_call(!is_resumed);
+    trace_.writers_.for_each(trace_.call_outputs_,
+                             [&](auto& writer) { writer.enter(call, is_resumed); });
+  }
+
+  void closing(bool has_returned) override {
+    const bool is_hidden = stack_.hides_top();
+    const Call call = top_call(has_returned && event_.kind == EventKind::kReturn &&
+                               stack_.top()->stack_pointer == event_.at.stack_pointer);
+    if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
+    if (is_hidden) return;
+    trace_.writers_.for_each(trace_.call_outputs_,
+                             [&](auto& writer) { writer.leave(call, has_returned); });
+  }
+
+  void note() {
+    const Options& options = trace_.session_.options();
+    const bool is_in_scope = options.under.empty() || trace_.root_depth_ != 0;
+    const size_t depth = stack_.depth() - (trace_.root_depth_ != 0 ? trace_.root_depth_ - 1 : 0);
+    if (!is_in_scope || !is_note_within_depth(depth, options.depth_limit())) return;
+    const Note note = {event_.kind, stack_.shown(), ticks_,
+                       stack_.stack_bytes_at(event_.at.stack_pointer), event_.payload};
+    trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.note(note); });
+  }
+
+ private:
+  Call top_call(bool has_values) const {
+    Frame& frame = *stack_.top();
+    return {frame, stack_.shown_depth_of(frame), ticks_, clock_ != Clock::Kind::kNone,
+            has_values ? event_.payload : std::string_view()};
+  }
+
+  ThreadTrace& trace_;
+  CallStack& stack_;
+  const Event& event_;
+  const Clock::Kind clock_;
+  const uint64_t ticks_;
+};
+
+// The fast paths again, for the sets of outputs that have no Pipeline and for several sessions.
+[[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
+  if (!event.at.is_current || event.at.enters_signal_handler) return false;
+  const Trace& trace = session_.trace();
+  const Clock::Kind clock = trace.clock.kind();
+  const bool is_timed = clock != Clock::Kind::kNone;
+  const auto read_clock = [&] { return event.ticks(clock); };
+  const uintptr_t at = event.at.stack_pointer;
+  if (event.kind == EventKind::kEntry) {
+    const Probe& probe = trace.probes.of(*event.function());
+    if (!probe.is_plain()) return !probe.is_traced && stack().is_inside_top(at);
+    const FastResult result = enter_if_hidden(at, event.function());
+    if (result != FastResult::kDeclined) return result == FastResult::kDone;
+    return try_enter(call_outputs_, is_timed, at, event.function(), event.payload, read_clock);
+  }
+  if (event.kind == EventKind::kTail) {
+    return stack().try_jump(at, event.operand) || stack().is_inside_top(at);
+  }
+  if (event.kind == EventKind::kLanding) return stack().is_near_top(at);
+  if (event.kind != EventKind::kReturn && event.kind != EventKind::kBriefExit) return false;
+  // It may be the exit of a function that only another session traces.
+  if (stack().is_inside_top(at)) return true;
+  const FastResult result = leave_if_hidden(at);
+  if (result != FastResult::kDeclined) return result == FastResult::kDone;
+  return try_leave(call_outputs_, is_timed, at, event.payload, read_clock);
+}
+
+bool ThreadTrace::track(Event& event) {
+  Tracker tracker(*this, event);
+  switch (event.kind) {
+    case EventKind::kNone:
+      break;
+    case EventKind::kEntry:
+      if (!session_.trace().probes.of(*event.function()).is_traced) {
+        stack().close_before(event.at, event.function(), event.return_address, tracker);
+      } else if (!stack().enter(event.at, event.function(), event.return_address, tracker)) {
+        session_.count_miss(Miss::kTooDeep);
+      }
+      break;
+    case EventKind::kReturn:
+    case EventKind::kBriefExit:
+      stack().leave(event.at, tracker);
+      break;
+    case EventKind::kTail:
+    case EventKind::kBriefTail:
+      stack().jump(event.at, event.operand, tracker);
+      break;
+    case EventKind::kLanding:
+      stack().settle(event.at, tracker);
+      break;
+    case EventKind::kMarker:
+    case EventKind::kSyscall:
+      stack().settle(event.at, tracker);
+      tracker.note();
+      break;
+    case EventKind::kThreadEnd:
+      stack().close_all(tracker);
+      writers_.for_each(outputs_, [](auto& writer) { writer.thread_ends(); });
+      break;
+  }
+  return (session_.failed() & outputs_) == 0;
+}
+
+void ThreadTrace::set_scope(size_t root_depth) {
+  const Options& options = session_.options();
+  root_depth_ = root_depth;
+  const bool is_shut = !options.under.empty() && root_depth == 0;
+  stack().set_scope(root_depth != 0 ? root_depth - 1 : 0, is_shut ? 0 : options.depth_limit());
+}
+
+void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
+  // The run stays as it was, so that a later one is seen to differ.
+  calls_.state.is_running = false;
+  if (!now.state.is_running) return;
+  if (calls_.state.run != now.state.run) {
+    writers_.for_each(outputs_, [&](auto& writer) { writer.restart(now.state.paused_at); });
+    stack().reset(home);
+    set_scope(0);
+  }
+  calls_.state = now.state;
+  started_ |= session_.outputs().select(now.wanted & ~tried_, [&](auto& output) {
+    using Writer = typename std::remove_reference_t<decltype(output)>::Writer;
+    if (calls_.is_vfork_child && !output.follows_vfork_child()) return false;
+    const bool has_started = output.start(writers_.get<Writer>(), calls_);
+    if (!has_started) session_.count_miss(Miss::kThreadWithoutMemory);
+    return has_started;
+  });
+  tried_ |= now.wanted;
+  outputs_ = started_ & now.wanted;
+  call_outputs_ = outputs_ & now.following_calls;
+}
+
+void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, bool has_forked) {
+  call_outputs_ = outputs_ = started_ = tried_ = 0;
+  calls_.guard = &guard;
+  calls_.pid = pid;
+  calls_.tid = tid;
+  calls_.is_vfork_child = calls_.has_ended = false;
+  if (has_forked) return;
+  calls_.state = {};
+  stack().forget_calls();
+}
+
+void ThreadTrace::inherit(ThreadTrace& parent) {
+  if (!parent.is_running()) return;
+  calls_.state = parent.calls_.state;
+  stack().reset(parent.stack().home());
+  stack().copy(parent.stack());
+  set_scope(parent.root_depth_);
+}
+
+void ThreadTrace::recover() {
+  stack().recover();
+  if (root_depth_ > stack().depth()) set_scope(0);
+  writers_.for_each(outputs_, [](auto& writer) { writer.recover(); });
+}
+
+void ThreadTrace::free_memory() {
+  writers_.for_each(kAllOutputs, [](auto& writer) { writer.free_memory(); });
+  stack().free_memory();
+}
+
+}  // namespace ftrace

@@ -1,0 +1,137 @@
+// One thread's part in one session: its open calls, and a writer for each output. Only that thread
+// uses it, with its ReentryGuard held. The session owns it.
+//
+// The inline functions are the fast paths. Each Pipeline compiles them with a constant set of
+// outputs, and the generic path runs the same functions with the set that the session has.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ftrace/arch/code.h"
+#include "ftrace/arch/stubs.h"
+#include "ftrace/calls/event.h"
+#include "ftrace/session/output_list.h"
+#include "ftrace/session/session.h"
+
+namespace ftrace {
+
+// What a thread copies from a session each time that something has changed.
+struct SessionSnapshot {
+  TraceState state;
+  OutputMask wanted;
+  OutputMask following_calls;
+};
+
+class alignas(64) ThreadTrace {
+ public:
+  using FastResult = arch::FastResult;
+
+  // The first frames of its call stack follow it, in memory that must be zeroed.
+  static size_t bytes() { return sizeof(ThreadTrace) + CallStack::kFirstFrames * sizeof(Frame); }
+  explicit ThreadTrace(Session& session)
+      : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
+
+  Session& session() const { return session_; }
+  ThreadCalls& calls() { return calls_; }
+  CallStack& stack() { return calls_.stack; }
+  bool is_running() const { return calls_.state.is_running; }
+  OutputMask call_outputs() const { return call_outputs_; }
+
+  // Each of these returns false if it has left the event, or the rest of it, to track().
+  // `read_clock` gives the event's ticks, and is not called for an event that needs none.
+
+  template <typename ReadClock>
+  bool try_enter(OutputMask outputs, bool is_timed, uintptr_t stack_pointer,
+                 const Function* function, std::string_view values, ReadClock read_clock) {
+    const bool hears_exits = (outputs & AllOutputs::kHearingExits) != 0;
+    Frame* frame = stack().prepare(stack_pointer, function, true, !hears_exits);
+    if (frame == nullptr) return false;
+    const Call call = {*frame, stack().shown_depth_of(*frame), read_clock(), is_timed, values};
+    if (!writers_.all_of(outputs, [&](auto& writer) { return writer.can_put_entry(call); }))
+        [[unlikely]] {
+      return false;
+    }
+    if (hears_exits) frame->start_ticks = call.ticks;
+    // A signal handler may jump out at any instruction. So a frame is pushed after the outputs have
+    // heard of its entry, and popped before they hear of its exit.
+    writers_.for_each(outputs, [&](auto& writer) { writer.put_entry(call); });
+    stack().push(frame);
+    return true;
+  }
+
+  // The top call must not be hidden, nor begin the scope. It ends with all its tail calls.
+  template <typename ReadClock>
+  bool try_leave(OutputMask outputs, bool is_timed, uintptr_t stack_pointer,
+                 std::string_view values, ReadClock read_clock) {
+    outputs &= AllOutputs::kHearingExits;
+    const uint64_t ticks = outputs != 0 ? read_clock() : 0;
+    Frame* top = stack().top();
+    if (top->stack_pointer != stack_pointer) [[unlikely]]
+      return false;
+    do {
+      const Call call = {*top, stack().shown_depth_of(*top), ticks, is_timed, values};
+      if (!writers_.all_of(outputs, [&](auto& writer) { return writer.can_put_exit(call); }))
+          [[unlikely]] {
+        return false;
+      }
+      stack().pop(top--);
+      writers_.for_each(outputs, [&](auto& writer) { writer.put_exit(call); });
+    } while (__builtin_expect(top->stack_pointer == stack_pointer, 0));
+    return true;
+  }
+
+  // A call that --ftrace-under or --ftrace-depth hides is only pushed and popped, and reads no
+  // clock. These two decline a call that is shown.
+  FastResult enter_if_hidden(uintptr_t stack_pointer, const Function* function) {
+    if (stack().would_show_a_call()) return FastResult::kDeclined;
+    Frame* frame = stack().prepare(stack_pointer, function, false, false);
+    if (frame == nullptr) return FastResult::kUnusual;
+    stack().push(frame);
+    return FastResult::kDone;
+  }
+  FastResult leave_if_hidden(uintptr_t stack_pointer) {
+    while (stack().hides_top()) {
+      if (stack().top()->stack_pointer != stack_pointer) return FastResult::kUnusual;
+      stack().pop(stack().top());
+      if (stack().top()->stack_pointer != stack_pointer) return FastResult::kDone;
+    }
+    return stack().begins_scope(stack_pointer) ? FastResult::kUnusual : FastResult::kDeclined;
+  }
+
+  // Takes any event to the outputs. False if one of them has failed for good.
+  bool handle(Event& event) { return try_quickly(event) || track(event); }
+
+  // Catches up with the session, in a CriticalSection. `home` is the thread's stack.
+  void follow(const SessionSnapshot& now, HomeStack home);
+  // From now on this serves another thread, or its own thread in a forked child. The writers start
+  // afresh at the next follow(). Only a forked child keeps the open calls.
+  void hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, bool has_forked);
+  // A child of vfork begins inside its parent's calls.
+  void inherit(ThreadTrace& parent);
+  // A signal handler has jumped out of the middle of an event.
+  void recover();
+  void free_memory();
+
+ private:
+  class Tracker;
+
+  bool try_quickly(Event& event);
+  bool track(Event& event);
+  void set_scope(size_t root_depth);
+
+  ThreadCalls calls_;
+  AllOutputs::Writers writers_;
+  OutputMask call_outputs_ = 0;  // Those of `outputs_` that hear of calls.
+  OutputMask outputs_ = 0;       // Those that have started and are still wanted.
+  OutputMask started_ = 0;
+  OutputMask tried_ = 0;  // Those that have started, or had no memory to.
+  // How many calls are open up to the outermost one that --ftrace-under names, or 0 if none is.
+  size_t root_depth_ = 0;
+  Session& session_;
+
+ public:
+  ThreadTrace* next = nullptr;  // In the session's list.
+};
+
+}  // namespace ftrace
