@@ -7,20 +7,20 @@ ScopeFilter::ScopeFilter(const std::vector<NameVerdict>& verdicts, bool needs_sc
     : verdicts_(verdicts),
       max_depth_(max_depth),
       next_(next),
-      levels_{{.depth = 0, .shown_depth = 0, .in_scope = !needs_scope, .shown = false}} {}
+      levels_{{.depth = 0, .shown_depth = 0, .in_scope = !needs_scope, .counts = false}} {}
 
 uint32_t ScopeFilter::shown_depth_of(uint32_t depth) const {
   const Level& caller = levels_.back();
-  return caller.shown_depth + (caller.shown ? depth - caller.depth : 0);
+  return caller.shown_depth + (caller.counts ? depth - caller.depth : 0);
 }
 
 void ScopeFilter::enter(const Frame& frame) {
   const NameVerdict verdict = verdicts_[frame.symbol];
   const bool in_scope = levels_.back().in_scope || verdict.opens_scope;
   const uint32_t depth = shown_depth_of(frame.depth);
-  const bool shown = in_scope && verdict.is_traced && is_within_depth(depth, max_depth_);
-  levels_.push_back({frame.depth, depth, in_scope, shown});
-  if (!shown) return;
+  const bool counts = in_scope && verdict.is_traced;
+  levels_.push_back({frame.depth, depth, in_scope, counts});
+  if (!counts || !is_within_depth(depth, max_depth_)) return;
   Frame moved = frame;
   moved.depth = depth;
   next_.enter(moved);
@@ -29,7 +29,7 @@ void ScopeFilter::enter(const Frame& frame) {
 void ScopeFilter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   const Level level = levels_.back();
   levels_.pop_back();
-  if (!level.shown) return;
+  if (!level.counts || !is_within_depth(level.shown_depth, max_depth_)) return;
   Frame moved = frame;
   moved.depth = level.shown_depth;
   next_.leave(moved, end_ns, exit);

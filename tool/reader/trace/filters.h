@@ -29,7 +29,7 @@ class ScopeFilter final : public CallSink {
     uint32_t depth;
     uint32_t shown_depth;
     bool in_scope;
-    bool shown;
+    bool counts;  // It takes a level, and is shown unless that is too deep.
   };
 
   uint32_t shown_depth_of(uint32_t depth) const;
