@@ -24,9 +24,10 @@ step = @mkdir -p $(@D); printf '  %-7s %s\n' $1 $@
 endif
 
 # Everything is rebuilt when a shared setting changes, in a file or on the command line.
+# What make 4.3 reads from a file sometimes keeps its last newline, so it is stripped.
 SETTINGS := $(OBJ)/settings
 SETTINGS_TEXT := $(GCC) $(GXX) $(COMMON_FLAGS)
-ifneq ($(file <$(SETTINGS)),$(SETTINGS_TEXT))
+ifneq ($(strip $(file <$(SETTINGS))),$(strip $(SETTINGS_TEXT)))
 .PHONY: $(SETTINGS)
 endif
 $(SETTINGS): build/modes.mk build/flags.mk build/rules.mk | $(OBJ)
@@ -53,7 +54,7 @@ $(OBJ)/%.o: %.S $(SETTINGS) $$(call fragments,$$*)
 # source relinks what held it.
 listed = $2 $(eval $(call list_rule,$(OBJ)/lists/$1,$(strip $2)))$(OBJ)/lists/$1
 define list_rule
-ifneq ($$(file <$1),$2)
+ifneq ($$(strip $$(file <$1)),$2)
 .PHONY: $1
 endif
 $1: | $(OBJ)/lists
