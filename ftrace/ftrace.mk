@@ -6,10 +6,10 @@
 # The runtime uses no vector register, so the stubs need not save them. It also has no libc, no
 # exceptions and no sleds.
 $(OBJ)/ftrace/%: private FLAGS = -fPIC -fvisibility=hidden -fno-exceptions -fno-rtti \
-  -fno-stack-protector -fno-plt -U_FORTIFY_SOURCE -D__FTRACE__=1 -mgeneral-regs-only \
+  -fno-stack-protector -fno-plt -U_FORTIFY_SOURCE -D__FTRACE__=1 \
   -ffunction-sections -fdata-sections -fcf-protection=return -Wno-invalid-offsetof
-$(OBJ)/ftrace/%: private GCC_FLAGS = -fno-tree-loop-distribute-patterns -fno-threadsafe-statics \
-  $(RUNTIME_FLAGS_$(MODE))
+$(OBJ)/ftrace/%: private GCC_FLAGS = -mgeneral-regs-only -fno-tree-loop-distribute-patterns \
+  -fno-threadsafe-statics $(RUNTIME_FLAGS_$(MODE))
 # Every program carries the runtime, so it does without padding and speculative inlining.
 RUNTIME_FLAGS_opt := -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-inline-functions \
   -fno-reorder-blocks-and-partition -malign-data=abi
