@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "ftrace/arch/code.h"
 #include "ftrace/base/bytes.h"
@@ -38,6 +39,8 @@ class CallObserver {
 };
 
 class CallStack {
+  struct Growth;
+
  public:
   static constexpr size_t kMaxDepth = 1 << 22;
   // The test for a long chain of tail calls looks this far below the top, whatever the depth.
@@ -58,6 +61,19 @@ class CallStack {
   void forget_calls() { top_ = base_; }
   void free_memory();
 
+  // The frames' memory can pass to a later stack in place of being freed.
+  struct Storage {
+    Frame* base;
+    Frame* last;
+    Growth* growth;
+  };
+  Storage release_storage() { return {base_, last_, std::exchange(growth_, nullptr)}; }
+  void adopt_storage(const Storage& storage) {
+    top_ = floor_ = ceiling_ = base_ = storage.base;
+    last_ = storage.last;
+    growth_ = storage.growth;
+  }
+
   Frames frames() const { return {base_ + 1, depth()}; }
   size_t depth() const { return top_ - base_; }
   HomeStack home() const { return home_; }
@@ -70,6 +86,8 @@ class CallStack {
   }
 
   // The fast paths. Each looks only at the top frame, and fails for any event that needs more.
+  // The log's hand-written stub (tuned_stubs.h in arch/) repeats prepare(), and must change with
+  // it.
 
   Frame* top() const { return top_; }
   // Whether there is a call at the bottom of the scope, and it has this stack pointer.
@@ -93,7 +111,7 @@ class CallStack {
     if (top >= (is_shown ? ceiling_ : last_)) [[unlikely]]
       return nullptr;
     // A .part piece that is entered from its own function continues that call. enter() decides.
-    if (function->is_part && top->function != function &&
+    if (__builtin_expect(function->is_part, 0) && top->function != function &&
         top->function->symbol_hash == function->symbol_hash) [[unlikely]] {
       return nullptr;
     }
@@ -142,6 +160,8 @@ class CallStack {
   uint32_t stack_bytes_at(uintptr_t stack_pointer);
 
  private:
+  friend struct TunedLayout;
+
   // Frames lie at falling addresses, except where a stack above its caller's begins.
   static constexpr size_t kMaxRises = 8;
 

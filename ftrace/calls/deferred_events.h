@@ -25,6 +25,8 @@ class DeferredEvents {
   std::optional<Event> pop();
 
  private:
+  friend struct TunedLayout;
+
   struct Record {
     Event event;
     std::atomic<bool> is_whole;

@@ -18,10 +18,6 @@ class ReentryGuard {
  public:
   static constexpr uint64_t kNoKey = UINT64_MAX;
 
-  constexpr ReentryGuard() = default;
-  // A guard that is held for ever, so that no fast path gets past it.
-  explicit constexpr ReentryGuard(uintptr_t holder) : holder_(holder) {}
-
   // For a new thread. It drops the events that the last one left.
   void reset();
 
@@ -64,6 +60,8 @@ class ReentryGuard {
   bool is_by_user_handler(const Event& event);
 
  private:
+  friend struct TunedLayout;
+
   volatile uintptr_t holder_ = 0;  // The stack pointer of the event that holds it, or 0.
   uint64_t key_ = kNoKey;
   DeferredEvents deferred_ = {};

@@ -81,6 +81,8 @@ void assign_handler(const Sessions& sessions) {
 Controller::Controller() : held_(state.lock) {}
 
 bool Controller::add(Session& session) {
+  // A thread that was in the middle of an event when a session ended may still be keeping that one.
+  if (Registry::has_had_sessions() && serialise_all_cores()) Registry().reclaim_traces();
   if (!Registry().add(session)) return false;
   state.observer();
   update();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -20,14 +19,14 @@ inline constexpr OutputMask kAllOutputs = ~OutputMask{0};
 
 // One object of each type. With a constant mask, the loops compile to code for just those objects.
 template <typename... Parts>
-class PartSet {
+class PartSet : Parts... {
  public:
   PartSet() = default;
-  explicit PartSet(Trace& trace) : parts_((static_cast<void>(sizeof(Parts)), trace)...) {}
+  explicit PartSet(Trace& trace) : Parts(trace)... {}
 
   template <typename Part>
   Part& get() {
-    return std::get<Part>(parts_);
+    return *this;
   }
 
   // It stops at the first part that fails the test.
@@ -53,9 +52,6 @@ class PartSet {
     static_cast<void>(((std::is_same_v<Part, Parts> || (bit <<= 1) == 0) || ...));
     return bit;
   }
-
- private:
-  std::tuple<Parts...> parts_;
 };
 
 template <typename... Types>

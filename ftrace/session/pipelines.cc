@@ -4,6 +4,7 @@
 #include "ftrace/arch/stubs.h"
 #include "ftrace/base/process_page.h"
 #include "ftrace/session/thread.h"
+#include "ftrace/session/tuned_layout.h"
 
 namespace ftrace {
 namespace {
@@ -14,26 +15,27 @@ constexpr size_t kSharedKey = 0;
 
 template <size_t kKey, typename Work>
 FastResult with_fast_trace(uintptr_t stack_pointer, Work work) {
-  Thread& thread = *this_thread;
+  if (!this_thread.is_sealed()) [[unlikely]]
+    return FastResult::kDeclined;
+  Thread& thread = this_thread.sealed();
   if (!thread.guard.try_hold(stack_pointer, process_page.fast_keys[kKey])) [[unlikely]] {
     return FastResult::kDeclined;
   }
-  const FastResult result = work(*thread.fast_trace);
+  const FastResult result = work(thread.resident());
   const size_t deferred = thread.guard.release();
   return result == FastResult::kDone ? static_cast<FastResult>(deferred) : result;
 }
 
 FastResult done_if(bool is_done) { return is_done ? FastResult::kDone : FastResult::kDeclined; }
 
+// Most calls that are shown are declined here without taking the guard.
 FastResult enter_hidden(uintptr_t at, uintptr_t function) {
+  if (this_thread.is_sealed() && this_thread.sealed().resident().stack().would_show_a_call()) {
+    return FastResult::kDeclined;
+  }
   return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
     return trace.enter_if_hidden(at, reinterpret_cast<const Function*>(function));
   });
-}
-
-FastResult leave_hidden(uintptr_t at, uintptr_t /*unused*/) {
-  return with_fast_trace<kSharedKey>(at,
-                                     [&](ThreadTrace& trace) { return trace.leave_if_hidden(at); });
 }
 
 FastResult jump(uintptr_t at, uintptr_t target) {
@@ -60,6 +62,10 @@ constexpr arch::Stub* kGeneric = arch::generic_stub<has_operand(kKind), static_c
 template <EventKind kKind, arch::FastPath* kPath, arch::Stub* kNext = kGeneric<kKind>>
 constexpr arch::Stub* kFast =
     arch::fast_stub<has_operand(kKind), static_cast<int>(kKind), kPath, kNext>;
+
+template <EventKind kKind, arch::Stub* kShown>
+constexpr arch::Stub* kHiddenExit =
+    arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
 Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit) {
   return {address_of(entry),
@@ -91,16 +97,34 @@ struct Compiled {
     });
   }
 
+  static constexpr arch::Stub* entry_stub() {
+    if constexpr (kOutputs == AllOutputs::kMask<LogOutput> && kClock != Clock::Kind::kMonotonic) {
+      return arch::log_entry_stub<TunedLayout, kIndex, kIsTimed, kGeneric<EventKind::kEntry>,
+                                  arch::generic_stub<true, 0>>;
+    } else {
+      return kFast<EventKind::kEntry, enter>;
+    }
+  }
+
+  template <EventKind kKind>
+  static constexpr arch::Stub* exit_stub() {
+    if constexpr ((kOutputs & AllOutputs::kHearingExits) == 0) {
+      return arch::pop_stub<TunedLayout, kIndex, kGeneric<kKind>>;
+    } else {
+      return kFast<kKind, leave>;
+    }
+  }
+
   // With a scope, each stub has one in front of it that sees to the hidden calls.
   static bool choose(OutputMask outputs, Clock::Kind clock, bool has_scope, Pipeline& pipeline) {
     if (outputs != kOutputs || clock != kClock) return false;
-    constexpr arch::Stub* kEntry = kFast<EventKind::kEntry, enter>;
-    constexpr arch::Stub* kExit = kFast<EventKind::kReturn, leave>;
-    constexpr arch::Stub* kBriefExit = kFast<EventKind::kBriefExit, leave>;
+    constexpr arch::Stub* kEntry = entry_stub();
+    constexpr arch::Stub* kExit = exit_stub<EventKind::kReturn>();
+    constexpr arch::Stub* kBriefExit = exit_stub<EventKind::kBriefExit>();
     pipeline.index = kIndex;
     pipeline.stubs = has_scope ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
-                                            kFast<EventKind::kReturn, leave_hidden, kExit>,
-                                            kFast<EventKind::kBriefExit, leave_hidden, kBriefExit>)
+                                            kHiddenExit<EventKind::kReturn, kExit>,
+                                            kHiddenExit<EventKind::kBriefExit, kBriefExit>)
                                : stubs_with(kEntry, kExit, kBriefExit);
     return true;
   }

@@ -13,16 +13,17 @@ bool ftrace_mini_strace;
 
 namespace ftrace {
 
-constinit Thread no_thread = {.guard = ReentryGuard(1)};
-constinit thread_local Thread* this_thread = &no_thread;
+constinit Thread no_thread;
+constinit thread_local ThreadPointer this_thread;
 
 namespace {
 
-// One mapping, of which an idle thread touches one page.
+// One mapping, of which an idle thread touches a page or two.
 struct ThreadMemory {
   char guard_page[arch::kPageBytes];
   char signal_stack[1 << 20];
   Thread thread;
+  char resident_trace[ThreadTrace::bytes()];
 };
 
 struct State {
@@ -61,6 +62,15 @@ void hand_over_traces(Thread& thread, bool has_forked) {
 }
 
 }  // namespace
+
+// Threads are never freed, and join the list at its head, so this needs no lock.
+Thread* ThreadPointer::search() {
+  const uint32_t tid = sys::tid();
+  for (Thread* thread = state.first_thread; thread != nullptr; thread = thread->next) {
+    if (thread->tid == tid && !thread->is_ending) return thread;
+  }
+  return &no_thread;
+}
 
 Registry::Registry() : held_(state.lock) {}
 
@@ -179,7 +189,7 @@ void Registry::update_traces(Thread& thread) {
     if (session == nullptr || !session->trace().state.is_running) continue;
     ThreadTrace*& trace = thread.traces[session->slot];
     if (trace != nullptr) continue;
-    trace = session->make_thread_trace();
+    trace = session->make_thread_trace(thread.resident());
     if (trace == nullptr) {
       thread.lacking_traces |= 1 << session->slot;
       continue;
@@ -210,6 +220,7 @@ void Registry::enlist(Thread& thread) {
 }
 
 bool Registry::has_sessions() { return state.session_count != 0; }
+bool Registry::has_had_sessions() { return state.generation != 0; }
 bool Registry::has_forked() { return state.generation != 0 && process_page.generation == 0; }
 bool Registry::is_borrowed_memory() {
   return process_page.generation != 0 && sys::pid() != state.pid;

@@ -52,6 +52,7 @@ class Registry {
 
   // These need no lock, and may be used from anywhere.
   static bool has_sessions();
+  static bool has_had_sessions();
   static bool has_forked();  // And the runtime has yet to follow.
   // Whether this is a child of vfork, or of clone with shared memory.
   static bool is_borrowed_memory();

@@ -58,9 +58,7 @@ SessionRef Session::create(Origin origin, std::string_view flags) {
 void Session::destroy() {
   close_files();
   for (ThreadTrace* next = thread_traces_; next != nullptr;) {
-    ThreadTrace* trace = std::exchange(next, next->next);
-    trace->free_memory();
-    sys::unmap(trace, ThreadTrace::bytes());
+    std::exchange(next, next->next)->destroy();
   }
   outputs_.for_each(opened_, [](auto& output) { output.free_memory(); });
   trace_.probes.free_memory();
@@ -153,10 +151,9 @@ void Session::add_module(const Module& module) {
   outputs_.for_each(opened_, [&](auto& output) { output.add_module(module); });
 }
 
-ThreadTrace* Session::make_thread_trace() {
-  char* memory = sys::map(ThreadTrace::bytes());
-  if (memory == nullptr) return nullptr;
-  auto* trace = new (memory) ThreadTrace(*this);
+ThreadTrace* Session::make_thread_trace(ThreadTrace& resident) {
+  ThreadTrace* trace = ThreadTrace::create(*this, resident);
+  if (trace == nullptr) return nullptr;
   trace->next = thread_traces_;
   while (!thread_traces_.compare_exchange_weak(trace->next, trace)) continue;
   return trace;

@@ -70,7 +70,7 @@ class Session {
   // Applies the filters to the module's functions, and tells the outputs of them.
   void add_module(const Module& module);
   // The state for one more thread. It lives as long as the session. Null if there is no memory.
-  ThreadTrace* make_thread_trace();
+  ThreadTrace* make_thread_trace(ThreadTrace& resident);
 
   // These wait for the readers of the files, so the caller must hold no lock that others need.
   void flush();

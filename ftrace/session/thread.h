@@ -6,16 +6,19 @@
 #include <cstdint>
 
 #include "ftrace/abi/control.h"
+#include "ftrace/base/bytes.h"
 #include "ftrace/calls/reentry_guard.h"
 #include "ftrace/session/thread_trace.h"
 
 namespace ftrace {
 
-struct Thread {
+struct alignas(64) Thread {
   static constexpr uint64_t kOutOfDate = UINT64_MAX;
 
+  // The memory for one trace follows it. That is the trace that the fast paths serve.
+  ThreadTrace& resident() { return *reinterpret_cast<ThreadTrace*>(this + 1); }
+
   ReentryGuard guard;
-  ThreadTrace* fast_trace = nullptr;  // The one that the fast paths serve while the key fits.
   uint64_t key = ReentryGuard::kNoKey;
   uint64_t generation = kOutOfDate;  // That of the ProcessPage, when it last read the sessions.
 
@@ -41,9 +44,33 @@ struct Thread {
   Thread* next_ending = nullptr;
 };
 
-// A thread that has no state yet points at this one, whose guard is always held.
+// A thread that has no state yet points at this one, and has no seal.
 [[gnu::visibility("hidden")]] extern Thread no_thread;
-[[gnu::visibility("hidden"),
-  gnu::tls_model("initial-exec")]] extern constinit thread_local Thread* this_thread;
+
+// Thread-local memory is the program's, and a memory tester may fill it with a pattern for a while.
+// So the pointer has a seal beside it, and is not followed unless the two agree.
+class ThreadPointer {
+ public:
+  static constexpr uintptr_t kSeal = 0x5ea1ed00;
+
+  bool is_sealed() const { return address_of(thread_) + kSeal == seal_; }
+  Thread& sealed() const { return *thread_; }
+
+  operator Thread*() const { return is_sealed() || thread_ == &no_thread ? thread_ : search(); }
+  Thread* operator->() const { return *this; }
+  void set(Thread& thread) {
+    thread_ = &thread;
+    seal_ = address_of(&thread) + kSeal;
+  }
+
+ private:
+  static Thread* search();
+
+  Thread* thread_ = &no_thread;
+  uintptr_t seal_ = 0;
+};
+
+[[gnu::visibility("hidden"), gnu::tls_model("initial-exec")]]  //
+extern constinit thread_local ThreadPointer this_thread asm("__ftrace_thread");
 
 }  // namespace ftrace

@@ -17,7 +17,7 @@ Thread* adopt(uintptr_t stack_pointer) {
   const HomeStack home = HomeStack::find(stack_pointer, host.main_stack_top);
   Thread* thread = Registry().acquire_thread(home);
   if (thread == nullptr) return nullptr;
-  this_thread = thread;
+  this_thread.set(*thread);
   provide_signal_stack();
   if (host.watch_thread != nullptr) {
     ftrace_call_foreign(host.watch_thread, thread, arch::best_vector_save());
@@ -94,10 +94,10 @@ void follow_sessions(Thread& thread) {
     if (trace->is_running()) *running++ = trace;
   }
   *running = nullptr;
-  thread.fast_trace = thread.traces[fast.slot];
+  const ThreadTrace& resident = thread.resident();
   const bool is_fast = fast.pipeline != 0 && thread.vfork_stack_pointer == 0 &&
-                       thread.fast_trace != nullptr && thread.fast_trace->is_running() &&
-                       thread.fast_trace->call_outputs() == fast.outputs;
+                       thread.traces[fast.slot] == &resident && resident.is_running() &&
+                       resident.call_outputs() == fast.outputs;
   thread.key = is_fast ? thread.generation : ReentryGuard::kNoKey;
 }
 

@@ -1,5 +1,6 @@
 #include "ftrace/session/thread_trace.h"
 
+#include <new>
 #include <type_traits>
 
 namespace ftrace {
@@ -177,9 +178,23 @@ void ThreadTrace::recover() {
   writers_.for_each(outputs_, [](auto& writer) { writer.recover(); });
 }
 
-void ThreadTrace::free_memory() {
+ThreadTrace* ThreadTrace::create(Session& session, ThreadTrace& resident) {
+  if (resident.is_resident_) {
+    char* memory = sys::map(bytes());
+    return memory != nullptr ? new (memory) ThreadTrace(session) : nullptr;
+  }
+  const CallStack::Storage storage = resident.left_storage_;
+  ThreadTrace* trace = new (&resident) ThreadTrace(session);
+  if (storage.base != nullptr) trace->stack().adopt_storage(storage);
+  trace->is_resident_ = true;
+  return trace;
+}
+
+void ThreadTrace::destroy() {
   writers_.for_each(kAllOutputs, [](auto& writer) { writer.free_memory(); });
+  if (is_resident_) left_storage_ = stack().release_storage();
   stack().free_memory();
+  if (!is_resident_.exchange(false)) sys::unmap(this, bytes());
 }
 
 }  // namespace ftrace

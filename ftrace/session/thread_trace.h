@@ -27,10 +27,14 @@ class alignas(64) ThreadTrace {
  public:
   using FastResult = arch::FastResult;
 
-  // The first frames of its call stack follow it, in memory that must be zeroed.
-  static size_t bytes() { return sizeof(ThreadTrace) + CallStack::kFirstFrames * sizeof(Frame); }
-  explicit ThreadTrace(Session& session)
-      : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
+  // The first frames of its call stack follow it.
+  static constexpr size_t bytes() {
+    return sizeof(ThreadTrace) + CallStack::kFirstFrames * sizeof(Frame);
+  }
+  // Makes one in `resident` if that is free, or else in memory of its own. Null if there is none.
+  // A resident trace and its frames are never unmapped, so a stub may read them with no guard.
+  static ThreadTrace* create(Session& session, ThreadTrace& resident);
+  void destroy();
 
   Session& session() const { return session_; }
   ThreadCalls& calls() { return calls_; }
@@ -45,9 +49,10 @@ class alignas(64) ThreadTrace {
   bool try_enter(OutputMask outputs, bool is_timed, uintptr_t stack_pointer,
                  const Function* function, std::string_view values, ReadClock read_clock) {
     const bool hears_exits = (outputs & AllOutputs::kHearingExits) != 0;
+    const uint64_t ticks = read_clock();
     Frame* frame = stack().prepare(stack_pointer, function, true, !hears_exits);
     if (frame == nullptr) return false;
-    const Call call = {*frame, stack().shown_depth_of(*frame), read_clock(), is_timed, values};
+    const Call call = {*frame, stack().shown_depth_of(*frame), ticks, is_timed, values};
     if (!writers_.all_of(outputs, [&](auto& writer) { return writer.can_put_entry(call); }))
         [[unlikely]] {
       return false;
@@ -111,10 +116,13 @@ class alignas(64) ThreadTrace {
   void inherit(ThreadTrace& parent);
   // A signal handler has jumped out of the middle of an event.
   void recover();
-  void free_memory();
 
  private:
   class Tracker;
+  friend struct TunedLayout;
+
+  explicit ThreadTrace(Session& session)
+      : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
 
   bool try_quickly(Event& event);
   bool track(Event& event);
@@ -129,6 +137,8 @@ class alignas(64) ThreadTrace {
   // How many calls are open up to the outermost one that --ftrace-under names, or 0 if none is.
   size_t root_depth_ = 0;
   Session& session_;
+  std::atomic<bool> is_resident_ = false;  // And in use.
+  CallStack::Storage left_storage_ = {};   // For the next one that is made here.
 
  public:
   ThreadTrace* next = nullptr;  // In the session's list.

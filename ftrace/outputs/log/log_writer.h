@@ -70,6 +70,7 @@ class LogWriter : public OutputWriter {
 
  private:
   friend LogOutput;
+  friend struct TunedLayout;
 
   static void copy_chunk(char* to, const char* from) {
     __builtin_memcpy(to, from, Function::kNameChunk);

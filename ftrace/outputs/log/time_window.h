@@ -30,6 +30,8 @@ class TimeWindow {
   uint64_t start_ns() const { return start_ns_; }
 
  private:
+  friend struct TunedLayout;
+
   uint64_t start_ticks_;
   uint64_t fast_ticks_;  // The same as length_ticks_, or 0 in the first window.
   uint64_t scale_;

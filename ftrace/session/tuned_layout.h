@@ -1,0 +1,59 @@
+// Tells the hand-written stubs where the fields that they use are, so the two cannot drift apart.
+#pragma once
+
+#include <cstddef>
+
+#include "ftrace/base/process_page.h"
+#include "ftrace/session/thread.h"
+
+namespace ftrace {
+
+struct TunedLayout {
+  static constexpr const ProcessPage* kKeys = &process_page;
+  static constexpr long kSeal = ThreadPointer::kSeal;
+  static constexpr long kHolder = offsetof(Thread, guard.holder_);
+  static constexpr long kKey = offsetof(Thread, guard.key_);
+  static constexpr long kDeferred = offsetof(Thread, guard.deferred_.end_);
+
+  // From the Thread, too.
+  static constexpr long kTop = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.top_);
+  static constexpr long kFloor = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.floor_);
+  static constexpr long kCeiling = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.ceiling_);
+  static constexpr long kNearBytes = Frame::kNearBytes;
+  static constexpr long kMaxTailChain = Frame::kMaxTailChain;
+  static constexpr long kAnyTarget = static_cast<long>(ftrace::kAnyTarget);
+  static constexpr long kFrame = sizeof(Frame);
+  static constexpr long kFramePointer = offsetof(Frame, stack_pointer);
+  static constexpr long kFrameReturn = offsetof(Frame, return_address);
+  static constexpr long kFrameFunction = offsetof(Frame, function);
+  static constexpr long kFrameTail = offsetof(Frame, tail_target);
+  static constexpr long kFrameStack = offsetof(Frame, stack_bytes);
+
+  static constexpr long kAddress = offsetof(Function, address);
+  static constexpr long kIsPart = offsetof(Function, is_part);
+  static constexpr long kSymbolHash = offsetof(Function, symbol_hash);
+  static constexpr long kNameBytes = offsetof(Function, name_bytes);
+  static constexpr long kName = sizeof(Function);
+
+  static constexpr long kLog = sizeof(Thread) + offsetof(ThreadTrace, writers_);
+  static constexpr long kCursor = kLog + offsetof(LogWriter, cursor_);
+  static constexpr long kLimit = kLog + offsetof(LogWriter, limit_);
+  static constexpr long kTables = kLog + offsetof(LogWriter, tables_);
+  static constexpr long kPrefix = kLog + offsetof(LogWriter, prefix_);
+  static constexpr long kWindowStart = kLog + offsetof(LogWriter, window_.start_ticks_);
+  static constexpr long kWindowTicks = kLog + offsetof(LogWriter, window_.fast_ticks_);
+  static constexpr long kWindowScale = kLog + offsetof(LogWriter, window_.scale_);
+  static constexpr long kWindowLast = kLog + offsetof(LogWriter, window_.last_offset_ns_);
+  static constexpr long kScaleBits = recording::kTickScaleBits;
+  static constexpr long kStackText = offsetof(LogTables, stack);
+  static constexpr long kStackLimit = LogTables::kStackLimit;
+  static constexpr long kTimeEnd = ftrace::kTimeEnd;
+  static constexpr long kIndentStart = ftrace::kIndentStart;
+  static constexpr long kMaxIndent = kMaxIndentLevels;
+
+  static_assert(offsetof(ProcessPage, fast_keys) == 0 && offsetof(LogTables, thousands) == 0);
+  static_assert(AllOutputs::kMask<LogOutput> == 1, "the log's writer comes first");
+  static_assert(kFrame == 64 && Function::kNameChunk == 32 && ftrace::kTimeEnd >= 32);
+};
+
+}  // namespace ftrace
