@@ -24,9 +24,8 @@ std::string function(const std::string& name, const std::string& body) {
 
 // The rewritten code, with "; " between its instructions and jump targets, and each sled shown as
 // the kind that the table gives it.
-std::string outline(const std::string& body) {
-  const std::string assembly = kFile + function("f", body);
-  std::istringstream lines(add_sleds(assembly).value_or(assembly));
+std::string outline_of(const std::string& rewritten) {
+  std::istringstream lines(rewritten);
   const char* const kind_names[] = {"", "ENTRY", "RETURN", "TAIL", "BRIEF", "LANDING"};
   std::map<std::string, std::string> kinds;
   std::string result;
@@ -35,6 +34,7 @@ std::string outline(const std::string& body) {
       kinds[line.substr(7, line.find('-') - 7) + ":"] = kind_names[line.back() - '0'];
     }
     if (kinds.contains(line)) line = kinds[line];
+    if (line.ends_with("0x00, 0x10")) line = "SITE";
     if (line.starts_with("\t.") || line.starts_with(".Lftrace") || line == "f:" || line == "1:") {
       continue;
     }
@@ -42,6 +42,11 @@ std::string outline(const std::string& body) {
     result += (result.empty() ? "" : "; ") + line.substr(line.find_first_not_of(' '));
   }
   return result;
+}
+
+std::string outline(const std::string& body) {
+  const std::string assembly = kFile + function("f", body);
+  return outline_of(add_sleds(assembly).value_or(assembly));
 }
 
 std::string outline_after_entry(const std::string& body) { return outline(kEntry + body); }
@@ -80,13 +85,13 @@ TEST(Rewrite, InlineRetpolinesAreToldApart) {
 
 TEST(Rewrite, TailCallsOfQuickLibraryFunctionsAreBrief) {
   for (const std::string target :
-       {"free", "free@PLT\t#", "*memcpy@GOTPCREL(%rip)", "[QWORD PTR strlen@GOTPCREL[rip]]",
-        "__memset_chk@PLT", "\"free\"@PLT", "[QWORD PTR \"free\"@GOTPCREL[rip]]", "_ZdlPvm@PLT"}) {
+       {"sqrt", "sqrt@PLT\t#", "*memcmp@GOTPCREL(%rip)", "[QWORD PTR strlen@GOTPCREL[rip]]",
+        "__isoc23_strtol@PLT", "\"sqrt\"@PLT", "[QWORD PTR \"sqrt\"@GOTPCREL[rip]]"}) {
     EXPECT_THAT(outline_of_exit("\tjmp\t" + target + "\n"), HasSubstr("BRIEF")) << target;
   }
-  // A variable, names that merely begin alike, and functions that call back or wait.
-  for (const std::string target :
-       {"*free(%rip)", "[QWORD PTR free[rip]]", "free_list", "stream_open", "qsort", "sleep"}) {
+  // A variable, names that merely begin alike, and functions that call back, wait or take long.
+  for (const std::string target : {"*time(%rip)", "[QWORD PTR time[rip]]", "time_left",
+                                   "stream_open", "qsort", "sleep", "free", "memset"}) {
     EXPECT_THAT(outline_of_exit("\tjmp\t" + target + "\n"), HasSubstr("TAIL")) << target;
   }
 }
@@ -115,6 +120,36 @@ TEST(Rewrite, ALandingLeavesTheReturnAddressToItsLabelAndToEndbr) {
 TEST(Rewrite, ALandingStaysOffOtherPaths) {
   EXPECT_EQ(outline_after_entry("\tcall\t_setjmp\n.L3:\n\tje\t.L4\n"),
             "ENTRY; call _setjmp; LANDING; .L3:; je .L4");
+}
+
+TEST(Rewrite, AReturnSiteFollowsACallWhoseCalleeMayJumpAway) {
+  const std::string callees = function("jumps", std::string(kEntry) + kExit + "\tjmp\tg\n") +
+                              function("returns", std::string(kEntry) + kExit + "\tret\n");
+  const auto after_call = [&](const std::string& target) {
+    return outline_after_entry("\tcall\t" + target + "\n.LVL3:\n.L4:\n" + callees);
+  };
+  for (const std::string target : {"jumps", "elsewhere@PLT", "*%rax", "__x86_indirect_thunk_rax"}) {
+    EXPECT_THAT(after_call(target), HasSubstr(".LVL3:; SITE; .L4:")) << target;
+  }
+  for (const char* target :
+       {"returns", "malloc@PLT", "__tls_get_addr@PLT", "*x@TLSCALL(%rax)", ".LIND1"}) {
+    EXPECT_THAT(after_call(target), Not(HasSubstr("SITE"))) << target;
+  }
+  EXPECT_EQ(outline_after_entry(std::string("\tcall\tg\n") + kExit + "\tret\n"),
+            "ENTRY; call g; SITE; RETURN; ret");
+}
+
+TEST(Rewrite, ClangsAssemblyGetsOnlyReturnSites) {
+  const std::string assembly =
+      kFile +
+      function("f",
+               ".Lxray_sled_0:\n\tcallq\t.Ljumps$local\n.Ltmp1:\n.LBB0_2:\n\tcallq\tloops\n"
+               "\t#APP\n\tcallq\tg\n\t#NO_APP\n") +
+      function("jumps", "\tcallq\tg\n\tjne\tg@PLT\n") + function("loops", "\tjmp\t.LBB2_1\n");
+  EXPECT_EQ(
+      outline_of(add_return_sites(assembly)),
+      ".Lxray_sled_0:; callq .Ljumps$local; .Ltmp1:; SITE; .LBB0_2:; callq loops; #APP; callq g; "
+      "#NO_APP; jumps:; callq g; jne g@PLT; loops:; jmp .LBB2_1");
 }
 
 TEST(Rewrite, AFunctionWithNoEntryHookGetsNoSled) {
@@ -167,7 +202,7 @@ TEST(Rewrite, ASecondPassChangesNothing) {
 TEST(Rewrite, EveryTruncationOfItsInputIsHandled) {
   const std::string whole =
       kFile + function("f", std::string("\tpushq\t%r10\n") + kEntry + "\tpopq\t%r10\n#APP\n" +
-                                "\tnop\n#NO_APP\n\tcall\t_setjmp\n" + kExit + "\tjmp\tfree\n");
+                                "\tnop\n#NO_APP\n\tcall\t_setjmp\n" + kExit + "\tjmp\tsqrt\n");
   const size_t hook_end = whole.find(kEntry) + sizeof kEntry - 2;
   for (size_t size = 0; size <= whole.size(); ++size) {
     EXPECT_EQ(add_sleds(whole.substr(0, size)).has_value(), size >= hook_end) << size;

@@ -31,7 +31,7 @@ TEST_P(CodeOptions, GiveEachFunctionItsSleds) {
   auto sleds = sleds_of_sled_kinds(GetParam());
   EXPECT_EQ(sleds["returns"], "ER");
   EXPECT_EQ(sleds["tail_calls"], "ET");
-  EXPECT_EQ(sleds["frees"], "EB");
+  EXPECT_EQ(sleds["measures"], "EB");
   EXPECT_EQ(sleds["waits"], "ELR");
   EXPECT_EQ(sleds["throws"], "E");
   EXPECT_EQ(sleds["jumps"], "ELR");
@@ -57,7 +57,7 @@ TEST(Sleds, CallsThroughRegistersStillGetEntriesAndExits) {
                               "-fno-plt -mindirect-branch=thunk-inline -fcf-protection=none"}) {
     auto sleds = sleds_of_sled_kinds(options);
     EXPECT_EQ(sleds["returns"], "ER") << options;
-    EXPECT_EQ(sleds["frees"], "ET") << options;
+    EXPECT_EQ(sleds["measures"], "ET") << options;
   }
 }
 
@@ -94,6 +94,19 @@ TEST(Sleds, HandWrittenAssemblyGivesTheSameObjectAsUnderGcc) {
     terminal.type("ftrace-cc -o ours.o -c " + input);
     terminal.type("gcc -o plain.o -c " + input);
     EXPECT_EQ(terminal.read("ours.o"), terminal.read("plain.o")) << input;
+  }
+}
+
+// The wrapper changes nothing in clang's object but the return sites, and none is needed here.
+TEST(Sleds, ClangsCodeIsTheSameThroughTheWrapper) {
+  const Terminal terminal;
+  terminal.write("plain.cc",
+                 "#include <string>\nint size(std::string* text) { return text->size(); }");
+  const std::string dump =
+      " -c plain.cc 2>&1; objdump -d plain.o; readelf --debug-dump=rawline plain.o | grep Version";
+  for (const std::string options : {"-O2 -g -Werror", "-gdwarf-4 -w -Wa,--noexecstack -I. -gz"}) {
+    const std::string command = "FTRACE_CXX=clang++ ftrace-c++ -O2 " + options;
+    EXPECT_EQ(terminal.type(command + dump), terminal.type(command + " -fintegrated-as" + dump));
   }
 }
 

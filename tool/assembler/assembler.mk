@@ -1,7 +1,8 @@
-# The assembler wrapper, alone in a folder that the drivers name to GCC with -B.
+# The assembler wrapper, alone in a folder that the drivers name to the compiler with -B.
 
 ASSEMBLER_WRAPPER := $(O)/lib/ftrace/gcc/as
-SLED_REWRITER := $(call objects,$(addprefix tool/assembler/,callees function rewrite statement))
+SLED_REWRITER := $(call objects,$(addprefix tool/assembler/,\
+  callees function return_sites rewrite statement))
 
 # It runs once for every object, and a static program starts in a third of the time.
 $(ASSEMBLER_WRAPPER): private LIBS = -static -Wl,--gc-sections

@@ -39,24 +39,19 @@ bool starts_with_any(std::string_view symbol, std::initializer_list<std::string_
 bool is_brief(std::string_view symbol) {
   // clang-format off
   static const NameSet names = {
-      "malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign",
-      "memchr", "memrchr", "rawmemchr", "memcmp", "memcpy", "mempcpy", "memccpy", "memmove",
-      "memset", "memmem", "bcmp", "bcopy", "bzero", "explicit_bzero",
-      "strlen", "strnlen", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strcoll", "strcpy",
-      "strncpy", "stpcpy", "stpncpy", "strcat", "strncat", "strchr", "strrchr", "strchrnul",
-      "strstr", "strcasestr", "strspn", "strcspn", "strpbrk", "strtok", "strtok_r", "strsep",
-      "strdup", "strndup", "strerror", "strtol", "strtoll", "strtoul", "strtoull", "strtof",
-      "strtod", "strtold", "atoi", "atol", "atoll", "atof", "tolower", "toupper",
-      "wcslen", "wcscmp", "wmemcmp", "wmemcpy", "wmemmove", "wmemset",
+      "memchr", "memrchr", "rawmemchr", "memcmp", "bcmp",
+      "strlen", "strnlen", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strcoll", "strchr",
+      "strrchr", "strchrnul", "strspn", "strcspn", "strpbrk", "strtok", "strtok_r", "strsep",
+      "strerror", "strtol", "strtoll", "strtoul", "strtoull", "strtof", "strtod", "strtold",
+      "atoi", "atol", "atoll", "atof", "tolower", "toupper", "wcslen", "wcscmp", "wmemcmp",
       "sqrt", "cbrt", "pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "asin",
       "acos", "atan", "atan2", "hypot", "floor", "ceil", "round", "trunc", "fmod", "fmin", "fmax",
       "sqrtf", "powf", "expf", "logf", "sinf", "cosf", "floorf", "ceilf", "roundf", "fmodf",
-      "pthread_mutex_unlock", "pthread_rwlock_unlock", "pthread_spin_unlock", "pthread_self",
-      "pthread_getspecific", "clock_gettime", "gettimeofday", "time",
+      "pthread_spin_unlock", "pthread_self", "pthread_getspecific", "clock_gettime",
+      "gettimeofday", "time",
   };
   // clang-format on
-  // Every form of operator delete and operator delete[].
-  return starts_with_any(symbol, {"_ZdlPv", "_ZdaPv"}) || names.contains(plain_name(symbol));
+  return names.contains(plain_name(symbol));
 }
 
 bool may_wait(std::string_view symbol) {
@@ -89,6 +84,25 @@ bool is_landing(std::string_view symbol) {
   static const NameSet names = {"cxa_begin_catch", "setjmp", "sigsetjmp", "getcontext",
                                 "swapcontext"};
   return names.contains(plain_name(symbol));
+}
+
+bool is_from_library(std::string_view symbol) {
+  // clang-format off
+  static const NameSet names = {
+      "malloc", "calloc", "realloc", "free", "aligned_alloc", "posix_memalign", "mmap", "munmap",
+      "memcpy", "mempcpy", "memccpy", "memmove", "memset", "memmem", "bcopy", "bzero",
+      "strcpy", "strncpy", "stpcpy", "stpncpy", "strcat", "strncat", "strstr", "strdup", "strndup",
+      "printf", "fprintf", "sprintf", "snprintf", "vfprintf", "vsnprintf", "sscanf", "puts", "fputs",
+      "putchar", "fputc", "putc", "fwrite", "fopen", "fclose", "perror", "open", "close",
+      "abort", "exit", "longjmp", "siglongjmp", "qsort", "fork", "vfork",
+  };
+  // clang-format on
+  // A retpoline stands for a call through a pointer.
+  if (starts_with_any(symbol, {"__x86_indirect_thunk", "__llvm_retpoline"})) return false;
+  return starts_with_any(symbol, {"__", "_Unwind_", "pthread_", "_ZSt", "_ZNSt", "_ZNKSt", "_ZNSo",
+                                  "_Znw", "_Zna", "_Zdl", "_Zda"}) ||
+         names.contains(plain_name(symbol)) || is_brief(symbol) || may_wait(symbol) ||
+         is_landing(symbol);
 }
 
 }  // namespace ftrace::assembler

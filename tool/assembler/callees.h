@@ -6,7 +6,7 @@
 
 namespace ftrace::assembler {
 
-// It is quick and calls nothing back.
+// It is over in a moment, never waits, and calls nothing back.
 bool is_brief(std::string_view symbol);
 
 // It may wait for the world outside, or for another thread.
@@ -14,5 +14,8 @@ bool may_wait(std::string_view symbol);
 
 // Its return may be the end of a throw, a longjmp or a context switch.
 bool is_landing(std::string_view symbol);
+
+// It is any of the above, or else is known to belong to a library or to the compiler.
+bool is_from_library(std::string_view symbol);
 
 }  // namespace ftrace::assembler

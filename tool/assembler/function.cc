@@ -109,23 +109,14 @@ SledKind exit_kind(Lines after) {
   return SledKind::kReturn;
 }
 
-// Labels such as .L7 are jumped to; those such as .LVL7 and .LEHE7 only describe the code.
-bool is_jump_target(std::string_view label) {
+// GCC's .L7 and clang's .LBB0_7 are jumped to. Labels such as GCC's .LVL7 and .LEHE7, and most of
+// clang's .Ltmp7, only describe the code.
+bool is_jump_target(const Line& line) {
+  const std::string_view label = line.statement.label;
+  if (label.starts_with(".Ltmp")) return line.text.find("address taken") != std::string_view::npos;
   return !label.empty() &&
-         !(label.size() > 2 && label.starts_with(".L") && std::isupper(label[2]) != 0);
-}
-
-// Where the sled after a call goes: past the labels that mark the return address for debuggers and
-// unwinders, and past an endbr64 that a longjmp needs there, but never onto another path.
-size_t find_landing(Lines lines, size_t call) {
-  size_t place = call + 1;
-  for (; place < lines.size(); ++place) {
-    const auto& [label, operation, operands] = lines[place].statement;
-    if (operation == "endbr64") return place + 1;
-    if (lines[place].is_inline_assembly || is_jump_target(label)) break;
-    if (!operation.empty() && operation != ".loc") break;
-  }
-  return place;
+         !(label.size() > 2 && label.starts_with(".L") && std::isupper(label[2]) != 0 &&
+           label.find('_') == std::string_view::npos);
 }
 
 void plan_body(Lines lines, size_t start, bool is_traced, std::vector<Edit>& edits) {
@@ -138,12 +129,23 @@ void plan_body(Lines lines, size_t start, bool is_traced, std::vector<Edit>& edi
     } else if (is_traced && may_wait(statement.target())) {
       edits.push_back({i, 0, SledKind::kLanding});
     } else if (is_traced && is_landing(statement.target())) {
-      edits.push_back({find_landing(lines, i), 0, SledKind::kLanding});
+      edits.push_back({place_after_call(lines, i), 0, SledKind::kLanding});
     }
   }
 }
 
 }  // namespace
+
+size_t place_after_call(Lines lines, size_t call) {
+  size_t place = call + 1;
+  for (; place < lines.size(); ++place) {
+    const std::string_view operation = lines[place].statement.operation;
+    if (operation == "endbr64") return place + 1;
+    if (lines[place].is_inline_assembly || is_jump_target(lines[place])) break;
+    if (!operation.empty() && operation != ".loc") break;
+  }
+  return place;
+}
 
 std::vector<Edit> plan_sleds(Lines function) {
   std::vector<Edit> edits;

@@ -22,14 +22,20 @@ struct Line {
   bool is_inline_assembly = false;
 };
 
-// Takes out `removed` lines from `line` on, and puts a sled there if there is one.
+// Takes out `removed` lines from `line` on, and puts a sled or a return site there if there is one.
 struct Edit {
   size_t line;
-  size_t removed;
-  std::optional<SledKind> sled;
+  size_t removed = 0;
+  std::optional<SledKind> sled = {};
+  bool is_return_site = false;
 };
 
 // The edits, in the order of their lines. If any has a sled, the first such is the entry.
 std::vector<Edit> plan_sleds(std::span<const Line> function);
+
+// Where a NOP goes after the call on this line: past the labels that mark the return address for
+// debuggers and unwinders, and past an endbr64 that a longjmp needs there, but never onto another
+// path.
+size_t place_after_call(std::span<const Line> function, size_t call);
 
 }  // namespace ftrace::assembler

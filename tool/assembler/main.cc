@@ -1,11 +1,12 @@
-// The assembler wrapper. GCC finds it as `as` through the drivers' -B option. It puts the sleds
-// into the compiler's output and hands that to the real assembler.
+// The assembler wrapper. A compiler finds it as `as` through the drivers' -B option. It puts the
+// sleds into the compiler's output and hands that to the real assembler.
 
 #include <unistd.h>
 
 #include <cstdio>
 #include <exception>
 
+#include "tool/assembler/clang_assembler.h"
 #include "tool/assembler/real_assembler.h"
 #include "tool/assembler/rewrite.h"
 #include "tool/system/files.h"
@@ -40,15 +41,31 @@ void rewrite_input(Words& command) {
   }
 }
 
+// clang ends the command with `-o OBJECT INPUT`.
+Words rewrite_for_clang(const std::string& clang, const Words& command) {
+  std::string assembly = add_return_sites(system::read_file(command.back()));
+  drop_partial_checksums(assembly);
+  replace_standard_input(assembly);
+  return clang_assembler_command(clang, {command.begin() + 1, command.end() - 3}, command.end()[-2],
+                                 assembly);
+}
+
+Words real_command(Words command) {
+  const std::string clang = system::environment(kClangVariable);
+  if (!clang.empty() && command.size() >= 4 && command.end()[-3] == "-o") {
+    return rewrite_for_clang(clang, command);
+  }
+  command.at(0) = find_real_assembler();
+  rewrite_input(command);
+  return command;
+}
+
 }  // namespace
 }  // namespace ftrace::assembler
 
 int main(int argc, char** argv) {
   try {
-    ftrace::system::Words command(argv, argv + argc);
-    command.at(0) = ftrace::assembler::find_real_assembler();
-    ftrace::assembler::rewrite_input(command);
-    ftrace::system::become(command);
+    ftrace::system::become(ftrace::assembler::real_command({argv, argv + argc}));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "ftrace's assembler wrapper: error: %s\n", error.what());
     return 1;

@@ -1,9 +1,11 @@
 #include "tool/assembler/rewrite.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <vector>
 
 #include "tool/assembler/function.h"
+#include "tool/assembler/return_sites.h"
 
 namespace ftrace::assembler {
 namespace {
@@ -12,8 +14,8 @@ std::string sled_label(size_t number) { return ".Lftrace_sled" + std::to_string(
 
 // Removes from `text` its first line, or a whole block of inline assembly.
 Line take_line(std::string_view& text) {
-  const bool is_inline_assembly = text.starts_with("#APP\n");
-  const std::string_view ending = is_inline_assembly ? "\n#NO_APP\n" : "\n";
+  const bool is_inline_assembly = text.starts_with("#APP\n") || text.starts_with("\t#APP\n");
+  const std::string_view ending = is_inline_assembly ? "#NO_APP\n" : "\n";
   const size_t end = text.find(ending);
   const std::string_view taken =
       end == std::string_view::npos ? text : text.substr(0, end + ending.size());
@@ -50,6 +52,7 @@ class Writer {
       if (edit.sled == SledKind::kEntry) write_records(edits);
       if (edit.removed > 0) keep_label(lines[edit.line].statement);
       if (edit.sled) write_sled();
+      if (edit.is_return_site) output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x10\n";
       next = edit.line + edit.removed;
     }
     copy(lines.subspan(next));
@@ -101,21 +104,56 @@ class Writer {
   std::unordered_map<std::string_view, size_t> pieces_;
 };
 
+bool has_sled(std::span<const Edit> edits, SledKind kind) {
+  return std::ranges::count(edits, kind, &Edit::sled) != 0;
+}
+
+bool has_xray_sleds(std::span<const Line> function) {
+  return std::ranges::any_of(
+      function, [](const Line& line) { return line.statement.label.starts_with(".Lxray_sled"); });
+}
+
+template <typename Visit>
+void for_each_function(std::string_view assembly, Visit visit) {
+  std::vector<Line> lines;
+  while (!assembly.empty()) {
+    take_function(assembly, lines);
+    visit(std::span<const Line>(lines));
+  }
+}
+
 }  // namespace
+
+std::string add_return_sites(std::string_view assembly) {
+  ReturnSites sites;
+  for_each_function(assembly, [&](auto lines) { sites.define(lines, has_outward_jump(lines)); });
+  Writer writer(assembly.size() + assembly.size() / 8);
+  for_each_function(assembly, [&](auto lines) {
+    std::vector<Edit> edits;
+    if (has_xray_sleds(lines)) sites.plan(lines, edits);
+    writer.write_function(lines, edits);
+  });
+  return writer.finish();
+}
 
 std::optional<std::string> add_sleds(std::string_view assembly) {
   if (!assembly.starts_with("\t.file\t\"")) return std::nullopt;
   // A sled would be taken for the NOP of -mnop-mcount.
   if (assembly.find(sled_label(0) + ":\n") != std::string_view::npos) return std::nullopt;
+  ReturnSites sites;
+  for_each_function(assembly, [&](auto lines) {
+    const std::vector<Edit> edits = plan_sleds(lines);
+    // A thunk has no sleds, and leads to some other function.
+    sites.define(lines, has_sled(edits, SledKind::kTail) || !has_sled(edits, SledKind::kEntry));
+  });
   Writer writer(assembly.size() + assembly.size() / 4);
   bool changed = false;
-  std::vector<Line> lines;
-  while (!assembly.empty()) {
-    take_function(assembly, lines);
-    const std::vector<Edit> edits = plan_sleds(lines);
+  for_each_function(assembly, [&](auto lines) {
+    std::vector<Edit> edits = plan_sleds(lines);
+    if (has_sled(edits, SledKind::kEntry)) sites.plan(lines, edits);
     changed |= !edits.empty();
     writer.write_function(lines, edits);
-  }
+  });
   return changed ? std::optional(writer.finish()) : std::nullopt;
 }
 

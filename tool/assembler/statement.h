@@ -1,4 +1,4 @@
-// One line of GCC's assembly output, in AT&T or Intel syntax, taken apart.
+// One line of a compiler's assembly output, in AT&T or Intel syntax, taken apart.
 #pragma once
 
 #include <string_view>

@@ -1,15 +1,42 @@
 #include "tool/driver/compile_options.h"
 
+#include <algorithm>
+#include <cstdlib>
+
+#include "tool/assembler/clang_assembler.h"
 #include "tool/assembler/function.h"
 
 namespace ftrace::driver {
 namespace {
 
+// The first -B wins, and the wrapper honours the user's.
+void add_wrapper(const Job& job, Additions& additions) {
+  const std::filesystem::path wrapper = job.installation.required("gcc/as");
+  additions.before.push_back("-B" + wrapper.parent_path().string() + "/");
+}
+
+// Whether the option chooses an assembler, or would mean something else if the code went as text.
+bool needs_clangs_own_route(std::string_view option) {
+  return option.ends_with("integrated-as") || option == "-masm=intel" ||
+         option.starts_with("-mbranches-within") || option.starts_with("-malign-branch") ||
+         option.starts_with("-fembed-bitcode") || option.starts_with("-fbasic-block-sections");
+}
+
+void add_clang_return_sites(const Job& job, Additions& additions) {
+  const Request& request = job.request;
+  const Words clangs = system::find_programs(job.compiler.command.back());
+  if (request.stage < Stage::kObject || request.uses_lto || request.has_assembly_source ||
+      clangs.empty() || std::ranges::any_of(request.arguments, needs_clangs_own_route)) {
+    return;
+  }
+  setenv(assembler::kClangVariable, clangs.front().c_str(), 1);
+  add_wrapper(job, additions);
+  system::append(additions.before, {"-fno-integrated-as", "-faddrsig"});
+}
+
 // GCC gets these even when it only links, for that is when -flto generates code.
 void add_gcc_sleds(const Job& job, Additions& additions) {
-  const std::filesystem::path wrapper = job.installation.required("gcc/as");
-  // The first -B wins, and the wrapper honours the user's.
-  additions.before.push_back("-B" + wrapper.parent_path().string() + "/");
+  add_wrapper(job, additions);
   // -fprofile is -pg without gprof's start-up files.
   system::append(additions.after, {"-fprofile", "-mfentry", "-minstrument-return=call",
                                    "-mfentry-name=" + std::string(assembler::kEntryHook)});
@@ -39,6 +66,7 @@ void add_compile_options(const Job& job, Additions& additions) {
     add_gcc_sleds(job, additions);
   } else if (!job.request.sources.empty()) {
     add_clang_sleds(additions);
+    add_clang_return_sites(job, additions);
   }
 }
 

@@ -107,6 +107,7 @@ class Parser {
     has_input_ = true;
     has_linker_input_ |= !kind.is_header;
     request_.preprocesses |= kind.is_preprocessed_first || path == "-";
+    request_.has_assembly_source |= kind.is_assembly;
     if (kind.is_compiled) request_.sources.push_back(path);
     const std::string name = std::filesystem::path(path).filename();
     names_start_file_ |= name.ends_with("crt1.o");

@@ -28,6 +28,7 @@ struct Request {
 
   Words sources;              // the inputs from which code is generated
   bool preprocesses = false;  // some input goes through the preprocessor
+  bool has_assembly_source = false;
   bool is_position_dependent = false;
   bool uses_lto = false;
   std::string untraceable_option;  // such as -m32

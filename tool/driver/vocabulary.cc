@@ -18,7 +18,7 @@ std::string_view language_of(std::string_view path) {
   }
   if (is_one_of(suffix, {"i", "ii", "mi", "mii"})) return "cpp-output";
   if (is_one_of(suffix, {"S", "sx"})) return "assembler-with-cpp";
-  return "";
+  return suffix == "s" ? "assembler" : "";
 }
 
 }  // namespace
@@ -64,9 +64,11 @@ std::optional<Stage> last_stage_of(std::string_view option) {
 
 InputKind classify_input(std::string_view path, std::string_view language) {
   if (language.empty()) language = language_of(path);
-  if (language.empty() || language == "assembler") return {};
+  if (language.empty()) return {};
+  if (language == "assembler") return {.is_assembly = true};
   return {.is_preprocessed_first = !language.ends_with("cpp-output") && language != "ir",
           .is_compiled = language != "assembler-with-cpp",
+          .is_assembly = language == "assembler-with-cpp",
           .is_header = language.ends_with("-header")};
 }
 

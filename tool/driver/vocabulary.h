@@ -21,6 +21,7 @@ std::optional<Stage> last_stage_of(std::string_view option);
 struct InputKind {
   bool is_preprocessed_first = false;
   bool is_compiled = false;
+  bool is_assembly = false;
   bool is_header = false;  // it is precompiled, and nothing of it is linked
 };
 

@@ -1,6 +1,6 @@
 // A function for each kind of sled, and for each kind of function that must have none.
 #include <setjmp.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #ifdef __clang__
@@ -15,7 +15,7 @@ extern "C" {
 
 KEPT int returns(int x) { return x + 1; }
 KEPT int tail_calls(int x) { return returns(x * 2); }
-KEPT void frees(void* block) { free(block); }
+KEPT size_t measures(const char* text) { return strlen(text); }
 KEPT int waits() { return usleep(1) + 1; }
 KEPT void throws() { throw 1; }
 
@@ -37,7 +37,7 @@ __attribute__((naked)) int naked() { asm(".byte 0x31, 0xc0, 0xc3"); }  // xor %e
 }
 
 int main() {
-  frees(malloc(1));
+  measures("");
   catches();
   jumps();
   return tail_calls(1) + waits() + excluded() + naked() - 5;
