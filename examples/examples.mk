@@ -7,7 +7,7 @@ $(OBJ)/examples/%: private FLAGS = -isystem $(DUKTAPE_DIR) -I ftrace/include
 $(EXAMPLES)/%: private EXAMPLE_FLAGS = -g -fno-inline -fno-optimize-sibling-calls
 $(EXAMPLES)/hello: private EXAMPLE_FLAGS += --libc=mini
 $(EXAMPLES)/hello: $(MINI_LIBC)
-$(EXAMPLES)/server: private EXAMPLE_FLAGS += -pthread
+$(EXAMPLES)/server $(EXAMPLES)/stall: private EXAMPLE_FLAGS += -pthread
 
 $(EXAMPLES)/%: examples/%.c examples/examples.mk $(TOOLCHAIN)
 	$(call step,CC)
@@ -23,7 +23,7 @@ $(EXAMPLES)/js: examples/js/main.c $(OBJ)/examples/js/duktape.o $(MINI_LIBC) $(M
 	$(call step,CC)
 	$(Q)$(JS_CC) $(WARNINGS) $(filter %.c %.o,$^) -lm -o $@
 
-EXAMPLE_PROGRAMS := $(addprefix $(EXAMPLES)/,hello js server)
+EXAMPLE_PROGRAMS := $(addprefix $(EXAMPLES)/,hello js server stall)
 PRODUCTS += $(EXAMPLE_PROGRAMS)
 
 .PHONY: demo

@@ -88,16 +88,12 @@ size_t CallStack::depth_of_owner(uintptr_t stack_pointer) {
 
 void CallStack::close_to(size_t depth, CallObserver& observer) {
   Frame* run_end = top_ + 1;
-  // Calls that jumped out of our sight have returned from there, unless that was to switch stacks.
-  bool has_returned =
-      top_ > base_ + depth && top_->tail_target != 0 && home_.holds(top_->stack_pointer);
   while (top_ > base_ + depth) {
-    has_returned = has_returned && top_->tail_target != 0;
     if (top_begins_coroutine()) {
       parked_.park({top_, run_end});
       run_end = top_;
     }
-    close_top(has_returned, observer);
+    close_top(false, observer);
   }
 }
 
@@ -168,7 +164,8 @@ bool CallStack::is_tail_call(const Function* function, uintptr_t return_address)
 bool CallStack::continues_top(const Function* part, uintptr_t return_address, bool is_tail) const {
   const Function* caller = top_->function;
   return top_ > base_ && caller != part && caller->symbol_hash == part->symbol_hash &&
-         (is_tail || caller->made_call(return_address)) && caller->name() == part->name();
+         (is_tail || caller->made_call(return_address)) &&
+         caller->first_name() == part->first_name();
 }
 
 bool CallStack::close_before(const Position& at, const Function* function, uintptr_t return_address,

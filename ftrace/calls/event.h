@@ -13,8 +13,9 @@ enum class EventKind : uint8_t {
   kNone,  // Only attend to the events that signal handlers have left.
   kEntry,
   kReturn,
-  kBriefExit,  // A tail call to a quick libc function. It ends the call, but has no result yet.
-  kBriefTail,  // The same, unless that function's own sleds are on. Then it is a kTail.
+  // It ends a call with no result: at a tail call to a quick libc function, or at a return site.
+  kBriefExit,
+  kBriefTail,  // Such a tail call. It is a kTail if that function's own sleds are on.
   kTail,
   kLanding,
   kMarker,
@@ -26,10 +27,10 @@ struct Event {
   // The time of the event. Each clock is read when it is first asked for, and sessions share that.
   uint64_t ticks(Clock::Kind clock) {
     if (clock == Clock::Kind::kNone) return 0;
-    uint64_t& reading = clock == Clock::Kind::kTsc ? tsc : monotonic_ns;
-    if (reading == 0) reading = Clock::read(clock);
-    return reading;
+    if (reading(clock) == 0) reading(clock) = Clock::read(clock);
+    return reading(clock);
   }
+  uint64_t& reading(Clock::Kind clock) { return clock == Clock::Kind::kTsc ? tsc : monotonic_ns; }
 
   const Function* function() const { return reinterpret_cast<const Function*>(operand); }
 

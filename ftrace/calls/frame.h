@@ -26,8 +26,8 @@ struct Frame {
   uintptr_t tail_target;  // Where it has jumped, which may be kAnyTarget, or 0.
   uint64_t start_ticks;
   uint32_t stack_bytes;
-  uint32_t rewind_to;     // --ftrace-min: its entry's offset in the block; 0 if it has to stay
-  uint64_t callee_ticks;  // --ftrace-stats: the time of the calls that it has made
+  uint32_t rewind_to;    // --ftrace-min: its entry's offset in the block; 0 if it has to stay
+  uint64_t stats_start;  // --ftrace-stats: its start, on a clock that stops while the tracer pauses
   uint64_t total_before;  // --ftrace-stats: its function's total when it began
 };
 

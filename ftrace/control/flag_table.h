@@ -19,6 +19,7 @@ enum FlagTrait : uint8_t {
   kNeedsRecording = 4,
   kNeedsClock = 8,
   kNeedsMiniLibc = 16,
+  kNeedsSlow = 32,
 };
 
 }  // namespace ftrace
@@ -32,6 +33,9 @@ enum FlagTrait : uint8_t {
        "log to FILE; %p in it stands for the process id", "")                                       \
   FLAG("--ftrace-sync", kOutput, kImpliesLog, set(options.sync, true),                              \
        "write each line at once (the default on a terminal)", "The log then outlives SIGKILL.")     \
+  FLAG("--ftrace-names=short|full", kOutput, kImpliesLog,                                           \
+       set_either(options.full_names, value, "short or full"),                                      \
+       "full names have parameters and template arguments", "Filters still go by short names.")     \
   FLAG("--ftrace-only=GLOB,...", kFilter, kImpliesLog, add_globs(options.only, value),              \
        "trace only the functions with these names", "")                                             \
   FLAG("--ftrace-skip=GLOB,...", kFilter, kImpliesLog, add_globs(options.skip, value),              \
@@ -55,6 +59,12 @@ enum FlagTrait : uint8_t {
        add_slow(options, value),                                                                    \
        "record only matching calls that last this long, whole",                                     \
        "Each comes with everything inside it.")                                                     \
+  FLAG("--ftrace-meanwhile", kRecording, kNeedsSlow, set(options.meanwhile, true),                  \
+       "also keep what other threads did during each slow call",                                    \
+       "Each thread has a ring of 1M for that, or of the SIZE of --ftrace-ring.")                   \
+  FLAG("--ftrace-waits=on|off", kRecording, kNoTraits,                                              \
+       set_either(options.ignores_waits, value, "on or off"),                                       \
+       "tell running from waiting (on by default)", "This is for recordings and --ftrace-stats.")   \
   FLAG("--ftrace-last=N", kOutput, kNamesOutput,                                                    \
        set_number(options.last_calls, parse_count(value), 1, Options::kMostLastCalls,               \
                   "a number from 1 to 1000000"),                                                    \

@@ -81,6 +81,15 @@ const char* set(T& field, T value) {
   return nullptr;
 }
 
+// `choices` is "A or B", and the field says whether the value is B.
+const char* set_either(bool& field, std::string_view value, const char* choices) {
+  std::string_view second = choices;
+  const std::string_view first = take_field(second, ' ');
+  take_field(second, ' ');
+  field = value == second;
+  return field || value == first ? nullptr : choices;
+}
+
 const char* set_number(uint64_t& field, std::optional<uint64_t> value, uint64_t least,
                        uint64_t most, const char* expected) {
   if (!value || *value < least || *value > most) return expected;
@@ -146,6 +155,8 @@ bool check_needs(const FlagRow& row, const Options& options, bool has_strace, Te
     error << row.name() << " needs a program built with --libc=mini";
   } else if (row.has(kNeedsRecording) && options.record_path.empty()) {
     error << row.name() << " needs --ftrace-record=FILE";
+  } else if (row.has(kNeedsSlow) && options.slow.empty()) {
+    error << row.name() << " needs --ftrace-slow=GLOB:DURATION";
   } else if (row.has(kNeedsClock) && options.clock == ClockChoice::kNone) {
     error << row.name() << " measures time, so it cannot go with --ftrace-clock=none";
   }

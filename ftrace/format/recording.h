@@ -28,6 +28,8 @@ enum class Clock : uint16_t { kNone = 0, kTsc = 1, kMonotonic = 2 };
 inline constexpr uint32_t kSelectMin = 1;
 inline constexpr uint32_t kSelectRing = 2;
 inline constexpr uint32_t kSelectSlow = 4;
+// It comes with kSelectRing. The rings' blocks from the time of a slow call were kept.
+inline constexpr uint32_t kSelectMeanwhile = 8;
 
 inline constexpr int kTickScaleBits = 40;
 
@@ -129,6 +131,10 @@ struct TallyEntry {
 // place. Its writer sets `sequence` to 0 before it changes anything else but the events' end, so a
 // reader copies the block and then checks that `stream` and `sequence` still stand.
 inline constexpr uint32_t kLiveBlock = 1;
+// The stream has wait records, so time that they do not cover was spent running.
+inline constexpr uint32_t kMeasuresWaits = 2;
+// For the writers alone: this block of a ring is to be appended before it is used again.
+inline constexpr uint32_t kKeptBlock = 4;
 
 // A piece of one thread's events. A stream is its blocks in order of `sequence`. Where a live block
 // and another have the same stream and sequence, they hold the same events and the live one counts.
@@ -181,6 +187,7 @@ enum class Control : uint16_t {
   // u16 length and the name; then to the record's end, arguments: a MarkerArgument byte and a
   // 64-bit value, or for kString a u16 length and the bytes. A zero byte pads. Text is raw.
   kMarker = 6,
+  kWait = 7,  // See wait_record.h.
 };
 
 constexpr uint16_t control_event(Control kind) { return static_cast<uint16_t>(kind) << 2; }

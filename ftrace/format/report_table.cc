@@ -72,4 +72,17 @@ char* format_report_row(char* out, const ReportRow& row) {
   return put_name(out, row.function);
 }
 
+char* format_self_time(char* out, const SelfTime& self, std::string_view function) {
+  out = put_text(put_text(out, "self time of "),
+                 {function.data(), std::min(function.size(), kMaxNameBytes)});
+  out = format_duration(put_text(out, ": cpu "), self.cpu_ns);
+  out = format_duration(put_text(out, ", blocked "), self.blocked_ns);
+  out = format_duration(put_text(out, ", preempted "), self.preempted_ns);
+  if (self.unmeasured_ns != 0)
+    out = format_duration(put_text(out, ", not measured "), self.unmeasured_ns);
+  out = format_decimal(put_text(out, ", faults "), self.faults);
+  return put_text(
+      out, self.has_unseen_end ? "; an end was not seen, so some may be a caller's\n" : "\n");
+}
+
 }  // namespace ftrace

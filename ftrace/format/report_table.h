@@ -15,7 +15,7 @@ namespace ftrace {
 
 // Room for any duration, and for any line of the table.
 inline constexpr size_t kDurationRoom = 16;
-inline constexpr size_t kReportLineRoom = kMaxNameBytes + 128;
+inline constexpr size_t kReportLineRoom = kMaxNameBytes + 256;
 
 struct ReportRow {
   std::string_view function = {};  // already escaped; cut at kMaxNameBytes
@@ -28,6 +28,16 @@ struct ReportRow {
   bool timed = true;  // if not, each duration reads "-"
 };
 
+// Where a function's self time went.
+struct SelfTime {
+  uint64_t cpu_ns = 0;
+  uint64_t blocked_ns = 0;
+  uint64_t preempted_ns = 0;
+  uint64_t unmeasured_ns = 0;
+  uint64_t faults = 0;
+  bool has_unseen_end = false;
+};
+
 // Each of these writes at `out` and returns the end. Lines end with a newline.
 
 // Rounded to three digits, in a form that flags accept: "812ns", "1.50us", "45.6ms", "7200s".
@@ -35,5 +45,7 @@ char* format_duration(char* out, uint64_t nanoseconds);
 
 char* format_report_heading(char* out);
 char* format_report_row(char* out, const ReportRow& row);
+// It is a sentence, so that a script which reads the table does not take it for a row.
+char* format_self_time(char* out, const SelfTime& self, std::string_view function);
 
 }  // namespace ftrace

@@ -33,12 +33,19 @@ struct Inheritance {
 struct Options {
   static constexpr uint64_t kSmallestRing = 4 << 10;
   static constexpr uint64_t kLargestRing = uint64_t{4} << 30;
+  static constexpr uint64_t kMeanwhileRing = 1 << 20;
   static constexpr uint64_t kMostLastCalls = 1'000'000;
 
   uint64_t depth_limit() const { return max_depth != 0 ? max_depth : UINT64_MAX; }
   bool logs() const { return log_calls || log_syscalls; }
-  // With --ftrace-slow, the size bounds what is held back, and there is no ring.
-  uint64_t ring_size() const { return slow.empty() ? ring_bytes : 0; }
+  bool keeps_slow_only() const { return !slow.empty() && !meanwhile; }
+  // If only slow calls are kept, the size bounds what is held back, and there is no ring.
+  uint64_t ring_size() const {
+    return keeps_slow_only() ? 0 : ring_bytes == 0 && meanwhile ? kMeanwhileRing : ring_bytes;
+  }
+  bool measures_waits() const {
+    return (stats || !record_path.empty()) && !ignores_waits && clock != ClockChoice::kNone;
+  }
 
   bool has_output;
   bool help;
@@ -48,6 +55,9 @@ struct Options {
   bool log_syscalls;
   bool sync;
   bool stats;
+  bool ignores_waits;
+  bool meanwhile;
+  bool full_names;
   ClockChoice clock;
   int toggle_signal;
   uint64_t max_depth;  // 0 is no limit, here and below

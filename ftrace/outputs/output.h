@@ -39,6 +39,13 @@ struct Note {
   std::string_view payload;
 };
 
+// Where the time has gone since the thread's last event. There is at least one open call.
+struct Wait {
+  recording::WaitRecord record;
+  Frames open;
+  uint64_t ticks;
+};
+
 // How a trace ends, or may be about to.
 struct Ending {
   recording::Ending how;
@@ -67,6 +74,7 @@ class OutputWriter {
   void enter(const Call& /*call*/, bool /*is_resumed*/) {}
   void leave(const Call& /*call*/, bool /*has_returned*/) {}
   void note(const Note& /*note*/) {}
+  void wait(const Wait& /*wait*/) {}
   void recover() {}
   void thread_ends() {}
   // Tracing was off from `paused_at` until now, and the open calls are about to be forgotten.

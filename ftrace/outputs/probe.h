@@ -15,10 +15,13 @@
 
 namespace ftrace {
 
+struct Identity;
+
 struct Probe {
   bool is_plain() const { return is_traced && !opens_scope && tally == nullptr; }
 
   recording::TallyEntry* tally;  // It is set if --ftrace-slow watches the function.
+  const Identity* identity;      // It is set for --ftrace-stats and --ftrace-names=full.
   uint32_t stats_row;            // The id of the function whose statistics this one adds to.
   bool is_traced;
   bool opens_scope;  // --ftrace-under names it.

@@ -5,6 +5,17 @@
 
 namespace ftrace {
 
+namespace {
+
+bool answers_to(const Function& function, std::string_view glob) {
+  for (std::string_view names = function.all_names(); !names.empty();) {
+    if (glob_matches(glob, take_field(names, '\0'))) return true;
+  }
+  return glob_matches(glob, function.name());
+}
+
+}  // namespace
+
 bool Selection::reset(const Options& options) {
   const GlobLists* const by_role[kRoles] = {&options.only, &options.skip, &options.under,
                                             &options.slow};
@@ -36,7 +47,7 @@ bool Selection::reset(const Options& options) {
 NameVerdict Selection::judge(const Function& function) {
   bool matches[kRoles] = {};
   for (Glob& glob : globs_) {
-    if ((matches[glob.role] && glob.matched) || !glob_matches(glob.text, function.name())) continue;
+    if ((matches[glob.role] && glob.matched) || !answers_to(function, glob.text)) continue;
     matches[glob.role] = glob.matched = true;
   }
   return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]}, has_only_);
@@ -45,7 +56,7 @@ NameVerdict Selection::judge(const Function& function) {
 std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
   std::optional<uint64_t> least;
   for (const Glob& glob : globs_) {
-    if (glob.role == kSlow && glob_matches(glob.text, function.name())) {
+    if (glob.role == kSlow && answers_to(function, glob.text)) {
       least = std::min(glob.threshold_ns, least.value_or(UINT64_MAX));
     }
   }

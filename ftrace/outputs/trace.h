@@ -7,8 +7,10 @@
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/clock.h"
 #include "ftrace/calls/reentry_guard.h"
+#include "ftrace/calls/wait_meter.h"
 #include "ftrace/include/ftrace.h"
 #include "ftrace/outputs/console.h"
+#include "ftrace/outputs/identities.h"
 #include "ftrace/outputs/options.h"
 #include "ftrace/outputs/probe.h"
 #include "ftrace/outputs/selection.h"
@@ -40,6 +42,9 @@ struct ThreadCalls {
   explicit ThreadCalls(Frame* storage) : stack(storage) {}
 
   CallStack stack;
+  WaitMeter waits;
+  // A writer sets this after slow work, such as a flush, so that no call is charged for it.
+  mutable bool tracer_has_paused = false;
   TraceState state = {};
   ReentryGuard* guard = nullptr;
   uint32_t pid = 0;
@@ -59,6 +64,12 @@ struct Trace {
     return is_current(thread) ? clock.ticks() : state.paused_at;
   }
 
+  // In the style that --ftrace-names asks for.
+  std::string_view name_of(const Function& function) const {
+    const Identity* identity = options.full_names ? probes.of(function).identity : nullptr;
+    return identity != nullptr ? identity->name : function.name();
+  }
+
   // The file that a flag's pattern names in this process. The path is absolute, so that the file
   // can be opened again after the program has changed directory.
   void expand_path(std::string_view pattern, Text& path) const;
@@ -70,6 +81,7 @@ struct Trace {
   std::string_view directory;  // Where relative paths start.
   Selection selection;
   ProbeTable probes;
+  Arena identities = {};
   Options options = {};
   Console console;
 };

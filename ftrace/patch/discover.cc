@@ -1,6 +1,7 @@
 #include "ftrace/patch/discover.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/sort.h"
@@ -8,12 +9,14 @@
 #include "ftrace/format/names/short_name.h"
 #include "ftrace/format/recording.h"
 #include "ftrace/patch/site_sources.h"
+#include "ftrace/program/name_list.h"
 
 namespace ftrace {
 namespace {
 
 constexpr uint32_t kNoSymbol = UINT32_MAX;
 constexpr ptrdiff_t kLookAhead = 4;
+constexpr size_t kAllNamesRoom = 64 << 10;
 
 // A place in the code, and the index of a symbol that starts there.
 using Place = Keyed;
@@ -23,6 +26,15 @@ bool reads_better(const ElfSymbol& a, const ElfSymbol& b) {
   const auto is_reserved = [](const ElfSymbol& s) { return s.name[0] == '_' && s.name[1] == '_'; };
   if (is_reserved(a) != is_reserved(b)) return is_reserved(b);
   return a.is_global && !b.is_global;
+}
+
+// Most aliases are the two variants of one constructor or destructor, which need no demangling.
+bool are_variants(std::string_view a, std::string_view b) {
+  const size_t at = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+  return has_prefix(a, "_Z") && at > 2 && at < std::min(a.size(), b.size()) &&
+         (a[at - 1] == 'C' || a[at - 1] == 'D') && a[at] + b[at] == '1' + '2' &&
+         (a[at + 1] == 'E' || a[at + 1] == 'I' || a[at + 1] == 'B') &&
+         tail(a, at + 1) == tail(b, at + 1);
 }
 
 class Discoverer {
@@ -35,11 +47,12 @@ class Discoverer {
         arena_(arena),
         module_(module),
         starts_(symbols.size()),
+        aliases_(symbols.size()),
         entries_(symbols.size() + count_sites()) {}
 
   Discovery run(uint32_t& last_id) {
-    result_.out_of_memory = !starts_ || !entries_ || !list_symbols() || !list_entries() ||
-                            !make_functions(last_id) || !list_sleds();
+    result_.out_of_memory = !starts_ || !aliases_ || !entries_ || !list_symbols() ||
+                            !list_entries() || !make_functions(last_id) || !list_sleds();
     if (result_.out_of_memory) module_.sleds = {};
     return result_;
   }
@@ -80,8 +93,9 @@ class Discoverer {
     for (const Place& place : starts_) {
       if (kept == starts_.begin() || kept[-1].key != place.key) {
         *kept++ = place;
-      } else if (reads_better(symbol(place), symbol(kept[-1]))) {
-        kept[-1] = place;
+      } else {
+        const bool is_better = reads_better(symbol(place), symbol(kept[-1]));
+        aliases_.push(is_better ? std::exchange(kept[-1], place) : place);
       }
     }
     starts_.shrink(kept);
@@ -132,11 +146,30 @@ class Discoverer {
     return true;
   }
 
+  // The functions must come in order of address.
+  void list_names(const ElfSymbol& first, NameList& names) {
+    const uintptr_t address = module_.image.bias() + first.address;
+    for (; next_alias_ != aliases_.end() && next_alias_->key <= address; next_alias_++) {
+      const char* alias = symbol(*next_alias_).name;
+      if (next_alias_->key != address || alias[0] == '\0' || are_variants(first.name, alias))
+        continue;
+      if (names.names().empty()) names.add_symbol(first.name);
+      names.add_symbol(alias);
+    }
+  }
+
   Function* make_function(uintptr_t address, const std::optional<ElfSymbol>& named_by) {
     char name[kMaxNameBytes];
+    char names_room[kAllNamesRoom];
+    NameList names(names_room);
     size_t size = 0;
     const std::string_view mangled = named_by ? named_by->name : "";
-    if (!mangled.empty()) {
+    if (!mangled.empty()) list_names(*named_by, names);
+    if (names.has_several()) {
+      FixedText<kMaxNameBytes + 8> text;
+      names.describe(text);
+      size = escape_text(text.view(), name);
+    } else if (!mangled.empty()) {
       size = short_name(mangled, name);
     } else {
       Text text(name);
@@ -144,15 +177,18 @@ class Discoverer {
            << Hex{address - module_.image.bias()};
       size = text.view().size();
     }
-    const size_t room = round_up(size + 1, Function::kNameChunk);
-    char* memory = arena_.allocate(sizeof(Function) + room);
+    const size_t room = Function::name_room(size);
+    const std::string_view all_names = names.has_several() ? names.names() : "";
+    char* memory = arena_.allocate(sizeof(Function) + room + all_names.size());
     if (memory == nullptr) return nullptr;
+    store_text(memory + sizeof(Function) + room, all_names);
     char* end = store_text(memory + sizeof(Function), {name, size});
     std::fill_n(end + 1, room - size - 1, ' ');
 
     auto* function = reinterpret_cast<Function*>(memory);
     function->address = address;
     function->name_bytes = size;
+    function->all_names_bytes = all_names.size();
     if (named_by) {
       const size_t suffixes = mangled.find('.');
       function->code_bytes = named_by->size <= UINT16_MAX ? named_by->size : 0;
@@ -238,6 +274,8 @@ class Discoverer {
   Arena& arena_;
   Module& module_;
   Scratch<Place> starts_;
+  Scratch<Place> aliases_;  // The other symbols at the addresses of `starts_`.
+  const Place* next_alias_ = aliases_.begin();
   Scratch<Place> entries_;
   Discovery result_ = {};
 };

@@ -39,15 +39,16 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
   const Scratch<char> buffer(bytes);
   const uintptr_t area = buffer ? reserve_code_near(module.image, bytes) : 0;
   if (area == 0) return -ENOMEM;
-  thunks = {stubs.entry, reinterpret_cast<char*>(area), bytes, module.thunks};
+  thunks = {stubs.entry, reinterpret_cast<char*>(area), bytes, module.thunks, 0};
 
   ThunkWriter writer(buffer.room(), area);
   const uintptr_t low = std::min(area, module.image.start());
   const uintptr_t high = std::max(area + bytes, module.image.end());
   for (uintptr_t* stub : {&stubs.entry, &stubs.exit, &stubs.brief_exit, &stubs.brief_tail,
-                          &stubs.tail, &stubs.landing}) {
+                          &stubs.tail, &stubs.landing, &stubs.return_site}) {
     *stub = writer.bridge(*stub, low, high);
   }
+  thunks.return_site = stubs.return_site;
   auto* distances = reinterpret_cast<int32_t*>(&thunks + 1);
   for (const Sled& sled : module.sleds) {
     *distances++ = static_cast<int32_t>(target_of(module, sled, stubs, writer) - sled.address);
@@ -74,6 +75,7 @@ const Thunks* thunks_for(Module& module, const Stubs& stubs, long& error) {
 }
 
 void free_thunks(Module& module) {
+  module.return_sites.code_bytes = module.return_sites.on_count = 0;
   while (module.thunks != nullptr) {
     free_block(module, std::exchange(module.thunks, module.thunks->next));
   }

@@ -19,6 +19,7 @@ struct Stubs {
   uintptr_t brief_tail;  // For one that goes to a function with sleds.
   uintptr_t tail;
   uintptr_t landing;
+  uintptr_t return_site;
 };
 
 struct Thunks {
@@ -29,6 +30,7 @@ struct Thunks {
   char* code;
   size_t code_bytes;
   Thunks* next;
+  uintptr_t return_site;  // What the module's return sites call.
 };
 
 // Finds the module's block for `stubs`, or makes it. On failure it returns null and sets `error`.

@@ -30,7 +30,9 @@ std::optional<ElfSymbol> SymbolTable::at(size_t index) const {
                    .size = symbol.st_size,
                    .is_function = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC,
                    .is_defined = symbol.st_shndx != SHN_UNDEF,
-                   .is_global = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL};
+                   .is_global = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL,
+                   .is_local = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
+                   .is_file = ELF64_ST_TYPE(symbol.st_info) == STT_FILE};
 }
 
 void SymbolTable::prefetch(size_t index) const {

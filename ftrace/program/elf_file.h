@@ -30,6 +30,8 @@ struct ElfSymbol {
   bool is_function;
   bool is_defined;
   bool is_global;
+  bool is_local;
+  bool is_file;  // It names the source of the local symbols that follow it.
 };
 
 class SymbolTable {

@@ -16,6 +16,12 @@ struct alignas(32) Function {
 
   const char* c_name() const { return reinterpret_cast<const char*>(this + 1); }
   std::string_view name() const { return {c_name(), name_bytes}; }
+  // The short names of all the symbols at its address, each ended by a NUL, if they are not all the
+  // same. They follow the spaces.
+  std::string_view all_names() const { return {c_name() + name_room(name_bytes), all_names_bytes}; }
+  // Its name, without the note of its aliases.
+  std::string_view first_name() const { return all_names_bytes != 0 ? all_names().data() : name(); }
+  static size_t name_room(size_t bytes) { return (bytes / kNameChunk + 1) * kNameChunk; }
   // This is also false if the function's size is not known.
   bool made_call(uintptr_t return_address) const { return return_address - address <= code_bytes; }
 
@@ -26,6 +32,7 @@ struct alignas(32) Function {
   // A hash of the symbol without its suffixes, so it is the same for all of a function's pieces.
   uint16_t symbol_hash;
   bool is_part;  // The compiler has split it off a function, as a .part piece.
+  uint32_t all_names_bytes;
 };
 
 static_assert(sizeof(Function) == Function::kNameChunk);

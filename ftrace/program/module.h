@@ -30,6 +30,19 @@ struct Hook {
   bool is_pending;  // The code has yet to be changed to match.
 };
 
+// The state of a module's return sites. See patch/return_sites.h.
+struct ReturnSites {
+  bool covers(uintptr_t address) const { return address - code_start < code_bytes; }
+
+  uintptr_t code_start;
+  size_t code_bytes;  // 0 while no site may be turned on.
+  uintptr_t stub;
+  uintptr_t* on;  // The addresses of those that are.
+  size_t on_count;
+  const ReturnSites* next;
+  bool is_listed;
+};
+
 // A module is never freed. It serves again if its file is loaded again, at any address.
 struct Module {
   // The function that starts at `address`, or null.
@@ -52,6 +65,7 @@ struct Module {
   std::span<Sled> sleds;
   Hook* hooks;  // One for each function, and then one for the markers.
   Thunks* thunks;
+  ReturnSites return_sites;
 };
 
 }  // namespace ftrace

@@ -4,6 +4,7 @@
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/module_list.h"
 #include "ftrace/patch/patcher.h"
+#include "ftrace/patch/return_sites.h"
 #include "ftrace/session/pipelines.h"
 
 namespace ftrace {
@@ -64,7 +65,10 @@ long patch_module(Module& module, const PatchPlan& plan) {
     }
   }
   plan.count != 0 ? patcher.turn_on(patcher.markers(), usual) : patcher.turn_off(patcher.markers());
-  return patcher.commit();
+  const long error = patcher.commit();
+  if (!plan.wants_landings) return std::min(error, forbid_return_sites(module));
+  allow_return_sites(module, usual);
+  return error;
 }
 
 void assign_handler(const Sessions& sessions) {
@@ -200,6 +204,10 @@ void Controller::set_handler(UserHandler handler) {
   state.handler = handler;
   state.has_handler = handler.function != nullptr;
   if (Registry::has_sessions()) update();
+}
+
+void Controller::turn_on_return_site(uintptr_t address) {
+  state.modules.for_each([&](Module& module) { ftrace::turn_on_return_site(module, address); });
 }
 
 void Controller::process_is_ending() {

@@ -1,7 +1,8 @@
 // Adds sessions, turns them on and off, and keeps the code patched to match. A Controller object
 // holds the lock for that while it lives. Only a thread that changes a trace, loads an instrumented
-// library or ends the process needs it. Its holder reads symbol tables and writes a recording's
-// names, but it never waits for the reader of a file, so messages are only posted to the consoles.
+// library, turns on a return site or ends the process needs it. Its holder reads symbol tables and
+// writes a recording's names, but it never waits for the reader of a file, so messages are only
+// posted to the consoles.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +33,7 @@ class Controller {
   void set_handler(UserHandler handler);
   // Follows a change in the list of modules, or in what the sessions want.
   void update();
+  void turn_on_return_site(uintptr_t address);
   // From now on only the calling thread is traced.
   void process_is_ending();
 

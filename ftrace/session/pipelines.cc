@@ -38,9 +38,16 @@ FastResult enter_hidden(uintptr_t at, uintptr_t function) {
   });
 }
 
-FastResult jump(uintptr_t at, uintptr_t target) {
+// At a return site, the callee has most often had an exit of its own.
+FastResult pass_site(uintptr_t at, uintptr_t /*unused*/) {
   return with_fast_trace<kSharedKey>(
-      at, [&](ThreadTrace& trace) { return done_if(trace.stack().try_jump(at, target)); });
+      at, [&](ThreadTrace& trace) { return done_if(trace.stack().is_inside_top(at)); });
+}
+
+FastResult jump(uintptr_t at, uintptr_t target) {
+  return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
+    return done_if(!trace.jump_needs_site(at, target) && trace.stack().try_jump(at, target));
+  });
 }
 
 FastResult jump_briefly(uintptr_t at, uintptr_t target) {
@@ -67,13 +74,15 @@ template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =
     arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
-Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit) {
+Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit,
+                 arch::Stub* return_site) {
   return {address_of(entry),
           address_of(exit),
           address_of(brief_exit),
           address_of(kFast<EventKind::kBriefTail, jump_briefly>),
           address_of(kFast<EventKind::kTail, jump>),
-          address_of(kFast<EventKind::kLanding, land>)};
+          address_of(kFast<EventKind::kLanding, land>),
+          address_of(return_site)};
 }
 
 template <size_t kIndex, Clock::Kind kClock, typename... Outputs>
@@ -121,11 +130,14 @@ struct Compiled {
     constexpr arch::Stub* kEntry = entry_stub();
     constexpr arch::Stub* kExit = exit_stub<EventKind::kReturn>();
     constexpr arch::Stub* kBriefExit = exit_stub<EventKind::kBriefExit>();
+    constexpr arch::Stub* kAnyBriefExit = kHiddenExit<EventKind::kBriefExit, kBriefExit>;
+    constexpr arch::Stub* kSite =
+        arch::return_site_stub<kFast<EventKind::kBriefExit, pass_site, kAnyBriefExit>>;
     pipeline.index = kIndex;
-    pipeline.stubs = has_scope ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
-                                            kHiddenExit<EventKind::kReturn, kExit>,
-                                            kHiddenExit<EventKind::kBriefExit, kBriefExit>)
-                               : stubs_with(kEntry, kExit, kBriefExit);
+    pipeline.stubs = has_scope
+                         ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
+                                      kHiddenExit<EventKind::kReturn, kExit>, kAnyBriefExit, kSite)
+                         : stubs_with(kEntry, kExit, kBriefExit, kSite);
     return true;
   }
 };
@@ -157,7 +169,8 @@ Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope) 
 
 Pipeline generic_pipeline() {
   return {0, stubs_with(kGeneric<EventKind::kEntry>, kGeneric<EventKind::kReturn>,
-                        kGeneric<EventKind::kBriefExit>)};
+                        kGeneric<EventKind::kBriefExit>,
+                        arch::return_site_stub<kGeneric<EventKind::kBriefExit>>)};
 }
 
 }  // namespace ftrace

@@ -62,6 +62,7 @@ void Session::destroy() {
   }
   outputs_.for_each(opened_, [](auto& output) { output.free_memory(); });
   trace_.probes.free_memory();
+  trace_.identities.free_all();
   trace_.selection.free_memory();
   sys::unmap(this, bytes_);
 }
@@ -147,6 +148,9 @@ void Session::add_module(const Module& module) {
     const NameVerdict verdict = trace_.selection.judge(*function);
     probe->is_traced = verdict.is_traced;
     probe->opens_scope = verdict.opens_scope;
+  }
+  if (options().stats || options().full_names) {
+    identify_functions(module, options().full_names, trace_.probes, trace_.identities);
   }
   outputs_.for_each(opened_, [&](auto& output) { output.add_module(module); });
 }

@@ -2,6 +2,9 @@
 
 #include <new>
 #include <type_traits>
+#include <utility>
+
+#include "ftrace/session/controller.h"
 
 namespace ftrace {
 
@@ -77,6 +80,7 @@ class ThreadTrace::Tracker final : public CallObserver {
     return try_enter(call_outputs_, is_timed, at, event.function(), event.payload, read_clock);
   }
   if (event.kind == EventKind::kTail) {
+    if (jump_needs_site(at, event.operand)) return false;
     return stack().try_jump(at, event.operand) || stack().is_inside_top(at);
   }
   if (event.kind == EventKind::kLanding) return stack().is_near_top(at);
@@ -88,7 +92,31 @@ class ThreadTrace::Tracker final : public CallObserver {
   return try_leave(call_outputs_, is_timed, at, event.payload, read_clock);
 }
 
+// An event that has waited in a queue is older than anything that the meter could read now.
+void ThreadTrace::measure_waits(Event& event) {
+  if (!calls_.waits.is_on() || !event.at.is_current) return;
+  const uint64_t ticks = event.ticks(session_.trace().clock.kind());
+  recording::WaitRecord waits;
+  if (calls_.waits.is_due(ticks) && calls_.waits.look(ticks, waits)) report_waits(event, waits);
+}
+
+// The time since the event is the tracer's own, and the event's time moves past it. That would be
+// wrong if a signal handler has made calls meanwhile.
+void ThreadTrace::report_waits(Event& event, recording::WaitRecord waits) {
+  uint64_t& ticks = event.reading(session_.trace().clock.kind());
+  uint64_t now = ticks;
+  const recording::WaitRecord own = calls_.waits.own_time(now);
+  if (calls_.guard->deferred().empty()) {
+    waits.add(own);
+    ticks = now;
+  }
+  const Wait wait = {waits, stack().shown(), ticks};
+  if (!wait.open.empty())
+    writers_.for_each(call_outputs_, [&](auto& writer) { writer.wait(wait); });
+}
+
 bool ThreadTrace::track(Event& event) {
+  measure_waits(event);
   Tracker tracker(*this, event);
   switch (event.kind) {
     case EventKind::kNone:
@@ -107,6 +135,10 @@ bool ThreadTrace::track(Event& event) {
     case EventKind::kTail:
     case EventKind::kBriefTail:
       stack().jump(event.at, event.operand, tracker);
+      if (event.at.is_current && jump_needs_site(event.at.stack_pointer, event.operand)) {
+        calls_.tracer_has_paused = true;
+        run_session_work([&] { Controller().turn_on_return_site(stack().top()->return_address); });
+      }
       break;
     case EventKind::kLanding:
       stack().settle(event.at, tracker);
@@ -120,6 +152,10 @@ bool ThreadTrace::track(Event& event) {
       stack().close_all(tracker);
       writers_.for_each(outputs_, [](auto& writer) { writer.thread_ends(); });
       break;
+  }
+  if (std::exchange(calls_.tracer_has_paused, false) && calls_.waits.is_on() &&
+      event.at.is_current) {
+    report_waits(event, {});
   }
   return (session_.failed() & outputs_) == 0;
 }
@@ -139,6 +175,7 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
     writers_.for_each(outputs_, [&](auto& writer) { writer.restart(now.state.paused_at); });
     stack().reset(home);
     set_scope(0);
+    calls_.waits.stop();
   }
   calls_.state = now.state;
   started_ |= session_.outputs().select(now.wanted & ~tried_, [&](auto& output) {
@@ -151,10 +188,14 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
   tried_ |= now.wanted;
   outputs_ = started_ & now.wanted;
   call_outputs_ = outputs_ & now.following_calls;
+  if (!calls_.waits.is_on() && session_.options().measures_waits()) {
+    calls_.waits.start(session_.trace().clock);
+  }
 }
 
 void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, bool has_forked) {
   call_outputs_ = outputs_ = started_ = tried_ = 0;
+  calls_.waits.stop();
   calls_.guard = &guard;
   calls_.pid = pid;
   calls_.tid = tid;

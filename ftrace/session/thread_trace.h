@@ -11,6 +11,7 @@
 #include "ftrace/arch/code.h"
 #include "ftrace/arch/stubs.h"
 #include "ftrace/calls/event.h"
+#include "ftrace/patch/return_sites.h"
 #include "ftrace/session/output_list.h"
 #include "ftrace/session/session.h"
 
@@ -53,8 +54,9 @@ class alignas(64) ThreadTrace {
     Frame* frame = stack().prepare(stack_pointer, function, true, !hears_exits);
     if (frame == nullptr) return false;
     const Call call = {*frame, stack().shown_depth_of(*frame), ticks, is_timed, values};
-    if (!writers_.all_of(outputs, [&](auto& writer) { return writer.can_put_entry(call); }))
-        [[unlikely]] {
+    if ((hears_exits && calls_.waits.is_due(ticks)) || !writers_.all_of(outputs, [&](auto& writer) {
+          return writer.can_put_entry(call);
+        })) [[unlikely]] {
       return false;
     }
     if (hears_exits) frame->start_ticks = call.ticks;
@@ -72,7 +74,8 @@ class alignas(64) ThreadTrace {
     outputs &= AllOutputs::kHearingExits;
     const uint64_t ticks = outputs != 0 ? read_clock() : 0;
     Frame* top = stack().top();
-    if (top->stack_pointer != stack_pointer) [[unlikely]]
+    if (top->stack_pointer != stack_pointer || (outputs != 0 && calls_.waits.is_due(ticks)))
+        [[unlikely]]
       return false;
     do {
       const Call call = {*top, stack().shown_depth_of(*top), ticks, is_timed, values};
@@ -104,6 +107,13 @@ class alignas(64) ThreadTrace {
     return stack().begins_scope(stack_pointer) ? FastResult::kUnusual : FastResult::kDeclined;
   }
 
+  // Whether the top call's end would go unseen after this jump, unless a return site is turned on.
+  bool jump_needs_site(uintptr_t stack_pointer, uintptr_t target) {
+    const Frame& top = *stack().top();
+    return (call_outputs_ & AllOutputs::kHearingExits) != 0 && top.stack_pointer == stack_pointer &&
+           needs_return_site(top.return_address, target);
+  }
+
   // Takes any event to the outputs. False if one of them has failed for good.
   bool handle(Event& event) { return try_quickly(event) || track(event); }
 
@@ -126,6 +136,8 @@ class alignas(64) ThreadTrace {
 
   bool try_quickly(Event& event);
   bool track(Event& event);
+  void measure_waits(Event& event);
+  void report_waits(Event& event, recording::WaitRecord waits);
   void set_scope(size_t root_depth);
 
   ThreadCalls calls_;

@@ -114,6 +114,10 @@ $(BENCH_PROGRAMS)/libc_cases-mini $(BENCH_PROGRAMS)/libc_cases-plain: \
 	$(call step,CC)
 	$(Q)$(BENCH_CC_$*) -O2 -D_GNU_SOURCE $(WARNINGS) $< -o $@
 
+$(BENCH_PROGRAMS)/sleeper: test/bench/programs/sleeper.c $(TOOLCHAIN)
+	$(call step,CC)
+	$(Q)$(BENCH_CC_sleds) -O2 $< -o $@
+
 $(BENCH_PROGRAMS)/hello-stripped: test/bench/programs/hello.c $(MINI_LIBC)
 	$(call step,CC)
 	$(Q)$(BENCH_CC_mini) -O2 -s $< -o $@

@@ -55,5 +55,19 @@ TEST(Server, TwoCommandsLeadToThePlantedStall) {
   EXPECT_EQ(report.calls("parse_request"), report.calls("handle_request"));
 }
 
+// The other two commands of that page.
+TEST(Stall, TwoCommandsLeadToTheHolderOfTheLock) {
+  const Workspace workspace;
+  const Outcome served = workspace.run({built_path("examples/stall"), "--ftrace-record=slow.ftrace",
+                                        "--ftrace-slow=handle_request:50ms", "--ftrace-meanwhile"});
+  EXPECT_EQ(served.out, "served 200 requests\n");
+  EXPECT_EQ(served.err, "");
+
+  const std::string tree = workspace.run({built_path("bin/ftrace"), "tree", "slow.ftrace"}).out;
+  EXPECT_THAT(tree, ContainsRegex("^slowest: handle_request took .* of its 200 calls"));
+  EXPECT_THAT(tree, ContainsRegex("meanwhile, while it was blocked for [^\n]* in look_up:\n"
+                                  "[^\n]* in janitor > rebuild_index; [a-z_]* ended"));
+}
+
 }  // namespace
 }  // namespace ftrace::test

@@ -239,6 +239,65 @@ TEST(ShortName, AgreesWithCxxfiltOnTheStandardLibraryAndGoogleTest) {
   }
 }
 
+TEST(ShortName, ReadsModulesAndRust) {
+  expect_names({
+      {"_ZN3geoW3geoW6shapes3TwoINS_S1_1PES3_E1fEv", "geo::Two<...>::f"},
+      {"_ZZN3geoW3geoW6shapes4areaENS_S1_1PEENKUlvE_clEv", "geo::area::{lambda#1}::operator()"},
+      {"_ZGIW3geoW6shapesWP4part", "initializer for module geo.shapes:part"},
+      {"_ZN3app4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", "app::main::{{closure}}"},
+      {"_ZN45_$LT$app..Row$u20$as$u20$core..fmt..Debug$GT$3fmt17h7c9a1b2d3e4f5061E",
+       "<app::Row as core::fmt::Debug>::fmt"},
+      {"_ZN4core3ptr29drop_in_place$LT$app..Row$GT$17h7c9a1b2d3e4f5061E.llvm.12",
+       "core::ptr::drop_in_place<...>"},
+  });
+}
+
+std::string in_full(std::string_view symbol) {
+  char name[kMaxNameBytes];
+  return {name, full_name(symbol, name)};
+}
+
+TEST(FullName, HasParametersAndTemplateArguments) {
+  for (const auto& [symbol, name] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"main", "main"},
+           {"_Z5storePKc.constprop.0", "store(char const*)"},
+           {"_ZNKR4json6Reader4nextEv", "json::Reader::next() const &"},
+           {"_Z5twiceIdET_S0_", "twice<double>(double)"},
+           {"_Z4fillILi3ELb1ELm7EEvPFviE", "fill<3, true, 7ul>(void (*)(int))"},
+           {"_ZNSt6vectorIiSaIiEE12emplace_backIJRicEEES3_DpOT_",
+            "std::vector<int, std::allocator<int> >::emplace_back<int&, char>(int&, char&&)"},
+           {"_ZZ5serveiENKUlPcE0_clES_", "serve(int)::{lambda(char*)#2}::operator()(char*) const"},
+           {"_ZN12_GLOBAL__N_11AC2Eiz", "(anonymous namespace)::A::A(int, ...)"},
+           {"_ZW3geo4areaRKS_1PS2_", "area(P const&, P const&)"},
+           {"_Z4openIL5Mode12ELcn3EEvv", "open<(Mode1)2, (char)-3>()"},
+       }) {
+    EXPECT_EQ(in_full(symbol), name) << symbol;
+  }
+}
+
+// A name may have a placeholder. Otherwise it is c++filt's, which may have a return type before it.
+TEST(FullName, AgreesWithCxxfiltOnGoogleTest) {
+  const Workspace workspace;
+  const Outcome listed = workspace.shell(R"sh(
+      for library in libgtest.a libgmock.a; do
+        nm --defined-only --quiet "$(g++ -print-file-name=$library)"
+      done | awk '$2 ~ /^[TtW]$/ && $3 ~ /^_Z[^.]*$/ { print $3 }' | sort -u | tee symbols)sh");
+  const std::vector<std::string> symbols = lines_of(listed.out);
+  const std::vector<std::string> expected =
+      lines_of(workspace.shell(R"(c++filt -i <symbols | sed -E 's/\[abi:\w+\]//g')").out);
+  ASSERT_EQ(symbols.size(), expected.size());
+  size_t compared = 0;
+  for (size_t i = 0; i < symbols.size(); i++) {
+    const std::string name = in_full(symbols[i]);
+    if (name.find('{') != name.npos || expected[i].size() >= kMaxNameBytes) continue;
+    // c++filt gives up on a few.
+    if (expected[i] == symbols[i]) continue;
+    EXPECT_THAT(expected[i], EndsWith(name)) << symbols[i];
+    compared++;
+  }
+  EXPECT_GT(compared, symbols.size() * 9 / 10);
+}
+
 TEST(ShortName, NamesWhatEachCompilerMakesOfModernCxx) {
   const Workspace workspace;
   for (const std::string compiler : {"g++", "clang++"}) {

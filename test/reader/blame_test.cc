@@ -116,10 +116,9 @@ int main(void) {
 })");
   ASSERT_EQ(
       shell("ftrace-cc -O0 -pthread stall.c -o stall && ./stall --ftrace-record=run").exit_code, 0);
-  EXPECT_THAT(
-      output("tree", {"--slow=request:100ms"}),
-      ContainsRegex(
-          "in request:\n    thread [^\n]* in maintain > rebuild_index; rebuild_index ended"));
+  EXPECT_THAT(output("tree", {"--slow=request:100ms"}),
+              ContainsRegex("blocked for [^\n]* in request:\n    thread [^\n]* in maintain > "
+                            "rebuild_index; [a-z_]* ended"));
 }
 
 // `parse` has no exit, and is found to be over only when `handle` makes its next call.

@@ -69,6 +69,12 @@ Events& Events::stack(StackReason reason, const std::vector<StackFrame>& frames,
   return stack(StackRecord{reason, 0, 0, 0}, frames, at);
 }
 
+Events& Events::wait(const WaitRecord& record, uint64_t at) {
+  advance_to(at, 0);
+  char payload[kMostWaitBytes];
+  return control(Control::kWait, {payload, store_wait(payload, record)});
+}
+
 Events& Events::control(Control kind, std::string payload) {
   pad(payload, 2);
   return raw(bytes_of(control_event(kind)) + with_length(payload));
@@ -145,7 +151,7 @@ Recording& Recording::events(const Events& events, const BlockSpec& spec) {
   fields.process = spec.process;
   fields.stream = spec.stream;
   fields.tid = 99 + spec.stream;
-  fields.flags = spec.live ? kLiveBlock : 0;
+  fields.flags = (spec.live ? kLiveBlock : 0) | (measures_waits ? kMeasuresWaits : 0);
   fields.sequence = spec.sequence;
   fields.start_ticks = events.start();
   spec.thread_name.copy(fields.thread_name, sizeof fields.thread_name);

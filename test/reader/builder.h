@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ftrace/format/recording.h"
+#include "ftrace/format/wait_record.h"
 
 namespace ftrace::test {
 
@@ -36,6 +37,7 @@ class Events {
                 uint64_t at);
   Events& stack(recording::StackReason reason, const std::vector<recording::StackFrame>& frames,
                 uint64_t at);
+  Events& wait(const recording::WaitRecord& record, uint64_t at);
   Events& control(recording::Control kind, std::string payload);
   Events& raw(std::string_view bytes);
 
@@ -96,6 +98,7 @@ class Recording {
   size_t size() const { return recording::kHeaderBytes + blocks_.size(); }
 
   recording::FileHeader header = {};
+  bool measures_waits = false;  // in the blocks that are added from now on
 
  private:
   template <typename Fields>

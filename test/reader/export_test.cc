@@ -129,7 +129,9 @@ TEST_F(Export, ReportJsonIsAnArrayOfRows) {
   EXPECT_EQ(piped("ftrace report run --format=json | jq -c '.[1]'"),
             R"({"function":"parse","calls":1,"total_ns":50,"self_ns":50,"p50_ns":50,"p99_ns":50,)"
             R"("max_ns":50,"signature":null,"source":null,"module":"server","aliases":null,)"
-            "\"ends_not_seen\":0}\n");
+            R"("ends_not_seen":0,"self_cpu_ns":null,"self_blocked_ns":null,)"
+            R"("self_preempted_ns":null,"self_unmeasured_ns":null,"self_faults":null})"
+            "\n");
 }
 
 TEST_F(Flame, FramesAreAsWideAsTheirTime) {

@@ -77,7 +77,7 @@ TEST_F(Identity, OverloadsInstancesStaticsAndDestructorsEachHaveARow) {
   EXPECT_THAT(rows({"--fields=source,signature", "--under=start_network", "--only=setup"}),
               Contains(testing::MatchesRegex("setup,1,[0-9,]*,net/other.cpp:2,setup\\(\\)")));
   EXPECT_THAT(output("report", {"--fields=all"}),
-              ContainsRegex("store.int. +store.int. +main.cpp:2 +program +- +0\n"));
+              ContainsRegex("store.int. +store.int. +main.cpp:2 +program +- +0 "));
   EXPECT_THAT(logged({"--names=full", "--only=store"}),
               ElementsAre("store(char const*)", "  store(int)", "  store(int)"));
 

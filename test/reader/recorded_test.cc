@@ -56,7 +56,7 @@ TEST_F(Recorded, TheTreeHasThreadsProcessesSourceLinesAndEndings) {
   ASSERT_EQ(record("tour").exit_code, 0);
   EXPECT_THAT(
       output("tree"),
-      AllOf(ContainsRegex("descend  scenes.c:[0-9]+  .recursive, 4 deep."),
+      AllOf(ContainsRegex("descend  scenes.c:[0-9]+  .recursive, 4 deep.  .blocked"),
             ContainsRegex("fail  scenes.c:[0-9]+  .unwound."),
             ContainsRegex("\"worker\" of process [0-9]+: 13 calls"),
             ContainsRegex("start_child  scenes.c:[0-9]+  .began before fork."),

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 namespace ftrace::test {
-namespace {
 
 bool read_duration(std::istream& in, double& nanoseconds) {
   static const std::map<std::string, double> units = {
@@ -14,8 +13,6 @@ bool read_duration(std::istream& in, double& nanoseconds) {
   nanoseconds *= units.at(unit);
   return true;
 }
-
-}  // namespace
 
 Report::Report(const std::string& text) {
   std::istringstream lines(text);

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <istream>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace ftrace::test {
+
+// Reads "1.50ms" and the like.
+bool read_duration(std::istream& in, double& nanoseconds);
 
 class Report {
  public:

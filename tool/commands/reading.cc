@@ -78,6 +78,9 @@ void add_filters(Command& command, Filters& filters) {
   command.add_choice("--names", filters.names,
                      {{"short", NameStyle::kShort}, {"full", NameStyle::kFull}},
                      "Full names have parameters and template arguments");
+  command.add_choice("--time", filters.basis,
+                     {{"wall", TimeBasis::kWall}, {"cpu", TimeBasis::kCpu}},
+                     "With cpu, durations leave out the time that a thread was not running");
   const size_t first = command.options.size();
   command.add_list("--only", "GLOB,...", filters.only, "Only the functions with these names");
   command.add_list("--skip", "GLOB,...", filters.skip, "Not these functions; what they call stays");

@@ -23,6 +23,8 @@ Encoding encoding_of(SledShape shape) {
       return {"\x0f\x1f\x44\x00\x00"sv, "\xa9", kCall, ""};
     case SledShape::kMarker:
       return {"\x0f\x1f\x44\x00\x08"sv, "\xa9", kJump, ""};
+    case SledShape::kReturnSite:
+      return {"\x0f\x1f\x44\x00\x10"sv, "\xa9", kCall, ""};
     case SledShape::kXrayJump:
     case SledShape::kXrayBranch:
       return {"\xeb\x09", "\xeb\x09", shape == SledShape::kXrayJump ? kCall : kJump,

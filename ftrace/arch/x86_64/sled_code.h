@@ -8,6 +8,7 @@
 //   kNop          0f 1f 44 00 00    A9 1f 44 00 00     a9 RR RR RR RR     E8 rr rr rr rr
 //                 nopl              test $n, %eax                         call
 //   kMarker       0f 1f 44 00 08    the same, but it ends as a jmp
+//   kReturnSite   0f 1f 44 00 10    the same as kNop
 //   kXrayJump     eb 09 nop9        EB 09 ...          eb 09 RR RR RR NOP6  E8 RR rr rr rr nop6
 //   kXrayBranch   the same, but it ends as a jmp: the red zone is live if the branch after it fails
 //   kXrayReturn   c3 nop10          C3 ...             c3 RR RR RR RR C3  E8 rr rr rr rr c3
@@ -20,16 +21,18 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ftrace/base/bytes.h"
+
 namespace ftrace {
 
-enum class SledShape : uint8_t { kNop, kMarker, kXrayJump, kXrayBranch, kXrayReturn };
+enum class SledShape : uint8_t { kNop, kMarker, kReturnSite, kXrayJump, kXrayBranch, kXrayReturn };
 
 inline constexpr size_t kSledBytes = 5;
 inline constexpr size_t kXraySledBytes = 11;
 inline constexpr size_t kBranchMarkerBytes = 4;
 
 constexpr size_t sled_bytes(SledShape shape) {
-  return shape == SledShape::kNop || shape == SledShape::kMarker ? kSledBytes : kXraySledBytes;
+  return shape < SledShape::kXrayJump ? kSledBytes : kXraySledBytes;
 }
 
 // kBranchMarkerBytes if `code` starts with endbr64, else 0.
@@ -47,6 +50,11 @@ inline bool is_entry_sled_on(uintptr_t function) {
   constexpr uint8_t kBranchMarker = 0xf3;
   const auto* code = reinterpret_cast<const volatile uint8_t*>(function);
   return code[code[0] == kBranchMarker ? kBranchMarkerBytes : 0] == kCall;
+}
+
+// Whether the instruction at this address is a return site that is off.
+inline bool is_idle_return_site(uintptr_t address) {
+  return load<uint32_t>(address) == 0x00441f0f && load<uint8_t>(address + 4) == 0x10;
 }
 
 enum class PatchStep { kNeutralise, kBody, kHead };

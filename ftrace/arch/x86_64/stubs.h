@@ -83,4 +83,11 @@ template <bool kHasOperand, int kKind, FastPath* kFast,
       "i"(generic_stub<kHasOperand, 0>));
 }
 
+// A return site's call takes the place of the call that has just returned. So one more call gives
+// `kExit` the stack pointer that an exit sled of that function would have.
+template <Stub* kExit>
+[[gnu::naked]] void return_site_stub() {
+  asm("call %P0; ret" ::"i"(kExit));
+}
+
 }  // namespace ftrace::arch

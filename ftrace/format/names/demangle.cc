@@ -1,64 +1,23 @@
 #include "ftrace/format/names/demangle.h"
 
+#include <utility>
+
 #include "ftrace/base/bytes.h"
-#include "ftrace/format/names/cursor.h"
-#include "ftrace/format/names/skipper.h"
+#include "ftrace/format/names/printer.h"
 #include "ftrace/format/names/vocabulary.h"
 
 namespace ftrace {
 namespace mangling {
-namespace {
 
-class Printer {
- public:
-  Printer(std::string_view encoding, Dialect dialect, NameBuffer& out)
-      : in_(encoding), end_(encoding.data() + encoding.size()), dialect_(dialect), out_(out) {}
-
-  bool print() {
-    special_prefix();
-    whole_name_ = {in_.position(), end_};
-    name(Extent::kToItsLastWord);
-    return !in_.failed();
+bool Printer::module_initializer() {
+  const char* separator = "initializer for module ";
+  while (in_.take('W')) {
+    out_.append(in_.take('P') ? ":" : separator);
+    out_.append(in_.identifier());
+    separator = ".";
   }
-
- private:
-  // Nothing is printed after the function's own template arguments, so they need not be read.
-  enum class Extent { kToItsLastWord, kWhole };
-
-  // Each type, local name and substitution that is printed takes one step. That bounds the
-  // recursion, and the number of times that any part of the symbol is read.
-  static constexpr int kMaxSteps = 40;
-
-  bool take_step() {
-    if (++steps_ > kMaxSteps) in_.fail();
-    return !in_.failed();
-  }
-  void skip(Goal goal) { mangling::skip(in_, goal, dialect_); }
-
-  void special_prefix();
-  void call_offset();
-  void name(Extent extent);
-  void local_name(Extent extent);
-  void component();
-  void unqualified_name();
-  void unnamed(const char* kind);
-  void operator_name();
-  void arguments(Extent extent);
-  void substitution();
-  void type();
-  void compound_type();
-  void begin_word();
-  void word(std::string_view text);
-
-  Cursor in_;
-  const char* end_;
-  std::string_view whole_name_;
-  Dialect dialect_;
-  NameBuffer& out_;
-  bool in_scope_ = false;       // the next word needs "::" before it
-  std::string_view last_word_;  // what a constructor or destructor is called
-  int steps_ = 0;
-};
+  return !in_.failed();
+}
 
 void Printer::special_prefix() {
   if (in_.take("TH")) {
@@ -89,23 +48,32 @@ void Printer::call_offset() {
 void Printer::name(Extent extent) {
   if (in_.take('Z')) return local_name(extent);
   if (in_.take('N')) {
+    const char* const start = in_.position();
     in_.skip_qualifiers();
     in_.take_any("ROH");
+    const std::string_view qualifiers(start, in_.position());
     do {
       component();
     } while (!in_.failed() && !in_.take('E'));
+    qualifiers_ = qualifiers;
     return;
   }
   if (in_.take("St")) word("std");
-  in_.peek() == 'S' ? substitution() : unqualified_name();
+  if (in_.peek() != 'S' || substitution()) unqualified_name();
   if (in_.take('I')) arguments(extent);
+  qualifiers_ = {};
 }
 
 void Printer::local_name(Extent extent) {
   if (!take_step()) return;
-  name(Extent::kWhole);
-  skip(Goal::kParameters);
-  if (in_.take('d')) unnamed("{default arg#");
+  if (is_full_) {
+    function();
+    in_.expect('E');
+  } else {
+    name(Extent::kWhole);
+    skip(Goal::kParameters);
+  }
+  if (in_.take('d')) unnamed("{default arg");
   name(extent);
   in_.skip_discriminator();
 }
@@ -118,6 +86,7 @@ void Printer::component() {
   } else if (in_.take('I')) {
     arguments(Extent::kWhole);
   } else if (in_.peek() == 'T') {
+    if (is_full_) return template_parameter();
     in_.skip_template_parameter();
     word("T");
   } else if (in_.sees("Dt") || in_.sees("DT")) {
@@ -134,14 +103,20 @@ void Printer::unqualified_name() {
     in_.identifier();
   }
   in_.take_any("LF");
+  ends_in_arguments_ = false;
+  if (open_lists_ == 0)
+    lacks_return_type_ = in_.peek() == 'C' || in_.peek() == 'D' || in_.sees("cv");
   if (is_digit(in_.peek())) {
     const std::string_view identifier = in_.identifier();
-    if (!has_prefix(identifier, "_GLOBAL__N")) word(identifier);
+    if (!has_prefix(identifier, "_GLOBAL__N")) {
+      word(identifier);
+    } else if (is_full_) {
+      word("(anonymous namespace)");
+    }
   } else if (in_.take("Ul")) {
-    skip(Goal::kParameters);
-    unnamed("{lambda#");
+    unnamed("{lambda");
   } else if (in_.take("Ut")) {
-    unnamed("{unnamed type#");
+    unnamed("{unnamed type");
   } else if (in_.peek() == 'C' || in_.peek() == 'D') {
     if (last_word_.empty() || !(is_digit(in_.peek(1)) || in_.sees("CI"))) return in_.fail();
     begin_word();
@@ -158,6 +133,16 @@ void Printer::unnamed(const char* kind) {
   begin_word();
   const size_t start = out_.size();
   out_.append(kind);
+  if (kind[1] == 'l' && !is_full_) {
+    skip(Goal::kParameters);
+  } else if (kind[1] == 'l') {
+    // A generic lambda's template parameters are its own.
+    const char* const arguments = std::exchange(arguments_, nullptr);
+    parameters();
+    in_.expect('E');
+    arguments_ = arguments;
+  }
+  out_.append("#");
   out_.append_number(in_.ordinal());
   out_.append("}");
   if (!out_.since(start).empty()) last_word_ = out_.since(start);
@@ -181,34 +166,49 @@ void Printer::operator_name() {
 }
 
 void Printer::arguments(Extent extent) {
-  out_.append(out_.since(0).ends_with('<') ? " <...>" : "<...>");
-  if (extent == Extent::kWhole) skip(Goal::kArguments);
+  out_.append(out_.since(0).ends_with('<') ? " <" : "<");
+  if (!is_full_) {
+    out_.append("...>");
+    if (extent == Extent::kWhole) skip(Goal::kArguments);
+    return;
+  }
+  const char* const start = in_.position();
+  list();
+  in_.expect('E');
+  out_.append(out_.since(0).ends_with('>') ? " >" : ">");
+  ends_in_arguments_ = true;
+  if (open_lists_ == 0) arguments_ = start;
 }
 
-void Printer::substitution() {
+bool Printer::substitution() {
   in_.expect('S');
   if (is_lower(in_.peek())) {
     const char code = in_.next();
-    if (std_abbreviation(code).empty()) return in_.fail();
-    word("std");
-    word(std_abbreviation(code));
     // The others stand for a template with its arguments.
-    if (code != 'a' && code != 'b') out_.append("<...>");
-    return in_.skip_abi_tags();
+    const bool has_arguments = code != 'a' && code != 'b';
+    const std::string_view abbreviation = std_abbreviation(code);
+    if (abbreviation.empty()) in_.fail();
+    word("std");
+    word(has_arguments && is_full_ ? tail(abbreviation, sizeof "basic_" - 1) : abbreviation);
+    if (has_arguments && !is_full_) out_.append("<...>");
+    in_.skip_abi_tags();
+    return false;
   }
   const size_t index = in_.substitution_index();
-  if (!take_step()) return;
+  if (!take_step()) return false;
   const Candidate candidate = find_candidate(whole_name_, index, dialect_);
-  if (candidate.text.empty()) return in_.fail();
+  if (candidate.text.empty()) in_.fail();
+  if (in_.failed() || candidate.kind == Candidate::kModule) return !in_.failed();
 
   const Cursor resume = in_;
   in_ = Cursor(candidate.text);
-  if (candidate.is_type) type();
+  if (candidate.kind == Candidate::kType) type();
   while (!in_.at_end()) component();
   if (!in_.failed()) in_ = resume;
+  return false;
 }
 
-// Only a conversion operator has a type in its name.
+// Of short names, only a conversion operator's has a type in it.
 void Printer::type() {
   if (!take_step()) return;
   in_scope_ = false;
@@ -217,10 +217,13 @@ void Printer::type() {
   if (!builtin.empty()) {
     out_.append(builtin);
     skip(Goal::kType);
-  } else if (is_digit(code) || code == 'N' || code == 'S' || code == 'Z') {
+  } else if (is_digit(code) || code == 'N' || code == 'S' || code == 'Z' || code == 'W') {
     name(Extent::kWhole);
   } else if (code == 'T' || in_.sees("Dt") || in_.sees("DT")) {
     component();
+    if (is_full_ && in_.take('I')) arguments(Extent::kWhole);
+  } else if (is_full_ && in_.take("Dp")) {
+    pack_expansion();
   } else {
     compound_type();
   }
@@ -228,8 +231,15 @@ void Printer::type() {
 
 void Printer::compound_type() {
   const char code = in_.peek();
+  if (is_full_ && (in_.take("PF") || in_.take("RF") || in_.take('F'))) {
+    return function_type(code == 'P' ? " (*)" : code == 'R' ? " (&)" : " ");
+  }
   if (in_.take_any("PROKV")) {
     type();
+    // A template's argument may be a reference already, and then stays one.
+    const std::string_view inner = out_.since(0);
+    if (code == 'R' && inner.ends_with("&&")) return out_.rewind(inner.size() - 1);
+    if (inner.ends_with('&')) return;
     if (code == 'P') out_.append("*");
     if (code == 'R') out_.append("&");
     if (code == 'O') out_.append("&&");
@@ -258,16 +268,15 @@ void Printer::word(std::string_view text) {
   last_word_ = text;
 }
 
-}  // namespace
 }  // namespace mangling
 
-bool append_demangled(std::string_view symbol, NameBuffer& out) {
+bool append_demangled(std::string_view symbol, bool is_full, NameBuffer& out) {
   using mangling::Dialect;
   if (!has_prefix(symbol, "_Z") || symbol.size() > mangling::kMaxSymbolBytes) return false;
   symbol.remove_prefix(2);
   const size_t start = out.size();
   for (const Dialect dialect : {Dialect::kClosedScopes, Dialect::kOpenScopes}) {
-    if (mangling::Printer(symbol, dialect, out).print() && out.size() > start) return true;
+    if (mangling::Printer(symbol, dialect, is_full, out).print() && out.size() > start) return true;
     out.rewind(start);
   }
   return false;

@@ -1,4 +1,4 @@
-// Prints the qualified name in an Itanium C++ symbol. The parameters that follow it are never read.
+// Prints the qualified name in an Itanium C++ symbol.
 #pragma once
 
 #include <string_view>
@@ -8,6 +8,7 @@
 namespace ftrace {
 
 // False, with nothing appended, if `symbol` is not a mangled name.
-bool append_demangled(std::string_view symbol, NameBuffer& out);
+// A full name has its parameters and template arguments.
+bool append_demangled(std::string_view symbol, bool is_full, NameBuffer& out);
 
 }  // namespace ftrace

@@ -7,6 +7,7 @@
 #include "ftrace/format/names/demangle.h"
 #include "ftrace/format/names/glob.h"
 #include "ftrace/format/names/name_buffer.h"
+#include "ftrace/format/names/rust.h"
 
 namespace ftrace {
 namespace {
@@ -84,6 +85,21 @@ size_t initializer_prefix_length(std::string_view symbol) {
   return 0;
 }
 
+size_t write_name(std::string_view symbol, bool is_full, std::span<char, kMaxNameBytes> out) {
+  const bool plain = is_plain(symbol);
+  Parts parts = plain ? Parts{.stem = symbol} : split(symbol);
+  NameBuffer name;
+  const size_t prefix = initializer_prefix_length(parts.stem);
+  name.append({parts.stem.data(), prefix});
+  parts.stem.remove_prefix(prefix);
+  const bool is_rust = append_rust_name(parts.stem, is_full, name);
+  if (!is_rust && !append_demangled(parts.stem, is_full, name)) name.append(parts.stem);
+  name.append(parts.role);
+  if (!plain || is_rust || name.size() > out.size()) return escape_text(name.since(0), out);
+  memcpy(out.data(), name.since(0).data(), name.size());
+  return name.size();
+}
+
 }  // namespace
 
 Piece piece_of(std::string_view symbol) {
@@ -91,17 +107,21 @@ Piece piece_of(std::string_view symbol) {
 }
 
 size_t short_name(std::string_view symbol, std::span<char, kMaxNameBytes> out) {
-  const bool plain = is_plain(symbol);
-  Parts parts = plain ? Parts{.stem = symbol} : split(symbol);
-  NameBuffer name;
-  const size_t prefix = initializer_prefix_length(parts.stem);
-  name.append({parts.stem.data(), prefix});
-  parts.stem.remove_prefix(prefix);
-  if (!append_demangled(parts.stem, name)) name.append(parts.stem);
-  name.append(parts.role);
-  if (!plain || name.size() > out.size()) return escape_text(name.since(0), out);
-  memcpy(out.data(), name.since(0).data(), name.size());
-  return name.size();
+  return write_name(symbol, false, out);
+}
+
+size_t full_name(std::string_view symbol, std::span<char, kMaxNameBytes> out) {
+  return write_name(symbol, true, out);
+}
+
+std::string_view without_copy_suffixes(std::string_view symbol) {
+  const Parts parts = split(symbol);
+  if (parts.role.empty()) return parts.stem;
+  // A role's number tells it from the function's other regions.
+  std::string_view rest(parts.role.end(), symbol.end());
+  take_field(rest, '.');
+  const std::string_view word = take_field(rest, '.');
+  return {symbol.begin(), is_number(word) ? word.end() : parts.role.end()};
 }
 
 }  // namespace ftrace

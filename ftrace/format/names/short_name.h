@@ -26,4 +26,10 @@ Piece piece_of(std::string_view symbol);
 // It allocates nothing, takes time in proportion to the symbol, and needs under 32 KiB of stack.
 size_t short_name(std::string_view symbol, std::span<char, kMaxNameBytes> out);
 
+// The same, with parameters and template arguments. It needs under 96 KiB of stack.
+size_t full_name(std::string_view symbol, std::span<char, kMaxNameBytes> out);
+
+// What is the same in the symbols of a function and of its clones and pieces.
+std::string_view without_copy_suffixes(std::string_view symbol);
+
 }  // namespace ftrace

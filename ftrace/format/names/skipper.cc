@@ -15,13 +15,13 @@ void Skipper::step(Goal goal) {
     case kUnderscore:
       return in_.expect('_');
     case kCandidate:
-      return count_candidate(true);
+      return count_candidate(Candidate::kType);
     case kName:
       return name();
     case kComponents:
       return component();
     case kAfterComponent:
-      if (in_.peek() != 'E') count_candidate(false);
+      if (in_.peek() != 'E') count_candidate(Candidate::kPrefix);
       return component();
     case kUnqualifiedName:
       return unqualified_name();
@@ -43,10 +43,12 @@ void Skipper::step(Goal goal) {
       return function_type();
     case kParameters:
       return parameter();
-    case kArguments:
+    case kArgument:
       return argument();
+    case kArguments:
+      return repeat(kArgument, kArguments, 'E');
     case kArgumentsOfCandidate:
-      if (in_.peek() == 'I') count_candidate(true);
+      if (in_.peek() == 'I') count_candidate(Candidate::kType);
       [[fallthrough]];
     case kOptionalArguments:
       if (in_.take('I')) then(kArguments);
@@ -86,16 +88,15 @@ void Skipper::name() {
     then(kComponents);
   } else if (in_.take('Z')) {
     then(kName, kParameters, kLocalEntity);
-  } else if (in_.take("St") || in_.peek() != 'S') {
+  } else if (in_.take("St") || in_.peek() != 'S' || substitution()) {
     then(kUnqualifiedName, kArgumentsOfCandidate);
   } else {
-    substitution();
     then(kOptionalArguments);
   }
 }
 
 void Skipper::component() {
-  if (in_.peek() == 'S') substitution();
+  while (in_.peek() == 'S') substitution();
   in_.take('M');
   if (in_.take('E')) return;
   then(kAfterComponent);
@@ -114,7 +115,8 @@ void Skipper::unqualified_name() {
   while (in_.take('W')) {  // the module that the name belongs to
     in_.take('P');
     in_.identifier();
-    count_candidate(false);
+    if (candidates_ < 64) modules_ |= uint64_t{1} << candidates_;
+    count_candidate(Candidate::kModule);
   }
   in_.take_any("LF");
   if (is_digit(in_.peek()) || in_.take("li")) {
@@ -147,10 +149,12 @@ void Skipper::local_entity() {
   then(kName);
 }
 
-void Skipper::substitution() {
+// Candidates have their true numbers only when the symbol is read from its start.
+bool Skipper::substitution() {
   in_.expect('S');
-  if (!in_.take_any("tabsiod")) in_.substitution_index();
+  const size_t index = in_.take_any("tabsiod") ? SIZE_MAX : in_.substitution_index();
   in_.skip_abi_tags();
+  return wanted_ != SIZE_MAX && index < 64 && (modules_ >> index & 1) != 0;
 }
 
 void Skipper::type() {
@@ -161,7 +165,7 @@ void Skipper::type() {
   }
   switch (code) {
     case 'S':
-      substitution();
+      if (substitution()) return then(kUnqualifiedName, kArgumentsOfCandidate, kCandidate);
       if (in_.take('I')) then(kArguments, kCandidate);
       return;
     case 'r':
@@ -282,10 +286,9 @@ void Skipper::parameter() {
 }
 
 void Skipper::argument() {
-  if (in_.take('E')) return;
-  if (in_.take('X')) return then(kExpression, kEnd, kArguments);
-  if (in_.take_any("JI")) return then(kArguments, kArguments);
-  then(in_.peek() == 'L' || in_.take('Q') ? kExpression : kType, kArguments);
+  if (in_.take('X')) return then(kExpression, kEnd);
+  if (in_.take_any("JI")) return then(kArguments);
+  then(in_.peek() == 'L' || in_.take('Q') ? kExpression : kType);
 }
 
 void skip(Cursor& in, Goal goal, Dialect dialect) { Skipper(in, dialect).run(goal); }
@@ -294,6 +297,7 @@ Candidate find_candidate(std::string_view name, size_t index, Dialect dialect) {
   Cursor in(name);
   Skipper skipper(in, dialect, index);
   skipper.run(kName);
+  if (skipper.found().text.empty()) skipper.run(kParameters);
   return skipper.found();
 }
 

@@ -30,6 +30,7 @@ enum class Goal : uint8_t {
   kType,
   kFunctionType,
   kParameters,
+  kArgument,
   kArguments,
   kOptionalArguments,
   kArgumentsOfCandidate,  // optional; if they come, what stands before them is a candidate
@@ -50,10 +51,13 @@ enum class Goal : uint8_t {
 // (sr1A1x). Only trying one and then the other tells them apart.
 enum class Dialect : uint8_t { kClosedScopes, kOpenScopes };
 
-// Text that a substitution stands for: a whole type, or the first components of a nested name.
+// Text that a substitution stands for: a whole type, the first components of a nested name, or the
+// module that the next name belongs to.
 struct Candidate {
+  enum Kind : uint8_t { kPrefix, kType, kModule };
+
   std::string_view text;
-  bool is_type = false;
+  Kind kind = kPrefix;
 };
 
 inline constexpr size_t kMaxSymbolBytes = (1 << 24) - 1;
@@ -92,9 +96,9 @@ class Skipper {
 
   void begin() { start_ = in_.position() - base_; }
 
-  void count_candidate(bool is_type) {
+  void count_candidate(Candidate::Kind kind) {
     if (candidates_++ != wanted_) return;
-    found_ = {{base_ + start_, in_.position()}, is_type};
+    found_ = {{base_ + start_, in_.position()}, kind};
     depth_ = 0;
   }
 
@@ -108,7 +112,8 @@ class Skipper {
   void component();
   void unqualified_name();
   void local_entity();
-  void substitution();
+  // True if it is known to stand for a module.
+  bool substitution();
   void type();
   void type_after_d();
   void type_after_t();
@@ -125,6 +130,7 @@ class Skipper {
   Dialect dialect_;
   size_t wanted_;
   size_t candidates_ = 0;
+  uint64_t modules_ = 0;  // A bit for each of the first candidates.
   Candidate found_;
   uint32_t start_ = 0;
   size_t depth_ = 0;
@@ -134,7 +140,7 @@ class Skipper {
 // Moves `in` past `goal`, or fails it.
 void skip(Cursor& in, Goal goal, Dialect dialect);
 
-// What substitution number `index` stands for in the name that `name` starts with. The text is
+// What substitution number `index` stands for in the function that `name` starts with. The text is
 // empty if there is none.
 Candidate find_candidate(std::string_view name, size_t index, Dialect dialect);
 

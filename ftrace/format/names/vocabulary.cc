@@ -44,7 +44,7 @@ std::string_view builtin_type(char code) {
   return look_up(
       "asigned char;bbool;cchar;ddouble;elong double;ffloat;g__float128;hunsigned char;iint;"
       "junsigned int;llong;munsigned long;n__int128;ounsigned __int128;sshort;tunsigned short;"
-      "vvoid;wwchar_t;xlong long;yunsigned long long;",
+      "vvoid;wwchar_t;xlong long;yunsigned long long;z...;",
       code);
 }
 

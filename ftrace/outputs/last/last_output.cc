@@ -10,12 +10,12 @@ namespace {
 
 // Innermost first, as a debugger would. A stack that has overflowed is mostly one call repeated,
 // and if it is still too long with repeats folded, its middle is left out.
-void print_open_calls(Console& console, Frames open) {
+void print_open_calls(Trace& trace, Frames open) {
   constexpr size_t kInnerLines = 96;
   constexpr size_t kOuterCalls = 32;
   size_t lines = 0;
   for (size_t end = open.size(); end != 0; lines++) {
-    Notice line(&console);
+    Notice line(&trace.console);
     if (lines == kInnerLines && end > kOuterCalls) {
       line << "  ... " << end - kOuterCalls << " more";
       end = kOuterCalls;
@@ -24,7 +24,7 @@ void print_open_calls(Console& console, Frames open) {
     const Function* function = open[end - 1].function;
     size_t repeats = 1;
     while (repeats < end && open[end - 1 - repeats].function == function) repeats++;
-    line << "  #" << open.size() - end << " " << function->name();
+    line << "  #" << open.size() - end << " " << trace.name_of(*function);
     if (repeats > 1) line << " (" << repeats << " deep)";
     end -= repeats;
   }
@@ -73,7 +73,7 @@ void LastOutput::print(const LastWriter& writer) {
   const ThreadCalls& thread = *writer.thread_;
   Console& console = trace_.console;
   Notice(&trace_.console) << "open calls of thread " << thread.tid << ", innermost first:";
-  print_open_calls(console, trace_.is_current(thread) ? thread.stack.shown() : Frames());
+  print_open_calls(trace_, trace_.is_current(thread) ? thread.stack.shown() : Frames());
   const uint64_t count = writer.count_;
   const uint64_t shown = std::min(count, trace_.options.last_calls);
   Notice(&trace_.console) << "last " << shown << " calls of thread " << thread.tid
@@ -87,7 +87,7 @@ void LastOutput::print(const LastWriter& writer) {
     ticks = std::max(ticks, call.ticks);
     const uint64_t ns = ticks_to_ns(ticks - clock.origin().ticks, scale);
     lines.commit(format_line(lines.room(), {"FUN", thread.pid, thread.tid, ns, call.stack_bytes,
-                                            call.depth, call.function->name()}));
+                                            call.depth, trace_.name_of(*call.function)}));
   }
 }
 

@@ -28,7 +28,8 @@ bool LogWriter::start(LogOutput& output, const ThreadCalls& thread, bool is_new)
   }
   if (buffer_ == nullptr) return false;
   buffer_end_ = buffer_ + (output.file()->is_stream() ? kStreamBufferBytes : kBufferBytes);
-  tables_ = output.tables_;
+  // The fast path knows only short names.
+  tables_ = output.trace_.options.full_names ? nullptr : output.tables_;
   // A thread that makes few calls touches few pages.
   blank_step_ = arch::kPageBytes;
   next_window_ = {};
@@ -67,7 +68,8 @@ uint64_t LogWriter::nanoseconds(uint64_t ticks) {
 
 void LogWriter::enter(const Call& call, bool is_resumed) {
   if (is_resumed) return;
-  add("FUN", call.ticks, call.frame.stack_bytes, call.depth, call.frame.function->name());
+  add("FUN", call.ticks, call.frame.stack_bytes, call.depth,
+      output_->trace_.name_of(*call.frame.function));
 }
 
 void LogWriter::note(const Note& note) {
@@ -110,6 +112,7 @@ void LogWriter::blank_ahead() {
 }
 
 void LogWriter::flush() {
+  thread_->tracer_has_paused = true;
   CriticalSection::run([this] {
     {
       const OutputFile::Writing writing(*output_->out_);

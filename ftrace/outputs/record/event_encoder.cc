@@ -57,6 +57,11 @@ void EventEncoder::marker(uint64_t ticks, uint32_t stack_bytes, std::string_view
   control(Control::kMarker, payload);
 }
 
+void EventEncoder::wait(uint64_t ticks, const WaitRecord& record) {
+  advance(ticks);
+  commit_control(Control::kWait, store_wait(cursor_ + kControlHeadBytes, record));
+}
+
 void EventEncoder::stack(StackReason reason, Frames frames, size_t most, uint64_t lost_calls) {
   // Where a deep stack began says much, and where it is now says more.
   const size_t omitted = frames.size() - std::min(frames.size(), most);

@@ -14,6 +14,7 @@
 #include "ftrace/base/signal_order.h"
 #include "ftrace/calls/frame.h"
 #include "ftrace/format/recording.h"
+#include "ftrace/format/wait_record.h"
 
 namespace ftrace {
 
@@ -63,12 +64,19 @@ class EventEncoder {
   void exit(uint64_t ticks);
   void unwind(uint64_t ticks, uint32_t calls);
   void marker(uint64_t ticks, uint32_t stack_bytes, std::string_view payload);
+  // It begins with an advance, even of no time.
+  void wait(uint64_t ticks, const recording::WaitRecord& record);
   // Lists at most `most` of the frames.
   void stack(recording::StackReason reason, Frames frames, size_t most, uint64_t lost_calls);
 
-  // Takes back all from `advance` on, which is where advance() was called for `frame`'s start.
-  void rewind(char* advance, const Frame& frame) {
-    reset(advance, frame.start_ticks - load<uint64_t>(advance + recording::kControlHeadBytes));
+  // Takes back all from `advance` on, which is where advance() was called for `ticks`.
+  void rewind(char* advance, uint64_t ticks) {
+    reset(advance, ticks - load<uint64_t>(advance + recording::kControlHeadBytes));
+  }
+  // The payload of what wait() has written at `at`.
+  static std::string_view wait_payload(const char* at) {
+    at += kAdvanceBytes + recording::kControlHeadBytes;
+    return {at, load<uint16_t>(at - sizeof(uint16_t))};
   }
 
   struct Contents {

@@ -21,7 +21,10 @@ constexpr size_t kBlocksInRing = 16;
 
 }  // namespace
 
-EventsBlock& LiveBlocks::header() const { return *reinterpret_cast<EventsBlock*>(block_); }
+char* LiveBlocks::older(size_t age) const {
+  const size_t latest = (block_ - range_.memory) / block_bytes_;
+  return range_.memory + (latest + count_ - age) % count_ * block_bytes_;
+}
 
 LiveBlocks::Shape LiveBlocks::shape_of(uint64_t ring_bytes) {
   if (ring_bytes == 0) return {kLargestBlock, 1};
@@ -45,13 +48,13 @@ void LiveBlocks::unmap() {
   range_ = {};
 }
 
-void LiveBlocks::begin_stream(uint32_t process, uint32_t tid) {
+void LiveBlocks::begin_stream(uint32_t process, uint32_t tid, uint32_t flags) {
   identity_ = {};
   identity_.block = {BlockType::kEvents, static_cast<uint32_t>(block_bytes_)};
   identity_.process = process;
   identity_.stream = file_->next_stream();
   identity_.tid = tid;
-  identity_.flags = kLiveBlock;
+  identity_.flags = kLiveBlock | flags;
   sys::call(SYS_prctl, PR_GET_NAME, identity_.thread_name);
 }
 
@@ -92,11 +95,26 @@ void LiveBlocks::next_in_ring() {
   block_ = wraps ? range_.memory : end();
 }
 
+void LiveBlocks::keep_since(uint64_t ticks) {
+  for (size_t age = 0; age < count_; age++) {
+    auto& block = *reinterpret_cast<EventsBlock*>(older(age));
+    if (block.sequence == 0) return;
+    block.flags |= kKeptBlock;
+    if (block.start_ticks <= ticks) return;
+  }
+}
+
+// A block ends where the next one starts.
+bool LiveBlocks::oldest_reaches(uint64_t ticks) const {
+  return has_wrapped_ && load<EventsBlock>(older(count_ - 1)).start_ticks >= ticks;
+}
+
 size_t LiveBlocks::seal_copy(char* copy, size_t bytes) {
   const size_t padded = round_up(bytes, kBlockAlignment);
   std::fill(copy + bytes, copy + padded, 0);
   store(copy, BlockHeader{BlockType::kEvents, static_cast<uint32_t>(padded)});
-  store(copy + offsetof(EventsBlock, flags), uint32_t{0});
+  char* const flags = copy + offsetof(EventsBlock, flags);
+  store(flags, load<uint32_t>(flags) & kMeasuresWaits);
   return padded;
 }
 
@@ -114,8 +132,7 @@ uint64_t LiveBlocks::append_ring() const {
   const size_t latest = (block_ - range_.memory) / block_bytes_;
   uint64_t lost = 0;
   for (size_t age = 0; age < (has_wrapped_ ? count_ : latest + 1); age++) {
-    const std::string_view block(range_.memory + (latest + count_ - age) % count_ * block_bytes_,
-                                 block_bytes_);
+    const std::string_view block(older(age), block_bytes_);
     if (lost == 0 && file_->append(block) != 0) continue;
     lost += EventEncoder::scan(tail(block, sizeof(EventsBlock))).entries;
   }

@@ -34,7 +34,7 @@ class LiveBlocks {
   bool is_ring() const { return count_ > 1; }
 
   // The blocks that follow are the calling thread's, as a new stream.
-  void begin_stream(uint32_t process, uint32_t tid);
+  void begin_stream(uint32_t process, uint32_t tid, uint32_t flags);
   // From any thread.
   void read_thread_name(bool is_own_thread);
 
@@ -42,6 +42,13 @@ class LiveBlocks {
   void hide(uint64_t start_ticks);
   void show();
   void next_in_ring();
+
+  // Marks the ring's blocks that have events from `ticks` on. Any thread may, with the writer's
+  // lock.
+  void keep_since(uint64_t ticks);
+  // These two are about the current block, after next_in_ring() and before hide().
+  bool is_kept() const { return (header().flags & recording::kKeptBlock) != 0; }
+  bool oldest_reaches(uint64_t ticks) const;
 
   char* start() const { return block_; }
   char* events() const { return block_ + sizeof(recording::EventsBlock); }
@@ -59,7 +66,11 @@ class LiveBlocks {
   void trim(const char* cursor) const;
 
  private:
-  recording::EventsBlock& header() const;
+  recording::EventsBlock& header() const {
+    return *reinterpret_cast<recording::EventsBlock*>(block_);
+  }
+  // The block that is `age` turns older than the current one.
+  char* older(size_t age) const;
 
   char* block_;
   RecordingFile* file_;

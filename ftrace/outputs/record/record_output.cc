@@ -21,7 +21,8 @@ bool RecordOutput::begin(Existing existing, Text& error) {
   const Options& options = trace_.options;
   const uint32_t selection = (options.min_ns != 0 ? recording::kSelectMin : 0) |
                              (options.ring_size() != 0 ? recording::kSelectRing : 0) |
-                             (options.slow.empty() ? 0 : recording::kSelectSlow);
+                             (options.keeps_slow_only() ? recording::kSelectSlow : 0) |
+                             (options.meanwhile ? recording::kSelectMeanwhile : 0);
   if (!check_opened(file_.begin(existing, selection), options.record_path, error)) return false;
   process_ = file_.add_process(0, 0, trace_.flags);
   return true;
@@ -92,8 +93,16 @@ bool RecordOutput::start(RecordWriter& writer, ThreadCalls& thread) {
   const Lock::Held held(writer.lock_);
   const bool is_new = enlist(writer);
   if (is_closed_) return false;
+  writer.output_ = this;
   writer.process_ = thread.is_vfork_child ? add_child() : process_;
   return writer.start(trace_, file_, thread, is_new);
+}
+
+void RecordOutput::keep_blocks_since(uint64_t ticks) {
+  for_each_writer([&](RecordWriter& writer) {
+    const Lock::Held held(writer.lock_);
+    if (writer.is_connected_) writer.blocks_.keep_since(ticks);
+  });
 }
 
 void RecordOutput::end(const Ending& ending) {

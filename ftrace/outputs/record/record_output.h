@@ -28,6 +28,8 @@ class RecordOutput : public Output<RecordWriter> {
   void close();
   void free_memory();
 
+  // For --ftrace-meanwhile: no thread's events from `ticks` until now will be overwritten.
+  void keep_blocks_since(uint64_t ticks);
   // Copies the recording as it stands, while the threads go on. Returns 0 or the error.
   long take_snapshot(const char* path);
   // From a SIGBUS handler. If the address is ours, someone has truncated the file, and it is given

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "ftrace/base/critical_section.h"
+#include "ftrace/outputs/record/record_output.h"
 
 namespace ftrace {
 
@@ -27,12 +28,12 @@ bool RecordWriter::start(Trace& trace, RecordingFile& file, const ThreadCalls& t
   trace_ = &trace;
   file_ = &file;
   thread_ = &thread;
-  keeps_slow_only_ = !options.slow.empty();
+  keeps_slow_only_ = options.keeps_slow_only();
   min_ticks_ =
       options.min_ns != 0 ? ns_to_ticks(options.min_ns, trace.clock.scale(trace.clock.ticks())) : 0;
   if (is_new || !blocks_.is_mapped()) {
     blocks_.unmap();
-    held_.reset(options.ring_bytes != 0 ? options.ring_bytes : kUsualHeldBytes);
+    held_.reset(options.ring_bytes != 0 && keeps_slow_only_ ? options.ring_bytes : kUsualHeldBytes);
     is_connected_ = blocks_.map(file, LiveBlocks::shape_of(options.ring_size()));
     if (!is_connected_) return false;
   } else if (!keeps_slow_only_) {
@@ -40,10 +41,11 @@ bool RecordWriter::start(Trace& trace, RecordingFile& file, const ThreadCalls& t
   }
   follows_loss_ = false;
   lost_calls_ = pauses_ = 0;
-  blocks_.begin_stream(process_.serial, thread.tid);
+  blocks_.begin_stream(process_.serial, thread.tid, options.measures_waits() ? kMeasuresWaits : 0);
   const Frames inherited = thread.stack.shown();
   for (Frame& frame : inherited) frame.rewind_to = 0;
-  go_idle(trace.clock.ticks());
+  end_watch();
+  open_block(trace.clock.ticks());
   if (keeps_slow_only_) return true;
   if (!inherited.empty() || blocks_.is_ring()) {
     write_stack(inherited.empty() ? StackReason::kCheckpoint : StackReason::kFork, inherited);
@@ -56,14 +58,13 @@ bool RecordWriter::start(Trace& trace, RecordingFile& file, const ThreadCalls& t
 void RecordWriter::open_block(uint64_t ticks) {
   blocks_.hide(ticks);
   events_.reset(blocks_.events(), ticks);
+  waits_ = {};
   limit_ = blocks_.end() - EventEncoder::kEventRoom;
 }
 
-// Outside watched calls the fast path writes on, into a block that stays hidden.
-void RecordWriter::go_idle(uint64_t ticks) {
+void RecordWriter::end_watch() {
   watch_depth_ = watched_stack_pointer_ = 0;
   held_.clear();
-  open_block(ticks);
 }
 
 void RecordWriter::write_stack(StackReason reason, Frames open) {
@@ -75,7 +76,7 @@ void RecordWriter::write_stack(StackReason reason, Frames open) {
 void RecordWriter::close_block() {
   if (!is_connected_) return;
   file_->calibrate(events_.last_ticks());
-  if (blocks_.is_ring()) return blocks_.next_in_ring();
+  if (blocks_.is_ring()) return turn_ring();
   const bool holds = keeps_slow_only_ && !watch_is_slow(trace_->clock.ticks());
   if (!holds) held_.release(*file_);
   follows_loss_ =
@@ -86,8 +87,25 @@ void RecordWriter::close_block() {
   lost_calls_ = follows_loss_ ? lost_calls_ + lost : 0;
 }
 
+// Moves on to the ring's oldest block. What that holds is saved if a slow call needs it, or may.
+void RecordWriter::turn_ring() {
+  blocks_.next_in_ring();
+  const bool is_watched = watch_depth_ != 0 && blocks_.oldest_reaches(watch_start_);
+  if (!is_watched && !blocks_.is_kept()) return;
+  const std::string_view events(blocks_.events(), blocks_.end());
+  const EventEncoder::Contents contents = EventEncoder::scan(events);
+  const char* end = events.data() + contents.whole_bytes;
+  if (!blocks_.is_kept() && !watch_is_slow(trace_->clock.ticks())) {
+    held_.hold(blocks_, end);
+    return;
+  }
+  if (watch_is_slow(trace_->clock.ticks())) held_.release(*file_);
+  if (!blocks_.append(end)) file_->count_loss(contents.entries);
+}
+
 void RecordWriter::next_block(Frames open, StackReason reason) {
   pin(open);
+  thread_->tracer_has_paused = true;
   CriticalSection::run([&] {
     const Lock::Held held(lock_);
     blocks_.read_thread_name(true);
@@ -138,7 +156,7 @@ void RecordWriter::enter(const Call& call, bool is_resumed) {
 void RecordWriter::leave(const Call& call, bool has_returned) {
   if (is_idle()) return events_.reset(blocks_.events(), call.ticks);
   const uint64_t ticks = std::max(call.ticks, call.frame.start_ticks);
-  if (is_dropped(call.frame, ticks)) return take_back(call.frame);
+  if (call.frame.rewind_to != 0 && is_short(call.frame, ticks)) return drop(call.frame, ticks);
   make_room(0, call.open());
   note_pause(ticks);
   if (has_returned) {
@@ -159,6 +177,38 @@ void RecordWriter::note(const Note& note) {
   events_.marker(note.ticks, note.stack_bytes, note.payload);
 }
 
+void RecordWriter::wait(const Wait& wait) {
+  if (is_idle()) return;
+  make_room(kMostWaitBytes, wait.open);
+  note_pause(wait.ticks);
+  put_wait(wait.record, wait.ticks);
+}
+
+// A record that would directly follow another takes its place, so dropped calls leave no trail.
+void RecordWriter::put_wait(WaitRecord record, uint64_t ticks) {
+  if (min_ticks_ != 0) {
+    char* const latest = blocks_.start() + waits_.latest();
+    if (waits_.latest() != 0 && EventEncoder::wait_payload(latest).end() == events_.cursor()) {
+      record.add(load_wait(EventEncoder::wait_payload(latest)));
+      ticks = std::max(ticks, events_.last_ticks());
+      events_.rewind(latest, events_.last_ticks());
+    } else {
+      waits_.push(events_.cursor() - blocks_.start());
+    }
+  }
+  events_.wait(ticks, record);
+}
+
+void RecordWriter::drop(const Frame& frame, uint64_t ticks) {
+  const bool has_waited = waits_.latest() > frame.rewind_to;
+  WaitRecord inside;
+  for (; waits_.latest() > frame.rewind_to; waits_.pop()) {
+    inside.add(load_wait(EventEncoder::wait_payload(blocks_.start() + waits_.latest())));
+  }
+  take_back(frame);
+  if (has_waited) put_wait(inside, ticks);
+}
+
 void RecordWriter::restart(uint64_t paused_at) {
   if (is_idle()) return;
   make_room(2 * EventEncoder::kEventRoom, {});
@@ -166,7 +216,7 @@ void RecordWriter::restart(uint64_t paused_at) {
   events_.unwind(paused_at, 0);
   events_.advance(trace_->clock.ticks());
   write_stack(StackReason::kRestart, {});
-  if (keeps_slow_only_) conclude_watch(paused_at);
+  if (watch_depth_ != 0) conclude_watch(paused_at);
 }
 
 void RecordWriter::recover() {
@@ -187,7 +237,9 @@ void RecordWriter::watch(const Call& call) {
   watched_stack_pointer_ = frame.stack_pointer;
   if (watch_depth_ != 0) return;
   watch_depth_ = call.depth + 1;
+  watch_start_ = frame.start_ticks;
   watch_deadline_ = deadline_of(frame);
+  if (!keeps_slow_only_) return;
   follows_loss_ = false;
   lost_calls_ = 0;
   open_block(frame.start_ticks);
@@ -211,13 +263,18 @@ bool RecordWriter::watch_is_slow(uint64_t ticks) const {
 
 void RecordWriter::conclude_watch(uint64_t ticks) {
   if (watch_is_slow(ticks)) {
+    thread_->tracer_has_paused = true;
     CriticalSection::run([this] {
+      if (!keeps_slow_only_) output_->keep_blocks_since(watch_start_);
       const Lock::Held held(lock_);
       blocks_.read_thread_name(true);
-      close_block();
+      if (keeps_slow_only_) return close_block();
+      if (is_connected_) held_.release(*file_);
     });
   }
-  go_idle(ticks);
+  end_watch();
+  // Outside watched calls the fast path writes on, into a block that stays hidden.
+  if (keeps_slow_only_) open_block(ticks);
 }
 
 // The process is ending, or may be, and the thread's calls end at `ticks`.
@@ -228,7 +285,7 @@ void RecordWriter::secure(bool is_final, uint64_t ticks) {
     if (is_final) blocks_.hide(0);
     return;
   }
-  held_.release(*file_);
+  if (watch_is_slow(ticks)) held_.release(*file_);
   if (blocks_.is_in_file()) return;
   const char* cursor = events_.cursor();
   uint64_t lost = 0;

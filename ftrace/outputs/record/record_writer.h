@@ -1,5 +1,6 @@
 // Records one thread's calls, and chooses which to keep: all, those that last long enough, or the
-// slow calls of watched functions with all that is inside them.
+// slow calls of watched functions with all that is inside them. With --ftrace-meanwhile it writes a
+// ring, from which the blocks of every thread are kept for the time of a slow call.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +12,11 @@
 #include "ftrace/outputs/record/event_encoder.h"
 #include "ftrace/outputs/record/held_blocks.h"
 #include "ftrace/outputs/record/live_blocks.h"
+#include "ftrace/outputs/record/wait_places.h"
 
 namespace ftrace {
+
+class RecordOutput;
 
 class RecordWriter : public OutputWriter {
  public:
@@ -36,7 +40,8 @@ class RecordWriter : public OutputWriter {
 
   bool can_put_exit(const Call& call) const {
     if (call.frame.stack_pointer == watched_stack_pointer_) return false;
-    if (min_ticks_ != 0) return is_dropped(call.frame, call.ticks);
+    if (min_ticks_ != 0)
+      return call.frame.rewind_to > waits_.latest() && is_short(call.frame, call.ticks);
     return events_.cursor() < limit_ && events_.exit_fits(call.ticks);
   }
   void put_exit(const Call& call) {
@@ -46,6 +51,7 @@ class RecordWriter : public OutputWriter {
   void enter(const Call& call, bool is_resumed);
   void leave(const Call& call, bool has_returned);
   void note(const Note& note);
+  void wait(const Wait& wait);
   void recover();
   void thread_ends() { blocks_.read_thread_name(true); }
   void restart(uint64_t paused_at);
@@ -55,18 +61,23 @@ class RecordWriter : public OutputWriter {
   friend class RecordOutput;
 
   static uint32_t callers_stack_bytes(const Call& call) { return (&call.frame - 1)->stack_bytes; }
-  bool is_dropped(const Frame& frame, uint64_t ticks) const {
-    return frame.rewind_to != 0 && ticks - frame.start_ticks < min_ticks_;
+  bool is_short(const Frame& frame, uint64_t ticks) const {
+    return ticks - frame.start_ticks < min_ticks_;
   }
-  void take_back(const Frame& frame) { events_.rewind(blocks_.start() + frame.rewind_to, frame); }
+  void take_back(const Frame& frame) {
+    events_.rewind(blocks_.start() + frame.rewind_to, frame.start_ticks);
+  }
+  void drop(const Frame& frame, uint64_t ticks);
+  void put_wait(recording::WaitRecord record, uint64_t ticks);
 
   // These need `lock_`.
   bool start(Trace& trace, RecordingFile& file, const ThreadCalls& thread, bool is_new);
   void secure(bool is_final, uint64_t ticks);
   void close_block();
+  void turn_ring();
 
   bool is_idle() const { return keeps_slow_only_ && watch_depth_ == 0; }
-  void go_idle(uint64_t ticks);
+  void end_watch();
   void open_block(uint64_t ticks);
   void write_stack(recording::StackReason reason, Frames open);
   void make_room(size_t bytes, Frames open);
@@ -87,10 +98,12 @@ class RecordWriter : public OutputWriter {
   uint64_t min_ticks_ = 0;  // 0 keeps all.
   uintptr_t watched_stack_pointer_ = 0;  // The innermost watched call's, whose exit is not fast.
   LiveBlocks blocks_ = {};
+  WaitPlaces waits_;
 
   // The thread holds this while it puts a block away, and so does another that ends the trace.
   Lock lock_;
   Trace* trace_ = nullptr;
+  RecordOutput* output_ = nullptr;
   RecordingFile* file_ = nullptr;
   const ThreadCalls* thread_ = nullptr;
   RecordedProcess process_ = {};
@@ -100,7 +113,8 @@ class RecordWriter : public OutputWriter {
   uint64_t lost_calls_ = 0;    // Before the current block, since the last that was kept.
   uint64_t pauses_ = 0;
 
-  size_t watch_depth_ = 0;       // How many calls are open, up to the outermost watched one.
+  size_t watch_depth_ = 0;  // How many calls are open, up to the outermost watched one.
+  uint64_t watch_start_ = 0;
   uint64_t watch_deadline_ = 0;  // When that becomes slow. It is 0 once one inside it has been.
   HeldBlocks held_ = {};
 };

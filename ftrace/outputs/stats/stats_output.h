@@ -1,4 +1,4 @@
-// --ftrace-stats: merges the threads' statistics by function name when the trace ends, and prints
+// --ftrace-stats: merges the threads' statistics by function when the trace ends, and prints
 // them as `ftrace report` would.
 #pragma once
 
@@ -27,6 +27,7 @@ class StatsOutput : public Output<StatsWriter> {
   void end(const Ending& ending);
 
  private:
+  uint64_t key_of(const Function& function) const;
   void print_table(size_t most_rows);
 
   bool has_printed_ = false;

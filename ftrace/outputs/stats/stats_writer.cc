@@ -44,16 +44,17 @@ FunctionStats* StatsWriter::make_row(const Function& function) {
 void StatsWriter::enter(const Call& call, bool is_resumed) {
   FunctionStats* row = make_row(*call.frame.function);
   lacks_memory_ |= row == nullptr;
-  if (row != nullptr) is_resumed ? open(call.frame, *row) : put_entry(call);
+  if (row != nullptr) is_resumed ? open(call, *row) : put_entry(call);
 }
 
 // The fast path declines an exit whose octave is missing, and the call has lasted longer by the
 // time that it gets here. So a short call provides for all the shorter ones too, or theirs would
 // never stop coming.
-void StatsWriter::leave(const Call& call, bool /*has_returned*/) {
+void StatsWriter::leave(const Call& call, bool has_returned) {
   constexpr size_t kShortOctaves = StatsBuckets::bucket_of(2048) / StatsBuckets::kPerOctave;
   FunctionStats* row = find_row(call.frame);
   if (row == nullptr) return;
+  row->has_unseen_end |= !has_returned;
   const size_t octave = bucket_of(call) / StatsBuckets::kPerOctave;
   for (size_t i = octave < kShortOctaves ? 0 : octave; i <= octave; i++) {
     if (row->octaves[i] == nullptr) {
@@ -64,9 +65,16 @@ void StatsWriter::leave(const Call& call, bool /*has_returned*/) {
   lacks_memory_ = true;
 }
 
+void StatsWriter::wait(const Wait& wait) {
+  tracer_ticks_ += wait.record.tracer_ticks;
+  if (FunctionStats* row = find_row(wait.open.back())) row->self_waits.add(wait.record);
+}
+
+// These calls are known to have lasted until then, so they count as having returned.
 void StatsWriter::close_open_calls(uint64_t ticks) {
   const Frames open = thread_->stack.shown();
-  for (size_t depth = open.size(); depth-- > 0;) leave({open[depth], depth, ticks, true}, false);
+  if (!open.empty()) wait({thread_->waits.unfinished(ticks), open, ticks});
+  for (size_t depth = open.size(); depth-- > 0;) leave({open[depth], depth, ticks, true}, true);
 }
 
 }  // namespace ftrace

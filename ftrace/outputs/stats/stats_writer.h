@@ -18,9 +18,11 @@ struct FunctionStats {
 
   uint64_t calls;
   uint64_t total_ticks;
-  int64_t self_ticks;  // A signal handler's time can make one call's negative.
+  int64_t self_ticks;  // A callee's time is taken off before its caller's has been added.
   uint64_t max_ticks;
   uint64_t* octaves[kOctaves];  // Each has kPerOctave counts, or is null.
+  recording::WaitRecord self_waits;
+  bool has_unseen_end;
   const Function* function;
   FunctionStats* next;
 };
@@ -33,7 +35,7 @@ class StatsWriter : public OutputWriter {
   void put_entry(const Call& call) {
     FunctionStats& row = *find_row(call.frame);
     row.calls++;
-    open(call.frame, row);
+    open(call, row);
   }
 
   bool can_put_exit(const Call& call) const {
@@ -45,30 +47,31 @@ class StatsWriter : public OutputWriter {
     const uint64_t duration = duration_of(call);
     const size_t bucket = bucket_of(call);
     row.octaves[bucket / StatsBuckets::kPerOctave][bucket % StatsBuckets::kPerOctave]++;
-    // The frame before this one is its caller's, or stands for none.
-    (&call.frame - 1)->callee_ticks += duration;
+    FunctionStats* caller = call.depth != 0 ? find_row((&call.frame)[-1]) : nullptr;
+    if (caller != nullptr) caller->self_ticks -= static_cast<int64_t>(duration);
     // This takes the place of whatever recursive calls inside it have added.
     row.total_ticks = call.frame.total_before + duration;
-    row.self_ticks += static_cast<int64_t>(duration - call.frame.callee_ticks);
+    row.self_ticks += static_cast<int64_t>(duration);
     if (duration > row.max_ticks) [[unlikely]]
       row.max_ticks = duration;
   }
 
   void enter(const Call& call, bool is_resumed);
   void leave(const Call& call, bool has_returned);
+  void wait(const Wait& wait);
   void restart(uint64_t paused_at) { close_open_calls(paused_at); }
   void free_memory() { arena_.free_all(); }
 
  private:
   friend class StatsOutput;
 
-  static uint64_t duration_of(const Call& call) {
-    return std::max(call.ticks, call.frame.start_ticks) - call.frame.start_ticks;
+  uint64_t duration_of(const Call& call) const {
+    return std::max(call.ticks - tracer_ticks_, call.frame.stats_start) - call.frame.stats_start;
   }
-  static size_t bucket_of(const Call& call) { return StatsBuckets::bucket_of(duration_of(call)); }
-  static void open(Frame& frame, const FunctionStats& row) {
-    frame.callee_ticks = 0;
-    frame.total_before = row.total_ticks;
+  size_t bucket_of(const Call& call) const { return StatsBuckets::bucket_of(duration_of(call)); }
+  void open(const Call& call, const FunctionStats& row) const {
+    call.frame.stats_start = call.ticks - tracer_ticks_;
+    call.frame.total_before = row.total_ticks;
   }
   FunctionStats* find_row(const Frame& frame) const {
     return frame.function->id < row_count_ ? rows_[frame.function->id] : nullptr;
@@ -78,8 +81,9 @@ class StatsWriter : public OutputWriter {
   FunctionStats* make_row(const Function& function);
   void close_open_calls(uint64_t ticks);
 
-  FunctionStats** rows_ = nullptr;  // By function id. Functions of one name share a row.
+  FunctionStats** rows_ = nullptr;  // By function id. A function's clones share a row.
   uint64_t row_count_ = 0;
+  uint64_t tracer_ticks_ = 0;                        // All of the tracer's pauses so far.
   std::atomic<FunctionStats*> first_row_ = nullptr;  // Another thread may walk this list.
   const Trace* trace_ = nullptr;
   const ThreadCalls* thread_ = nullptr;

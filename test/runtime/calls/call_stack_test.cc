@@ -138,12 +138,12 @@ TEST_F(CallStackTest, ATailCallIsAChildAndItsReturnEndsBoth) {
   EXPECT_EQ(heard_, "a(b())");
 }
 
-TEST_F(CallStackTest, ATailCallIntoUntracedCodeHasReturnedByTheNextCall) {
+TEST_F(CallStackTest, ATailCallIntoUntracedCodeIsOverByTheNextCallWithNoReturnSeen) {
   call('m', at(64));
   call('a', at(128));
   jump_out_of_sight(at(128));
   call('b', at(128));
-  EXPECT_EQ(heard_, "m(a()b(");
+  EXPECT_EQ(heard_, "m(a(!b(");
 }
 
 TEST_F(CallStackTest, AnEndlessChainOfTailCallsStopsGrowing) {

@@ -10,7 +10,6 @@ TEST_F(FilterRule, GivesTheSameCallsLiveAsInTheReader) {
   const std::pair<const char*, std::vector<Arguments>> cases[] = {
       {"calls.c",
        {{"only=token", "under=parse"},
-        {"skip=parse", "under=parse"},
         {"only=token", "skip=token"},
         {"skip=load", "depth=2"},
         {"under=serve,load", "skip=handle", "depth=2"}}},
@@ -30,6 +29,14 @@ TEST_F(FilterRule, GivesTheSameCallsLiveAsInTheReader) {
           << testing::PrintToString(filters);
     }
   }
+}
+
+TEST_F(FilterRule, ASkippedFunctionOpensItsScopeOnlyInTheReader) {
+  const std::string program = built("calls.c", {"-O0"});
+  EXPECT_EQ(CallLog(succeed({program, "--ftrace-skip=parse", "--ftrace-under=parse"}).err).tree(),
+            "");
+  succeed({program, "--ftrace-record=recording"});
+  EXPECT_EQ(CallLog(tool({"log", "recording", "--skip=parse", "--under=parse"})).tree(), "token*2");
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ class SledPatching : public testing::Test {
   static Stubs stubs(void (*entry_stub)() = patcher_test_entry) {
     const uintptr_t entry = address_of(entry_stub);
     const uintptr_t exit = address_of(patcher_test_exit);
-    return {entry, exit, exit, entry, entry, exit};
+    return {entry, exit, exit, entry, entry, exit, exit};
   }
 
   long turn_on() {

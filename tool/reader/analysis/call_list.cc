@@ -9,7 +9,7 @@
 namespace ftrace::reader {
 namespace {
 
-constexpr size_t kBatchCalls = 1 << 19;
+constexpr size_t kBatchCalls = 1 << 18;
 constexpr size_t kMergeWindowBytes = 16 << 10;
 
 }  // namespace
@@ -18,23 +18,40 @@ class CallList::Collector final : public CallSink {
  public:
   Collector(CallList& list, const Window& window) : list_(list), window_(window) {}
 
-  void enter(const Frame& /*frame*/) override { open_.push_back(entries_++); }
+  void enter(const Frame& /*frame*/) override {
+    open_.push_back({entries_++, left_out_ns_, waits_});
+  }
 
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
-    const uint64_t serial = open_.back();
+    const Start start = open_.back();
     open_.pop_back();
     if (frame.origin != Origin::kCalled || !window_.holds(frame.start_ns)) return;
-    list_.add(
-        {frame.start_ns, end_ns - frame.start_ns, serial, frame.name, thread, frame.depth, exit});
+    const uint64_t duration_ns = end_ns - frame.start_ns - (left_out_ns_ - start.left_out_ns);
+    list_.add({frame.start_ns, duration_ns, start.serial, frame.name, thread, frame.depth, exit,
+               waits_.since(start.waits)});
+  }
+
+  void wait(const Wait& wait) override {
+    waits_.add(wait);
+    left_out_ns_ += wait.left_out_ns();
   }
 
   uint32_t thread = 0;
 
  private:
+  // The running sums at a call's entry.
+  struct Start {
+    uint64_t serial;
+    uint64_t left_out_ns;
+    Waits waits;
+  };
+
   CallList& list_;
   Window window_;
   uint64_t entries_ = 0;
-  std::vector<uint64_t> open_;
+  uint64_t left_out_ns_ = 0;
+  Waits waits_;
+  std::vector<Start> open_;
 };
 
 CallList::CallList(const Selection& selection, CallOrder order, uint64_t limit)

@@ -20,6 +20,7 @@ struct ListedCall {
   uint32_t thread;  // an index into Selection::threads
   uint32_t depth;
   Exit exit;
+  Waits waits;
 };
 
 // The calls that begin within the selection's window, each with its whole duration.

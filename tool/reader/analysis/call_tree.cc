@@ -34,6 +34,7 @@ class Renamer final : public CallSink {
     next_.leave(frame, end_ns, exit);
   }
   void gap(const Gap& gap) override { next_.gap(gap); }
+  void wait(const Wait& wait) override { next_.wait(wait); }
 
  private:
   const std::vector<NameId>& numbers_;
@@ -86,7 +87,7 @@ void TreeBuilder::enter(const Frame& frame) {
   const NodeId id =
       stays ? caller.node : node_for(frame.name, frame.symbol, NodeKind::kFunction, frame.origin);
   const uint32_t level = stays ? caller.level + 1 : 1;
-  open_.push_back({id, level, is_timed(frame.origin)});
+  open_.push_back({id, level, is_timed(frame.origin), left_out_ns_});
 
   Node& node = tree_.nodes[id];
   node.levels = std::max(node.levels, level);
@@ -103,7 +104,8 @@ void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   open_.pop_back();
   if (!left.timed) return;
   Node& node = tree_.nodes[left.node];
-  node.max_ns = std::max(node.max_ns, end_ns - frame.start_ns);
+  const uint64_t left_out_ns = left_out_ns_ - left.left_out_before_ns;
+  node.max_ns = std::max(node.max_ns, end_ns - frame.start_ns - left_out_ns);
   if (exit == Exit::kReturned) return;
   if (exit == Exit::kUnwound) {
     node.unwound++;
@@ -137,6 +139,14 @@ void TreeBuilder::gap(const Gap& gap) {
   charged_ns_ = gap.end_ns;
 }
 
+void TreeBuilder::wait(const Wait& wait) {
+  if (!open_.back().timed) return;
+  if (!wait.is_left_out) tree_.nodes[open_.back().node].waits.add(wait);
+  if (wait.kind == WaitKind::kTracer) tree_.tracer_ns += wait.length();
+  charged_ns_ += wait.left_out_ns();
+  left_out_ns_ += wait.left_out_ns();
+}
+
 CallTree TreeBuilder::finish() && {
   std::vector<Node>& nodes = tree_.nodes;
   for (Node& node : nodes) node.first_child = kRoot;
@@ -147,6 +157,7 @@ CallTree TreeBuilder::finish() && {
     Node& parent = nodes[node.parent];
     parent.total_ns += node.total_ns;
     parent.total_calls += node.total_calls;
+    parent.waits.add(node.waits);
     node.next_sibling = parent.first_child;
     parent.first_child = id;
   }

@@ -48,15 +48,25 @@ struct Node {
   // These include all that is beneath.
   uint64_t total_ns = 0;
   uint64_t total_calls = 0;
+  Waits waits = {};  // those that are a part of total_ns
 };
 
 struct CallTree {
   std::vector<Node> nodes;           // a parent comes before its children
   std::vector<std::string> markers;  // the text of the first of each
   bool overflowed = false;           // kMaxNodes was reached
+  uint64_t tracer_ns = 0;            // left out of the nodes
   bool clipped = false;              // TreeShape::max_depth was passed
 
   const Node& root() const { return nodes[kRoot]; }
+  // The node's waits, less those of its callees.
+  Waits self_waits(const Node& node) const {
+    Waits callees;
+    for (NodeId id = node.first_child; id != kRoot; id = nodes[id].next_sibling) {
+      callees.add(nodes[id].waits);
+    }
+    return node.waits.since(callees);
+  }
 
   // Calls visit(id) for each node below the root, parents first. It returns whether to go down.
   template <typename Visit>
@@ -88,6 +98,7 @@ class TreeBuilder final : public CallSink {
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
   void mark(const Marker& marker) override;
   void gap(const Gap& gap) override;
+  void wait(const Wait& wait) override;
 
   // No frame is open.
   CallTree finish() &&;
@@ -97,6 +108,7 @@ class TreeBuilder final : public CallSink {
     NodeId node = kRoot;
     uint32_t level = 0;  // within the node
     bool timed = false;
+    uint64_t left_out_before_ns = 0;
   };
 
   void charge_until(uint64_t time_ns);
@@ -106,6 +118,7 @@ class TreeBuilder final : public CallSink {
   CallTree tree_ = {.nodes = {Node()}, .markers = {}};
   std::vector<OpenFrame> open_ = {OpenFrame()};
   uint64_t charged_ns_ = 0;
+  uint64_t left_out_ns_ = 0;
   uint64_t doubtful_ns_ = 0;  // before the latest event, if that was an end that was not seen
   std::unordered_map<uint64_t, NodeId> children_;  // by parent, kind and name
   std::unordered_map<std::string, NameId> marker_ids_;

@@ -15,11 +15,13 @@ struct Climber {
   uint64_t self_ns;
   uint64_t calls;
   uint64_t max_ns;
+  Waits waits;
 
   void absorb(const Climber& other) {
     total_ns += other.total_ns;
     self_ns += other.self_ns;
     calls += other.calls;
+    waits.add(other.waits);
     max_ns = std::max(max_ns, other.max_ns);
   }
 };
@@ -93,7 +95,8 @@ class Inverter {
                      .self_ns = sum.self_ns,
                      .max_ns = sum.max_ns,
                      .total_ns = sum.total_ns,
-                     .total_calls = sum.calls});
+                     .total_calls = sum.calls,
+                     .waits = sum.waits});
     nodes[parent].first_child = id;
     heaviest_.emplace(sum.total_ns, sum.calls, id);
     waiting_[id] = std::move(members);
@@ -118,8 +121,8 @@ CallTree callers_of(const CallTree& tree, const std::vector<bool>& wanted, size_
     path.push_back(node.name);
     const bool is_outermost = open_calls[node.name]++ == 0;
     if (wanted[node.name]) {
-      climbers.push_back(
-          {id, is_outermost ? node.total_ns : 0, node.self_ns, node.calls, node.max_ns});
+      climbers.push_back({id, is_outermost ? node.total_ns : 0, node.self_ns, node.calls,
+                          node.max_ns, is_outermost ? node.waits : Waits()});
     }
     return true;
   });
@@ -131,7 +134,7 @@ CallTree from_the_leaves(const CallTree& tree, size_t max_nodes) {
   for (NodeId id = 1; id < tree.nodes.size(); id++) {
     const Node& node = tree.nodes[id];
     const uint64_t calls = node.kind == NodeKind::kFunction ? node.calls : 0;
-    climbers.push_back({id, node.self_ns, node.self_ns, calls, node.max_ns});
+    climbers.push_back({id, node.self_ns, node.self_ns, calls, node.max_ns, tree.self_waits(node)});
   }
   return Inverter(tree).grow(std::move(climbers), max_nodes);
 }

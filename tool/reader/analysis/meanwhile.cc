@@ -12,8 +12,6 @@ namespace {
 constexpr size_t kMostBystanders = 4;
 constexpr TreeShape kShape;
 
-// A call was busy rather than waiting if its longest silence is less than this part of it.
-constexpr uint64_t kLeastSilencePart = 10;
 // How early and how late a release may be, in parts of the silence. Waking a thread takes a while,
 // and the woken thread may get the processor before the waker's function has returned.
 constexpr uint64_t kEarlyPart = 4;
@@ -23,7 +21,7 @@ struct Question {
   const SlowCall* call;
   Meanwhile* answer;
 
-  const Silence& silence() const { return call->longest_silence; }
+  const Silence& silence() const { return call->silence; }
   uint64_t last_ns() const { return silence().end_ns + silence().length() / kLatePart; }
 };
 
@@ -37,27 +35,50 @@ uint64_t miss_of(uint64_t end_ns, const Silence& silence) {
 // The lower, the likelier that the thread is what the slow call waited for.
 auto rank_of(const Bystander& other, const Question& question) {
   const bool is_foreign = other.thread->process != question.call->thread->process;
-  const int kind = other.release ? (other.waits_alike ? 1 : 0) : (other.calls != 0 ? 2 : 3);
-  const uint64_t order =
-      other.release ? miss_of(other.release->end_ns, question.silence()) : UINT64_MAX - other.calls;
-  return std::tuple(kind, is_foreign, order);
+  const Silence& silence = question.silence();
+  const bool ran = 2 * other.cpu_ns >= silence.length();
+  if (other.release && (!other.waits_alike || !ran)) {
+    return std::tuple(other.waits_alike ? 2 : 0, is_foreign,
+                      miss_of(other.release->end_ns, silence));
+  }
+  if (ran || (silence.kind == WaitKind::kPreempted && other.cpu_ns != 0)) {
+    return std::tuple(1, is_foreign, UINT64_MAX - other.cpu_ns);
+  }
+  return std::tuple(other.calls != 0 ? 3 : 4, is_foreign, UINT64_MAX - other.calls);
 }
 
 // Follows one thread through one silence of another.
 class Watch {
  public:
-  Watch(const Question& question, const Thread& thread)
+  Watch(const Question& question, const Thread& thread, bool has_waits)
       : question_(question),
+        has_waits_(has_waits),
         other_{&thread},
         window_({question.silence().start_ns, question.silence().end_ns}, builder_) {}
 
   CallSink& sink() { return window_; }
   bool is_over_by(uint64_t time_ns) const { return time_ns > question_.last_ns(); }
 
+  // When in its stretch a wait happened is not known, so the silence gets its share of it.
+  void add_share_of(Wait wait) {
+    const uint64_t from_ns = std::max(wait.stretch_start_ns, question_.silence().start_ns);
+    const uint64_t to_ns = std::min(wait.stretch_end_ns, question_.silence().end_ns);
+    if (from_ns >= to_ns) return;
+    const auto share = [&](uint64_t amount) -> uint64_t {
+      return __uint128_t{amount} * (to_ns - from_ns) /
+             (wait.stretch_end_ns - wait.stretch_start_ns);
+    };
+    wait.start_ns = from_ns + share(wait.start_ns - wait.stretch_start_ns);
+    wait.end_ns = from_ns + share(wait.end_ns - wait.stretch_start_ns);
+    wait.faults = share(wait.faults);
+    if (wait.start_ns < to_ns) window_.wait(wait);
+  }
+
   void note_end(const Frame& frame, uint64_t end_ns) {
     const Silence& silence = question_.silence();
+    if (silence.kind == WaitKind::kPreempted || silence.is_whole_call) return;
     if (end_ns + silence.length() / kEarlyPart < silence.end_ns || is_over_by(end_ns)) return;
-    const uint64_t from_ns = std::max(frame.start_ns, silence.start_ns);
+    const uint64_t from_ns = std::max(frame.entry_ns, silence.start_ns);
     if (from_ns + silence.length() / 2 > std::min(end_ns, silence.end_ns)) return;
     if (!other_.release || miss_of(end_ns, silence) < miss_of(other_.release->end_ns, silence)) {
       other_.release = {frame.name, end_ns};
@@ -67,15 +88,23 @@ class Watch {
   // The sink has had an event from after the silence, or the thread's last.
   void finish() {
     const CallTree tree = std::move(builder_).finish();
-    if (tree.root().total_ns == 0) return;
+    uint64_t known_ns = 0;
+    for (const Node& node : tree.nodes) known_ns += node.kind == NodeKind::kGap ? 0 : node.self_ns;
+    if (known_ns == 0) {
+      if (tree.nodes.size() > 1 && tree.nodes.back().kind == NodeKind::kGap)
+        question_.answer->unrecorded++;
+      return;
+    }
     const Node* node = &tree.root();
     for (const Node* child = heaviest_child(tree, *node);
-         child != nullptr && (node->depth == 0 || 2 * child->total_ns >= tree.root().total_ns);
+         child != nullptr && (node->depth == 0 || 2 * child->total_ns >= known_ns);
          child = heaviest_child(tree, *node)) {
       node = child;
       other_.path.push_back(node->name);
     }
-    other_.time_ns = node->total_ns;
+    other_.waits = node->waits;
+    if (has_waits_) other_.cpu_ns = tree.root().waits.cpu_ns(known_ns);
+    other_.time_ns = std::min(node->total_ns, known_ns);
     other_.calls = tree.root().total_calls;
     other_.waits_alike =
         node->name == question_.silence().function && 2 * node->self_ns >= node->total_ns;
@@ -93,12 +122,14 @@ class Watch {
     const Node* heaviest = nullptr;
     for (NodeId id = parent.first_child; id != kRoot; id = tree.nodes[id].next_sibling) {
       const Node& child = tree.nodes[id];
+      if (child.kind == NodeKind::kGap) continue;
       if (heaviest == nullptr || child.total_ns > heaviest->total_ns) heaviest = &child;
     }
     return heaviest;
   }
 
   Question question_;
+  bool has_waits_;
   Bystander other_;
   TreeBuilder builder_{kShape};
   WindowFilter window_;
@@ -130,6 +161,11 @@ class Watcher final : public CallSink {
     pass(gap.end_ns, [&](Watch& watch) { watch.sink().gap(gap); });
   }
 
+  void wait(const Wait& wait) override {
+    begin_watches(wait.stretch_end_ns);
+    for (Watch& watch : watches_) watch.add_share_of(wait);
+  }
+
   bool is_done() const { return ahead_.empty() && watches_.empty(); }
 
   void finish() {
@@ -137,14 +173,18 @@ class Watcher final : public CallSink {
   }
 
  private:
-  template <typename Tell>
-  void pass(uint64_t time_ns, Tell tell) {
+  void begin_watches(uint64_t time_ns) {
     for (; !ahead_.empty() && ahead_.front().silence().start_ns <= time_ns;
          ahead_ = ahead_.subspan(1)) {
       if (ahead_.front().call->thread == &thread_) continue;
-      Watch& watch = watches_.emplace_back(ahead_.front(), thread_);
+      Watch& watch = watches_.emplace_back(ahead_.front(), thread_, selection_.trace().has_waits);
       for (const Frame& frame : open_) watch.sink().enter(frame);
     }
+  }
+
+  template <typename Tell>
+  void pass(uint64_t time_ns, Tell tell) {
+    begin_watches(time_ns);
     for (auto watch = watches_.begin(); watch != watches_.end();) {
       tell(*watch);
       if (!watch->is_over_by(time_ns)) {
@@ -171,9 +211,7 @@ std::vector<Meanwhile> find_meanwhile(const Selection& selection, std::span<cons
   std::vector<Meanwhile> answers(calls.size());
   std::vector<Question> questions;
   for (size_t i = 0; i < calls.size(); i++) {
-    if (calls[i].longest_silence.length() > calls[i].tree.root().total_ns / kLeastSilencePart) {
-      questions.push_back({&calls[i], &answers[i]});
-    }
+    if (calls[i].silence.length() != 0) questions.push_back({&calls[i], &answers[i]});
   }
   std::ranges::sort(questions, {},
                     [](const Question& question) { return question.silence().start_ns; });

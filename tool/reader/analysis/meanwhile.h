@@ -1,4 +1,4 @@
-// What the other threads were in while a slow call was silent, with the likeliest cause first.
+// What the other threads were in while a slow call waited, with the likeliest cause first.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +22,8 @@ struct Bystander {
   const Thread* thread = nullptr;
   std::vector<NameId> path = {};  // to the deepest call that has most of the thread's time
   uint64_t time_ns = 0;           // in that call
+  Waits waits = {};               // in that call
+  uint64_t cpu_ns = 0;            // in all of the silence; 0 if the trace has no waits
   uint64_t calls = 0;             // that the thread began
   std::optional<Release> release = {};
   bool waits_alike = false;  // it sat in the same function as the slow call did
@@ -33,7 +35,7 @@ struct Meanwhile {
   size_t unrecorded = 0;  // threads whose rings do not reach back that far
 };
 
-// One for each of `calls`. It is empty for a call that was never silent for long. Of the filters,
+// One for each of `calls`. It is empty for a call that has no silence. Of the filters,
 // only those that hide functions apply: any thread may be the cause.
 std::vector<Meanwhile> find_meanwhile(const Selection& selection, std::span<const SlowCall> calls);
 

@@ -15,7 +15,7 @@ class Profile::Profiler final : public CallSink {
 
   void enter(const Frame& frame) override {
     charge_until(frame.start_ns);
-    callers_.push_back(innermost_);
+    open_.push_back({innermost_, left_out_ns_});
     innermost_ = is_timed(frame.origin) ? figures_[frame.symbol] : &nobody_;
     innermost_->open_frames++;
   }
@@ -27,9 +27,10 @@ class Profile::Profiler final : public CallSink {
       figures.doubtful_ns += end_ns - charged_ns_;
     }
     charge_until(end_ns);
-    innermost_ = callers_.back();
-    callers_.pop_back();
-    const uint64_t duration = end_ns - frame.start_ns;
+    const auto [caller, left_out_before_ns] = open_.back();
+    open_.pop_back();
+    innermost_ = caller;
+    const uint64_t duration = end_ns - frame.start_ns - (left_out_ns_ - left_out_before_ns);
     figures.open_frames--;
     figures.total_ns += figures.open_frames == 0 ? duration : 0;
     if (frame.origin != Origin::kCalled) [[unlikely]] {
@@ -47,7 +48,18 @@ class Profile::Profiler final : public CallSink {
     charged_ns_ = gap.end_ns;
   }
 
+  void wait(const Wait& wait) override {
+    innermost_->self_waits.add(wait);
+    charged_ns_ += wait.left_out_ns();
+    left_out_ns_ += wait.left_out_ns();
+  }
+
  private:
+  struct OpenFrame {
+    Figures* caller;
+    uint64_t left_out_before_ns;
+  };
+
   void charge_until(uint64_t time_ns) {
     innermost_->self_ns += time_ns - charged_ns_;
     charged_ns_ = time_ns;
@@ -57,12 +69,15 @@ class Profile::Profiler final : public CallSink {
   std::vector<Figures*> figures_;  // by SymbolId, which spares each entry a look-up
   Figures nobody_;                 // takes the time outside calls, and is never reported
   Figures* innermost_ = &nobody_;
-  std::vector<Figures*> callers_;
+  std::vector<OpenFrame> open_;
+  uint64_t left_out_ns_ = 0;
   uint64_t charged_ns_ = 0;
 };
 
 void Profile::add(const Selection& selection, const Renumbering& numbers) {
   timed_ = timed_ && selection.trace().has_durations;
+  has_waits_ = has_waits_ && selection.trace().has_waits;
+  basis_ = selection.trace().basis;
   figures_.resize(std::max<size_t>(figures_.size(), std::ranges::max(numbers) + 1));
   Profiler profiler(*this, selection.trace().symbols, numbers);
   for (const Thread* thread : selection.begin_pass()) selection.play(*thread, profiler);
@@ -85,6 +100,8 @@ std::vector<ProfileRow> Profile::rows() const {
     row.max_ns = figures.durations.max();
     row.ends_not_seen = figures.ends_not_seen;
     row.doubtful_ns = figures.doubtful_ns;
+    if (has_waits_) row.self_waits = figures.self_waits;
+    row.self_cpu_ns = figures.self_waits.cpu_ns(row.self_ns, basis_);
   }
   return rows;
 }

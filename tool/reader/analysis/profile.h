@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ftrace/format/report_table.h"
@@ -16,6 +17,8 @@ struct ProfileRow : ReportRow {
   NameId name = 0;
   uint64_t ends_not_seen = 0;
   uint64_t doubtful_ns = 0;  // the part of self_ns that came directly before such an end
+  std::optional<Waits> self_waits = {};
+  uint64_t self_cpu_ns = 0;
 };
 
 // A function's total is the time in which a thread had at least one call of it open, so recursion
@@ -42,11 +45,14 @@ class Profile {
     Distribution durations;
     uint64_t ends_not_seen = 0;
     uint64_t doubtful_ns = 0;
+    Waits self_waits;
   };
 
   std::vector<Figures> figures_;
   uint64_t unfinished_calls_ = 0;
   bool timed_ = true;
+  bool has_waits_ = true;
+  TimeBasis basis_ = TimeBasis::kWall;
 };
 
 }  // namespace ftrace::reader

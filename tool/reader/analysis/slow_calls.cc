@@ -8,6 +8,8 @@ namespace {
 
 // So that many calls under deep callers do not cost their product.
 constexpr size_t kMaxCallers = 12;
+// A call was busy rather than waiting if its longest silence is less than this part of it.
+constexpr uint64_t kLeastSilencePart = 10;
 
 }  // namespace
 
@@ -40,6 +42,14 @@ void SlowCallSplitter::gap(const Gap& gap) {
   builder_->gap(gap);
 }
 
+void SlowCallSplitter::wait(const Wait& wait) {
+  if (open_.empty()) return;
+  builder_->wait(wait);
+  if (!wait.is_left_out && wait.length() > call_.silence.length()) {
+    call_.silence = {wait.start_ns, wait.end_ns, open_.back(), wait.kind};
+  }
+}
+
 // A filter may hide the kept call itself and leave several of its callees, so a tree ends only
 // where the next one begins.
 void SlowCallSplitter::slow_call() {
@@ -50,7 +60,23 @@ void SlowCallSplitter::finish() {
   if (!builder_) return;
   call_.tree = std::move(*builder_).finish();
   builder_.reset();
+  choose_silence();
   found_(std::move(call_));
+}
+
+void SlowCallSplitter::choose_silence() {
+  const Node& all = call_.tree.root();
+  Silence& silence = call_.silence;
+  if (silence.length() > all.total_ns / kLeastSilencePart) return;
+  if (all.waits.total_ns() <= all.total_ns / kLeastSilencePart) {
+    silence = {};
+    return;
+  }
+  silence.start_ns = call_.start_ns + call_.missing_ns;
+  silence.end_ns = last_event_ns_;
+  silence.kind =
+      all.waits.blocked_ns > all.waits.preempted_ns ? WaitKind::kBlocked : WaitKind::kPreempted;
+  silence.is_whole_call = true;
 }
 
 void SlowCallSplitter::begin(const Frame& frame) {
@@ -67,8 +93,9 @@ void SlowCallSplitter::begin(const Frame& frame) {
 }
 
 void SlowCallSplitter::note_event(uint64_t time_ns) {
-  if (!open_.empty() && time_ns - last_event_ns_ > call_.longest_silence.length()) {
-    call_.longest_silence = {last_event_ns_, time_ns, open_.back()};
+  if (!selection_.trace().has_waits && !open_.empty() &&
+      time_ns - last_event_ns_ > call_.silence.length()) {
+    call_.silence = {last_event_ns_, time_ns, open_.back()};
   }
   last_event_ns_ = time_ns;
 }
@@ -102,15 +129,26 @@ Culprit find_culprit(const CallTree& tree) {
   const uint64_t enough_ns = std::max<uint64_t>(tree.root().total_ns / 3, 1);
   const auto id_of = [&](auto node) { return static_cast<NodeId>(node - nodes.begin()); };
 
-  const auto sure_self = [](const Node& node) { return node.self_ns - node.doubtful_self_ns; };
+  const auto less = [](uint64_t time_ns, uint64_t part_ns) {
+    return time_ns - std::min(time_ns, part_ns);
+  };
+  const auto sure_self = [&](const Node& node) {
+    return less(node.self_ns, node.doubtful_self_ns + tree.self_waits(node).preempted_ns);
+  };
   const auto busiest = std::ranges::max_element(nodes, {}, sure_self);
+  const uint64_t preempted_ns = tree.root().waits.preempted_ns;
+  if (preempted_ns >= std::max(enough_ns, sure_self(*busiest))) {
+    return {kRoot, preempted_ns, Culprit::Kind::kPreempted};
+  }
   const auto vaguest = std::ranges::max_element(nodes, {}, &Node::doubtful_self_ns);
   if (vaguest->doubtful_self_ns >= std::max(enough_ns, sure_self(*busiest))) {
     return {id_of(vaguest), vaguest->doubtful_self_ns, Culprit::Kind::kUncertain};
   }
   if (sure_self(*busiest) >= enough_ns) return {id_of(busiest), sure_self(*busiest)};
 
-  const auto sure_total = [](const Node& node) { return node.total_ns - node.doubtful_total_ns; };
+  const auto sure_total = [&](const Node& node) {
+    return less(node.total_ns, node.doubtful_total_ns + node.waits.preempted_ns);
+  };
   const auto deepest = std::ranges::max_element(nodes, {}, [&](const Node& node) {
     return std::pair(sure_total(node) >= enough_ns ? node.depth : 0, sure_total(node));
   });

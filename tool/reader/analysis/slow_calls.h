@@ -14,11 +14,14 @@
 
 namespace ftrace::reader {
 
-// A stretch in which a thread had no event. If the thread waited, it did so in such a stretch.
+// A stretch in which a thread waited. If the trace has no waits, it is one in which the thread had
+// no event, and so may have waited.
 struct Silence {
   uint64_t start_ns = 0;
   uint64_t end_ns = 0;
   NameId function = 0;  // the innermost open one
+  WaitKind kind = WaitKind::kUnmeasured;
+  bool is_whole_call = false;  // It stands for many short waits.
 
   uint64_t length() const { return end_ns - start_ns; }
 };
@@ -29,7 +32,7 @@ struct SlowCall {
   uint64_t missing_ns = 0;  // how long it had run before the trace, or the window, begins
   std::vector<std::string_view> callers = {};  // outermost first; only the ends of a long chain
   CallTree tree = {};
-  Silence longest_silence = {};
+  Silence silence = {};  // The one that best explains the call. It is empty if none does.
 
   // The call itself.
   const Node& top() const { return tree.nodes[tree.root().first_child]; }
@@ -63,6 +66,7 @@ class SlowCallSplitter final : public CallSink {
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
   void mark(const Marker& marker) override;
   void gap(const Gap& gap) override;
+  void wait(const Wait& wait) override;
   void slow_call() override;
 
   // Hands over the last call.
@@ -71,6 +75,7 @@ class SlowCallSplitter final : public CallSink {
  private:
   void begin(const Frame& frame);
   void note_event(uint64_t time_ns);
+  void choose_silence();
 
   const Selection& selection_;
   const Thread& thread_;
@@ -92,6 +97,7 @@ struct Culprit {
   enum class Kind {
     kOwnCode,
     kWithCallees,
+    kPreempted,  // there is no node: the thread had lost the processor
     kUncertain,  // the node's end was not seen, so the time may as well be a caller's
   };
 
@@ -101,7 +107,8 @@ struct Culprit {
 };
 
 // The node that spent a third of the tree's time or more in its own code. Failing that, the deepest
-// callee that did so together with what it called. Time that is in doubt convicts nobody.
+// callee that did so together with what it called. Time that is in doubt convicts nobody,
+// and neither does time in which the thread was preempted.
 Culprit find_culprit(const CallTree& tree);
 
 // The deepest call that never returned.

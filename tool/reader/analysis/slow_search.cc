@@ -20,6 +20,7 @@ class Finder final : public CallSink {
  public:
   Finder(const Selection& selection, size_t limit)
       : limit_(limit), tally_of_(selection.trace().symbols.name_count()) {
+    result.counts_all = selection.trace().header.selection == 0 && !selection.is_filtered();
     for (const auto& [name, threshold_ns] : selection.slow_thresholds()) {
       tally_of_[name] = &(result.tallies[name] = {threshold_ns, 0, 0});
     }
@@ -28,24 +29,29 @@ class Finder final : public CallSink {
       entries_ = 0;
       selection.play(*thread, *this);
     }
+    if (selection.trace().keeps_meanwhile() && !selection.is_filtered())
+      take_runtime_counts(selection.trace());
     keep_slowest();
     std::ranges::sort(hits, {}, [](const Hit& hit) { return std::pair(hit.thread, hit.entry); });
   }
 
   void enter(const Frame& frame) override {
-    if (is_watched(frame)) open_.push_back(entries_);
+    if (is_watched(frame)) open_.push_back({entries_, left_out_ns_});
     entries_++;
   }
 
-  void leave(const Frame& frame, uint64_t end_ns, Exit /*exit*/) override {
+  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
     if (!is_watched(frame)) return;
-    const uint64_t entry = open_.back();
+    const auto [entry, left_out_before_ns] = open_.back();
     open_.pop_back();
     SlowTally& tally = *tally_of_[frame.name];
     tally.calls++;
-    const uint64_t duration_ns = end_ns - frame.entry_ns;
-    if (duration_ns >= tally.threshold_ns) {
-      ++*tally.slow_calls;
+    const uint64_t duration_ns = end_ns - frame.entry_ns - (left_out_ns_ - left_out_before_ns);
+    const bool is_slow = duration_ns >= tally.threshold_ns;
+    const bool may_have_hung =
+        exit == Exit::kUnfinished && thread_->process->ending == recording::Ending::kUnknown;
+    if (is_slow) ++*tally.slow_calls;
+    if (is_slow || may_have_hung) {
       while (!hits.empty() && hits.back().thread == thread_ && hits.back().entry > entry)
         hits.pop_back();
       hits.push_back({duration_ns, thread_, entry});
@@ -53,12 +59,27 @@ class Finder final : public CallSink {
     if (open_.empty() && hits.size() > kSpareHits && hits.size() / 2 > limit_) keep_slowest();
   }
 
+  void wait(const Wait& wait) override { left_out_ns_ += wait.left_out_ns(); }
+
   SlowSearch result;
   std::vector<Hit> hits;
 
  private:
   bool is_watched(const Frame& frame) const {
     return tally_of_[frame.name] != nullptr && is_timed(frame.origin);
+  }
+
+  // The runtime has counted the calls that it did not keep, and has kept all of the slow ones.
+  void take_runtime_counts(const Trace& trace) {
+    result.counts_all = true;
+    for (auto& [name, tally] : result.tallies) {
+      const auto counted = trace.tallies.find(name);
+      if (counted != trace.tallies.end() && counted->second.threshold_ns <= tally.threshold_ns)
+        continue;
+      result.counts_all = false;
+      return;
+    }
+    for (auto& [name, tally] : result.tallies) tally.calls = trace.tallies.at(name).calls;
   }
 
   void keep_slowest() {
@@ -72,7 +93,9 @@ class Finder final : public CallSink {
   std::vector<SlowTally*> tally_of_;  // by NameId
   const Thread* thread_ = nullptr;
   uint64_t entries_ = 0;
-  std::vector<uint64_t> open_;  // the entries of the watched calls
+  uint64_t left_out_ns_ = 0;
+  // For each watched call, the two counts above as they were at its entry.
+  std::vector<std::pair<uint64_t, uint64_t>> open_;
 };
 
 // The second pass. It passes on one thread's hits whole, and every other call as mere context.
@@ -103,6 +126,7 @@ class Picker final : public CallSink {
 
   void mark(const Marker& marker) override { next_.mark(marker); }
   void gap(const Gap& gap) override { next_.gap(gap); }
+  void wait(const Wait& wait) override { next_.wait(wait); }
 
   bool is_done() const { return hits_.empty() && depth_ == 0; }
 

@@ -12,6 +12,7 @@ namespace ftrace::reader {
 struct SlowSearch {
   SlowTallies tallies;
   size_t left_out = 0;
+  bool counts_all = true;  // The tallies count every call that the program made.
 };
 
 // Calls `found` for the `limit` slowest of the calls that the selection's `slow` filters name, a

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ftrace/format/names/aliases.h"
 #include "ftrace/format/names/short_name.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/program/names.h"
@@ -28,6 +29,12 @@ std::string Function::name_in(NameStyle style) const {
 
 std::vector<std::string> Function::aliases() const {
   std::vector<std::string> names;
+  std::string_view noted = symbol == nullptr ? tail(alias_note, kAliasesStart.size()) : "";
+  while (!noted.empty() && names.size() < kMostShownAliases) {
+    const size_t end = std::min(noted.find(", "), noted.size() - 1);
+    names.emplace_back(noted.substr(0, end));
+    noted = tail(noted, end + 2);
+  }
   for (const ElfFunction* other : other_symbols) {
     std::string text = short_name_of(other->symbol);
     if (text == logged_name()) {

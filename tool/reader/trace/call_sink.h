@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tool/reader/trace/symbols.h"
+#include "tool/reader/trace/waits.h"
 
 namespace ftrace::reader {
 
@@ -63,7 +64,7 @@ struct Marker {
 
 // A time in which calls went unrecorded.
 struct Gap {
-  NameId cause;  // kLostCalls or kTracingOff
+  NameId cause;  // kLostCalls, kTracingOff or kNotKept
   uint64_t start_ns;
   uint64_t end_ns;
   uint64_t lost_calls;  // 0 if not known
@@ -77,6 +78,9 @@ class CallSink {
   virtual void leave(const Frame& /*frame*/, uint64_t /*end_ns*/, Exit /*exit*/) {}
   virtual void mark(const Marker& /*marker*/) {}
   virtual void gap(const Gap& /*gap*/) {}
+  // Events keep their wall-clock times. A sink that works out durations must take off the waits
+  // that are left out.
+  virtual void wait(const Wait& /*wait*/) {}
   // A call that --ftrace-slow kept comes next, after those of its callers that are not open yet.
   virtual void slow_call() {}
 };

@@ -124,7 +124,45 @@ void Decoder::finish() {
   if (!saw_end) return leave_to(0, seen_ns_.value_or(0), Exit::kUnseen);
   const Process& process = *thread_.process;
   const bool went_on = process.ending == Ending::kDetached || process.was_paused;
-  leave_to(0, std::max(now_ns(), process.end_ns), went_on ? Exit::kUnseen : Exit::kUnfinished);
+  const uint64_t end_ns = std::max(now_ns(), process.end_ns);
+  hand_out_unmeasured(end_ns);
+  leave_to(0, end_ns, went_on ? Exit::kUnseen : Exit::kUnfinished);
+}
+
+void Decoder::hand_out(WaitKind kind, uint64_t start_ns, uint64_t length_ns,
+                       uint64_t stretch_end_ns) {
+  const bool is_left_out = kind == WaitKind::kTracer || trace_.basis == TimeBasis::kCpu;
+  if (length_ns == 0) return;
+  sink_.wait({start_ns, start_ns + length_ns, 0, kind, is_left_out, seen_ns_.value_or(start_ns),
+              stretch_end_ns});
+}
+
+void Decoder::hand_out_waits(const WaitRecord& record, uint64_t end_ns) {
+  const uint64_t start_ns = std::min(seen_ns_.value_or(end_ns), end_ns);
+  uint64_t running_ns = end_ns - start_ns;
+  const auto take = [&](uint64_t ticks) {
+    const uint64_t ns = std::min(trace_.time.nanoseconds(trace_.time.later(0, ticks)), running_ns);
+    running_ns -= ns;
+    return ns;
+  };
+  const uint64_t tracer_ns = take(record.tracer_ticks);
+  const uint64_t preempted_ns = take(record.preempted_ticks);
+  const uint64_t blocked_ns = take(record.blocked_ticks);
+  const uint64_t unmeasured_ns = take(record.unmeasured_ticks);
+  if (record.faults != 0)
+    sink_.wait({start_ns, start_ns, record.faults, WaitKind::kFaults, false, start_ns, end_ns});
+  hand_out(WaitKind::kUnmeasured, start_ns + running_ns, unmeasured_ns, end_ns);
+  hand_out(WaitKind::kBlocked, start_ns + running_ns + unmeasured_ns, blocked_ns, end_ns);
+  hand_out(WaitKind::kPreempted, end_ns - tracer_ns - preempted_ns, preempted_ns, end_ns);
+  hand_out(WaitKind::kTracer, end_ns - tracer_ns, tracer_ns, end_ns);
+}
+
+// A thread measures a stretch when that ends with an event, and this one has not.
+void Decoder::hand_out_unmeasured(uint64_t end_ns) {
+  const uint64_t start_ns = seen_ns_.value_or(end_ns);
+  if (trace_.has_waits && stack_.depth() != 0 && end_ns >= start_ns + kShortestMeasuredNs) {
+    hand_out(WaitKind::kUnmeasured, start_ns, end_ns - start_ns, end_ns);
+  }
 }
 
 void Decoder::find_ids(uint32_t function) {
@@ -183,7 +221,10 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
 
   if (kind == Control::kUnwind) {
     if (!count) return false;
+    if (*count == 0) hand_out_unmeasured(now);
     leave_levels(*count, now, Exit::kUnwound);
+  } else if (kind == Control::kWait) {
+    hand_out_waits(load_wait(payload), now);
   } else if (kind == Control::kResume) {
     const std::optional<ResumeRecord> resume = try_load<ResumeRecord>(payload);
     if (!resume) return false;
@@ -230,7 +271,8 @@ bool Decoder::apply_stack(std::string_view payload) {
   } else if (reason == StackReason::kLoss) {
     sink_.gap({kLostCalls, seen, now, record->lost_calls});
   } else if (seen_ns_ && reason != StackReason::kFork) {
-    sink_.gap({reason == StackReason::kRestart ? kTracingOff : kLostCalls, seen, now, 0});
+    const NameId missing = trace_.keeps_meanwhile() ? kNotKept : kLostCalls;
+    sink_.gap({reason == StackReason::kRestart ? kTracingOff : missing, seen, now, 0});
   }
 
   for (const Frame& frame : std::span(listed).subspan(common)) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "ftrace/format/wait_record.h"
 #include "tool/reader/io/cursor.h"
 #include "tool/reader/trace/call_sink.h"
 #include "tool/reader/trace/frame_stack.h"
@@ -87,6 +88,10 @@ class Decoder {
   void decode_control();
   bool apply_control(recording::Control kind, std::string_view payload);
   bool apply_stack(std::string_view payload);
+  // These cover the time from the last event until `end_ns`.
+  void hand_out_waits(const recording::WaitRecord& record, uint64_t end_ns);
+  void hand_out_unmeasured(uint64_t end_ns);
+  void hand_out(WaitKind kind, uint64_t start_ns, uint64_t length_ns, uint64_t stretch_end_ns);
 
   // Fills in all but the frame's depth.
   void describe(Frame& frame, uint32_t function, Origin origin, uint64_t time_ns,

@@ -45,34 +45,57 @@ void ScopeFilter::gap(const Gap& gap) {
   if (levels_.back().in_scope) next_.gap(gap);
 }
 
-bool DurationFilter::has_lasted(const Frame& frame, uint64_t now_ns) const {
-  return is_timed(frame.origin) && now_ns - frame.entry_ns >= min_ns_;
+void ScopeFilter::wait(const Wait& wait) {
+  if (levels_.back().in_scope) next_.wait(wait);
+}
+
+bool DurationFilter::has_lasted(const HeldFrame& held, uint64_t now_ns) const {
+  const uint64_t left_out_ns = left_out_ns_ - held.left_out_before_ns;
+  return is_timed(held.frame.origin) && now_ns - held.frame.entry_ns - left_out_ns >= min_ns_;
 }
 
 void DurationFilter::release_by(uint64_t now_ns) {
-  if (held_.empty() || !has_lasted(held_.back().frame, now_ns)) return;
+  if (held_.empty() || !has_lasted(held_.back(), now_ns)) return;
   for (HeldFrame& held : held_) {
     next_.enter(held.frame);
-    for (auto& [marker, payload] : held.markers) {
-      marker.payload = payload;
-      next_.mark(marker);
+    for (auto& note : held.notes) {
+      if (auto* kept = std::get_if<HeldMarker>(&note)) {
+        kept->marker.payload = kept->payload;
+        next_.mark(kept->marker);
+      } else {
+        next_.wait(std::get<Wait>(note));
+      }
     }
   }
   held_.clear();
 }
 
-void DurationFilter::enter(const Frame& frame) { held_.push_back({frame, {}}); }
+void DurationFilter::enter(const Frame& frame) { held_.push_back({frame, left_out_ns_}); }
 
+// The waits of a call that is dropped become its caller's.
 void DurationFilter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   release_by(end_ns);
   if (held_.empty()) return next_.leave(frame, end_ns, exit);
+  const auto notes = std::move(held_.back().notes);
   held_.pop_back();
+  for (const auto& note : notes) {
+    const Wait* wait = std::get_if<Wait>(&note);
+    if (wait == nullptr) continue;
+    held_.empty() ? next_.wait(*wait) : held_.back().notes.push_back(*wait);
+  }
+  if (!notes.empty()) release_by(end_ns);
 }
 
 void DurationFilter::mark(const Marker& marker) {
   release_by(marker.time_ns);
   if (held_.empty()) return next_.mark(marker);
-  held_.back().markers.push_back({marker, std::string(marker.payload)});
+  held_.back().notes.emplace_back(HeldMarker{marker, std::string(marker.payload)});
+}
+
+void DurationFilter::wait(const Wait& wait) {
+  release_by(wait.start_ns);
+  left_out_ns_ += wait.left_out_ns();
+  held_.empty() ? next_.wait(wait) : held_.back().notes.push_back(wait);
 }
 
 void DurationFilter::gap(const Gap& gap) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ftrace/format/filter_rule.h"
@@ -22,6 +23,7 @@ class ScopeFilter final : public CallSink {
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
   void mark(const Marker& marker) override;
   void gap(const Gap& gap) override;
+  void wait(const Wait& wait) override;
   void slow_call() override { next_.slow_call(); }
 
  private:
@@ -49,6 +51,7 @@ class DurationFilter final : public CallSink {
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
   void mark(const Marker& marker) override;
   void gap(const Gap& gap) override;
+  void wait(const Wait& wait) override;
   void slow_call() override { next_.slow_call(); }
 
  private:
@@ -58,15 +61,17 @@ class DurationFilter final : public CallSink {
   };
   struct HeldFrame {
     Frame frame;
-    std::vector<HeldMarker> markers;
+    uint64_t left_out_before_ns;
+    std::vector<std::variant<HeldMarker, Wait>> notes = {};
   };
 
-  bool has_lasted(const Frame& frame, uint64_t now_ns) const;
+  bool has_lasted(const HeldFrame& held, uint64_t now_ns) const;
   // Passes on all held frames if the innermost has lasted, since the others then have too.
   void release_by(uint64_t now_ns);
 
   uint64_t min_ns_;
   CallSink& next_;
+  uint64_t left_out_ns_ = 0;
   std::vector<HeldFrame> held_;  // the innermost open frames
 };
 

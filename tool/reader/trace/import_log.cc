@@ -127,7 +127,11 @@ class Importer {
     flush();
     // A function's id is its NameId.
     std::vector<Symbol> symbols;
-    for (NameId name = 0; name < trace_.symbols.name_count(); name++) symbols.push_back({name});
+    for (NameId name = 0, count = trace_.symbols.name_count(); name < count; name++) {
+      const std::string text(trace_.symbols.name(name));
+      symbols.push_back(name < kFirstFunctionName ? Symbol{name}
+                                                  : trace_.symbols.intern_symbol(text));
+    }
     const auto count = static_cast<uint32_t>(symbols.size());
     const SymbolId first = trace_.symbols.add_module({}, std::move(symbols));
     for (Process& process : trace_.processes) process.functions.add({0, count, first});

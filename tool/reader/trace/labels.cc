@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "ftrace/format/names/aliases.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/program/names.h"
 
@@ -16,7 +17,6 @@ using Texts = std::vector<std::string>;
 
 // Past this depth, a label has all of its template arguments.
 constexpr int kMostElidedDepth = 3;
-constexpr size_t kMostAliases = 2;
 
 size_t count_distinct(const Texts& texts) {
   return std::set<std::string_view>(texts.begin(), texts.end()).size();
@@ -68,16 +68,15 @@ std::string build_clue(const Function& function) {
 constexpr std::string (*kClues[])(const Function&) = {variant_clue, file_clue,    line_clue,
                                                       module_clue,  address_clue, build_clue};
 
-// A name that begins with two underscores is a library's private alias, which nobody looks for.
 std::string aliases_text(const Function& function) {
+  if (function.symbol == nullptr) return function.alias_note;
   Texts names = function.aliases();
-  std::erase_if(names, [](const std::string& name) {
-    return name.starts_with("__") && name.find("::") == std::string::npos;
-  });
+  std::erase_if(names, [](const std::string& name) { return !is_shown_alias(name); });
   if (names.empty()) return {};
-  std::string text = " [or " + names[0];
-  for (size_t i = 1; i < std::min(names.size(), kMostAliases); i++) text += ", " + names[i];
-  if (names.size() > kMostAliases) text += fmt::format(", {} more", names.size() - kMostAliases);
+  std::string text = std::string(kAliasesStart) + names[0];
+  for (size_t i = 1; i < std::min(names.size(), kMostShownAliases); i++) text += ", " + names[i];
+  if (names.size() > kMostShownAliases)
+    text += fmt::format(", {} more", names.size() - kMostShownAliases);
   return text + "]";
 }
 

@@ -72,6 +72,7 @@ class Loader {
     for (const auto& [serial, block] : index_.processes) inherit_functions(block.fields);
     for (const auto& block : index_.tallies) load_tallies(block);
     report_flaws();
+    trace_.has_waits = trace_.has_durations;
     for (auto& [serial, stream] : index_.streams) load_thread(stream);
   }
 
@@ -167,8 +168,9 @@ class Loader {
     if (!raw) return std::nullopt;
     if (raw->empty()) return Symbol{.name = kUnnamedFunction, .address = *address};
     char name[kMaxNameBytes];
-    return Symbol{.name = trace_.symbols.intern({name, escape_text(*raw, name)}),
-                  .address = *address};
+    Symbol symbol = trace_.symbols.intern_symbol({name, escape_text(*raw, name)});
+    symbol.address = *address;
+    return symbol;
   }
 
   void load_module(const Block<ModuleBlock>& block) {
@@ -218,6 +220,7 @@ class Loader {
     put_in_order(stream.segments);
     if (stream.segments.empty()) return;
     const EventsBlock& latest = stream.latest;
+    if ((latest.flags & kMeasuresWaits) == 0) trace_.has_waits = false;
     const size_t name_bytes = strnlen(latest.thread_name, sizeof latest.thread_name);
     const Thread& thread =
         trace_.threads.emplace_back(Thread{.process = &process_numbered(latest.process),

@@ -51,7 +51,9 @@ std::vector<bool> match_names(const Trace& trace, std::string_view flag, const G
   for (const std::string_view glob : split_globs(lists)) {
     const auto fits = [glob](std::string_view name) { return glob_matches(glob, name); };
     const auto by_name = [&](NameId id) {
-      return fits(functions[id].name) || std::ranges::any_of(functions[id].aliases(), fits);
+      const Function& function = functions[id];
+      return fits(function.name) || std::ranges::any_of(function.aliases(), fits) ||
+             (!function.alias_note.empty() && fits(function.name + function.alias_note));
     };
     const auto by_signature = [&](NameId id) {
       return fits(functions[id].name_in(NameStyle::kFull));

@@ -13,10 +13,14 @@ namespace ftrace::reader {
 Selection::Selection(std::unique_ptr<Trace> trace, Filters filters)
     : trace_(std::move(trace)), filters_(std::move(filters)) {
   if (filters_.min_ns != 0) require_durations(*trace_, "--min");
+  choose_basis();
   check_window();
   find_slow_thresholds();
   if (window().from_ns != 0) places_ = load_places(*trace_);
   judge_names();
+  if (filters_.slow.empty() && trace_->keeps_meanwhile()) {
+    for (const auto& [name, tally] : trace_->tallies) slow_thresholds_[name] = tally.threshold_ns;
+  }
   choose_threads();
   if (filters_.names == NameStyle::kShort) return;
   trace_->symbols.warn_of_absent_binaries();
@@ -24,6 +28,17 @@ Selection::Selection(std::unique_ptr<Trace> trace, Filters filters)
   for (const Function& function : trace_->symbols.functions()) {
     full_names_.push_back(function.name_in(filters_.names));
   }
+}
+
+void Selection::choose_basis() {
+  trace_->basis = filters_.basis;
+  if (filters_.basis == TimeBasis::kWall) return;
+  require_durations(*trace_, "--time=cpu");
+  if (trace_->has_waits) return;
+  throw Error(fmt::format(
+      "--time=cpu needs waits, and {} has none: it was recorded with --ftrace-waits=off, or by an "
+      "older runtime",
+      trace_->name));
 }
 
 void Selection::check_window() const {
@@ -71,6 +86,8 @@ void Selection::judge_names() {
                                  .under = under[name],
                                  .slow = slow_thresholds_.contains(name)};
     verdicts_.push_back(judge_name(matches, has_only));
+    // A running program cannot see the calls that it skips, but a reader can.
+    verdicts_.back().opens_scope = matches.under;
   }
 }
 
@@ -102,8 +119,10 @@ bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window
   CallSink* first = &sink;
   if (!window.is_everything()) {
     first = &window_filter_.emplace(window, *first);
-    // By then, --min can judge every call that began within the window.
-    last_needed_ns_ = window.to_ns + std::min(filters.min_ns, UINT64_MAX - window.to_ns);
+    // By then, --min can judge every call that began within the window, unless waits are left out.
+    if (filters.min_ns == 0 || !selection_.trace().has_waits) {
+      last_needed_ns_ = window.to_ns + std::min(filters.min_ns, UINT64_MAX - window.to_ns);
+    }
   }
   if (filters.min_ns != 0) first = &duration_filter_.emplace(filters.min_ns, *first);
   if (!selection_.verdicts_.empty()) {

@@ -35,6 +35,7 @@ struct Filters {
   uint64_t min_ns = 0;
   Window window;
   NameStyle names = NameStyle::kShort;
+  TimeBasis basis = TimeBasis::kWall;
 };
 
 class Selection {
@@ -52,13 +53,14 @@ class Selection {
   bool is_filtered() const { return filters_calls() || !filters_.threads.empty(); }
   // Whether a thread's events may differ from what a Decoder gives.
   bool filters_calls() const {
-    return !verdicts_.empty() || filters_.min_ns != 0 || !window().is_everything();
+    return !verdicts_.empty() || filters_.min_ns != 0 || !window().is_everything() ||
+           filters_.basis == TimeBasis::kCpu;
   }
   const Window& window() const { return filters_.window; }
   // False if the filters hide this code wherever it is called.
   bool is_traced(SymbolId symbol) const { return verdicts_.empty() || verdicts_[symbol].is_traced; }
   bool has_min() const { return filters_.min_ns != 0; }
-  bool searches_slow_calls() const { return !filters_.slow.empty(); }
+  bool searches_slow_calls() const { return !filters_.slow.empty() || trace_->keeps_meanwhile(); }
   const std::map<NameId, uint64_t>& slow_thresholds() const { return slow_thresholds_; }
 
   // Starts a progress line for one pass over the threads, and returns them.
@@ -75,6 +77,7 @@ class Selection {
  private:
   friend class Playback;
 
+  void choose_basis();
   void check_window() const;
   void find_slow_thresholds();
   void judge_names();

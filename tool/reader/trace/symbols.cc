@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ftrace/format/names/aliases.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/program/identity.h"
 #include "tool/reader/program/names.h"
@@ -39,11 +40,8 @@ IdRange IdSpace::find(uint32_t id) const {
 }
 
 Symbols::Symbols()
-    : functions_{{"(unknown callers)"},
-                 {"(unnamed function)"},
-                 {"(lost calls)"},
-                 {"(tracing off)"},
-                 {"(other calls)"}},
+    : functions_{{"(unknown callers)"}, {"(unnamed function)"}, {"(lost calls)"},
+                 {"(tracing off)"},     {"(other calls)"},      {"(not kept)"}},
       modules_(1) {
   for (NameId name = 0; name < kFirstFunctionName; name++) symbols_.push_back({.name = name});
 }
@@ -64,6 +62,17 @@ NameId Symbols::intern(std::string_view name) {
   }
   if (readable != name) ids_.emplace(storage_.emplace_back(name), id);
   return id;
+}
+
+Symbol Symbols::intern_symbol(std::string_view name) {
+  const size_t start = name.find(kAliasesStart);
+  if (start == 0 || start == std::string_view::npos) return {.name = intern(name)};
+  const auto [note, is_new] =
+      alias_note_ids_.try_emplace(std::string(name.substr(start)), alias_notes_.size());
+  if (is_new) alias_notes_.push_back(note->first);
+  const NameId id = intern(name.substr(0, start));
+  functions_[id].alias_note = note->first;
+  return {.name = id, .alias_note = note->second};
 }
 
 SymbolId Symbols::add_module(const Module& module, std::vector<Symbol> symbols) {
@@ -105,6 +114,7 @@ void Symbols::split_namesakes(std::span<const SymbolId> symbols) {
   for (const SymbolId id : symbols) {
     codes.push_back(
         {functions_[shared].name, binaries_[symbols_[id].module], symbols_[id].address});
+    codes.back().alias_note = alias_note(id);
     find_symbols(codes.back());
   }
   const std::vector<size_t> leaders = group_namesakes(codes);

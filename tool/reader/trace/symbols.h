@@ -26,12 +26,14 @@ inline constexpr NameId kUnnamedFunction = 1;
 inline constexpr NameId kLostCalls = 2;
 inline constexpr NameId kTracingOff = 3;
 inline constexpr NameId kOtherCalls = 4;
-inline constexpr NameId kFirstFunctionName = 5;
+inline constexpr NameId kNotKept = 5;
+inline constexpr NameId kFirstFunctionName = 6;
 
 struct Symbol {
   NameId name = 0;
   uint32_t module = 0;
   uint64_t address = 0;
+  uint32_t alias_note = 0;  // For Symbols::alias_note.
   bool operator==(const Symbol&) const = default;
 };
 
@@ -67,6 +69,8 @@ class Symbols {
   // `name` is as the trace has it, made printable. Until `identify`, one name is one function.
   NameId intern(std::string_view name);
   std::optional<NameId> find(std::string_view name) const;
+  // The same for a name that may have aliases after it. The result has no module or address.
+  Symbol intern_symbol(std::string_view name);
   // Returns the id of the first. A module that many processes load is kept once.
   SymbolId add_module(const Module& module, std::vector<Symbol> symbols);
   // Once all modules are added, tells apart the functions that share a name. It reads the modules'
@@ -81,6 +85,8 @@ class Symbols {
   const Functions& functions() const { return functions_; }
   size_t symbol_count() const { return symbols_.size(); }
   const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
+  // What follows the name in the call log: " [or on_close]", or most often nothing.
+  const std::string& alias_note(SymbolId id) const { return alias_notes_[symbols_[id].alias_note]; }
   // The first has no path: it holds the names above.
   const std::vector<Module>& modules() const { return modules_; }
 
@@ -90,6 +96,8 @@ class Symbols {
   Functions functions_;
   std::deque<std::string> storage_;  // for the keys of `ids_`
   std::unordered_map<std::string_view, NameId> ids_;
+  std::vector<std::string> alias_notes_ = {""};
+  std::unordered_map<std::string, uint32_t> alias_note_ids_;
   std::vector<Symbol> symbols_;
   std::vector<Module> modules_;
   std::vector<std::shared_ptr<const Binary>> binaries_;  // by module; none for a call log

@@ -21,6 +21,7 @@ std::string kept_text(const Trace& trace) {
   if ((selection & recording::kSelectRing) != 0) text = "each thread's latest calls";
   // Then a ring only bounds what is held of a call until it proves slow.
   if ((selection & recording::kSelectSlow) != 0) text = "slow calls and their callees";
+  if (trace.keeps_meanwhile()) text = "the calls around slow ones, and each thread's latest";
   if ((selection & recording::kSelectMin) != 0) text += " but the short ones";
   return text;
 }

@@ -13,6 +13,7 @@
 #include "ftrace/format/recording.h"
 #include "tool/reader/io/byte_store.h"
 #include "tool/reader/trace/symbols.h"
+#include "tool/reader/trace/waits.h"
 
 namespace ftrace::reader {
 
@@ -84,9 +85,13 @@ struct Tally {
 };
 
 struct Trace {
+  bool keeps_meanwhile() const { return (header.selection & recording::kSelectMeanwhile) != 0; }
+
   std::string name;  // of the file, for messages
   bool is_call_log = false;
   bool has_durations = false;
+  bool has_waits = false;  // in every thread
+  TimeBasis basis = TimeBasis::kWall;
   bool truncated = false;
   bool damaged = false;
   recording::FileHeader header = {};  // zeros for a call log

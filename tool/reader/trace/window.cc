@@ -44,6 +44,13 @@ void WindowFilter::gap(const Gap& gap) {
   if (move_to(part.start_ns)) next_.gap(part);
 }
 
+void WindowFilter::wait(const Wait& wait) {
+  Wait part = wait;
+  if (wait.end_ns > window_.from_ns) part.start_ns = std::max(wait.start_ns, window_.from_ns);
+  part.end_ns = std::min(wait.end_ns, window_.to_ns);
+  if (move_to(part.start_ns)) next_.wait(part);
+}
+
 void WindowFilter::slow_call() {
   if (phase_ == Phase::kInside) next_.slow_call();
 }

@@ -27,6 +27,7 @@ class WindowFilter final : public CallSink {
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
   void mark(const Marker& marker) override;
   void gap(const Gap& gap) override;
+  void wait(const Wait& wait) override;
   void slow_call() override;
 
  private:

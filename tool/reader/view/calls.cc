@@ -6,6 +6,7 @@
 
 #include "tool/reader/io/text.h"
 #include "tool/reader/trace/labels.h"
+#include "tool/reader/view/wait_text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -43,7 +44,9 @@ class CallsWriter {
       out_.write(fmt::format(kColumns, start, timed_ ? duration_text(call.duration_ns) : "-",
                              thread_of(call).process->pid, thread_of(call).tid, call.depth,
                              labels[call.name], timed_ ? end_text(call.exit).note : ""));
-      out_.write("\n");
+      const bool is_wall = selection_.trace().basis == TimeBasis::kWall;
+      const std::string waits = is_wall ? waits_text(call.waits, call.duration_ns) : "";
+      out_.write(waits.empty() ? "\n" : "  [" + waits + "]\n");
     });
   }
 
@@ -69,8 +72,14 @@ class CallsWriter {
       put(FMT_COMPILE(R"(, "pid": {}, "tid": {}, "depth": {}, "start_ns": {}, )"),
           thread_of(call).process->pid, thread_of(call).tid, call.depth, call.start_ns);
       if (!timed_) return out_.write(R"("duration_ns": null, "end": null})");
-      put(FMT_COMPILE(R"("duration_ns": {}, "end": "{}"}})"), call.duration_ns,
+      put(FMT_COMPILE(R"("duration_ns": {}, "end": "{}")"), call.duration_ns,
           end_text(call.exit).word);
+      if (!selection_.trace().has_waits) return out_.write("}");
+      const Waits& waits = call.waits;
+      put(FMT_COMPILE(R"(, "cpu_ns": {}, "blocked_ns": {}, "preempted_ns": {}, )"
+                      R"("unmeasured_ns": {}, "faults": {}}})"),
+          waits.cpu_ns(call.duration_ns, selection_.trace().basis), waits.blocked_ns,
+          waits.preempted_ns, waits.unmeasured_ns, waits.faults);
     });
     out_.write("\n]\n");
   }

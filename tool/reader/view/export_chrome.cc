@@ -54,6 +54,14 @@ class ChromeTimeline final : public Timeline {
     put('i', time_ns, name, R"(,"s":"t","args":{)" + fields + "}");
   }
 
+  // As asynchronous events, which a tool that adds up the calls' slices passes over.
+  void wait(const Wait& wait, std::string_view name) override {
+    const std::string id = fmt::format(R"(,"id":{})", tid_);
+    if (wait.kind == WaitKind::kFaults) return put('n', wait.start_ns, name, id);
+    put('b', wait.start_ns, name, id);
+    put('e', wait.end_ns, name, id);
+  }
+
  private:
   void put_name(std::string_view key, std::string_view name) {
     if (!name.empty()) put('M', 0, key, R"(,"args":{"name":)" + json_string(name) + "}");

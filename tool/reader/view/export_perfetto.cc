@@ -87,6 +87,7 @@ class PerfettoTimeline final : public Timeline {
 
   void thread(const Thread& thread) override {
     tracks_ = {track_uuid(thread.process->pid, thread.tid)};
+    waits_track_ = 0;
     put_packet([&](Packet& packet) {
       pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
       track.add_uint64(TrackField::kUuid, tracks_[0]);
@@ -124,33 +125,41 @@ class PerfettoTimeline final : public Timeline {
     });
   }
 
+  void wait(const Wait& wait, std::string_view name) override {
+    if (waits_track_ == 0) waits_track_ = add_track("waits");
+    const auto put_name = [&](Event& event) {
+      event.add_string(EventField::kName, name.data(), name.size());
+    };
+    const bool is_instant = wait.kind == WaitKind::kFaults;
+    put_event_on(waits_track_, wait.start_ns, is_instant ? kInstant : kSliceBegin, put_name);
+    if (!is_instant) put_event_on(waits_track_, wait.end_ns, kSliceEnd, [](Event& /*event*/) {});
+  }
+
   // The further tracks come last, which keeps the threads' own tracks whole for a reader of the
   // file that knows nothing of child tracks. Perfetto sorts all events by time.
   void finish() {
     Cursor cursor(kCopyBytes);
-    cursor.open(deep_packets_, 0, deep_packets_.size());
+    cursor.open(further_packets_, 0, further_packets_.size());
     for (std::string_view bytes; !(bytes = cursor.peek(1)).empty(); cursor.skip(bytes.size())) {
       out_.write(bytes);
     }
   }
 
  private:
-  uint64_t current_track() {
-    if (depth_ / kLevelsPerTrack == tracks_.size()) {
-      // The ids of threads and processes all lie above 2^32.
-      tracks_.push_back(++further_tracks_);
-      put_packet([&](Packet& packet) {
-        pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
-        track.add_uint64(TrackField::kUuid, tracks_.back());
-        track.add_string(TrackField::kName, fmt::format("from depth {}", depth_));
-        track.add_uint64(TrackField::kParentUuid, tracks_[0]);
-      });
-    }
-    return tracks_[depth_ / kLevelsPerTrack];
+  // Beneath the latest thread's. The ids of threads and processes all lie above 2^32.
+  uint64_t add_track(const std::string& name) {
+    further_tracks_++;
+    further_packets_.append(make_packet([&](Packet& packet) {
+      pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
+      track.add_uint64(TrackField::kUuid, further_tracks_);
+      track.add_string(TrackField::kName, name);
+      track.add_uint64(TrackField::kParentUuid, tracks_[0]);
+    }));
+    return further_tracks_;
   }
 
   template <typename Fill>
-  void put_packet(Fill fill) {
+  std::string_view make_packet(Fill fill) {
     bytes_.clear();
     {
       pbf_builder<TraceField> trace(bytes_);
@@ -158,28 +167,42 @@ class PerfettoTimeline final : public Timeline {
       packet.add_uint32(PacketField::kSequenceId, 1);
       fill(packet);
     }
-    if (depth_ < kLevelsPerTrack) return out_.write(bytes_);
-    deep_packets_.append(bytes_);
+    return bytes_;
   }
 
   template <typename Fill>
-  void put_event(uint64_t time_ns, EventType type, Fill fill) {
-    const uint64_t track = current_track();
-    put_packet([&](Packet& packet) {
+  void put_packet(Fill fill) {
+    out_.write(make_packet(fill));
+  }
+
+  template <typename Fill>
+  void put_event_on(uint64_t track, uint64_t time_ns, EventType type, Fill fill) {
+    const std::string_view bytes = make_packet([&](Packet& packet) {
       packet.add_uint64(PacketField::kTimestamp, time_ns);
       Event event(packet, PacketField::kTrackEvent);
       event.add_enum(EventField::kType, type);
       event.add_uint64(EventField::kTrackUuid, track);
       fill(event);
     });
+    if (track == tracks_[0]) return out_.write(bytes);
+    further_packets_.append(bytes);
+  }
+
+  template <typename Fill>
+  void put_event(uint64_t time_ns, EventType type, Fill fill) {
+    if (depth_ / kLevelsPerTrack == tracks_.size()) {
+      tracks_.push_back(add_track(fmt::format("from depth {}", depth_)));
+    }
+    put_event_on(tracks_[depth_ / kLevelsPerTrack], time_ns, type, fill);
   }
 
   Output& out_;
   std::string bytes_;
   std::vector<uint64_t> tracks_;  // of the latest thread
   uint32_t depth_ = 0;
+  uint64_t waits_track_ = 0;  // of the latest thread, once it has one
   uint64_t further_tracks_ = 0;
-  Spool deep_packets_;
+  Spool further_packets_;
 };
 
 }  // namespace

@@ -83,7 +83,8 @@ class ProfileWriter {
   void write(const CallTree& tree) {
     // pprof shows the last type unless it is told otherwise.
     put_sample_type("calls", "count");
-    if (trace_.has_durations) put_sample_type("wall", "nanoseconds");
+    const char* clock = trace_.basis == TimeBasis::kCpu ? "cpu" : "wall";
+    if (trace_.has_durations) put_sample_type(clock, "nanoseconds");
     put_mappings();
     std::vector<uint64_t> chain;  // from the outermost call
     tree.walk([&](NodeId id) {

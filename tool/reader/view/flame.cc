@@ -7,6 +7,7 @@
 #include "tool/reader/io/text.h"
 #include "tool/reader/trace/labels.h"
 #include "tool/reader/view/flame_page.h"
+#include "tool/reader/view/wait_text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -65,6 +66,7 @@ struct Legend {
   std::string heading;
   bool timed;
   bool reversed;
+  TimeBasis basis;
 };
 
 // Warm, light enough for dark text, and the same for a name in every graph.
@@ -127,7 +129,8 @@ class FlameWriter {
   }
 
   std::string measure() const {
-    const std::string what = legend_.timed ? "time, summed over threads" : "calls";
+    const std::string time = legend_.basis == TimeBasis::kCpu ? "processor time" : "time";
+    const std::string what = legend_.timed ? time + ", summed over threads" : "calls";
     return legend_.reversed ? what + "; callers are beneath" : what;
   }
 
@@ -183,12 +186,14 @@ class FlameWriter {
     const double x = kMargin + offset * (kPageWidth - 2 * kMargin);
     const double width = share * (kPageWidth - 2 * kMargin);
     const uint32_t y = kHeaderHeight + node.depth * kRowHeight;
+    const std::string waits = waits_text(node.waits, node.total_ns);
     const auto characters = static_cast<size_t>(std::max(width - 6, 0.0) / kCharWidth);
 
     out_.print(R"(<g data-name="{}" data-start="{}" data-width="{}" data-depth="{}"{}>)",
                xml_text(name), offset, share, node.depth,
                width < kMinWidth ? R"( class="hidden")" : "");
-    out_.print("<title>{} ({})</title>", xml_text(name), details(node, share));
+    out_.print("<title>{} ({}{}{})</title>", xml_text(name), details(node, share),
+               waits.empty() ? "" : "; ", waits);
     out_.print(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" rx="2" fill="{}"/>)", x, y,
                width, kRowHeight - 1, node.name < kFirstFunctionName ? "#d6d3d1" : colour_of(name));
     out_.print("<text x=\"{:.2f}\" y=\"{}\">{}</text></g>\n", x + 3, y + kRowHeight - 5,
@@ -210,6 +215,7 @@ void Flame::add(const Selection& selection) {
   builder_.add(selection, traces_ == 0 ? Renumbering() : numbers);
   timed_ = timed_ && trace.has_durations;
   style_ = selection.name_style();
+  basis_ = trace.basis;
   if (traces_++ != 0) return;
   if (!trace.processes.empty()) heading_ = command_text(trace.processes[0]);
   if (heading_.empty()) heading_ = printable(trace.name);
@@ -222,7 +228,7 @@ void Flame::write(bool reversed, Output& out) && {
   if (reversed) tree = from_the_leaves(tree, 20 * kMaxFrames);
   const std::string heading =
       traces_ == 1 ? heading_ : fmt::format("{} traces, the first of {}", traces_, heading_);
-  FlameWriter(tree, catalog_.functions(), style_, {heading, timed_, reversed}, out).write();
+  FlameWriter(tree, catalog_.functions(), style_, {heading, timed_, reversed, basis_}, out).write();
 }
 
 }  // namespace ftrace::reader

@@ -24,6 +24,7 @@ class Flame {
   std::string heading_;  // for the first trace
   size_t traces_ = 0;
   bool timed_ = true;
+  TimeBasis basis_ = TimeBasis::kWall;
   NameStyle style_ = NameStyle::kShort;
 };
 

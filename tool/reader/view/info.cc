@@ -27,6 +27,10 @@ struct Counts final : CallSink {
     lost_calls += gap.lost_calls;
     if (gap.cause == kLostCalls) losses++;
   }
+  void wait(const Wait& wait) override {
+    waits.add(wait);
+    if (wait.kind == WaitKind::kTracer) tracer_ns += wait.length();
+  }
 
   uint64_t calls = 0;
   uint64_t exits = 0;
@@ -35,6 +39,8 @@ struct Counts final : CallSink {
   uint64_t lost_calls = 0;
   uint64_t losses = 0;
   uint64_t last_ns = 0;
+  uint64_t tracer_ns = 0;
+  Waits waits;
 };
 
 std::string format_text(const Trace& trace) {
@@ -129,6 +135,14 @@ class InfoWriter {
     const uint64_t lost = std::max(trace_.header.lost_calls, counts_.lost_calls);
     field("lost", counted(lost, "call") +
                       (counts_.losses != 0 ? ", in " + counted(counts_.losses, "gap") : ""));
+    if (trace_.has_waits) {
+      const Waits& waits = counts_.waits;
+      field("waits",
+            fmt::format("blocked {}, preempted {}, not measured {}, in the tracer {}; {}",
+                        duration_text(waits.blocked_ns), duration_text(waits.preempted_ns),
+                        duration_text(waits.unmeasured_ns), duration_text(counts_.tracer_ns),
+                        counted(waits.faults, "page fault")));
+    }
     for (const auto& [name, tally] : trace_.tallies) {
       if (tally.calls == 0) continue;
       field("watched",

@@ -12,7 +12,7 @@
 namespace ftrace::reader {
 namespace {
 
-using Names = std::vector<std::string_view>;
+using Names = std::vector<std::string>;  // by SymbolId
 
 // Formats one thread's lines.
 class ThreadLines {
@@ -22,7 +22,7 @@ class ThreadLines {
 
   // Each of these needs kLineRoom bytes, and returns the end of its line.
   char* format(char* out, const Frame& frame) {
-    return lines_.format(out, frame.entry_ns, frame.stack_bytes, frame.depth, names_[frame.name]);
+    return lines_.format(out, frame.entry_ns, frame.stack_bytes, frame.depth, names_[frame.symbol]);
   }
 
   char* format(char* out, const Marker& marker) const {
@@ -111,9 +111,13 @@ class QueuedLog final : public CallSink {
 
 Names logged_names(const Selection& selection) {
   Names names;
-  for (const Function& function : selection.trace().symbols.functions()) {
+  const Symbols& symbols = selection.trace().symbols;
+  for (SymbolId id = 0; id < symbols.symbol_count(); id++) {
+    const NameId function = symbols.symbol(id).name;
     const bool is_full = selection.name_style() == NameStyle::kFull;
-    const std::string_view name = is_full ? selection.name(names.size()) : function.logged_name();
+    std::string name(is_full ? selection.name(function)
+                             : symbols.functions()[function].logged_name());
+    name += symbols.alias_note(id);
     size_t size = std::min(name.size(), kMaxNameBytes);
     while (size < name.size() && (name[size] & 0xc0) == 0x80) size--;
     names.push_back(name.substr(0, size));

@@ -27,10 +27,11 @@ constexpr Duration kDurations[] = {{"total_ns", &ReportRow::total_ns},
                                    {"p99_ns", &ReportRow::p99_ns},
                                    {"max_ns", &ReportRow::max_ns}};
 
-// An extra field's value, written in two ways. One that is not known has no text.
+// An extra field's value, written for each format. One that is not known has no text.
 struct Cell {
   std::string text = {};
   std::string json = "null";
+  std::string rounded = {};  // for a table, in place of the text
 };
 
 Cell text_cell(const std::string& text) {
@@ -51,7 +52,7 @@ Cell module_cell(const Function& function, const ProfileRow& /*row*/) {
 }
 
 Cell aliases_cell(const Function& function, const ProfileRow& /*row*/) {
-  if (function.symbol == nullptr) return {};
+  if (function.symbol == nullptr && function.alias_note.empty()) return {};
   std::vector<std::string> names = function.aliases();
   const std::string text = fmt::format("{}", fmt::join(names, "; "));
   for (std::string& name : names) name = json_string(name);
@@ -63,6 +64,21 @@ Cell ends_cell(const Function& /*function*/, const ProfileRow& row) {
   return row.timed ? Cell{count, count} : Cell();
 }
 
+Cell measured_cell(const ProfileRow& row, uint64_t value, bool is_duration) {
+  if (!row.self_waits) return {};
+  const std::string digits = std::to_string(value);
+  return {digits, digits, is_duration ? duration_text(value) : ""};
+}
+
+Cell cpu_cell(const Function& /*function*/, const ProfileRow& row) {
+  return measured_cell(row, row.self_cpu_ns, true);
+}
+
+template <uint64_t Waits::*kValue>
+Cell waits_cell(const Function& /*function*/, const ProfileRow& row) {
+  return measured_cell(row, row.self_waits.value_or(Waits()).*kValue, kValue != &Waits::faults);
+}
+
 struct Field {
   std::string_view name;
   Cell (*cell)(const Function&, const ProfileRow&);
@@ -72,7 +88,12 @@ constexpr Field kFields[] = {{"signature", signature_cell},
                              {"source", source_cell},
                              {"module", module_cell},
                              {"aliases", aliases_cell},
-                             {"ends_not_seen", ends_cell}};
+                             {"ends_not_seen", ends_cell},
+                             {"self_cpu_ns", cpu_cell},
+                             {"self_blocked_ns", waits_cell<&Waits::blocked_ns>},
+                             {"self_preempted_ns", waits_cell<&Waits::preempted_ns>},
+                             {"self_unmeasured_ns", waits_cell<&Waits::unmeasured_ns>},
+                             {"self_faults", waits_cell<&Waits::faults>}};
 
 uint64_t sort_key(const ReportRow& row, ReportOrder order) {
   switch (order) {
@@ -143,7 +164,8 @@ class RowWriter {
       column = {std::string(field.name)};
       for (const ProfileRow& row : rows_) {
         const Cell value = cell(field, row);
-        column.push_back(value.text.empty() ? "-" : value.text);
+        const std::string& shown = value.rounded.empty() ? value.text : value.rounded;
+        column.push_back(shown.empty() ? "-" : shown);
       }
     }
     add_column(lines, column, true);

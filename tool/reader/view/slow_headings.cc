@@ -5,16 +5,24 @@
 #include <algorithm>
 
 #include "tool/reader/io/text.h"
+#include "tool/reader/view/wait_text.h"
 
 namespace ftrace::reader {
 namespace {
 
 // Of another thread's calls, only the innermost are shown.
 constexpr size_t kBystanderLevels = 4;
+constexpr uint64_t kTellingPart = 10;
 
 std::string_view duration_verb(const SlowCall& call) {
   if (!call.has_ended()) return "had not returned after";
   return casts_doubt(call.top().doubtful_total_ns, call.top().total_ns) ? "took at most" : "took";
+}
+
+std::string own_time_text(const CallTree& tree, const Culprit& culprit) {
+  const Waits waits = tree.self_waits(tree.nodes[culprit.node]);
+  if (2 * waits.blocked_ns > culprit.time_ns) return "it waited there, in code that is not traced";
+  return 2 * waits.unmeasured_ns > culprit.time_ns ? "it ran or waited there" : "its own code";
 }
 
 std::string place_text(const SlowCall& call) {
@@ -24,6 +32,9 @@ std::string place_text(const SlowCall& call) {
   if (!call.callers.empty()) text += ", under " + path_text(call.callers);
   if (call.missing_ns != 0)
     text += "; its first " + duration_text(call.missing_ns) + " are not shown";
+  if (call.tree.tracer_ns > call.duration_ns() / kTellingPart) {
+    text += "; " + duration_text(call.tree.tracer_ns) + " in the tracer are left out";
+  }
   if (call.top().unfinished != 0) text += "; " + ending_text(process);
   return text;
 }
@@ -44,6 +55,8 @@ std::vector<std::string> SlowHeadings::describe(const SlowCall& call, size_t ran
   } else if (call.tree.root().total_ns != 0) {
     lines.push_back(culprit_text(call.tree, culprit));
   }
+  const std::string reason = waits_sentence(call.tree.root().waits, call.tree.root().total_ns);
+  if (!reason.empty()) lines.push_back("  " + reason);
   lines.push_back(place_text(call));
   return lines;
 }
@@ -68,29 +81,39 @@ std::vector<std::string_view> SlowHeadings::path_to(const CallTree& tree, NodeId
 }
 
 std::string SlowHeadings::culprit_text(const CallTree& tree, const Culprit& culprit) const {
+  const std::string amount = share_text(culprit.time_ns, tree.root().total_ns);
+  if (culprit.kind == Culprit::Kind::kPreempted) {
+    return fmt::format("  no culprit: for {} it was ready to run, and had no processor", amount);
+  }
   if (culprit.node == kRoot) return "  the time is spread: no callee took a third of it";
   const std::vector<std::string_view> path = path_to(tree, culprit.node);
-  const double share =
-      static_cast<double>(culprit.time_ns) / static_cast<double>(tree.root().total_ns);
-  const std::string amount =
-      fmt::format("{} ({:.0f}%)", duration_text(culprit.time_ns), 100 * share);
   if (culprit.kind == Culprit::Kind::kUncertain) {
     return fmt::format(
         "  no culprit: the end of a call was not seen, so {} may be its own or a caller's", amount);
   }
   return fmt::format("  {} went to {}{}: {}", amount, path.back(),
                      culprit.kind == Culprit::Kind::kWithCallees ? " and its callees" : "",
-                     path.size() == 1 ? "its own code" : path_text(path));
+                     path.size() == 1 ? own_time_text(tree, culprit) : path_text(path));
+}
+
+std::string SlowHeadings::silence_text(const Silence& silence) const {
+  const std::string length = duration_text(silence.length());
+  if (silence.is_whole_call) return fmt::format("during its {}", length);
+  if (silence.kind == WaitKind::kPreempted) return "while it was preempted for " + length;
+  return fmt::format("while it {} for {} in {}",
+                     silence.kind == WaitKind::kBlocked ? "was blocked" : "made no traced call",
+                     length, labels_[silence.function]);
 }
 
 std::vector<std::string> SlowHeadings::describe_others(const SlowCall& call,
                                                        const Meanwhile& meanwhile) const {
   if (meanwhile.likeliest.empty() && meanwhile.unrecorded == 0) return {};
-  const Silence& silence = call.longest_silence;
-  std::vector<std::string> lines = {fmt::format(
-      "  meanwhile, while it made no traced call for {} in {}:", duration_text(silence.length()),
-      labels_[silence.function])};
-  for (const Bystander& other : meanwhile.likeliest) lines.push_back(bystander_text(call, other));
+  std::vector<std::string> lines = {fmt::format("  meanwhile, {}:", silence_text(call.silence))};
+  for (const Bystander& other : meanwhile.likeliest) {
+    std::string waits = waits_text(other.waits, other.time_ns);
+    if (waits.empty() && other.cpu_ns != 0) waits = "running";
+    lines.push_back(bystander_text(call, other) + (waits.empty() ? "" : "  [" + waits + "]"));
+  }
   std::string rest = meanwhile.more != 0 ? counted(meanwhile.more, "more thread") : "";
   if (meanwhile.unrecorded != 0) {
     rest += fmt::format("{}{} whose events from then were overwritten",
@@ -114,12 +137,13 @@ std::string SlowHeadings::bystander_text(const SlowCall& call, const Bystander& 
   text += fmt::format(": {} in {}", duration_text(other.time_ns), path_text(path));
   if (!other.release)
     return text + (other.calls == 0 ? "; no calls" : "; " + counted(other.calls, "call"));
-  const uint64_t end_ns = call.longest_silence.end_ns;
+  const uint64_t end_ns = call.silence.end_ns;
   const uint64_t release_ns = other.release->end_ns;
   const bool is_before = release_ns <= end_ns;
-  return text + fmt::format("; {} ended {} {} the call went on", labels_[other.release->function],
+  return text + fmt::format("; {} ended {} {} the {}", labels_[other.release->function],
                             duration_text(is_before ? end_ns - release_ns : release_ns - end_ns),
-                            is_before ? "before" : "after");
+                            is_before ? "before" : "after",
+                            call.silence.kind == WaitKind::kBlocked ? "wait did" : "call went on");
 }
 
 }  // namespace ftrace::reader

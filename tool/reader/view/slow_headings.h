@@ -26,6 +26,7 @@ class SlowHeadings {
   std::string take_tally_text(NameId name);
   std::vector<std::string_view> path_to(const CallTree& tree, NodeId node) const;
   std::string culprit_text(const CallTree& tree, const Culprit& culprit) const;
+  std::string silence_text(const Silence& silence) const;
   std::string bystander_text(const SlowCall& call, const Bystander& other) const;
 
   const Labels& labels_;

@@ -14,18 +14,31 @@ namespace {
 // A page in a browser runs out of memory at about this size.
 constexpr uint64_t kViewerMegabytes = 500;
 
+// Shorter pauses of the tracer would only crowd the picture.
+constexpr uint64_t kShortestTracerNs = 10'000;
+
+std::string wait_name(const Wait& wait) {
+  if (wait.kind == WaitKind::kFaults) return counted(wait.faults, "page fault");
+  if (wait.kind == WaitKind::kBlocked) return "blocked";
+  if (wait.kind == WaitKind::kPreempted) return "preempted";
+  return wait.kind == WaitKind::kTracer ? "in the tracer" : "not measured";
+}
+
 class TimelineSink final : public CallSink {
  public:
   TimelineSink(const Selection& selection, Timeline& timeline, const Output& out)
       : selection_(selection), timeline_(timeline), out_(out) {}
 
   void enter(const Frame& frame) override {
-    if (is_timed(frame.origin)) timeline_.begin(frame.start_ns, selection_.name(frame.name));
+    if (!is_timed(frame.origin)) return;
+    timeline_.begin(frame.start_ns - skipped_ns_, selection_.name(frame.name));
+    depth_++;
   }
 
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
     if (!is_timed(frame.origin)) return;
-    timeline_.end(end_ns, selection_.name(frame.name), exit);
+    depth_--;
+    timeline_.end(end_ns - skipped_ns_, selection_.name(frame.name), exit);
     if (out_.bytes_written() > kViewerMegabytes * 1'000'000 && !std::exchange(has_warned_, true)) {
       warn(fmt::format(
           "this export is past {} MB, which is more than its viewer can load; narrow it "
@@ -42,18 +55,31 @@ class TimelineSink final : public CallSink {
       value.text = texts.emplace_back(printable(value.text));
       arguments.push_back(value);
     }
-    timeline_.instant(marker.time_ns, printable(reader.name()), arguments);
+    timeline_.instant(marker.time_ns - skipped_ns_, printable(reader.name()), arguments);
   }
 
   void gap(const Gap& gap) override {
-    timeline_.begin(gap.start_ns, selection_.name(gap.cause));
-    timeline_.end(gap.end_ns, selection_.name(gap.cause), Exit::kReturned);
+    timeline_.begin(gap.start_ns - skipped_ns_, selection_.name(gap.cause));
+    timeline_.end(gap.end_ns - skipped_ns_, selection_.name(gap.cause), Exit::kReturned);
   }
+
+  void wait(const Wait& wait) override {
+    if (selection_.trace().basis == TimeBasis::kCpu) {
+      skipped_ns_ += wait.length();
+    } else if (depth_ != 0 &&
+               (wait.kind != WaitKind::kTracer || wait.length() >= kShortestTracerNs)) {
+      timeline_.wait(wait, wait_name(wait));
+    }
+  }
+
+  void begin_thread() { skipped_ns_ = 0; }
 
  private:
   const Selection& selection_;
   Timeline& timeline_;
   const Output& out_;
+  uint64_t skipped_ns_ = 0;
+  size_t depth_ = 0;
   bool has_warned_ = false;
 };
 
@@ -65,6 +91,7 @@ void play_timeline(const Selection& selection, Timeline& timeline, const Output&
   for (const Thread* thread : selection.begin_pass()) {
     if (described.insert(thread->process).second) timeline.process(*thread->process);
     timeline.thread(*thread);
+    sink.begin_thread();
     selection.play(*thread, sink);
   }
 }

@@ -23,8 +23,11 @@ class Timeline {
   virtual void end(uint64_t time_ns, std::string_view name, Exit exit) = 0;
   virtual void instant(uint64_t time_ns, std::string_view name,
                        std::span<const MarkerValue> arguments) = 0;
+  // It goes beside the thread's slices, not among them. A count of faults has no length.
+  virtual void wait(const Wait& wait, std::string_view name) = 0;
 };
 
+// With --time=cpu, each thread's clock stands still while it is not running.
 // Warns once `out`, to which the timeline writes, is larger than the viewers can load.
 void play_timeline(const Selection& selection, Timeline& timeline, const Output& out);
 

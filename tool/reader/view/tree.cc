@@ -119,8 +119,7 @@ class TreeWriter {
     const bool searches = selection_.searches_slow_calls();
     SlowSearch search = searches ? search_slow_calls(selection_, kept.limit(), kShape, keep)
                                  : SlowSearch{find_slow_calls(selection_, kShape, keep)};
-    const bool counts_all =
-        !searches || (trace_.header.selection == 0 && !selection_.is_filtered());
+    const bool counts_all = search.counts_all;
     std::vector<SlowCall> calls = kept.take();
     if (calls.empty()) print_idle_tallies(search.tallies, counts_all);
     const std::vector<Meanwhile> others =

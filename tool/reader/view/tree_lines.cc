@@ -4,6 +4,7 @@
 
 #include "ftrace/format/log_line.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/view/wait_text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -107,6 +108,7 @@ std::string TreePrinter::chain_label(const Line& line) const {
 }
 
 std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
+  const std::string waits = waits_text(node.waits, node.total_ns);
   std::string notes = origin_note(node);
   const bool repeats = node.kind == NodeKind::kFunction && node.calls > 1;
   if (node.levels > 1 && node.name != kOtherCalls) {
@@ -123,7 +125,8 @@ std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
   notes += how_many(node.past_window, node, "ends later");
   const std::string alarm = how_many(node.unfinished, node, "unfinished");
   return (notes.empty() ? "" : out_.styled(Style::kFaint, notes)) +
-         (alarm.empty() ? "" : out_.styled(Style::kRed, alarm));
+         (alarm.empty() ? "" : out_.styled(Style::kRed, alarm)) +
+         (waits.empty() ? "" : out_.styled(Style::kFaint, "  [" + waits + "]"));
 }
 
 std::string TreePrinter::hidden_note(const Line& line) const {

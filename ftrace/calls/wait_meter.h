@@ -1,0 +1,64 @@
+// Tells one thread's running from its waiting, with no special rights.
+//
+// Only a long stretch with no event can have held a long wait. So the fast paths leave an event to
+// the meter every 10 us. If twice that has passed since its last look, the stretch before this
+// event was long, and the meter asks the kernel what the thread has done since it last asked. A
+// thread that is busy with brief calls asks every 250 us, so that little of what it did then is in
+// doubt.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "ftrace/calls/clock.h"
+#include "ftrace/format/wait_record.h"
+
+namespace ftrace {
+
+class WaitMeter {
+ public:
+  using WaitRecord = recording::WaitRecord;
+
+  // On the thread itself, as are look() and own_time().
+  void start(Clock& clock);
+  void stop() { due_at_ = kNever; }
+  bool is_on() const { return due_at_ != kNever; }
+  bool is_due(uint64_t ticks) const { return ticks >= due_at_; }
+
+  // Measures the stretch that ends at `ticks`. False if it had no need to ask the kernel.
+  bool look(uint64_t ticks, WaitRecord& waits);
+  // Accounts for the time from `ticks` until now, which the tracer has taken, and moves `ticks` on.
+  WaitRecord own_time(uint64_t& ticks);
+  // What is known of the stretch until `ticks`, if no event is going to end it.
+  WaitRecord unfinished(uint64_t ticks) const;
+
+ private:
+  static constexpr uint64_t kNever = UINT64_MAX;
+
+  struct Counters {
+    uint64_t voluntary_switches;
+    uint64_t involuntary_switches;
+    uint64_t faults;
+    uint64_t cpu_ns;  // 0 if the kernel would not say.
+  };
+
+  bool is_long(uint64_t ticks) const { return ticks >= 2 * look_ticks_; }
+  void set_look(uint64_t ticks);
+  WaitRecord read(uint64_t end, uint64_t stretch);
+  std::optional<uint64_t> take_queue_time(uint64_t waited, uint64_t scale);
+
+  uint64_t due_at_ = kNever;
+  uint64_t look_ticks_ = 0;  // From one look to the next.
+  uint64_t looked_at_ = 0;
+  uint64_t read_at_ = 0;
+  Counters counters_ = {};
+  uint64_t brief_faults_ = 0;  // In the latest period that had only brief calls.
+  Clock* clock_ = nullptr;
+
+  // The thread's time in the run queue when that was last read, and its waits since then.
+  uint64_t queued_ns_ = 0;
+  uint64_t waited_since_ = 0;
+  bool is_contended_ = false;
+};
+
+}  // namespace ftrace

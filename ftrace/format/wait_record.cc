@@ -1,0 +1,40 @@
+#include "ftrace/format/wait_record.h"
+
+namespace ftrace::recording {
+namespace {
+
+constexpr uint64_t WaitRecord::*kFields[] = {&WaitRecord::tracer_ticks, &WaitRecord::blocked_ticks,
+                                             &WaitRecord::preempted_ticks, &WaitRecord::faults,
+                                             &WaitRecord::unmeasured_ticks};
+
+}  // namespace
+
+void WaitRecord::add(const WaitRecord& more) {
+  for (const auto field : kFields) this->*field += more.*field;
+}
+
+char* store_wait(char* to, const WaitRecord& record) {
+  char* end = to;
+  for (const auto field : kFields) {
+    uint64_t value = record.*field;
+    for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+    *to++ = static_cast<char>(value);
+    if (record.*field != 0) end = to;
+  }
+  return end;
+}
+
+WaitRecord load_wait(std::string_view payload) {
+  WaitRecord record;
+  for (const auto field : kFields) {
+    bool has_more = true;
+    for (int shift = 0; has_more && shift < 64 && !payload.empty(); shift += 7) {
+      record.*field |= static_cast<uint64_t>(payload.front() & 0x7f) << shift;
+      has_more = (payload.front() & 0x80) != 0;
+      payload.remove_prefix(1);
+    }
+  }
+  return record;
+}
+
+}  // namespace ftrace::recording

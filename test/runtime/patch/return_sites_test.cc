@@ -1,0 +1,71 @@
+// A call that leaves by a tail jump into code with no sleds ends when that code returns.
+
+#include "test/runtime/traced.h"
+#include "test/support/report.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class ReturnSites : public Traced, public testing::WithParamInterface<std::string> {
+ protected:
+  std::string program() const { return built("tails.cpp", {"-g"}, {"FTRACE_CXX=" + GetParam()}); }
+};
+
+INSTANTIATE_TEST_SUITE_P(, ReturnSites, testing::Values("g++", "clang++"));
+
+TEST_P(ReturnSites, EndTheCallWhenTheLibraryReturns) {
+  // The second has no compiled fast path, and the third hides some of the calls.
+  for (const char* more :
+       {"--ftrace-waits=on", "--ftrace-clock=monotonic", "--ftrace-under=request,rest"}) {
+    SCOPED_TRACE(more);
+    const Outcome outcome =
+        succeed({program(), "--ftrace-record=recording", "--ftrace-stats", more});
+    for (const Report& report :
+         {Report(outcome.err), Report(tool({"report", "recording", "--skip=once"}))}) {
+      EXPECT_EQ(report.calls("reset"), 4U);
+      EXPECT_GE(report["request"].self, 300e6);
+      EXPECT_GE(report["nap"].self, 19.9e6);
+      EXPECT_GE(report["rest"].self, 50e6);
+    }
+    EXPECT_THAT(tool({"tree", "recording", "--under=request,rest"}), Not(HasSubstr("unwound")));
+  }
+}
+
+TEST_P(ReturnSites, ServeAJumpToAFunctionThatIsFilteredOut) {
+  succeed({program(), "--ftrace-record=recording", "--ftrace-only=through_nap,rest"});
+  const Report report(tool({"report", "recording"}));
+  EXPECT_GE(report["through_nap"].self, 19.9e6);
+  EXPECT_GE(report["rest"].self, 50e6);
+}
+
+TEST_P(ReturnSites, WithNoneTheEndIsMarkedAndNobodyIsBlamed) {
+  EXPECT_THAT(succeed({program(), "--ftrace-record=recording", "--ftrace-stats"}).err,
+              ContainsRegex("of once: [^\n]*an end was not seen"));
+  EXPECT_THAT(tool({"tree", "recording", "--under=once"}), ContainsRegex("once .*end not seen"));
+  EXPECT_THAT(tool({"tree", "recording", "--slow=once:1ms"}), HasSubstr("no culprit"));
+}
+
+TEST_F(Traced, ReturnSitesAreNopsAgainOnceTracingStops) {
+  write("stop.c", R"(#include <ftrace.h>
+#include <string.h>
+#include <unistd.h>
+const char* site;
+__attribute__((noinline)) void nap(void) { site = __builtin_return_address(0); usleep(1); }
+int main(void) {
+  nap();
+  const int was_on = *site == (char)0xe8;
+  ftrace_stop();
+  return !was_on + 2 * (memcmp(site, "\x0f\x1f\x44\x00\x10", 5) != 0);
+})");
+  const std::string program = build("stop.c");
+  EXPECT_EQ(run({program, "--ftrace-record=recording"}).exit_code, 0);
+  // The log has no use for exits.
+  EXPECT_EQ(run({program, "--ftrace-out=log"}).exit_code, 1);
+}
+
+}  // namespace
+}  // namespace ftrace::test
