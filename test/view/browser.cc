@@ -82,6 +82,11 @@ class Browser::Connection {
   void navigate(const std::string& url) {
     const int before = loads_;
     call("Page.navigate", {{"url", url}});
+    await_load(before);
+  }
+
+  int loads() const { return loads_; }
+  void await_load(int before) {
     while (loads_ == before) receive();
   }
 
@@ -190,6 +195,13 @@ void Browser::click(const std::string& selector) {
     return (box.at(a).get<double>() + box.at(b).get<double>()) / 2;
   };
   click(Point{middle("left", "right"), middle("top", "bottom")});
+}
+
+void Browser::click_to_load(const std::string& selector) {
+  const int before = connection_->loads();
+  evaluate("one(" + json(selector).dump() + ").click()");
+  connection_->await_load(before);
+  settle();
 }
 
 void Browser::drag(Point from, Point to, Modifier modifier) {

@@ -25,6 +25,8 @@ class Browser {
   void open(const std::string& url);
   void click(Point point, int count = 1);
   void click(const std::string& selector);
+  // This is for a button that loads another page.
+  void click_to_load(const std::string& selector);
   void hover(Point point);
   void drag(Point from, Point to, Modifier modifier = kPlain);
   void wheel(Point point, Point distance, Modifier modifier = kPlain);

@@ -92,18 +92,36 @@ TEST_F(Server, NamesWhatIsWrongWithAQuestionAndGoesOn) {
   EXPECT_THAT(get(url + "status"), StartsWith("200 "));
 }
 
-TEST_F(Server, OutlivesTheRecordingBeingOverwritten) {
-  given(random_recording(1));
+TEST_F(Server, NeverMixesTwoVersionsOfTheFile) {
+  const std::string bytes = random_recording(1).bytes();
+  given(bytes);
   const std::string url = serve();
-  ASSERT_THAT(get(url + "summary"), StartsWith("200 "));
-  for (const std::string& bytes : {random_recording(2).bytes(), std::string()}) {
-    given(bytes);
+  const std::string figures = get(url + "summary");
+  const auto expect_all = [&](const std::string& start) {
     for (const char* question :
          {"summary?from=9999&to=555555", "call?thread=1&time=400000", "calls?function=8&limit=99",
           "spans?from=0&to=999999&grain=99&lanes=0,0,30", "search?text=x&time=0&thread=0&row=0"}) {
-      EXPECT_THAT(get(url + question), StartsWith("200 ")) << question;
+      EXPECT_THAT(get(url + question), StartsWith(start)) << question;
     }
-  }
+  };
+  EXPECT_EQ(get(url + "changed"), "200 false");
+  given(bytes.substr(0, 1000) + std::string(bytes.rbegin(), bytes.rend() - 1000));
+  expect_all("200 ");
+  given(std::string());
+  expect_all("409 The file has been overwritten.");
+  EXPECT_EQ(get(url + "changed"), "200 true");
+  EXPECT_EQ(get(url + "reopen"), "500 run is empty");
+
+  given(bytes);
+  EXPECT_EQ(get(url + "reopen"), "200 2");
+  EXPECT_THAT(get(url + "summary?version=1"), StartsWith("409 "));
+  EXPECT_TRUE(get(url + "summary?version=2") == figures);
+
+  // Another run of the same length differs in when it began.
+  std::string later = bytes;
+  later[offsetof(recording::FileHeader, origin_realtime_ns)] ^= 1;
+  given(later);
+  expect_all("409 ");
 }
 
 TEST_F(Server, OpensTheBrowserUnlessToldNotTo) {

@@ -117,7 +117,7 @@ TEST_P(Indexed, ARangeSumsUpAsTheReportDoes) {
     Arguments flags = {"--from=" + std::to_string(from) + "ns",
                        "--to=" + std::to_string(to) + "ns"};
     if (GetParam().skip != nullptr) flags.push_back(std::string("--skip=") + GetParam().skip);
-    EXPECT_EQ(rows_of(summaries.of_range(from, to)), rows(flags)) << from << " to " << to;
+    EXPECT_EQ(rows_of(summaries.of({from, to})), rows(flags)) << from << " to " << to;
   }
 }
 
@@ -153,6 +153,15 @@ TEST_P(Indexed, NoCallIsDroppedAtAnyGrainOrBudget) {
   }
 }
 
+TEST_P(Indexed, TheActivityCountsEachCallWhereItBegan) {
+  const view::Activity& activity = index->activity();
+  std::vector<uint64_t> expected(view::Activity::kCells);
+  for (const Call& call : plain.calls) {
+    expected.at((call.start_ns - activity.from_ns()) / activity.cell_ns())++;
+  }
+  EXPECT_EQ(activity.calls(), expected);
+}
+
 TEST_P(Indexed, AnyCallIsFoundWithItsCallers) {
   for (int i = 0; i < 300; i++) {
     auto call = plain.calls.begin() + random() % plain.calls.size();
@@ -170,12 +179,12 @@ TEST_P(Indexed, AnyCallIsFoundWithItsCallers) {
 TEST_P(Indexed, EachBinOfAHistogramLeadsToItsVeryCalls) {
   const uint64_t from = end_ns / 5;
   const uint64_t to = end_ns / 2;
-  const view::Summary summary = view::Summaries(*index).of_range(from, to);
+  const view::Summary summary = view::Summaries(*index).of({from, to});
   const reader::NameId name = *selection->trace().symbols.find("parse");
   const auto parse = std::ranges::find(summary.functions, name, &view::FunctionFigures::name);
   uint64_t binned = 0;
   for (const view::Bin& bin : view::bins_of(parse->durations)) {
-    const view::CallQuery query = {name, from, to, bin.at_least_ns, bin.below_ns, SIZE_MAX};
+    const view::CallQuery query = {name, {from, to}, bin.at_least_ns, bin.below_ns, SIZE_MAX};
     EXPECT_EQ(view::find_calls(*index, query).size(), bin.calls) << bin.at_least_ns;
     binned += bin.calls;
   }

@@ -1,6 +1,8 @@
 // The page in Chromium, from the server and from a saved file. Any message in the console fails a
 // test, and so does a request to anywhere else.
 
+#include <fstream>
+
 #include "test/view/browser.h"
 #include "test/view/view_test.h"
 #include "tool/reader/trace/open_trace.h"
@@ -10,6 +12,7 @@ namespace ftrace::test {
 namespace {
 
 using testing::ContainsRegex;
+using testing::Each;
 using testing::IsEmpty;
 using testing::MatchesRegex;
 using testing::StartsWith;
@@ -261,6 +264,35 @@ TEST_P(Page, ADraggedRangeHasTheFiguresOfTheReport) {
   }
 }
 
+TEST_P(Page, OneThreadHasTheFiguresOfTheReport) {
+  given(random_recording(11));
+  open("#sort=name&call=1,0,400000");
+  browser.press("t");
+  EXPECT_EQ(browser.evaluate("one('#thread').selectedOptions[0].text"), "server 101");
+  EXPECT_EQ(cells(".functions"), rows({"--thread=101"}));
+  browser.press("t");
+  EXPECT_EQ(cells(".functions"), rows());
+
+  open("#sort=name&thread=2&range=200000,700000");
+  EXPECT_EQ(cells(".functions"), rows({"--thread=102", "--from=200us", "--to=700us"}));
+  choose_function("parse");
+  browser.click("[data-key=tail]");
+  EXPECT_THAT(cells("#function .calls"), AllOf(Not(IsEmpty()), Each(StartsWith("server 102"))));
+}
+
+TEST_P(Page, APinnedThreadComesFirst) {
+  given(one_slow_request());
+  open();
+  const auto click_the_top_row = [&] {
+    browser.click(at(1'000'000, 49));
+    return selected();
+  };
+  browser.click(Point{at(kEnd, 0).x - 15, at(0, kGapY - 18).y});
+  EXPECT_THAT(click_the_top_row(), StartsWith("worker,"));
+  browser.press("p");
+  EXPECT_THAT(click_the_top_row(), StartsWith("main,"));
+}
+
 TEST_P(Page, SortsTheTableAndDrawsTheFlameGraphBothWaysUp) {
   given(two_requests());
   open();
@@ -435,6 +467,26 @@ TEST_P(Page, ReachesTheLastOfAThousandThreadsAndADepthOfTenThousand) {
   browser.click("[data-key='All its calls']");
   open("#tab=flame&range=0,1500000&focus=" + field("function"));
   EXPECT_THAT(frames(), Contains(StartsWith("100 parse ")));
+}
+
+using ServedPage = Page;
+INSTANTIATE_TEST_SUITE_P(, ServedPage, testing::Values(Mode::kServed));
+
+TEST_P(ServedPage, AGrowingRecordingShowsWhatIsWholeAndThenTheRest) {
+  const std::string bytes = random_recording(2).bytes();
+  given(bytes.substr(0, bytes.size() / 2));
+  const Lines first_half = rows();
+  open("#sort=name");
+  EXPECT_EQ(browser.evaluate("one('#changed').hidden"), "true");
+  std::ofstream(work.path("run"), std::ios::app) << bytes.substr(bytes.size() / 2);
+
+  open("#sort=name");
+  EXPECT_EQ(cells(".functions"), first_half);
+  EXPECT_THAT(text("#changed"), HasSubstr("The file has changed"));
+  EXPECT_EQ(browser.evaluate("one('#changed').hidden"), "false");
+  browser.click_to_load("#reopen");
+  EXPECT_NE(rows(), first_half);
+  EXPECT_EQ(cells(".functions"), rows());
 }
 
 using SavedPage = Page;

@@ -44,11 +44,12 @@ void write_page(const ViewRequest& request) {
 }
 
 void serve_page(const ViewRequest& request) {
-  const Selection selection = request.open();
-  progress::end();
-  const view::Index index(selection);
-  view::Api api(index);
-  view::serve(api, request.port.value_or(0), [&](const std::string& url, int port) {
+  view::ServedFile file(request.file, [&] {
+    Selection selection = request.open();
+    progress::end();
+    return selection;
+  });
+  view::serve(file, request.port.value_or(0), [&](const std::string& url, int port) {
     // These signals are the usual way to end, and there is nothing to save.
     for (const int stop : {SIGINT, SIGTERM}) std::signal(stop, [](int) { _exit(kExitSuccess); });
     Output out("-");

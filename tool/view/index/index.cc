@@ -22,9 +22,22 @@ uint64_t bytes_of(std::span<const reader::Segment> segments) {
   return bytes;
 }
 
+Activity no_activity_yet(const reader::Selection& selection) {
+  uint64_t from_ns = UINT64_MAX;
+  uint64_t to_ns = 0;
+  for (const reader::Thread* thread : selection.threads()) {
+    const uint64_t ticks = thread->segments.front().start_ticks;
+    from_ns = std::min(from_ns, selection.trace().time.nanoseconds_at(ticks));
+    to_ns = std::max(to_ns, thread->process->end_ns);
+  }
+  const reader::Window& window = selection.window();
+  return {std::max(std::min(from_ns, to_ns), window.from_ns), std::min(to_ns, window.to_ns)};
+}
+
 }  // namespace
 
-Index::Index(const reader::Selection& selection, uint64_t memory_bytes) : selection_(selection) {
+Index::Index(const reader::Selection& selection, uint64_t memory_bytes)
+    : selection_(selection), activity_(no_activity_yet(selection)) {
   for (const reader::Thread* thread : selection.threads()) {
     threads_.emplace_back().thread = thread;
     event_bytes_ += bytes_of(thread->segments);
@@ -144,7 +157,7 @@ bool Index::can_afford(size_t cost_bytes, uint64_t chunk_bytes) const {
 
 void Index::index_segments(ThreadIndex& thread, std::vector<ChunkFunction>& functions) {
   const std::vector<reader::Segment>& segments = thread.thread->segments;
-  Indexer indexer(thread, functions);
+  Indexer indexer(thread, activity_, functions);
   reader::Decoder decoder(trace(), *thread.thread, indexer);
   ChunkPlace place;
   while (decoder.advance()) {
@@ -169,7 +182,7 @@ void Index::index_segments(ThreadIndex& thread, std::vector<ChunkFunction>& func
 }
 
 void Index::index_filtered(ThreadIndex& thread, std::vector<ChunkFunction>& functions, Tape& tape) {
-  Indexer indexer(thread, functions);
+  Indexer indexer(thread, activity_, functions);
   TapeWriter writer(tape, indexer);
   reader::Playback playback(selection_, *thread.thread, writer);
   while (playback.advance()) {

@@ -14,6 +14,7 @@
 
 #include "tool/reader/trace/labels.h"
 #include "tool/reader/trace/selection.h"
+#include "tool/view/index/activity.h"
 #include "tool/view/index/parallel.h"
 #include "tool/view/index/tape.h"
 #include "tool/view/index/thread_index.h"
@@ -31,6 +32,7 @@ class Index {
   const reader::Selection& selection() const { return selection_; }
   const reader::Trace& trace() const { return selection_.trace(); }
   const std::deque<ThreadIndex>& threads() const { return threads_; }
+  const Activity& activity() const { return activity_; }
   // The size of the events in the trace.
   uint64_t event_bytes() const { return event_bytes_; }
 
@@ -62,6 +64,7 @@ class Index {
 
   const reader::Selection& selection_;
   std::deque<ThreadIndex> threads_;
+  Activity activity_;
   std::optional<Tape> tape_;
   uint64_t event_bytes_ = 0;
   uint64_t event_bytes_per_index_byte_ = 0;

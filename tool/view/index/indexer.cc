@@ -27,6 +27,12 @@ size_t Indexer::cost_of_cut() const {
          new_long_calls * (sizeof(LongCall) + sizeof(Run));
 }
 
+void Indexer::move_to_cell(size_t cell) {
+  activity_.add(cell_, calls_ - std::exchange(counted_calls_, calls_));
+  cell_ = cell;
+  cell_end_ns_ = activity_.end_of(cell);
+}
+
 void Indexer::append_run(uint32_t row, const Level& level) {
   if (index_.rows.size() <= row) index_.rows.resize(row + 1);
   std::vector<Run>& runs = index_.rows[row];
@@ -120,6 +126,7 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
   chunk.functions = take_functions();
   chunks.push_back(std::move(chunk));
   index_.calls = calls_;
+  move_to_cell(cell_);
 }
 
 }  // namespace ftrace::view

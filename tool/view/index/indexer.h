@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tool/view/index/activity.h"
 #include "tool/view/index/thread_index.h"
 
 namespace ftrace::view {
@@ -15,11 +16,14 @@ class Indexer final : public reader::CallSink {
  public:
   // `functions` has an empty entry for each name, and has so again after each cut. It is lent
   // because a trace may have very many names and very many threads.
-  Indexer(ThreadIndex& index, std::vector<ChunkFunction>& functions)
-      : index_(index), functions_(functions) {}
+  Indexer(ThreadIndex& index, Activity& activity, std::vector<ChunkFunction>& functions)
+      : index_(index), activity_(activity), functions_(functions) {}
 
   void enter(const Frame& frame) override {
     note_time(frame.start_ns);
+    if (frame.start_ns >= cell_end_ns_) [[unlikely]] {
+      move_to_cell(activity_.cell_of(frame.start_ns));
+    }
     if (++depth_ + kFirstCallRow >= levels_.size()) [[unlikely]] {
       levels_.resize(2 * levels_.size());
     }
@@ -106,12 +110,14 @@ class Indexer final : public reader::CallSink {
     return function;
   }
 
+  void move_to_cell(size_t cell);
   void append_run(uint32_t row, const Level& level);
   void extend_long_call(const OpenCall& call, uint64_t end_ns, uint64_t self_ns, uint8_t flags);
   void add_long_call(const Frame& frame);
   std::vector<ChunkFunction> take_functions();
 
   ThreadIndex& index_;
+  Activity& activity_;
   std::vector<ChunkFunction>& functions_;
   std::vector<NameId> used_names_;
   std::vector<Level> levels_ = std::vector<Level>(16);  // by row
@@ -124,6 +130,11 @@ class Indexer final : public reader::CallSink {
   uint64_t first_ns_ = UINT64_MAX;
   uint64_t last_ns_ = 0;
   uint64_t calls_ = 0;
+
+  // The calls after the first `counted_calls_` began in this cell, and are yet to be added to it.
+  size_t cell_ = 0;
+  uint64_t cell_end_ns_ = 0;
+  uint64_t counted_calls_ = 0;
 };
 
 }  // namespace ftrace::view

@@ -136,16 +136,33 @@ export class App {
     this[how]({call: {thread, depth, start}, marker: undefined, view, ...change});
   }
 
-  // Returns the figures of the chosen range, or nothing while they are being worked out.
+  // Returns the figures of the chosen scope, or nothing while they are being worked out.
   summary(): model.Summary|undefined {
-    const range = this.range();
-    const summary = this.summaries.get(range ?? 'all', () => this.source.summary(range));
+    const scope = this.scope();
+    const summary = this.summaries.get(scope, () => this.source.summary(scope));
     this.awaitsSummary = !summary;
     return summary;
   }
 
-  range(): model.Range|undefined {
-    return this.overview.isTimed ? this.state.range : undefined;
+  scope(): model.Scope {
+    const {isTimed} = this.overview;
+    const {range, thread} = this.state;
+    return {
+      range: isTimed ? range : undefined,
+      thread: this.canChooseThread() ? thread : undefined
+    };
+  }
+
+  // A saved page with no timeline has only the figures of all threads together.
+  canChooseThread(): boolean {
+    return this.threads.length > 1 && (this.overview.isTimed || !this.source.isSavedPage);
+  }
+
+  // Returns "this range", "this thread" and so on.
+  scopeName(): string {
+    const {range, thread} = this.scope();
+    if (thread === undefined) return range ? 'this range' : 'this trace';
+    return range ? 'this range of this thread' : 'this thread';
   }
 
   private stateInUrl(): State {

@@ -2,7 +2,8 @@
 
 // Typing, the help and the browser's own shortcuts come first.
 export function isShortcut(event: KeyboardEvent): boolean {
-  const isTaken = event.target instanceof Element && event.target.closest('input, dialog') !== null;
+  const isTaken =
+      event.target instanceof Element && event.target.closest('input, select, dialog') !== null;
   return !(isTaken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
 }
 

@@ -1,18 +1,21 @@
 // Starts the viewer, on the data inside the page if there is any, and else on the server's.
 
 import {App} from './app';
+import {addDividers} from './dividers';
 import {byId} from './dom';
 import {FileSource} from './file/file_source';
 import {hasData} from './file/unpack';
 import {addHeader} from './header';
 import {addInspector} from './panels/inspector';
 import {addLowerPanels} from './panels/lower';
+import {offerToReopen} from './reopen';
 import {addSearch} from './search';
 import {ServerSource} from './server_source';
 import {addTimeline} from './timeline/timeline';
 
 async function start(): Promise<void> {
-  const source = hasData() ? await FileSource.open() : new ServerSource();
+  const source = hasData() ? await FileSource.open() : await ServerSource.open();
+  offerToReopen(source);
   // In this order, the overview has its labels if the status says that the index is complete.
   const status = await source.status();
   const overview = await source.overview();
@@ -25,6 +28,7 @@ async function start(): Promise<void> {
   addInspector(app);
   addSearch(app);
   addHeader(app);
+  addDividers();
 }
 
 start().catch((error) => {

@@ -6,6 +6,12 @@ export interface Range {
   to: number;
 }
 
+// What the lower panels sum up. Without a range it is the whole run, and without a thread all.
+export interface Scope {
+  range?: Range;
+  thread?: number;
+}
+
 export interface Overview {
   file: string;
   isLog: boolean;
@@ -32,6 +38,8 @@ export interface Status {
   summaryProgress: number;
   problems: string[];
   threads: number[];  // the fields of ThreadStatus, for each thread in turn
+  // How many calls began in each cell of the run. `cell` is the length of one.
+  activity: {from: number, cell: number, calls: number[]};
 }
 
 export interface ThreadStatus {
@@ -117,9 +125,8 @@ export interface CallDetail {
   hasMoreMarkers: boolean;
 }
 
-export interface CallQuery {
+export interface CallQuery extends Scope {
   name?: number;  // without it, the outermost calls are meant
-  range?: Range;
   atLeast: number;
   below?: number;
   limit: number;
@@ -164,6 +171,11 @@ export interface Source {
   readonly grain: number;
   readonly isSavedPage: boolean;
 
+  // The promise is kept once the file has grown or been replaced, which may be never.
+  awaitChange(): Promise<void>;
+  // After this, a reload of the page shows the file as it is now.
+  reopen(): Promise<void>;
+
   overview(): Promise<Overview>;
   status(): Promise<Status>;
   // A later request with the same `purpose` may make this one fail as Superseded.
@@ -173,7 +185,7 @@ export interface Source {
   calls(query: CallQuery): Promise<Call[]>;
   // This finds the first match at `start` or after it; going backwards, the last one before it.
   search(text: string, start: Place, backwards: boolean): Promise<Place|null>;
-  summary(range?: Range): Promise<Summary>;
+  summary(scope: Scope): Promise<Summary>;
   excerpt(name: number): Promise<SourceExcerpt|null>;
 }
 

@@ -4,6 +4,8 @@ import * as model from './model';
 
 type Parameters = Record<string, string|number|undefined>;
 
+const CHANGE_PERIOD_MS = 2000;
+
 function unpackSpans(numbers: number[]): model.Span[] {
   const spans: model.Span[] = [];
   for (let i = 0; i < numbers.length; i += 6) {
@@ -24,10 +26,17 @@ export class ServerSource implements model.Source {
   readonly isSavedPage = false;
   // With this in their slots, the requests of two tabs do not call each other off.
   private readonly tab = Math.random().toString(36).slice(2);
+  private version?: number;
+
+  static async open(): Promise<ServerSource> {
+    const source = new ServerSource();
+    source.version = await source.ask('version');
+    return source;
+  }
 
   private async ask<T>(question: string, parameters: Parameters = {}, slot?: string): Promise<T> {
     const query = new URLSearchParams(slot ? {slot: `${this.tab}-${slot}`} : {});
-    for (const [name, value] of Object.entries(parameters)) {
+    for (const [name, value] of Object.entries({...parameters, version: this.version})) {
       if (value !== undefined) query.set(name, `${value}`);
     }
     const response = await fetch(`${question}?${query}`).catch(() => {
@@ -36,6 +45,16 @@ export class ServerSource implements model.Source {
     if (response.status === 204) throw new model.Superseded();
     if (!response.ok) throw new Error(await response.text());
     return response.json();
+  }
+
+  async awaitChange(): Promise<void> {
+    while (document.hidden || !await this.ask('changed')) {
+      await new Promise((resolve) => setTimeout(resolve, CHANGE_PERIOD_MS));
+    }
+  }
+
+  async reopen(): Promise<void> {
+    await this.ask('reopen');
   }
 
   overview(): Promise<model.Overview> {
@@ -59,17 +78,17 @@ export class ServerSource implements model.Source {
     return this.ask('call', {thread, time, depth});
   }
 
-  calls({name, range, atLeast, below, limit}: model.CallQuery): Promise<model.Call[]> {
+  calls({name, range, thread, atLeast, below, limit}: model.CallQuery): Promise<model.Call[]> {
     const slot = name === undefined ? 'slow' : 'calls';
-    return this.ask('calls', {function: name, ...range, atLeast, below, limit}, slot);
+    return this.ask('calls', {function: name, ...range, thread, atLeast, below, limit}, slot);
   }
 
   search(text: string, start: model.Place, backwards: boolean): Promise<model.Place|null> {
     return this.ask('search', {text, ...start, backwards: backwards ? 1 : undefined}, 'search');
   }
 
-  summary(range?: model.Range): Promise<model.Summary> {
-    return this.ask('summary', {...range}, 'summary');
+  summary({range, thread}: model.Scope): Promise<model.Summary> {
+    return this.ask('summary', {...range, thread}, 'summary');
   }
 
   excerpt(name: number): Promise<model.SourceExcerpt|null> {

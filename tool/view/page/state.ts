@@ -17,10 +17,13 @@ export interface State {
   scroll: number;
   opened: number[];  // threads that show all their levels
   closed: number[];  // threads that show one level
+  pinned: number[];  // threads that come first
   call?: CallId;
   marker?: {thread: number, time: number};
 
-  range?: Range;  // what the lower panels sum up
+  // These two are what the lower panels sum up.
+  range?: Range;
+  thread?: number;
   tab?: typeof TABS[number];
   sort?: typeof SORTS[number];
   reversed: boolean;
@@ -40,9 +43,11 @@ export function toFragment(state: State): string {
     y: state.scroll > 0 && Math.round(state.scroll),
     open: state.opened,
     closed: state.closed,
+    pinned: state.pinned,
     call: call && [call.thread, call.depth, call.start],
     marker: marker && [marker.thread, marker.time],
     range: range && [range.from, range.to],
+    thread: state.thread,
     tab: state.tab,
     sort: state.sort,
     reversed: state.reversed && 1,
@@ -84,9 +89,11 @@ export function fromFragment(fragment: string, threadCount: number, nameCount: n
     scroll: integers('y')[0] ?? 0,
     opened: integers('open'),
     closed: integers('closed'),
+    pinned: [...new Set(integers('pinned'))].filter((pinned) => pinned < threadCount),
     call: thread < threadCount && start >= 0 ? {thread, depth, start} : undefined,
     marker: markerThread < threadCount && time >= 0 ? {thread: markerThread, time} : undefined,
     range: rangeOf(integers('range')),
+    thread: integers('thread').find((chosen) => chosen < threadCount),
     tab: oneOf('tab', TABS),
     sort: oneOf('sort', SORTS),
     reversed: fields.has('reversed'),

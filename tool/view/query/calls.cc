@@ -73,9 +73,10 @@ std::vector<Candidate> find_candidates(const Index& index, const CallQuery& quer
   const uint32_t octaves = (highest | (highest - 1)) & ~(octave_bit(query.at_least_ns) - 1);
   std::vector<Candidate> candidates;
   for (uint32_t number = 0; number < index.threads().size(); number++) {
+    if (!query.scope.has_thread(number)) continue;
     const ThreadIndex& thread = index.threads()[number];
-    const size_t end = thread.chunks_until(query.to_ns);
-    for (uint32_t i = thread.first_chunk_from(query.from_ns); i < end; i++) {
+    const size_t end = thread.chunks_until(query.scope.to_ns);
+    for (uint32_t i = thread.first_chunk_from(query.scope.from_ns); i < end; i++) {
       const Chunk& chunk = thread.chunks[i];
       std::span<const ChunkFunction> functions = chunk.functions;
       if (query.function) {
@@ -87,7 +88,8 @@ std::vector<Candidate> find_candidates(const Index& index, const CallQuery& quer
         const uint64_t bound = function.longest_ns == UINT32_MAX ? UINT64_MAX : function.longest_ns;
         // The end of the range may shorten a call into any lower octave.
         const bool may_be_cut =
-            query.to_ns != UINT64_MAX && query.to_ns - std::min(chunk.end_ns, query.to_ns) < bound;
+            query.scope.to_ns != UINT64_MAX &&
+            query.scope.to_ns - std::min(chunk.end_ns, query.scope.to_ns) < bound;
         if (bound >= query.at_least_ns && ((function.octaves & octaves) != 0 || may_be_cut)) {
           longest_ns = std::max(longest_ns.value_or(0), bound);
         }
@@ -103,8 +105,8 @@ bool matches(const CallQuery& query, const Call& call) {
   if (query.function ? call.name != *query.function : !call.is_outermost) return false;
   const uint8_t excluded = query.function ? kUntimed | kContinued : kUntimed;
   if (!call.began_here || (call.flags & excluded) != 0) return false;
-  if (call.start_ns < query.from_ns || call.start_ns >= query.to_ns) return false;
-  const uint64_t duration = std::min(call.end_ns, query.to_ns) - call.start_ns;
+  if (call.start_ns < query.scope.from_ns || call.start_ns >= query.scope.to_ns) return false;
+  const uint64_t duration = std::min(call.end_ns, query.scope.to_ns) - call.start_ns;
   return duration >= query.at_least_ns && duration < query.below_ns;
 }
 

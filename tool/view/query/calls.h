@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tool/view/query/call_visitor.h"
+#include "tool/view/query/scope.h"
 
 namespace ftrace::view {
 
@@ -29,9 +30,8 @@ CallDetail describe_call(const Index& index, uint32_t thread, uint64_t time_ns, 
 struct CallQuery {
   // With no function, the query is for the outermost calls, which are what --ftrace-slow kept.
   std::optional<NameId> function;
-  // A call begins within this range, and its duration is counted up to the range's end.
-  uint64_t from_ns = 0;
-  uint64_t to_ns = UINT64_MAX;
+  // A call begins within this, and its duration is counted up to the end of this.
+  Scope scope = {};
   uint64_t at_least_ns = 0;
   uint64_t below_ns = UINT64_MAX;
   size_t limit = 0;

@@ -1,6 +1,7 @@
 #include "tool/view/query/summaries.h"
 
 #include <algorithm>
+#include <map>
 
 namespace ftrace::view {
 namespace {
@@ -124,11 +125,12 @@ struct Summaries::Part {
 
 void Summaries::divide() {
   const uint64_t enough_bytes = std::max(section_bytes_, index_.event_bytes() / kMaxSections);
-  for (const ThreadIndex& thread : index_.threads()) {
+  for (uint32_t number = 0; number < index_.threads().size(); number++) {
+    const ThreadIndex& thread = index_.threads()[number];
     uint64_t bytes = enough_bytes;
     for (size_t i = 0; i < thread.chunks.size(); i++) {
       if (bytes >= enough_bytes) {
-        sections_.push_back({&thread, i, i});
+        sections_.push_back({number, i, i});
         bytes = 0;
       }
       sections_.back().last_chunk = i;
@@ -140,7 +142,7 @@ void Summaries::divide() {
 // Returns null if the section is outside the range.
 std::shared_ptr<const Summaries::Part> Summaries::part_of(Section& section, uint64_t from_ns,
                                                           uint64_t to_ns) {
-  const ThreadIndex& thread = *section.thread;
+  const ThreadIndex& thread = index_.threads()[section.thread];
   const bool is_inside = thread.chunks[section.first_chunk].start_ns >= from_ns &&
                          thread.chunks[section.last_chunk].end_ns < to_ns;
   if (!is_inside) {
@@ -163,21 +165,32 @@ std::shared_ptr<const Summaries::Part> Summaries::part_of(Section& section, uint
   return part;
 }
 
-Summary Summaries::of_range(uint64_t from_ns, uint64_t to_ns, const Cancellation& cancellation) {
+Summary Summaries::of(const Scope& scope, const Cancellation& cancellation) {
+  const uint64_t from_ns = scope.from_ns;
+  const uint64_t to_ns = scope.to_ns;
   index_.await(cancellation);
   std::call_once(divided_, &Summaries::divide, this);
   Summary sum;
-  std::mutex sum_mutex;
+  const auto add = [&](const Part& part) {
+    sum.add(part.summary);
+    for (const LongCall* call : part.unended) {
+      sum.functions[sum.function_index(call->frame.name)].durations.add(
+          std::min(call->end_ns, to_ns) - call->frame.start_ns);
+    }
+  };
+  // The parts are added in order, so that the same question always gets the same answer.
+  std::mutex mutex;
+  std::map<size_t, std::shared_ptr<const Part>> waiting;
+  size_t next = 0;
   run_in_parallel(from_ns < to_ns ? sections_.size() : 0, [&](size_t number, size_t /*worker*/) {
     cancellation.check();
     progress_ = static_cast<double>(number) / static_cast<double>(sections_.size());
-    const std::shared_ptr<const Part> part = part_of(sections_[number], from_ns, to_ns);
-    if (!part) return;
-    const std::lock_guard lock(sum_mutex);
-    sum.add(part->summary);
-    for (const LongCall* call : part->unended) {
-      sum.functions[sum.function_index(call->frame.name)].durations.add(
-          std::min(call->end_ns, to_ns) - call->frame.start_ns);
+    Section& section = sections_[number];
+    auto part = scope.has_thread(section.thread) ? part_of(section, from_ns, to_ns) : nullptr;
+    const std::lock_guard lock(mutex);
+    waiting[number] = std::move(part);
+    for (; waiting.contains(next); waiting.erase(next++)) {
+      if (waiting[next]) add(*waiting[next]);
     }
   });
   return sum;

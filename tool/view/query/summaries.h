@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tool/view/index/index.h"
+#include "tool/view/query/scope.h"
 #include "tool/view/query/summary.h"
 
 namespace ftrace::view {
@@ -21,15 +22,15 @@ class Summaries {
   explicit Summaries(const Index& index, uint64_t section_bytes = kDefaultSectionBytes)
       : index_(index), section_bytes_(section_bytes) {}
 
-  // Gives the figures of `ftrace report --from --to`. Waits for the index.
-  Summary of_range(uint64_t from_ns, uint64_t to_ns, const Cancellation& cancellation = {});
+  // Gives the figures of `ftrace report --from --to --thread`. Waits for the index.
+  Summary of(const Scope& scope, const Cancellation& cancellation = {});
   // How far the latest range has come, from 0 to 1.
   double progress() const { return progress_; }
 
  private:
   struct Part;
   struct Section {
-    const ThreadIndex* thread;
+    uint32_t thread;
     size_t first_chunk;
     size_t last_chunk;
     std::shared_ptr<const Part> kept = {};

@@ -79,10 +79,16 @@ class Question {
     return request;
   }
 
+  Scope scope() const {
+    return {
+        .from_ns = number_or("from", 0),
+        .to_ns = number_or("to", UINT64_MAX),
+        .thread = has("thread") ? std::optional(checked_thread(number("thread"))) : std::nullopt};
+  }
+
   CallQuery calls() const {
     return {.function = has("function") ? std::optional(function()) : std::nullopt,
-            .from_ns = number_or("from", 0),
-            .to_ns = number_or("to", UINT64_MAX),
+            .scope = scope(),
             .at_least_ns = number_or("atLeast", 0),
             .below_ns = number_or("below", UINT64_MAX),
             .limit = number("limit", kMaxCalls)};
@@ -127,10 +133,7 @@ std::optional<std::string> Api::answer(const std::string& question, const Parame
     return to_json(
         search(index_, asked.text("text"), asked.place(), asked.has("backwards"), *slot));
   }
-  if (question == "summary") {
-    return summary_json(index_, summaries_.of_range(asked.number_or("from", 0),
-                                                    asked.number_or("to", UINT64_MAX), *slot));
-  }
+  if (question == "summary") return summary_json(index_, summaries_.of(asked.scope(), *slot));
   return std::nullopt;
 }
 

@@ -124,7 +124,7 @@ PackedSpans finest_spans(const Index& index, size_t room_bytes) {
 
 // Everything but the timeline. It names no function that did not run, and has no source text.
 std::string figures_elements(const Index& index, size_t room_bytes) {
-  const Summary summary = Summaries(index).of_range(0, UINT64_MAX);
+  const Summary summary = Summaries(index).of({});
   std::vector<bool> shown(index.trace().symbols.name_count());
   std::fill_n(shown.begin(), reader::kFirstFunctionName, true);
   std::map<NameId, SourceExcerpt> places;

@@ -149,6 +149,10 @@ std::string status_json(const Index& index, double summary_progress) {
                      has_begun ? thread.chunks.back().end_ns : 0, thread.calls, thread.complete});
   }
   reply["threads"] = threads;
+  json& activity = reply["activity"];
+  activity["from"] = index.activity().from_ns();
+  activity["cell"] = index.activity().cell_ns();
+  activity["calls"] = index.activity().calls();
   return text_of(reply);
 }
 

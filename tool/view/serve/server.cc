@@ -23,6 +23,7 @@ enum Status {
   kForbidden = 403,
   kNotFound = 404,
   kWrongMethod = 405,
+  kConflict = 409,
   kFailed = 500,
 };
 
@@ -48,7 +49,7 @@ bool names_loopback(std::string_view host) {
 
 class Site {
  public:
-  explicit Site(Api& api) : api_(api) {}
+  explicit Site(ServedFile& file) : file_(file) {}
 
   const std::string& root() const { return root_; }
 
@@ -68,20 +69,22 @@ class Site {
     if (name.empty()) return {kOk, page_, "text/html; charset=utf-8"};
     try {
       std::optional<std::string> answer =
-          api_.answer(name, {request.params.begin(), request.params.end()});
+          file_.answer(name, {request.params.begin(), request.params.end()});
       if (!answer) return {kNotFound, "There is no such page.\n"};
       return {kOk, std::move(*answer), "application/json"};
     } catch (const Cancelled&) {
       return {kNoContent};
     } catch (const BadQuestion& error) {
       return {kBadRequest, error.what()};
+    } catch (const Outdated& error) {
+      return {kConflict, error.what()};
     } catch (const std::exception& error) {
       return {kFailed, reader::printable(error.what())};
     }
   }
 
  private:
-  Api& api_;
+  ServedFile& file_;
   std::string root_ = "/" + random_token() + "/";
   std::string page_ = page_html();
 };
@@ -102,8 +105,9 @@ void send(Reply reply, httplib::Response& response) {
 
 }  // namespace
 
-void serve(Api& api, uint16_t port, const std::function<void(const std::string&, int)>& ready) {
-  const Site site(api);
+void serve(ServedFile& file, uint16_t port,
+           const std::function<void(const std::string&, int)>& ready) {
+  const Site site(file);
   httplib::Server server;
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   server.set_tcp_nodelay(true);

@@ -5,12 +5,13 @@
 #include <functional>
 #include <string>
 
-#include "tool/view/serve/api.h"
+#include "tool/view/serve/served_file.h"
 
 namespace ftrace::view {
 
 // With port 0 the system picks one. Calls `ready` with the URL and the port once connections are
 // accepted, and then serves until the process ends.
-void serve(Api& api, uint16_t port, const std::function<void(const std::string&, int)>& ready);
+void serve(ServedFile& file, uint16_t port,
+           const std::function<void(const std::string&, int)>& ready);
 
 }  // namespace ftrace::view

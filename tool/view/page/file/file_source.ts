@@ -27,6 +27,12 @@ export class FileSource implements model.Source {
     return new FileSource(overview, await unpackRows(overview.threads.length));
   }
 
+  awaitChange(): Promise<void> {
+    return new Promise(() => undefined);
+  }
+
+  async reopen(): Promise<void> {}
+
   async overview(): Promise<model.Overview> {
     return this.about;
   }
@@ -35,8 +41,8 @@ export class FileSource implements model.Source {
     return unpackJson('status');
   }
 
-  async summary(range?: model.Range): Promise<model.Summary> {
-    return range ? summarize(this.rows, range) : this.wholeRun;
+  async summary(scope: model.Scope): Promise<model.Summary> {
+    return scope.range || scope.thread !== undefined ? summarize(this.rows, scope) : this.wholeRun;
   }
 
   async excerpt(name: number): Promise<model.SourceExcerpt|null> {
@@ -69,8 +75,8 @@ export class FileSource implements model.Source {
     return {stack, markers: markers.slice(0, MAX_MARKERS), hasMoreMarkers};
   }
 
-  async calls({name, range, atLeast, below = Infinity, limit}: model.CallQuery):
-      Promise<model.Call[]> {
+  async calls(query: model.CallQuery): Promise<model.Call[]> {
+    const {name, range, atLeast, below = Infinity, limit} = query;
     const {rows} = this;
     const {from, to} = range ?? {from: 0, to: Infinity};
     const excluded = name === undefined ? model.UNTIMED : model.UNTIMED | model.CONTINUED;
@@ -82,6 +88,7 @@ export class FileSource implements model.Source {
       if (found.length === limit) tooShort = found[limit - 1].end - found[limit - 1].start;
     };
     this.forEachRow(model.FIRST_CALL_ROW, (thread, row) => {
+      if (thread !== (query.thread ?? thread)) return;
       const [first, end] = rows.touching(thread, row, from, to);
       for (let i = first; i < end; i++) {
         const start = rows.start[i];

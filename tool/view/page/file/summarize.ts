@@ -199,8 +199,9 @@ class Summarizer {
   }
 }
 
-export function summarize(rows: Rows, range: model.Range): model.Summary {
-  const summarizer = new Summarizer(rows, range);
-  for (const thread of rows.bounds.keys()) summarizer.addThread(thread);
+export function summarize(rows: Rows, {range, thread}: model.Scope): model.Summary {
+  const summarizer = new Summarizer(rows, range ?? {from: 0, to: Infinity});
+  for (const each of thread === undefined ? rows.bounds.keys() : [thread])
+    summarizer.addThread(each);
   return summarizer.result();
 }

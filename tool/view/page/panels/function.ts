@@ -31,7 +31,8 @@ export class FunctionPanel {
     }
     fill(byId('function'), [summary, name, durations, calls, call, app.colours], () => {
       if (figures) return this.content(summary, figures, calls);
-      if (name !== undefined) return [sentence(`${app.name(name)} did not run in this range.`)];
+      if (name !== undefined)
+        return [sentence(`${app.name(name)} did not run in ${app.scopeName()}.`)];
       const durationsToo = app.overview.isTimed ? ', and how long its calls took' : '';
       return [sentence(`Choose a function to see its callers and callees${durationsToo}.`)];
     });
@@ -39,7 +40,7 @@ export class FunctionPanel {
 
   private load(durations: Durations): Call[]|undefined {
     const {app} = this;
-    const query = {name: app.state.name, range: app.range(), ...durations, limit: MAX_CALLS};
+    const query = {name: app.state.name, ...app.scope(), ...durations, limit: MAX_CALLS};
     return this.calls.get(query, () => app.source.calls(query));
   }
 

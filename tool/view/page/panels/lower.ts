@@ -12,12 +12,11 @@ import {FunctionPanel} from './function';
 import {drawFunctionTable} from './function_table';
 import {SlowCallsPanel} from './slow_calls';
 
-const LEAST_PANEL_PIXELS = 110;
-
-function scope(app: App): Content[] {
-  const range = app.range();
+function rangeContent(app: App): Content[] {
+  const {range} = app.scope();
   if (!app.overview.isTimed) return [];
-  if (!range) return ['Whole run. Drag across the timeline to sum up a part of it.'];
+  if (!range)
+    return [element('span', {}, 'Whole run. Drag across the timeline to sum up a part of it.')];
   const exact = `--from=${range.from}ns --to=${range.to}ns`;
   const clear = () => app.choose({range: undefined, durations: undefined});
   return [
@@ -30,9 +29,11 @@ function scope(app: App): Content[] {
 // Says what the figures leave out.
 function caveat(app: App, summary: Summary): string {
   const texts = [];
-  if (app.range() && app.source.grain > 0) {
+  const {range, thread} = app.scope();
+  if ((range || thread !== undefined) && app.source.grain > 0) {
     texts.push(
-        `In this saved page, a range counts only the calls of ${duration(app.source.grain)} ` +
+        `In this saved page, ${app.scopeName()} counts only the calls of ${
+            duration(app.source.grain)} ` +
         'or longer. The time of the others is in their callers’ self time.');
   }
   if (summary.overflowed) {
@@ -46,21 +47,15 @@ function caveat(app: App, summary: Summary): string {
   return texts.join(' ');
 }
 
-function addDivider(): void {
-  const divider = byId('divider');
-  const lower = byId('lower');
-  const resize = (height: number) => {
-    const most = byId('workspace').clientHeight - LEAST_PANEL_PIXELS;
-    lower.style.flexBasis = `${Math.min(Math.max(height, LEAST_PANEL_PIXELS), most)}px`;
-  };
-  divider.addEventListener('pointerdown', (event) => divider.setPointerCapture(event.pointerId));
-  divider.addEventListener('pointermove', (event) => {
-    if (divider.hasPointerCapture(event.pointerId)) resize(innerHeight - event.clientY);
+function addThreadChoice(app: App): void {
+  const choice = byId<HTMLSelectElement>('thread');
+  choice.hidden = !app.canChooseThread();
+  for (const thread of app.threads.keys())
+    choice.add(new Option(app.threadName(thread), `${thread}`));
+  choice.addEventListener('change', () => {
+    app.choose({thread: choice.value === '' ? undefined : Number(choice.value)});
   });
-  divider.addEventListener('keydown', (event) => {
-    if (event.key === 'ArrowUp') resize(lower.offsetHeight + 40);
-    if (event.key === 'ArrowDown') resize(lower.offsetHeight - 40);
-  });
+  app.addPart(() => choice.value = `${app.state.thread ?? ''}`);
 }
 
 export function addLowerPanels(app: App): void {
@@ -71,7 +66,7 @@ export function addLowerPanels(app: App): void {
     byId(`tab-${tab}`).addEventListener('click', () => app.choose({tab}));
     onKey([`${i + 1}`], () => app.choose({tab}));
   });
-  addDivider();
+  addThreadChoice(app);
   const slowCalls = new SlowCallsPanel(app);
   const flame = new FlamePanel(app);
   const chosenFunction = new FunctionPanel(app);
@@ -85,13 +80,13 @@ export function addLowerPanels(app: App): void {
       byId(`tab-${tab}`).setAttribute('aria-selected', `${tab === current}`);
       byId(`panel-${tab}`).hidden = tab !== current || isWaiting;
     }
-    fill(byId('scope'), [app.state.range], () => scope(app));
+    fill(byId('scope'), [app.state.range], () => rangeContent(app));
     byId('caveat').textContent = summary && current !== 'slow' ? caveat(app, summary) : '';
 
     const {isComplete, progress, summaryProgress} = app.status;
-    const why = summary ? `No function ran in this ${app.range() ? 'range' : 'trace'}.` :
-        isComplete      ? `Summing up the calls… ${percent(summaryProgress)}` :
-                          `The figures come once the trace is indexed… ${percent(progress)}`;
+    const why = summary ? `No function ran in ${app.scopeName()}.` :
+        isComplete ? `Summing up the calls… ${percent(summaryProgress)}` :
+                     `The figures come once the trace is indexed… ${percent(progress)}`;
     byId('waiting').hidden = !isWaiting;
     fill(byId('waiting'), [why], () => [sentence(why)]);
 

@@ -18,7 +18,7 @@ export class SlowCallsPanel {
 
   draw(): void {
     const {app} = this;
-    const query = {range: app.range(), atLeast: 0, limit: MAX_CALLS};
+    const query = {...app.scope(), atLeast: 0, limit: MAX_CALLS};
     const calls = this.calls.get(query, () => app.source.calls(query));
     app.listed = calls ?? [];
     if (calls?.length && this.opensOnSlowest && !app.state.view && !app.state.call) {
@@ -34,9 +34,8 @@ export class SlowCallsPanel {
       const limit = calls.length === MAX_CALLS ? [`These are the slowest ${MAX_CALLS}.`] : [];
       return [
         element('p', {class: 'hint'}, [...watched.slice(0, 5), ...limit].join(' ')),
-        calls.length > 0 ?
-            callTable(app, calls, true) :
-            sentence(`No call ${app.range() ? 'in this range ' : ''}was slow enough.`),
+        calls.length > 0 ? callTable(app, calls, true) :
+                           sentence(`No call in ${app.scopeName()} was slow enough.`),
       ];
     });
   }

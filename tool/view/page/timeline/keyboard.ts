@@ -125,6 +125,15 @@ export function addKeys(timeline: Timeline): void {
     const range = {from: Math.floor(from), to: Math.max(Math.ceil(to), Math.floor(from) + 1)};
     app.choose({range, durations: undefined});
   });
+  onKey(['t'], () => {
+    app.choose({thread: app.state.thread === undefined ? timeline.selected?.thread : undefined});
+  });
+  onKey(['p'], () => {
+    const {selected} = timeline;
+    if (!selected) return;
+    app.reveal(selected.thread, FIRST_CALL_ROW + selected.depth);
+    timeline.togglePin(selected.thread);
+  });
   onKey(['Escape'], () => {
     const {call, marker} = app.state;
     app.choose(call || marker ? {call: undefined, marker: undefined} : {range: undefined});

@@ -5,6 +5,8 @@ import {FIRST_CALL_ROW, GAP_ROW, Lane, MARKER_ROW} from '../model';
 
 export const HEADING_HEIGHT = 22;
 export const ROW_HEIGHT = 18;
+// The right end of a thread's heading pins the thread.
+export const PIN_WIDTH = 52;
 const THREAD_MARGIN = 6;
 // Browsers cannot scroll much further than this many rows.
 const MAX_LEVELS = 500_000;
@@ -19,12 +21,13 @@ export interface Track {
   levels: number;
   hiddenLevels: number;
   isClosed: boolean;
+  isPinned: boolean;
   bottom: number;
 }
 
-// With more threads, each shows fewer levels until it is opened.
-function defaultLevels(threads: number): number {
-  return threads === 1 ? MAX_LEVELS : threads <= 4 ? 12 : 6;
+// With more threads, each shows fewer levels until it is opened. `share` is its part of all calls.
+function defaultLevels(threads: number, share: number): number {
+  return threads === 1 ? MAX_LEVELS : threads <= 4 || share >= 0.25 ? 12 : 6;
 }
 
 export function rowTop(track: Track, row: number): number {
@@ -47,7 +50,10 @@ export class Layout {
 
   constructor(app: App) {
     const {threads, processes} = app.overview;
-    const order = [...threads.keys()].sort((a, b) => threads[a].process - threads[b].process);
+    const {pinned} = app.state;
+    const others = [...threads.keys()].filter((thread) => !pinned.includes(thread));
+    const order = [...pinned, ...others.sort((a, b) => threads[a].process - threads[b].process)];
+    const calls = app.threads.reduce((sum, status) => sum + status.calls, 0);
     let top = 0;
     let process = -1;
     for (const thread of order) {
@@ -55,7 +61,9 @@ export class Layout {
       const depth = Math.max(status.rows - FIRST_CALL_ROW, 0);
       const isClosed = app.state.closed.includes(thread);
       const isOpened = app.state.opened.includes(thread);
-      const most = isClosed ? 1 : isOpened ? MAX_LEVELS : defaultLevels(threads.length);
+      const most = isClosed ? 1 :
+          isOpened          ? MAX_LEVELS :
+                              defaultLevels(threads.length, status.calls / calls);
       // A row that only says "one more level" might as well show that level.
       const levels = depth <= most + (isClosed ? 0 : 1) ? depth : most;
       const noteRows = [];
@@ -66,8 +74,18 @@ export class Layout {
       const headingTop = top + (showsProcess ? HEADING_HEIGHT : 0);
       const rows = noteRows.length + levels + (hiddenLevels > 0 ? 1 : 0);
       const bottom = headingTop + HEADING_HEIGHT + rows * ROW_HEIGHT + THREAD_MARGIN;
-      this.byThread[thread] =
-          {thread, top, showsProcess, headingTop, noteRows, levels, hiddenLevels, isClosed, bottom};
+      this.byThread[thread] = {
+        thread,
+        top,
+        showsProcess,
+        headingTop,
+        noteRows,
+        levels,
+        hiddenLevels,
+        isClosed,
+        isPinned: pinned.includes(thread),
+        bottom
+      };
       this.tracks.push(this.byThread[thread]);
       process = threads[thread].process;
       top = bottom;

@@ -11,6 +11,9 @@ import {Inks, Surface} from './surface';
 
 const BAR_HEIGHT = ROW_HEIGHT - 1;
 const FADED = 0.25;
+const LEAST_LABEL_PIXELS = 24;
+// Small calls with less than this between them get one label.
+const CROWD_GAP_PIXELS = 4;
 
 export interface Scene {
   app: App;
@@ -33,6 +36,14 @@ export function headingY(track: Track, scroll: number): number {
 function fitted(text: string, characters: number): string {
   if (text.length <= characters) return text;
   return characters < 4 ? '' : `${text.slice(0, characters - 1)}…`;
+}
+
+// Returns the name that spans with most of the time have, if there is one.
+function commonName(spans: model.Span[]): number|undefined {
+  const times = new Map<number, number>();
+  for (const {name, busy} of spans) times.set(name, (times.get(name) ?? 0) + busy);
+  const whole = spans.reduce((sum, {busy}) => sum + busy, 0);
+  return [...times].find(([, time]) => time > 0.6 * whole)?.[0];
 }
 
 class Painter {
@@ -97,7 +108,8 @@ class Painter {
     }
     const y = headingY(track, scroll);
     const middle = y + HEADING_HEIGHT / 2;
-    surface.box(inks.raised, 0, y, surface.width, HEADING_HEIGHT - 2);
+    const ground = app.scope().thread === track.thread ? inks.tint : inks.raised;
+    surface.box(ground, 0, y, surface.width, HEADING_HEIGHT - 2);
     surface.shape(
         inks.soft,
         track.isClosed ? [[10, middle - 5], [15, middle - 1], [10, middle + 3]] :
@@ -107,6 +119,12 @@ class Painter {
     surface.pen.font = `12px ${inks.font}`;
     const note = counted(status.calls, 'call') + (status.isComplete ? '' : ' so far');
     surface.text(inks.soft, note, end + 10, middle - 0.5);
+    if (app.threads.length === 1) return;
+    surface.pen.font = `11px ${inks.font}`;
+    surface.pen.textAlign = 'right';
+    const [ink, text] = track.isPinned ? [inks.accent, 'Unpin'] : [inks.soft, 'Pin'];
+    surface.text(ink, text, surface.width - 10, middle - 0.5);
+    surface.pen.textAlign = 'left';
   }
 
   private paintRows(track: Track): void {
@@ -123,7 +141,9 @@ class Painter {
     const end = model.FIRST_CALL_ROW + track.levels;
     const last = Math.min(rowAt(track, scroll + surface.height), end - 1);
     for (let row = Math.max(rowAt(track, scroll), model.FIRST_CALL_ROW); row <= last; row++) {
-      this.paintCalls(pictures.row(track.thread, row), rowTop(track, row) - scroll);
+      const [spans, y] = [pictures.row(track.thread, row), rowTop(track, row) - scroll];
+      this.paintCalls(spans, y);
+      this.overlays.push(() => this.paintCrowds(spans, y));
     }
     surface.drawQueuedBoxes();
     for (const overlay of this.overlays.splice(0)) overlay();
@@ -160,9 +180,39 @@ class Painter {
       } else {
         surface.queueBox(app.colours.of(span.name), left, y, width - 1, BAR_HEIGHT, alpha);
       }
-      const hasLabel = span.calls === 1 && width > 24;
+      const hasLabel = span.calls === 1 && width > LEAST_LABEL_PIXELS;
       if (hasLabel) this.overlays.push(() => this.paintLabel(span, left, left + width, y, alpha));
       if (span.flags) this.overlays.push(() => this.paintCorners(span, left, left + width, y));
+    }
+  }
+
+  // Labels each long stretch of small calls that one function dominates.
+  private paintCrowds(spans: model.Span[], y: number): void {
+    const {surface} = this;
+    const isSmall = (span: model.Span) =>
+        span.calls > 1 || surface.x(span.end) - surface.x(span.start) <= LEAST_LABEL_PIXELS;
+    const shown =
+        spans.filter(({start, end}) => end >= surface.view.from && start <= surface.view.to);
+    for (let first = 0, end = 1; first < shown.length; first = end++) {
+      if (!isSmall(shown[first])) continue;
+      while (end < shown.length && isSmall(shown[end]) &&
+             surface.x(shown[end].start) - surface.x(shown[end - 1].end) < CROWD_GAP_PIXELS) {
+        end++;
+      }
+      const left = Math.max(surface.x(shown[first].start), 0) + 5;
+      const room =
+          (Math.min(surface.x(shown[end - 1].end), surface.width) - left - 4) / this.characterWidth;
+      const crowd = shown.slice(first, end);
+      const name = room > 40 ? commonName(crowd) : undefined;
+      if (name === undefined) continue;
+      const calls = counted(crowd.reduce((sum, span) => sum + span.calls, 0), 'call');
+      const text = fitted(`${calls}, such as ${this.scene.app.name(name)}`, Math.floor(room));
+      const colour = this.scene.app.colours.of(name);
+      surface.box(
+          colour, left - 2, y + 2, text.length * this.characterWidth + 4, BAR_HEIGHT - 4, 0.9);
+      surface.pen.globalAlpha = 0.7;
+      surface.text(this.inks['on-call'], text, left, y + ROW_HEIGHT / 2);
+      surface.pen.globalAlpha = 1;
     }
   }
 

@@ -4,7 +4,7 @@ import {byId, element} from '../dom';
 import {counted, duration, flagTexts, moment} from '../format';
 import {FIRST_CALL_ROW, MARKER_ROW, Range, Span, UNTIMED} from '../model';
 
-import {HEADING_HEIGHT, rowAt, Track} from './layout';
+import {HEADING_HEIGHT, PIN_WIDTH, rowAt, Track} from './layout';
 import {panned, zoomed} from './motion';
 import {headingY} from './painter';
 import {STRIP_HEIGHT} from './ruler';
@@ -14,7 +14,7 @@ import type {Timeline} from './timeline';
 const SLACK_PIXELS = 4;
 
 type Hit = {
-  kind: 'heading'|'more',
+  kind: 'heading'|'pin'|'more',
   track: Track
 }|{kind: 'span', track: Track, row: number, span: Span};
 
@@ -23,7 +23,10 @@ function hitAt(timeline: Timeline, x: number, y: number): Hit|undefined {
   const scroll = timeline.scroller.scrollTop;
   const [track] = layout.tracksBetween(y + scroll, y + scroll);
   if (!track || y < headingY(track, scroll)) return undefined;
-  if (y < headingY(track, scroll) + HEADING_HEIGHT) return {kind: 'heading', track};
+  if (y < headingY(track, scroll) + HEADING_HEIGHT) {
+    const isOnPin = layout.tracks.length > 1 && x > surface.width - PIN_WIDTH;
+    return {kind: isOnPin ? 'pin' : 'heading', track};
+  }
   const row = rowAt(track, y + scroll);
   if (row >= FIRST_CALL_ROW + track.levels) {
     return track.hiddenLevels > 0 ? {kind: 'more', track} : undefined;
@@ -62,6 +65,7 @@ function click(timeline: Timeline, hit: Hit|undefined): void {
   if (!hit) return app.choose({call: undefined, marker: undefined});
   const {thread} = hit.track;
   if (hit.kind === 'more') return timeline.openThread(thread);
+  if (hit.kind === 'pin') return timeline.togglePin(thread);
   if (hit.kind !== 'span') {
     const others = app.state.closed.filter((other) => other !== thread);
     return app.adjust({closed: hit.track.isClosed ? others : [...others, thread]});

@@ -1,4 +1,5 @@
-// The time axis, and above it a strip that stands for the whole run and shows where the view is.
+// The time axis, and above it a strip that stands for the whole run. The strip shows how many calls
+// began at each time, and where the view is.
 
 import {App} from '../app';
 import {duration, moment} from '../format';
@@ -6,8 +7,8 @@ import {Range} from '../model';
 
 import {Inks, Surface} from './surface';
 
-export const STRIP_HEIGHT = 12;
-export const RULER_HEIGHT = 36;
+export const STRIP_HEIGHT = 22;
+export const RULER_HEIGHT = 46;
 const TICK_PIXELS = 100;
 // Past this many steps from zero, a tick's whole time would be too long to read.
 const MAX_STEPS_IN_A_LABEL = 1e5;
@@ -28,11 +29,25 @@ function drawStrip(app: App, surface: Surface, inks: Inks): void {
     const width = Math.max(x(to) - x(from), least);
     surface.box(colour, Math.min(x(from), surface.width - width), 0, width, STRIP_HEIGHT, alpha);
   };
-  surface.box(inks['faint-line'], 0, 0, surface.width, STRIP_HEIGHT);
+  surface.box(inks.raised, 0, 0, surface.width, STRIP_HEIGHT);
+  const {activity} = app.status;
+  const most = Math.max(...activity.calls);
+  activity.calls.forEach((calls, i) => {
+    const [left, right] =
+        [i, i + 1].map((edge) => Math.round(x(activity.from + edge * activity.cell)));
+    const height = calls === 0 ? 0 : 1 + (STRIP_HEIGHT - 4) * calls / most;
+    surface.queueBox(inks.soft, left, STRIP_HEIGHT - height, right - left, height, 0.3);
+  });
+  surface.drawQueuedBoxes();
   if (app.state.range) mark(inks.accent, app.state.range.from, app.state.range.to, 2, 0.25);
   for (const call of app.listed) mark(inks.accent, call.start, call.end, 1.5, 0.8);
   const {from, to} = surface.view;
-  if (x(to) - x(from) < surface.width - 1) mark(inks.soft, from, to, 6, 0.4);
+  if (x(to) - x(from) >= surface.width - 1) return;
+  const width = Math.max(Math.round(x(to) - x(from)), 5);
+  const left = Math.min(Math.round(x(from)), surface.width - width);
+  surface.box(inks.text, left, 0, width, STRIP_HEIGHT, 0.08);
+  surface.pen.strokeStyle = inks.text;
+  surface.pen.strokeRect(left + 0.5, 0.5, width - 1, STRIP_HEIGHT - 1);
 }
 
 function drawTicks(surface: Surface, inks: Inks): void {
@@ -46,7 +61,8 @@ function drawTicks(surface: Surface, inks: Inks): void {
     const label = isRelative && offset > 0 ? `+${moment(offset, step, view.to - view.from)}` :
                                              moment(time, step, view.to);
     surface.box(inks.line, x, STRIP_HEIGHT + 4, 1, RULER_HEIGHT);
-    surface.text(inks.soft, label, x + 5, middle);
+    const fits = x + 5 + surface.pen.measureText(label).width <= surface.width;
+    if (fits) surface.text(inks.soft, label, x + 5, middle);
   }
 }
 

@@ -3,7 +3,7 @@
 import {Range} from '../model';
 
 const INKS = [
-  'ground', 'raised', 'line', 'faint-line', 'text', 'soft', 'on-call', 'accent', 'trouble',
+  'ground', 'raised', 'line', 'faint-line', 'text', 'soft', 'on-call', 'accent', 'tint', 'trouble',
   'marker', 'font', 'code-font'
 ] as const;
 export type Inks = Record<typeof INKS[number], string>;

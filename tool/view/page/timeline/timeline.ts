@@ -58,6 +58,12 @@ export class Timeline {
     });
   }
 
+  togglePin(thread: number): void {
+    const {pinned} = this.app.state;
+    const others = pinned.filter((other) => other !== thread);
+    this.app.choose({pinned: pinned.includes(thread) ? others : [...others, thread]});
+  }
+
   draw(): void {
     const {app, scroller, surface} = this;
     const {clientWidth: width, clientHeight: height} = scroller;
@@ -113,7 +119,7 @@ export class Timeline {
     if (wanted && wanted.row >= FIRST_CALL_ROW + this.layout.byThread[wanted.thread].levels) {
       this.openThread(wanted.thread);
     }
-    const inputs = [app.threads, app.state.opened, app.state.closed];
+    const inputs = [app.threads, app.state.opened, app.state.closed, app.state.pinned];
     if (inputs.some((input, i) => input !== this.layoutInputs[i])) {
       this.layoutInputs = inputs;
       this.layout = new Layout(app);
