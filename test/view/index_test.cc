@@ -17,15 +17,19 @@ namespace {
 
 using view::Call;
 
-// The thread, depth, start, end, self time and name of a call.
-using Facts = std::tuple<uint32_t, uint32_t, uint64_t, uint64_t, uint64_t, uint32_t>;
+// The thread, depth, start, end, duration, self time and name of a call.
+using Facts = std::tuple<uint32_t, uint32_t, uint64_t, uint64_t, uint64_t, uint64_t, uint32_t>;
 
 Facts facts_of(const Call& call) {
-  return {call.thread, call.depth, call.start_ns, call.end_ns, call.self_ns, call.name};
+  return {call.thread,        call.depth,   call.start_ns, call.end_ns,
+          call.duration_ns(), call.self_ns, call.name};
 }
 
 struct EveryCall final : reader::CallSink {
-  void enter(const reader::Frame& /*frame*/) override { inner_ns.push_back(0); }
+  void enter(const reader::Frame& /*frame*/) override {
+    inner_ns.push_back(0);
+    waits_before.push_back(waits);
+  }
 
   void leave(const reader::Frame& frame, uint64_t end_ns, reader::Exit exit) override {
     const uint64_t self_ns = end_ns - frame.start_ns - inner_ns.back();
@@ -33,6 +37,9 @@ struct EveryCall final : reader::CallSink {
     inner_ns.back() += end_ns - frame.start_ns;
     calls.push_back({thread, static_cast<uint32_t>(inner_ns.size() - 1), frame.start_ns, end_ns,
                      self_ns, frame.name, view::flags_of(frame.origin, exit)});
+    waits_of_calls.push_back(waits.since(waits_before.back()));
+    calls.back().left_out_ns = waits_of_calls.back().left_out_ns;
+    waits_before.pop_back();
   }
 
   void mark(const reader::Marker& marker) override {
@@ -41,6 +48,14 @@ struct EveryCall final : reader::CallSink {
 
   void gap(const reader::Gap& gap) override { inner_ns.back() += gap.end_ns - gap.start_ns; }
 
+  void wait(const reader::Wait& wait) override {
+    inner_ns.back() += wait.left_out_ns();
+    waits.add(wait);
+  }
+
+  view::WaitTotals waits;
+  std::vector<view::WaitTotals> waits_before;
+  std::vector<view::WaitTotals> waits_of_calls;
   uint32_t thread = 0;
   std::vector<uint64_t> inner_ns = {0};
   std::vector<Call> calls;
@@ -52,6 +67,7 @@ struct Setting {
   uint64_t memory_bytes;
   const char* skip;
   int blocks;
+  reader::TimeBasis basis = reader::TimeBasis::kWall;
 };
 
 class Indexed : public ViewTest, public testing::WithParamInterface<Setting> {
@@ -59,6 +75,7 @@ class Indexed : public ViewTest, public testing::WithParamInterface<Setting> {
   void SetUp() override {
     given(random_recording(7, GetParam().blocks));
     reader::Filters filters;
+    filters.basis = GetParam().basis;
     if (GetParam().skip != nullptr) filters.skip = {GetParam().skip};
     selection = std::make_unique<reader::Selection>(reader::open_trace(work.path("run")), filters);
     index = std::make_unique<view::Index>(*selection, GetParam().memory_bytes);
@@ -99,6 +116,8 @@ INSTANTIATE_TEST_SUITE_P(
     , Indexed,
     testing::Values(Setting{"SmallChunks", view::Index::kDefaultMemoryBytes, nullptr, 40},
                     Setting{"LittleMemory", 30'000, nullptr, 40},
+                    Setting{"CpuTime", view::Index::kDefaultMemoryBytes, nullptr, 40,
+                            reader::TimeBasis::kCpu},
                     Setting{"Filtered", view::Index::kDefaultMemoryBytes, "handle", 200}),
     [](const auto& setting) { return setting.param.name; });
 
@@ -117,6 +136,7 @@ TEST_P(Indexed, ARangeSumsUpAsTheReportDoes) {
     Arguments flags = {"--from=" + std::to_string(from) + "ns",
                        "--to=" + std::to_string(to) + "ns"};
     if (GetParam().skip != nullptr) flags.push_back(std::string("--skip=") + GetParam().skip);
+    if (GetParam().basis == reader::TimeBasis::kCpu) flags.emplace_back("--time=cpu");
     EXPECT_EQ(rows_of(summaries.of({from, to})), rows(flags)) << from << " to " << to;
   }
 }
@@ -133,9 +153,12 @@ TEST_P(Indexed, NoCallIsDroppedAtAnyGrainOrBudget) {
           *index, {{{0, 0, 99}, {1, 0, 99}, {2, 0, 99}}, 0, UINT64_MAX, grain, budget});
       decltype(expected) found;
       uint64_t markers = 0;
+      uint64_t blocked_ns = 0;
       for (uint32_t thread = 0; thread < 3; thread++) {
         const auto& rows = picture.lanes[thread];
         for (const view::Span& span : rows[view::kMarkerRow]) markers += span.calls;
+        for (const view::Span& span : rows[view::row_of(reader::WaitKind::kBlocked)])
+          blocked_ns += span.busy_ns;
         for (uint32_t row = view::kFirstCallRow; row < rows.size(); row++) {
           uint64_t last_ns = 0;
           for (const view::Span& span : rows[row]) {
@@ -149,6 +172,7 @@ TEST_P(Indexed, NoCallIsDroppedAtAnyGrainOrBudget) {
       }
       EXPECT_EQ(found, expected) << "grain " << grain << ", budget " << budget;
       EXPECT_EQ(markers, plain.markers.size());
+      EXPECT_EQ(blocked_ns, plain.waits.waits.blocked_ns);
     }
   }
 }
@@ -162,12 +186,18 @@ TEST_P(Indexed, TheActivityCountsEachCallWhereItBegan) {
   EXPECT_EQ(activity.calls(), expected);
 }
 
-TEST_P(Indexed, AnyCallIsFoundWithItsCallers) {
+TEST_P(Indexed, AnyCallIsFoundWithItsCallersAndItsWaits) {
   for (int i = 0; i < 300; i++) {
     auto call = plain.calls.begin() + random() % plain.calls.size();
     const view::CallDetail detail =
         view::describe_call(*index, call->thread, call->start_ns, call->depth);
     ASSERT_EQ(detail.stack.size(), call->depth + 1);
+    const auto figures = [](const view::WaitTotals& sum) {
+      return std::tuple(sum.waits.blocked_ns, sum.waits.preempted_ns, sum.waits.unmeasured_ns,
+                        sum.waits.faults, sum.tracer_ns);
+    };
+    ASSERT_EQ(figures(detail.waits.value()),
+              figures(plain.waits_of_calls[call - plain.calls.begin()]));
     for (const Call& found : detail.stack) {
       while (call->depth != found.depth) ++call;
       ASSERT_EQ(facts_of(found), facts_of(*call));

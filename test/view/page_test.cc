@@ -70,12 +70,12 @@ class Page : public ViewTest, public testing::WithParamInterface<Mode> {
 
   bool is_saved() const { return GetParam() == Mode::kSaved; }
 
-  void open(const std::string& fragment = "") {
+  void open(const std::string& fragment = "", const std::string& flags = "") {
     if (url.empty() && is_saved()) {
-      ASSERT_EQ(ftrace("view", {"-o", "page.html"}).exit_code, 0);
+      ASSERT_EQ(shell("ftrace view run -o page.html " + flags).exit_code, 0);
       url = "file://" + work.path("page.html");
     }
-    if (url.empty()) url = serve();
+    if (url.empty()) url = serve("--no-open " + flags);
     browser.open(url + fragment);
   }
 
@@ -190,6 +190,38 @@ TEST_P(Page, DrawsSumsMarkersLossesAndUnfinishedCalls) {
   EXPECT_EQ(pixel(at(301'050, kMarkerY)), "181,106,0");
   browser.click(at(301'400, kHandleY));
   EXPECT_EQ(selected(), "handle,500,400,301000");
+}
+
+TEST_P(Page, ShowsWaitsOnTheTimelineAndInACallsDetails) {
+  Recording recording({.end = {Ending::kExit, 0, kEnd}});
+  recording.measures_waits = true;
+  const recording::WaitRecord waits = {
+      .tracer_ticks = 200'000, .blocked_ticks = 1'000'000, .preempted_ticks = 400'000, .faults = 7};
+  given(recording.events(Events()
+                             .enter(kHandle, 0)
+                             .enter(kLookup, 100'000)
+                             .wait(waits, 1'900'000)
+                             .exit(1'900'000)
+                             .exit(kEnd)));
+  open();
+  constexpr double kWaitsY = 31;
+  EXPECT_EQ(pixel(at(250'000, kWaitsY + 6)), "255,255,255");
+  EXPECT_EQ(pixel(at(850'000, kWaitsY + 6)), "63,136,197");
+  EXPECT_EQ(pixel(at(1'550'000, kWaitsY + 6)), "224,123,31");
+  browser.hover(at(1'800'000, kWaitsY));
+  EXPECT_THAT(text("#tip"), StartsWith("In the tracer\n200 µs"));
+  browser.click(at(1'000'000, kWaitsY + 18));
+  EXPECT_EQ(selected(), "handle,1800000,200000,0");
+  EXPECT_EQ(text(".waits dl"),
+            "Running\n400 µs (20%)\nBlocked\n1.00 ms (50%)\nPreempted\n400 µs (20%)\n"
+            "In the tracer\n200 µs (10%)" +
+                std::string(is_saved() ? "" : "\nPage faults\n7"));
+}
+
+TEST_P(Page, WithCpuTimeARangeHasTheFiguresOfTheReport) {
+  given(random_recording(11));
+  open("#sort=name&range=200000,700000", "--time=cpu");
+  EXPECT_EQ(cells(".functions"), rows({"--time=cpu", "--from=200us", "--to=700us"}));
 }
 
 TEST_P(Page, ZoomsAndPansWithTheWheelTheMouseAndPerfettosKeys) {
@@ -356,6 +388,14 @@ TEST_P(Page, TheUrlRestoresEverything) {
   EXPECT_EQ(selected(), "handle,500000,300,701000");
   open(link);
   EXPECT_TRUE(text("#workspace") + browser.evaluate("one('#calls').toDataURL()") == shown);
+}
+
+TEST_P(Page, WithMeanwhileOnlyTheSlowCallsAreListed) {
+  Recording recording = one_slow_request().tally(kHandle, 100'000, 1000);
+  recording.header.selection = recording::kSelectRing | recording::kSelectMeanwhile;
+  given(recording);
+  open();
+  EXPECT_THAT(cells("#panel-slow"), ElementsAre("handle,server 100,701000,500000"));
 }
 
 TEST_P(Page, ARealSlowRecordingOpensOnItsSlowCallsWithTheirSource) {

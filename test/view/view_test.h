@@ -11,8 +11,8 @@
 
 namespace ftrace::test {
 
-// Three threads in many small blocks, with recursion, pauses, markers, unwinds, a loss, and calls
-// that never return. No two events of a thread are at the same time.
+// Three threads in many small blocks, with recursion, pauses, waits, markers, unwinds, a loss, and
+// calls that never return. No two events of a thread are at the same time.
 inline Recording random_recording(uint32_t seed, int blocks_per_thread = 40) {
   std::mt19937 random(seed);
   std::vector<std::pair<Events, BlockSpec>> blocks;
@@ -23,7 +23,13 @@ inline Recording random_recording(uint32_t seed, int blocks_per_thread = 40) {
     for (int sequence = 1; sequence <= blocks_per_thread; sequence++) {
       Events events(now);
       for (int i = 0; i < 400; i++) {
-        now += 1 + random() % (random() % 500 == 0 ? 100'000 : 60);
+        const uint64_t pause = 1 + random() % (random() % 500 == 0 ? 100'000 : 60);
+        now += pause;
+        if (!open.empty() && (pause > 1000 || random() % 40 == 0)) {
+          events.wait(
+              {random() % pause / 4, random() % pause / 2, random() % pause / 4, random() % 3},
+              now++);
+        }
         const uint32_t dice = random() % 1000;
         if (dice < 15) {
           events.mark("request", {static_cast<int64_t>(random() % 1000)}, now);
@@ -48,6 +54,7 @@ inline Recording random_recording(uint32_t seed, int blocks_per_thread = 40) {
     end = std::max(end, now + 100);
   }
   Recording recording({.end = {Ending::kExit, 0, end}});
+  recording.measures_waits = true;
   for (const auto& [events, spec] : blocks) recording.events(events, spec);
   return recording;
 }

@@ -91,9 +91,11 @@ double slowest_zoom_ms(const Viewer& viewer, const std::string& lanes) {
 }
 
 std::string lanes_of(int first_thread, int threads, int first_row) {
+  // The four rows of waits share one strip.
+  const int rows = kRows / threads + (first_row == 0 ? 4 : 0);
   Words lanes;
   for (int i = 0; i < threads; i++) {
-    lanes.push_back(fmt::format("{},{},{}", first_thread + i, first_row, kRows / threads));
+    lanes.push_back(fmt::format("{},{},{}", first_thread + i, first_row, rows));
   }
   return fmt::format("{}", fmt::join(lanes, ","));
 }

@@ -8,15 +8,23 @@ namespace ftrace::view {
 void Indexer::mark(const reader::Marker& marker) {
   note_time(marker.time_ns);
   if (levels_[kMarkerRow].calls == 0) labels_[kMarkerRow] = label_of(marker);
-  add_to_row(kMarkerRow, marker.time_ns, marker.time_ns, 0, 0);
+  add_to_row(kMarkerRow, marker.time_ns, marker.time_ns);
 }
 
 void Indexer::gap(const reader::Gap& gap) {
   note_time(gap.start_ns);
   note_time(gap.end_ns);
   if (levels_[kGapRow].calls == 0) labels_[kGapRow] = label_of(gap);
-  add_to_row(kGapRow, gap.start_ns, gap.end_ns, 0, 0);
+  add_to_row(kGapRow, gap.start_ns, gap.end_ns);
   innermost().callees_ns += gap.end_ns - gap.start_ns;
+}
+
+void Indexer::wait(const reader::Wait& wait) {
+  note_time(wait.start_ns);
+  note_time(wait.end_ns);
+  waits_.add(wait);
+  innermost().callees_ns += wait.left_out_ns();
+  if (wait.length() != 0) add_to_row(row_of(wait.kind), wait.start_ns, wait.end_ns);
 }
 
 size_t Indexer::cost_of_cut() const {
@@ -44,7 +52,7 @@ void Indexer::append_run(uint32_t row, const Level& level) {
   run.name = level.name;
   run.chunk = index_.chunks.size();
   run.flags = level.flags;
-  if (row < kFirstCallRow) {
+  if (has_labels(row)) {
     run.name = index_.labels.size();
     index_.labels.push_back(labels_[row]);
   }
@@ -52,16 +60,15 @@ void Indexer::append_run(uint32_t row, const Level& level) {
 }
 
 // While a long call is open, it is the last run of its row.
-void Indexer::extend_long_call(const OpenCall& open, uint64_t end_ns, uint64_t self_ns,
-                               uint8_t flags) {
-  LongCall& call = index_.long_calls[open.id];
-  call.end_ns = end_ns;
-  call.self_ns = self_ns;
-  call.flags = flags;
-  Run& run = index_.rows[kFirstCallRow + open.depth].back();
-  run.total_busy_ns += end_ns - run.end_ns;
-  run.end_ns = end_ns;
-  run.flags = flags;
+void Indexer::extend_long_call(const EndedCall& until) {
+  LongCall& call = index_.long_calls[until.call.id];
+  Run& run = index_.rows[kFirstCallRow + until.call.depth].back();
+  run.total_busy_ns -= call.duration_ns();
+  call.end_ns = run.end_ns = until.end_ns;
+  call.self_ns = until.self_ns;
+  call.left_out_ns = until.left_out_ns;
+  call.flags = run.flags = until.flags;
+  run.total_busy_ns += call.duration_ns();
 }
 
 void Indexer::add_long_call(const Frame& frame) {
@@ -69,7 +76,13 @@ void Indexer::add_long_call(const Frame& frame) {
                          .depth = static_cast<uint32_t>(open_.size()),
                          .chunk = static_cast<uint32_t>(index_.chunks.size())};
   index_.long_calls.push_back(
-      {frame, frame.start_ns, 0, open_.empty() ? kNoLongCall : open_.back().id, 0});
+      {.frame = frame,
+       .end_ns = frame.start_ns,
+       .self_ns = 0,
+       .left_out_before_ns = levels_[kFirstCallRow + call.depth].left_out_before_ns,
+       .left_out_ns = 0,
+       .caller = open_.empty() ? kNoLongCall : open_.back().id,
+       .flags = 0});
   open_.push_back(call);
   append_run(
       kFirstCallRow + call.depth,
@@ -96,19 +109,22 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
                  .start_ns = chunks.empty() ? std::min(first_ns_, last_ns_) : chunks.back().end_ns,
                  .end_ns = last_ns_,
                  .open_at_start = chunks.empty() ? kNoLongCall : chunks.back().open_at_end,
-                 .has_markers = levels_[kMarkerRow].calls != 0};
+                 .has_markers = levels_[kMarkerRow].calls != 0,
+                 .waits_before = std::exchange(waits_before_chunk_, waits_)};
 
-  for (const auto& [call, end_ns, self_ns, flags] : ended_) {
-    extend_long_call(call, end_ns, self_ns, flags);
-    const Frame& frame = index_.long_calls[call.id].frame;
-    std::ranges::lower_bound(chunks[call.chunk].functions, frame.name, {}, &ChunkFunction::name)
-        ->add(end_ns - frame.start_ns);
+  for (const EndedCall& ended : ended_) {
+    extend_long_call(ended);
+    const LongCall& call = index_.long_calls[ended.call.id];
+    std::ranges::lower_bound(chunks[ended.call.chunk].functions, call.frame.name, {},
+                             &ChunkFunction::name)
+        ->add(call.duration_ns());
   }
   ended_.clear();
 
   for (const uint32_t row : used_rows_) {
     append_run(row, levels_[row]);
-    levels_[row] = {.callees_ns = levels_[row].callees_ns};
+    levels_[row] = {.callees_ns = levels_[row].callees_ns,
+                    .left_out_before_ns = levels_[row].left_out_before_ns};
   }
   used_rows_.clear();
 
@@ -118,8 +134,9 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
     const uint8_t flags = flags_of(open[call.depth].origin, reader::Exit::kUnseen);
     const uint64_t own_until =
         call.depth + 1 < open.size() ? open[call.depth + 1].start_ns : last_ns_;
-    const uint64_t callees_ns = levels_[kFirstCallRow + call.depth].callees_ns;
-    extend_long_call(call, last_ns_, own_until - open[call.depth].start_ns - callees_ns, flags);
+    const Level& level = levels_[kFirstCallRow + call.depth];
+    extend_long_call({call, last_ns_, own_until - open[call.depth].start_ns - level.callees_ns,
+                      waits_.left_out_ns - level.left_out_before_ns, flags});
   }
 
   chunk.open_at_end = open_.empty() ? kNoLongCall : open_.back().id;

@@ -28,26 +28,29 @@ class Indexer final : public reader::CallSink {
       levels_.resize(2 * levels_.size());
     }
     innermost().callees_ns = 0;
+    innermost().left_out_before_ns = waits_.left_out_ns;
     calls_ += frame.origin == reader::Origin::kCalled ? 1 : 0;
   }
 
   void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
     last_ns_ = end_ns;
-    const uint64_t duration = end_ns - frame.start_ns;
-    const uint64_t self_ns = duration - innermost().callees_ns;
+    const uint64_t length = end_ns - frame.start_ns;
+    const uint64_t self_ns = length - innermost().callees_ns;
+    const uint64_t left_out_ns = waits_.left_out_ns - innermost().left_out_before_ns;
     const uint8_t flags = flags_of(frame.origin, exit);
     depth_--;
-    innermost().callees_ns += duration;
+    innermost().callees_ns += length;
     if (depth_ < open_.size()) [[unlikely]] {
-      ended_.push_back({open_.back(), end_ns, self_ns, flags});
+      ended_.push_back({open_.back(), end_ns, self_ns, left_out_ns, flags});
       return open_.pop_back();
     }
-    add_to_row(kFirstCallRow + depth_, frame.start_ns, end_ns, frame.name, flags);
-    note_function(frame.name).add(duration);
+    add_to_row(kFirstCallRow + depth_, frame.start_ns, end_ns, left_out_ns, frame.name, flags);
+    note_function(frame.name).add(length - left_out_ns);
   }
 
   void mark(const reader::Marker& marker) override;
   void gap(const reader::Gap& gap) override;
+  void wait(const reader::Wait& wait) override;
 
   // About how much memory the index would grow by, if the chunk were cut now.
   size_t cost_of_cut() const;
@@ -62,7 +65,9 @@ class Indexer final : public reader::CallSink {
     uint64_t busy_ns = 0;
     uint64_t calls = 0;
     uint64_t longest_ns = 0;
-    uint64_t callees_ns = 0;  // of the call that is open in this row
+    // These two are of the call that is open in this row. The first has all that is not its own.
+    uint64_t callees_ns = 0;
+    uint64_t left_out_before_ns = 0;
     NameId name = 0;
     uint8_t flags = 0;
   };
@@ -75,10 +80,11 @@ class Indexer final : public reader::CallSink {
     OpenCall call;
     uint64_t end_ns;
     uint64_t self_ns;
+    uint64_t left_out_ns;
     uint8_t flags;
   };
 
-  // Outside all calls this is the row of gaps, whose callees_ns nothing reads.
+  // Outside all calls this is a row of waits, whose callees_ns nothing reads.
   Level& innermost() { return levels_[kFirstCallRow + depth_ - 1]; }
 
   void note_time(uint64_t time_ns) {
@@ -86,14 +92,15 @@ class Indexer final : public reader::CallSink {
     last_ns_ = time_ns;
   }
 
-  void add_to_row(uint32_t row, uint64_t start_ns, uint64_t end_ns, NameId name, uint8_t flags) {
+  void add_to_row(uint32_t row, uint64_t start_ns, uint64_t end_ns, uint64_t left_out_ns = 0,
+                  NameId name = 0, uint8_t flags = 0) {
     Level& level = levels_[row];
     if (level.calls++ == 0) [[unlikely]] {
       level.start_ns = start_ns;
       used_rows_.push_back(row);
     }
     level.end_ns = end_ns;
-    level.busy_ns += end_ns - start_ns;
+    level.busy_ns += end_ns - start_ns - left_out_ns;
     level.flags = flags;
     if (end_ns - start_ns >= level.longest_ns) {
       level.longest_ns = end_ns - start_ns;
@@ -112,7 +119,7 @@ class Indexer final : public reader::CallSink {
 
   void move_to_cell(size_t cell);
   void append_run(uint32_t row, const Level& level);
-  void extend_long_call(const OpenCall& call, uint64_t end_ns, uint64_t self_ns, uint8_t flags);
+  void extend_long_call(const EndedCall& until);
   void add_long_call(const Frame& frame);
   std::vector<ChunkFunction> take_functions();
 
@@ -122,7 +129,7 @@ class Indexer final : public reader::CallSink {
   std::vector<NameId> used_names_;
   std::vector<Level> levels_ = std::vector<Level>(16);  // by row
   std::vector<uint32_t> used_rows_;
-  std::string labels_[kFirstCallRow];  // of the chunk's first marker and first gap
+  std::string labels_[kFirstWaitRow];  // of the chunk's first marker and first gap
 
   uint32_t depth_ = 0;
   std::vector<OpenCall> open_;  // the long calls that are still open
@@ -130,6 +137,8 @@ class Indexer final : public reader::CallSink {
   uint64_t first_ns_ = UINT64_MAX;
   uint64_t last_ns_ = 0;
   uint64_t calls_ = 0;
+  WaitTotals waits_;
+  WaitTotals waits_before_chunk_;
 
   // The calls after the first `counted_calls_` began in this cell, and are yet to be added to it.
   size_t cell_ = 0;

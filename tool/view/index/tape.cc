@@ -8,8 +8,8 @@ namespace {
 
 // An event is a series of varints: its kind and one detail, the time since the chunk's previous
 // event, and then whatever else its kind has.
-enum Kind : uint32_t { kEnter, kLeave, kMark, kGap };
-constexpr int kKindBits = 2;
+enum Kind : uint32_t { kEnter, kLeave, kMark, kWait, kGap };
+constexpr int kKindBits = 3;
 
 }  // namespace
 
@@ -48,6 +48,12 @@ void Tape::play(const Chunk& chunk, std::vector<Frame>& open, reader::CallSink& 
         sink.mark({time_ns, 0, 0, {next, detail}});
         next += detail;
         break;
+      case kWait: {
+        const uint64_t length_ns = take();
+        sink.wait({time_ns, time_ns + length_ns, take(), static_cast<reader::WaitKind>(detail / 2),
+                   detail % 2 != 0});
+        break;
+      }
       default: {
         const uint64_t duration_ns = take();
         sink.gap({detail, time_ns, time_ns + duration_ns, take()});
@@ -88,6 +94,14 @@ void TapeWriter::gap(const reader::Gap& gap) {
   put(gap.end_ns - gap.start_ns);
   put(gap.lost_calls);
   next_.gap(gap);
+}
+
+void TapeWriter::wait(const reader::Wait& wait) {
+  put_event(kWait, 2 * static_cast<uint32_t>(wait.kind) + (wait.is_left_out ? 1 : 0),
+            wait.start_ns);
+  put(wait.length());
+  put(wait.faults);
+  next_.wait(wait);
 }
 
 ChunkPlace TapeWriter::flush() {

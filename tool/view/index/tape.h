@@ -33,6 +33,7 @@ class TapeWriter final : public reader::CallSink {
   void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override;
   void mark(const reader::Marker& marker) override;
   void gap(const reader::Gap& gap) override;
+  void wait(const reader::Wait& wait) override;
 
   size_t pending_bytes() const { return pending_.size(); }
   const std::vector<Frame>& open_frames() const { return open_; }

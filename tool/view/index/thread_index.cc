@@ -12,6 +12,7 @@ std::string label_of(const reader::Marker& marker) {
 
 std::string label_of(const reader::Gap& gap) {
   if (gap.cause == reader::kTracingOff) return "tracing off";
+  if (gap.cause == reader::kNotKept) return "not kept";
   return (gap.lost_calls != 0 ? reader::counted(gap.lost_calls, "call") : "calls") + " lost";
 }
 

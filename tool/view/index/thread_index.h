@@ -22,7 +22,35 @@ using reader::NameId;
 // depth counts the frames that are shown around a call.
 inline constexpr uint32_t kMarkerRow = 0;
 inline constexpr uint32_t kGapRow = 1;
-inline constexpr uint32_t kFirstCallRow = 2;
+// Each kind of wait that has a length has a row, in the order of WaitKind.
+inline constexpr uint32_t kFirstWaitRow = 2;
+inline constexpr uint32_t kFirstCallRow = 6;
+
+constexpr uint32_t row_of(reader::WaitKind kind) {
+  return kFirstWaitRow - 1 + static_cast<uint32_t>(kind);
+}
+static_assert(row_of(reader::WaitKind::kUnmeasured) == kFirstWaitRow &&
+              row_of(reader::WaitKind::kTracer) + 1 == kFirstCallRow);
+
+// The spans of markers and gaps are named by a text, and not by a function.
+constexpr bool has_labels(size_t row) { return row < kFirstWaitRow; }
+
+// A sum of one thread's waits.
+struct WaitTotals {
+  reader::Waits waits = {};
+  uint64_t tracer_ns = 0;
+  uint64_t left_out_ns = 0;  // of every duration
+
+  void add(const reader::Wait& wait) {
+    waits.add(wait);
+    tracer_ns += wait.kind == reader::WaitKind::kTracer ? wait.length() : 0;
+    left_out_ns += wait.left_out_ns();
+  }
+  WaitTotals since(const WaitTotals& earlier) const {
+    return {waits.since(earlier.waits), tracer_ns - earlier.tracer_ns,
+            left_out_ns - earlier.left_out_ns};
+  }
+};
 
 // What is unusual about a call. page/model.ts has the same numbers.
 enum CallFlag : uint8_t {
@@ -46,7 +74,7 @@ constexpr uint8_t flags_of(reader::Origin origin, reader::Exit exit) {
 struct Run {
   uint64_t start_ns;
   uint64_t end_ns;
-  uint64_t total_busy_ns;
+  uint64_t total_busy_ns;  // the durations, which lack the waits that are left out
   uint64_t total_calls;
   NameId name;  // of the longest call; in the rows of markers and gaps, an index into `labels`
   uint32_t chunk : 27;
@@ -60,8 +88,12 @@ struct LongCall {
   Frame frame;
   uint64_t end_ns;
   uint64_t self_ns;
+  uint64_t left_out_before_ns;  // in its thread
+  uint64_t left_out_ns;         // in the call
   uint32_t caller;
   uint8_t flags;
+
+  uint64_t duration_ns() const { return end_ns - frame.start_ns - left_out_ns; }
 };
 
 // Bit N stands for the durations that take N bits, and the last bit for all longer ones too.
@@ -97,6 +129,7 @@ struct Chunk {
   uint32_t open_at_start = kNoLongCall;
   uint32_t open_at_end = kNoLongCall;
   bool has_markers = false;
+  WaitTotals waits_before = {};
   std::vector<ChunkFunction> functions = {};  // in order of name
 
   // Returns null if no call of the function begins here.

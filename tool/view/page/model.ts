@@ -16,21 +16,25 @@ export interface Overview {
   file: string;
   isLog: boolean;
   isTimed: boolean;
+  hasWaits: boolean;
+  isCpuTime: boolean;
   isSlowCalls: boolean;
+  keepsMeanwhile: boolean;
   kept: string;
   notices: string[];
   processes: {pid: number, command: string, ending: string, end: number}[];
   threads: {process: number, tid: number, name: string}[];
-  watched: {function: string, threshold: number, calls: number}[];
+  watched: {function: string, name: number, threshold: number, calls: number}[];
   // Once the trace is indexed, the names tell apart functions that would read the same.
   hasLabels: boolean;
   names: string[];
 }
 
 // The names below this one stand for something other than a known function.
-export const FIRST_FUNCTION = 5;
+export const FIRST_FUNCTION = 6;
 export const LOST_CALLS = 2;
 export const TRACING_OFF = 3;
+export const NOT_KEPT = 5;
 
 export interface Status {
   isComplete: boolean;
@@ -46,6 +50,7 @@ export interface ThreadStatus {
   rows: number;
   hasMarkers: boolean;
   hasGaps: boolean;
+  hasWaits: boolean;
   start: number;
   end: number;
   calls: number;
@@ -60,15 +65,25 @@ export function groups<T>(numbers: number[], size: number, make: (fields: number
 }
 
 export function threadStatuses(status: Status): ThreadStatus[] {
-  return groups(status.threads, 7, ([rows, markers, gaps, start, end, calls, complete]) => {
-    const isComplete = complete > 0;
-    return {rows, hasMarkers: markers > 0, hasGaps: gaps > 0, start, end, calls, isComplete};
+  return groups(status.threads, 8, ([rows, markers, gaps, waits, start, end, calls, complete]) => {
+    const flags = {hasMarkers: markers > 0, hasGaps: gaps > 0, hasWaits: waits > 0};
+    return {rows, ...flags, start, end, calls, isComplete: complete > 0};
   });
 }
 
 export const MARKER_ROW = 0;
 export const GAP_ROW = 1;
-export const FIRST_CALL_ROW = 2;
+export const FIRST_WAIT_ROW = 2;
+export const FIRST_CALL_ROW = 6;
+
+// Each kind of wait has a row, in this order. The timeline draws them all in one strip.
+export const WAITS = [
+  {label: 'Not measured', ink: 'soft'},
+  {label: 'Blocked', ink: 'blocked'},
+  {label: 'Preempted', ink: 'preempted'},
+  {label: 'In the tracer', ink: 'tracer'},
+] as const;
+export const TRACER_ROW = FIRST_CALL_ROW - 1;
 
 // These are the flags of a call, as in index/thread_index.h.
 export const UNFINISHED = 1;
@@ -94,7 +109,7 @@ export interface PictureRequest extends Range {
 export interface Span {
   start: number;
   end: number;
-  busy: number;
+  busy: number;  // the sum of their durations
   calls: number;
   name: number;
   flags: number;
@@ -114,6 +129,7 @@ export interface CallId {
 
 export interface Call extends CallId {
   end: number;
+  duration: number;  // It lacks the tracer's pauses, and with --time=cpu all waits.
   self?: number;
   name: number;
   flags: number;
@@ -123,6 +139,9 @@ export interface CallDetail {
   stack: Call[];  // the call, and then its callers
   markers: {time: number, text: string}[];
   hasMoreMarkers: boolean;
+  // These include the callees'. `waits` has a time for each of WAITS.
+  waits?: number[];
+  faults?: number;
 }
 
 export interface CallQuery extends Scope {
@@ -182,7 +201,7 @@ export interface Source {
   spans(request: PictureRequest, purpose: string): Promise<Picture>;
   // This describes the deepest call at that time that is no deeper than `depth`.
   call(thread: number, time: number, depth?: number): Promise<CallDetail>;
-  calls(query: CallQuery): Promise<Call[]>;
+  calls(query: CallQuery, purpose?: string): Promise<Call[]>;
   // This finds the first match at `start` or after it; going backwards, the last one before it.
   search(text: string, start: Place, backwards: boolean): Promise<Place|null>;
   summary(scope: Scope): Promise<Summary>;

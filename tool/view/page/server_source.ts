@@ -78,9 +78,9 @@ export class ServerSource implements model.Source {
     return this.ask('call', {thread, time, depth});
   }
 
-  calls({name, range, thread, atLeast, below, limit}: model.CallQuery): Promise<model.Call[]> {
-    const slot = name === undefined ? 'slow' : 'calls';
-    return this.ask('calls', {function: name, ...range, thread, atLeast, below, limit}, slot);
+  calls({name, range, thread, atLeast, below, limit}: model.CallQuery, purpose = 'calls'):
+      Promise<model.Call[]> {
+    return this.ask('calls', {function: name, ...range, thread, atLeast, below, limit}, purpose);
   }
 
   search(text: string, start: model.Place, backwards: boolean): Promise<model.Place|null> {

@@ -17,27 +17,30 @@ struct Call {
   uint64_t self_ns = 0;
   NameId name = 0;
   uint8_t flags = 0;
-  bool is_outermost = false;  // none of its callers is timed
-  bool began_here = false;    // in the chunk that was visited
+  bool is_outermost = false;        // none of its callers is timed
+  bool began_here = false;          // in the chunk that was visited
+  uint64_t left_out_before_ns = 0;  // in its thread
+  uint64_t left_out_ns = 0;         // in the call
 
-  uint64_t duration_ns() const { return end_ns - start_ns; }
+  uint64_t duration_ns() const { return end_ns - start_ns - left_out_ns; }
 };
 
 template <typename OnCall, typename OnMarker>
 class CallVisitor final : public reader::CallSink {
  public:
-  CallVisitor(uint32_t thread, const std::vector<const LongCall*>& open, OnCall on_call,
-              OnMarker on_marker)
-      : thread_(thread), on_call_(on_call), on_marker_(on_marker) {
+  CallVisitor(uint32_t thread, const std::vector<const LongCall*>& open, uint64_t left_out_ns,
+              OnCall on_call, OnMarker on_marker)
+      : thread_(thread), left_out_ns_(left_out_ns), on_call_(on_call), on_marker_(on_marker) {
     for (const LongCall* call : open) {
       enter(call->frame);
       open_.back().older = call;
+      open_.back().left_out_before_ns = call->left_out_before_ns;
     }
   }
 
   void enter(const Frame& frame) override {
     const bool is_inside_timed = open_.back().is_inside_timed || is_timed(frame.origin);
-    open_.push_back({.is_inside_timed = is_inside_timed});
+    open_.push_back({.left_out_before_ns = left_out_ns_, .is_inside_timed = is_inside_timed});
   }
 
   void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
@@ -45,7 +48,7 @@ class CallVisitor final : public reader::CallSink {
     const uint64_t duration = end_ns - frame.start_ns;
     close(frame, end_ns,
           level.older != nullptr ? level.older->self_ns : duration - level.callees_ns,
-          flags_of(frame.origin, exit));
+          left_out_ns_ - level.left_out_before_ns, flags_of(frame.origin, exit));
     open_.back().callees_ns += duration;
   }
 
@@ -53,31 +56,39 @@ class CallVisitor final : public reader::CallSink {
   void gap(const reader::Gap& gap) override {
     open_.back().callees_ns += gap.end_ns - gap.start_ns;
   }
+  void wait(const reader::Wait& wait) override {
+    open_.back().callees_ns += wait.left_out_ns();
+    left_out_ns_ += wait.left_out_ns();
+  }
 
   // `open` are the long calls at the chunk's end. They match the open frames unless the file has
   // been overwritten since it was indexed.
   void finish(const std::vector<const LongCall*>& open) {
     while (open_.size() > 1 && open_.size() - 1 <= open.size()) {
       const LongCall& call = *open[open_.size() - 2];
-      close(call.frame, call.end_ns, call.self_ns, call.flags);
+      close(call.frame, call.end_ns, call.self_ns, call.left_out_ns, call.flags);
     }
   }
 
  private:
   struct Level {
     uint64_t callees_ns = 0;
+    uint64_t left_out_before_ns = 0;
     const LongCall* older = nullptr;  // set if it began in an earlier chunk
     bool is_inside_timed = false;
   };
 
-  void close(const Frame& frame, uint64_t end_ns, uint64_t self_ns, uint8_t flags) {
-    const bool began_here = open_.back().older == nullptr;
+  void close(const Frame& frame, uint64_t end_ns, uint64_t self_ns, uint64_t left_out_ns,
+             uint8_t flags) {
+    const Level level = open_.back();
     open_.pop_back();
     on_call_(Call{thread_, static_cast<uint32_t>(open_.size() - 1), frame.start_ns, end_ns, self_ns,
-                  frame.name, flags, !open_.back().is_inside_timed, began_here});
+                  frame.name, flags, !open_.back().is_inside_timed, level.older == nullptr,
+                  level.left_out_before_ns, left_out_ns});
   }
 
   uint32_t thread_;
+  uint64_t left_out_ns_;
   OnCall on_call_;
   OnMarker on_marker_;
   std::vector<Level> open_ = {Level()};  // the first stands for the thread
@@ -90,7 +101,8 @@ void visit_chunk(const Index& index, uint32_t thread_number, size_t chunk_number
                  OnMarker on_marker) {
   const ThreadIndex& thread = index.threads()[thread_number];
   const Chunk& chunk = thread.chunks[chunk_number];
-  CallVisitor visitor(thread_number, thread.chain_to(chunk.open_at_start), on_call, on_marker);
+  CallVisitor visitor(thread_number, thread.chain_to(chunk.open_at_start),
+                      chunk.waits_before.left_out_ns, on_call, on_marker);
   index.replay(thread, chunk_number, chunk_number, visitor);
   visitor.finish(thread.chain_to(chunk.open_at_end));
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "tool/view/query/waits.h"
+
 namespace ftrace::view {
 namespace {
 
@@ -76,6 +78,8 @@ std::vector<Candidate> find_candidates(const Index& index, const CallQuery& quer
     if (!query.scope.has_thread(number)) continue;
     const ThreadIndex& thread = index.threads()[number];
     const size_t end = thread.chunks_until(query.scope.to_ns);
+    const std::vector<const LongCall*> open_at_end =
+        thread.chain_to(end != 0 ? thread.chunks[end - 1].open_at_start : kNoLongCall);
     for (uint32_t i = thread.first_chunk_from(query.scope.from_ns); i < end; i++) {
       const Chunk& chunk = thread.chunks[i];
       std::span<const ChunkFunction> functions = chunk.functions;
@@ -84,12 +88,15 @@ std::vector<Candidate> find_candidates(const Index& index, const CallQuery& quer
         functions = {function, function != nullptr ? 1U : 0U};
       }
       std::optional<uint64_t> longest_ns;
+      // The end of the range may shorten a call into any lower octave.
+      const auto next_cut =
+          std::ranges::lower_bound(open_at_end, chunk.start_ns, {},
+                                   [](const LongCall* call) { return call->frame.start_ns; });
+      const bool may_be_cut = query.scope.to_ns != UINT64_MAX &&
+                              (i + 1 == end || (next_cut != open_at_end.end() &&
+                                                (*next_cut)->frame.start_ns <= chunk.end_ns));
       for (const ChunkFunction& function : functions) {
         const uint64_t bound = function.longest_ns == UINT32_MAX ? UINT64_MAX : function.longest_ns;
-        // The end of the range may shorten a call into any lower octave.
-        const bool may_be_cut =
-            query.scope.to_ns != UINT64_MAX &&
-            query.scope.to_ns - std::min(chunk.end_ns, query.scope.to_ns) < bound;
         if (bound >= query.at_least_ns && ((function.octaves & octaves) != 0 || may_be_cut)) {
           longest_ns = std::max(longest_ns.value_or(0), bound);
         }
@@ -101,12 +108,17 @@ std::vector<Candidate> find_candidates(const Index& index, const CallQuery& quer
   return candidates;
 }
 
-bool matches(const CallQuery& query, const Call& call) {
+// `left_out_by_end` gives the time that the call's thread has left out up to the end of the range.
+template <typename LeftOut>
+bool matches(const CallQuery& query, const Call& call, LeftOut left_out_by_end) {
   if (query.function ? call.name != *query.function : !call.is_outermost) return false;
   const uint8_t excluded = query.function ? kUntimed | kContinued : kUntimed;
   if (!call.began_here || (call.flags & excluded) != 0) return false;
   if (call.start_ns < query.scope.from_ns || call.start_ns >= query.scope.to_ns) return false;
-  const uint64_t duration = std::min(call.end_ns, query.scope.to_ns) - call.start_ns;
+  const uint64_t duration =
+      call.end_ns <= query.scope.to_ns
+          ? call.duration_ns()
+          : query.scope.to_ns - call.start_ns - (left_out_by_end() - call.left_out_before_ns);
   return duration >= query.at_least_ns && duration < query.below_ns;
 }
 
@@ -120,7 +132,13 @@ bool is_longer(const Call& a, const Call& b) {
 CallDetail describe_call(const Index& index, uint32_t thread, uint64_t time_ns, uint32_t depth) {
   const std::shared_lock lock(index.threads().at(thread).mutex);
   CallDetail detail = {.stack = stack_at(index, thread, time_ns, depth), .markers = {}};
-  if (!detail.stack.empty()) add_markers(index, detail.stack.front(), detail);
+  if (detail.stack.empty()) return detail;
+  const Call& call = detail.stack.front();
+  add_markers(index, call, detail);
+  if (index.trace().has_waits && (call.flags & kUntimed) == 0) {
+    const auto until = [&](uint64_t ns) { return waits_until(index, index.threads()[thread], ns); };
+    detail.waits = until(call.end_ns).since(until(call.start_ns));
+  }
   return detail;
 }
 
@@ -129,14 +147,22 @@ std::vector<Call> find_calls(const Index& index, const CallQuery& query,
   index.await(cancellation);
   if (query.limit == 0 || query.at_least_ns >= query.below_ns) return {};
   std::vector<Call> found;  // a heap, with the shortest call on top
+  std::vector<std::optional<uint64_t>> left_out(index.threads().size());
   for (const Candidate& candidate : find_candidates(index, query)) {
     cancellation.check();
     if (found.size() == query.limit &&
         (query.below_ns != UINT64_MAX || candidate.longest_ns <= found.front().duration_ns())) {
       break;
     }
+    const auto left_out_by_end = [&] {
+      std::optional<uint64_t>& known = left_out[candidate.thread];
+      if (!known)
+        known =
+            waits_until(index, index.threads()[candidate.thread], query.scope.to_ns).left_out_ns;
+      return *known;
+    };
     visit_chunk(index, candidate.thread, candidate.chunk, [&](const Call& call) {
-      if (!matches(query, call)) return;
+      if (!matches(query, call, left_out_by_end)) return;
       if (found.size() == query.limit) {
         if (!is_longer(call, found.front())) return;
         std::ranges::pop_heap(found, is_longer);

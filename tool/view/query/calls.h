@@ -22,6 +22,8 @@ struct CallDetail {
   // The first of the markers that the call itself passed.
   std::vector<Mark> markers;
   bool has_more_markers = false;
+  // Those of the call and its callees, if the trace has waits and the call has times.
+  std::optional<WaitTotals> waits = {};
 };
 
 // Describes the deepest call that is open at the time and is no deeper than `depth`.

@@ -18,20 +18,19 @@ uint64_t cell_end(uint64_t time_ns, uint64_t grain_ns) {
 class ChunkPainter final : public reader::CallSink {
  public:
   ChunkPainter(const PictureRequest& request, const Lane& lane, uint32_t depth)
-      : request_(request),
-        first_row_(lane.first_row),
-        row_count_(lane.row_count),
-        depth_(depth),
-        older_(depth) {}
+      : request_(request), first_row_(lane.first_row), row_count_(lane.row_count), older_(depth) {}
 
-  void enter(const Frame& /*frame*/) override { depth_++; }
+  void enter(const Frame& /*frame*/) override { left_out_before_ns_.push_back(left_out_ns_); }
 
   void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
-    if (--depth_ < older_) {
-      older_ = depth_;
+    if (left_out_before_ns_.empty()) {
+      older_ -= older_ != 0 ? 1 : 0;
       return;
     }
-    add(kFirstCallRow + depth_, frame.start_ns, end_ns, frame.name, flags_of(frame.origin, exit));
+    const uint64_t left_out_ns = left_out_ns_ - left_out_before_ns_.back();
+    left_out_before_ns_.pop_back();
+    add(kFirstCallRow + older_ + left_out_before_ns_.size(), frame.start_ns, end_ns, frame.name,
+        flags_of(frame.origin, exit), left_out_ns);
   }
 
   void mark(const reader::Marker& marker) override {
@@ -44,6 +43,11 @@ class ChunkPainter final : public reader::CallSink {
     if (add(kGapRow, gap.start_ns, gap.end_ns, labels.size(), 0)) labels.push_back(label_of(gap));
   }
 
+  void wait(const reader::Wait& wait) override {
+    left_out_ns_ += wait.left_out_ns();
+    if (wait.length() != 0) add(row_of(wait.kind), wait.start_ns, wait.end_ns, 0, 0);
+  }
+
   struct PaintedRow {
     Row spans;
     uint64_t cell_end_ns = 0;  // calls that begin before this may join the last span
@@ -54,7 +58,8 @@ class ChunkPainter final : public reader::CallSink {
 
  private:
   // Returns whether that began a span.
-  bool add(uint32_t row_number, uint64_t start_ns, uint64_t end_ns, NameId name, uint8_t flags) {
+  bool add(uint32_t row_number, uint64_t start_ns, uint64_t end_ns, NameId name, uint8_t flags,
+           uint64_t left_out_ns = 0) {
     const uint32_t place = row_number - first_row_;
     if (place >= row_count_ || end_ns < request_.from_ns || start_ns > request_.to_ns) return false;
     if (place >= rows.size()) rows.resize(place + 1);
@@ -62,14 +67,14 @@ class ChunkPainter final : public reader::CallSink {
     const uint64_t duration = end_ns - start_ns;
     const bool is_small = duration < request_.grain_ns;
     if (!is_small || start_ns >= row.cell_end_ns) {
-      row.spans.push_back({start_ns, end_ns, duration, 1, name, flags});
+      row.spans.push_back({start_ns, end_ns, duration - left_out_ns, 1, name, flags});
       row.cell_end_ns = is_small ? cell_end(start_ns, request_.grain_ns) : 0;
       row.longest_ns = duration;
       return true;
     }
     Span& sum = row.spans.back();
     sum.end_ns = end_ns;
-    sum.busy_ns += duration;
+    sum.busy_ns += duration - left_out_ns;
     sum.calls++;
     sum.flags = flags;
     if (duration > row.longest_ns && row_number >= kFirstCallRow) {
@@ -82,8 +87,9 @@ class ChunkPainter final : public reader::CallSink {
   const PictureRequest& request_;
   uint32_t first_row_;
   uint32_t row_count_;
-  uint32_t depth_;
   uint32_t older_;  // how many of the open calls began in earlier chunks
+  uint64_t left_out_ns_ = 0;
+  std::vector<uint64_t> left_out_before_ns_;  // for each of the other open calls
 };
 
 // A span from the index. If it is too wide a sum, its chunk's own spans may replace it.
@@ -172,7 +178,7 @@ class PictureMaker {
     for (size_t row = lane.first_row; row < end_row; row++) {
       for (IndexedSpan& found :
            indexed_[number].emplace_back(scan_row(thread.rows[row], request_))) {
-        if (row < kFirstCallRow) found.span.name = add_label(thread.labels[found.span.name]);
+        if (has_labels(row)) found.span.name = add_label(thread.labels[found.span.name]);
         if (!found.is_too_wide) continue;
         const Wanted first = {number, found.chunk, thread.chunks[found.chunk].place.bytes};
         Wanted& wanted = wanted_.try_emplace({number, found.chunk}, first).first->second;
@@ -212,14 +218,14 @@ class PictureMaker {
   void assemble_lane(size_t lane) {
     std::vector<Row>& rows = picture_.lanes.emplace_back(indexed_[lane].size());
     for (size_t place = 0; place < rows.size(); place++) {
-      const bool has_labels = request_.lanes[lane].first_row + place < kFirstCallRow;
+      const bool is_labelled = has_labels(request_.lanes[lane].first_row + place);
       for (const IndexedSpan& found : indexed_[lane][place]) {
         ChunkPainter* painter = found.is_too_wide ? painter_of(lane, found.chunk) : nullptr;
         if (painter == nullptr) {
           rows[place].push_back(found.span);
         } else if (place < painter->rows.size()) {
           for (Span span : std::exchange(painter->rows[place].spans, {})) {
-            if (has_labels) span.name = add_label(std::move(painter->labels[span.name]));
+            if (is_labelled) span.name = add_label(std::move(painter->labels[span.name]));
             rows[place].push_back(span);
           }
         }

@@ -15,7 +15,7 @@ namespace ftrace::view {
 struct Span {
   uint64_t start_ns;
   uint64_t end_ns;
-  uint64_t busy_ns;
+  uint64_t busy_ns;  // the sum of their durations
   uint64_t calls;
   NameId name;    // of one of the calls; for markers and gaps, an index into Picture::labels
   uint8_t flags;  // of the last call

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "tool/view/query/waits.h"
+
 namespace ftrace::view {
 namespace {
 
@@ -25,7 +27,7 @@ class Summarizer final : public reader::CallSink {
   void leave(const Frame& /*frame*/, uint64_t end_ns, reader::Exit exit) override {
     const Level& level = *top_;
     if (level.is_call) {
-      summary_.functions[level.link.function].durations.add(clipped(end_ns) - level.start_ns);
+      summary_.functions[level.link.function].durations.add(duration_of(level, clipped(end_ns)));
     }
     if (exit == reader::Exit::kUnwound && level.is_timed && end_ns <= to_ns_) [[unlikely]] {
       summary_.functions[level.link.function].doubtful_ns += clipped(end_ns) - last_ns_;
@@ -42,6 +44,13 @@ class Summarizer final : public reader::CallSink {
     summary_.chains[chain].self_ns += duration;
   }
 
+  void wait(const reader::Wait& wait) override {
+    if (!wait.is_left_out) return;
+    const uint64_t length = clipped(wait.end_ns) - clipped(wait.start_ns);
+    left_out_ns_ += length;
+    last_ns_ += length;
+  }
+
   // Counts the frame's time from `start_ns` on.
   void open(const Frame& frame, uint64_t start_ns, bool is_call) {
     const Summary::Link link = summary_.callee(top_->link.chain, frame.name);
@@ -56,6 +65,7 @@ class Summarizer final : public reader::CallSink {
     level.link = link;
     level.start_ns = last_ns_ = clipped(start_ns);
     level.callees_ns = 0;
+    level.left_out_before_ns = left_out_ns_;
     level.is_call = is_call;
     level.is_timed = is_timed(frame.origin);
     summary_.functions[link.function].open_calls += level.is_timed ? 1 : 0;
@@ -65,7 +75,7 @@ class Summarizer final : public reader::CallSink {
   bool close(uint64_t end_ns) {
     const Level& level = *top_--;
     last_ns_ = clipped(end_ns);
-    const uint64_t duration = last_ns_ - level.start_ns;
+    const uint64_t duration = duration_of(level, last_ns_);
     top_->callees_ns += duration;
     if (!level.is_timed) return false;
     const uint64_t self_ns = duration - level.callees_ns;
@@ -87,16 +97,21 @@ class Summarizer final : public reader::CallSink {
     Summary::Link link;
     uint64_t start_ns = 0;
     uint64_t callees_ns = 0;
+    uint64_t left_out_before_ns = 0;
     bool is_call = false;
     bool is_timed = false;
   };
 
+  uint64_t duration_of(const Level& level, uint64_t end_ns) const {
+    return end_ns - level.start_ns - (left_out_ns_ - level.left_out_before_ns);
+  }
   uint64_t clipped(uint64_t time_ns) const { return std::min(std::max(time_ns, from_ns_), to_ns_); }
 
   Summary& summary_;
   const uint64_t from_ns_;
   const uint64_t to_ns_;
-  uint64_t last_ns_ = 0;                                // of the latest event
+  uint64_t left_out_ns_ = 0;
+  uint64_t last_ns_ = 0;  // of the latest event, plus what was left out since
   std::vector<Level> levels_ = std::vector<Level>(64);  // the first stands for the thread
   Level* top_ = levels_.data();
 };
@@ -105,11 +120,13 @@ class Summarizer final : public reader::CallSink {
 
 struct Summaries::Part {
   Summary summary;
+  const ThreadIndex* owner;
   // These calls outlast the part. How much of their durations counts depends on the range.
   std::vector<const LongCall*> unended;
 
   Part(const Index& index, const ThreadIndex& thread, size_t first, size_t last, uint64_t from_ns,
-       uint64_t to_ns) {
+       uint64_t to_ns)
+      : owner(&thread) {
     Summarizer summarizer(summary, from_ns, to_ns);
     for (const LongCall* call : thread.chain_to(thread.chunks[first].open_at_start)) {
       summarizer.open(call->frame, thread.chunks[first].start_ns, false);
@@ -171,11 +188,17 @@ Summary Summaries::of(const Scope& scope, const Cancellation& cancellation) {
   index_.await(cancellation);
   std::call_once(divided_, &Summaries::divide, this);
   Summary sum;
+  std::map<const ThreadIndex*, uint64_t> left_out_by_end;
   const auto add = [&](const Part& part) {
     sum.add(part.summary);
     for (const LongCall* call : part.unended) {
-      sum.functions[sum.function_index(call->frame.name)].durations.add(
-          std::min(call->end_ns, to_ns) - call->frame.start_ns);
+      uint64_t duration = call->duration_ns();
+      if (call->end_ns > to_ns) {
+        const auto [known, is_new] = left_out_by_end.try_emplace(part.owner);
+        if (is_new) known->second = waits_until(index_, *part.owner, to_ns).left_out_ns;
+        duration = to_ns - call->frame.start_ns - (known->second - call->left_out_before_ns);
+      }
+      sum.functions[sum.function_index(call->frame.name)].durations.add(duration);
     }
   };
   // The parts are added in order, so that the same question always gets the same answer.

@@ -29,7 +29,7 @@ class PackedSpans {
           find_spans(index, {.lanes = {{thread, 0, UINT32_MAX}}, .grain_ns = grain_ns});
       put(kShape, picture.lanes[0].size());
       for (size_t row = 0; row < picture.lanes[0].size(); row++) {
-        put_row(picture.lanes[0][row], row < kFirstCallRow ? &picture.labels : nullptr);
+        put_row(picture.lanes[0][row], has_labels(row) ? &picture.labels : nullptr);
       }
     }
     elements_ = data_element("labels", to_json(std::exchange(labels_, {})));
@@ -67,8 +67,9 @@ class PackedSpans {
       // Labels are stored in the order of their spans, and need no number.
       if (labels != nullptr) labels_.push_back((*labels)[span.name]);
       const uint64_t name = labels != nullptr ? 0 : span.name;
-      put(kNames, (name << kFlagBits | span.flags) << 1 | (span.calls > 1 ? 1 : 0));
-      if (span.calls == 1) continue;
+      const bool is_plain = span.calls == 1 && span.busy_ns == span.end_ns - span.start_ns;
+      put(kNames, (name << kFlagBits | span.flags) << 1 | (is_plain ? 0 : 1));
+      if (is_plain) continue;
       put(kSums, span.calls);
       put(kSums, span.end_ns - span.start_ns - span.busy_ns);
     }

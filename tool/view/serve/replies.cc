@@ -41,6 +41,9 @@ std::vector<std::string> notices_of(const Index& index) {
   if (index.selection().is_filtered()) {
     notices.emplace_back("This shows only what the filters on the command line let through.");
   }
+  if (trace.basis == reader::TimeBasis::kCpu) {
+    notices.emplace_back("Durations are processor time. The timeline follows the wall clock.");
+  }
   return notices;
 }
 
@@ -70,6 +73,7 @@ json calls_json(const std::vector<Call>& calls) {
     item["depth"] = call.depth;
     item["start"] = call.start_ns;
     item["end"] = call.end_ns;
+    item["duration"] = call.duration_ns();
     item["self"] = call.self_ns;
     item["name"] = call.name;
     item["flags"] = call.flags;
@@ -95,7 +99,10 @@ std::string overview_json(const Index& index, const std::vector<bool>& shown) {
   reply["hasLabels"] = index.is_complete();
   reply["isLog"] = trace.is_call_log;
   reply["isTimed"] = trace.has_durations;
+  reply["hasWaits"] = trace.has_waits;
+  reply["isCpuTime"] = trace.basis == reader::TimeBasis::kCpu;
   reply["isSlowCalls"] = (trace.header.selection & recording::kSelectSlow) != 0;
+  reply["keepsMeanwhile"] = trace.keeps_meanwhile();
   reply["kept"] = kept_text(trace);
   reply["notices"] = notices_of(index);
 
@@ -120,6 +127,7 @@ std::string overview_json(const Index& index, const std::vector<bool>& shown) {
   for (const auto& [name, tally] : trace.tallies) {
     json& item = watched.emplace_back();
     item["function"] = trace.symbols.name(name);
+    item["name"] = name;
     item["threshold"] = tally.threshold_ns;
     item["calls"] = tally.calls;
   }
@@ -144,7 +152,9 @@ std::string status_json(const Index& index, double summary_progress) {
       return row < thread.rows.size() && !thread.rows[row].empty();
     };
     const bool has_begun = !thread.chunks.empty();
-    append(threads, {thread.rows.size(), uses(kMarkerRow), uses(kGapRow),
+    bool has_waited = false;
+    for (uint32_t row = kFirstWaitRow; row < kFirstCallRow; row++) has_waited |= uses(row);
+    append(threads, {thread.rows.size(), uses(kMarkerRow), uses(kGapRow), has_waited,
                      has_begun ? thread.chunks.front().start_ns : 0,
                      has_begun ? thread.chunks.back().end_ns : 0, thread.calls, thread.complete});
   }
@@ -216,6 +226,12 @@ std::string to_json(const CallDetail& detail) {
     item["text"] = text;
   }
   reply["hasMoreMarkers"] = detail.has_more_markers;
+  if (detail.waits) {
+    const reader::Waits& waits = detail.waits->waits;
+    reply["waits"] =
+        Numbers{waits.unmeasured_ns, waits.blocked_ns, waits.preempted_ns, detail.waits->tracer_ns};
+    reply["faults"] = waits.faults;
+  }
   return text_of(reply);
 }
 

@@ -24,7 +24,7 @@ export class FileSource implements model.Source {
 
   static async open(): Promise<FileSource> {
     const overview = await unpackJson<model.Overview>('overview');
-    return new FileSource(overview, await unpackRows(overview.threads.length));
+    return new FileSource(overview, await unpackRows(overview));
   }
 
   awaitChange(): Promise<void> {
@@ -72,7 +72,11 @@ export class FileSource implements model.Source {
       markers.push({time: rows.start[i], text: rows.labels[rows.name[i]]});
     }
     hasMoreMarkers ||= markers.length > MAX_MARKERS;
-    return {stack, markers: markers.slice(0, MAX_MARKERS), hasMoreMarkers};
+    const waits = this.about.hasWaits && !(call.flags & model.UNTIMED) ?
+        model.WAITS.map(
+            (_, i) => rows.timeIn(thread, model.FIRST_WAIT_ROW + i, call.start, call.end)) :
+        undefined;
+    return {stack, markers: markers.slice(0, MAX_MARKERS), hasMoreMarkers, waits};
   }
 
   async calls(query: model.CallQuery): Promise<model.Call[]> {
@@ -83,18 +87,18 @@ export class FileSource implements model.Source {
     let found: model.Call[] = [];
     let tooShort = -1;
     const keepLongest = () => {
-      found.sort((a, b) => (b.end - b.start) - (a.end - a.start) || a.start - b.start);
+      found.sort((a, b) => b.duration - a.duration || a.start - b.start);
       found = found.slice(0, limit);
-      if (found.length === limit) tooShort = found[limit - 1].end - found[limit - 1].start;
+      if (found.length === limit) tooShort = found[limit - 1].duration;
     };
     this.forEachRow(model.FIRST_CALL_ROW, (thread, row) => {
       if (thread !== (query.thread ?? thread)) return;
       const [first, end] = rows.touching(thread, row, from, to);
       for (let i = first; i < end; i++) {
         const start = rows.start[i];
-        const duration = Math.min(rows.end[i], to) - start;
-        if (duration < atLeast || duration >= below || rows.end[i] - start <= tooShort) continue;
         if (start < from || start >= to || rows.calls[i] > 1 || rows.flags[i] & excluded) continue;
+        const duration = rows.end[i] > to ? rows.durationIn(thread, i, {from, to}) : rows.busy[i];
+        if (duration < atLeast || duration >= below || rows.busy[i] <= tooShort) continue;
         if (name === undefined ? !this.isOutermost(thread, row, i) : rows.name[i] !== name)
           continue;
         if (found.push(rows.call(thread, row, i)) > 4 * limit) keepLongest();
@@ -111,7 +115,7 @@ export class FileSource implements model.Source {
     const step = backwards ? -1 : 1;
     let best: model.Place|null = null;
     this.forEachRow(model.MARKER_ROW, (thread, row) => {
-      if (row === model.GAP_ROW) return;
+      if (row !== model.MARKER_ROW && row < model.FIRST_CALL_ROW) return;
       const [first, end] = backwards ?
           rows.touching(thread, row, best?.time ?? 0, start.time) :
           rows.touching(thread, row, start.time, best?.time ?? Infinity);
@@ -186,7 +190,7 @@ export class FileSource implements model.Source {
 
   private selfTime(call: model.Call): number {
     const {rows} = this;
-    let self = call.end - call.start;
+    let self = call.duration;
     for (const row of [model.FIRST_CALL_ROW + call.depth + 1, model.GAP_ROW]) {
       const [first, end] = rows.touching(call.thread, row, call.start, call.end);
       for (let i = first; i < end; i++) {

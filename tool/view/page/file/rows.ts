@@ -1,7 +1,7 @@
 // All the spans of a saved page, with an array for each field. A span is an index into these. The
 // spans of one row lie together, in order of time.
 
-import {Call, FIRST_CALL_ROW, Span} from '../model';
+import {Call, FIRST_CALL_ROW, FIRST_WAIT_ROW, Range, Span, TRACER_ROW} from '../model';
 
 export class Rows {
   readonly start: Float64Array;
@@ -13,7 +13,9 @@ export class Rows {
   // For each thread, this has the first span of each row and then the end of its last row.
   readonly bounds: number[][] = [];
 
-  constructor(count: number, readonly grain: number, readonly labels: string[]) {
+  constructor(
+      count: number, readonly grain: number, readonly labels: string[],
+      readonly isCpuTime = false) {
     this.start = new Float64Array(count);
     this.end = new Float64Array(count);
     this.busy = new Float64Array(count);
@@ -40,6 +42,32 @@ export class Rows {
     return [firstWhere((i) => this.end[i] >= from), firstWhere((i) => this.start[i] > to)];
   }
 
+  // Adds up the row's time from `from` to `to`. A sum that lies on an edge counts in proportion.
+  timeIn(thread: number, row: number, from: number, to: number): number {
+    let time = 0;
+    const [first, end] = this.touching(thread, row, from, to);
+    for (let i = first; i < end; i++) {
+      const inside = Math.min(this.end[i], to) - Math.max(this.start[i], from);
+      time += Math.round(inside * (this.busy[i] / (this.end[i] - this.start[i])));
+    }
+    return time;
+  }
+
+  // The duration of the part of a call that lies in the range.
+  durationIn(thread: number, i: number, range: Range): number {
+    const [from, to] = [Math.max(this.start[i], range.from), Math.min(this.end[i], range.to)];
+    if (from === this.start[i] && to === this.end[i]) return this.busy[i];
+    return Math.max(to - from - this.leftOutIn(thread, from, to), 0);
+  }
+
+  leftOutIn(thread: number, from: number, to: number): number {
+    let time = 0;
+    for (let row = this.isCpuTime ? FIRST_WAIT_ROW : TRACER_ROW; row <= TRACER_ROW; row++) {
+      time += this.timeIn(thread, row, from, to);
+    }
+    return time;
+  }
+
   span(i: number): Span {
     const {start, end, busy, calls, name, flags} = this;
     return {
@@ -53,7 +81,7 @@ export class Rows {
   }
 
   call(thread: number, row: number, i: number): Call {
-    const {start, end, name, flags} = this.span(i);
-    return {thread, depth: row - FIRST_CALL_ROW, start, end, name, flags};
+    const {start, end, busy, name, flags} = this.span(i);
+    return {thread, depth: row - FIRST_CALL_ROW, start, end, duration: busy, name, flags};
   }
 }

@@ -5,6 +5,7 @@ import * as model from '../model';
 import {Rows} from './rows';
 
 const MAX_EXACT_SAMPLES = 128;
+const GAP_CAUSES = new Map([['tracing off', model.TRACING_OFF], ['not kept', model.NOT_KEPT]]);
 
 // `open` is how many calls of it the walk is inside, so that recursion counts once in `total`.
 class Tally {
@@ -105,12 +106,11 @@ class Summarizer {
       const gaps = cursors[model.GAP_ROW];
       for (; gaps[0] < gaps[1] && rows.end[gaps[0]] <= until; gaps[0]++) {
         if (!this.isWhole(gaps[0])) continue;
-        const isLoss = rows.labels[rows.name[gaps[0]]].endsWith('lost');
-        const duration = this.clipped(gaps[0]);
+        const cause = GAP_CAUSES.get(rows.labels[rows.name[gaps[0]]]) ?? model.LOST_CALLS;
+        const duration = rows.durationIn(thread, gaps[0], range);
         top.inner += duration;
         lastEvent = rows.end[gaps[0]];
-        if (top.isTimed)
-          this.callee(top.chain, isLoss ? model.LOST_CALLS : model.TRACING_OFF).self += duration;
+        if (top.isTimed) this.callee(top.chain, cause).self += duration;
       }
     };
     for (;;) {
@@ -133,12 +133,14 @@ class Summarizer {
       } else if (stack.length > 1) {
         takeGaps(top.end);
         if (rows.flags[top.span] & model.UNWOUND && top.end <= range.to) {
-          top.chain.tally.doubtful += top.end - Math.max(lastEvent, range.from);
+          const from = Math.max(lastEvent, range.from);
+          top.chain.tally.doubtful += top.end - from - rows.leftOutIn(thread, from, top.end);
         }
         lastEvent = top.end;
         stack.pop();
-        stack[stack.length - 1].inner += this.clipped(top.span);
-        this.count(top.span, top.chain, top.inner);
+        const duration = rows.durationIn(thread, top.span, range);
+        stack[stack.length - 1].inner += duration;
+        this.count(top.span, top.chain, duration, Math.min(top.inner, duration));
       } else {
         return;
       }
@@ -167,11 +169,6 @@ class Summarizer {
     return rows.calls[span] === 1 && rows.end[span] - rows.start[span] >= rows.grain;
   }
 
-  private clipped(span: number): number {
-    const {rows, range} = this;
-    return Math.min(rows.end[span], range.to) - Math.max(rows.start[span], range.from);
-  }
-
   private callee(parent: Chain, name: number): Chain {
     return parent.children?.get(name) ?? entry(parent.children ??= new Map(), name, () => {
              const tally = entry(this.functions, name, () => new FunctionTally());
@@ -183,9 +180,8 @@ class Summarizer {
            });
   }
 
-  private count(span: number, chain: Chain, inner: number): void {
+  private count(span: number, chain: Chain, duration: number, inner: number): void {
     const {rows, range} = this;
-    const duration = this.clipped(span);
     const isCall = !(rows.flags[span] & (model.CONTINUED | model.UNTIMED)) &&
         rows.start[span] >= range.from && rows.start[span] < range.to;
     chain.edge.close(isCall, duration);

@@ -1,5 +1,7 @@
 // Reads the data that `ftrace view -o` put into the page. serve/one_file.cc writes it.
 
+import {FIRST_WAIT_ROW, Overview} from '../model';
+
 import {Rows} from './rows';
 
 // Every current browser has this, but the compiler's library does not describe it yet.
@@ -38,28 +40,30 @@ class Varints {
   }
 }
 
-export async function unpackRows(threadCount: number): Promise<Rows> {
+export async function unpackRows({threads, isCpuTime}: Overview): Promise<Rows> {
   if (!hasData('shape')) return new Rows(0, 0, []);
   const [shape, pauses, durations, names, sums] =
       await Promise.all(['shape', 'pauses', 'durations', 'names', 'sums'].map(async (id) => {
         return new Varints(new Uint8Array(await open(id).arrayBuffer()));
       }));
-  const rows = new Rows(names.count(), shape.next(), await unpackJson<string[]>('labels'));
+  const rows =
+      new Rows(names.count(), shape.next(), await unpackJson<string[]>('labels'), isCpuTime);
   let i = 0;
   let label = 0;
-  for (let thread = 0; thread < threadCount; thread++) {
+  for (let thread = 0; thread < threads.length; thread++) {
     const bounds = [i];
     for (let row = 0, rowCount = shape.next(); row < rowCount; row++) {
       for (let left = shape.next(), time = 0; left > 0; left--, i++) {
         rows.start[i] = time + pauses.next();
         rows.end[i] = time = rows.start[i] + durations.next();
-        // The lowest bit says that it is a sum, and five bits of flags lie above that.
+        // The lowest bit says that a count and an idle time follow. Five bits of flags lie above
+        // it.
         const packed = names.next();
-        const isSum = packed % 2 === 1;
+        const hasMore = packed % 2 === 1;
         rows.flags[i] = (packed % 64) >> 1;
-        rows.name[i] = row < 2 ? label++ : Math.floor(packed / 64);
-        rows.calls[i] = isSum ? sums.next() : 1;
-        rows.busy[i] = time - rows.start[i] - (isSum ? sums.next() : 0);
+        rows.name[i] = row < FIRST_WAIT_ROW ? label++ : Math.floor(packed / 64);
+        rows.calls[i] = hasMore ? sums.next() : 1;
+        rows.busy[i] = time - rows.start[i] - (hasMore ? sums.next() : 0);
       }
       bounds.push(i);
     }

@@ -3,8 +3,8 @@
 
 import {App, Loaded} from '../app';
 import {byId, Content, element, fill, sentence} from '../dom';
-import {count, counted, duration, flagTexts, moment} from '../format';
-import {Call, CallDetail, SourceExcerpt, UNTIMED} from '../model';
+import {count, counted, duration, flagTexts, moment, percent} from '../format';
+import {Call, CallDetail, SourceExcerpt, UNTIMED, WAITS} from '../model';
 
 import {chooseFunction, durationCell, nameTag, table} from './parts';
 
@@ -27,7 +27,7 @@ function callRow(app: App, call: Call, key: string, note?: string): HTMLElement 
   return element(
       'tr', {onClick: () => app.showCall(call, false)},
       element('td', {}, note && element('small', {}, note), nameTag(app, call.name, key)),
-      call.flags & UNTIMED ? element('td') : durationCell(call.end - call.start));
+      call.flags & UNTIMED ? element('td') : durationCell(call.duration));
 }
 
 function values({markers, hasMoreMarkers}: CallDetail, call: Call): Content {
@@ -37,6 +37,26 @@ function values({markers, hasMoreMarkers}: CallDetail, call: Call): Content {
   const more = hasMoreMarkers && element('p', {class: 'hint'}, 'It may have passed more markers.');
   return (items.length > 0 || hasMoreMarkers) &&
       section('values', 'Markers and values', element('ul', {}, ...items), more);
+}
+
+// The shares are of the whole time from the call's start to its end.
+function waitContent({waits, faults}: CallDetail, {start, end}: Call): Content {
+  if (!waits || !(faults || waits.some((ns) => ns > 0))) return false;
+  const running = Math.max(waits.reduce((rest, ns) => rest - ns, end - start), 0);
+  const parts = [
+    {label: 'Running', ink: 'line', ns: running},
+    ...WAITS.map((kind, i) => ({...kind, ns: waits[i]}))
+  ].filter(({ns}) => ns > 0);
+  const bar = parts.map(({label, ink, ns}) => {
+    return element(
+        'span', {title: label, style: {'flex-grow': `${ns}`, 'background': `var(--${ink})`}});
+  });
+  const rows = parts.map(({label, ns}): [string, Content, number?] => {
+    return [label, `${duration(ns)} (${percent(ns / (end - start))})`, ns];
+  });
+  if (faults) rows.push(['Page faults', count(faults)]);
+  return section(
+      'waits', 'Running or waiting', element('div', {class: 'shares'}, ...bar), facts(rows));
 }
 
 function callContent(app: App, detail: CallDetail, others: Call[] = []): Content[] {
@@ -55,7 +75,7 @@ function callContent(app: App, detail: CallDetail, others: Call[] = []): Content
     element('h2', {}, nameTag(app, call.name)),
     ...flagTexts(call.flags).map((text) => element('p', {class: 'flag'}, text)),
     facts([
-      ['Duration', isTimed && duration(end - start), end - start],
+      ['Duration', isTimed && duration(call.duration), call.duration],
       ['Self', isTimed && self !== undefined && duration(self), self],
       ['Start', isTimed && moment(start), start],
       ['End', isTimed && moment(end), end],
@@ -68,6 +88,7 @@ function callContent(app: App, detail: CallDetail, others: Call[] = []): Content
             'Sum up', 'Sum up the time of this call, in all threads (M)',
             () => app.choose({range, durations: undefined})),
         action('All its calls', 'Show this function', () => chooseFunction(app, call.name))),
+    waitContent(detail, call),
     values(detail, call),
     callers.length > 0 &&
         section(

@@ -59,7 +59,8 @@ function addThreadChoice(app: App): void {
 }
 
 export function addLowerPanels(app: App): void {
-  const hasSlowCalls = app.overview.isSlowCalls && app.overview.isTimed;
+  const hasSlowCalls =
+      (app.overview.isSlowCalls || app.overview.keepsMeanwhile) && app.overview.isTimed;
   const tabs = TABS.filter((tab) => tab !== 'slow' || hasSlowCalls);
   byId('tab-slow').hidden = !hasSlowCalls;
   tabs.forEach((tab, i) => {

@@ -43,7 +43,7 @@ export function isSelected(app: App, {thread, depth, start}: Call): boolean {
 
 // A click on a row shows that call on the timeline.
 export function callTable(app: App, calls: Call[], withNames: boolean): HTMLElement {
-  const longest = Math.max(1, ...calls.map(({start, end}) => end - start));
+  const longest = Math.max(1, ...calls.map((call) => call.duration));
   const rows = calls.map((call, i) => {
     const note = call.flags & (UNFINISHED | END_UNSEEN) ? ', end not seen' : '';
     const thread = app.threadName(call.thread) + note;
@@ -54,7 +54,7 @@ export function callTable(app: App, calls: Call[], withNames: boolean): HTMLElem
         {class: isSelected(app, call) ? 'chosen' : '', onClick: () => app.showCall(call, true)},
         element('td', {}, first), withNames && element('td', {}, thread),
         element('td', {attributes: {'data-value': call.start}}, moment(call.start)),
-        durationCell(call.end - call.start, (call.end - call.start) / longest));
+        durationCell(call.duration, call.duration / longest));
   });
   const headings = ['Thread', 'Start', 'Duration'];
   return table(withNames ? ['Function', ...headings] : headings, rows, 'calls');

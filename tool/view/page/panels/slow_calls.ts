@@ -3,7 +3,7 @@
 import {App, Loaded} from '../app';
 import {byId, element, fill, sentence} from '../dom';
 import {counted, duration} from '../format';
-import {Call} from '../model';
+import {Call, Scope} from '../model';
 
 import {callTable} from './parts';
 
@@ -16,10 +16,23 @@ export class SlowCallsPanel {
 
   constructor(private readonly app: App) {}
 
+  // With --ftrace-meanwhile the recording has other calls too.
+  private async find(scope: Scope): Promise<Call[]> {
+    const {overview, source} = this.app;
+    if (overview.isSlowCalls) return source.calls({...scope, atLeast: 0, limit: MAX_CALLS}, 'slow');
+    const found: Call[] = [];
+    for (const {name, threshold, calls} of overview.watched) {
+      if (calls === 0) continue;
+      found.push(
+          ...await source.calls({...scope, name, atLeast: threshold, limit: MAX_CALLS}, 'slow'));
+    }
+    return found.sort((a, b) => b.duration - a.duration).slice(0, MAX_CALLS);
+  }
+
   draw(): void {
     const {app} = this;
-    const query = {...app.scope(), atLeast: 0, limit: MAX_CALLS};
-    const calls = this.calls.get(query, () => app.source.calls(query));
+    const scope = app.scope();
+    const calls = this.calls.get(scope, () => this.find(scope));
     app.listed = calls ?? [];
     if (calls?.length && this.opensOnSlowest && !app.state.view && !app.state.call) {
       app.showCall(calls[0], true, {}, 'adjust');

@@ -1,7 +1,7 @@
 // Where each process, thread and row lies, from the top of the timeline down.
 
 import {App} from '../app';
-import {FIRST_CALL_ROW, GAP_ROW, Lane, MARKER_ROW} from '../model';
+import {FIRST_CALL_ROW, FIRST_WAIT_ROW, GAP_ROW, Lane, MARKER_ROW} from '../model';
 
 export const HEADING_HEIGHT = 22;
 export const ROW_HEIGHT = 18;
@@ -17,7 +17,7 @@ export interface Track {
   // The process's heading lies above its first thread, if there are several processes.
   showsProcess: boolean;
   headingTop: number;
-  noteRows: number[];  // MARKER_ROW and GAP_ROW, if the thread has such
+  noteRows: number[];  // MARKER_ROW, GAP_ROW and FIRST_WAIT_ROW, if the thread has such
   levels: number;
   hiddenLevels: number;
   isClosed: boolean;
@@ -69,6 +69,7 @@ export class Layout {
       const noteRows = [];
       if (status.hasMarkers && !isClosed) noteRows.push(MARKER_ROW);
       if (status.hasGaps) noteRows.push(GAP_ROW);
+      if (status.hasWaits && !isClosed) noteRows.push(FIRST_WAIT_ROW);
       const hiddenLevels = isClosed ? 0 : depth - levels;
       const showsProcess = processes.length > 1 && threads[thread].process !== process;
       const headingTop = top + (showsProcess ? HEADING_HEIGHT : 0);
@@ -101,7 +102,9 @@ export class Layout {
     return this.tracksBetween(top, bottom).flatMap((track) => {
       const first = rowAt(track, top);
       const firstRow = first < FIRST_CALL_ROW ? 0 : first;
-      const rowCount = Math.min(rowAt(track, bottom) + 1, FIRST_CALL_ROW + track.levels) - firstRow;
+      const last = rowAt(track, bottom);
+      const end = last === FIRST_WAIT_ROW ? FIRST_CALL_ROW : last + 1;
+      const rowCount = Math.min(end, FIRST_CALL_ROW + track.levels) - firstRow;
       return rowCount > 0 ? [{thread: track.thread, firstRow, rowCount}] : [];
     });
   }

@@ -137,6 +137,7 @@ class Painter {
       const y = rowTop(track, row) - scroll;
       if (row === model.MARKER_ROW) this.paintMarkers(spans, y, track.thread);
       if (row === model.GAP_ROW) this.paintGaps(spans, y);
+      if (row === model.FIRST_WAIT_ROW) this.paintWaits(track.thread, y);
     }
     const end = model.FIRST_CALL_ROW + track.levels;
     const last = Math.min(rowAt(track, scroll + surface.height), end - 1);
@@ -234,7 +235,7 @@ class Painter {
     const x = Math.max(left, 0) + 5;
     const room = Math.floor((Math.min(right, surface.width) - x - 4) / this.characterWidth);
     const name = fitted(this.scene.app.name(span.name), room);
-    const time = span.flags & model.UNTIMED ? '' : duration(span.end - span.start);
+    const time = span.flags & model.UNTIMED ? '' : duration(span.busy);
     const note = span.flags & model.UNFINISHED ? `${time}, unfinished` : time;
     surface.pen.fillStyle = this.inks['on-call'];
     surface.pen.globalAlpha = Math.max(alpha, 0.5);
@@ -265,6 +266,25 @@ class Painter {
       surface.text(inks.soft, fitted(this.scene.pictures.label(span), room), x + 8, middle);
     });
     if (chosen?.thread === thread) diamond(inks.text, surface.x(chosen.time), 6);
+  }
+
+  private paintWaits(thread: number, y: number): void {
+    const {surface, inks} = this;
+    const {pictures} = this.scene;
+    model.WAITS.forEach(({label, ink}, i) => {
+      for (const span of pictures.row(thread, model.FIRST_WAIT_ROW + i)) {
+        const left = Math.round(surface.x(span.start));
+        const width = Math.max(Math.round(surface.x(span.end)) - left, 1);
+        // Brief waits are everywhere, so each is only as strong as its share of the time.
+        const density = span.busy / Math.max(span.end - span.start, pictures.grain);
+        surface.queueBox(inks[ink], left, y + BAR_HEIGHT - 4, width, 4, density);
+        surface.queueBox(inks[ink], left, y + 1, width, BAR_HEIGHT - 5, 0.2 * density);
+        const x = Math.max(left, 0) + 5;
+        const text = `${label.toLowerCase()} ${duration(span.busy)}`;
+        if (span.calls > 1 || x + text.length * this.characterWidth > left + width) continue;
+        this.overlays.push(() => surface.text(inks.soft, text, x, y + 7));
+      }
+    });
   }
 
   private paintGaps(spans: model.Span[], y: number): void {

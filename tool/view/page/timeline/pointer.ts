@@ -2,7 +2,7 @@
 
 import {byId, element} from '../dom';
 import {counted, duration, flagTexts, moment} from '../format';
-import {FIRST_CALL_ROW, MARKER_ROW, Range, Span, UNTIMED} from '../model';
+import {FIRST_CALL_ROW, FIRST_WAIT_ROW, MARKER_ROW, Range, Span, UNTIMED, WAITS} from '../model';
 
 import {HEADING_HEIGHT, PIN_WIDTH, rowAt, Track} from './layout';
 import {panned, zoomed} from './motion';
@@ -31,17 +31,24 @@ function hitAt(timeline: Timeline, x: number, y: number): Hit|undefined {
   if (row >= FIRST_CALL_ROW + track.levels) {
     return track.hiddenLevels > 0 ? {kind: 'more', track} : undefined;
   }
-  let nearest: Span|undefined;
+  let nearest: Hit|undefined;
   let least = SLACK_PIXELS + 1;
-  for (const span of pictures.row(track.thread, row)) {
-    const distance = Math.max(surface.x(span.start) - x, x - surface.x(span.end));
-    if (distance < least) [nearest, least] = [span, distance];
+  for (const each of row === FIRST_WAIT_ROW ? WAITS.map((_, i) => row + i) : [row]) {
+    for (const span of pictures.row(track.thread, each)) {
+      const distance = Math.max(surface.x(span.start) - x, x - surface.x(span.end));
+      if (distance < least) [nearest, least] = [{kind: 'span', track, row: each, span}, distance];
+    }
   }
-  return nearest && {kind: 'span', track, row, span: nearest};
+  return nearest;
 }
 
 function describe(timeline: Timeline, row: number, span: Span): string[] {
   const isCall = row >= FIRST_CALL_ROW;
+  if (!isCall && row >= FIRST_WAIT_ROW) {
+    const times = span.calls > 1 ? `${counted(span.calls, 'time')}, ${duration(span.busy)} in all` :
+                                   `${duration(span.busy)}, until ${moment(span.end)}`;
+    return [WAITS[row - FIRST_WAIT_ROW].label, times];
+  }
   const name = isCall ? timeline.app.name(span.name) : timeline.pictures.label(span);
   if (span.calls > 1) {
     const noun = isCall ? 'call' : row === MARKER_ROW ? 'marker' : 'gap';

@@ -4,7 +4,7 @@ import {Range} from '../model';
 
 const INKS = [
   'ground', 'raised', 'line', 'faint-line', 'text', 'soft', 'on-call', 'accent', 'tint', 'trouble',
-  'marker', 'font', 'code-font'
+  'marker', 'blocked', 'preempted', 'tracer', 'font', 'code-font'
 ] as const;
 export type Inks = Record<typeof INKS[number], string>;
 
