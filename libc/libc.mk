@@ -33,8 +33,8 @@ LIBC_HOT := $(call objects,$(wildcard libc/malloc/*.cc libc/string/*.cc) $(addpr
   stdio/write.cc stdlib/random.cc stdlib/sort.cc thread/mutex.cc posix/fnmatch.cc posix/regex.cc \
   stdio/position.cc wide/classes.cc wide/multibyte.cc wide/strings.cc wide/utf8.cc x86_64/avx2.cc))
 # These call the program back, and an exception may pass through them.
-LIBC_UNWOUND := $(call objects,$(addprefix libc/,cxx/unwind_tables.cc posix/directories.cc stdlib/sort.cc \
-  thread/once.cc))
+LIBC_UNWOUND := $(call objects,$(addprefix libc/,cxx/unwind_tables.cc posix/directories.cc \
+  posix/walk.cc stdlib/sort.cc thread/once.cc))
 libc_size_flags_opt = $(if $(filter $@,$(LIBC_HOT)),-falign-jumps=1,-Oz) -malign-data=abi \
   $(if $(filter $@,$(LIBC_UNWOUND)),,-include libc/x86_64/debug_frames.h)
 
@@ -78,7 +78,7 @@ $(MINI_EMPTY):
 
 # All that comes from musl, not its mathematics alone. The driver links it without being asked.
 $(MINI)/libm.a: libc/extract-musl libc/make-replaceable $(call objects,$(LIBC_SOURCES)) \
-  $(addprefix libc/include/,math.h fenv.h search.h) $(wildcard $(MUSL_ARCHIVE)) | $(MUSL)
+  $(addprefix libc/include/,math.h complex.h fenv.h search.h) $(wildcard $(MUSL_ARCHIVE)) | $(MUSL)
 	$(call step,AR)
 	$(Q)ARCHIVER='$(ARCHIVER)' OBJCOPY='$(OBJCOPY)' libc/extract-musl $(MUSL_ARCHIVE) $@ \
 	  libc/include $(filter %.o,$^)

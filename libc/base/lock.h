@@ -64,6 +64,8 @@ enum Global {
   kForkHandlersLock,
   kExitHandlersLock,
   kKeysLock,
+  kSemaphoresLock,
+  kSyslogLock,
   kRandomLock,
   kTimeZoneLock,
   kEnvironmentLock,

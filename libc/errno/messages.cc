@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "libc/errno/describe.h"
+#include "libc/stdio/stream.h"
 
 namespace {
 
@@ -22,7 +23,11 @@ void complain(const char* format, va_list arguments, const char* reason) {
 
 void perror(const char* subject) {
   const bool named = subject && *subject;
+  const libc::StreamGuard guard(stderr);
+  // POSIX has this leave the stream's orientation as it is.
+  const libc::Orientation orientation = stderr->orientation;
   fprintf(stderr, "%s%s%s\n", named ? subject : "", named ? ": " : "", libc::ErrorText(errno).text);
+  stderr->orientation = orientation;
 }
 
 void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) {

@@ -55,6 +55,11 @@ int scandir(const char*, struct dirent***, int (*)(const struct dirent*),
 int versionsort(const struct dirent**, const struct dirent**);
 #endif
 
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+#define dirent64 dirent
+#define readdir64 readdir
+#endif
+
 __END_DECLS
 
 #endif

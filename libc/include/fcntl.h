@@ -84,6 +84,7 @@ int posix_fallocate(int, off_t, off_t);
 #define open64 open
 #define openat64 openat
 #define creat64 creat
+#define fcntl64 fcntl
 #endif
 
 #ifdef __MINI_MISC
@@ -105,6 +106,11 @@ int posix_fallocate(int, off_t, off_t);
 #define F_OFD_GETLK 36
 #define F_OFD_SETLK 37
 #define F_OFD_SETLKW 38
+#define SYNC_FILE_RANGE_WAIT_BEFORE 1
+#define SYNC_FILE_RANGE_WRITE 2
+#define SYNC_FILE_RANGE_WAIT_AFTER 4
+
+int sync_file_range(int, off_t, off_t, unsigned);
 #endif
 
 __END_DECLS

@@ -21,6 +21,10 @@ __BEGIN_DECLS
 #define PTHREAD_SCOPE_PROCESS 1
 #define PTHREAD_BARRIER_SERIAL_THREAD (-1)
 #define PTHREAD_ONCE_INIT 0
+#define PTHREAD_CANCEL_ENABLE 0
+#define PTHREAD_CANCEL_DISABLE 1
+#define PTHREAD_CANCEL_DEFERRED 0
+#define PTHREAD_CANCEL_ASYNCHRONOUS 1
 
 /* clang-format off */
 #define PTHREAD_MUTEX_INITIALIZER {0, 0, NULL, PTHREAD_MUTEX_NORMAL, 0, {0, 0}}
@@ -43,6 +47,9 @@ int pthread_equal(pthread_t, pthread_t);
 int pthread_getcpuclockid(pthread_t, clockid_t*);
 int pthread_once(pthread_once_t*, void (*)(void));
 int pthread_atfork(void (*)(void), void (*)(void), void (*)(void));
+/* There is no pthread_cancel, but code that guards against it needs these. */
+int pthread_setcancelstate(int, int*);
+int pthread_setcanceltype(int, int*);
 
 struct __cleanup {
   void (*__function)(void*);

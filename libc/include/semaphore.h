@@ -1,4 +1,4 @@
-/* Unnamed semaphores. */
+/* Semaphores. */
 #ifndef _SEMAPHORE_H
 #define _SEMAPHORE_H
 
@@ -13,6 +13,11 @@ typedef struct {
   long __unused[3];
 } __attribute__((__aligned__(8))) sem_t;
 
+#define SEM_FAILED ((sem_t*)0)
+
+sem_t* sem_open(const char*, int, ...);
+int sem_close(sem_t*);
+int sem_unlink(const char*);
 int sem_init(sem_t*, int, unsigned);
 int sem_destroy(sem_t*);
 int sem_getvalue(sem_t* __restrict, int* __restrict);

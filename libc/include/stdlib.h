@@ -102,6 +102,8 @@ int putenv(char*);
 char* realpath(const char* __restrict, char* __restrict);
 long random(void);
 void srandom(unsigned);
+char* initstate(unsigned, char*, size_t);
+char* setstate(char*);
 double drand48(void);
 double erand48(unsigned short[3]);
 long lrand48(void);

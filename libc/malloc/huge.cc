@@ -4,6 +4,7 @@
 
 #include "libc/malloc/huge.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "libc/base/fatal.h"
@@ -93,6 +94,12 @@ void* resize_huge_block(void* block, size_t size) {
   const size_t total = round_up(offset + size, kPageSize);
   // A reused block may be larger than was asked for, and keeps its pages while it grows into them.
   if (segment->dirty_slices && total <= old_total && total >= old_total / 2) return block;
+  // To copy into pages that are there already costs less than to fault new ones in.
+  if (Segment* larger = total > old_total ? reuse(total) : nullptr) {
+    void* moved = memcpy(reinterpret_cast<char*>(larger) + offset, block, old_total - offset);
+    delete_huge_block(block);
+    return moved;
+  }
   if (total != old_total && failed(sys(SYS_mremap, segment, old_total, total, 0, 0))) {
     Segment* place = map_huge(total);
     if (!place) return nullptr;

@@ -76,6 +76,10 @@ ssize_t copy_file_range(int from, off_t* from_offset, int to, off_t* to_offset, 
   return checked(SYS_copy_file_range, from, from_offset, to, to_offset, size, flags);
 }
 
+int sync_file_range(int fd, off_t offset, off_t size, unsigned flags) {
+  return checked(SYS_sync_file_range, fd, offset, size, flags);
+}
+
 off_t lseek(int fd, off_t offset, int whence) { return checked(SYS_lseek, fd, offset, whence); }
 int dup(int fd) { return checked(SYS_dup, fd); }
 int dup2(int fd, int copy) { return checked(SYS_dup2, fd, copy); }

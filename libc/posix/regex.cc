@@ -1,6 +1,7 @@
 // Regular expressions. The matcher is musl's, which extract-musl renames.
 
 #include <regex.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "libc/base/ascii.h"
@@ -38,12 +39,69 @@ constexpr const char* kMessages[] = {"Success",
                                      "Memory exhausted",
                                      "Invalid preceding regular expression"};
 
+// Where the element at `at` of an extended expression ends: a set, an escape or one byte.
+const char* element_end(const char* at) {
+  if (*at != '[') return at + 1 + (at[0] == '\\' && at[1]);
+  at += 1 + (at[1] == '^');
+  for (const char* first = at; *at && (*at != ']' || at == first); at++) {
+    if (at[0] != '[' || at[1] != ':') continue;
+    const char* after_name = at + 2;
+    while (is_lower(*after_name)) after_name++;
+    if (after_name[0] == ':' && after_name[1] == ']') at = after_name + 1;
+  }
+  return at + (*at != '\0');
+}
+
+bool has_back_reference(const char* pattern) {
+  for (; *pattern; pattern = element_end(pattern)) {
+    if (pattern[0] == '\\' && in_range(pattern[1], '1', '9')) return true;
+  }
+  return false;
+}
+
+// Writes an extended expression as a basic one, in which the operators are the escaped characters.
+// Returns false if it has an anchor at a place where a basic expression cannot.
+bool write_as_basic(char* to, const char* at) {
+  bool begins_branch = true;
+  bool in_interval = false;
+  for (int depth = 0; *at;) {
+    const char* end = element_end(at);
+    const bool ends_branch = *end == '\0' || *end == '|' || (*end == ')' && depth != 0);
+    if ((*at == '^' && !begins_branch) || (*at == '$' && !ends_branch)) return false;
+    begins_branch = *at == '(' || *at == '|';
+    if (strchr("({|+?", *at) || (*at == ')' && depth != 0) || (*at == '}' && in_interval)) {
+      *to++ = '\\';
+      depth += (*at == '(') - (*at == ')');
+      in_interval = *at == '{';
+    } else if (*at == '\\' && strchr("(){}|+?", at[1])) {
+      at++;
+    }
+    to = static_cast<char*>(mempcpy(to, at, end - at));
+    at = end;
+  }
+  *to = '\0';
+  return true;
+}
+
+// musl knows back references in basic expressions only. In others it would match the digit.
+int compile(regex_t* compiled, const char* pattern, int flags) {
+  int error = __musl_regcomp(compiled, pattern, flags);
+  if (error != 0 || !(flags & REG_EXTENDED) || !has_back_reference(pattern)) return error;
+  __musl_regfree(compiled);
+  auto* basic = static_cast<char*>(malloc(2 * strlen(pattern) + 1));
+  if (!basic) return REG_ESPACE;
+  error = write_as_basic(basic, pattern) ? __musl_regcomp(compiled, basic, flags & ~REG_EXTENDED)
+                                         : REG_BADPAT;
+  free(basic);
+  return error;
+}
+
 }  // namespace
 
 int regcomp(regex_t* compiled, const char* pattern, int flags) {
   // So that regfree is harmless after a failure, as it is under glibc.
   *compiled = {};
-  const int error = __musl_regcomp(compiled, pattern, flags);
+  const int error = compile(compiled, pattern, flags);
   if (error != 0) *compiled = {};
   return error;
 }

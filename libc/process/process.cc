@@ -113,11 +113,15 @@ int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t* set) {
   return checked(SYS_sched_setaffinity, pid, size, set);
 }
 
-int __cpu_count(const cpu_set_t* set) {
+// glibc's CPU_COUNT calls this.
+extern "C" int __sched_cpucount(size_t size, const cpu_set_t* set) {
+  const auto* words = reinterpret_cast<const unsigned long*>(set);
   int count = 0;
-  for (const unsigned long word : set->__words) count += __builtin_popcountl(word);
+  for (size_t i = 0; i < size / sizeof *words; i++) count += __builtin_popcountl(words[i]);
   return count;
 }
+
+int __cpu_count(const cpu_set_t* set) { return __sched_cpucount(sizeof *set, set); }
 
 int prctl(int option, ...) {
   long a[4];

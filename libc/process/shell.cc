@@ -115,6 +115,7 @@ FILE* popen(const char* command, const char* mode) {
   }
   stream->fd = ours;
   stream->child = pid;
+  stream->orientation = Orientation::kBytes;
   if (mode[1] != 'e') fcntl(ours, F_SETFD, 0);
   return stream;
 }

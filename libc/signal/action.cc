@@ -11,7 +11,7 @@ static Mask interrupting;
 
 int sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
   constexpr unsigned kHasRestorer = 0x04000000;
-  if (signal < 1 || signal >= NSIG) return fail(EINVAL);
+  if (!is_usable_signal(signal)) return fail(EINVAL);
   KernelAction wanted = {};
   KernelAction before = {};
   if (action)
@@ -28,7 +28,7 @@ int sigaction(int signal, const struct sigaction* action, struct sigaction* old)
 }
 
 __sighandler_t signal(int number, __sighandler_t handler) {
-  if (handler == SIG_ERR || number < 1 || number >= NSIG) {
+  if (handler == SIG_ERR || !is_usable_signal(number)) {
     errno = EINVAL;
     return SIG_ERR;
   }

@@ -6,30 +6,24 @@
 
 using namespace libc;
 
-namespace {
-
-bool is_signal(int signal) { return signal >= 1 && signal < NSIG; }
-
-}  // namespace
-
 int sigemptyset(sigset_t* set) {
   *set = {};
   return 0;
 }
 
 int sigfillset(sigset_t* set) {
-  *set = {{~0UL}};
+  *set = {{~kReservedSignals}};
   return 0;
 }
 
 int sigaddset(sigset_t* set, int signal) {
-  if (!is_signal(signal)) return fail(EINVAL);
+  if (!is_usable_signal(signal)) return fail(EINVAL);
   set->__words[0] |= mask_of(signal);
   return 0;
 }
 
 int sigdelset(sigset_t* set, int signal) {
-  if (!is_signal(signal)) return fail(EINVAL);
+  if (!is_usable_signal(signal)) return fail(EINVAL);
   set->__words[0] &= ~mask_of(signal);
   return 0;
 }
@@ -39,7 +33,8 @@ int sigismember(const sigset_t* set, int signal) {
 }
 
 int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) {
-  return -change_mask(how, set ? set->__words : nullptr, old ? old->__words : nullptr);
+  const Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
+  return -change_mask(how, set ? &mask : nullptr, old ? old->__words : nullptr);
 }
 
 int sigprocmask(int how, const sigset_t* set, sigset_t* old) {

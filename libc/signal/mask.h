@@ -11,6 +11,14 @@ using Mask = unsigned long;
 
 LIBC_INLINE Mask mask_of(int signal) { return 1UL << (signal - 1); }
 
+// As under glibc, the two before SIGRTMIN are not the program's to block or to catch.
+constexpr Mask kReservedSignals = 3UL << (SIGRTMIN - 3);
+
+LIBC_INLINE bool is_signal(int signal) { return signal >= 1 && signal < NSIG; }
+LIBC_INLINE bool is_usable_signal(int signal) {
+  return is_signal(signal) && !(mask_of(signal) & kReservedSignals);
+}
+
 // Returns 0 or a negated errno.
 LIBC_INLINE int change_mask(int how, const Mask* mask, Mask* old) {
   return sys(SYS_rt_sigprocmask, how, mask, old, sizeof(Mask));

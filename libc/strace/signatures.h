@@ -74,7 +74,7 @@ constexpr KeyedText<short> kSignatureList[] = {
     CALL(setreuid, "dd"), CALL(setregid, "dd"), CALL(setgroups, "dp"),
     CALL(getresuid, "ppp"),     CALL(getresgid, "ppp"),         CALL(prctl, "dxxxx"),
     CALL(syncfs, "d"),          CALL(sethostname, "bu"),        CALL(copy_file_range, "dpdpux"),
-    CALL(clock_settime, "CT"),  CALL(settimeofday, "pp"),
+    CALL(clock_settime, "CT"),  CALL(settimeofday, "pp"),       CALL(sync_file_range, "dllx"),
 };
 // clang-format on
 #undef CALL

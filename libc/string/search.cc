@@ -130,7 +130,8 @@ char* strstr(const char* text, const char* needle) {
   if (*needle == '\0') return const_cast<char*>(text);
   if (needle[1] == '\0') return strchr(text, *needle);
   if (search_start(text, needle)) return const_cast<char*>(text);
-  const size_t size = strlen(needle);
+  const size_t size = measure_needle(text, needle, strnlen);
+  if (size == kLongerThanText) return nullptr;
   Searcher searcher(needle, size);
   return search_windows(
       text, size, strnlen, [&](const char* window, size_t length) __attribute__((always_inline)) {
@@ -139,7 +140,8 @@ char* strstr(const char* text, const char* needle) {
 }
 
 char* strcasestr(const char* text, const char* needle) {
-  const size_t size = strlen(needle);
+  const size_t size = measure_needle(text, needle, strnlen);
+  if (size == kLongerThanText) return nullptr;
   return search_windows(text, size, strnlen, [&](const char* window, size_t length) {
     return search_two_way(window, length, needle, size,
                           [](unsigned char c) { return c + 32 * is_upper(c); });

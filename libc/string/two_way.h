@@ -67,6 +67,17 @@ const Char* search_two_way(const Char* text, size_t length, const Char* needle, 
   return nullptr;
 }
 
+constexpr size_t kLongerThanText = -1;
+
+// A needle's length. It reads little more of the needle than there is of the text.
+template <class Char, class Measure>
+LIBC_INLINE size_t measure_needle(const Char* text, const Char* needle, Measure measure) {
+  for (size_t limit = 256;; limit *= 2) {
+    if (const size_t size = measure(needle, limit); size < limit) return size;
+    if (measure(text, limit) < limit) return kLongerThanText;
+  }
+}
+
 // Searches a terminated text for a needle of `size` characters. The text is measured a window at a
 // time, so an early match in a long one is cheap, and each window is still in the cache when it is
 // searched.

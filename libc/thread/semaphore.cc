@@ -1,4 +1,4 @@
-// Unnamed semaphores. Each works across processes, whether or not that was asked for.
+// Semaphores. Each works across processes, whether or not that was asked for.
 
 #include <limits.h>
 #include <semaphore.h>

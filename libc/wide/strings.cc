@@ -161,7 +161,8 @@ wchar_t* wcstok(wchar_t* text, const wchar_t* separators, wchar_t** rest) {
 }
 
 wchar_t* wcsstr(const wchar_t* text, const wchar_t* needle) {
-  const size_t size = wcslen(needle);
+  const size_t size = measure_needle(text, needle, wcsnlen);
+  if (size == kLongerThanText) return nullptr;
   return search_windows(text, size, wcsnlen, [&](const wchar_t* window, size_t length) {
     return search_two_way(window, length, needle, size, [](wchar_t c) { return c; });
   });

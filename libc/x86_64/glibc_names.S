@@ -16,4 +16,5 @@ OTHER_NAME __isoc99_vfwscanf, vfwscanf
 OTHER_NAME __isoc99_swscanf, swscanf
 OTHER_NAME __isoc99_vswscanf, vswscanf
 OTHER_NAME __sigsetjmp, sigsetjmp
+OTHER_NAME __getdelim, getdelim
 OTHER_NAME __mbrlen, mbrlen

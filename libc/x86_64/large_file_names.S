@@ -4,6 +4,7 @@
 #include "libc/x86_64/other_name.inc"
 
 OTHER_NAME creat64, creat
+OTHER_NAME fcntl64, fcntl
 OTHER_NAME fopen64, fopen
 OTHER_NAME freopen64, freopen
 OTHER_NAME fseeko64, fseeko
@@ -12,10 +13,12 @@ OTHER_NAME ftello64, ftello
 OTHER_NAME ftruncate64, ftruncate
 OTHER_NAME lseek64, lseek
 OTHER_NAME lstat64, lstat
+OTHER_NAME mmap64, mmap
 OTHER_NAME open64, open
 OTHER_NAME openat64, openat
 OTHER_NAME pread64, pread
 OTHER_NAME pwrite64, pwrite
+OTHER_NAME readdir64, readdir
 OTHER_NAME stat64, stat
 OTHER_NAME tmpfile64, tmpfile
 OTHER_NAME __xstat64, __xstat

@@ -78,12 +78,14 @@ TEST_F(MiniBoundary, WhatIsDeclaredAndWhatLinksAreTheSame) {
   ASSERT_EQ(compile("all.c", include_everything(), {"-c", "-aux-info", "declared"}).exit_code, 0);
   ASSERT_EQ(compile("all.c", include_everything(), {"-E", "-dD"}).exit_code, 0);
   // Besides functions there are variables, and macros such as open64 that stand for a function.
+  // dirent64 stands for a structure.
   // <libgen.h> has made a macro of basename, which <string.h> declares too.
   const std::set<std::string> declared = words_of(work_
                                                       .shell(R"(
     sed -En 's/.*extern [^(]*\b(\w+) \(.*/\1/p' declared
     sed -En '/\(/d; s/^extern (const )?(struct )?\w+\** (.*);/\3/p' program | sed 's/\[.*//; s/,//g'
-    sed -En 's/^#define (\w+64|basename) [a-z_]+$/\1/p' program)")
+    sed -En 's/^extern void \(\*(\w+)\).*/\1/p' program
+    sed -En '/ dirent$/d; s/^#define (\w+64|basename) [a-z_]+$/\1/p' program)")
                                                       .out);
   const std::set<std::string> defined = words_of(
       work_.shell("cd " + kMini + " && nm -g --defined-only *.a *.o | awk 'NF == 3 { print $3 }'")
@@ -224,8 +226,9 @@ TEST_F(MiniBoundary, LibcUsesOnlyTheReplaceableOnesOfItsPublicNames) {
     objdump -r libc.a | awk '$2 ~ /^R_/ { sub(/[-+].*/, "", $3); print $3 }' |
       grep '^[a-z]' | grep -v ^ftrace_)");
   EXPECT_THAT(words_of(used.out),
-              testing::ElementsAre("aligned_alloc", "environ", "free", "malloc", "optarg", "opterr",
-                                   "optind", "optopt", "realloc"));
+              testing::ElementsAre("aligned_alloc", "environ", "error_message_count",
+                                   "error_one_per_line", "error_print_progname", "free", "malloc",
+                                   "optarg", "opterr", "optind", "optopt", "realloc"));
 }
 
 TEST_F(MiniBoundary, NoSystemHeaderOrLibraryIsUsed) {
@@ -254,8 +257,12 @@ TEST_F(MiniBoundary, NamingTheSystemFolderDoesNotHideOurHeaders) {
   EXPECT_THAT(built.err, Not(HasSubstr("/usr/include")));
 }
 
+TEST_F(MiniBoundary, NamingTheSystemFolderShowsTheKernelsHeaders) {
+  EXPECT_EQ(compile("a.c", "#include <linux/futex.h>\n" + kHello, {"-I/usr/include"}).err, "");
+}
+
 TEST_F(MiniBoundary, WhatIsOutsideDoesNotLink) {
-  for (const std::string name : {"cexp", "res_query", "pthread_cancel", "timer_create"}) {
+  for (const std::string name : {"thrd_create", "res_query", "pthread_cancel", "timer_create"}) {
     const Outcome outcome =
         compile("a.c", "int NAME(void); int main() { return NAME(); }",
                 {"-DNAME=" + name, "-fno-builtin", "-lm", "-ldl", "-lpthread", "-lutil"});

@@ -20,6 +20,8 @@ inline constexpr char kPrelude[] = R"(
   #include <poll.h>
   #include <pthread.h>
   #include <pwd.h>
+  #include <regex.h>
+  #include <semaphore.h>
   #include <setjmp.h>
   #include <signal.h>
   #include <stdio.h>

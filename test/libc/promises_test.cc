@@ -55,6 +55,32 @@ TEST_F(MiniLibc, AnUnknownHostFailsWithoutASocket) {
   EXPECT_THAT(log_of(program, "--strace"), Not(HasSubstr("socket")));
 }
 
+TEST_F(MiniLibc, RefusesAnInnerAnchorBesideABackReference) {
+  EXPECT_EQ(work_
+                .run({build(R"x(
+    regex_t compiled;
+    printf("%d", regcomp(&compiled, "a*^(b)\\1", REG_EXTENDED) == REG_BADPAT);)x")})
+                .out,
+            "1");
+}
+
+TEST_F(MiniLibc, SharesANamedSemaphoreWithAProgramOnGlibc) {
+  work_.write("post.c", R"(
+    #include <semaphore.h>
+    int main(int argc, char** argv) { return sem_post(sem_open(argv[1], 0)); })");
+  ASSERT_EQ(work_.shell("gcc post.c -o post").exit_code, 0);
+  EXPECT_EQ(work_
+                .run({build(R"(
+    char name[64];
+    sprintf(name, "/ftrace-test-%d", getpid());
+    sem_t* semaphore = sem_open(name, O_CREAT | O_EXCL, 0600, 0);
+    if (fork() == 0) _exit(execl("./post", "post", name, NULL));
+    printf("%d", sem_timedwait(semaphore, &(struct timespec){time(NULL) + 30}));
+    sem_unlink(name);)")})
+                .out,
+            "0");
+}
+
 // glibc 2.36 does not have these.
 TEST_F(MiniLibc, BoundedCopiesReturnTheLengthThatTheyWanted) {
   EXPECT_EQ(work_
@@ -156,6 +182,26 @@ TEST_F(MiniLibc, AFreedHugeBlockIsNotFaultedInEachRound) {
   EXPECT_THAT(outcome.err, HasSubstr("double free"));
 }
 
+TEST_F(MiniLibc, ABlockThatGrowsInEachRoundIsNotFaultedInEachTime) {
+  const std::string program = build(R"(
+    struct rusage before, after;
+    for (int round = 0; round < 12; round++) {
+      if (round == 8) getrusage(RUSAGE_SELF, &before);
+      char* block = NULL;
+      for (size_t old = 0, size = 1 << 20; size <= 16 << 20; old = size, size += size / 2) {
+        block = realloc(block, size);
+        if (old != 0 && (block[0] != round || block[old - 1] != round)) puts("lost bytes");
+        memset(block + old, round, size - old);
+      }
+      free(block);
+    }
+    getrusage(RUSAGE_SELF, &after);
+    if (after.ru_minflt - before.ru_minflt > 100) printf("%ld faults", after.ru_minflt - before.ru_minflt);)");
+  const Outcome outcome = work_.run({program});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_EQ(outcome.out, "");
+}
+
 TEST_F(MiniLibc, FtellAsksTheKernelNothingAfterASeek) {
   const std::string program = build(R"(
     FILE* file = fopen("/proc/self/exe", "r");
@@ -187,6 +233,7 @@ TEST_F(MiniLibc, NothingIsQuadratic) {
     printf("%d%d%d", !strstr(text, needle), !strcasestr(text, needle), !memmem(text, kSize, needle, kSize / 2));
     wmemset(wide, 'a', kSize - 1)[kSize - 1] = 'b';
     printf("%d", wcsstr(wide, wide + kSize / 2) == wide + kSize / 2);
+    for (int i = 0; i < 2000000; i++) if (wcsstr(L"short", wide) || strcasestr("short", text)) abort();
 
     long sum = 0;
     for (int i = 0; i < kSize; i++) wide[i] = L"+1"[i % 2];

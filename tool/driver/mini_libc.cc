@@ -149,9 +149,11 @@ void add_mini_libc_headers(const Job& job, Additions& additions) {
   folders.push_back(compiler_file(job, "include"));
   additions.after.emplace_back("-nostdinc");
   for (const std::string& folder : folders) system::append(additions.after, {"-isystem", folder});
-  // Builds name this folder to reach other packages. As a system folder it stays behind ours.
+  // Builds name this folder to reach other packages. As a system folder it stays behind ours, and
+  // so does the one for this processor, where the kernel and some packages keep part of theirs.
   if (has_argument(job, "-I/usr/include") || has_argument(job, "/usr/include")) {
-    system::append(additions.after, {"-idirafter", "/usr/include"});
+    system::append(additions.after,
+                   {"-idirafter", "/usr/include/x86_64-linux-gnu", "-idirafter", "/usr/include"});
   }
 }
 

@@ -61,6 +61,8 @@ int mlock(const void*, size_t);
 int munlock(const void*, size_t);
 int mlockall(int);
 int munlockall(void);
+int shm_open(const char*, int, mode_t);
+int shm_unlink(const char*);
 
 #ifdef __MINI_GNU
 #define MREMAP_MAYMOVE 1
@@ -70,6 +72,10 @@ int munlockall(void);
 
 void* mremap(void*, size_t, size_t, int, ...);
 int memfd_create(const char*, unsigned);
+#endif
+
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+#define mmap64 mmap
 #endif
 
 __END_DECLS

@@ -14,6 +14,10 @@ typedef unsigned long dev_t, ino_t, nlink_t, fsblkcnt_t, fsfilcnt_t;
 typedef int pid_t, clockid_t, key_t;
 typedef unsigned mode_t, uid_t, gid_t, id_t, useconds_t, socklen_t;
 
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+typedef ino_t ino64_t;
+#endif
+
 #ifdef __MINI_MISC
 typedef unsigned char u_char, u_int8_t;
 typedef unsigned short u_short, ushort, u_int16_t;

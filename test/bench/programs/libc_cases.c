@@ -78,6 +78,16 @@ static long fill_block(void) {
   return 0;
 }
 
+static long grow_block(void) {
+  char* volatile block = NULL;
+  for (size_t size = 4096; size <= 16 << 20; size *= 2) {
+    block = realloc(block, size);
+    memset(block + size / 2, 1, size / 2);
+  }
+  free(block);
+  return 0;
+}
+
 /* The barrier keeps the compiler from making the call only once. */
 #define CASE(name, call)                                     \
   if (strcmp(function, name) == 0) {                         \
@@ -104,5 +114,6 @@ int main(int argc, char** argv) {
   CASE("fnmatch", fnmatch("*[0-9a-fA-F_][xyz]", "some/long/file_name.txt", 0))
   CASE("setenv", set_variable(round))
   CASE("malloc", fill_block())
+  CASE("realloc", grow_block())
   return 2;
 }

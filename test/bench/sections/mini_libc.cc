@@ -36,6 +36,7 @@ const Case kCases[] = {
     {"fnmatch", "any", "a star and two brackets", 20'000},
     {"setenv", "any", "a new value each time", 40'000},
     {"malloc", "any", "3 MiB, filled and freed", 100},
+    {"realloc", "any", "doubled up to 16 MiB, filled and freed", 40},
 };
 
 Figures plan_case(Plan& plan, const Case& each) {

@@ -2,6 +2,7 @@
 
 #include <ext/stdio_filebuf.h>
 
+#include <complex>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
@@ -75,6 +76,7 @@ int main() try {
   use_locale("C");
   use_locale("C.UTF-8");
   use_files();
+  std::cout << std::sqrt(std::complex(-4.0, 0.0)) << std::abs(std::complex(3.0F, 4.0F)) << '\n';
   std::random_device device;
   std::cout << (std::set{device(), device(), device()}.size() > 1) << ' '
             << (std::thread::hardware_concurrency() > 0) << '\n';

@@ -1,4 +1,5 @@
-/* <math.h> through <tgmath.h>, <fenv.h>, and what the compiler's own library needs. */
+/* <math.h> and <complex.h> through <tgmath.h>, <fenv.h>, and what the compiler's own library needs.
+ */
 #include <fenv.h>
 #include <float.h>
 #include <tgmath.h>
@@ -62,6 +63,16 @@ static void errors(double x, double y) {
   ERRNO_OF(yn(2, x));
 }
 
+#define BOTH_PARTS(call) printf("%s = %.9g %.9g\n", #call, creal(call), cimag(call))
+
+static void use_complex_numbers(double complex z) {
+  BOTH_PARTS(exp(z) + log(z) + sqrt(z) + pow(z, 2.5) + pow(2, z));
+  BOTH_PARTS(sin(z) + cos(z) + tan(z) + sinh(z) + cosh(z) + tanh(z));
+  BOTH_PARTS(asin(z) + 2 * acos(z) + atan(z) + asinh(z) + acosh(z) + atanh(z));
+  BOTH_PARTS(conj(z) + cproj(z) * fabs(z) + carg(z));
+  printf("%.4g %.9Lg\n", carg(exp((float complex)z)), fabs(log((long double complex)z)));
+}
+
 int main(void) {
   const double edges[] = {0,    -0.0,  1,       -1,       0.5,      -2.5,      2,
                           1e30, -1e30, 30000.5, -30000.5, INFINITY, -INFINITY, NAN};
@@ -80,7 +91,9 @@ int main(void) {
     EXACTLY(sqrt((float)x));
     EXACTLY(fma(x, y, ldexp(x, 3)));
     SHOW(lround(y) + ilogb(x));
+    use_complex_numbers(CMPLX(x / 20 - 2, y));
   }
+  SHOW(sizeof sqrt(I) * 10000 + sizeof pow(I, 2) * 100 + sizeof fabs(1.0L * I) + sizeof creal(1));
   SHOW(sizeof sqrt(1.0F) * 10000 + sizeof sqrt(1) * 100 + sizeof pow(1.0F, 2.0L));
   volatile double zero = 0;
   SHOW(isnan(zero / zero) && isinf(1 / zero) && signbit(-zero) &&

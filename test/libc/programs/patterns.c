@@ -38,6 +38,13 @@ static void match_random_text(void) {
 
 static void match_chosen_text(void) {
   match("\\(a*\\)b\\1", 0, "xaabaa");
+  static const char* const referring[] = {
+      "(a+)b\\1",       "^(.)(.?).?\\2\\1$", "x|(a|b){2}\\1", "([[:alpha:]\\1]))\\1}",
+      "(a)\\2",         "(\\(|\\+)\\1",      "[\\1]",         "^(a$|^b)\\1|[]|(]",
+      "(a{1,2})\\1\\{?"};
+  static const char* const texts[] = {"xaabaa", "level", "abb", "a)a}", "((", "1", "bb", "aaaa{"};
+  for (size_t i = 0; i < COUNT(referring) * COUNT(texts); i++)
+    match(referring[i / COUNT(texts)], REG_EXTENDED, texts[i % COUNT(texts)]);
   match("(a|ab)(c|bcd)", REG_EXTENDED, "abcd");
   match("(x)?y", REG_EXTENDED, "y");
   match("^b$", REG_NEWLINE, "a\nb\nc");

@@ -39,6 +39,14 @@ static void draw_numbers(void) {
     SHOW(mrand48());
     printf("%a\n", drand48());
   }
+  static int32_t states[2][80];
+  for (size_t size = 4; size <= sizeof states[0]; size += 4) {
+    char* before = initstate(random_bits(), (char*)states[size / 4 % 2], size);
+    for (int i = 0; i < 70; i++) printf("%ld ", random());
+    char* latest = before ? setstate(before) : NULL;
+    SHOW(random());
+    if (latest) setstate(latest);
+  }
   printf("%d %ld %" PRIdMAX " %" PRIx32 "\n", div(-7, 2).rem, ldiv(-7, 2).quot, imaxabs(-9),
          UINT32_MAX);
 }
