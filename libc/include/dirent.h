@@ -26,6 +26,7 @@ struct dirent {
 #define DT_REG 8
 #define DT_LNK 10
 #define DT_SOCK 12
+#define DT_WHT 14
 
 DIR* opendir(const char*);
 DIR* fdopendir(int);
@@ -58,6 +59,8 @@ int versionsort(const struct dirent**, const struct dirent**);
 #if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
 #define dirent64 dirent
 #define readdir64 readdir
+#define scandir64 scandir
+#define alphasort64 alphasort
 #endif
 
 __END_DECLS

@@ -56,6 +56,7 @@ __BEGIN_DECLS
 #define AT_EACCESS 0x200
 #define AT_REMOVEDIR 0x200
 #define AT_SYMLINK_FOLLOW 0x400
+#define AT_NO_AUTOMOUNT 0x800
 #define AT_EMPTY_PATH 0x1000
 
 #define POSIX_FADV_NORMAL 0
@@ -85,6 +86,8 @@ int posix_fallocate(int, off_t, off_t);
 #define openat64 openat
 #define creat64 creat
 #define fcntl64 fcntl
+#define posix_fadvise64 posix_fadvise
+#define posix_fallocate64 posix_fallocate
 #endif
 
 #ifdef __MINI_MISC
@@ -109,8 +112,18 @@ int posix_fallocate(int, off_t, off_t);
 #define SYNC_FILE_RANGE_WAIT_BEFORE 1
 #define SYNC_FILE_RANGE_WRITE 2
 #define SYNC_FILE_RANGE_WAIT_AFTER 4
+#define FALLOC_FL_KEEP_SIZE 1
+#define FALLOC_FL_PUNCH_HOLE 2
+#define FALLOC_FL_ZERO_RANGE 16
+#define F_ADD_SEALS 1033
+#define F_GET_SEALS 1034
+#define F_SEAL_SEAL 1
+#define F_SEAL_SHRINK 2
+#define F_SEAL_GROW 4
+#define F_SEAL_WRITE 8
 
 int sync_file_range(int, off_t, off_t, unsigned);
+int fallocate(int, int, off_t, off_t);
 #endif
 
 __END_DECLS

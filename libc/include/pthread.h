@@ -29,8 +29,9 @@ __BEGIN_DECLS
 /* clang-format off */
 #define PTHREAD_MUTEX_INITIALIZER {0, 0, NULL, PTHREAD_MUTEX_NORMAL, 0, {0, 0}}
 #define PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP {0, 0, NULL, PTHREAD_MUTEX_RECURSIVE, 0, {0, 0}}
+#define PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP {0, 0, NULL, PTHREAD_MUTEX_ERRORCHECK, 0, {0, 0}}
 #define PTHREAD_COND_INITIALIZER {0, 0, 0, 0, {0, 0, 0, 0}}
-#define PTHREAD_RWLOCK_INITIALIZER {0, 0, NULL, {0, 0, 0, 0, 0}}
+#define PTHREAD_RWLOCK_INITIALIZER {0, 0, NULL, 0, {0, 0, 0, 0, 0, 0, 0, 0, 0}}
 /* clang-format on */
 
 #ifdef __MINI_POSIX
@@ -45,6 +46,8 @@ __MINI_NORETURN void pthread_exit(void*);
 pthread_t pthread_self(void);
 int pthread_equal(pthread_t, pthread_t);
 int pthread_getcpuclockid(pthread_t, clockid_t*);
+int pthread_getschedparam(pthread_t, int* __restrict, struct sched_param* __restrict);
+int pthread_setschedparam(pthread_t, int, const struct sched_param*);
 int pthread_once(pthread_once_t*, void (*)(void));
 int pthread_atfork(void (*)(void), void (*)(void), void (*)(void));
 /* There is no pthread_cancel, but code that guards against it needs these. */
@@ -122,12 +125,16 @@ int pthread_rwlock_timedwrlock(pthread_rwlock_t*, const struct timespec*);
 int pthread_rwlock_unlock(pthread_rwlock_t*);
 int pthread_rwlockattr_init(pthread_rwlockattr_t*);
 int pthread_rwlockattr_destroy(pthread_rwlockattr_t*);
+int pthread_rwlockattr_getpshared(const pthread_rwlockattr_t*, int*);
+int pthread_rwlockattr_setpshared(pthread_rwlockattr_t*, int);
 
 int pthread_barrier_init(pthread_barrier_t*, const pthread_barrierattr_t*, unsigned);
 int pthread_barrier_destroy(pthread_barrier_t*);
 int pthread_barrier_wait(pthread_barrier_t*);
 int pthread_barrierattr_init(pthread_barrierattr_t*);
 int pthread_barrierattr_destroy(pthread_barrierattr_t*);
+int pthread_barrierattr_getpshared(const pthread_barrierattr_t*, int*);
+int pthread_barrierattr_setpshared(pthread_barrierattr_t*, int);
 
 int pthread_spin_init(pthread_spinlock_t*, int);
 int pthread_spin_destroy(pthread_spinlock_t*);

@@ -1,4 +1,4 @@
-/* Giving up and choosing processors. */
+/* Scheduling policies, and the choice of processors. */
 #ifndef _SCHED_H
 #define _SCHED_H
 
@@ -8,7 +8,24 @@
 
 __BEGIN_DECLS
 
+#define SCHED_OTHER 0
+#define SCHED_FIFO 1
+#define SCHED_RR 2
+#define SCHED_BATCH 3
+#define SCHED_IDLE 5
+
+struct sched_param {
+  int sched_priority;
+};
+
 int sched_yield(void);
+int sched_get_priority_max(int);
+int sched_get_priority_min(int);
+int sched_getparam(pid_t, struct sched_param*);
+int sched_setparam(pid_t, const struct sched_param*);
+int sched_getscheduler(pid_t);
+int sched_setscheduler(pid_t, int, const struct sched_param*);
+int sched_rr_get_interval(pid_t, struct timespec*);
 
 #ifdef __MINI_GNU
 #define CPU_SETSIZE 1024
@@ -24,6 +41,7 @@ typedef struct {
 #define CPU_COUNT(set) __cpu_count(set)
 
 int __cpu_count(const cpu_set_t*);
+int sched_getcpu(void);
 int sched_getaffinity(pid_t, size_t, cpu_set_t*);
 int sched_setaffinity(pid_t, size_t, const cpu_set_t*);
 #endif

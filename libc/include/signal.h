@@ -88,6 +88,27 @@ struct sigaction {
 #define sa_handler __handler.__plain
 #define sa_sigaction __handler.__with_info
 
+#define SIGEV_SIGNAL 0
+#define SIGEV_NONE 1
+#define SIGEV_THREAD 2
+#define SIGEV_THREAD_ID 4
+
+struct sigevent {
+  union sigval sigev_value;
+  int sigev_signo;
+  int sigev_notify;
+  union {
+    int __size[12];
+    int _tid;
+    struct {
+      void (*__function)(union sigval);
+      pthread_attr_t* __attributes;
+    } __call;
+  } _sigev_un;
+};
+#define sigev_notify_function _sigev_un.__call.__function
+#define sigev_notify_attributes _sigev_un.__call.__attributes
+
 int kill(pid_t, int);
 int killpg(pid_t, int);
 int sigqueue(pid_t, int, union sigval);
@@ -124,6 +145,10 @@ typedef __sighandler_t sig_t;
 
 #ifdef __MINI_GNU
 typedef __sighandler_t sighandler_t;
+
+int sigisemptyset(const sigset_t*);
+int sigandset(sigset_t*, const sigset_t*, const sigset_t*);
+int sigorset(sigset_t*, const sigset_t*, const sigset_t*);
 #endif
 
 __END_DECLS

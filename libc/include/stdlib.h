@@ -150,6 +150,10 @@ __long_long strtoll_l(const char* __restrict, char** __restrict, int, locale_t);
 __unsigned_long_long strtoull_l(const char* __restrict, char** __restrict, int, locale_t);
 #endif
 
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+#define mkstemp64 mkstemp
+#endif
+
 __END_DECLS
 
 #endif

@@ -125,7 +125,17 @@ struct termios {
 #define B115200 010002
 #define B230400 010003
 #define B460800 010004
+#define B500000 010005
+#define B576000 010006
 #define B921600 010007
+#define B1000000 010010
+#define B1152000 010011
+#define B1500000 010012
+#define B2000000 010013
+#define B2500000 010014
+#define B3000000 010015
+#define B3500000 010016
+#define B4000000 010017
 
 /* c_lflag */
 #define ISIG 01

@@ -54,6 +54,13 @@ int timespec_get(struct timespec*, int);
 #define CLOCK_TAI 11
 #define TIMER_ABSTIME 1
 
+struct itimerspec {
+  struct timespec it_interval;
+  struct timespec it_value;
+};
+
+struct sigevent;
+
 extern char* tzname[2];
 
 void tzset(void);
@@ -62,6 +69,12 @@ int clock_gettime(clockid_t, struct timespec*);
 int clock_settime(clockid_t, const struct timespec*);
 int clock_nanosleep(clockid_t, int, const struct timespec*, struct timespec*);
 int nanosleep(const struct timespec*, struct timespec*);
+int clock_getcpuclockid(pid_t, clockid_t*);
+int timer_create(clockid_t, struct sigevent* __restrict, timer_t* __restrict);
+int timer_delete(timer_t);
+int timer_getoverrun(timer_t);
+int timer_gettime(timer_t, struct itimerspec*);
+int timer_settime(timer_t, int, const struct itimerspec* __restrict, struct itimerspec* __restrict);
 struct tm* gmtime_r(const time_t* __restrict, struct tm* __restrict);
 struct tm* localtime_r(const time_t* __restrict, struct tm* __restrict);
 char* asctime_r(const struct tm* __restrict, char* __restrict);

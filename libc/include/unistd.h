@@ -2,6 +2,7 @@
 #ifndef _UNISTD_H
 #define _UNISTD_H
 
+#include <bits/configuration.h>
 #include <bits/getopt.h>
 #include <bits/seek.h>
 #include <features.h>
@@ -10,6 +11,16 @@
 __BEGIN_DECLS
 
 #define _POSIX_VERSION 200809L
+#define _POSIX_ADVISORY_INFO 200809L
+#define _POSIX_IPV6 200809L
+#define _POSIX_NO_TRUNC 1
+#define _POSIX_RAW_SOCKETS 200809L
+#define _POSIX_REALTIME_SIGNALS 200809L
+#define _POSIX_THREAD_ATTR_STACKADDR 200809L
+#define _POSIX_THREAD_PROCESS_SHARED 200809L
+#define _POSIX_CHOWN_RESTRICTED 0
+#define _POSIX_V7_LP64_OFF64 1
+#define _POSIX2_C_BIND 200809L
 #define _POSIX_BARRIERS 200809L
 #define _POSIX_CLOCK_SELECTION 200809L
 #define _POSIX_CPUTIME 200809L
@@ -49,48 +60,6 @@ __BEGIN_DECLS
 #define F_LOCK 1
 #define F_TLOCK 2
 #define F_TEST 3
-
-#define _SC_ARG_MAX 0
-#define _SC_CHILD_MAX 1
-#define _SC_CLK_TCK 2
-#define _SC_NGROUPS_MAX 3
-#define _SC_OPEN_MAX 4
-#define _SC_STREAM_MAX 5
-#define _SC_JOB_CONTROL 7
-#define _SC_SAVED_IDS 8
-#define _SC_VERSION 29
-#define _SC_PAGESIZE 30
-#define _SC_PAGE_SIZE 30
-#define _SC_LINE_MAX 43
-#define _SC_IOV_MAX 60
-#define _SC_THREADS 67
-#define _SC_GETGR_R_SIZE_MAX 69
-#define _SC_GETPW_R_SIZE_MAX 70
-#define _SC_LOGIN_NAME_MAX 71
-#define _SC_TTY_NAME_MAX 72
-#define _SC_THREAD_KEYS_MAX 74
-#define _SC_THREAD_STACK_MIN 75
-#define _SC_NPROCESSORS_CONF 83
-#define _SC_NPROCESSORS_ONLN 84
-#define _SC_PHYS_PAGES 85
-#define _SC_AVPHYS_PAGES 86
-#define _SC_MONOTONIC_CLOCK 149
-#define _SC_HOST_NAME_MAX 180
-#define _SC_TZNAME_MAX 6
-#define _SC_RE_DUP_MAX 44
-#define _SC_SYMLOOP_MAX 173
-#define _SC_SEM_VALUE_MAX 33
-#define _PC_LINK_MAX 0
-#define _PC_MAX_CANON 1
-#define _PC_MAX_INPUT 2
-#define _PC_NAME_MAX 3
-#define _PC_PATH_MAX 4
-#define _PC_PIPE_BUF 5
-#define _PC_NO_TRUNC 7
-#define _PC_VDISABLE 8
-#define _PC_CHOWN_RESTRICTED 6
-#define _PC_SYMLINK_MAX 19
-#define _CS_PATH 0
 
 ssize_t read(int, void*, size_t);
 ssize_t write(int, const void*, size_t);
@@ -189,6 +158,7 @@ int login_tty(int);
 int getdomainname(char*, size_t);
 int sethostname(const char*, size_t);
 int getdtablesize(void);
+char* getpass(const char*);
 int getentropy(void*, size_t);
 void* sbrk(long);
 long syscall(long, ...);
@@ -228,6 +198,8 @@ ssize_t copy_file_range(int, off_t*, int, off_t*, size_t, unsigned);
 #define pread64 pread
 #define pwrite64 pwrite
 #define ftruncate64 ftruncate
+#define truncate64 truncate
+#define lockf64 lockf
 #endif
 
 __END_DECLS

@@ -19,8 +19,7 @@ struct Address {
 
 // Whether the address means something on one link only, so that its scope is an interface.
 inline bool is_on_link(const in6_addr& address) {
-  return IN6_IS_ADDR_LINKLOCAL(&address) ||
-         (IN6_IS_ADDR_MULTICAST(&address) && address.s6_addr[1] % 16 == 2);
+  return IN6_IS_ADDR_LINKLOCAL(&address) || IN6_IS_ADDR_MC_LINKLOCAL(&address);
 }
 
 // Reads IPv4 in any of inet_aton's forms, or IPv6 with perhaps a %scope. The family stays

@@ -30,6 +30,12 @@ int accept4(int fd, sockaddr* address, socklen_t* size, int flags) {
   return checked(SYS_accept4, fd, address, size, flags);
 }
 
+int sockatmark(int fd) {
+  constexpr long kIsAtMark = 0x8905;
+  int answer = 0;
+  return checked(SYS_ioctl, fd, kIsAtMark, &answer) == 0 ? answer : -1;
+}
+
 int getsockname(int fd, sockaddr* address, socklen_t* size) {
   return checked(SYS_getsockname, fd, address, size);
 }

@@ -1,7 +1,6 @@
 // What can be done with an open descriptor.
 
 #include <stdarg.h>
-#include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
@@ -86,9 +85,6 @@ int dup2(int fd, int copy) { return checked(SYS_dup2, fd, copy); }
 int dup3(int fd, int copy, int flags) { return checked(SYS_dup3, fd, copy, flags); }
 int pipe(int ends[2]) { return checked(SYS_pipe2, ends, 0); }
 int pipe2(int ends[2], int flags) { return checked(SYS_pipe2, ends, flags); }
-int eventfd(unsigned count, int flags) { return checked(SYS_eventfd2, count, flags); }
-int eventfd_read(int fd, eventfd_t* count) { return read(fd, count, sizeof *count) < 0 ? -1 : 0; }
-int eventfd_write(int fd, eventfd_t count) { return write(fd, &count, sizeof count) < 0 ? -1 : 0; }
 int fsync(int fd) { return checked(SYS_fsync, fd); }
 int fdatasync(int fd) { return checked(SYS_fdatasync, fd); }
 int syncfs(int fd) { return checked(SYS_syncfs, fd); }
@@ -98,6 +94,10 @@ int flock(int fd, int operation) { return checked(SYS_flock, fd, operation); }
 
 int posix_fadvise(int fd, off_t offset, off_t size, int advice) {
   return -sys(SYS_fadvise64, fd, offset, size, advice);
+}
+
+int fallocate(int fd, int mode, off_t offset, off_t size) {
+  return checked(SYS_fallocate, fd, mode, offset, size);
 }
 
 int posix_fallocate(int fd, off_t offset, off_t size) {

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -36,12 +36,62 @@ long memory_pages(bool only_free) {
   return (only_free ? info.freeram : info.totalram) / kPageSize;
 }
 
-long path_limit(int name) {
+struct Setting {
+  short name;
+  int value;
+};
+
+constexpr int kSupported = _POSIX_VERSION;
+
+// What is not here is an option that we lack, or has no fixed limit.
+// clang-format off
+constexpr Setting kFixedSettings[] = {
+    {_SC_CLK_TCK, 100},                            {_SC_PAGESIZE, kPageSize},
+    {_SC_NGROUPS_MAX, NGROUPS_MAX},                {_SC_STREAM_MAX, FOPEN_MAX},
+    {_SC_LINE_MAX, LINE_MAX},                      {_SC_RE_DUP_MAX, RE_DUP_MAX},
+    {_SC_SEM_VALUE_MAX, SEM_VALUE_MAX},            {_SC_IOV_MAX, IOV_MAX},
+    {_SC_LOGIN_NAME_MAX, LOGIN_NAME_MAX},          {_SC_TTY_NAME_MAX, TTY_NAME_MAX},
+    {_SC_HOST_NAME_MAX, HOST_NAME_MAX},            {_SC_GETGR_R_SIZE_MAX, 1024},
+    {_SC_GETPW_R_SIZE_MAX, 1024},                  {_SC_THREAD_KEYS_MAX, PTHREAD_KEYS_MAX},
+    {_SC_THREAD_STACK_MIN, PTHREAD_STACK_MIN},     {_SC_ATEXIT_MAX, INT_MAX},
+    {_SC_DELAYTIMER_MAX, DELAYTIMER_MAX},          {_SC_RTSIG_MAX, RTSIG_MAX},
+    {_SC_BC_BASE_MAX, BC_BASE_MAX},                {_SC_BC_DIM_MAX, BC_DIM_MAX},
+    {_SC_BC_SCALE_MAX, BC_SCALE_MAX},              {_SC_BC_STRING_MAX, BC_STRING_MAX},
+    {_SC_COLL_WEIGHTS_MAX, COLL_WEIGHTS_MAX},      {_SC_EXPR_NEST_MAX, EXPR_NEST_MAX},
+    {_SC_JOB_CONTROL, 1},                          {_SC_SAVED_IDS, 1},
+    {_SC_REGEXP, 1},                               {_SC_SHELL, 1},
+    {_SC_V7_LP64_OFF64, 1},                        {_SC_VERSION, kSupported},
+    {_SC_2_VERSION, kSupported},                   {_SC_2_C_BIND, kSupported},
+    {_SC_ADVISORY_INFO, kSupported},               {_SC_BARRIERS, kSupported},
+    {_SC_CLOCK_SELECTION, kSupported},             {_SC_CPUTIME, kSupported},
+    {_SC_FSYNC, kSupported},                       {_SC_IPV6, kSupported},
+    {_SC_MAPPED_FILES, kSupported},                {_SC_MEMLOCK, kSupported},
+    {_SC_MEMLOCK_RANGE, kSupported},               {_SC_MEMORY_PROTECTION, kSupported},
+    {_SC_MONOTONIC_CLOCK, kSupported},             {_SC_RAW_SOCKETS, kSupported},
+    {_SC_READER_WRITER_LOCKS, kSupported},         {_SC_REALTIME_SIGNALS, kSupported},
+    {_SC_SEMAPHORES, kSupported},                  {_SC_SHARED_MEMORY_OBJECTS, kSupported},
+    {_SC_SPAWN, kSupported},                       {_SC_SPIN_LOCKS, kSupported},
+    {_SC_SYNCHRONIZED_IO, kSupported},             {_SC_THREADS, kSupported},
+    {_SC_THREAD_ATTR_STACKADDR, kSupported},       {_SC_THREAD_ATTR_STACKSIZE, kSupported},
+    {_SC_THREAD_CPUTIME, kSupported},              {_SC_THREAD_PROCESS_SHARED, kSupported},
+    {_SC_THREAD_SAFE_FUNCTIONS, kSupported},       {_SC_TIMEOUTS, kSupported},
+    {_SC_TIMERS, kSupported},                      {_SC_THREAD_DESTRUCTOR_ITERATIONS, PTHREAD_DESTRUCTOR_ITERATIONS},
+};
+// clang-format on
+
+long fixed_setting(int name) {
+  for (const Setting& setting : kFixedSettings) {
+    if (setting.name == name) return setting.value;
+  }
+  return name >= 0 && name <= _SC_THREAD_ROBUST_PRIO_PROTECT ? -1 : fail(EINVAL);
+}
+
+long path_limit(const struct statfs& system, int name) {
   switch (name) {
     case _PC_PATH_MAX:
       return PATH_MAX;
     case _PC_NAME_MAX:
-      return NAME_MAX;
+      return system.f_namelen;
     case _PC_PIPE_BUF:
       return PIPE_BUF;
     case _PC_MAX_CANON:
@@ -49,15 +99,21 @@ long path_limit(int name) {
       return MAX_CANON;
     case _PC_LINK_MAX:
       return 127;
-    case _PC_SYMLINK_MAX:
-      return -1;
+    case _PC_FILESIZEBITS:
+      return 64;
+    case _PC_REC_MIN_XFER_SIZE:
+      return system.f_bsize;
+    case _PC_ALLOC_SIZE_MIN:
+    case _PC_REC_XFER_ALIGN:
+      return system.f_frsize;
+    case _PC_2_SYMLINKS:
     case _PC_CHOWN_RESTRICTED:
     case _PC_NO_TRUNC:
       return 1;
     case _PC_VDISABLE:
       return _POSIX_VDISABLE;
     default:
-      return fail(EINVAL);
+      return name >= 0 && name <= _PC_2_SYMLINKS ? -1 : fail(EINVAL);
   }
 }
 
@@ -72,46 +128,8 @@ long sysconf(int name) {
       return limit_on(RLIMIT_NPROC);
     case _SC_OPEN_MAX:
       return limit_on(RLIMIT_NOFILE);
-    case _SC_CLK_TCK:
-      return 100;
-    case _SC_NGROUPS_MAX:
-      return NGROUPS_MAX;
-    case _SC_STREAM_MAX:
-      return FOPEN_MAX;
-    case _SC_JOB_CONTROL:
-    case _SC_SAVED_IDS:
-      return 1;
-    case _SC_THREADS:
-    case _SC_VERSION:
-    case _SC_MONOTONIC_CLOCK:
-      return _POSIX_VERSION;
-    case _SC_PAGESIZE:
-      return kPageSize;
-    case _SC_LINE_MAX:
-      return LINE_MAX;
-    case _SC_RE_DUP_MAX:
-      return RE_DUP_MAX;
-    case _SC_SEM_VALUE_MAX:
-      return SEM_VALUE_MAX;
-    // There is no fixed limit.
-    case _SC_SYMLOOP_MAX:
-    case _SC_TZNAME_MAX:
-      return -1;
-    case _SC_IOV_MAX:
-      return IOV_MAX;
-    case _SC_LOGIN_NAME_MAX:
-      return LOGIN_NAME_MAX;
-    case _SC_GETGR_R_SIZE_MAX:
-    case _SC_GETPW_R_SIZE_MAX:
-      return 1024;
-    case _SC_TTY_NAME_MAX:
-      return TTY_NAME_MAX;
-    case _SC_THREAD_KEYS_MAX:
-      return PTHREAD_KEYS_MAX;
-    case _SC_HOST_NAME_MAX:
-      return HOST_NAME_MAX;
-    case _SC_THREAD_STACK_MIN:
-      return PTHREAD_STACK_MIN;
+    case _SC_SIGQUEUE_MAX:
+      return limit_on(RLIMIT_SIGPENDING);
     case _SC_NPROCESSORS_CONF:
     case _SC_NPROCESSORS_ONLN:
       return usable_processors();
@@ -120,7 +138,7 @@ long sysconf(int name) {
     case _SC_AVPHYS_PAGES:
       return memory_pages(true);
     default:
-      return fail(EINVAL);
+      return fixed_setting(name);
   }
 }
 
@@ -131,13 +149,13 @@ size_t confstr(int name, char* text, size_t size) {
 }
 
 long pathconf(const char* path, int name) {
-  struct stat status;
-  return stat(path, &status) == 0 ? path_limit(name) : -1;
+  struct statfs system;
+  return statfs(path, &system) == 0 ? path_limit(system, name) : -1;
 }
 
 long fpathconf(int fd, int name) {
-  struct stat status;
-  return fstat(fd, &status) == 0 ? path_limit(name) : -1;
+  struct statfs system;
+  return fstatfs(fd, &system) == 0 ? path_limit(system, name) : -1;
 }
 
 int getpagesize() { return kPageSize; }

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -78,6 +79,31 @@ int ttyname_r(int fd, char* name, size_t size) {
   if (static_cast<size_t>(length) == size) return errno = ERANGE;
   name[length] = '\0';
   return 0;
+}
+
+char* getpass(const char* prompt) {
+  static char* line;
+  static size_t capacity;
+  FILE* terminal = fopen("/dev/tty", "r+e");
+  FILE* in = terminal ? terminal : stdin;
+  FILE* out = terminal ? terminal : stderr;
+  termios usual;
+  const bool silenced = tcgetattr(fileno(in), &usual) == 0;
+  if (silenced) {
+    termios silent = usual;
+    silent.c_lflag &= ~(ECHO | ISIG);
+    tcsetattr(fileno(in), TCSAFLUSH, &silent);
+  }
+  fputs(prompt, out);
+  fflush(out);
+  const bool answered = getline(&line, &capacity, in) >= 0;
+  if (line) line[answered ? strcspn(line, "\n") : 0] = '\0';
+  if (silenced) {
+    fputc('\n', out);
+    tcsetattr(fileno(in), TCSAFLUSH, &usual);
+  }
+  if (terminal) fclose(terminal);
+  return line;
 }
 
 char* ttyname(int fd) {

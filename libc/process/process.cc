@@ -1,9 +1,7 @@
 // A process's ids, children, limits and priority.
 
 #include <grp.h>
-#include <sched.h>
 #include <stdarg.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/times.h>
@@ -99,29 +97,6 @@ int nice(int change) {
   if (setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + bounded) != 0) return fail(EPERM);
   return getpriority(PRIO_PROCESS, 0);
 }
-
-int sched_yield() { return checked(SYS_sched_yield); }
-
-int sched_getaffinity(pid_t pid, size_t size, cpu_set_t* set) {
-  const long filled = checked(SYS_sched_getaffinity, pid, size, set);
-  if (filled < 0) return -1;
-  memset(reinterpret_cast<char*>(set) + filled, 0, size - filled);
-  return 0;
-}
-
-int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t* set) {
-  return checked(SYS_sched_setaffinity, pid, size, set);
-}
-
-// glibc's CPU_COUNT calls this.
-extern "C" int __sched_cpucount(size_t size, const cpu_set_t* set) {
-  const auto* words = reinterpret_cast<const unsigned long*>(set);
-  int count = 0;
-  for (size_t i = 0; i < size / sizeof *words; i++) count += __builtin_popcountl(words[i]);
-  return count;
-}
-
-int __cpu_count(const cpu_set_t* set) { return __sched_cpucount(sizeof *set, set); }
 
 int prctl(int option, ...) {
   long a[4];

@@ -32,6 +32,18 @@ int sigismember(const sigset_t* set, int signal) {
   return is_signal(signal) ? (set->__words[0] & mask_of(signal)) != 0 : fail(EINVAL);
 }
 
+int sigisemptyset(const sigset_t* set) { return set->__words[0] == 0; }
+
+int sigandset(sigset_t* both, const sigset_t* a, const sigset_t* b) {
+  *both = {{a->__words[0] & b->__words[0]}};
+  return 0;
+}
+
+int sigorset(sigset_t* either, const sigset_t* a, const sigset_t* b) {
+  *either = {{a->__words[0] | b->__words[0]}};
+  return 0;
+}
+
 int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) {
   const Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
   return -change_mask(how, set ? &mask : nullptr, old ? old->__words : nullptr);

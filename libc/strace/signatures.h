@@ -69,12 +69,19 @@ constexpr KeyedText<short> kSignatureList[] = {
     CALL(sigaltstack, "pp"),    CALL(pause, ""),                CALL(alarm, "d"),
     CALL(getitimer, "dp"),      CALL(setitimer, "dpp"),         CALL(nanosleep, "Tp"),
     CALL(clock_gettime, "CT"),  CALL(clock_getres, "CT"),       CALL(clock_nanosleep, "CdTp"),
-    CALL(statfs, "sp"), CALL(fstatfs, "dp"), CALL(chroot, "s"),
-    CALL(brk, "p"), CALL(mlockall, "x"), CALL(munlockall, ""),
-    CALL(setreuid, "dd"), CALL(setregid, "dd"), CALL(setgroups, "dp"),
+    CALL(statfs, "sp"),         CALL(fstatfs, "dp"),            CALL(chroot, "s"),
+    CALL(brk, "p"),             CALL(mlockall, "x"),            CALL(munlockall, ""),
+    CALL(setreuid, "dd"),       CALL(setregid, "dd"),           CALL(setgroups, "dp"),
     CALL(getresuid, "ppp"),     CALL(getresgid, "ppp"),         CALL(prctl, "dxxxx"),
     CALL(syncfs, "d"),          CALL(sethostname, "bu"),        CALL(copy_file_range, "dpdpux"),
     CALL(clock_settime, "CT"),  CALL(settimeofday, "pp"),       CALL(sync_file_range, "dllx"),
+    CALL(timer_create, "Cpp"),  CALL(timer_settime, "ddpp"),    CALL(timer_gettime, "dp"),
+    CALL(timer_delete, "d"),    CALL(timer_getoverrun, "d"),    CALL(signalfd4, "dZuE"),
+    CALL(timerfd_create, "CE"), CALL(timerfd_settime, "ddpp"),  CALL(timerfd_gettime, "dp"),
+    CALL(inotify_init1, "E"),   CALL(inotify_add_watch, "dsx"), CALL(inotify_rm_watch, "dd"),
+    CALL(sched_getparam, "dp"), CALL(sched_setparam, "dp"),     CALL(sched_getscheduler, "d"),
+    CALL(getcpu, "pp"),         CALL(sched_setscheduler, "ddp"), CALL(sched_rr_get_interval, "dp"),
+    CALL(sched_get_priority_max, "d"),                          CALL(sched_get_priority_min, "d"),
 };
 // clang-format on
 #undef CALL

@@ -111,31 +111,34 @@ int pthread_condattr_setpshared(pthread_condattr_t* attributes, int shared) {
   return 0;
 }
 
-int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t*, unsigned size) {
+int pthread_barrier_init(pthread_barrier_t* barrier, const pthread_barrierattr_t* attributes,
+                         unsigned size) {
   if (size == 0 || size >= kBeingDestroyed) return EINVAL;
   *barrier = {};
   barrier->__size = size;
+  if (attributes) barrier->__shared = attributes->__shared;
   return 0;
 }
 
 int pthread_barrier_destroy(pthread_barrier_t* barrier) {
-  await_last_user(barrier->__inside, false);
+  await_last_user(barrier->__inside, barrier->__shared);
   return 0;
 }
 
 int pthread_barrier_wait(pthread_barrier_t* barrier) {
+  const bool shared = barrier->__shared;
   atomic_add(barrier->__inside, 1);
-  lock(barrier->__lock);
+  lock(barrier->__lock, shared);
   const int round = barrier->__round;
   const bool last = ++barrier->__arrived == barrier->__size;
   if (last) {
     barrier->__arrived = 0;
     atomic_add(barrier->__round, 1);
   }
-  unlock(barrier->__lock);
-  if (last) futex_wake(barrier->__round, kEveryone);
-  while (atomic_load(barrier->__round) == round) futex_wait(barrier->__round, round);
-  leave(barrier->__inside, false);
+  unlock(barrier->__lock, shared);
+  if (last) futex_wake(barrier->__round, kEveryone, shared);
+  while (atomic_load(barrier->__round) == round) futex_wait(barrier->__round, round, shared);
+  leave(barrier->__inside, shared);
   return last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }
 
@@ -145,3 +148,14 @@ int pthread_barrierattr_init(pthread_barrierattr_t* attributes) {
 }
 
 int pthread_barrierattr_destroy(pthread_barrierattr_t*) { return 0; }
+
+int pthread_barrierattr_getpshared(const pthread_barrierattr_t* attributes, int* shared) {
+  *shared = attributes->__shared;
+  return 0;
+}
+
+int pthread_barrierattr_setpshared(pthread_barrierattr_t* attributes, int shared) {
+  if (shared != PTHREAD_PROCESS_PRIVATE && shared != PTHREAD_PROCESS_SHARED) return EINVAL;
+  attributes->__shared = shared;
+  return 0;
+}

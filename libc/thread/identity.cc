@@ -63,6 +63,19 @@ int pthread_setaffinity_np(pthread_t handle, size_t size, const cpu_set_t* set) 
   return id != 0 ? -sys(SYS_sched_setaffinity, id, size, set) : ESRCH;
 }
 
+int pthread_getschedparam(pthread_t handle, int* policy, sched_param* rank) {
+  const int id = id_of(handle);
+  const long found = id != 0 ? sys(SYS_sched_getscheduler, id) : -ESRCH;
+  if (failed(found)) return -found;
+  *policy = found;
+  return -sys(SYS_sched_getparam, id, rank);
+}
+
+int pthread_setschedparam(pthread_t handle, int policy, const sched_param* rank) {
+  const int id = id_of(handle);
+  return id != 0 ? -sys(SYS_sched_setscheduler, id, policy, rank) : ESRCH;
+}
+
 int pthread_setname_np(pthread_t handle, const char* name) {
   if (strlen(name) >= kNameSize) return ERANGE;
   const long result = transfer_name(handle, SYS_write, name, strlen(name));

@@ -11,12 +11,9 @@ using namespace libc;
 
 namespace {
 
-// After a fork two processes have the same Thread, so a shared mutex goes by the thread's id.
-void* owner_name(const pthread_mutex_t& mutex) {
-  return mutex.__shared ? reinterpret_cast<void*>(long{gettid()}) : this_thread();
+bool owns(const pthread_mutex_t& mutex) {
+  return atomic_load(mutex.__owner) == owner_name(mutex.__shared);
 }
-
-bool owns(const pthread_mutex_t& mutex) { return atomic_load(mutex.__owner) == owner_name(mutex); }
 
 int lock_again(pthread_mutex_t& mutex, int error_unless_recursive) {
   if (mutex.__type != PTHREAD_MUTEX_RECURSIVE) return error_unless_recursive;
@@ -29,7 +26,7 @@ LIBC_INLINE int lock_mutex(pthread_mutex_t& mutex, Deadline deadline) {
   if (mutex.__type == PTHREAD_MUTEX_NORMAL) return lock(mutex.__state, mutex.__shared, deadline);
   if (owns(mutex)) return lock_again(mutex, EDEADLK);
   const int error = lock(mutex.__state, mutex.__shared, deadline);
-  if (error == 0) mutex.__owner = owner_name(mutex);
+  if (error == 0) mutex.__owner = owner_name(mutex.__shared);
   return error;
 }
 
@@ -62,7 +59,7 @@ int pthread_mutex_trylock(pthread_mutex_t* mutex) {
   const bool has_owner = mutex->__type != PTHREAD_MUTEX_NORMAL;
   if (has_owner && owns(*mutex)) return lock_again(*mutex, EBUSY);
   if (!try_lock(mutex->__state)) return EBUSY;
-  if (has_owner) mutex->__owner = owner_name(*mutex);
+  if (has_owner) mutex->__owner = owner_name(mutex->__shared);
   return 0;
 }
 

@@ -18,13 +18,13 @@ int acquire(pthread_rwlock_t& rwlock, bool writing, bool may_wait, Deadline dead
     if (writing ? holders == 0 : holders != kWriter) {
       if (holders == __INT_MAX__) return EAGAIN;
       if (!atomic_replace(rwlock.__holders, holders, writing ? kWriter : holders + 1)) continue;
-      if (writing) rwlock.__writer = this_thread();
+      if (writing) rwlock.__writer = owner_name(rwlock.__shared);
       return 0;
     }
     if (!may_wait) return EBUSY;
-    if (atomic_load(rwlock.__writer) == this_thread()) return EDEADLK;
+    if (atomic_load(rwlock.__writer) == owner_name(rwlock.__shared)) return EDEADLK;
     atomic_add(rwlock.__waiters, 1);
-    const int error = futex_wait(rwlock.__holders, holders, false, deadline);
+    const int error = futex_wait(rwlock.__holders, holders, rwlock.__shared, deadline);
     atomic_add(rwlock.__waiters, -1);
     if (error != 0 && error != EINTR) return error;
   }
@@ -32,8 +32,9 @@ int acquire(pthread_rwlock_t& rwlock, bool writing, bool may_wait, Deadline dead
 
 }  // namespace
 
-int pthread_rwlock_init(pthread_rwlock_t* rwlock, const pthread_rwlockattr_t*) {
+int pthread_rwlock_init(pthread_rwlock_t* rwlock, const pthread_rwlockattr_t* attributes) {
   *rwlock = {};
+  if (attributes) rwlock->__shared = attributes->__shared;
   return 0;
 }
 
@@ -52,10 +53,11 @@ int pthread_rwlock_timedwrlock(pthread_rwlock_t* rwlock, const timespec* time) {
 }
 
 int pthread_rwlock_unlock(pthread_rwlock_t* rwlock) {
+  const bool shared = rwlock->__shared;
   const bool writing = atomic_load(rwlock->__holders) == kWriter;
   if (writing) rwlock->__writer = nullptr;
   const bool free = atomic_add(rwlock->__holders, writing ? 1 : -1) == 0;
-  if (free && atomic_load(rwlock->__waiters) != 0) futex_wake(rwlock->__holders, kEveryone);
+  if (free && atomic_load(rwlock->__waiters) != 0) futex_wake(rwlock->__holders, kEveryone, shared);
   return 0;
 }
 
@@ -65,3 +67,14 @@ int pthread_rwlockattr_init(pthread_rwlockattr_t* attributes) {
 }
 
 int pthread_rwlockattr_destroy(pthread_rwlockattr_t*) { return 0; }
+
+int pthread_rwlockattr_getpshared(const pthread_rwlockattr_t* attributes, int* shared) {
+  *shared = attributes->__shared;
+  return 0;
+}
+
+int pthread_rwlockattr_setpshared(pthread_rwlockattr_t* attributes, int shared) {
+  if (shared != PTHREAD_PROCESS_PRIVATE && shared != PTHREAD_PROCESS_SHARED) return EINVAL;
+  attributes->__shared = shared;
+  return 0;
+}

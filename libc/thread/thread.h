@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #include "libc/x86_64/cpu.h"
 
@@ -36,6 +37,12 @@ static_assert(offsetof(Thread, canary) == 0x28);
 
 LIBC_INLINE Thread* this_thread() { return static_cast<Thread*>(thread_pointer()); }
 LIBC_INLINE Thread* thread_of(pthread_t handle) { return reinterpret_cast<Thread*>(handle); }
+
+// What a lock calls its holder. After a fork two processes have the same Thread, so a lock that
+// processes share goes by the thread's id.
+LIBC_INLINE void* owner_name(bool shared) {
+  return shared ? reinterpret_cast<void*>(long{gettid()}) : this_thread();
+}
 
 // Those that have not yet begun to end.
 extern int running_threads;

@@ -67,6 +67,14 @@ int clock_gettime(clockid_t clock, timespec* time) {
 
 int clock_getres(clockid_t clock, timespec* step) { return checked(SYS_clock_getres, clock, step); }
 
+int clock_getcpuclockid(pid_t pid, clockid_t* clock) {
+  constexpr unsigned kRunningTime = 2;
+  const clockid_t wanted = ~static_cast<unsigned>(pid) << 3 | kRunningTime;
+  if (failed(sys(SYS_clock_getres, wanted, nullptr))) return ESRCH;
+  *clock = wanted;
+  return 0;
+}
+
 int clock_settime(clockid_t clock, const timespec* time) {
   return checked(SYS_clock_settime, clock, time);
 }

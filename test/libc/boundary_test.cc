@@ -78,14 +78,14 @@ TEST_F(MiniBoundary, WhatIsDeclaredAndWhatLinksAreTheSame) {
   ASSERT_EQ(compile("all.c", include_everything(), {"-c", "-aux-info", "declared"}).exit_code, 0);
   ASSERT_EQ(compile("all.c", include_everything(), {"-E", "-dD"}).exit_code, 0);
   // Besides functions there are variables, and macros such as open64 that stand for a function.
-  // dirent64 stands for a structure.
+  // dirent64 and rlimit64 stand for structures.
   // <libgen.h> has made a macro of basename, which <string.h> declares too.
   const std::set<std::string> declared = words_of(work_
                                                       .shell(R"(
     sed -En 's/.*extern [^(]*\b(\w+) \(.*/\1/p' declared
     sed -En '/\(/d; s/^extern (const )?(struct )?\w+\** (.*);/\3/p' program | sed 's/\[.*//; s/,//g'
     sed -En 's/^extern void \(\*(\w+)\).*/\1/p' program
-    sed -En '/ dirent$/d; s/^#define (\w+64|basename) [a-z_]+$/\1/p' program)")
+    sed -En '/ (dirent|rlimit)$/d; s/^#define (\w+64|basename) [a-z_]+$/\1/p' program)")
                                                       .out);
   const std::set<std::string> defined = words_of(
       work_.shell("cd " + kMini + " && nm -g --defined-only *.a *.o | awk 'NF == 3 { print $3 }'")
@@ -262,7 +262,7 @@ TEST_F(MiniBoundary, NamingTheSystemFolderShowsTheKernelsHeaders) {
 }
 
 TEST_F(MiniBoundary, WhatIsOutsideDoesNotLink) {
-  for (const std::string name : {"thrd_create", "res_query", "pthread_cancel", "timer_create"}) {
+  for (const std::string name : {"thrd_create", "res_query", "pthread_cancel", "mq_open"}) {
     const Outcome outcome =
         compile("a.c", "int NAME(void); int main() { return NAME(); }",
                 {"-DNAME=" + name, "-fno-builtin", "-lm", "-ldl", "-lpthread", "-lutil"});

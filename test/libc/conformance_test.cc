@@ -85,7 +85,7 @@ INSTANTIATE_TEST_SUITE_P(
         Program{"Portability", "portability.c"}, Program{"OwnNames", "own_names.c", {"-std=c11"}},
         Program{"Locales", "locales.c"}, Program{"Wide", "wide.c"}, Program{"WideIo", "wide_io.c"},
         Program{"Patterns", "patterns.c"}, Program{"System", "system.c"},
-        Program{"Services", "services.c"}, Program{"Iostreams", "iostreams.cpp", {"-std=c++20"}},
+        Program{"Services", "services.c"}, Program{"Events", "events.c"}, Program{"Iostreams", "iostreams.cpp", {"-std=c++20"}},
         Program{"Cxx17", "objects.cpp", {"-std=c++17"}},
         Program{"Cxx20", "objects.cpp", {"-std=c++20"}}, Program{"Stb", "images.c", {"-I" STB_DIR}},
         Program{"Duktape", "javascript.c", {"-O0", "-I" DUKTAPE_DIR, DUKTAPE_DIR "/duktape.c"}}),

@@ -47,11 +47,12 @@ typedef struct {
   int __holders;
   int __waiters;
   void* __writer;
-  long __unused[5];
+  int __shared;
+  int __unused[9];
 } pthread_rwlock_t;
 
 typedef struct {
-  long __unused;
+  long __shared;
 } pthread_rwlockattr_t;
 
 typedef struct {
@@ -60,11 +61,12 @@ typedef struct {
   int __arrived;
   int __round;
   int __inside;
-  int __unused[3];
+  int __shared;
+  int __unused[2];
 } pthread_barrier_t;
 
 typedef struct {
-  int __unused;
+  int __shared;
 } pthread_barrierattr_t;
 
 #endif

@@ -43,6 +43,8 @@ typedef struct {
 #define si_utime __fields.__sender.__utime
 #define si_stime __fields.__sender.__stime
 #define si_addr __fields.__address
+#define si_timerid __fields.__size[0]
+#define si_overrun __fields.__size[1]
 #define si_band __fields.__poll.__band
 #define si_fd __fields.__poll.__fd
 

@@ -18,10 +18,12 @@ struct in_addr {
 struct in6_addr {
   union {
     uint8_t __bytes[16];
+    uint16_t __halves[8];
     uint32_t __words[4];
   } __address;
 };
 #define s6_addr __address.__bytes
+#define s6_addr16 __address.__halves
 #define s6_addr32 __address.__words
 
 struct sockaddr_in {
@@ -67,6 +69,9 @@ struct ipv6_mreq {
 #define IPPROTO_ICMPV6 58
 #define IPPROTO_RAW 255
 #define IPPORT_RESERVED 1024
+#define IN_LOOPBACKNET 127
+#define SOL_IP 0
+#define SOL_IPV6 41
 #define IP_TOS 1
 #define IP_TTL 2
 #define IP_HDRINCL 3
@@ -82,6 +87,8 @@ struct ipv6_mreq {
 #define IPV6_MULTICAST_LOOP 19
 #define IPV6_JOIN_GROUP 20
 #define IPV6_LEAVE_GROUP 21
+#define IPV6_ADD_MEMBERSHIP 20
+#define IPV6_DROP_MEMBERSHIP 21
 #define IPV6_TCLASS 67
 #define IPV6_V6ONLY 26
 
@@ -95,6 +102,18 @@ struct ipv6_mreq {
   (__IN6_HALF_ZERO(address) && __IN6_WORD(address, 2) == 0xffff0000)
 #define IN6_IS_ADDR_MULTICAST(address) ((__IN6_WORD(address, 0) & 0xff) == 0xff)
 #define IN6_IS_ADDR_LINKLOCAL(address) ((__IN6_WORD(address, 0) & 0xc0ff) == 0x80fe)
+#define IN6_IS_ADDR_SITELOCAL(address) ((__IN6_WORD(address, 0) & 0xc0ff) == 0xc0fe)
+#define IN6_IS_ADDR_V4COMPAT(address) \
+  (__IN6_HALF_ZERO(address) && __IN6_WORD(address, 2) == 0 && (__IN6_WORD(address, 3) & 0xfeffffff))
+#define __IN6_GROUP_SCOPE(address, scope) \
+  ((__IN6_WORD(address, 0) & 0xfff) == ((scope) << 8 | 0xff))
+#define IN6_IS_ADDR_MC_NODELOCAL(address) __IN6_GROUP_SCOPE(address, 1)
+#define IN6_IS_ADDR_MC_LINKLOCAL(address) __IN6_GROUP_SCOPE(address, 2)
+#define IN6_IS_ADDR_MC_SITELOCAL(address) __IN6_GROUP_SCOPE(address, 5)
+#define IN6_IS_ADDR_MC_ORGLOCAL(address) __IN6_GROUP_SCOPE(address, 8)
+#define IN6_IS_ADDR_MC_GLOBAL(address) __IN6_GROUP_SCOPE(address, 14)
+#define IN6_ARE_ADDR_EQUAL(a, b) (__builtin_memcmp(a, b, sizeof(struct in6_addr)) == 0)
+#define IN_MULTICAST(address) ((in_addr_t)(address) >> 28 == 14)
 
 extern const struct in6_addr in6addr_any, in6addr_loopback;
 

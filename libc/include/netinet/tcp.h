@@ -13,5 +13,8 @@
 #define TCP_KEEPCNT 6
 #define TCP_DEFER_ACCEPT 9
 #define TCP_QUICKACK 12
+#define TCP_CONGESTION 13
+#define TCP_USER_TIMEOUT 18
+#define TCP_FASTOPEN 23
 
 #endif

@@ -68,6 +68,12 @@ int getrusage(int, struct rusage*);
 int getpriority(int, id_t);
 int setpriority(int, id_t, int);
 
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+#define rlimit64 rlimit
+#define getrlimit64 getrlimit
+#define setrlimit64 setrlimit
+#endif
+
 __END_DECLS
 
 #endif

@@ -98,6 +98,12 @@ struct cmsghdr {
 #define SO_RCVTIMEO 20
 #define SO_SNDTIMEO 21
 #define SO_ACCEPTCONN 30
+#define SO_PRIORITY 12
+#define SO_PASSCRED 16
+#define SO_PEERCRED 17
+#define SO_BINDTODEVICE 25
+#define SO_PROTOCOL 38
+#define SO_DOMAIN 39
 #define MSG_OOB 0x1
 #define MSG_PEEK 0x2
 #define MSG_DONTROUTE 0x4
@@ -117,6 +123,7 @@ int listen(int, int);
 int accept(int, struct sockaddr* __restrict, socklen_t* __restrict);
 int connect(int, const struct sockaddr*, socklen_t);
 int shutdown(int, int);
+int sockatmark(int);
 int getsockname(int, struct sockaddr* __restrict, socklen_t* __restrict);
 int getpeername(int, struct sockaddr* __restrict, socklen_t* __restrict);
 int getsockopt(int, int, int, void* __restrict, socklen_t* __restrict);
@@ -130,6 +137,14 @@ ssize_t recvfrom(int, void* __restrict, size_t, int, struct sockaddr* __restrict
 ssize_t recvmsg(int, struct msghdr*, int);
 
 #ifdef __MINI_GNU
+#define SCM_CREDENTIALS 2
+
+struct ucred {
+  pid_t pid;
+  uid_t uid;
+  gid_t gid;
+};
+
 int accept4(int, struct sockaddr* __restrict, socklen_t* __restrict, int);
 #endif
 

@@ -69,6 +69,7 @@ int lchmod(const char*, mode_t);
 #define stat64 stat
 #define fstat64 fstat
 #define lstat64 lstat
+#define fstatat64 fstatat
 #endif
 
 __END_DECLS

@@ -22,6 +22,11 @@ struct statfs {
 int statfs(const char*, struct statfs*);
 int fstatfs(int, struct statfs*);
 
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+#define statfs64 statfs
+#define fstatfs64 fstatfs
+#endif
+
 __END_DECLS
 
 #endif

@@ -29,6 +29,11 @@ struct statvfs {
 int statvfs(const char* __restrict, struct statvfs* __restrict);
 int fstatvfs(int, struct statvfs*);
 
+#if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
+#define statvfs64 statvfs
+#define fstatvfs64 fstatvfs
+#endif
+
 __END_DECLS
 
 #endif

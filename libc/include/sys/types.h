@@ -12,6 +12,7 @@
 typedef long blksize_t, blkcnt_t, suseconds_t;
 typedef unsigned long dev_t, ino_t, nlink_t, fsblkcnt_t, fsfilcnt_t;
 typedef int pid_t, clockid_t, key_t;
+typedef void* timer_t;
 typedef unsigned mode_t, uid_t, gid_t, id_t, useconds_t, socklen_t;
 
 #if defined __MINI_GNU || defined _LARGEFILE64_SOURCE
