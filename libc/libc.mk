@@ -31,7 +31,8 @@ MINI_GCC_FLAGS := -fPIC -fno-semantic-interposition -ftls-model=local-exec
 LIBC_HOT := $(call objects,$(wildcard libc/malloc/*.cc libc/string/*.cc) $(addprefix libc/, \
   format/scan.cc locale/ctype.cc math/errors.cc number/integers.cc number/strtod.cc stdio/read.cc \
   stdio/write.cc stdlib/random.cc stdlib/sort.cc thread/mutex.cc posix/fnmatch.cc posix/regex.cc \
-  stdio/position.cc wide/classes.cc wide/multibyte.cc wide/strings.cc wide/utf8.cc x86_64/avx2.cc))
+  posix/brackets.cc stdio/position.cc wide/classes.cc wide/multibyte.cc wide/strings.cc wide/utf8.cc \
+  x86_64/avx2.cc))
 # These call the program back, and an exception may pass through them.
 LIBC_UNWOUND := $(call objects,$(addprefix libc/,cxx/unwind_tables.cc posix/directories.cc \
   posix/walk.cc stdlib/sort.cc thread/once.cc))

@@ -11,7 +11,9 @@ typedef long regoff_t;
 
 typedef struct re_pattern_buffer {
   size_t re_nsub;
-  void* __private[7];
+  void* __matcher;
+  void* __sets;
+  void* __unused[5];
 } regex_t;
 
 typedef struct {

@@ -18,7 +18,7 @@ struct Domain {
 };
 
 Domain* domains;
-const Domain* chosen;
+char* chosen;
 
 // Makes it if it is new. Null if there is no memory.
 Domain* domain_named(const char* name) {
@@ -67,12 +67,13 @@ char* dcngettext(const char* /*domain*/, const char* one, const char* many, unsi
 
 char* textdomain(const char* name) {
   const Guard guard(kEnvironmentLock);
-  if (name) {
-    const Domain* domain = *name ? domain_named(name) : nullptr;
-    if (*name && !domain) return nullptr;
-    chosen = domain;
+  if (name && !(chosen && strcmp(name, chosen) == 0)) {
+    char* copy = *name ? strdup(name) : nullptr;
+    if (*name && !copy) return nullptr;
+    free(chosen);
+    chosen = copy;
   }
-  return chosen ? chosen->name : const_cast<char*>("messages");
+  return chosen ? chosen : const_cast<char*>("messages");
 }
 
 char* bindtextdomain(const char* name, const char* folder) {

@@ -1,14 +1,20 @@
 // Regular expressions. The matcher is musl's, which extract-musl renames.
 
+#include <limits.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wctype.h>
 
 #include "libc/base/ascii.h"
 #include "libc/locale/locale.h"
+#include "libc/posix/brackets.h"
 #include "libc/wide/utf8.h"
 
 using namespace libc;
+
+// While a pattern is compiled, the set of the bracket that musl will come to next.
+static __thread const SetCell* next_set;
 
 extern "C" {
 int __musl_regcomp(regex_t*, const char*, int);
@@ -19,6 +25,18 @@ void __musl_regfree(regex_t*);
 LIBC_UNTRACED int __regex_mbtowc(wchar_t* c, const char* text, size_t size) {
   *c = static_cast<unsigned char>(*text);
   return *c < 0x80 ? *c != 0 : decode_any(is_utf8(), *c, text, size);
+}
+
+// To the matcher a class is one of wctype's bits, or else the address of a set.
+LIBC_UNTRACED wctype_t __regex_wctype(const char* name) {
+  if (strcmp(name, kSetClass) != 0) return wctype(name);
+  const SetCell* set = next_set;
+  next_set = set_after(set);
+  return reinterpret_cast<wctype_t>(set);
+}
+
+LIBC_UNTRACED int __regex_iswctype(wint_t c, wctype_t kind) {
+  return kind <= USHRT_MAX ? iswctype(c, kind) : set_has(reinterpret_cast<SetCell*>(kind), c);
 }
 }
 
@@ -39,17 +57,10 @@ constexpr const char* kMessages[] = {"Success",
                                      "Memory exhausted",
                                      "Invalid preceding regular expression"};
 
-// Where the element at `at` of an extended expression ends: a set, an escape or one byte.
+// Where the element at `at` of an extended expression ends: an escape, one byte, or a bracket,
+// which by now holds a single class.
 const char* element_end(const char* at) {
-  if (*at != '[') return at + 1 + (at[0] == '\\' && at[1]);
-  at += 1 + (at[1] == '^');
-  for (const char* first = at; *at && (*at != ']' || at == first); at++) {
-    if (at[0] != '[' || at[1] != ':') continue;
-    const char* after_name = at + 2;
-    while (is_lower(*after_name)) after_name++;
-    if (after_name[0] == ':' && after_name[1] == ']') at = after_name + 1;
-  }
-  return at + (*at != '\0');
+  return *at == '[' ? strchr(at, ']') + 2 : at + 1 + (at[0] == '\\' && at[1]);
 }
 
 bool has_back_reference(const char* pattern) {
@@ -83,14 +94,19 @@ bool write_as_basic(char* to, const char* at) {
   return true;
 }
 
+int compile_with_musl(regex_t* compiled, const char* pattern, int flags) {
+  next_set = static_cast<SetCell*>(compiled->__sets);
+  return __musl_regcomp(compiled, pattern, flags);
+}
+
 // musl knows back references in basic expressions only. In others it would match the digit.
 int compile(regex_t* compiled, const char* pattern, int flags) {
-  int error = __musl_regcomp(compiled, pattern, flags);
+  int error = compile_with_musl(compiled, pattern, flags);
   if (error != 0 || !(flags & REG_EXTENDED) || !has_back_reference(pattern)) return error;
   __musl_regfree(compiled);
   auto* basic = static_cast<char*>(malloc(2 * strlen(pattern) + 1));
   if (!basic) return REG_ESPACE;
-  error = write_as_basic(basic, pattern) ? __musl_regcomp(compiled, basic, flags & ~REG_EXTENDED)
+  error = write_as_basic(basic, pattern) ? compile_with_musl(compiled, basic, flags & ~REG_EXTENDED)
                                          : REG_BADPAT;
   free(basic);
   return error;
@@ -99,10 +115,17 @@ int compile(regex_t* compiled, const char* pattern, int flags) {
 }  // namespace
 
 int regcomp(regex_t* compiled, const char* pattern, int flags) {
+  const size_t size = strlen(pattern) + 1;
+  auto* sets = static_cast<SetCell*>(reallocarray(nullptr, size, sizeof(SetCell)));
+  auto* plainer = static_cast<char*>(reallocarray(nullptr, size, kGrowthOfBrackets));
+  *compiled = {0, nullptr, sets, {}};
+  int error = sets && plainer ? extract_sets(pattern, plainer, sets) : REG_ESPACE;
+  if (error == 0) error = compile(compiled, plainer, flags);
+  free(plainer);
+  if (error == 0) return 0;
+  free(sets);
   // So that regfree is harmless after a failure, as it is under glibc.
   *compiled = {};
-  const int error = compile(compiled, pattern, flags);
-  if (error != 0) *compiled = {};
   return error;
 }
 
@@ -113,6 +136,7 @@ int regexec(const regex_t* compiled, const char* text, size_t count, regmatch_t*
 
 void regfree(regex_t* compiled) {
   __musl_regfree(compiled);
+  free(compiled->__sets);
   *compiled = {};
 }
 

@@ -240,6 +240,14 @@ TEST_F(MiniLibc, NothingIsQuadratic) {
     for (wchar_t* at = wide; *at;) sum += wcstol(at, &at, 10);
     printf("%d", sum == kSize / 2);
 
+    regex_t compiled;
+    setlocale(LC_ALL, "C.UTF-8");
+    char* end = stpcpy(text, "^[");
+    for (wchar_t c = 0x10000; c < 0x80000; c += 2) end += wctomb(end, c);
+    stpcpy(end, "]+$");
+    regcomp(&compiled, text, REG_EXTENDED);
+    printf("%d", !regexec(&compiled, "\U00010002\U0007fffe", 0, NULL, 0) && regexec(&compiled, "\U00010001", 0, NULL, 0));
+
     for (int i = 0; i < 2000000; i++) setenv("COUNTER", value + !sprintf(value, "%d", i), 1);
     for (int i = 0; i < kSize - 1; i++) entries[i] = "SAME=1";
     environ = entries;
@@ -248,7 +256,7 @@ TEST_F(MiniLibc, NothingIsQuadratic) {
     // Reading an argument by its number must not take a pass over the format.
     for (int i = 0; i < kSize; i += 4) memcpy(text + i, i + 4 < kSize ? "%2$c" : "%1$c", 4);
     printf("%d", snprintf(NULL, 0, text, 'a', 'b') == kSize / 4);)");
-  EXPECT_EQ(work_.run({program}).out, "1111111");
+  EXPECT_EQ(work_.run({program}).out, "11111111");
 }
 
 // The ordinary tests take the other path on any recent processor.

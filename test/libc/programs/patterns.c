@@ -36,6 +36,18 @@ static void match_random_text(void) {
   match(pattern, REG_EXTENDED | (below(2) ? REG_ICASE : 0), text);
 }
 
+static void match_random_bracket(void) {
+  static const char* const members[] = {
+      "a",  "c", "z",     "A",     "-",     "-",         "^",         "[",
+      "\\", "!", "[.b.]", "[.-.]", "[=c=]", "[:digit:]", "[:space:]", "[.ab.]"};
+  static const char* const starts[] = {"[0", "[^0", "[]", "[^]", "[-", "x*[[:upper:]"};
+  static const char* const texts[] = {"a", "b", "d", "Z", "-", "]", "5", "\n", "\\", "[", "é"};
+  char pattern[128];
+  random_text(stpcpy(pattern, PICK(starts)), members, COUNT(members), 5);
+  stpcpy(strchr(pattern, '\0'), below(2) ? "]" : "]{1,2}");
+  match(pattern, REG_EXTENDED | (below(2) ? REG_NEWLINE : 0), PICK(texts));
+}
+
 static void match_chosen_text(void) {
   match("\\(a*\\)b\\1", 0, "xaabaa");
   static const char* const referring[] = {
@@ -165,6 +177,7 @@ int main(void) {
   for (int utf8 = 0; utf8 < 2; utf8++) {
     setlocale(LC_ALL, utf8 ? "C.UTF-8" : "C");
     for (int i = 0; i < 1000; i++) match_random_text();
+    for (int i = 0; i < 3000; i++) match_random_bracket();
     match_chosen_text();
     for (int i = 0; i < 3000; i++) match_name();
   }

@@ -1,0 +1,35 @@
+// The bracket expressions of a regular expression, as sorted tables. musl's matcher takes time that
+// is quadratic in the members of one, and lacks [.c.] and [=c=]. So it sees each as a single class.
+#pragma once
+
+#include <stddef.h>
+#include <wchar.h>
+
+namespace libc {
+
+// A set is a header, and then its ranges in order.
+union SetCell {
+  struct {
+    unsigned classes;  // a bit for each, as wctype gives them
+    unsigned count;
+  } header;
+  struct {
+    wchar_t first;
+    wchar_t last;
+  } range;
+};
+
+inline const SetCell* set_after(const SetCell* set) { return set + 1 + set->header.count; }
+
+// The class that stands for the next set.
+constexpr char kSetClass[] = "_";
+// No text becomes more than this many times as long.
+constexpr size_t kGrowthOfBrackets = 3;
+
+// Copies `pattern` to `to` with that class in place of each bracket's members, which go to `sets`.
+// That needs a cell for each byte of the pattern. Returns 0 or one of regcomp's errors.
+int extract_sets(const char* pattern, char* to, SetCell* sets);
+
+bool set_has(const SetCell* set, wchar_t c);
+
+}  // namespace libc
