@@ -24,7 +24,7 @@ int global_locks[kGlobalLocks];
 int futex_wait(int& word, int expected, bool shared, Deadline deadline) {
   int operation = kWaitUntil | (shared ? 0 : kPrivate);
   if (deadline.time) {
-    if (deadline.clock != CLOCK_REALTIME && deadline.clock != CLOCK_MONOTONIC) return EINVAL;
+    if (!can_wait_by(deadline.clock)) return EINVAL;
     if (deadline.time->tv_sec < 0) return ETIMEDOUT;
     if (deadline.clock == CLOCK_REALTIME) operation |= kRealTime;
   }

@@ -35,6 +35,10 @@ struct Deadline {
   clockid_t clock = CLOCK_REALTIME;
 };
 
+LIBC_INLINE bool can_wait_by(clockid_t clock) {
+  return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
+}
+
 // Sleeps while `word` is `expected`, and may wake for no reason. `shared` reaches other processes.
 // Returns 0, EINTR, ETIMEDOUT, or EINVAL for a bad deadline.
 int futex_wait(int& word, int expected, bool shared = false, Deadline deadline = {});

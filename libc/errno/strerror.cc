@@ -38,9 +38,12 @@ char* describe_unknown(int error, char* buffer, size_t size) {
 
 }  // namespace
 
+// Without __GLIBC__, some programs take this for POSIX's form and read the buffer, so it is filled.
 char* strerror_r(int error, char* buffer, size_t size) {
   const char* message = kMessages.find(error);
-  return message ? const_cast<char*>(message) : describe_unknown(error, buffer, size);
+  if (!message) return describe_unknown(error, buffer, size);
+  copy_cut(buffer, size, message);
+  return const_cast<char*>(message);
 }
 
 extern "C" int __xpg_strerror_r(int error, char* buffer, size_t size) {
@@ -52,5 +55,6 @@ extern "C" int __xpg_strerror_r(int error, char* buffer, size_t size) {
 
 char* strerror(int error) {
   static __thread char buffer[32];
-  return strerror_r(error, buffer, sizeof buffer);
+  const char* message = kMessages.find(error);
+  return message ? const_cast<char*>(message) : describe_unknown(error, buffer, sizeof buffer);
 }

@@ -295,6 +295,8 @@ int scan(Source source, const typename Source::Char* format, va_list arguments, 
         place = directive.position ? argument_at(arguments, directive.position)
                                    : va_arg(arguments, void*);
       }
+      if (place && directive.allocates && strchr("cs[", directive.conversion))
+        *static_cast<void**>(place) = nullptr;
       outcome = convert(source, directive, format, place);
       stored += outcome == Outcome::kMatched && place && directive.conversion != 'n';
     }

@@ -144,11 +144,15 @@ int pthread_spin_unlock(pthread_spinlock_t*);
 
 #ifdef __MINI_GNU
 int pthread_getattr_np(pthread_t, pthread_attr_t*);
+int pthread_tryjoin_np(pthread_t, void**);
+int pthread_timedjoin_np(pthread_t, void**, const struct timespec*);
 int pthread_getaffinity_np(pthread_t, size_t, cpu_set_t*);
 int pthread_setaffinity_np(pthread_t, size_t, const cpu_set_t*);
 int pthread_getname_np(pthread_t, char*, size_t);
 int pthread_setname_np(pthread_t, const char*);
 int pthread_mutex_clocklock(pthread_mutex_t*, clockid_t, const struct timespec*);
+int pthread_rwlock_clockrdlock(pthread_rwlock_t*, clockid_t, const struct timespec*);
+int pthread_rwlock_clockwrlock(pthread_rwlock_t*, clockid_t, const struct timespec*);
 int pthread_cond_clockwait(pthread_cond_t*, pthread_mutex_t*, clockid_t, const struct timespec*);
 #endif
 

@@ -4,6 +4,7 @@
 
 #include <bits/timespec.h>
 #include <features.h>
+#include <sys/types.h>
 
 __BEGIN_DECLS
 
@@ -25,6 +26,10 @@ int sem_post(sem_t*);
 int sem_wait(sem_t*);
 int sem_trywait(sem_t*);
 int sem_timedwait(sem_t* __restrict, const struct timespec* __restrict);
+
+#ifdef __MINI_GNU
+int sem_clockwait(sem_t* __restrict, clockid_t, const struct timespec* __restrict);
+#endif
 
 __END_DECLS
 

@@ -45,6 +45,9 @@ class Resolver {
     return length_ != 0 ? done_ : "/";
   }
 
+  // After a failure, the path up to and including the part that was at fault.
+  const char* reached() const { return done_; }
+
  private:
   bool refuse(int error) {
     errno = error;
@@ -80,7 +83,7 @@ class Resolver {
     return target_size < room ? push(pending_, target_size) : refuse(ENAMETOOLONG);
   }
 
-  char done_[PATH_MAX];
+  char done_[PATH_MAX] = {};
   size_t length_ = 0;
   char pending_[2 * PATH_MAX] = {};
   char* rest_ = pending_ + sizeof pending_ - 1;
@@ -106,7 +109,11 @@ char* realpath(const char* path, char* buffer) {
   if (!path) return fail_null(EINVAL);
   Resolver resolver;
   const char* resolved = resolver.resolve(path);
-  if (!resolved) return nullptr;
+  if (!resolved) {
+    // GNU's programs use this to name a file that is yet to be made.
+    if (buffer && (errno == ENOENT || errno == EACCES)) strcpy(buffer, resolver.reached());
+    return nullptr;
+  }
   return buffer ? strcpy(buffer, resolved) : strdup(resolved);
 }
 

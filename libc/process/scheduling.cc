@@ -42,8 +42,17 @@ int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t* set) {
   return checked(SYS_sched_setaffinity, pid, size, set);
 }
 
-// glibc's CPU_COUNT calls this.
-extern "C" int __sched_cpucount(size_t size, const cpu_set_t* set) {
+void __cpu_put(size_t cpu, size_t size, cpu_set_t* set, int member) {
+  auto* bytes = reinterpret_cast<unsigned char*>(set);
+  if (cpu / 8 < size) bytes[cpu / 8] = (bytes[cpu / 8] & ~(1 << cpu % 8)) | member << cpu % 8;
+}
+
+int __cpu_has(size_t cpu, size_t size, const cpu_set_t* set) {
+  return cpu / 8 < size && reinterpret_cast<const unsigned char*>(set)[cpu / 8] >> cpu % 8 & 1;
+}
+
+// glibc's CPU_COUNT calls this too.
+int __sched_cpucount(size_t size, const cpu_set_t* set) {
   const auto* words = reinterpret_cast<const unsigned long*>(set);
   int count = 0;
   for (size_t i = 0; i < size / sizeof *words; i++) count += __builtin_popcountl(words[i]);

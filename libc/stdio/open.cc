@@ -117,7 +117,10 @@ FILE* fdopen(int fd, const char* mode) {
     return fail_null(EINVAL);
   if (flags & ~actual & O_APPEND) fcntl(fd, F_SETFL, actual | O_APPEND);
   if (flags & O_CLOEXEC) fcntl(fd, F_SETFD, FD_CLOEXEC);
-  return stream_over(fd, flags);
+  // A descriptor that was appending already stays where it is.
+  FILE* stream = stream_over(fd, flags & ~(actual & O_APPEND));
+  if (stream) stream->appending = flags & O_APPEND;
+  return stream;
 }
 
 FILE* freopen(const char* path, const char* mode, FILE* stream) {

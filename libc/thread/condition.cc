@@ -95,7 +95,7 @@ int pthread_condattr_getclock(const pthread_condattr_t* attributes, clockid_t* c
 }
 
 int pthread_condattr_setclock(pthread_condattr_t* attributes, clockid_t clock) {
-  if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) return EINVAL;
+  if (!can_wait_by(clock)) return EINVAL;
   attributes->__clock = clock;
   return 0;
 }

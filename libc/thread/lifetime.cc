@@ -26,7 +26,8 @@ constexpr size_t kAddressSpace = 1UL << 47;
 Thread* place_on_stack(char* stack, size_t size) {
   const auto [thread, bottom] = place_thread_storage(stack + size);
   thread->stack = stack;
-  thread->stack_size = bottom - stack;
+  thread->stack_size = size;
+  thread->first_frame = bottom;
   return thread;
 }
 
@@ -87,6 +88,19 @@ void become_multithreaded() {
   finish_thread(self.function(self.argument));
 }
 
+LIBC_INLINE int join(Thread& thread, void** result, Deadline deadline) {
+  if (atomic_load(thread.state) == Thread::kDetached) return EINVAL;
+  if (&thread == this_thread()) return EDEADLK;
+  while (const int id = atomic_load(thread.id)) {
+    // The kernel's wake-up is of the shared kind.
+    const int error = futex_wait(thread.id, id, true, deadline);
+    if (error != 0 && error != EINTR) return error;
+  }
+  if (result) *result = thread.result;
+  unmap_thread(thread);
+  return 0;
+}
+
 }  // namespace
 
 int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*function)(void*),
@@ -109,7 +123,7 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*funct
 
   if (__libc_single_threaded) become_multithreaded();
   atomic_add(running_threads, 1);
-  char* top = thread->stack + thread->stack_size;
+  char* top = thread->first_frame;
   int* id = &thread->id;
   const long result = __clone_thread(kCloneFlags, top, id, thread, start_thread, thread);
   if (!failed(report(result, SYS_clone, kCloneFlags, top, id, id, thread))) return 0;
@@ -123,15 +137,14 @@ void pthread_exit(void* result) {
   finish_thread(result);
 }
 
-int pthread_join(pthread_t handle, void** result) {
-  Thread& thread = *thread_of(handle);
-  if (atomic_load(thread.state) == Thread::kDetached) return EINVAL;
-  if (&thread == this_thread()) return EDEADLK;
-  // The kernel's wake-up is of the shared kind.
-  while (const int id = atomic_load(thread.id)) futex_wait(thread.id, id, true);
-  if (result) *result = thread.result;
-  unmap_thread(thread);
-  return 0;
+int pthread_join(pthread_t handle, void** result) { return join(*thread_of(handle), result, {}); }
+
+int pthread_timedjoin_np(pthread_t handle, void** result, const timespec* time) {
+  return join(*thread_of(handle), result, {time});
+}
+
+int pthread_tryjoin_np(pthread_t handle, void** result) {
+  return atomic_load(thread_of(handle)->id) != 0 ? EBUSY : pthread_join(handle, result);
 }
 
 int pthread_detach(pthread_t handle) {

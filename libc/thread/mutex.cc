@@ -52,7 +52,7 @@ int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* time) {
 }
 
 int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* time) {
-  return lock_mutex(*mutex, {time, clock});
+  return can_wait_by(clock) ? lock_mutex(*mutex, {time, clock}) : EINVAL;
 }
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) {

@@ -52,6 +52,14 @@ int pthread_rwlock_timedwrlock(pthread_rwlock_t* rwlock, const timespec* time) {
   return acquire(*rwlock, true, true, {time});
 }
 
+int pthread_rwlock_clockrdlock(pthread_rwlock_t* rwlock, clockid_t clock, const timespec* time) {
+  return can_wait_by(clock) ? acquire(*rwlock, false, true, {time, clock}) : EINVAL;
+}
+
+int pthread_rwlock_clockwrlock(pthread_rwlock_t* rwlock, clockid_t clock, const timespec* time) {
+  return can_wait_by(clock) ? acquire(*rwlock, true, true, {time, clock}) : EINVAL;
+}
+
 int pthread_rwlock_unlock(pthread_rwlock_t* rwlock) {
   const bool shared = rwlock->__shared;
   const bool writing = atomic_load(rwlock->__holders) == kWriter;

@@ -41,6 +41,10 @@ int sem_wait(sem_t* semaphore) { return wait_until(*semaphore, {}); }
 int sem_timedwait(sem_t* semaphore, const timespec* time) { return wait_until(*semaphore, {time}); }
 int sem_trywait(sem_t* semaphore) { return take(*semaphore) ? 0 : fail(EAGAIN); }
 
+int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {
+  return can_wait_by(clock) ? wait_until(*semaphore, {time, clock}) : fail(EINVAL);
+}
+
 int sem_getvalue(sem_t* semaphore, int* value) {
   *value = atomic_load(semaphore->__value);
   return 0;

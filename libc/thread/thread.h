@@ -29,8 +29,9 @@ struct Thread {
 
   char* mapping;  // null if there is nothing to unmap
   size_t mapping_size;
-  char* stack;  // its lowest address; null for the main thread
-  size_t stack_size;
+  char* stack;        // its lowest address; null for the main thread
+  size_t stack_size;  // with the variables and the Thread
+  char* first_frame;
   size_t guard_size;
 };
 static_assert(offsetof(Thread, canary) == 0x28);

@@ -97,6 +97,15 @@ TEST_F(MiniLibc, BoundedCopiesReturnTheLengthThatTheyWanted) {
             "3 3 7 3 abcde 2 4 abc");
 }
 
+TEST_F(MiniLibc, GnusStrerrorRFillsTheBufferToo) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    char text[8];
+    printf("%s, %s", strerror_r(ENOENT, text, sizeof text), text);)")})
+                .out,
+            "No such file or directory, No such");
+}
+
 // gnulib reads a stream's buffer through these, as it does on musl.
 TEST_F(MiniLibc, ShowsAStreamsUnreadInput) {
   EXPECT_EQ(work_

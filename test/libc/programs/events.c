@@ -115,6 +115,54 @@ static void schedule(void) {
   sched_getaffinity(0, sizeof usable, &usable);
   const int processor = sched_getcpu();
   SHOW(CPU_ISSET(processor, &usable));
+  cpu_set_t* large = CPU_ALLOC(2000);
+  const size_t size = CPU_ALLOC_SIZE(2000);
+  CPU_ZERO_S(size, large);
+  for (int cpu = 0; cpu < 3000; cpu += 7) CPU_SET_S(cpu, size, large);
+  CPU_CLR_S(14, size, large);
+  printf("%zu %d %d %d %d\n", size, CPU_COUNT_S(size, large), CPU_ISSET_S(1995, size, large),
+         CPU_ISSET_S(2996, size, large), CPU_EQUAL(large, &usable));
+  CPU_FREE(large);
+}
+
+static pthread_rwlock_t held = PTHREAD_RWLOCK_INITIALIZER;
+static sem_t tried;
+
+static void* wait_by_each_clock(void* result) {
+  const struct timespec past = {1, 0};
+  sem_t empty;
+  sem_init(&empty, 0, 0);
+  for (clockid_t clock = CLOCK_REALTIME; clock <= CLOCK_PROCESS_CPUTIME_ID; clock++) {
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    SHOW(pthread_mutex_clocklock(&mutex, clock, &past));
+    SHOW(pthread_rwlock_clockrdlock(&held, clock, &past));
+    SHOW(pthread_rwlock_clockwrlock(&held, clock, &past));
+    TRY(sem_clockwait(&empty, clock, &past));
+  }
+  sem_post(&tried);
+  pthread_rwlock_rdlock(&held);
+  return result;
+}
+
+static void wait_with_deadlines(void) {
+  static _Alignas(kPage) char stack[1 << 18];
+  pthread_t thread = 0;
+  pthread_attr_t attributes;
+  void* result = NULL;
+  size_t size = 0;
+  pthread_rwlock_wrlock(&held);
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, stack, sizeof stack);
+  pthread_create(&thread, &attributes, wait_by_each_clock, "result");
+  sem_wait(&tried);
+  pthread_getattr_np(thread, &attributes);
+  pthread_attr_getstack(&attributes, &result, &size);
+  SHOW(size + offset(result, stack));
+  SHOW(pthread_tryjoin_np(thread, &result));
+  SHOW(pthread_timedjoin_np(thread, &result, &(struct timespec){1, 0}));
+  pthread_rwlock_unlock(&held);
+  SHOW(pthread_timedjoin_np(thread, &result, &(struct timespec){time(NULL) + 100, 0}));
+  TEXT(result);
 }
 
 static void lock_across_processes(void) {
@@ -200,5 +248,6 @@ int main(void) {
   ask_for_settings();
   class_addresses();
   ask_for_a_password();
+  wait_with_deadlines();
   call_by_timer();
 }

@@ -63,6 +63,8 @@ static void show_real_path(const char* path) {
   if (real && strstr(real, getcwd(here, sizeof here))) shown += strlen(here);
   printf("%s is %s\n", path, shown);
   free(real);
+  char reached[PATH_MAX] = "";
+  if (!realpath(path, reached) && errno == ENOENT) TEXT(strrchr(reached, '/'));
 }
 
 static void check_names(void) {

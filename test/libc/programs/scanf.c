@@ -45,6 +45,8 @@ int main(void) {
   SHOW(sscanf("  allocated word", "%ms", &word));
   TEXT(word);
   free(word);
+  SHOW(sscanf(" ", "%ms", &word));
+  TEXT(word);
   SHOW(sscanf("1 2", "%2$d %1$d", &first, &second));
   SHOW(first * 10 + second);
 

@@ -66,6 +66,13 @@ static void check_errors(void) {
   TRY_POINTER(fopen("buffered", "wx"));
   TRY_POINTER(fopen("buffered", "q"));
   TRY_POINTER(fdopen(99, "r"));
+  for (int flags = 0; flags <= O_APPEND; flags += O_APPEND) {
+    FILE* appending = fdopen(open("buffered", O_WRONLY | flags), "a");
+    SHOW(ftell(appending));
+    fputc('x', appending);
+    SHOW(ftell(appending));
+    fclose(appending);
+  }
   FILE* file = fopen("buffered", "r");
   TRY(fputc('x', file));
   SHOW(ferror(file));

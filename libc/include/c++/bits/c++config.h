@@ -9,7 +9,6 @@
 
 #undef _GLIBCXX_USE_UCHAR_C8RTOMB_MBRTOC8_CXX20
 #undef _GLIBCXX_USE_UCHAR_C8RTOMB_MBRTOC8_FCHAR8_T
-#undef _GLIBCXX_USE_PTHREAD_RWLOCK_CLOCKLOCK
 
 /* std::string is then compiled with the program, not taken from the library. */
 #undef _GLIBCXX_EXTERN_TEMPLATE
