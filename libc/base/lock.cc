@@ -1,6 +1,7 @@
 #include "libc/base/lock.h"
 
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 #include "libc/x86_64/cpu.h"
 
 char __libc_single_threaded = 1;
@@ -17,19 +18,33 @@ constexpr int kAnyWaker = -1;
 // Most locks are held for less time than it takes to fall asleep.
 constexpr int kSpins = 64;
 
-}  // namespace
-
-int global_locks[kGlobalLocks];
-
-int futex_wait(int& word, int expected, bool shared, Deadline deadline) {
+LIBC_INLINE int wait_on(int& word, int expected, bool shared, Deadline deadline, bool may_cancel) {
   int operation = kWaitUntil | (shared ? 0 : kPrivate);
   if (deadline.time) {
     if (!can_wait_by(deadline.clock)) return EINVAL;
     if (deadline.time->tv_sec < 0) return ETIMEDOUT;
     if (deadline.clock == CLOCK_REALTIME) operation |= kRealTime;
   }
-  const long result = sys(SYS_futex, &word, operation, expected, deadline.time, 0, kAnyWaker);
+  const long result =
+      may_cancel && sys_unless_cancelled
+          ? sys_unless_cancelled(SYS_futex, reinterpret_cast<long>(&word), operation, expected,
+                                 reinterpret_cast<long>(deadline.time), 0, kAnyWaker)
+          : sys(SYS_futex, &word, operation, expected, deadline.time, 0, kAnyWaker);
   return result == -EAGAIN ? 0 : -result;
+}
+
+}  // namespace
+
+int global_locks[kGlobalLocks];
+
+__thread int cancel_shields;
+
+int futex_wait(int& word, int expected, bool shared, Deadline deadline) {
+  return wait_on(word, expected, shared, deadline, false);
+}
+
+int futex_wait_unless_cancelled(int& word, int expected, bool shared, Deadline deadline) {
+  return wait_on(word, expected, shared, deadline, true);
 }
 
 void futex_wake(int& word, int count, bool shared) {
@@ -44,6 +59,16 @@ int wait_for_lock(int& word, bool shared, Deadline deadline) {
     if (error != 0 && error != EINTR) return error;
   }
   return 0;
+}
+
+LIBC_UNTRACED void Guard::lock_global(int& word) {
+  cancel_shields++;
+  lock(word);
+}
+
+LIBC_UNTRACED void Guard::unlock_global(int& word) {
+  unlock(word);
+  cancel_shields--;
 }
 
 }  // namespace libc

@@ -42,6 +42,9 @@ LIBC_INLINE bool can_wait_by(clockid_t clock) {
 // Sleeps while `word` is `expected`, and may wake for no reason. `shared` reaches other processes.
 // Returns 0, EINTR, ETIMEDOUT, or EINVAL for a bad deadline.
 int futex_wait(int& word, int expected, bool shared = false, Deadline deadline = {});
+// The same, but it returns ECANCELED if the thread is to end. The caller tidies up, and then calls
+// cancellation_point.
+int futex_wait_unless_cancelled(int& word, int expected, bool shared, Deadline deadline);
 void futex_wake(int& word, int count, bool shared = false);
 constexpr int kEveryone = __INT_MAX__;
 
@@ -64,6 +67,7 @@ LIBC_INLINE void unlock(int& word, bool shared = false) {
 // The libc's global locks, in the order in which they nest. fork holds them all, so that the child
 // finds everything whole.
 enum Global {
+  kCancelLock,
   kShellLock,
   kForkHandlersLock,
   kExitHandlersLock,
@@ -79,20 +83,36 @@ enum Global {
 };
 extern int global_locks[kGlobalLocks];
 
-// Holds a global lock for a scope. Until there is a second thread it costs nothing.
+// While this is not 0, the thread is not cancelled.
+extern __thread int cancel_shields;
+
+// For a scope that calls a cancellation point and must not be one.
+class NoCancellation {
+ public:
+  LIBC_INLINE NoCancellation() { cancel_shields++; }
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
+  LIBC_INLINE ~NoCancellation() { cancel_shields--; }
+};
+
+// Holds a global lock for a scope, in which the thread is not cancelled. Until there is a second
+// thread it costs nothing.
 class Guard {
  public:
   LIBC_INLINE explicit Guard(Global name)
       : word_(__libc_single_threaded ? nullptr : &global_locks[name]) {
-    if (word_) lock(*word_);
+    if (word_) lock_global(*word_);
   }
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   LIBC_INLINE ~Guard() {
-    if (word_) unlock(*word_);
+    if (word_) unlock_global(*word_);
   }
 
  private:
+  static void lock_global(int& word);
+  static void unlock_global(int& word);
+
   int* word_;
 };
 

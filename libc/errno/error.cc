@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libc/base/lock.h"
 #include "libc/errno/describe.h"
 
 unsigned error_message_count;
@@ -25,6 +26,7 @@ struct Place {
 };
 
 void complain(int status, int number, const Place* place, const char* format, va_list arguments) {
+  const libc::NoCancellation shield;
   fflush(stdout);
   flockfile(stderr);
   if (error_print_progname) {

@@ -12,11 +12,10 @@
 namespace {
 
 void complain(const char* format, va_list arguments, const char* reason) {
-  flockfile(stderr);
+  const libc::StreamGuard guard(stderr);
   fprintf(stderr, "%s: ", program_invocation_short_name);
   if (format) vfprintf(stderr, format, arguments);
   fprintf(stderr, "%s%s\n", format && *reason ? ": " : "", reason);
-  funlockfile(stderr);
 }
 
 }  // namespace

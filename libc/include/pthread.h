@@ -21,6 +21,7 @@ __BEGIN_DECLS
 #define PTHREAD_SCOPE_PROCESS 1
 #define PTHREAD_BARRIER_SERIAL_THREAD (-1)
 #define PTHREAD_ONCE_INIT 0
+#define PTHREAD_CANCELED ((void*)-1)
 #define PTHREAD_CANCEL_ENABLE 0
 #define PTHREAD_CANCEL_DISABLE 1
 #define PTHREAD_CANCEL_DEFERRED 0
@@ -50,7 +51,8 @@ int pthread_getschedparam(pthread_t, int* __restrict, struct sched_param* __rest
 int pthread_setschedparam(pthread_t, int, const struct sched_param*);
 int pthread_once(pthread_once_t*, void (*)(void));
 int pthread_atfork(void (*)(void), void (*)(void), void (*)(void));
-/* There is no pthread_cancel, but code that guards against it needs these. */
+int pthread_cancel(pthread_t);
+void pthread_testcancel(void);
 int pthread_setcancelstate(int, int*);
 int pthread_setcanceltype(int, int*);
 

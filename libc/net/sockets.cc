@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -19,7 +20,7 @@ int bind(int fd, const sockaddr* address, socklen_t size) {
 }
 
 int connect(int fd, const sockaddr* address, socklen_t size) {
-  return checked(SYS_connect, fd, address, size);
+  return checked_cancellable(SYS_connect, fd, address, size);
 }
 
 int listen(int fd, int backlog) { return checked(SYS_listen, fd, backlog); }
@@ -27,7 +28,7 @@ int shutdown(int fd, int how) { return checked(SYS_shutdown, fd, how); }
 int accept(int fd, sockaddr* address, socklen_t* size) { return accept4(fd, address, size, 0); }
 
 int accept4(int fd, sockaddr* address, socklen_t* size, int flags) {
-  return checked(SYS_accept4, fd, address, size, flags);
+  return checked_cancellable(SYS_accept4, fd, address, size, flags);
 }
 
 int sockatmark(int fd) {
@@ -54,12 +55,12 @@ int setsockopt(int fd, int level, int name, const void* value, socklen_t size) {
 
 ssize_t sendto(int fd, const void* data, size_t size, int flags, const sockaddr* address,
                socklen_t address_size) {
-  return checked(SYS_sendto, fd, data, size, flags, address, address_size);
+  return checked_cancellable(SYS_sendto, fd, data, size, flags, address, address_size);
 }
 
 ssize_t recvfrom(int fd, void* data, size_t size, int flags, sockaddr* address,
                  socklen_t* address_size) {
-  return checked(SYS_recvfrom, fd, data, size, flags, address, address_size);
+  return checked_cancellable(SYS_recvfrom, fd, data, size, flags, address, address_size);
 }
 
 ssize_t send(int fd, const void* data, size_t size, int flags) {
@@ -71,9 +72,9 @@ ssize_t recv(int fd, void* data, size_t size, int flags) {
 }
 
 ssize_t sendmsg(int fd, const msghdr* message, int flags) {
-  return checked(SYS_sendmsg, fd, message, flags);
+  return checked_cancellable(SYS_sendmsg, fd, message, flags);
 }
 
 ssize_t recvmsg(int fd, msghdr* message, int flags) {
-  return checked(SYS_recvmsg, fd, message, flags);
+  return checked_cancellable(SYS_recvmsg, fd, message, flags);
 }

@@ -9,6 +9,7 @@
 
 #include "libc/base/syscall.h"
 #include "libc/posix/open_flags.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -17,7 +18,7 @@ int openat(int folder, const char* path, int flags, ...) {
   va_start(rest, flags);
   const mode_t mode = needs_mode(flags) ? va_arg(rest, mode_t) : 0;
   va_end(rest);
-  return checked(SYS_openat, folder, path, flags, mode);
+  return checked_cancellable(SYS_openat, folder, path, flags, mode);
 }
 
 int open(const char* path, int flags, ...) {
@@ -25,11 +26,11 @@ int open(const char* path, int flags, ...) {
   va_start(rest, flags);
   const mode_t mode = needs_mode(flags) ? va_arg(rest, mode_t) : 0;
   va_end(rest);
-  return checked(SYS_openat, AT_FDCWD, path, flags, mode);
+  return checked_cancellable(SYS_openat, AT_FDCWD, path, flags, mode);
 }
 
 int creat(const char* path, mode_t mode) { return open(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
-int close(int fd) { return checked(SYS_close, fd); }
+int close(int fd) { return checked_cancellable(SYS_close, fd); }
 
 int close_range(unsigned first, unsigned last, int flags) {
   return checked(SYS_close_range, first, last, flags);
@@ -41,29 +42,33 @@ void closefrom(int first) {
   for (int fd = getdtablesize() - 1; fd >= first; fd--) sys(SYS_close, fd);
 }
 
-ssize_t read(int fd, void* data, size_t size) { return checked(SYS_read, fd, data, size); }
-ssize_t write(int fd, const void* data, size_t size) { return checked(SYS_write, fd, data, size); }
+ssize_t read(int fd, void* data, size_t size) {
+  return checked_cancellable(SYS_read, fd, data, size);
+}
+ssize_t write(int fd, const void* data, size_t size) {
+  return checked_cancellable(SYS_write, fd, data, size);
+}
 ssize_t readv(int fd, const iovec* parts, int count) {
-  return checked(SYS_readv, fd, parts, count);
+  return checked_cancellable(SYS_readv, fd, parts, count);
 }
 ssize_t writev(int fd, const iovec* parts, int count) {
-  return checked(SYS_writev, fd, parts, count);
+  return checked_cancellable(SYS_writev, fd, parts, count);
 }
 
 ssize_t pread(int fd, void* data, size_t size, off_t offset) {
-  return checked(SYS_pread64, fd, data, size, offset);
+  return checked_cancellable(SYS_pread64, fd, data, size, offset);
 }
 
 ssize_t pwrite(int fd, const void* data, size_t size, off_t offset) {
-  return checked(SYS_pwrite64, fd, data, size, offset);
+  return checked_cancellable(SYS_pwrite64, fd, data, size, offset);
 }
 
 ssize_t preadv(int fd, const iovec* parts, int count, off_t offset) {
-  return checked(SYS_preadv, fd, parts, count, offset);
+  return checked_cancellable(SYS_preadv, fd, parts, count, offset);
 }
 
 ssize_t pwritev(int fd, const iovec* parts, int count, off_t offset) {
-  return checked(SYS_pwritev, fd, parts, count, offset);
+  return checked_cancellable(SYS_pwritev, fd, parts, count, offset);
 }
 
 ssize_t sendfile(int to, int from, off_t* offset, size_t size) {
@@ -85,8 +90,8 @@ int dup2(int fd, int copy) { return checked(SYS_dup2, fd, copy); }
 int dup3(int fd, int copy, int flags) { return checked(SYS_dup3, fd, copy, flags); }
 int pipe(int ends[2]) { return checked(SYS_pipe2, ends, 0); }
 int pipe2(int ends[2], int flags) { return checked(SYS_pipe2, ends, flags); }
-int fsync(int fd) { return checked(SYS_fsync, fd); }
-int fdatasync(int fd) { return checked(SYS_fdatasync, fd); }
+int fsync(int fd) { return checked_cancellable(SYS_fsync, fd); }
+int fdatasync(int fd) { return checked_cancellable(SYS_fdatasync, fd); }
 int syncfs(int fd) { return checked(SYS_syncfs, fd); }
 void sync() { sys(SYS_sync); }
 int ftruncate(int fd, off_t size) { return checked(SYS_ftruncate, fd, size); }
@@ -109,6 +114,8 @@ int fcntl(int fd, int command, ...) {
   va_start(rest, command);
   const long argument = command == F_GETFD || command == F_GETFL ? 0 : va_arg(rest, long);
   va_end(rest);
+  if (command == F_SETLKW || command == F_OFD_SETLKW)
+    return checked_cancellable(SYS_fcntl, fd, command, argument);
   return checked(SYS_fcntl, fd, command, argument);
 }
 

@@ -89,6 +89,7 @@ DIR* fdopendir(int fd) {
 }
 
 int closedir(DIR* directory) {
+  const NoCancellation shield;
   if (!directory) return fail(EINVAL);
   const int fd = directory->fd;
   free(directory);

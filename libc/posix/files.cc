@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <utime.h>
 
+#include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 
 using namespace libc;
@@ -46,6 +47,7 @@ int euidaccess(const char* path, int mode) { return faccessat(AT_FDCWD, path, mo
 int eaccess(const char* path, int mode) { return euidaccess(path, mode); }
 
 int fchmodat(int folder, const char* path, mode_t mode, int flags) {
+  const NoCancellation shield;
   if (flags & ~AT_SYMLINK_NOFOLLOW) return fail(EINVAL);
   if (!flags) return checked(SYS_fchmodat, folder, path, mode);
   // The file is held open, so that it cannot become a link between the test and the change.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -26,7 +27,7 @@ int munlock(const void* address, size_t size) { return checked(SYS_munlock, addr
 int mlockall(int flags) { return checked(SYS_mlockall, flags); }
 int munlockall() { return checked(SYS_munlockall); }
 int msync(void* address, size_t size, int flags) {
-  return checked(SYS_msync, address, size, flags);
+  return checked_cancellable(SYS_msync, address, size, flags);
 }
 int memfd_create(const char* name, unsigned flags) {
   return checked(SYS_memfd_create, name, flags);

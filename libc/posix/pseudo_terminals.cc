@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 
 using namespace libc;
@@ -42,6 +43,7 @@ char* ptsname(int fd) {
 }
 
 int openpty(int* master, int* slave, char* name, const termios* settings, const winsize* size) {
+  const NoCancellation shield;
   const int ours = posix_openpt(O_RDWR | O_NOCTTY);
   if (ours < 0) return -1;
   char path[kNameSize];
@@ -61,6 +63,7 @@ int openpty(int* master, int* slave, char* name, const termios* settings, const 
 }
 
 int login_tty(int fd) {
+  const NoCancellation shield;
   setsid();
   if (ioctl(fd, TIOCSCTTY, 0) != 0) return -1;
   for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) dup2(fd, standard);

@@ -118,6 +118,7 @@ sem_t* map_semaphore(int fd) {
 }  // namespace
 
 int shm_open(const char* name, int flags, mode_t mode) {
+  const NoCancellation shield;
   Path path;
   return make_path(path, "", name) ? open(path, flags | kOpenFlags, mode) : -1;
 }
@@ -126,6 +127,7 @@ int shm_unlink(const char* name) { return remove_object("", name); }
 int sem_unlink(const char* name) { return remove_object(kSemaphorePrefix, name); }
 
 sem_t* sem_open(const char* name, int flags, ...) {
+  const NoCancellation shield;
   va_list arguments;
   va_start(arguments, flags);
   const mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;

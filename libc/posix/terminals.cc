@@ -7,7 +7,9 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "libc/base/lock.h"
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -24,7 +26,7 @@ int isatty(int fd) {
   return checked(SYS_ioctl, fd, TCGETS, &settings) == 0;
 }
 
-int tcdrain(int fd) { return checked(SYS_ioctl, fd, TCSBRK, 1); }
+int tcdrain(int fd) { return checked_cancellable(SYS_ioctl, fd, TCSBRK, 1); }
 int tcsendbreak(int fd, int /*duration*/) { return checked(SYS_ioctl, fd, TCSBRK, 0); }
 int tcflow(int fd, int action) { return checked(SYS_ioctl, fd, TCXONC, action); }
 int tcflush(int fd, int queue) { return checked(SYS_ioctl, fd, TCFLSH, queue); }
@@ -82,6 +84,7 @@ int ttyname_r(int fd, char* name, size_t size) {
 }
 
 char* getpass(const char* prompt) {
+  const NoCancellation shield;
   static char* line;
   static size_t capacity;
   FILE* terminal = fopen("/dev/tty", "r+e");

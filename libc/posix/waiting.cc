@@ -5,22 +5,23 @@
 #include <sys/select.h>
 
 #include "libc/signal/mask.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
 int poll(pollfd* fds, nfds_t count, int milliseconds) {
-  return checked(SYS_poll, fds, count, milliseconds);
+  return checked_cancellable(SYS_poll, fds, count, milliseconds);
 }
 
 int select(int count, fd_set* reads, fd_set* writes, fd_set* errors, timeval* timeout) {
-  return checked(SYS_select, count, reads, writes, errors, timeout);
+  return checked_cancellable(SYS_select, count, reads, writes, errors, timeout);
 }
 
 // The kernel writes the time that is left, so these two give it a copy.
 
 int ppoll(pollfd* fds, nfds_t count, const timespec* timeout, const sigset_t* mask) {
   timespec left = timeout ? *timeout : timespec{};
-  return checked(SYS_ppoll, fds, count, timeout ? &left : nullptr, mask, sizeof(Mask));
+  return checked_cancellable(SYS_ppoll, fds, count, timeout ? &left : nullptr, mask, sizeof(Mask));
 }
 
 int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors, const timespec* timeout,
@@ -30,8 +31,8 @@ int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors, const time
     const sigset_t* mask;
     size_t size;
   } sized_mask = {mask, sizeof(Mask)};
-  return checked(SYS_pselect6, count, reads, writes, errors, timeout ? &left : nullptr,
-                 &sized_mask);
+  return checked_cancellable(SYS_pselect6, count, reads, writes, errors, timeout ? &left : nullptr,
+                             &sized_mask);
 }
 
 int epoll_create1(int flags) { return checked(SYS_epoll_create1, flags); }
@@ -42,7 +43,8 @@ int epoll_ctl(int epoll, int operation, int fd, epoll_event* event) {
 }
 
 int epoll_pwait(int epoll, epoll_event* events, int count, int milliseconds, const sigset_t* mask) {
-  return checked(SYS_epoll_pwait, epoll, events, count, milliseconds, mask, sizeof(Mask));
+  return checked_cancellable(SYS_epoll_pwait, epoll, events, count, milliseconds, mask,
+                             sizeof(Mask));
 }
 
 int epoll_wait(int epoll, epoll_event* events, int count, int milliseconds) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "libc/base/hooks.h"
+#include "libc/base/lock.h"
 
 using namespace libc;
 
@@ -13,6 +14,7 @@ using Destructor = void (*)();
 extern "C" const Destructor __fini_array_start[], __fini_array_end[];
 
 void exit(int status) {
+  const NoCancellation shield;
   // Static, so that a destructor that calls exit does not run again.
   static const Destructor* remaining = __fini_array_end;
   if (run_thread_local_destructors) run_thread_local_destructors();

@@ -75,6 +75,7 @@ extern "C" LIBC_UNTRACED int __finish_vfork(long result) {
 }
 
 int daemon(int keep_directory, int keep_descriptors) {
+  const NoCancellation shield;
   const pid_t pid = fork();
   if (pid > 0) _exit(0);
   if (pid < 0 || setsid() < 0) return -1;

@@ -10,6 +10,7 @@
 
 #include "libc/base/lock.h"
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 #include "libc/thread/thread.h"
 
 using namespace libc;
@@ -66,15 +67,15 @@ pid_t wait(int* status) { return waitpid(-1, status, 0); }
 pid_t wait3(int* status, int options, rusage* usage) { return wait4(-1, status, options, usage); }
 
 pid_t waitpid(pid_t pid, int* status, int options) {
-  return checked(SYS_wait4, pid, status, options, nullptr);
+  return checked_cancellable(SYS_wait4, pid, status, options, nullptr);
 }
 
 pid_t wait4(pid_t pid, int* status, int options, rusage* usage) {
-  return checked(SYS_wait4, pid, status, options, usage);
+  return checked_cancellable(SYS_wait4, pid, status, options, usage);
 }
 
 int waitid(idtype_t type, id_t id, siginfo_t* info, int options) {
-  return checked(SYS_waitid, type, id, info, options, nullptr);
+  return checked_cancellable(SYS_waitid, type, id, info, options, nullptr);
 }
 
 int getrlimit(int resource, rlimit* limit) { return checked(SYS_getrlimit, resource, limit); }

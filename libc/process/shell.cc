@@ -10,6 +10,7 @@
 #include "libc/base/lock.h"
 #include "libc/signal/mask.h"
 #include "libc/stdio/stream.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -75,6 +76,8 @@ int close_and_await(FILE& stream) {
 }  // namespace
 
 int system(const char* command) {
+  cancellation_point();
+  const NoCancellation shield;
   if (!command) return access("/bin/sh", X_OK) == 0;
   posix_spawnattr_t attributes = {};
   attributes.__flags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
@@ -92,6 +95,7 @@ int system(const char* command) {
 }
 
 FILE* popen(const char* command, const char* mode) {
+  const NoCancellation shield;
   const bool reading = mode[0] == 'r';
   if ((!reading && mode[0] != 'w') || mode[1 + strspn(mode + 1, "e")]) return fail_null(EINVAL);
   int ends[2];

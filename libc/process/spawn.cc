@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "libc/base/lock.h"
 #include "libc/process/exec.h"
 #include "libc/signal/action.h"
 #include "libc/signal/mask.h"
@@ -106,6 +107,7 @@ void become_program(const Request& request, Mask mask) {
 }
 
 int spawn(pid_t* result, const Request& request) {
+  const NoCancellation shield;
   const int saved_errno = errno;
   const Mask mask = block_all_signals();
   volatile int error = 0;  // the child writes it

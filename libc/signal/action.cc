@@ -10,7 +10,6 @@ using namespace libc;
 static Mask interrupting;
 
 int sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
-  constexpr unsigned kHasRestorer = 0x04000000;
   if (!is_usable_signal(signal)) return fail(EINVAL);
   KernelAction wanted = {};
   KernelAction before = {};

@@ -5,6 +5,8 @@
 
 namespace libc {
 
+constexpr unsigned kHasRestorer = 0x04000000;
+
 struct KernelAction {
   void (*handler)(int);
   unsigned long flags;

@@ -1,6 +1,8 @@
 // Sets of signals, blocking them and waiting for them.
 
 #include "libc/signal/mask.h"
+#include "libc/thread/cancel.h"
+#include "libc/thread/thread.h"
 
 #include <unistd.h>
 
@@ -45,7 +47,9 @@ int sigorset(sigset_t* either, const sigset_t* a, const sigset_t* b) {
 }
 
 int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) {
-  const Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
+  Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
+  // A timer's thread waits for its signal, which would end the process if it were let through.
+  if (how == SIG_SETMASK && this_thread()->serves_timer) mask |= mask_of(kTimerSignal);
   return -change_mask(how, set ? &mask : nullptr, old ? old->__words : nullptr);
 }
 
@@ -54,11 +58,13 @@ int sigprocmask(int how, const sigset_t* set, sigset_t* old) {
 }
 
 int sigpending(sigset_t* set) { return checked(SYS_rt_sigpending, set, sizeof(Mask)); }
-int sigsuspend(const sigset_t* set) { return checked(SYS_rt_sigsuspend, set, sizeof(Mask)); }
-int pause() { return checked(SYS_pause); }
+int sigsuspend(const sigset_t* set) {
+  return checked_cancellable(SYS_rt_sigsuspend, set, sizeof(Mask));
+}
+int pause() { return checked_cancellable(SYS_pause); }
 
 int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
-  const int signal = checked(SYS_rt_sigtimedwait, set, info, timeout, sizeof(Mask));
+  const int signal = checked_cancellable(SYS_rt_sigtimedwait, set, info, timeout, sizeof(Mask));
   // That raise uses tgkill is not the program's business.
   if (signal > 0 && info && info->si_code == SI_TKILL) info->si_code = SI_USER;
   return signal;

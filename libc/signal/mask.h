@@ -12,6 +12,8 @@ using Mask = unsigned long;
 LIBC_INLINE Mask mask_of(int signal) { return 1UL << (signal - 1); }
 
 // As under glibc, the two before SIGRTMIN are not the program's to block or to catch.
+constexpr int kCancelSignal = SIGRTMIN - 2;
+constexpr int kTimerSignal = SIGRTMIN - 1;
 constexpr Mask kReservedSignals = 3UL << (SIGRTMIN - 3);
 
 LIBC_INLINE bool is_signal(int signal) { return signal >= 1 && signal < NSIG; }

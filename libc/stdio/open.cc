@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libc/base/list.h"
+#include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 #include "libc/stdio/stream.h"
 
@@ -124,6 +125,7 @@ FILE* fdopen(int fd, const char* mode) {
 }
 
 FILE* freopen(const char* path, const char* mode, FILE* stream) {
+  const NoCancellation shield;
   const StreamGuard guard(stream);
   synchronize(*stream);
   if (stream->device != &kDescriptorDevice) shut(*stream);
@@ -145,6 +147,7 @@ FILE* freopen(const char* path, const char* mode, FILE* stream) {
 
 // For pclose, it returns the child's status.
 int fclose(FILE* stream) {
+  const NoCancellation shield;
   int result = 0;
   {
     const StreamGuard guard(stream);

@@ -92,7 +92,7 @@ void libc::unlock_streams_after_fork() {
   for (FILE* stream = open_streams; stream; stream = stream->next) {
     if (stream->lock_owner == this_thread()) continue;
     stream->lock = kUnlocked;
-    stream->lock_depth = 0;
+    stream->lock_depth = stream->guards = 0;
     stream->lock_owner = nullptr;
   }
 }

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libc/base/lock.h"
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 
 namespace libc {
 namespace {
@@ -58,8 +60,16 @@ LIBC_INLINE size_t append(FILE& stream, const char* data, size_t size) {
   return size;
 }
 
+// Does what the StreamGuards of a cancelled thread would have done.
+void release_guards(void* cancelled) {
+  FILE& stream = *static_cast<FILE*>(cancelled);
+  if (atomic_load(stream.lock_owner) != this_thread()) return;
+  for (int count = atomic_exchange(stream.guards, 0); count != 0; count--) funlockfile(&stream);
+}
+
 // A prompt must be seen before the program waits for the answer.
 void flush_prompt() {
+  const NoCancellation shield;
   if (ftrylockfile(stdout) != 0) return;
   if (stdout->buffering == Buffering::kLine) flush_output(*stdout);
   funlockfile(stdout);
@@ -137,10 +147,12 @@ bool refill(FILE& stream) {
 }
 
 ssize_t read_descriptor(FILE& stream, char* data, size_t size) {
+  const IfCancelled release(release_guards, &stream);
   return read(stream.fd, data, size);
 }
 
 ssize_t write_descriptor(FILE& stream, const char* data, size_t size) {
+  const IfCancelled release(release_guards, &stream);
   return write(stream.fd, data, size);
 }
 

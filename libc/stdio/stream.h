@@ -59,6 +59,7 @@ struct __stream {
 
   int lock = 0;
   int lock_depth = 0;
+  int guards = 0;  // how much of the depth is the libc's own, and not the program's
   void* lock_owner = nullptr;
 
   FILE* previous = nullptr;
@@ -110,12 +111,16 @@ class StreamGuard {
  public:
   LIBC_INLINE explicit StreamGuard(FILE* stream)
       : stream_(__libc_single_threaded ? nullptr : stream) {
-    if (stream_) flockfile(stream_);
+    if (!stream_) return;
+    flockfile(stream_);
+    stream_->guards++;
   }
   StreamGuard(const StreamGuard&) = delete;
   StreamGuard& operator=(const StreamGuard&) = delete;
   LIBC_INLINE ~StreamGuard() {
-    if (stream_) funlockfile(stream_);
+    if (!stream_) return;
+    stream_->guards--;
+    funlockfile(stream_);
   }
 
  private:

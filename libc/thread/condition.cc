@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "libc/base/lock.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -35,9 +36,12 @@ int wait_on(pthread_cond_t& condition, pthread_mutex_t* mutex, Deadline deadline
     return error;
   }
   int error = EINTR;
-  while (error == EINTR) error = futex_wait(condition.__sequence, sequence, shared, deadline);
+  while (error == EINTR)
+    error = futex_wait_unless_cancelled(condition.__sequence, sequence, shared, deadline);
   leave(condition.__waiters, shared);
   pthread_mutex_lock(mutex);
+  // A thread that was woken goes on, or the wake-up would be lost to the others.
+  if (error != 0) cancellation_point();
   return error;
 }
 

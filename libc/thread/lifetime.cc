@@ -9,6 +9,7 @@
 #include "libc/base/syscall.h"
 #include "libc/process/exit.h"
 #include "libc/signal/mask.h"
+#include "libc/thread/cancel.h"
 #include "libc/thread/thread.h"
 
 using namespace libc;
@@ -64,6 +65,7 @@ void become_multithreaded() {
 
 [[noreturn]] void finish_thread(void* result) {
   Thread& self = *this_thread();
+  self.cancel.is_disabled = true;
   self.result = result;
   if (run_thread_local_destructors) run_thread_local_destructors();
   if (run_key_destructors) run_key_destructors();
@@ -71,6 +73,8 @@ void become_multithreaded() {
   if (atomic_add(running_threads, -1) == 0) exit(0);
 
   block_all_signals();
+  // Whoever is cancelling the thread is still reading its memory.
+  if (atomic_load(self.cancel.is_requested)) const Guard wait(kCancelLock);
   const bool detached = !atomic_replace(self.state, Thread::kJoinable, Thread::kFinished);
   const bool unmaps_itself = detached && self.mapping;
   // The kernel must not clear the id in memory that is by then someone else's.
@@ -91,10 +95,13 @@ void become_multithreaded() {
 LIBC_INLINE int join(Thread& thread, void** result, Deadline deadline) {
   if (atomic_load(thread.state) == Thread::kDetached) return EINVAL;
   if (&thread == this_thread()) return EDEADLK;
-  while (const int id = atomic_load(thread.id)) {
+  for (;;) {
+    cancellation_point();
+    const int id = atomic_load(thread.id);
+    if (id == 0) break;
     // The kernel's wake-up is of the shared kind.
-    const int error = futex_wait(thread.id, id, true, deadline);
-    if (error != 0 && error != EINTR) return error;
+    const int error = futex_wait_unless_cancelled(thread.id, id, true, deadline);
+    if (error == ETIMEDOUT || error == EINVAL) return error;
   }
   if (result) *result = thread.result;
   unmap_thread(thread);
@@ -133,6 +140,7 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*funct
 }
 
 void pthread_exit(void* result) {
+  this_thread()->cancel.is_disabled = true;
   while (__cleanup* handler = this_thread()->cleanups) __cleanup_pop(handler, true);
   finish_thread(result);
 }
@@ -144,10 +152,12 @@ int pthread_timedjoin_np(pthread_t handle, void** result, const timespec* time) 
 }
 
 int pthread_tryjoin_np(pthread_t handle, void** result) {
+  const NoCancellation shield;
   return atomic_load(thread_of(handle)->id) != 0 ? EBUSY : pthread_join(handle, result);
 }
 
 int pthread_detach(pthread_t handle) {
+  const NoCancellation shield;
   if (atomic_replace(thread_of(handle)->state, Thread::kJoinable, Thread::kDetached)) return 0;
   return pthread_join(handle, nullptr);
 }

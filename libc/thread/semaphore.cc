@@ -5,6 +5,7 @@
 
 #include "libc/base/lock.h"
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -18,10 +19,12 @@ bool take(sem_t& semaphore) {
 }
 
 int wait_until(sem_t& semaphore, Deadline deadline) {
+  cancellation_point();
   while (!take(semaphore)) {
     atomic_add(semaphore.__waiters, 1);
-    const int error = futex_wait(semaphore.__value, 0, true, deadline);
+    const int error = futex_wait_unless_cancelled(semaphore.__value, 0, true, deadline);
     atomic_add(semaphore.__waiters, -1);
+    if (error == ECANCELED) cancellation_point();
     if (error != 0) return fail(error);
   }
   return 0;

@@ -33,6 +33,14 @@ struct Thread {
   size_t stack_size;  // with the variables and the Thread
   char* first_frame;
   size_t guard_size;
+
+  struct Cancellation {
+    bool is_requested;
+    bool is_disabled;
+    bool is_asynchronous;
+    bool is_at_point;
+  } cancel;
+  bool serves_timer;
 };
 static_assert(offsetof(Thread, canary) == 0x28);
 

@@ -9,6 +9,7 @@
 #include "libc/base/lock.h"
 #include "libc/base/program.h"
 #include "libc/base/syscall.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -110,12 +111,12 @@ clock_t clock() {
 double difftime(time_t end, time_t start) { return static_cast<long double>(end) - start; }
 
 int nanosleep(const timespec* duration, timespec* left) {
-  return checked(SYS_nanosleep, duration, left);
+  return checked_cancellable(SYS_nanosleep, duration, left);
 }
 
 int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
   if (clock == CLOCK_THREAD_CPUTIME_ID) return EINVAL;
-  return -sys(SYS_clock_nanosleep, clock, flags, time, left);
+  return -cancellable(SYS_clock_nanosleep, clock, flags, time, left);
 }
 
 unsigned sleep(unsigned seconds) {

@@ -11,12 +11,11 @@
 #include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 #include "libc/signal/mask.h"
+#include "libc/thread/thread.h"
 
 using namespace libc;
 
 namespace {
-
-constexpr int kTimerSignal = SIGRTMIN - 2;
 
 // A timer_t points to one. If it has a thread, the thread frees it.
 struct Timer {
@@ -32,17 +31,17 @@ Timer& timer_of(timer_t handle) { return *static_cast<Timer*>(handle); }
 
 void* serve_timer(void* handle) {
   Timer& timer = timer_of(handle);
+  this_thread()->serves_timer = true;
   timer.thread = gettid();
   sem_post(&timer.started);
   const Mask wanted = mask_of(kTimerSignal);
+  set_mask(~mask_of(kCancelSignal));
   for (;;) {
     siginfo_t info;
     if (failed(sys(SYS_rt_sigtimedwait, &wanted, &info, nullptr, sizeof wanted))) continue;
     if (info.si_code == SI_TKILL) break;
     if (info.si_code != SI_TIMER) continue;
     timer.function(timer.argument);
-    // The function may have unblocked the signal, whose default action ends the process.
-    block_all_signals();
   }
   free(&timer);
   return nullptr;
@@ -58,6 +57,7 @@ int start_thread(Timer& timer, const sigevent& event) {
   timer.argument = event.sigev_value;
   timer.process = getpid();
   pthread_t thread = 0;
+  const NoCancellation shield;
   const Mask mask = block_all_signals();
   const int error = pthread_create(&thread, &attributes, serve_timer, &timer);
   if (error == 0) TEMP_FAILURE_RETRY(sem_wait(&timer.started));

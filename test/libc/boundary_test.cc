@@ -262,7 +262,7 @@ TEST_F(MiniBoundary, NamingTheSystemFolderShowsTheKernelsHeaders) {
 }
 
 TEST_F(MiniBoundary, WhatIsOutsideDoesNotLink) {
-  for (const std::string name : {"thrd_create", "res_query", "pthread_cancel", "mq_open"}) {
+  for (const std::string name : {"thrd_create", "res_query", "aio_read", "mq_open"}) {
     const Outcome outcome =
         compile("a.c", "int NAME(void); int main() { return NAME(); }",
                 {"-DNAME=" + name, "-fno-builtin", "-lm", "-ldl", "-lpthread", "-lutil"});

@@ -97,6 +97,28 @@ TEST_F(MiniLibc, BoundedCopiesReturnTheLengthThatTheyWanted) {
             "3 3 7 3 abcde 2 4 abc");
 }
 
+// glibc 2.36 may end the thread after the kernel has given it the byte.
+TEST_F(MiniLibc, ACancelledReadLosesNothing) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    static int ends[2], taken;
+    void* take(void* unused) { for (char byte;;) taken += read(ends[0], &byte, 1); }
+    pipe(ends);
+    for (int i = 0; i < 500; i++) {
+      pthread_t thread;
+      pthread_create(&thread, NULL, take, NULL);
+      usleep(i % 50);
+      write(ends[1], "x", 1);
+      pthread_cancel(thread);
+      pthread_join(thread, NULL);
+    }
+    close(ends[1]);
+    for (char byte; read(ends[0], &byte, 1) == 1;) taken++;
+    printf("%d", taken);)")})
+                .out,
+            "500");
+}
+
 TEST_F(MiniLibc, GnusStrerrorRFillsTheBufferToo) {
   EXPECT_EQ(work_
                 .run({build(R"(
