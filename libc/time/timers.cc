@@ -37,7 +37,7 @@ void* serve_timer(void* handle) {
   const Mask wanted = mask_of(kTimerSignal);
   set_mask(~mask_of(kCancelSignal));
   for (;;) {
-    siginfo_t info;
+    siginfo_t info = {};
     if (failed(sys(SYS_rt_sigtimedwait, &wanted, &info, nullptr, sizeof wanted))) continue;
     if (info.si_code == SI_TKILL) break;
     if (info.si_code != SI_TIMER) continue;

@@ -80,7 +80,7 @@ static void cancel(struct Plan plan) {
 static void* pass_what_is_no_point(void* passed) {
   pthread_cancel(pthread_self());
   free(malloc(1 << 22));
-  shm_open("/", O_RDONLY, 0);
+  if (shm_open("/", O_RDONLY, 0) >= 0) abort();
   pthread_mutex_lock(&mutex);
   pthread_mutex_unlock(&mutex);
   *(int*)passed = 1;
@@ -93,10 +93,12 @@ static void* read_bytes(void* unused) {
   return unused;
 }
 
+static _Atomic int has_been_cancelled;
+
 static void compute_for_a_while(int signal) {
   (void)signal;
   sem_post(&started);
-  while (sem_trywait(&may_go_on) != 0) continue;
+  while (!has_been_cancelled) continue;
 }
 
 int main(void) {
@@ -124,7 +126,7 @@ int main(void) {
   sem_wait(&started);
   pthread_cancel(thread);
   usleep(3000);
-  sem_post(&may_go_on);
+  has_been_cancelled = 1;
   pthread_join(thread, &result);
   SHOW(result == PTHREAD_CANCELED);
 }

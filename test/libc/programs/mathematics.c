@@ -91,7 +91,7 @@ int main(void) {
     EXACTLY(sqrt((float)x));
     EXACTLY(fma(x, y, ldexp(x, 3)));
     SHOW(lround(y) + ilogb(x));
-    use_complex_numbers(CMPLX(x / 20 - 2, y));
+    use_complex_numbers(x / 20 - 2 + y * I);
   }
   SHOW(sizeof sqrt(I) * 10000 + sizeof pow(I, 2) * 100 + sizeof fabs(1.0L * I) + sizeof creal(1));
   SHOW(sizeof sqrt(1.0F) * 10000 + sizeof sqrt(1) * 100 + sizeof pow(1.0F, 2.0L));
