@@ -105,7 +105,7 @@ SlowTallies find_slow_calls(const Selection& selection, const TreeShape& shape,
   SlowTallies tallies;
   for (const auto& [name, tally] : selection.trace().tallies) {
     tallies[name] = {tally.threshold_ns, tally.calls, std::nullopt};
-    if (!selection.is_filtered()) tallies[name].slow_calls = 0;
+    if (selection.is_as_recorded()) tallies[name].slow_calls = 0;
   }
   const std::function<void(SlowCall)> count = [&](SlowCall call) {
     const auto entry = tallies.find(call.top().name);

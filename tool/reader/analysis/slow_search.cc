@@ -20,7 +20,7 @@ class Finder final : public CallSink {
  public:
   Finder(const Selection& selection, size_t limit)
       : limit_(limit), tally_of_(selection.trace().symbols.name_count()) {
-    result.counts_all = selection.trace().header.selection == 0 && !selection.is_filtered();
+    result.counts_all = selection.trace().header.selection == 0 && selection.is_as_recorded();
     for (const auto& [name, threshold_ns] : selection.slow_thresholds()) {
       tally_of_[name] = &(result.tallies[name] = {threshold_ns, 0, 0});
     }
@@ -29,7 +29,7 @@ class Finder final : public CallSink {
       entries_ = 0;
       selection.play(*thread, *this);
     }
-    if (selection.trace().keeps_meanwhile() && !selection.is_filtered())
+    if (selection.trace().keeps_meanwhile() && selection.is_as_recorded())
       take_runtime_counts(selection.trace());
     keep_slowest();
     std::ranges::sort(hits, {}, [](const Hit& hit) { return std::pair(hit.thread, hit.entry); });

@@ -53,9 +53,10 @@ class Selection {
   bool is_filtered() const { return filters_calls() || !filters_.threads.empty(); }
   // Whether a thread's events may differ from what a Decoder gives.
   bool filters_calls() const {
-    return !verdicts_.empty() || filters_.min_ns != 0 || !window().is_everything() ||
-           filters_.basis == TimeBasis::kCpu;
+    return !verdicts_.empty() || filters_.min_ns != 0 || !window().is_everything();
   }
+  // Whether the calls and their durations are those that the runtime saw.
+  bool is_as_recorded() const { return !is_filtered() && filters_.basis == TimeBasis::kWall; }
   const Window& window() const { return filters_.window; }
   // False if the filters hide this code wherever it is called.
   bool is_traced(SymbolId symbol) const { return verdicts_.empty() || verdicts_[symbol].is_traced; }

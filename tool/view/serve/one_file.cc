@@ -22,11 +22,18 @@ constexpr uint64_t kMaxSpans = 6'000'000;
 // varints to itself, because like numbers compress better together.
 class PackedSpans {
  public:
-  PackedSpans(const Index& index, uint64_t grain_ns) : grain_ns_(grain_ns) {
+  // The waits from `first_exact_row` on are not summed up.
+  PackedSpans(const Index& index, uint64_t grain_ns, uint32_t first_exact_row = kFirstCallRow)
+      : grain_ns_(grain_ns) {
     put(kShape, grain_ns);
     for (uint32_t thread = 0; thread < index.threads().size(); thread++) {
-      const Picture picture =
+      Picture picture =
           find_spans(index, {.lanes = {{thread, 0, UINT32_MAX}}, .grain_ns = grain_ns});
+      const Picture exact = find_spans(
+          index, {.lanes = {{thread, first_exact_row, kFirstCallRow - first_exact_row}}});
+      std::ranges::copy(
+          exact.lanes[0],
+          picture.lanes[0].begin() + std::min<size_t>(first_exact_row, picture.lanes[0].size()));
       put(kShape, picture.lanes[0].size());
       for (size_t row = 0; row < picture.lanes[0].size(); row++) {
         put_row(picture.lanes[0][row], has_labels(row) ? &picture.labels : nullptr);
@@ -82,6 +89,22 @@ class PackedSpans {
   std::string elements_;
 };
 
+// The waits that durations leave out are kept one by one if they are few. The figures of a range
+// are then exact, wherever its edges fall.
+uint32_t first_exact_row(const Index& index, size_t room_bytes) {
+  constexpr uint64_t kRoomForEach = 32;
+  const uint32_t first = index.trace().basis == reader::TimeBasis::kCpu
+                             ? kFirstWaitRow
+                             : row_of(reader::WaitKind::kTracer);
+  uint64_t waits = 0;
+  for (const ThreadIndex& thread : index.threads()) {
+    for (size_t row = first; row < std::min<size_t>(kFirstCallRow, thread.rows.size()); row++) {
+      if (!thread.rows[row].empty()) waits += thread.rows[row].back().total_calls;
+    }
+  }
+  return waits <= room_bytes / kRoomForEach ? first : kFirstCallRow;
+}
+
 // Halving the grain at most about doubles the size. So the search starts coarse, and each step goes
 // as much finer as the room that is left allows.
 PackedSpans finest_spans(const Index& index, size_t room_bytes) {
@@ -102,8 +125,10 @@ PackedSpans finest_spans(const Index& index, size_t room_bytes) {
   }
   constexpr uint64_t kBytesOfAWideSpan = 32;
   const uint64_t cells = room_bytes / kBytesOfAWideSpan / rows;
+  const uint32_t exact_row = first_exact_row(index, room_bytes);
   PackedSpans best(index,
-                   cells > 1 ? std::bit_ceil(end_ns / cells + 1) : 2 * std::bit_ceil(end_ns + 1));
+                   cells > 1 ? std::bit_ceil(end_ns / cells + 1) : 2 * std::bit_ceil(end_ns + 1),
+                   exact_row);
   if (best.room_in(room_bytes) < 1) {
     throw reader::Error(index.trace().name +
                         " has too many threads and levels for one page; narrow it with --thread "
@@ -113,7 +138,8 @@ PackedSpans finest_spans(const Index& index, size_t room_bytes) {
   while (best.grain_ns() / 2 > too_fine_ns) {
     const auto room = static_cast<uint64_t>(best.room_in(room_bytes));
     const uint64_t step = std::max<uint64_t>(std::bit_floor(room), 2);
-    PackedSpans finer(index, std::max({best.grain_ns() / step, 2 * too_fine_ns, uint64_t{1}}));
+    PackedSpans finer(index, std::max({best.grain_ns() / step, 2 * too_fine_ns, uint64_t{1}}),
+                      exact_row);
     if (finer.room_in(room_bytes) >= 1) {
       best = std::move(finer);
     } else {

@@ -166,7 +166,7 @@ class Summarizer {
   // A call as long as the grain is never part of a sum, and neither are its callers.
   private isWhole(span: number): boolean {
     const {rows} = this;
-    return rows.calls[span] === 1 && rows.end[span] - rows.start[span] >= rows.grain;
+    return rows.calls[span] === 1 && rows.busy[span] >= rows.grain;
   }
 
   private callee(parent: Chain, name: number): Chain {
