@@ -23,7 +23,11 @@ lint-scripts:
 
 lint-tidy: $(COMPILED:%=$(OBJ)/%.tidy)
 
-tidy_flags = $(if $(filter %.c,$<),,$(CXX_STANDARD)) $(COMMON_FLAGS) $(FLAGS)
+# In a test, the analyser would spend two thirds of the linter's time on the paths inside GoogleTest's
+# assertions. There it follows only small callees.
+SHALLOW_ANALYSIS := -Xclang -analyzer-config -Xclang mode=shallow
+tidy_flags = $(if $(filter %.c,$<),,$(CXX_STANDARD)) $(COMMON_FLAGS) $(FLAGS) \
+  $(if $(filter %_test.cc,$<),$(SHALLOW_ANALYSIS))
 
 $(OBJ)/%.tidy: % .clang-tidy $(SETTINGS) $$(call fragments,$$*)
 	$(call step,TIDY)
