@@ -67,7 +67,7 @@ LIBC_INLINE void unlock(int& word, bool shared = false) {
 // The libc's global locks, in the order in which they nest. fork holds them all, so that the child
 // finds everything whole.
 enum Global {
-  kCancelLock,
+  kThreadsLock,
   kShellLock,
   kForkHandlersLock,
   kExitHandlersLock,

@@ -13,6 +13,7 @@ __BEGIN_DECLS
 #define SCHED_RR 2
 #define SCHED_BATCH 3
 #define SCHED_IDLE 5
+#define SCHED_RESET_ON_FORK 0x40000000
 
 struct sched_param {
   int sched_priority;

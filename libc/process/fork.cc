@@ -29,6 +29,8 @@ ForkHandlers* latest;
 void become_only_thread() {
   Thread& self = *this_thread();
   self.id = sys(SYS_set_tid_address, &self.id);
+  self.previous = self.next = nullptr;
+  all_threads = &self;
   running_threads = 1;
   fork_depth++;
   if (unlock_streams_after_fork) unlock_streams_after_fork();

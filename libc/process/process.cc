@@ -1,6 +1,5 @@
 // A process's ids, children, limits and priority.
 
-#include <grp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -8,21 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 #include "libc/thread/cancel.h"
-#include "libc/thread/thread.h"
 
 using namespace libc;
-
-namespace {
-
-// The kernel changes one thread's credentials. Rather than leave the others privileged, refuse.
-long change_credentials(long number, long a, long b = -1, long c = -1) {
-  return atomic_load(running_threads) > 1 ? fail(ENOTSUP) : checked(number, a, b, c);
-}
-
-}  // namespace
 
 pid_t getpid() { return sys(SYS_getpid); }
 pid_t getppid() { return sys(SYS_getppid); }
@@ -33,35 +21,6 @@ pid_t getsid(pid_t pid) { return checked(SYS_getsid, pid); }
 int setpgid(pid_t pid, pid_t group) { return checked(SYS_setpgid, pid, group); }
 int setpgrp() { return setpgid(0, 0); }
 pid_t setsid() { return checked(SYS_setsid); }
-
-uid_t getuid() { return sys(SYS_getuid); }
-uid_t geteuid() { return sys(SYS_geteuid); }
-gid_t getgid() { return sys(SYS_getgid); }
-gid_t getegid() { return sys(SYS_getegid); }
-int getgroups(int count, gid_t* groups) { return checked(SYS_getgroups, count, groups); }
-int setuid(uid_t user) { return change_credentials(SYS_setuid, user); }
-int setgid(gid_t group) { return change_credentials(SYS_setgid, group); }
-int seteuid(uid_t user) { return change_credentials(SYS_setresuid, -1, user); }
-int setegid(gid_t group) { return change_credentials(SYS_setresgid, -1, group); }
-int setreuid(uid_t real, uid_t user) { return change_credentials(SYS_setreuid, real, user); }
-int setregid(gid_t real, gid_t group) { return change_credentials(SYS_setregid, real, group); }
-
-int setresuid(uid_t real, uid_t user, uid_t saved) {
-  return change_credentials(SYS_setresuid, real, user, saved);
-}
-int setresgid(gid_t real, gid_t group, gid_t saved) {
-  return change_credentials(SYS_setresgid, real, group, saved);
-}
-int getresuid(uid_t* real, uid_t* user, uid_t* saved) {
-  return checked(SYS_getresuid, real, user, saved);
-}
-int getresgid(gid_t* real, gid_t* group, gid_t* saved) {
-  return checked(SYS_getresgid, real, group, saved);
-}
-
-int setgroups(size_t count, const gid_t* groups) {
-  return change_credentials(SYS_setgroups, count, reinterpret_cast<long>(groups));
-}
 
 pid_t wait(int* status) { return waitpid(-1, status, 0); }
 pid_t wait3(int* status, int options, rusage* usage) { return wait4(-1, status, options, usage); }

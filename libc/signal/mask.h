@@ -13,7 +13,8 @@ LIBC_INLINE Mask mask_of(int signal) { return 1UL << (signal - 1); }
 
 // As under glibc, the two before SIGRTMIN are not the program's to block or to catch.
 constexpr int kCancelSignal = SIGRTMIN - 2;
-constexpr int kTimerSignal = SIGRTMIN - 1;
+constexpr int kTimerSignal = kCancelSignal;  // a timer's thread is never cancelled
+constexpr int kCredentialsSignal = SIGRTMIN - 1;
 constexpr Mask kReservedSignals = 3UL << (SIGRTMIN - 3);
 
 LIBC_INLINE bool is_signal(int signal) { return signal >= 1 && signal < NSIG; }
@@ -28,9 +29,9 @@ LIBC_INLINE int change_mask(int how, const Mask* mask, Mask* old) {
 
 LIBC_INLINE void set_mask(Mask mask) { change_mask(SIG_SETMASK, &mask, nullptr); }
 
-// Returns the mask as it was.
+// Returns the mask as it was. One signal stays open, since its sender waits with a lock held.
 LIBC_INLINE Mask block_all_signals() {
-  const Mask all = ~0UL;
+  const Mask all = ~mask_of(kCredentialsSignal);
   Mask old = 0;
   change_mask(SIG_BLOCK, &all, &old);
   return old;

@@ -9,7 +9,6 @@
 #include "libc/signal/action.h"
 #include "libc/signal/mask.h"
 #include "libc/x86_64/cancellable.h"
-#include "libc/x86_64/cpu.h"
 
 using namespace libc;
 
@@ -37,16 +36,12 @@ LIBC_UNTRACED void on_cancel_signal(int /*signal*/, siginfo_t* /*info*/, void* i
 void request_end(Thread& thread) {
   Thread::Cancellation& cancel = thread.cancel;
   // The thread takes this lock on its way out, so its memory stays until we are done.
-  const Guard guard(kCancelLock);
+  const Guard guard(kThreadsLock);
   if (atomic_exchange(cancel.is_requested, true) || &thread == this_thread()) return;
   const int id = atomic_load(thread.id);
   if (id == 0 || atomic_load(cancel.is_disabled)) return;
   if (!atomic_load(cancel.is_at_point) && !atomic_load(cancel.is_asynchronous)) return;
-  struct sigaction action = {};
-  action.sa_sigaction = on_cancel_signal;
-  const KernelAction wanted = {action.sa_handler, SA_SIGINFO | SA_RESTART | kHasRestorer,
-                               __restore_rt, 0};
-  sys(SYS_rt_sigaction, kCancelSignal, &wanted, nullptr, sizeof(Mask));
+  handle_reserved_signal(kCancelSignal, on_cancel_signal);
   sys(SYS_tgkill, getpid(), id, kCancelSignal);
 }
 

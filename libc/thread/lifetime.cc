@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "libc/base/hooks.h"
+#include "libc/base/list.h"
 #include "libc/base/lock.h"
 #include "libc/base/numbers.h"
 #include "libc/base/syscall.h"
@@ -60,6 +61,7 @@ void unmap_thread(const Thread& thread) {
 void become_multithreaded() {
   Thread& self = *this_thread();
   self.id = sys(SYS_set_tid_address, &self.id);
+  all_threads = &self;
   __libc_single_threaded = 0;
 }
 
@@ -73,8 +75,10 @@ void become_multithreaded() {
   if (atomic_add(running_threads, -1) == 0) exit(0);
 
   block_all_signals();
-  // Whoever is cancelling the thread is still reading its memory.
-  if (atomic_load(self.cancel.is_requested)) const Guard wait(kCancelLock);
+  {
+    const Guard guard(kThreadsLock);
+    take_out(all_threads, self);
+  }
   const bool detached = !atomic_replace(self.state, Thread::kJoinable, Thread::kFinished);
   const bool unmaps_itself = detached && self.mapping;
   // The kernel must not clear the id in memory that is by then someone else's.
@@ -89,6 +93,8 @@ void become_multithreaded() {
 // Untraced, so that the program's function is the thread's root.
 [[noreturn]] LIBC_UNTRACED void start_thread(void* thread) {
   const Thread& self = *static_cast<Thread*>(thread);
+  const Mask cancel_signal = mask_of(kCancelSignal);
+  if (self.was_started_by_timer) change_mask(SIG_UNBLOCK, &cancel_signal, nullptr);
   finish_thread(self.function(self.argument));
 }
 
@@ -125,6 +131,7 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*funct
   if (!thread) return EAGAIN;
   thread->function = function;
   thread->argument = argument;
+  thread->was_started_by_timer = this_thread()->serves_timer;
   thread->state = attributes.__detached ? Thread::kDetached : Thread::kJoinable;
   *handle = reinterpret_cast<pthread_t>(thread);
 
@@ -132,9 +139,12 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*funct
   atomic_add(running_threads, 1);
   char* top = thread->first_frame;
   int* id = &thread->id;
+  const Guard guard(kThreadsLock);
+  push_front(all_threads, *thread);
   const long result = __clone_thread(kCloneFlags, top, id, thread, start_thread, thread);
   if (!failed(report(result, SYS_clone, kCloneFlags, top, id, id, thread))) return 0;
   atomic_add(running_threads, -1);
+  take_out(all_threads, *thread);
   unmap_thread(*thread);
   return EAGAIN;
 }

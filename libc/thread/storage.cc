@@ -38,6 +38,7 @@ size_t variables_size() {
 
 }  // namespace
 
+Thread* all_threads;
 int running_threads = 1;
 int fork_depth;
 

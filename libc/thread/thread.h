@@ -41,6 +41,9 @@ struct Thread {
     bool is_at_point;
   } cancel;
   bool serves_timer;
+  bool was_started_by_timer;
+  Thread* previous;
+  Thread* next;
 };
 static_assert(offsetof(Thread, canary) == 0x28);
 
@@ -53,6 +56,8 @@ LIBC_INLINE void* owner_name(bool shared) {
   return shared ? reinterpret_cast<void*>(long{gettid()}) : this_thread();
 }
 
+// Guarded by kThreadsLock. It is empty until there is a second thread.
+extern Thread* all_threads;
 // Those that have not yet begun to end.
 extern int running_threads;
 // How many forks have left threads behind on the way to this process.

@@ -32,10 +32,10 @@ Timer& timer_of(timer_t handle) { return *static_cast<Timer*>(handle); }
 void* serve_timer(void* handle) {
   Timer& timer = timer_of(handle);
   this_thread()->serves_timer = true;
+  block_all_signals();
   timer.thread = gettid();
   sem_post(&timer.started);
   const Mask wanted = mask_of(kTimerSignal);
-  set_mask(~mask_of(kCancelSignal));
   for (;;) {
     siginfo_t info = {};
     if (failed(sys(SYS_rt_sigtimedwait, &wanted, &info, nullptr, sizeof wanted))) continue;

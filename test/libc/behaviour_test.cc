@@ -227,13 +227,13 @@ TEST_F(MiniLibc, StackProtectorCatchesAnOverrun) {
   EXPECT_THAT(outcome.err, HasSubstr("stack smashing"));
 }
 
-TEST_F(MiniLibc, RefusesToChangeOneThreadsCredentials) {
+TEST_F(MiniLibc, ChangesCredentialsWhileAnotherThreadRuns) {
   const std::string program = build(R"(
     pthread_t thread;
     printf("%d ", setuid(getuid()));
     pthread_create(&thread, NULL, (void* (*)(void*))pause, NULL);
     printf("%d %m", setuid(getuid()));)");
-  EXPECT_EQ(work_.run({program}).out, "0 -1 Operation not supported");
+  EXPECT_EQ(work_.run({program}).out, "0 0 Success");
 }
 
 TEST_F(MiniLibc, ExitDoesNotWaitForAThreadThatIsReading) {

@@ -15,7 +15,7 @@
 #include "support.h"
 
 static const struct itimerspec kSoon = {{0, 0}, {0, 1000}};
-static const struct itimerspec kOften = {{0, 1000000}, {0, 1000}};
+static const struct itimerspec kOften = {{0, 1500000}, {0, 1000}};
 static const struct itimerspec kLate = {{7, 0}, {1000, 0}};
 
 static sigset_t block(int number) {
@@ -57,7 +57,23 @@ static void signal_by_timer(void) {
   SHOW(clock_getcpuclockid(1 << 23, &clock));
 }
 
-static void post(union sigval semaphore) { sem_post(semaphore.sival_ptr); }
+static void* wait_for_ever(void* unused) {
+  for (;;) pause();
+  return unused;
+}
+
+/* None of this may disturb the timer. */
+static void post(union sigval semaphore) {
+  sigset_t none;
+  pthread_t thread = 0;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, NULL);
+  pthread_create(&thread, NULL, wait_for_ever, NULL);
+  usleep(2000);
+  pthread_cancel(thread);
+  pthread_join(thread, NULL);
+  sem_post(semaphore.sival_ptr);
+}
 
 static void call_by_timer(void) {
   static sem_t calls;
@@ -68,6 +84,7 @@ static void call_by_timer(void) {
   TRY(timer_create(CLOCK_MONOTONIC, &event, &timer));
   TRY(timer_settime(timer, 0, &kOften, NULL));
   for (int i = 0; i < 3; i++) TRY(sem_wait(&calls));
+  TRY(setuid(getuid()));
   TRY(timer_delete(timer));
 }
 

@@ -1,6 +1,9 @@
 /* Users and groups. */
 #include <grp.h>
+#include <pthread.h>
 #include <pwd.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support.h"
@@ -16,6 +19,41 @@ static void show_group(const struct group* group) {
   printf("%s:%s:%u:", group->gr_name, group->gr_passwd, group->gr_gid);
   for (char** member = group->gr_mem; *member; member++) printf(" %s", *member);
   putchar('\n');
+}
+
+static pthread_barrier_t changed;
+
+static void* get_group(void* group) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, NULL);
+  pthread_barrier_wait(&changed);
+  *(gid_t*)group = getegid();
+  return NULL;
+}
+
+static void* fork_once(void* unused) {
+  if (fork() == 0) _exit(setegid(getgid()));
+  wait(NULL);
+  return unused;
+}
+
+/* Only root gets another group. Threads start, fork and end meanwhile. */
+static void change_group_among_threads(void) {
+  pthread_barrier_init(&changed, NULL, 2);
+  for (gid_t wanted = 100; wanted < 140; wanted++) {
+    pthread_t waiter = 0;
+    pthread_t forker = 0;
+    gid_t group = 0;
+    pthread_create(&waiter, NULL, get_group, &group);
+    pthread_create(&forker, NULL, fork_once, NULL);
+    TRY(setegid(getgid()));
+    TRY(setegid(wanted));
+    pthread_barrier_wait(&changed);
+    pthread_join(waiter, NULL);
+    pthread_join(forker, NULL);
+    SHOW(group);
+  }
 }
 
 int main(void) {
@@ -48,4 +86,5 @@ int main(void) {
   TRY(setregid(-1, only));
   TRY(setreuid(-1, only));
   printf("%u %u\n", geteuid(), getegid());
+  change_group_among_threads();
 }
