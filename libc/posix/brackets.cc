@@ -87,9 +87,16 @@ int take_members(const char*& at, SetCell* set) {
 
 }  // namespace
 
-int extract_sets(const char* pattern, char* to, SetCell* sets) {
+int respell_for_musl(const char* pattern, bool extended, char* to, SetCell* sets) {
   while (const char c = *to++ = *pattern++) {
-    if (c == '\\' && *pattern) *to++ = *pattern++;
+    if (c == '\\' && *pattern) {
+      // musl gives these letters Perl's meanings. Under glibc each stands for itself.
+      to -= strchr("adDefnrtx", *pattern) != nullptr;
+      *to++ = *pattern++;
+    }
+    // An interval may leave out its least count.
+    const bool opens_interval = extended ? c == '{' : c == '\\' && pattern[-1] == '{';
+    if (opens_interval && *pattern == ',') *to++ = '0';
     if (c != '[') continue;
     if (*pattern == '^') *to++ = *pattern++;
     if (const int error = take_members(pattern, sets)) return error;

@@ -26,9 +26,10 @@ constexpr char kSetClass[] = "_";
 // No text becomes more than this many times as long.
 constexpr size_t kGrowthOfBrackets = 3;
 
-// Copies `pattern` to `to` with that class in place of each bracket's members, which go to `sets`.
-// That needs a cell for each byte of the pattern. Returns 0 or one of regcomp's errors.
-int extract_sets(const char* pattern, char* to, SetCell* sets);
+// Copies `pattern` to `to` with that class in place of each bracket's members, which go to `sets`,
+// and with GNU's spellings in musl's. `sets` needs a cell for each byte of the pattern.
+// Returns 0 or one of regcomp's errors.
+int respell_for_musl(const char* pattern, bool extended, char* to, SetCell* sets);
 
 bool set_has(const SetCell* set, wchar_t c);
 

@@ -119,7 +119,8 @@ int regcomp(regex_t* compiled, const char* pattern, int flags) {
   auto* sets = static_cast<SetCell*>(reallocarray(nullptr, size, sizeof(SetCell)));
   auto* plainer = static_cast<char*>(reallocarray(nullptr, size, kGrowthOfBrackets));
   *compiled = {0, nullptr, sets, {}};
-  int error = sets && plainer ? extract_sets(pattern, plainer, sets) : REG_ESPACE;
+  int error =
+      sets && plainer ? respell_for_musl(pattern, flags & REG_EXTENDED, plainer, sets) : REG_ESPACE;
   if (error == 0) error = compile(compiled, plainer, flags);
   free(plainer);
   if (error == 0) return 0;

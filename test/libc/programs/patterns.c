@@ -58,6 +58,9 @@ static void match_chosen_text(void) {
   for (size_t i = 0; i < COUNT(referring) * COUNT(texts); i++)
     match(referring[i / COUNT(texts)], REG_EXTENDED, texts[i % COUNT(texts)]);
   match("(a|ab)(c|bcd)", REG_EXTENDED, "abcd");
+  match("\\a\\d\\D\\e\\f\\n\\r\\t\\x41", REG_EXTENDED, "adDefnrtx41");
+  match("a{,2}\\{,", REG_EXTENDED, "aaa{,");
+  match("a\\{,2\\}{,", 0, "aaa{,");
   match("(x)?y", REG_EXTENDED, "y");
   match("^b$", REG_NEWLINE, "a\nb\nc");
   match("\\<is\\>", 0, "this is");
