@@ -2,6 +2,7 @@
 
 #include "test/bench/harness/trial.h"
 #include "test/bench/sections/section.h"
+#include "test/bench/tracers/ours.h"
 #include "test/bench/tracers/tracer.h"
 
 namespace ftrace::bench {
