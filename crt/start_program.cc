@@ -55,10 +55,10 @@ void construct(const Constructor* next, const Constructor* end, int argc, char**
 extern "C" [[noreturn]] void __start_program(int argc, char** argv) {
   environ = argv + argc + 1;
   find_auxiliary_vector(environ);
-  name_program(argv[0]);
   libc::set_up_main_thread();
   resolve_indirect_functions();
   argc = ftrace_mini_start(argc, &argv, environ, __errno_location);
+  name_program(argv[0]);
   construct(__preinit_array_start, __preinit_array_end, argc, argv);
   construct(__init_array_start, __init_array_end, argc, argv);
   exit(program_main(argc, argv, environ));

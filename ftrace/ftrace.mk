@@ -42,12 +42,12 @@ API_FUNCTIONS := $(addprefix ftrace_,configure start stop snapshot set_handler m
 INTERPOSED := $(shell sed -n 's/^  EACH.\([a-zA-Z_]*\),.*/\1/p' ftrace/abi/interposed.h)
 EXECUTABLE_PARTS := $(RUNTIME_CORE) $(call runtime_objects,host/executable.cc host/api.cc)
 
-PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/dynamic.cc) $(call interposers,dynamic)
+PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/rebind.cc host/dynamic.cc) $(call interposers,dynamic)
 PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/static.cc) $(call interposers,static)
 PARTS_mini := $(EXECUTABLE_PARTS) $(call runtime_objects,host/mini.cc)
 PARTS_library := $(call runtime_objects,host/library.cc host/api.cc base/segments.cc \
   program/image.cc program/elf_file.cc)
-PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/foreign.cc) $(call interposers,foreign)
+PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/rebind.cc host/foreign.cc) $(call interposers,foreign)
 
 WRAPPED_dynamic := __libc_start_main
 WRAPPED_static := __libc_start_main $(INTERPOSED)
@@ -56,7 +56,7 @@ WRAPPED_static := __libc_start_main $(INTERPOSED)
 EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
-  before_vfork sigaction sigaltstack strace log_syscall)
+  after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack strace log_syscall)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime
 

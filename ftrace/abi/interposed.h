@@ -4,15 +4,19 @@
 // A name is listed only if no program is likely to use it for something of its own.
 #pragma once
 
+// The interposers lie this far apart, in the list's order, and some spare ones follow them.
+#define FTRACE_INTERPOSER_BYTES 16
+#define FTRACE_SPARE_INTERPOSERS 64
+
 // clang-format off
 #define FTRACE_INTERPOSED(EACH)              \
   EACH(_exit, kExit)                    \
   EACH(_Exit, kExit)                    \
   EACH(quick_exit, kQuickExit)          \
   EACH(vfork, kVfork)                   \
-  EACH(execl, kExec)                    \
-  EACH(execle, kExec)                   \
-  EACH(execlp, kExec)                   \
+  EACH(execl, kExecl)                   \
+  EACH(execle, kExecle)                  \
+  EACH(execlp, kExeclp)                  \
   EACH(execv, kExec)                    \
   EACH(execve, kExec)                   \
   EACH(execveat, kExec)                 \

@@ -52,6 +52,8 @@ struct ModuleLink {
   // The runtime's own.
   ModuleLink* next;
   struct Module* module;
+  // It is in a link namespace of its own, from dlmopen.
+  uint64_t has_own_libc;
 };
 
 // The name under which libftrace.so exports `const Services* ()`, which starts its runtime.
@@ -69,6 +71,8 @@ struct Services {
   int (*snapshot)(const char* path);
   int (*set_handler)(ftrace_handler handler, void* context);
   void (*mark)(const char* name, unsigned kinds, const uint64_t* values, uintptr_t stack_pointer);
+  // For __cxa_atexit in a second libc, whose exit() runs no handler of the first.
+  void (*at_exit)(void* unused, int status);
 };
 
 }  // namespace ftrace

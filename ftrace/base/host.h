@@ -3,19 +3,28 @@
 
 #include <elf.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace ftrace {
 
 struct Host {
+  static constexpr size_t kLongestCommand = 32 << 10;
+
   int* (*errno_location)();
   // Arranges for thread_ends() to run on the calling thread when that ends. It may be null. It runs
   // in a critical section, with the vector registers saved, and must take no lock of the libc's.
   void (*watch_thread)(void*);
   // Called while tracing, after a library has been added. May be null.
   void (*library_added)();
+  // Called before a library is first patched, in a critical section. It must not call the libc, and
+  // may be null.
+  void (*library_read)(const Elf64_Ehdr* header, bool has_own_libc);
   const Elf64_Ehdr* vdso;
   uintptr_t main_stack_top;  // a word that never changes
+  // The arguments that the program was started with, each ended by a NUL. Empty if we came late.
+  std::string_view command;
   bool has_strace;
   // glibc's abort(), which restores SIGABRT's default by no function that we interpose on. Else 0.
   uintptr_t abort;

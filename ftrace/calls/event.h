@@ -21,6 +21,7 @@ enum class EventKind : uint8_t {
   kMarker,
   kSyscall,
   kThreadEnd,
+  kCrashSignal,  // The payload is a CrashSignal.
 };
 
 struct Event {

@@ -99,6 +99,7 @@ const char* set_number(uint64_t& field, std::optional<uint64_t> value, uint64_t 
 
 const char* add_globs(GlobLists& globs, std::string_view list) {
   if (globs.count == GlobLists::kMax) return "at most 256 such flags; join globs with commas";
+  if (list.find_first_not_of(',') == std::string_view::npos) return "at least one glob";
   globs.lists[globs.count++] = list;
   return nullptr;
 }

@@ -5,6 +5,19 @@
 #include "ftrace/session/controller.h"
 
 namespace ftrace {
+namespace {
+
+bool shares_a_file(Session& session, const Session* replaced, Text& error) {
+  for (const SessionRef& other : Sessions()) {
+    const OutputFile* file = &*other != replaced ? session.file_shared_with(*other) : nullptr;
+    if (file == nullptr) continue;
+    error << "another trace of this process is writing " << Escaped{file->path()};
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 SessionRef parse_request(const Request& request, Text& error) {
   SessionRef session = Session::create(request.origin, request.flags);
@@ -36,11 +49,8 @@ bool start_session(Session& session, const Request& request, Text& error, Sessio
   const std::optional<Inheritance>& inherited = session.options().inherited;
   const std::string_view directory =
       inherited ? inherited_directory(*inherited, buffer) : request.directory;
-  if (!session.open(directory, request.console, error)) return false;
-  for (const SessionRef& other : Sessions()) {
-    const OutputFile* file = &*other != replaced ? session.file_shared_with(*other) : nullptr;
-    if (file == nullptr) continue;
-    error << "another trace of this process is writing " << Escaped{file->path()};
+  if (!session.open(directory, request.console, error) || shares_a_file(session, replaced, error)) {
+    session.discard_new_files();
     return false;
   }
   if (replaced != nullptr) close_session(*replaced);

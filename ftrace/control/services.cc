@@ -5,6 +5,7 @@
 #include "ftrace/control/markers.h"
 #include "ftrace/control/request.h"
 #include "ftrace/session/controller.h"
+#include "ftrace/session/endings.h"
 #include "ftrace/session/thread_life.h"
 
 namespace ftrace {
@@ -129,11 +130,13 @@ int set_handler(ftrace_handler handler, void* context) {
   });
 }
 
+void at_exit(void* /*unused*/, int status) { process_exits(status); }
+
 }  // namespace
 
 constinit const Services runtime_services = {
     sizeof(Services), add_module,  remove_module, configure, start, stop,
-    snapshot,         set_handler, mark,
+    snapshot,         set_handler, mark,          at_exit,
 };
 
 void forbid_tracing() { is_forbidden = true; }

@@ -6,6 +6,8 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
+#include "ftrace/calls/callers.h"
+#include "ftrace/calls/crash.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
@@ -22,6 +24,7 @@ constexpr uintptr_t kIgnore = 1;
 
 constexpr sys::SignalSet kFaults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
                                    signal_bit(SIGFPE) | signal_bit(SIGTRAP) | signal_bit(SIGSYS);
+constexpr sys::SignalSet kCrashes = kFaults | signal_bit(SIGABRT);
 // The libc keeps 32 and 33 for itself.
 constexpr sys::SignalSet kFatal =
     ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(SIGCHLD) | signal_bit(SIGCONT) |
@@ -30,11 +33,20 @@ constexpr sys::SignalSet kFatal =
 
 std::atomic<sys::SignalSet> guarded;
 std::atomic<sys::SignalSet> toggles;
-// The program's handlers that on_relayed() stands in for.
-struct Disposition {
+// The signals of which a session must hear before the program's handler does.
+std::atomic<sys::SignalSet> watched;
+// What the program has set, where a handler of ours stands in its place. The first are defaults and
+// ignored signals. The second are its handlers, which stay for a signal that is on its way.
+sys::SignalAction hidden[kLastSignal + 1];
+sys::SignalAction relayed[kLastSignal + 1];
+
+// The latest watched signal that went to a handler of the program's, in any thread.
+struct {
+  CrashSignal signal;
+  uintptr_t stack_pointer;
   uintptr_t handler;
-  uint64_t flags;
-} relayed[kLastSignal + 1];
+  bool has_stood_down;  // The handler has put another disposition in its own place.
+} latest;
 
 using Handler = void (*)(int, siginfo_t*, void*);
 
@@ -57,24 +69,66 @@ bool rescue_recording(uintptr_t address) {
   return is_ours;
 }
 
+bool is_fault(int signal, const siginfo_t* info) {
+  return info != nullptr && info->si_code > 0 && (signal_bit(signal) & kFaults) != 0;
+}
+
+bool is_rescued(int signal, const siginfo_t* info) {
+  return signal == SIGBUS && is_fault(signal, info) && rescue_recording(address_of(info->si_addr));
+}
+
+// The kernel drops the signals that process 1 has no handler for, but for its faults.
+sys::SignalSet fatal_signals() { return sys::pid() == 1 ? kFaults : kFatal; }
+
+// `handler` is the program's, which is about to run, or kDefault.
+[[gnu::noinline]] void tell_sessions(int signal, const siginfo_t* info, const ucontext_t* context,
+                                     uintptr_t handler) {
+  if ((watched & signal_bit(signal)) == 0 || context == nullptr) return;
+  const uintptr_t stack_pointer = arch::stack_pointer_of(*context);
+  if (CriticalSection::at(stack_pointer) != nullptr) return;
+  const uintptr_t instruction = arch::saved_instruction_of(*context);
+  const uintptr_t signal_stack = address_of(context->uc_stack.ss_sp);
+  const bool is_on_signal_stack = address_of(context) - signal_stack < context->uc_stack.ss_size;
+  const CrashSignal crash = {.number = signal,
+                             .is_fault = is_fault(signal, info),
+                             .is_fatal = handler == kDefault,
+                             .repeats = latest.has_stood_down &&
+                                        latest.stack_pointer == stack_pointer &&
+                                        latest.signal.instruction == instruction,
+                             .address = info != nullptr ? address_of(info->si_addr) : 0,
+                             .instruction = instruction,
+                             .function = Controller::function_around(instruction),
+                             .saved_instruction = address_of(&arch::saved_instruction_of(*context)),
+                             .stack_bottom = is_on_signal_stack ? signal_stack : 0};
+  if (crash.is_fatal && !crash.is_fault && !crash.repeats) return;
+  latest = {crash, stack_pointer, handler, false};
+  handle_event({.kind = EventKind::kCrashSignal,
+                .at = {address_of(__builtin_frame_address(0)), true, true, stack_pointer},
+                .payload = bytes_of(crash)});
+}
+
 void on_fatal(int signal, siginfo_t* info, void* context) {
+  if (is_rescued(signal, info)) return;
   auto& interrupted = *static_cast<ucontext_t*>(context);
-  const bool is_fault = info != nullptr && info->si_code > 0 && (signal_bit(signal) & kFaults) != 0;
-  if (is_fault && signal == SIGBUS && rescue_recording(address_of(info->si_addr))) return;
-  // A host that we could not hide from may call us as "the previous handler". The default that it
-  // would have found does not end the process then.
-  if (action_of(signal).handler != address(on_fatal) && action_of(signal).handler != kDefault &&
-      !is_fault) {
-    return;
+  if (!is_fault(signal, info)) {
+    // A host that we could not hide from may call us as "the previous handler". The default that it
+    // would have found does not end the process then.
+    const uintptr_t handler = action_of(signal).handler;
+    if (handler != address(on_fatal) && handler != kDefault) return;
+    if (sys::pid() == 1) return after_fork();
   }
-  if (CriticalSection::at(arch::stack_pointer_of(interrupted)) == nullptr) {
-    const bool is_own_doing = is_fault || signal == SIGABRT || signal == SIGPIPE;
-    process_dies(signal, is_own_doing);
+  const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
+  if (CriticalSection::at(stack_pointer) == nullptr) {
+    if (!Registry::is_borrowed_memory()) tell_sessions(signal, info, &interrupted, kDefault);
+    const bool is_own_doing = is_fault(signal, info) || signal == SIGABRT || signal == SIGPIPE;
+    process_dies(signal, is_own_doing, stack_pointer);
   }
   // It arrives again as we return, with the program's registers and its own details, for the core.
   const sys::SignalAction by_default = {};
   sys::sigaction(signal, &by_default, nullptr);
-  if (sys::call(SYS_rt_tgsigqueueinfo, sys::pid(), sys::tid(), signal, info) != 0) {
+  if (sys::pid() == 1) {
+    arch::repeat_trap(signal, interrupted);
+  } else if (sys::call(SYS_rt_tgsigqueueinfo, sys::pid(), sys::tid(), signal, info) != 0) {
     sys::call(SYS_tgkill, sys::pid(), sys::tid(), signal);
   }
   interrupted.uc_sigmask.__val[0] &= ~signal_bit(signal);
@@ -97,67 +151,76 @@ void on_toggle(int signal, siginfo_t* /*info*/, void* /*context*/) {
 
 bool ends_unseen(int signal) { return signal == SIGABRT && host.abort != 0; }
 
-// Whether abort() has raised the signal. It is then among the callers, a few small frames up.
+// Whether abort() has raised the signal.
 bool is_in_abort(const ucontext_t& interrupted) {
   constexpr uintptr_t kAbortBytes = 512;
-  constexpr uintptr_t kFramesBytes = 512;
-  const uintptr_t first = round_up(arch::stack_pointer_of(interrupted), sizeof(uintptr_t));
-  const uintptr_t last = first + kFramesBytes;
-  const uintptr_t end = sys::is_readable(last) ? last : round_down(last, arch::kPageBytes);
-  for (uintptr_t word = first; word < end; word += sizeof word) {
-    if (load<uintptr_t>(word) - host.abort - 1 < kAbortBytes) return true;
-  }
-  return false;
+  return is_called_from(host.abort, kAbortBytes, arch::stack_pointer_of(interrupted));
 }
 
-// For handlers after which the default comes back unseen: the kernel restores it for SA_RESETHAND,
-// and abort() does once the handler has returned.
+// For the handlers of watched signals, and those after which the default comes back unseen: the
+// kernel restores it for SA_RESETHAND, and abort() does once the handler has returned.
 void on_relayed(int signal, siginfo_t* info, void* context) {
-  const Disposition programs = relayed[signal];
-  if ((programs.flags & SA_RESETHAND) != 0) changed(signal);
-  const auto handler = reinterpret_cast<Handler>(programs.handler);
-  if (!ends_unseen(signal) || !is_in_abort(*static_cast<ucontext_t*>(context))) {
-    return handler(signal, info, context);
+  if (is_rescued(signal, info)) return;
+  const uintptr_t programs_handler = relayed[signal].handler;
+  const uint64_t flags = relayed[signal].flags;
+  const auto* interrupted = static_cast<ucontext_t*>(context);
+  tell_sessions(signal, info, interrupted, programs_handler);
+  if ((flags & SA_RESETHAND) != 0) {
+    changed(signal);
+    // The kernel has left our flags beside the default.
+    hidden[signal].flags = flags;
   }
+  const auto handler = reinterpret_cast<Handler>(programs_handler);
+  // As a tail call, this leaves the handler the backtrace that it would have had.
+  if (!ends_unseen(signal) || !is_in_abort(*interrupted)) return handler(signal, info, context);
   // This frame hides the kernel's, by which the call stack would know a handler.
   handle_event({EventKind::kLanding, {address_of(__builtin_dwarf_cfa()), true, true}});
   handler(signal, info, context);
   process_may_abort();
 }
 
-bool is_ours(uintptr_t handler) {
-  return handler == address(on_fatal) || handler == address(on_toggle);
-}
-
-void guard_one(int signal) {
-  sys::SignalAction action = action_of(signal);
-  const bool is_toggle = (toggles & signal_bit(signal)) != 0;
-  if (action.handler == kIgnore && !is_toggle) return;
-  if (action.handler == address(on_relayed)) return;
-  if (action.handler == kDefault || action.handler == kIgnore || is_ours(action.handler)) {
-    action = {address(is_toggle ? on_toggle : on_fatal),
-              SA_SIGINFO | SA_ONSTACK | SA_RESTART | sys::SignalAction::kHasRestorer,
-              reinterpret_cast<uintptr_t>(ftrace_signal_restorer), ~signal_bit(SIGBUS)};
-  } else if (ends_unseen(signal) || (action.flags & SA_RESETHAND) != 0) {
-    relayed[signal] = {action.handler, action.flags};
+// Gives the kernel the program's own action, or ours in its place if the signal is among `wanted`.
+[[gnu::noinline]] void install(int signal, sys::SignalSet wanted) {
+  const sys::SignalAction actual = action_of(signal);
+  sys::SignalAction own = actual;
+  as_program_sees(signal, own);
+  sys::SignalAction action = own;
+  const sys::SignalSet bit = signal_bit(signal) & wanted;
+  const bool is_toggle = (toggles & bit) != 0;
+  if (own.handler == kDefault || own.handler == kIgnore) {
+    if (is_toggle || (bit != 0 && own.handler == kDefault)) {
+      action = {address(is_toggle ? on_toggle : on_fatal),
+                SA_SIGINFO | SA_ONSTACK | SA_RESTART | sys::SignalAction::kHasRestorer,
+                reinterpret_cast<uintptr_t>(ftrace_signal_restorer), ~signal_bit(SIGBUS)};
+    }
+  } else if ((watched & bit) != 0 ||
+             (bit != 0 && (ends_unseen(signal) || (own.flags & SA_RESETHAND) != 0))) {
     action.handler = address(on_relayed);
-  } else {
-    return;
+    action.flags |= SA_SIGINFO;
   }
+  if (action.handler == actual.handler) return;
+  (own.handler == kDefault || own.handler == kIgnore ? hidden : relayed)[signal] = own;
   sys::sigaction(signal, &action, nullptr);
 }
 
-void release_one(int signal) {
-  sys::SignalAction action = action_of(signal);
-  const uintptr_t programs = as_program_sees(signal, action.handler);
-  if (programs == action.handler) return;
-  action.handler = programs;
-  if (programs == kHiddenDefault) action = {};
-  sys::sigaction(signal, &action, nullptr);
+void install_each(sys::SignalSet signals, sys::SignalSet wanted) {
+  for (int signal = 1; signal <= kLastSignal; signal++) {
+    if ((signals & signal_bit(signal)) != 0) install(signal, wanted);
+  }
 }
 
-bool is_guarded(int signal) {
-  return signal >= 1 && signal <= kLastSignal && (guarded & signal_bit(signal)) != 0;
+void guard(sys::SignalSet wanted, sys::SignalSet other_changes) {
+  install_each((guarded.exchange(wanted) ^ wanted) | other_changes, wanted);
+}
+
+// A detach cannot reach into the other threads, so theirs go when they next ask about them.
+void withdraw_signal_stack() {
+  stack_t current = {};
+  sys::call(SYS_sigaltstack, nullptr, &current);
+  if (this_thread == &no_thread || current.ss_sp != this_thread->signal_stack.ss_sp) return;
+  const stack_t none = {nullptr, SS_DISABLE, 0};
+  sys::call(SYS_sigaltstack, &none, nullptr);
+  SignalStack::changes++;
 }
 
 }  // namespace
@@ -165,28 +228,62 @@ bool is_guarded(int signal) {
 void follow_sessions() {
   sys::SignalSet wanted = 0;
   sys::SignalSet wanted_toggles = 0;
+  sys::SignalSet to_watch = 0;
   for (const SessionRef& session : Sessions(Sessions::kClosingToo)) {
-    // The kernel drops the signals that process 1 has no handler for, but for its faults.
-    wanted = sys::pid() == 1 ? kFaults : kFatal;
+    wanted = fatal_signals();
     const int toggle = session->options().toggle_signal;
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
+    if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
   }
-  wanted |= wanted_toggles;
-  const sys::SignalSet changes =
-      (guarded.exchange(wanted) ^ wanted) | (toggles.exchange(wanted_toggles) ^ wanted_toggles);
-  for (int signal = 1; signal <= kLastSignal; signal++) {
-    if ((changes & signal_bit(signal)) == 0) continue;
-    is_guarded(signal) ? guard_one(signal) : release_one(signal);
+  guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |
+                                     (watched.exchange(to_watch) ^ to_watch));
+  if (wanted == 0) withdraw_signal_stack();
+}
+
+void as_program_sees(int signal, sys::SignalAction& action) {
+  if (action.handler == address(on_relayed)) {
+    action = relayed[signal];
+  } else if (action.handler == address(on_fatal) || action.handler == address(on_toggle)) {
+    action = hidden[signal];
   }
 }
 
-uintptr_t as_program_sees(int signal, uintptr_t actual) {
-  if (is_ours(actual)) return kHiddenDefault;
-  return actual == address(on_relayed) ? relayed[signal].handler : actual;
-}
-
+// A child of vfork has dispositions of its own, but our notes on them are its parent's.
 void changed(int signal) {
-  if (is_guarded(signal)) guard_one(signal);
+  if (signal < 1 || signal > kLastSignal || (guarded & signal_bit(signal)) == 0) return;
+  if (Registry::is_borrowed_memory()) return;
+  if (signal == latest.signal.number &&
+      latest.signal.is_handled_at(address_of(__builtin_frame_address(0)))) {
+    latest.has_stood_down = action_of(signal).handler != latest.handler;
+  }
+  install(signal, guarded);
+}
+
+void after_fork() {
+  if (guarded == 0) return;
+  const sys::SignalSet wanted = fatal_signals() | toggles;
+  Registry::is_borrowed_memory() ? install_each(guarded & ~wanted, 0) : guard(wanted, 0);
+}
+
+void before_exec() {
+  for (int signal = 1; toggles != 0 && signal <= kLastSignal; signal++) {
+    if ((toggles & signal_bit(signal)) != 0 && hidden[signal].handler == kIgnore)
+      install(signal, 0);
+  }
+}
+
+void after_failed_exec() {
+  if (toggles != 0 && !Registry::is_borrowed_memory()) install_each(toggles, guarded);
+}
+
+void abort_goes_on() {
+  if (watched == 0 || latest.signal.number != SIGABRT) return;
+  CrashSignal crash = latest.signal;
+  crash.is_fatal = crash.repeats = true;
+  const uintptr_t here = address_of(__builtin_frame_address(0));
+  handle_event({.kind = EventKind::kCrashSignal,
+                .at = {here, true, false, here},
+                .payload = bytes_of(crash)});
 }
 
 void after_sigaltstack(bool has_changed, stack_t* old) {
@@ -194,6 +291,7 @@ void after_sigaltstack(bool has_changed, stack_t* old) {
   if (this_thread == &no_thread) return;
   const stack_t ours = this_thread->signal_stack;
   if (old != nullptr && old->ss_sp == ours.ss_sp) *old = {nullptr, SS_DISABLE, 0};
+  if (!Registry::has_sessions()) return withdraw_signal_stack();
   if (has_changed) provide_signal_stack();
 }
 

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <csignal>
-#include <cstdint>
+
+#include "ftrace/base/system.h"
 
 namespace ftrace::signals {
 
@@ -11,14 +12,21 @@ namespace ftrace::signals {
 // It is the Controller's observer.
 void follow_sessions();
 
-// For the host, around the program's own calls. They do nothing without a session.
+// For the host, around the program's own calls. Only the last has work to do without a session.
 
-// Stands for SIG_DFL where the flags and the mask that came with it are ours too.
-inline constexpr uintptr_t kHiddenDefault = UINTPTR_MAX - 1;
-
-// The handler that the program would have found in place of `actual`. Call it before changed().
-uintptr_t as_program_sees(int signal, uintptr_t actual);
+// Turns what the kernel has reported into what the program would have found. Call it before
+// changed().
+void as_program_sees(int signal, sys::SignalAction& action);
 void changed(int signal);
+
+// Call it in the child, which may have become process 1 or ceased to be that. It takes no lock.
+void after_fork();
+// An exec keeps a signal ignored, but only if the kernel knows that it is.
+void before_exec();
+void after_failed_exec();
+
+// The program's handler of SIGABRT has returned, but to abort(), which will now end the process.
+void abort_goes_on();
 
 // `old` may be null.
 void after_sigaltstack(bool has_changed, stack_t* old);

@@ -7,6 +7,7 @@
 #include "ftrace/control/attach.h"
 #include "ftrace/control/command_line.h"
 #include "ftrace/control/flags.h"
+#include "ftrace/control/process_strings.h"
 #include "ftrace/control/request.h"
 #include "ftrace/control/services.h"
 #include "ftrace/control/signals.h"
@@ -93,12 +94,20 @@ void start_runtime(const Launch& launch, ModuleLink* executable) {
   if (executable != nullptr) Controller::link_module(*executable);
   const std::span<char* const> arguments = before_double_dash(launch.arguments);
   char** variable = find_variable(launch.environment);
+  save_command(launch.argv);
   if (launch.is_secure) {
     remove_variable(launch.environment);
   } else if (has_runtime_flag(arguments, host.has_strace)) {
-    run_session_work([&] { obey_command_line(arguments); });
+    run_session_work([&] {
+      obey_command_line(arguments);
+      close_gaps(launch.argv, arguments, launch.environment);
+    });
   } else if (variable != nullptr && !flags_in_variable(*variable).empty()) {
-    run_session_work([&] { obey_variable(variable); });
+    run_session_work([&] {
+      const char* const given = *variable;
+      obey_variable(variable);
+      if (*variable != given) close_gaps(launch.argv, {}, launch.environment);
+    });
   }
   if (Registry::has_sessions()) adopt_calling_thread();
   publish_control_block();

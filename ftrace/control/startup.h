@@ -9,7 +9,8 @@
 namespace ftrace {
 
 struct Launch {
-  std::span<char* const> arguments;  // after the program's name
+  std::span<char*> argv;             // The kernel's vector, or nothing if the runtime came late.
+  std::span<char* const> arguments;  // The part of it that may hold the runtime's flags.
   char** environment;
   bool is_secure;  // a set-uid, set-gid or file-capability run
 };

@@ -72,6 +72,7 @@ enum class Ending : uint32_t {
   kSignal = 2,    // `status` is the signal
   kExec = 3,      // replaced by another program
   kDetached = 4,  // tracing ended while the program went on
+  kSnapshot = 5,  // it was running when this copy was made
 };
 
 inline constexpr int32_t kUnknownStatus = -1;
@@ -133,8 +134,12 @@ struct TallyEntry {
 inline constexpr uint32_t kLiveBlock = 1;
 // The stream has wait records, so time that they do not cover was spent running.
 inline constexpr uint32_t kMeasuresWaits = 2;
-// For the writers alone: this block of a ring is to be appended before it is used again.
+// The rest are for the writers alone. This block of a ring is to be appended before it is reused.
 inline constexpr uint32_t kKeptBlock = 4;
+// It is in the same ring as the block before it in the file.
+inline constexpr uint32_t kContinuesRing = 8;
+// It is an earlier block of a watched call, which has yet to prove slow.
+inline constexpr uint32_t kHeldBlock = 16;
 
 // A piece of one thread's events. A stream is its blocks in order of `sequence`. Where a live block
 // and another have the same stream and sequence, they hold the same events and the live one counts.
@@ -187,7 +192,8 @@ enum class Control : uint16_t {
   // u16 length and the name; then to the record's end, arguments: a MarkerArgument byte and a
   // 64-bit value, or for kString a u16 length and the bytes. A zero byte pads. Text is raw.
   kMarker = 6,
-  kWait = 7,  // See wait_record.h.
+  kWait = 7,    // See wait_record.h.
+  kSignal = 8,  // As kMarker, with a name that describes a signal which reports a crash.
 };
 
 constexpr uint16_t control_event(Control kind) { return static_cast<uint16_t>(kind) << 2; }

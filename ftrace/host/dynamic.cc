@@ -4,10 +4,12 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "ftrace/base/host.h"
 #include "ftrace/control/startup.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/libc_start.h"
+#include "ftrace/host/rebind.h"
 
 namespace ftrace {
 namespace {
@@ -20,6 +22,7 @@ void preinit(int argc, char** argv, char** environment) {
   // Now, because dlsym is not safe where these are called: in signal handlers and after vfork.
   for (size_t index = 0; index < glibc::kInterposed; index++) glibc::real_function(index);
   glibc::connect();
+  host.library_read = glibc::rebind_library;
   start_executable({argv + 1, static_cast<size_t>(argc > 0 ? argc - 1 : 0)}, argv, environment);
 }
 

@@ -37,7 +37,10 @@ void start_executable(std::span<char* const> arguments, char** argv, char** envi
       describe_this_module(reinterpret_cast<char*>(auxiliary_value(environment, AT_EXECFN)), true);
   host.vdso = reinterpret_cast<Elf64_Ehdr*>(auxiliary_value(environment, AT_SYSINFO_EHDR));
   host.main_stack_top = address_of(argv - 1);
-  start_runtime({arguments, environment, auxiliary_value(environment, AT_SECURE) != 0}, &link);
+  char** end = argv;
+  while (*end != nullptr) end++;
+  start_runtime({{argv, end}, arguments, environment, auxiliary_value(environment, AT_SECURE) != 0},
+                &link);
 }
 
 void cover_flags(char** argv, size_t flags) {

@@ -27,7 +27,19 @@ void ftrace_mini_exit(int status) { process_exits(status); }
 
 void ftrace_mini_thread_exit() { thread_ends(); }
 
-void ftrace_mini_before_exec() { process_may_exec(); }
+void ftrace_mini_before_exec() {
+  process_may_exec();
+  signals::before_exec();
+}
+
+void ftrace_mini_after_exec() {
+  signals::after_failed_exec();
+  exec_has_failed();
+}
+
+void ftrace_mini_abort_goes_on() { signals::abort_goes_on(); }
+
+void ftrace_mini_after_fork() { signals::after_fork(); }
 
 void ftrace_mini_before_vfork() { before_vfork(address_of(__builtin_frame_address(0))); }
 
@@ -35,8 +47,7 @@ long ftrace_mini_sigaction(int signal, const void* action, void* old_action) {
   auto* old = static_cast<sys::SignalAction*>(old_action);
   const long result = sys::sigaction(signal, static_cast<const sys::SignalAction*>(action), old);
   if (result != 0) return result;
-  if (old != nullptr) old->handler = signals::as_program_sees(signal, old->handler);
-  if (old != nullptr && old->handler == signals::kHiddenDefault) *old = {};
+  if (old != nullptr) signals::as_program_sees(signal, *old);
   if (action != nullptr) signals::changed(signal);
   return 0;
 }

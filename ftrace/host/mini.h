@@ -1,8 +1,8 @@
 // The seam between the mini libc and the runtime: the calls that crt and libc owe it.
 //
 // With tracing off each costs a test of one variable, plus the system call that it stands for.
-// fork needs no call: the runtime notices a new process by itself. A thread's stack must lie
-// directly below its thread pointer and TLS, in the same mapping, as under glibc.
+// The runtime also notices a new process by itself, at its first traced call. A thread's stack must
+// lie directly below its thread pointer and TLS, in the same mapping, as under glibc.
 #pragma once
 
 #include <stddef.h>
@@ -10,8 +10,8 @@
 extern "C" {
 
 // Call once the main thread's TLS is set up, before any constructor. Takes the runtime's flags out
-// of *argv, which it may move, and returns the new argc. `envp` is the kernel's vector, with the
-// auxiliary vector after it. `errno_location` must have no sleds.
+// of *argv, which it may move, as it may the strings, and returns the new argc. `envp` is the
+// kernel's vector, with the auxiliary vector after it. `errno_location` must have no sleds.
 int ftrace_mini_start(int argc, char*** argv, char** envp, int* (*errno_location)());
 
 // Call directly before the exit_group system call.
@@ -20,8 +20,15 @@ void ftrace_mini_exit(int status);
 // Call on a thread that is ending, after its destructors. It may still run traced code afterwards.
 void ftrace_mini_thread_exit();
 
-// Call directly before the execve and execveat system calls.
+// Call directly before the execve and execveat system calls, and after one that has failed.
 void ftrace_mini_before_exec();
+void ftrace_mini_after_exec();
+
+// Call from abort(), once the first SIGABRT has failed to end the process.
+void ftrace_mini_abort_goes_on();
+
+// Call in the child of fork.
+void ftrace_mini_after_fork();
 
 // Call from vfork, before the system call.
 void ftrace_mini_before_vfork();

@@ -1,6 +1,8 @@
 // The host for a static executable on glibc. The flags leave argv before there is TLS, or in a
 // static PIE even relocation, and tracing starts later, before the constructors.
 
+#include <cerrno>
+
 #include "ftrace/control/startup.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
@@ -18,6 +20,12 @@ void preinit(int /*argc*/, char** argv, char** environment) {
   glibc::connect();
   char** original = argv - flag_count;
   start_executable({original, flag_count}, original, environment);
+  if (argv[0] != nullptr) {
+    // The strings may have moved since the libc took the name from them.
+    program_invocation_short_name =
+        argv[0] + (program_invocation_short_name - program_invocation_name);
+    program_invocation_name = argv[0];
+  }
   program_is_loaded();
   cover_flags(original, flag_count);
 }

@@ -25,7 +25,8 @@ inline ModuleLink describe_this_module(const char* name, bool is_executable) {
           .xray = {__start_xray_instr_map, __stop_xray_instr_map},
           .marks = {__start_ftrace_marks, __stop_ftrace_marks},
           .next = nullptr,
-          .module = nullptr};
+          .module = nullptr,
+          .has_own_libc = 0};
 }
 
 }  // namespace ftrace

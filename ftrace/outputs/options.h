@@ -43,6 +43,7 @@ struct Options {
   uint64_t ring_size() const {
     return keeps_slow_only() ? 0 : ring_bytes == 0 && meanwhile ? kMeanwhileRing : ring_bytes;
   }
+  bool keeps_only_the_latest() const { return last_calls != 0 || ring_size() != 0; }
   bool measures_waits() const {
     return (stats || !record_path.empty()) && !ignores_waits && clock != ClockChoice::kNone;
   }

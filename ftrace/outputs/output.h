@@ -30,7 +30,7 @@ struct Call {
   std::string_view values = {};
 };
 
-// A marker or a system call.
+// A marker, a system call or a signal.
 struct Note {
   EventKind kind;
   Frames open;
@@ -46,14 +46,15 @@ struct Wait {
   uint64_t ticks;
 };
 
-// How a trace ends, or may be about to.
+// How a trace ends, or may be about to. kUnknown takes back an ending that has come to nothing.
 struct Ending {
   recording::Ending how;
   int status = 0;
-  bool is_final = true;       // False before an exec or an abort, which may come to nothing.
-  bool is_crash = false;      // By a signal, or by a sanitizer's report.
-  bool is_own_doing = false;  // The calling thread brought the crash about.
-  uint64_t missed_calls = 0;  // Calls that reached no output, since the last Ending.
+  bool is_final = true;         // False before an exec or an abort, which may come to nothing.
+  bool is_crash = false;        // By a signal, or by a sanitizer's report.
+  bool is_own_doing = false;    // The calling thread brought the crash about.
+  uintptr_t stack_pointer = 0;  // The calling thread's, in the program.
+  uint64_t missed_calls = 0;    // Calls that reached no output, since the last Ending.
 };
 
 // Only its own thread calls these, with its ReentryGuard held.
@@ -75,6 +76,8 @@ class OutputWriter {
   void leave(const Call& /*call*/, bool /*has_returned*/) {}
   void note(const Note& /*note*/) {}
   void wait(const Wait& /*wait*/) {}
+  // The thread's Crash has a new signal. The program's handler, if it has one, has yet to run.
+  void crash_begins(const Note& /*note*/) {}
   void recover() {}
   void thread_ends() {}
   // Tracing was off from `paused_at` until now, and the open calls are about to be forgotten.

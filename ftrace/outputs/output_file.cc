@@ -90,13 +90,21 @@ long OutputFile::open(std::string_view path, int flags) {
   close();
   *store_text(path_, head(path, sizeof path_ - 1)) = '\0';
   flags_ = flags & ~(O_CREAT | O_TRUNC);
-  long fd = open_high(path_, flags);
+  long fd = (flags & O_CREAT) != 0 ? open_high(path_, flags | O_EXCL) : -EEXIST;
+  is_new_ = fd >= 0;
+  if (!is_new_) fd = open_high(path_, flags);
   // As a shell's redirection would, wait for a FIFO's reader.
   while (fd == -ENXIO && (flags & O_CREAT) != 0 && is_fifo(path_) && !is_asked_to_stop()) {
     poll_for_writing(-1, 10);
     fd = open_high(path_, flags);
   }
   return take(fd, State::kOwned);
+}
+
+void OutputFile::discard_if_new() const {
+  if (is_open() && is_new_ && sys::call(SYS_flock, fd_.load(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK) {
+    sys::call(SYS_unlinkat, AT_FDCWD, path_, 0);
+  }
 }
 
 long OutputFile::duplicate(int fd) {
@@ -132,6 +140,7 @@ void OutputFile::close() {
   const Lock::Held held(lock_);
   if (state_ == State::kOwned && is_same_file(fd_)) sys::close(fd_);
   state_ = State::kClosed;
+  is_new_ = false;
   path_[0] = '\0';
 }
 

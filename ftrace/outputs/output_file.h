@@ -39,6 +39,8 @@ class OutputFile {
   // Holds nothing open, and writes to `fd` for as long as it is the same file.
   long borrow(int fd);
   void close();
+  // Removes the file, if open() has made it and no other process has taken it up.
+  void discard_if_new() const;
 
   bool is_open() const { return state_ != State::kClosed; }
   bool is_regular() const { return kind_ == Kind::kRegular; }
@@ -79,6 +81,7 @@ class OutputFile {
   Lock lock_;
   State state_ = State::kClosed;
   Kind kind_ = Kind::kDevice;
+  bool is_new_ = false;
   bool lacks_nowait_ = false;
   bool has_given_up_ = false;
   bool ends_mid_line_ = false;

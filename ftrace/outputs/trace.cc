@@ -1,6 +1,7 @@
 #include "ftrace/outputs/trace.h"
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/outputs/run_mark.h"
 
 namespace ftrace {
 namespace {
@@ -16,6 +17,12 @@ void Trace::expand_path(std::string_view pattern, Text& path) const {
     pattern = tail(pattern, at + kProcessId.size());
   }
   path << pattern;
+}
+
+Existing Trace::existing_in(OutputFile& file) {
+  const bool continues =
+      may_continue_run && existing != Existing::kJoin && continue_run(file, clock);
+  return continues ? Existing::kJoin : existing;
 }
 
 bool is_per_process(std::string_view pattern) {

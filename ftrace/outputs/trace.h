@@ -6,6 +6,7 @@
 
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/clock.h"
+#include "ftrace/calls/crash.h"
 #include "ftrace/calls/reentry_guard.h"
 #include "ftrace/calls/wait_meter.h"
 #include "ftrace/include/ftrace.h"
@@ -22,6 +23,7 @@ enum class Existing {
   kReplace,
   kJoinIfInUse,  // Otherwise replace. We may be a descendant that was not told that it is one.
   kJoin,
+  kJoinOwnRun,  // Otherwise replace. The name has our process id, which may have been another's.
 };
 
 struct UserHandler {
@@ -51,6 +53,7 @@ struct ThreadCalls {
   uint32_t tid = 0;
   bool is_vfork_child = false;
   bool has_ended = false;
+  Crash crash;
 };
 
 // Only `state` changes once threads can see the trace.
@@ -74,11 +77,15 @@ struct Trace {
   // can be opened again after the program has changed directory.
   void expand_path(std::string_view pattern, Text& path) const;
 
+  // What to do with what this file holds. It may move the clock to the file's time line.
+  Existing existing_in(OutputFile& file);
+
   TraceState state = {};
   Clock clock = {};
   Existing existing = Existing::kReplace;
-  std::string_view flags;      // Each is ended by a NUL.
-  std::string_view directory;  // Where relative paths start.
+  bool may_continue_run = false;  // The files may be from before an exec that we were not told of.
+  std::string_view flags;         // Each is ended by a NUL.
+  std::string_view directory;     // Where relative paths start.
   Selection selection;
   ProbeTable probes;
   Arena identities = {};

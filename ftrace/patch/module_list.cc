@@ -1,6 +1,7 @@
 #include "ftrace/patch/module_list.h"
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/format/recording.h"
 #include "ftrace/patch/discover.h"
 #include "ftrace/patch/thunk_block.h"
@@ -14,8 +15,9 @@ void describe_faults(const Module& module, const Discovery& found, const Text& p
   const Escaped path = {module.path};
   if (!problem.empty()) {
     out << path << " " << problem.view()
-        << (module.functions.empty() ? ", so no sleds can be found in it\n"
-                                     : "; its functions are named by their offsets\n");
+        << (module.functions.empty()
+                ? ", so no sleds can be found in it\n"
+                : "; its functions are named by their offsets, unless it exports them\n");
   } else if (found.corrupt_symbols != 0) {
     out << path << " has a corrupt symbol table: " << found.corrupt_symbols
         << " symbols are left out\n";
@@ -36,7 +38,27 @@ void move_to(Module& module, const Image& image) {
   module.image = image;
 }
 
+// Its link lies in its own memory, so it has gone only if that link has.
+bool is_mapped(const Module* module) {
+  const ModuleLink* link = module->link;
+  return link != nullptr &&
+         sys::may_hold(address_of(link) + offsetof(ModuleLink, module), load<uint32_t>(&module));
+}
+
 }  // namespace
+
+const Function* ModuleList::function_around(uintptr_t address) {
+  for (const Module* module = std::atomic_ref(known_).load(); module != nullptr;
+       module = module->next) {
+    const auto after =
+        std::partition_point(module->functions.begin(), module->functions.end(),
+                             [&](const Function* f) { return f->address <= address; });
+    if (after == module->functions.begin()) continue;
+    const Function* function = after[-1];
+    if (address - function->address < function->code_bytes && is_mapped(module)) return function;
+  }
+  return nullptr;
+}
 
 void ModuleList::link(ModuleLink& link) {
   link.next = nullptr;
@@ -57,21 +79,23 @@ void ModuleList::update(Text& problem) {
   for (ModuleLink* link = follow(links_); link != nullptr; link = follow(link->next)) {
     if (link->module != nullptr) continue;
     link->module = read(*link, problem);
-    if (link->module != nullptr) link->module->link = link;
+    if (link->module == nullptr) continue;
+    link->module->link = link;
+    if (host.library_read != nullptr && link->is_executable == 0) {
+      const bool has_own_libc =
+          link->bytes > offsetof(ModuleLink, has_own_libc) && link->has_own_libc != 0;
+      host.library_read(link->header, has_own_libc);
+    }
   }
 }
 
 // A library also leaves the list when the process exits, and other threads may still be running its
-// code then. Its link lies in its own memory, so it has gone only if that link has.
+// code then.
 void ModuleList::retire_unloaded() {
   for (Module* module = known_; module != nullptr; module = module->next) module->is_listed = false;
   for_each([](Module& module) { module.is_listed = true; });
   for (Module* module = known_; module != nullptr; module = module->next) {
-    if (module->is_listed || module->link == nullptr ||
-        sys::may_hold(address_of(module->link) + offsetof(ModuleLink, module),
-                      load<uint32_t>(&module))) {
-      continue;
-    }
+    if (module->is_listed || module->link == nullptr || is_mapped(module)) continue;
     module->link = nullptr;
     free_thunks(*module);
   }
@@ -103,7 +127,7 @@ Module* ModuleList::read(const ModuleLink& link, Text& problem) {
   module->path = path;
   module->build_id = keep(image.build_id());
   module->identity = files.identity();
-  module->may_load_libraries = files.imports("dlopen");
+  module->may_load_libraries = files.imports("dlopen") || files.imports("dlmopen");
   SymbolTable symbols;
   Message symbols_problem;
   files.read_symbols(symbols, symbols_problem);
@@ -115,7 +139,8 @@ Module* ModuleList::read(const ModuleLink& link, Text& problem) {
     problem.clear() << head(warning.view(), warning.view().find('\n'));
   }
   module->next = known_;
-  return known_ = module;
+  std::atomic_ref(known_).store(module);
+  return module;
 }
 
 }  // namespace ftrace

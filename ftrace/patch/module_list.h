@@ -19,6 +19,9 @@ class ModuleList {
   void link(ModuleLink& link);
   void unlink(ModuleLink& link);
 
+  // The function whose code holds this address, or null. It needs no lock.
+  const Function* function_around(uintptr_t address);
+
   // Only one thread at a time may use the rest.
 
   // Reads the modules that are new, and frees the thunks of those that have been unloaded. If

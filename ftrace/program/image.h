@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "ftrace/base/segments.h"
+#include "ftrace/program/elf_file.h"
 
 namespace ftrace {
 
@@ -17,6 +18,13 @@ class Image : public Segments {
 
   std::optional<std::string_view> note(std::string_view owner, uint32_t type) const;
   std::string_view build_id() const;
+
+  // An entry of the dynamic section, or 0.
+  uint64_t dynamic_value(int64_t tag) const;
+  // From where such an entry points to the end of that segment.
+  std::string_view dynamic_table(int64_t tag) const;
+  // What it imports and exports. The loader needs these, so they are there when the file is not.
+  SymbolTable dynamic_symbols() const;
 
   // Whether `file` has the same program headers and build id.
   bool was_loaded_from(std::string_view file) const;

@@ -52,7 +52,7 @@ struct Module {
   std::string_view path;
   std::string_view build_id;
   std::string_view warning;        // What was wrong with its file, for each session to tell.
-  uint64_t identity;               // Of its file, or 0 if that was not found.
+  uint64_t identity;               // As SymbolFiles gives it.
   std::span<Function*> functions;  // In order of address, and so of id.
   bool may_load_libraries;
   uint32_t

@@ -14,29 +14,20 @@ namespace {
 
 constexpr char kDebugRoot[] = "/usr/lib/debug";
 
-// Sets `path` to the file that the kernel says is mapped at the image's start. False if it will
-// not.
-bool find_mapped_path(const Image& image, Text& path) {
-  const int fd = sys::open("/proc/self/maps", O_RDONLY);
-  if (fd < 0) return false;
-  FixedText<24> start;
-  start << Hex{image.start(), 8} << "-";
-  char buffer[2 * kPathBytes];
-  std::string_view text;
-  bool found = false;
-  while (!found) {
-    const size_t kept = store_text(buffer, text) - buffer;
-    const long got = sys::call_to_the_end(SYS_read, fd, buffer + kept, sizeof buffer - kept);
-    if (got <= 0) break;
-    text = {buffer, kept + got};
-    while (!found && text.find('\n') != std::string_view::npos) {
-      const std::string_view line = take_field(text, '\n');
-      found = has_prefix(line, start.view());
-      if (found) path.clear() << tail(line, line.find('/'));
-    }
-  }
-  sys::close(fd);
-  return found;
+constexpr std::string_view kDeleted = " (deleted)";
+
+uintptr_t leading_hex(std::string_view text) {
+  uintptr_t value = 0;
+  for (const char digit : head(text, text.find('-')))
+    value = 16 * value + (digit & 15) + (digit > '9' ? 9 : 0);
+  return value;
+}
+
+// The kernel adds a note to the path of a file that has been deleted or replaced.
+bool remove_note(std::string_view& path) {
+  const bool has_note = path.ends_with(kDeleted);
+  if (has_note) path.remove_suffix(kDeleted.size());
+  return has_note;
 }
 
 }  // namespace
@@ -64,15 +55,58 @@ long MappedFile::open(const char* path) {
 SymbolFiles::SymbolFiles(const Image& image, const char* name, bool is_executable) : image_(image) {
   // This link works for a deleted program too. It leads to the loader if that was run by hand.
   if (is_executable && try_own("/proc/self/exe")) {
-    char target[kPathBytes];
-    const long size = sys::call(SYS_readlink, "/proc/self/exe", target, sizeof target);
-    path_ << (size > 0 ? std::string_view(target, size) : name);
+    char room[kPathBytes];
+    const long size = sys::call(SYS_readlink, "/proc/self/exe", room, sizeof room);
+    std::string_view target = size > 0 ? std::string_view(room, size) : name;
+    remove_note(target);
+    path_ << target;
     return;
   }
   path_ << name;
-  if (name[0] == '/' && try_own(name)) return;
-  if (find_mapped_path(image, path_) && try_own(path_.c_str())) return;
-  if (try_own(name)) path_.clear() << name;
+  // With no build id, another version of the file could pass for the one that was loaded.
+  const bool can_be_checked = !image.build_id().empty();
+  const bool names_descriptor = has_prefix(name, "/proc/") || has_prefix(name, "/dev/fd/");
+  if (name[0] == '/' && can_be_checked && !names_descriptor && try_own(name)) return;
+  if (try_mappings() || (is_deleted_ && !can_be_checked && !names_descriptor)) return;
+  if (try_own(name) && !names_descriptor) path_.clear() << name;
+}
+
+// Asks the kernel which files are mapped in the image. Any part of it may have been moved to other
+// memory since, as code is to huge pages.
+bool SymbolFiles::try_mappings() {
+  const int fd = sys::open("/proc/self/maps", O_RDONLY);
+  if (fd < 0) return false;
+  char buffer[2 * kPathBytes];
+  std::string_view text;
+  for (uintptr_t start = 0; !found_ && start < image_.end();) {
+    if (text.find('\n') == std::string_view::npos) {
+      const size_t kept = store_text(buffer, text) - buffer;
+      const long got = sys::call_to_the_end(SYS_read, fd, buffer + kept, sizeof buffer - kept);
+      if (got <= 0) break;
+      text = {buffer, kept + got};
+      continue;
+    }
+    const std::string_view line = take_field(text, '\n');
+    start = leading_hex(line);
+    std::string_view path = tail(line, line.find('/'));
+    if (start < image_.start() || start >= image_.end() || path.empty()) continue;
+    is_deleted_ = remove_note(path);
+    path_.clear() << path;
+    if (!is_deleted_ && try_own(path_.c_str())) break;
+    const long error = error_;
+    // This reaches the very file, wherever it is now, but only for an administrator.
+    FixedText<64> link;
+    try_own((link << "/proc/self/map_files/" << head(line, line.find(' '))).c_str());
+    error_ = error;
+  }
+  sys::close(fd);
+  return found_;
+}
+
+uint64_t SymbolFiles::identity() const {
+  const std::string_view id = image_.build_id();
+  if (id.empty()) return found_ ? own_.identity() : 0;
+  return hash_text(id, hash_text(path(), found_ ? own_.bytes().size() : 0));
 }
 
 bool SymbolFiles::try_own(const char* path) {
@@ -91,8 +125,11 @@ bool SymbolFiles::read_symbols(SymbolTable& table, Text& problem) {
   const ElfFault fault =
       found_ ? ElfFile(own_.bytes()).read_symbols(SHT_SYMTAB, table) : ElfFault::kNoSymbols;
   if (fault == ElfFault::kNone || find_debug_file(table)) return true;
+  table = image_.dynamic_symbols();
   if (found_) {
     problem << describe(fault);
+  } else if (is_deleted_) {
+    problem << "has been deleted or replaced since it was loaded";
   } else if (error_ != 0) {
     problem << "cannot be read for its symbol table (" << Cause{error_} << ")";
   } else {

@@ -34,15 +34,17 @@ class SymbolFiles {
 
   // Absolute, if /proc is there to tell.
   std::string_view path() const { return path_.view(); }
-  // 0 if the file was not found.
-  uint64_t identity() const { return found_ ? own_.identity() : 0; }
+  // It is the same whenever this build is loaded from this path. 0 if that cannot be told.
+  uint64_t identity() const;
   bool imports(std::string_view symbol) const;
 
-  // On failure, appends to `problem` what completes "the file ...".
+  // On failure, appends to `problem` what completes "the file ...", and gives the symbols that
+  // the loaded image exports.
   bool read_symbols(SymbolTable& table, Text& problem);
 
  private:
   bool try_own(const char* path);
+  bool try_mappings();
   bool find_debug_file(SymbolTable& table);
   bool try_debug(Text& path, const DebugLink* link, SymbolTable& table);
 
@@ -51,6 +53,7 @@ class SymbolFiles {
   MappedFile own_;
   MappedFile debug_;
   bool found_ = false;
+  bool is_deleted_ = false;
   long error_ = 0;
 };
 

@@ -275,15 +275,16 @@ void Controller::continue_in_child() {
     Registry().remove(*session);
     has_dropped = true;
   }
-  if (has_dropped) {
-    state.observer();
-    patch(nullptr);
-  }
+  state.observer();
+  if (has_dropped) patch(nullptr);
   publish(true);
 }
 
 bool Controller::is_locked() { return state.lock.is_held(); }
 bool Controller::has_handler() { return state.has_handler; }
+const Function* Controller::function_around(uintptr_t address) {
+  return state.modules.function_around(address);
+}
 void Controller::link_module(ModuleLink& link) { state.modules.link(link); }
 void Controller::unlink_module(ModuleLink& link) { state.modules.unlink(link); }
 void Controller::set_observer(void (*observer)()) { state.observer = observer; }

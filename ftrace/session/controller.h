@@ -44,9 +44,11 @@ class Controller {
   // These need no lock, and may be used from anywhere.
   static bool is_locked();
   static bool has_handler();
+  static const Function* function_around(uintptr_t address);
   static void link_module(ModuleLink& link);
   static void unlink_module(ModuleLink& link);
-  // The function runs with the lock held, whenever a session has come or gone.
+  // The function runs with the lock held, whenever a session has come or gone, and in a
+  // forked child.
   static void set_observer(void (*observer)());
 
  private:

@@ -25,7 +25,9 @@ void count_miss(const Event& event, Miss why, uint32_t slots = UINT32_MAX) {
 }
 
 void defer(Thread& thread, Event& event) {
-  if (event.kind == EventKind::kNone || thread.guard.is_by_user_handler(event)) return;
+  if (event.kind == EventKind::kNone) return;
+  const bool is_note = event.kind == EventKind::kMarker || event.kind == EventKind::kCrashSignal;
+  if (!is_note && thread.guard.is_by_user_handler(event)) return;
   for (const Clock::Kind clock : {Clock::Kind::kTsc, Clock::Kind::kMonotonic}) {
     if (Registry::is_clock_in_use(clock)) event.ticks(clock);
   }

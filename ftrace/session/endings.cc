@@ -20,8 +20,9 @@ void end_sessions(const Ending& ending) {
   for (const SessionRef& session : sessions) session->end(ending);
 }
 
-void end_process(const Ending& ending) {
+void end_process(Ending ending) {
   if (!Registry::has_sessions()) return;
+  if (ending.stack_pointer == 0) ending.stack_pointer = address_of(__builtin_frame_address(0));
   if (Registry::is_borrowed_memory()) {
     CriticalSection::run([&] {
       for (const SessionRef& session : Sessions()) session->end_vfork_child(ending);
@@ -41,10 +42,13 @@ void end_process(const Ending& ending) {
 
 void process_exits(int status) { end_process({How::kExit, status & 0xff}); }
 
-void process_dies(int signal, bool is_own_doing) {
+void process_dies(int signal, bool is_own_doing, uintptr_t interrupted_at) {
   if (!Registry::is_borrowed_memory()) OutputFile::stop_waiting_for_readers();
-  end_process(
-      {.how = How::kSignal, .status = signal, .is_crash = true, .is_own_doing = is_own_doing});
+  end_process({.how = How::kSignal,
+               .status = signal,
+               .is_crash = true,
+               .is_own_doing = is_own_doing,
+               .stack_pointer = interrupted_at});
 }
 
 void sanitizer_stops_process() {
@@ -55,6 +59,8 @@ void sanitizer_stops_process() {
 }
 
 void process_may_exec() { end_process({.how = How::kExec, .is_final = false}); }
+
+void exec_has_failed() { end_process({.how = How::kUnknown, .is_final = false}); }
 
 void process_may_abort() {
   end_process({.how = How::kSignal,

@@ -123,7 +123,16 @@ const OutputFile* Session::file_shared_with(Session& other) {
   return shared != nullptr && shared->path()[0] != '\0' ? shared : nullptr;
 }
 
+void Session::discard_new_files() {
+  outputs_.for_each(opened_, [](auto& output) {
+    if (const OutputFile* file = output.file()) file->discard_if_new();
+  });
+}
+
+// A program that names a file for the second time means to replace it.
 bool Session::begin(Text& error) {
+  static std::atomic<bool> has_begun_one;
+  trace_.may_continue_run = origin_ != Origin::kAttach && !has_begun_one.exchange(true);
   return outputs_.all_of(opened_, [&](auto& output) { return output.begin(error); });
 }
 
@@ -183,7 +192,9 @@ uint64_t Session::report_misses() {
 // A detach that comes after the process has begun to end leaves the true ending in the trace.
 void Session::end(Ending ending) {
   const Lock::Held held(ending_lock_);
-  if (are_files_closed_ || (has_ended_ && ending.how == recording::Ending::kDetached)) return;
+  const bool goes_on =
+      ending.how == recording::Ending::kDetached || ending.how == recording::Ending::kUnknown;
+  if (are_files_closed_ || (has_ended_ && goes_on)) return;
   has_ended_ |= ending.is_final;
   ending.missed_calls = report_misses();
   outputs_.for_each(opened_, [&](auto& output) { output.end(ending); });

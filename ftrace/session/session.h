@@ -64,6 +64,8 @@ class Session {
   bool open(std::string_view directory, std::string_view console, Text& error);
   // One of this session's files that `other` writes too, or null.
   const OutputFile* file_shared_with(Session& other);
+  // The session has been refused, so it removes the files that open() has made.
+  void discard_new_files();
   bool begin(Text& error);
   bool begin_in_child(Text& error);
 

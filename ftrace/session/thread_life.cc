@@ -94,6 +94,8 @@ void follow_sessions(Thread& thread) {
     if (trace->is_running()) *running++ = trace;
   }
   *running = nullptr;
+  // The end of an earlier trace may have taken it away.
+  if (running != thread.running && !thread.is_vfork_child) provide_signal_stack();
   const ThreadTrace& resident = thread.resident();
   const bool is_fast = fast.pipeline != 0 && thread.vfork_stack_pointer == 0 &&
                        thread.traces[fast.slot] == &resident && resident.is_running() &&

@@ -50,6 +50,15 @@ class ThreadTrace::Tracker final : public CallObserver {
     trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.note(note); });
   }
 
+  // A handler's stack may be anywhere, so the signal goes where the thread was interrupted.
+  void crash_signal() {
+    const uintptr_t at = arch::as_seen_by_stub(event_.at.interrupted_at);
+    stack_.settle({at, false}, *this);
+    if (!trace_.calls_.crash.note(load<CrashSignal>(event_.payload.data()), at, stack_)) return;
+    const Note note = {event_.kind, stack_.shown(), ticks_, stack_.top()->stack_bytes, {}};
+    trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.crash_begins(note); });
+  }
+
  private:
   Call top_call(bool has_values) const {
     Frame& frame = *stack_.top();
@@ -148,6 +157,9 @@ bool ThreadTrace::track(Event& event) {
       stack().settle(event.at, tracker);
       tracker.note();
       break;
+    case EventKind::kCrashSignal:
+      tracker.crash_signal();
+      break;
     case EventKind::kThreadEnd:
       stack().close_all(tracker);
       writers_.for_each(outputs_, [](auto& writer) { writer.thread_ends(); });
@@ -200,6 +212,7 @@ void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, boo
   calls_.pid = pid;
   calls_.tid = tid;
   calls_.is_vfork_child = calls_.has_ended = false;
+  calls_.crash = {};
   if (has_forked) return;
   calls_.state = {};
   stack().forget_calls();

@@ -18,7 +18,9 @@ template <class... Arguments>
 LIBC_INLINE int replace_program(long number, Arguments... arguments) {
   announce(number, arguments...);
   ftrace_mini_before_exec();
-  return to_errno(report(raw_syscall(number, (long)arguments...), number, arguments...));
+  const long result = raw_syscall(number, (long)arguments...);
+  ftrace_mini_after_exec();
+  return to_errno(report(result, number, arguments...));
 }
 
 int exec_file(const char* path, char* const* argv, char* const* envp, bool scripts) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ftrace/host/mini.h"
 #include "libc/base/hooks.h"
 #include "libc/base/lock.h"
 #include "libc/base/syscall.h"
@@ -64,6 +65,7 @@ pid_t fork() {
     if (each->prepare) each->prepare();
   }
   const long pid = __libc_single_threaded ? sys(SYS_fork) : fork_among_threads();
+  if (pid == 0) ftrace_mini_after_fork();
   for (const ForkHandlers* each = last ? earliest : nullptr; each; each = each->later) {
     if (const auto handler = pid == 0 ? each->child : each->parent) handler();
     if (each == last) break;

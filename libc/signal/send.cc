@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ftrace/host/mini.h"
 #include "libc/signal/mask.h"
 
 using namespace libc;
@@ -26,6 +27,7 @@ void abort() {
   change_mask(SIG_UNBLOCK, &abort_signal, nullptr);
   raise(SIGABRT);
   // It was ignored, or its handler returned.
+  ftrace_mini_abort_goes_on();
   signal(SIGABRT, SIG_DFL);
   set_mask(~abort_signal);
   raise(SIGABRT);

@@ -8,7 +8,7 @@ namespace ftrace::test {
 namespace {
 
 std::string program_source(const std::string& name) {
-  return source_path("test/runtime/programs/" + name);
+  return source_path(name.starts_with("test/") ? name : "test/runtime/programs/" + name);
 }
 
 // Runs a compiler once for each command, and returns its output's path.

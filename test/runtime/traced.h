@@ -14,7 +14,8 @@ namespace ftrace::test {
 inline constexpr char kCallsTree[] = "main(load(parse(token*2)) serve(handle(token)*2) finish)";
 inline constexpr char kCallsOutput[] = "sum 6\n";
 
-// The path of programs/`source` built by a driver, and by `compiler` with no driver.
+// The path of programs/`source` built by a driver, and by `compiler` with no driver. A source of
+// another suite is named from the top of the checkout.
 std::string built(const std::string& source, const Arguments& flags = {},
                   const Arguments& environment = {});
 std::string built_plainly(const std::string& compiler, const std::string& source,

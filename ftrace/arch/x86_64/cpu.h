@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 
@@ -92,6 +93,17 @@ inline void bulk_fill(char* to, int byte, size_t size) {
 
 inline uintptr_t stack_pointer_of(const ucontext_t& context) {
   return context.uc_mcontext.gregs[REG_RSP];
+}
+
+inline const greg_t& saved_instruction_of(const ucontext_t& context) {
+  return context.uc_mcontext.gregs[REG_RIP];
+}
+
+// A fault comes again when its handler returns. This makes a trap do so too.
+inline void repeat_trap(int signal, ucontext_t& context) {
+  constexpr greg_t kSystemCallBytes = 2;
+  if (signal == SIGSYS) context.uc_mcontext.gregs[REG_RIP] -= kSystemCallBytes;
+  if (signal == SIGTRAP) asm volatile("int3");
 }
 
 inline void pause() { __builtin_ia32_pause(); }

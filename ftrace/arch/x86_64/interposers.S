@@ -7,6 +7,10 @@
 
 	.text
 	.set	index, 0
+	.balign	FTRACE_INTERPOSER_BYTES
+	.globl	ftrace_interposers
+	.hidden	ftrace_interposers
+ftrace_interposers:
 
 .macro DEFINE_INTERPOSER name, prefix
 	// It is weak so that a program's own definition wins.
@@ -17,11 +21,31 @@
 	mov	$index, %r11d
 	jmp	ftrace_interposer
 	END(\prefix\name)
+	.balign	FTRACE_INTERPOSER_BYTES
+	.pushsection .rodata.ftrace_interposed_names
+	.long	\prefix\name - .
+	.popsection
 	.set	index, index + 1
 .endm
 
+	.pushsection .rodata.ftrace_interposed_names, "a"
+	.balign	4
+	.globl	ftrace_interposed_names
+	.hidden	ftrace_interposed_names
+ftrace_interposed_names:
+	.popsection
+
 #define INTERPOSER(name, kind) DEFINE_INTERPOSER name, NAME_PREFIX;
 	FTRACE_INTERPOSED(INTERPOSER)
+
+FUNCTION(ftrace_spare_interposers)
+	.rept	FTRACE_SPARE_INTERPOSERS
+	mov	$index, %r11d
+	jmp	ftrace_interposer
+	.balign	FTRACE_INTERPOSER_BYTES
+	.set	index, index + 1
+	.endr
+END(ftrace_spare_interposers)
 
 FUNCTION(ftrace_interposer)
 	.irp	register, %rax, %rdi, %rsi, %rdx, %rcx, %r8, %r9

@@ -1,6 +1,7 @@
 #include "ftrace/outputs/last/last_output.h"
 
 #include <bit>
+#include <utility>
 
 #include "ftrace/format/log_line.h"
 #include "ftrace/format/units.h"
@@ -32,8 +33,27 @@ void print_open_calls(Trace& trace, Frames open) {
 
 }  // namespace
 
+// A program may recover from many signals, so each copies only the calls since the one before.
+void LastWriter::crash_begins(const Note& /*note*/) {
+  if (saved_ == nullptr) {
+    auto* fresh = reinterpret_cast<Entry*>(sys::map(bytes()));
+    if (fresh == nullptr) return;
+    saved_ = std::exchange(entries_, fresh);
+  } else {
+    for (uint64_t i = count_ - std::min(count_ - saved_count_, mask_); i < count_; i++) {
+      saved_[i & mask_] = entries_[i & mask_];
+    }
+  }
+  store_in_order(saved_count_, count_);
+}
+
+void LastWriter::free_memory() {
+  sys::unmap(entries_, bytes());
+  sys::unmap(saved_, bytes());
+}
+
 bool LastOutput::start(LastWriter& writer, ThreadCalls& thread) {
-  writer.count_ = 0;
+  writer.count_ = writer.saved_count_ = 0;
   writer.thread_ = &thread;
   // There is at least one spare entry, which may be half written.
   writer.mask_ = std::bit_ceil(trace_.options.last_calls + 1) - 1;
@@ -46,35 +66,62 @@ bool LastOutput::start(LastWriter& writer, ThreadCalls& thread) {
 
 // The other threads are of no interest if the calling one has brought the crash about.
 void LastOutput::end(const Ending& ending) {
-  if (!ending.is_crash) return;
+  using How = recording::Ending;
+  const uint32_t tid = sys::tid();
+  const LastWriter* own = nullptr;
+  const auto has_crashed = [&](const LastWriter& writer) {
+    const ThreadCalls& thread = *writer.thread_;
+    return trace_.is_current(thread) && !thread.has_ended &&
+           thread.crash.is_under_way(thread.stack, &writer == own ? ending.stack_pointer : 0);
+  };
+  for_each_writer([&](const LastWriter& writer) {
+    if (writer.thread_->tid == tid) own = &writer;
+  });
+  const bool is_own_crash = own != nullptr && has_crashed(*own);
+  const bool leaves_handler =
+      is_own_crash && (ending.how == How::kExit || ending.how == How::kExec);
+  if (!ending.is_crash && !leaves_handler) return;
   {
     Notice notice(&trace_.console);
     notice << "process " << sys::pid();
-    if (ending.how == recording::Ending::kSignal) {
+    if (ending.how == How::kSignal) {
       const std::string_view name = signal_name(ending.status);
       notice << " dies of signal " << ending.status;
       if (!name.empty()) notice << " (SIG" << name << ")";
-    } else {
+    } else if (ending.is_crash) {
       notice << " is stopped by a sanitizer";
+    } else {
+      notice << (ending.how == How::kExit ? " exits" : " calls exec") << " in a signal's handler";
     }
   }
-  const uint32_t tid = sys::tid();
+  if (own != nullptr) print(*own, is_own_crash);
+  const bool is_own_doing =
+      ending.is_own_doing || (is_own_crash && own->thread_->crash.signal().is_fault);
   for_each_writer([&](const LastWriter& writer) {
-    if (writer.thread_->tid == tid) print(writer);
-  });
-  for_each_writer([&](const LastWriter& writer) {
-    const ThreadCalls& thread = *writer.thread_;
-    if (thread.tid != tid && !thread.has_ended && !ending.is_own_doing) print(writer);
+    if (&writer == own || writer.thread_->has_ended) return;
+    const bool is_crashing = has_crashed(writer);
+    if (is_crashing || !is_own_doing) print(writer, is_crashing);
   });
 }
 
 // Prints the calls that are open, and then the latest ones as lines of the log.
-void LastOutput::print(const LastWriter& writer) {
+void LastOutput::print(const LastWriter& writer, bool has_crashed) {
   const ThreadCalls& thread = *writer.thread_;
   Console& console = trace_.console;
+  const uint64_t saved_count = writer.saved_count_;
+  uint64_t count = writer.count_;
+  Frames open = trace_.is_current(thread) ? thread.stack.shown() : Frames();
+  if (has_crashed) {
+    Notice notice(&console);
+    thread.crash.describe(notice << "thread " << thread.tid << " got ");
+    open = thread.crash.open_calls(thread.stack);
+    if (writer.saved_ != nullptr && count != saved_count) {
+      notice << "; the calls of its handler, " << count - saved_count << " in all, are left out";
+      count = saved_count;
+    }
+  }
   Notice(&trace_.console) << "open calls of thread " << thread.tid << ", innermost first:";
-  print_open_calls(trace_, trace_.is_current(thread) ? thread.stack.shown() : Frames());
-  const uint64_t count = writer.count_;
+  print_open_calls(trace_, open);
   const uint64_t shown = std::min(count, trace_.options.last_calls);
   Notice(&trace_.console) << "last " << shown << " calls of thread " << thread.tid
                           << ", oldest first:";
@@ -83,7 +130,9 @@ void LastOutput::print(const LastWriter& writer) {
   const uint64_t scale = clock.scale(clock.ticks());
   uint64_t ticks = clock.origin().ticks;
   for (uint64_t i = count - shown; i < count; i++) {
-    const LastWriter::Entry call = writer.entries_[i & writer.mask_];
+    const LastWriter::Entry call =
+        (i < saved_count ? writer.saved_ : writer.entries_)[i & writer.mask_];
+    if (call.function == nullptr) continue;  // Its thread is moving the calls to `saved_`.
     ticks = std::max(ticks, call.ticks);
     const uint64_t ns = ticks_to_ns(ticks - clock.origin().ticks, scale);
     lines.commit(format_line(lines.room(), {"FUN", thread.pid, thread.tid, ns, call.stack_bytes,

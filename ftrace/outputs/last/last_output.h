@@ -20,7 +20,8 @@ class LastWriter : public OutputWriter {
   void enter(const Call& call, bool is_resumed) {
     if (!is_resumed) put_entry(call);
   }
-  void free_memory() { sys::unmap(entries_, bytes()); }
+  void crash_begins(const Note& note);
+  void free_memory();
 
  private:
   friend class LastOutput;
@@ -38,6 +39,9 @@ class LastWriter : public OutputWriter {
   uint64_t mask_ = 0;
   uint64_t count_ = 0;
   const ThreadCalls* thread_ = nullptr;
+  // The calls up to the latest crash signal are here, where its handler's do not overwrite them.
+  Entry* saved_ = nullptr;
+  uint64_t saved_count_ = 0;
 };
 
 class LastOutput : public Output<LastWriter> {
@@ -51,7 +55,7 @@ class LastOutput : public Output<LastWriter> {
   void end(const Ending& ending);
 
  private:
-  void print(const LastWriter& writer);
+  void print(const LastWriter& writer, bool has_crashed);
 };
 
 }  // namespace ftrace

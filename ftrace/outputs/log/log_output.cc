@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "ftrace/outputs/run_mark.h"
+
 namespace ftrace {
 namespace {
 
@@ -47,8 +49,11 @@ bool LogOutput::begin(Existing existing, Text& error) {
   is_sync_ = trace_.options.sync || out_->is_terminal();
   if (!is_own_file_) return true;
   const bool in_use = !file_.claim();
-  const bool joins = existing == Existing::kJoin || (existing == Existing::kJoinIfInUse && in_use);
+  const bool is_ours = is_of_run(file_, trace_.clock);
+  const bool joins = existing == Existing::kJoin || (existing != Existing::kReplace && in_use) ||
+                     (existing == Existing::kJoinOwnRun && is_ours);
   const long result = joins ? 0 : sys::truncate(file_.descriptor(), 0);
+  if (!joins || (!in_use && !is_ours)) mark_run(file_, trace_.clock);
   file_.share();
   return check_opened(result, trace_.options.log_path, error);
 }
@@ -57,7 +62,7 @@ bool LogOutput::begin(Existing existing, Text& error) {
 bool LogOutput::begin_in_child(Text& error) {
   lost_ = unnoted_ = 0;
   return !is_per_process(trace_.options.log_path) ||
-         (open(error) && begin(Existing::kReplace, error));
+         (open(error) && begin(Existing::kJoinOwnRun, error));
 }
 
 void LogOutput::flush() {
@@ -68,6 +73,7 @@ void LogOutput::flush() {
 // Once the process is ending, the calling thread writes each line at once. The others are about to
 // be killed, so they write no more: a line that one was writing would be torn.
 void LogOutput::end(const Ending& ending) {
+  if (ending.how == recording::Ending::kExec && is_own_file_) mark_exec(file_);
   const uint32_t tid = sys::tid();
   const OutputFile::Writing writing(*out_);
   is_sync_ |= ending.is_final;

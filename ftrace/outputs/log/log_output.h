@@ -22,7 +22,9 @@ class LogOutput : public Output<LogWriter> {
   const OutputFile* file() const { return out_; }
 
   bool open(Text& error);
-  bool begin(Text& error) { return begin(trace_.existing, error); }
+  bool begin(Text& error) {
+    return begin(is_own_file_ ? trace_.existing_in(file_) : trace_.existing, error);
+  }
   bool begin_in_child(Text& error);
   bool start(LogWriter& writer, ThreadCalls& thread) {
     return writer.start(*this, thread, enlist(writer));

@@ -51,10 +51,11 @@ void EventEncoder::unwind(uint64_t ticks, uint32_t calls) {
   control(Control::kUnwind, bytes_of(calls));
 }
 
-void EventEncoder::marker(uint64_t ticks, uint32_t stack_bytes, std::string_view payload) {
+void EventEncoder::marker(Control kind, uint64_t ticks, uint32_t stack_bytes,
+                          std::string_view payload) {
   reach(ticks, 0);
   control(Control::kStackBytes, bytes_of(uint64_t{stack_bytes}));
-  control(Control::kMarker, payload);
+  control(kind, payload);
 }
 
 void EventEncoder::wait(uint64_t ticks, const WaitRecord& record) {

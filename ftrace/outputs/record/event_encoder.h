@@ -63,7 +63,8 @@ class EventEncoder {
   void resume(const Frame& frame);
   void exit(uint64_t ticks);
   void unwind(uint64_t ticks, uint32_t calls);
-  void marker(uint64_t ticks, uint32_t stack_bytes, std::string_view payload);
+  void marker(recording::Control kind, uint64_t ticks, uint32_t stack_bytes,
+              std::string_view payload);
   // It begins with an advance, even of no time.
   void wait(uint64_t ticks, const recording::WaitRecord& record);
   // Lists at most `most` of the frames.

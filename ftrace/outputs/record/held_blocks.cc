@@ -1,38 +1,86 @@
 #include "ftrace/outputs/record/held_blocks.h"
 
+#include <sys/mman.h>
+
+#include <atomic>
 #include <cerrno>
+#include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/outputs/record/event_encoder.h"
 
 namespace ftrace {
 
-void HeldBlocks::reset(size_t capacity) {
-  sys::unmap(memory_, mapped_bytes());
+using namespace recording;
+
+namespace {
+
+void set_sequence(char* block, uint64_t sequence) {
+  std::atomic_ref(reinterpret_cast<EventsBlock*>(block)->sequence).store(sequence);
+}
+
+}  // namespace
+
+size_t HeldBlocks::bytes_of_range(size_t range) const {
+  return (std::min(first_of(range + 1), most_) - first_of(range)) * block_bytes_;
+}
+
+char* HeldBlocks::slot(size_t index) const {
+  const size_t range = range_of(index);
+  return ranges_[range].memory + (index - first_of(range)) * block_bytes_;
+}
+
+// In a forked child the blocks are still the parent's, so it must not hide them.
+void HeldBlocks::reset(RecordingFile& file, size_t capacity, size_t block_bytes) {
+  for (size_t range = 0; range < kRanges && ranges_[range].memory != nullptr; range++) {
+    file_->unmap_live(ranges_[range].memory, bytes_of_range(range));
+  }
   *this = {};
-  capacity_ = capacity;
+  file_ = &file;
+  block_bytes_ = block_bytes;
+  most_ = std::min((capacity + block_bytes - 1) / block_bytes, first_of(kRanges));
 }
 
 bool HeldBlocks::hold(const LiveBlocks& blocks, const char* cursor) {
-  if (memory_ == nullptr) memory_ = sys::map(mapped_bytes());
-  if (memory_ == nullptr || bytes_ >= capacity_) {
+  const size_t range = range_of(count_);
+  if (count_ < most_ && ranges_[range].memory == nullptr) {
+    ranges_[range] = file_->map_live(bytes_of_range(range), bytes_of_range(range));
+  }
+  if (count_ == most_ || ranges_[range].memory == nullptr) {
     lost_calls_ += EventEncoder::scan({blocks.events(), cursor}).entries;
     return false;
   }
-  bytes_ += blocks.copy(cursor, memory_ + bytes_);
+  char* const copy = slot(count_);
+  auto header = load<EventsBlock>(blocks.start());
+  header.flags = (header.flags & kMeasuresWaits) | kLiveBlock | kHeldBlock;
+  const uint64_t sequence = std::exchange(header.sequence, 0);
+  // Until its type and size are there, a reader takes any other word for a block's start.
+  store(copy, header.block);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  store(store_text(store(copy, header), {blocks.events(), cursor}), uint16_t{0});
+  set_sequence(copy, sequence);
+  count_++;
   return true;
 }
 
-void HeldBlocks::release(RecordingFile& file) {
-  if (lost_calls_ != 0) file.count_loss(lost_calls_, -ENOBUFS);
-  for (std::string_view rest(memory_, bytes_); !rest.empty();) {
-    const std::string_view block = head(rest, load<recording::BlockHeader>(rest.data()).bytes);
-    if (file.append(block) == 0) {
-      file.count_loss(EventEncoder::scan(tail(block, sizeof(recording::EventsBlock))).entries);
-    }
-    rest = tail(rest, std::max<size_t>(block.size(), 1));
-  }
+void HeldBlocks::release() {
+  if (lost_calls_ != 0) file_->count_loss(lost_calls_, -ENOBUFS);
+  for (size_t i = 0; i < count_; i++) file_->count_loss(LiveBlocks::append_whole(*file_, block(i)));
   clear();
+}
+
+// The oldest goes first, so that what a reader finds has no gap.
+void HeldBlocks::clear() {
+  for (size_t i = 0; i < count_; i++) set_sequence(slot(i), 0);
+  count_ = lost_calls_ = 0;
+}
+
+void HeldBlocks::trim() {
+  clear();
+  for (size_t range = 0; range < kRanges && ranges_[range].memory != nullptr; range++) {
+    sys::call(SYS_madvise, ranges_[range].memory,
+              round_down(bytes_of_range(range), arch::kPageBytes), MADV_REMOVE);
+  }
 }
 
 }  // namespace ftrace

@@ -24,14 +24,23 @@ class LiveBlocks {
   // `ring_bytes` is 0 for a single block.
   static Shape shape_of(uint64_t ring_bytes);
   // Turns the copy of a live block's first `bytes` into a block of its own, and returns its size.
-  static size_t seal_copy(char* copy, size_t bytes);
+  // Of its flags, those in `flags` stay.
+  static size_t seal_copy(char* copy, size_t bytes, uint32_t flags);
+  // Appends a copy of a live block whose events end at `cursor`. False if it was lost.
+  static bool append_copy(RecordingFile& file, const char* block, const char* cursor);
+  // The same for a block that is no longer being written. It returns how many calls were lost.
+  static uint64_t append_whole(RecordingFile& file, std::string_view block);
+  // Reads a thread's name from this folder of /proc. False if it cannot.
+  static bool read_name(Text& folder, char (&name)[sizeof recording::EventsBlock::thread_name]);
 
   // False if there is no memory.
   bool map(RecordingFile& file, Shape shape);
   void unmap();
   bool is_mapped() const { return range_.memory != nullptr; }
-  bool is_in_file() const { return range_.is_in_file; }
+  bool is_in_file() const { return range_.is_in_file(); }
   bool is_ring() const { return count_ > 1; }
+  bool has_wrapped() const { return has_wrapped_; }
+  std::string_view all() const { return {range_.memory, count_ * block_bytes_}; }
 
   // The blocks that follow are the calling thread's, as a new stream.
   void begin_stream(uint32_t process, uint32_t tid, uint32_t flags);
@@ -41,6 +50,7 @@ class LiveBlocks {
   // Empties the current block. Readers see it, as the stream's next, once it is shown.
   void hide(uint64_t start_ticks);
   void show();
+  // A ring takes its disk as it goes. If there is no more, it stays as large as it has become.
   void next_in_ring();
 
   // Marks the ring's blocks that have events from `ticks` on. Any thread may, with the writer's
@@ -55,10 +65,8 @@ class LiveBlocks {
   char* end() const { return block_ + block_bytes_; }
   size_t block_bytes() const { return block_bytes_; }
 
-  // Copies the current block, whose events end at `cursor`, and returns the copy's size.
-  size_t copy(const char* cursor, char* to) const;
-  // False if it was lost.
-  bool append(const char* cursor) const;
+  // Appends the current block, whose events end at `cursor`. False if it was lost.
+  bool append(const char* cursor) const { return append_copy(*file_, block_, cursor); }
   // Appends a ring that could not be mapped into the file, latest block first. Returns
   // how many calls found no room.
   uint64_t append_ring() const;
@@ -71,12 +79,15 @@ class LiveBlocks {
   }
   // The block that is `age` turns older than the current one.
   char* older(size_t age) const;
+  size_t used_blocks() const;
 
   char* block_;
   RecordingFile* file_;
   LiveRange range_;
   size_t block_bytes_;
   size_t count_;
+  size_t mapped_bytes_;
+  size_t allocated_bytes_;
   bool has_wrapped_;
   recording::EventsBlock identity_;  // the fields that every block of the stream has
 };

@@ -2,7 +2,9 @@
 
 #include <cerrno>
 
+#include "ftrace/outputs/record/built_block.h"
 #include "ftrace/outputs/record/snapshot.h"
+#include "ftrace/outputs/run_mark.h"
 
 namespace ftrace {
 
@@ -31,11 +33,12 @@ bool RecordOutput::begin(Existing existing, Text& error) {
 // A child goes on in its parent's file, unless the name asks for one each.
 bool RecordOutput::begin_in_child(Text& error) {
   file_.forget_loss();
+  signalled_thread_ = nullptr;
   if (!is_per_process(trace_.options.record_path)) {
     process_ = add_child();
     return true;
   }
-  if (!open(error) || !begin(Existing::kReplace, error)) return false;
+  if (!open(error) || !begin(Existing::kJoinOwnRun, error)) return false;
   for (KnownModule* known = modules_; known != nullptr; known = known->next) {
     known->is_recorded = false;
     watch_slow_calls(*known->module);
@@ -105,7 +108,19 @@ void RecordOutput::keep_blocks_since(uint64_t ticks) {
   });
 }
 
+const ThreadCalls* RecordOutput::crashing_thread() const {
+  const ThreadCalls* thread = signalled_thread_;
+  return thread != nullptr && thread->crash.is_under_way(thread->stack, 0) ? thread : nullptr;
+}
+
+void RecordOutput::note_crash(const ThreadCalls& thread) {
+  if (signalled_thread_ != &thread && crashing_thread() != nullptr) return;
+  crash_signals_++;
+  signalled_thread_ = &thread;
+}
+
 void RecordOutput::end(const Ending& ending) {
+  if (ending.how == recording::Ending::kExec) mark_exec(file_.file());
   for_each_writer([&](RecordWriter& writer) {
     const Lock::Held held(writer.lock_);
     if (writer.is_connected_) writer.secure(ending.is_final, trace_.end_of(*writer.thread_));
@@ -142,8 +157,34 @@ void RecordOutput::free_memory() {
   arena_.free_all();
 }
 
+// What found no room in the file goes from memory straight into the snapshot.
 long RecordOutput::take_snapshot(const char* path) {
-  return write_snapshot(file_, LiveBlocks::shape_of(trace_.options.ring_size()), path);
+  record_names();
+  const TraceState& state = trace_.state;
+  Snapshot snapshot(file_, path, process_.serial, trace_.clock.ticks(),
+                    state.is_running ? 0 : state.paused_at);
+  for_each_writer([&](RecordWriter& writer) {
+    const Lock::Held held(writer.lock_);
+    if (!writer.is_connected_) return;
+    const LiveBlocks& blocks = writer.blocks_;
+    if (!blocks.is_in_file()) snapshot.add_live(blocks.all(), blocks.block_bytes());
+    for (size_t i = 0; i < writer.held_.size(); i++) {
+      if (!writer.held_.is_in_file(i))
+        snapshot.add_live(writer.held_.block(i), blocks.block_bytes());
+    }
+  });
+  snapshot.add_file();
+  const bool lacks_process = process_.offset == 0;
+  if (lacks_process) {
+    recording::ProcessBlock fields = {};
+    fields.process = process_.serial;
+    snapshot.add(BuiltBlock(fields, trace_.flags));
+  }
+  for (KnownModule* known = modules_; known != nullptr; known = known->next) {
+    if (lacks_process || !known->is_recorded)
+      snapshot.add(BuiltBlock(process_.serial, *known->module));
+  }
+  return snapshot.finish();
 }
 
 }  // namespace ftrace

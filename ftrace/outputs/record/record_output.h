@@ -19,7 +19,7 @@ class RecordOutput : public Output<RecordWriter> {
   const OutputFile* file() const { return &file_.file(); }
 
   bool open(Text& error);
-  bool begin(Text& error) { return begin(trace_.existing, error); }
+  bool begin(Text& error) { return begin(trace_.existing_in(file_.file()), error); }
   bool begin_in_child(Text& error);
   void add_module(const Module& module);
   bool start(RecordWriter& writer, ThreadCalls& thread);
@@ -30,6 +30,11 @@ class RecordOutput : public Output<RecordWriter> {
 
   // For --ftrace-meanwhile: no thread's events from `ticks` until now will be overwritten.
   void keep_blocks_since(uint64_t ticks);
+  // From anywhere: the program's handler of this thread's crash signal is about to run.
+  void note_crash(const ThreadCalls& thread);
+  // The thread that is in such a handler, or null; and how many signals there have been.
+  const ThreadCalls* crashing_thread() const;
+  uint32_t crash_signals() const { return crash_signals_; }
   // Copies the recording as it stands, while the threads go on. Returns 0 or the error.
   long take_snapshot(const char* path);
   // From a SIGBUS handler. If the address is ours, someone has truncated the file, and it is given
@@ -51,6 +56,8 @@ class RecordOutput : public Output<RecordWriter> {
   RecordedProcess process_ = {};
   std::atomic<uint32_t> last_id_ = 0;  // The highest function id that has been added.
   std::atomic<KnownModule*> modules_ = nullptr;
+  std::atomic<const ThreadCalls*> signalled_thread_ = nullptr;
+  std::atomic<uint32_t> crash_signals_ = 0;
   std::atomic<bool> is_closed_ = false;
   bool has_dropped_names_ = false;
   Arena arena_ = {};

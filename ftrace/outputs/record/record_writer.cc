@@ -1,6 +1,7 @@
 #include "ftrace/outputs/record/record_writer.h"
 
 #include <atomic>
+#include <utility>
 
 #include "ftrace/base/critical_section.h"
 #include "ftrace/outputs/record/record_output.h"
@@ -33,8 +34,11 @@ bool RecordWriter::start(Trace& trace, RecordingFile& file, const ThreadCalls& t
       options.min_ns != 0 ? ns_to_ticks(options.min_ns, trace.clock.scale(trace.clock.ticks())) : 0;
   if (is_new || !blocks_.is_mapped()) {
     blocks_.unmap();
-    held_.reset(options.ring_bytes != 0 && keeps_slow_only_ ? options.ring_bytes : kUsualHeldBytes);
-    is_connected_ = blocks_.map(file, LiveBlocks::shape_of(options.ring_size()));
+    const LiveBlocks::Shape shape = LiveBlocks::shape_of(options.ring_size());
+    const bool is_bounded = options.ring_bytes != 0 && keeps_slow_only_;
+    held_.reset(file, is_bounded ? options.ring_bytes : kUsualHeldBytes, shape.block_bytes);
+    kept_for_crashes_ = 0;
+    is_connected_ = blocks_.map(file, shape);
     if (!is_connected_) return false;
   } else if (!keeps_slow_only_) {
     close_block();  // This is the last block of a thread that has ended.
@@ -78,7 +82,7 @@ void RecordWriter::close_block() {
   file_->calibrate(events_.last_ticks());
   if (blocks_.is_ring()) return turn_ring();
   const bool holds = keeps_slow_only_ && !watch_is_slow(trace_->clock.ticks());
-  if (!holds) held_.release(*file_);
+  if (!holds) held_.release();
   follows_loss_ =
       !(holds ? held_.hold(blocks_, events_.cursor()) : blocks_.append(events_.cursor()));
   const uint64_t lost =
@@ -87,20 +91,37 @@ void RecordWriter::close_block() {
   lost_calls_ = follows_loss_ ? lost_calls_ + lost : 0;
 }
 
-// Moves on to the ring's oldest block. What that holds is saved if a slow call needs it, or may.
+// A crash handler's calls, and those that other threads make meanwhile, must not push out the ones
+// that led to the crash. A program that has recovered from such a signal is likely to do so again,
+// and its file should not grow. Then only a handler that lasts for a whole block counts.
+bool RecordWriter::keeps_block_for_crash() {
+  constexpr size_t kHandlersBytes = 16 << 20;
+  const ThreadCalls* crashing = output_->crashing_thread();
+  if (crashing == nullptr) return false;
+  const uint32_t signal = output_->crash_signals();
+  const bool has_lasted = std::exchange(signal_at_last_turn_, signal) == signal;
+  const size_t most = blocks_.all().size() + (crashing == thread_ ? kHandlersBytes : 0);
+  if ((signal > 1 && !has_lasted) || !blocks_.has_wrapped() || kept_for_crashes_ >= most)
+    return false;
+  kept_for_crashes_ += blocks_.block_bytes();
+  return true;
+}
+
+// Moves on to the ring's oldest block. What that holds is saved if a slow call or a crash needs it,
+// or may.
 void RecordWriter::turn_ring() {
   blocks_.next_in_ring();
+  const bool is_kept = blocks_.is_kept() || keeps_block_for_crash();
   const bool is_watched = watch_depth_ != 0 && blocks_.oldest_reaches(watch_start_);
-  if (!is_watched && !blocks_.is_kept()) return;
-  const std::string_view events(blocks_.events(), blocks_.end());
-  const EventEncoder::Contents contents = EventEncoder::scan(events);
-  const char* end = events.data() + contents.whole_bytes;
-  if (!blocks_.is_kept() && !watch_is_slow(trace_->clock.ticks())) {
-    held_.hold(blocks_, end);
+  if (!is_watched && !is_kept) return;
+  if (watch_is_slow(trace_->clock.ticks())) {
+    held_.release();
+  } else if (!is_kept) {
+    const std::string_view events(blocks_.events(), blocks_.end());
+    held_.hold(blocks_, events.data() + EventEncoder::scan(events).whole_bytes);
     return;
   }
-  if (watch_is_slow(trace_->clock.ticks())) held_.release(*file_);
-  if (!blocks_.append(end)) file_->count_loss(contents.entries);
+  file_->count_loss(LiveBlocks::append_whole(*file_, {blocks_.start(), blocks_.end()}));
 }
 
 void RecordWriter::next_block(Frames open, StackReason reason) {
@@ -174,7 +195,19 @@ void RecordWriter::note(const Note& note) {
   if (is_idle() || note.kind != EventKind::kMarker) return;
   make_room(note.payload.size(), note.open);
   pin(note.open);
-  events_.marker(note.ticks, note.stack_bytes, note.payload);
+  events_.marker(Control::kMarker, note.ticks, note.stack_bytes, note.payload);
+}
+
+void RecordWriter::crash_begins(const Note& note) {
+  if (!blocks_.is_ring()) return;
+  char payload[400];
+  Text name({payload + sizeof(uint16_t), std::end(payload)});
+  thread_->crash.describe(name);
+  store(payload, static_cast<uint16_t>(name.view().size()));
+  make_room(sizeof payload, note.open);
+  pin(note.open);
+  events_.marker(Control::kSignal, note.ticks, note.stack_bytes, {payload, name.view().end()});
+  if (!thread_->crash.signal().is_fatal) output_->note_crash(*thread_);
 }
 
 void RecordWriter::wait(const Wait& wait) {
@@ -269,7 +302,7 @@ void RecordWriter::conclude_watch(uint64_t ticks) {
       const Lock::Held held(lock_);
       blocks_.read_thread_name(true);
       if (keeps_slow_only_) return close_block();
-      if (is_connected_) held_.release(*file_);
+      if (is_connected_) held_.release();
     });
   }
   end_watch();
@@ -283,9 +316,11 @@ void RecordWriter::secure(bool is_final, uint64_t ticks) {
   blocks_.read_thread_name(false);
   if (keeps_slow_only_ && !watch_is_slow(ticks)) {
     if (is_final) blocks_.hide(0);
+    if (is_final) held_.trim();
     return;
   }
-  if (watch_is_slow(ticks)) held_.release(*file_);
+  if (watch_is_slow(ticks)) held_.release();
+  if (is_final) held_.trim();
   if (blocks_.is_in_file()) return;
   const char* cursor = events_.cursor();
   uint64_t lost = 0;

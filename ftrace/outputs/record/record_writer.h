@@ -52,10 +52,10 @@ class RecordWriter : public OutputWriter {
   void leave(const Call& call, bool has_returned);
   void note(const Note& note);
   void wait(const Wait& wait);
+  void crash_begins(const Note& note);
   void recover();
   void thread_ends() { blocks_.read_thread_name(true); }
   void restart(uint64_t paused_at);
-  void free_memory() { held_.reset(0); }
 
  private:
   friend class RecordOutput;
@@ -75,6 +75,7 @@ class RecordWriter : public OutputWriter {
   void secure(bool is_final, uint64_t ticks);
   void close_block();
   void turn_ring();
+  bool keeps_block_for_crash();
 
   bool is_idle() const { return keeps_slow_only_ && watch_depth_ == 0; }
   void end_watch();
@@ -116,6 +117,9 @@ class RecordWriter : public OutputWriter {
   size_t watch_depth_ = 0;  // How many calls are open, up to the outermost watched one.
   uint64_t watch_start_ = 0;
   uint64_t watch_deadline_ = 0;  // When that becomes slow. It is 0 once one inside it has been.
+  uint32_t signal_at_last_turn_ =
+      0;                         // The number of the crash signal that the ring last turned in.
+  size_t kept_for_crashes_ = 0;  // In bytes.
   HeldBlocks held_ = {};
 };
 

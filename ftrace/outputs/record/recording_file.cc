@@ -9,6 +9,8 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/outputs/record/built_block.h"
+#include "ftrace/outputs/run_mark.h"
 
 namespace ftrace {
 
@@ -16,21 +18,12 @@ using namespace recording;
 
 namespace {
 
-constexpr size_t kLongestCommandLine = 32 << 10;
-
 // So that no later write into a mapping of these bytes finds the disk full, which is a SIGBUS.
 long allocate_range(int fd, uint64_t offset, size_t bytes) {
   const long result = sys::call_to_the_end(SYS_fallocate, fd, 0, offset, bytes);
   if (result != -EOPNOTSUPP && result != -ENOSYS) return result;
   const Scratch<char> zeros(bytes);
   return zeros ? sys::write_at(fd, {zeros.begin(), bytes}, offset) : -ENOMEM;
-}
-
-// Fills in the header of the block that runs from `start` to `end`, whose padding is zeroed.
-std::string_view seal(BlockType type, char* start, const char* end) {
-  const auto bytes = static_cast<uint32_t>(round_up(end - start, kBlockAlignment));
-  store(start, BlockHeader{type, bytes});
-  return {start, bytes};
 }
 
 }  // namespace
@@ -48,9 +41,10 @@ long RecordingFile::open(std::string_view path) {
 long RecordingFile::begin(Existing existing, uint32_t selection) {
   const bool in_use = !file_.claim();
   if (in_use) file_.share();
-  const bool may_join =
-      existing == Existing::kJoin || (existing == Existing::kJoinIfInUse && in_use);
-  const bool joins = may_join && holds_our_recording(in_use ? Existing::kJoinIfInUse : existing);
+  const bool joins_any =
+      in_use && (existing == Existing::kJoin || existing == Existing::kJoinIfInUse);
+  const bool joins_own = existing == Existing::kJoin || existing == Existing::kJoinOwnRun;
+  const bool joins = (joins_any || joins_own) && holds_recording(joins_any);
   if (!joins && in_use) {
     // Truncating a file that another program has mapped would take its recording from under it.
     Path path;
@@ -59,7 +53,10 @@ long RecordingFile::begin(Existing existing, uint32_t selection) {
     if (const long error = file_.open(path.view(), O_RDWR | O_CREAT)) return error;
     file_.claim();
   }
-  if (!joins) write_header(selection);
+  if (!joins) {
+    write_header(selection);
+    mark_run(file_, clock_);
+  }
   header_is_mapped_ = file_.is_regular() && cause_ == 0 && map_range(0, kHeaderBytes, header_page_);
   file_.share();
   return joins && !header_is_mapped_ ? cause_.load() : 0;
@@ -71,11 +68,11 @@ FileHeader RecordingFile::header_now() {
 }
 
 // A file that nobody is writing may be left from another run, which its origin tells.
-bool RecordingFile::holds_our_recording(Existing existing) {
+bool RecordingFile::holds_recording(bool of_any_run) {
   FileHeader found = {};
   sys::call_to_the_end(SYS_pread64, file_.descriptor(), &found, sizeof found, 0);
   if (bytes_of(found.magic) != bytes_of(kMagic) || found.version != kVersion) return false;
-  if (existing == Existing::kJoin && found.origin_monotonic_ns != clock_.origin().monotonic_ns) {
+  if (!of_any_run && found.origin_monotonic_ns != clock_.origin().monotonic_ns) {
     return false;
   }
   clock_.adopt(found.clock, {found.origin_ticks, found.origin_monotonic_ns});
@@ -175,7 +172,7 @@ void RecordingFile::mark_written(uint64_t end) {
 }
 
 uint64_t RecordingFile::append(std::string_view blocks) {
-  const int fd = file_.descriptor();
+  const int fd = blocks.empty() ? -ENOMEM : file_.descriptor();
   const uint64_t offset = succeeded(fd) ? reserve(blocks.size(), kBlockAlignment) : 0;
   if (offset == 0) return 0;
   if (succeeded(sys::write_at(fd, blocks, offset))) {
@@ -193,17 +190,24 @@ uint64_t RecordingFile::append(std::string_view blocks) {
   return 0;
 }
 
-LiveRange RecordingFile::map_live(size_t bytes) {
+LiveRange RecordingFile::map_live(size_t bytes, size_t first_bytes) {
   const int fd = header_is_mapped_ ? file_.descriptor() : -1;
   const uint64_t offset = fd >= 0 ? reserve(bytes, arch::kPageBytes) : 0;
-  const bool has_room = offset != 0 && succeeded(allocate_range(fd, offset, bytes));
+  // The last byte makes the file long enough.
+  const bool has_room = offset != 0 && (first_bytes == bytes || allocate(offset + bytes - 1, 1)) &&
+                        allocate(offset, first_bytes);
   if (char* memory = has_room ? map_range(offset, bytes) : nullptr) {
     mark_written(offset + bytes);
-    return {memory, true};
+    return {memory, offset};
   }
   if (offset != 0) give_back(offset, bytes);
   char* memory = sys::map(bytes);
-  return {keep(memory, bytes, false) ? memory : nullptr, false};
+  return {keep(memory, bytes, false) ? memory : nullptr, 0};
+}
+
+bool RecordingFile::allocate(uint64_t offset, size_t bytes) {
+  const int fd = file_.descriptor();
+  return succeeded(fd) && !was_truncated_ && succeeded(allocate_range(fd, offset, bytes));
 }
 
 void RecordingFile::unmap_live(char* memory, size_t bytes) {
@@ -220,20 +224,8 @@ RecordedProcess RecordingFile::add_process(uint32_t forked_from, uint32_t inheri
   block.process = ++std::atomic_ref(header().processes);
   block.forked_from = forked_from;
   block.inherited_functions = inherited_functions;
-  block.pid = sys::pid();
-  block.parent_pid = sys::call(SYS_getppid);
   block.start_ticks = clock_.ticks();
-  flags = head(flags, flags.size() - 1);
-  block.flags_bytes = flags.size();
-  const Scratch<char> buffer(sizeof block + flags.size() + kLongestCommandLine + kBlockAlignment);
-  if (!buffer) return {block.process, 0};
-
-  char* end =
-      std::replace_copy(flags.begin(), flags.end(), buffer.begin() + sizeof block, '\0', ' ');
-  block.command_bytes = sys::read_file("/proc/self/cmdline", {end, kLongestCommandLine}).size();
-  store(buffer.begin(), block);
-  return {block.process,
-          append(seal(BlockType::kProcess, buffer.begin(), end + block.command_bytes))};
+  return {block.process, append(BuiltBlock(block, flags).bytes())};
 }
 
 void RecordingFile::set_ending(const RecordedProcess& process, Ending how, int status,
@@ -253,33 +245,15 @@ void RecordingFile::set_ending(const RecordedProcess& process, Ending how, int s
 }
 
 bool RecordingFile::add_module(uint32_t process, const Module& module) {
-  const std::string_view build_id = head(module.build_id, UINT8_MAX);
-  const ModuleBlock block = {{},
-                             process,
-                             module.functions.front()->id,
-                             static_cast<uint32_t>(module.functions.size()),
-                             static_cast<uint16_t>(module.path.size()),
-                             static_cast<uint16_t>(build_id.size())};
-  size_t bytes = sizeof block + module.path.size() + build_id.size() + kBlockAlignment;
-  for (const Function* function : module.functions) {
-    bytes += sizeof(uint64_t) + sizeof(uint16_t) + function->name_bytes;
-  }
-  const Scratch<char> buffer(bytes);
-  if (!succeeded(buffer ? 0 : -ENOMEM)) return false;
-  char* end = store_text(store_text(store(buffer.begin(), block), module.path), build_id);
-  for (const Function* function : module.functions) {
-    end = store(end, uint64_t{function->address - module.image.bias()});
-    end = store_text(store(end, function->name_bytes), function->name());
-  }
-  return append(seal(BlockType::kModule, buffer.begin(), end)) != 0;
+  return append(BuiltBlock(process, module).bytes()) != 0;
 }
 
 TallyEntry* RecordingFile::add_tally(uint32_t process, size_t entries) {
   const size_t bytes = sizeof(TallyBlock) + entries * sizeof(TallyEntry);
-  char* memory = map_live(bytes).memory;
+  char* memory = map_live(bytes, bytes).memory;
   if (memory == nullptr) return nullptr;
-  store(memory, TallyBlock{{}, process, static_cast<uint32_t>(entries)});
-  seal(BlockType::kTally, memory, memory + bytes);
+  const BlockHeader block = {BlockType::kTally, static_cast<uint32_t>(bytes)};
+  store(memory, TallyBlock{block, process, static_cast<uint32_t>(entries)});
   return reinterpret_cast<TallyEntry*>(memory + sizeof(TallyBlock));
 }
 
@@ -299,6 +273,8 @@ void RecordingFile::report_loss(Console& console, bool lacks_names) {
     Notice(&console) << lost_calls_.load() << " calls could not be recorded: " << Cause{cause_};
   } else if (lacks_names) {
     Notice(&console) << "the names of some functions could not be recorded: " << Cause{cause_};
+  } else if (has_short_ring_.exchange(false)) {
+    Notice(&console) << "a ring could not grow to its full size: " << Cause{cause_};
   }
   lost_calls_ = 0;
 }

@@ -23,8 +23,11 @@ struct RecordedProcess {
 
 // Memory for blocks that change in place.
 struct LiveRange {
-  char* memory;     // null if there is none
-  bool is_in_file;  // if not, whatever it holds is lost unless it is appended
+  // If not, whatever it holds is lost unless it is appended.
+  bool is_in_file() const { return offset != 0; }
+
+  char* memory;  // null if there is none
+  uint64_t offset;
 };
 
 class RecordingFile {
@@ -39,8 +42,8 @@ class RecordingFile {
   void free_memory();
 
   const OutputFile& file() const { return file_; }
+  OutputFile& file() { return file_; }
   int descriptor() { return file_.descriptor(); }
-  bool is_mapped() const { return header_is_mapped_; }
   recording::FileHeader header_now();
 
   RecordedProcess add_process(uint32_t forked_from, uint32_t inherited_functions,
@@ -56,12 +59,15 @@ class RecordingFile {
 
   // Appends whole blocks. Returns their offset, or 0 on failure.
   uint64_t append(std::string_view blocks);
-  LiveRange map_live(size_t bytes);
+  // Only the first bytes get room on the disk. The rest must be allocated before they are touched.
+  LiveRange map_live(size_t bytes, size_t first_bytes);
+  bool allocate(uint64_t offset, size_t bytes);
   // Maps a part of the file, over `memory` if that is given. Returns null on failure.
   char* map_range(uint64_t offset, size_t bytes, char* memory = nullptr);
   void unmap_live(char* memory, size_t bytes);
 
   void count_loss(uint64_t calls, long cause = 0);
+  void note_short_ring() { has_short_ring_ = true; }
   void report_loss(Console& console, bool lacks_names);
   void forget_loss() { lost_calls_ = 0; }
 
@@ -79,7 +85,7 @@ class RecordingFile {
   };
 
   recording::FileHeader& header() const;
-  bool holds_our_recording(Existing existing);
+  bool holds_recording(bool of_any_run);
   void write_header(uint32_t selection);
   bool keep(char* memory, size_t bytes, bool is_in_file);
   uint64_t reserve(size_t bytes, size_t alignment);
@@ -91,6 +97,7 @@ class RecordingFile {
   char* header_page_ = nullptr;  // It stays mapped, to the file or not.
   bool header_is_mapped_ = false;
   std::atomic<bool> was_truncated_ = false;
+  std::atomic<bool> has_short_ring_ = false;
   Lock mappings_lock_;  // For changing the list. A SIGBUS handler reads it with no lock.
   std::atomic<Mapping*> mappings_ = nullptr;
   Arena arena_ = {};

@@ -7,7 +7,6 @@ namespace ftrace::test {
 namespace {
 
 using testing::HasSubstr;
-using testing::StartsWith;
 
 struct Ending {
   const char* how;
@@ -131,18 +130,20 @@ TEST_P(Endings, LastPrintsTheOpenCallsAndTheLatest) {
               HasSubstr("ftrace:   #0 crash\nftrace:   #1 end\nftrace:   #2 main\n"));
 }
 
-TEST_P(Endings, LastSpeaksOnceForEachFatalSignalAndNeverAtAnExit) {
+TEST_P(Endings, LastSpeaksOnceForEachFatalSignalAndNeverAtAnOrdinaryExit) {
   for (const Ending& ending : kEndings) {
     SCOPED_TRACE(ending.how);
     const Outcome outcome = run({program("endings.c"), ending.how, "--ftrace-last=1000"});
     expect_status(outcome, ending);
-    if (ending.signal == 0) {
+    if (ending.signal == 0 && ending.how != std::string("crash_then_exit")) {
       EXPECT_EQ(outcome.err, "");
       continue;
     }
-    // The thread that brought it about is the one of interest.
-    EXPECT_THAT(ending.tree, StartsWith(tree(outcome.err)));
-    EXPECT_NE(tree(outcome.err), "");
+    // The thread that brought it about is the one of interest, up to the signal.
+    const std::string how = ending.how;
+    EXPECT_EQ(tree(outcome.err), how == "thread_crash"      ? "crasher(crash)"
+                                 : how.starts_with("crash") ? "main(work*3 end(crash))"
+                                                            : "main(work*3 end)");
     EXPECT_EQ(outcome.err.find("dies of"), outcome.err.rfind("dies of"));
   }
 }

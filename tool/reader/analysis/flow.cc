@@ -35,8 +35,8 @@ class Digester final : public CallSink {
     std::vector<Flow> all;
     std::map<std::pair<uint32_t, uint32_t>, size_t> places;
     for (const Thread* thread : selection_.begin_pass()) {
-      const auto [place, is_new] =
-          places.try_emplace({thread->process->pid, thread->tid}, all.size());
+      const auto [place, is_new] = places.try_emplace(
+          {thread->process->unique_id(thread->process->pid), thread->tid}, all.size());
       flow_ = is_new ? &all.emplace_back() : &all[place->second];
       flow_->images.push_back(thread);
       selection_.play(*thread, *this);

@@ -43,7 +43,7 @@ struct SlowCall {
   }
   // It was open when its process was killed or read, so how long it lasted is not known.
   bool may_have_hung() const {
-    return top().unfinished != 0 && thread->process->ending == recording::Ending::kUnknown;
+    return top().unfinished != 0 && thread->process->was_still_running();
   }
 };
 

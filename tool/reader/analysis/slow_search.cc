@@ -48,8 +48,7 @@ class Finder final : public CallSink {
     tally.calls++;
     const uint64_t duration_ns = end_ns - frame.entry_ns - (left_out_ns_ - left_out_before_ns);
     const bool is_slow = duration_ns >= tally.threshold_ns;
-    const bool may_have_hung =
-        exit == Exit::kUnfinished && thread_->process->ending == recording::Ending::kUnknown;
+    const bool may_have_hung = exit == Exit::kUnfinished && thread_->process->was_still_running();
     if (is_slow) ++*tally.slow_calls;
     if (is_slow || may_have_hung) {
       while (!hits.empty() && hits.back().thread == thread_ && hits.back().entry > entry)

@@ -60,6 +60,7 @@ struct Marker {
   uint64_t stack_bytes;
   uint32_t depth;
   std::string_view payload;  // see ftrace/format/marker_text.h
+  bool is_signal = false;    // The runtime has made it, for a signal that reports a crash.
 };
 
 // A time in which calls went unrecorded.

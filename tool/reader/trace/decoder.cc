@@ -231,10 +231,10 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
     Frame& frame = stack_.push();
     describe(frame, resume->function, Origin::kResumed, now, resume->stack_bytes);
     sink_.enter(frame);
-  } else if (kind == Control::kMarker) {
+  } else if (kind == Control::kMarker || kind == Control::kSignal) {
     const uint64_t stack_bytes = next_stack_bytes_.value_or(stack_.top().stack_bytes);
     next_stack_bytes_.reset();
-    sink_.mark({now, stack_bytes, stack_.depth(), payload});
+    sink_.mark({now, stack_bytes, stack_.depth(), payload, kind == Control::kSignal});
   } else if (kind == kUnknownLevels) {
     enter_unknown(count.value_or(0));
   } else {
@@ -261,6 +261,17 @@ bool Decoder::apply_stack(std::string_view payload) {
     describe(frame, stored.function, origin_for(reason), now, stored.stack_bytes);
     frame.entry_ns = std::min(trace_.time.nanoseconds_at(stored.start_ticks), now);
     frame.depth = i + (i >= record->omitted_at ? record->omitted : 0);
+  }
+
+  // The start of a slow call is missing. The calls outside the watched one are still only context.
+  const bool begins_late =
+      reason != StackReason::kSlowCall && (trace_.header.selection & kSelectSlow) != 0;
+  const auto is_watched = [&](const Frame& frame) {
+    return trace_.tallies.contains(trace_.symbols.symbol(frame.symbol).name);
+  };
+  const auto watched = begins_late ? std::ranges::find_if(listed, is_watched) : listed.end();
+  if (watched != listed.end()) {
+    for (Frame& frame : std::span(listed.begin(), watched)) frame.origin = Origin::kContext;
   }
 
   const size_t common = stack_.count_open(listed);

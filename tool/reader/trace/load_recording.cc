@@ -67,6 +67,7 @@ class Loader {
     if (trace_.has_durations) trace_.time = TimeBase(header.origin_ticks, header.tick_scale);
 
     for (const auto& [serial, block] : index_.processes) load_process(block);
+    count_namesakes();
     for (const auto& block : index_.modules) load_module(block);
     trace_.symbols.identify(header.origin_realtime_ns);
     for (const auto& [serial, block] : index_.processes) inherit_functions(block.fields);
@@ -158,6 +159,32 @@ class Loader {
       const std::string_view argument = &command[start];
       process.command.push_back(printable(argument));
       start += argument.size() + 1;
+    }
+  }
+
+  // A process that was not forked goes on from one with its pid that has called exec. If none is
+  // known to have, it may have done so by a system call of its own.
+  void count_namesakes() {
+    struct Pid {
+      uint32_t processes = 0;
+      std::vector<const Process*> replaced;
+      const Process* latest = nullptr;
+    };
+    std::map<uint32_t, Pid> pids;
+    for (Process& process : trace_.processes) {
+      Pid& pid = pids[process.pid];
+      if (!process.forked && !pid.replaced.empty()) {
+        process.namesakes = pid.replaced.back()->namesakes;
+        pid.replaced.pop_back();
+      } else if (!process.forked && pid.latest != nullptr &&
+                 pid.latest->ending == Ending::kUnknown &&
+                 pid.latest->parent_pid == process.parent_pid && process.parent_pid != 0) {
+        process.namesakes = pid.latest->namesakes;
+      } else {
+        process.namesakes = pid.processes++;
+      }
+      if (process.ending == Ending::kExec) pid.replaced.push_back(&process);
+      pid.latest = &process;
     }
   }
 

@@ -40,6 +40,8 @@ std::string ending_text(const Process& process) {
       return "replaced by exec";
     case recording::Ending::kDetached:
       return "went on after tracing ended";
+    case recording::Ending::kSnapshot:
+      return "still running when this snapshot was taken";
     default:
       return "no end recorded (killed, as by SIGKILL, or still running)";
   }

@@ -58,6 +58,14 @@ struct Segment {
 
 // Text is printable, here and in Thread.
 struct Process {
+  bool was_still_running() const {
+    return ending == recording::Ending::kUnknown || ending == recording::Ending::kSnapshot;
+  }
+  // The id, made unique among processes that had the same one. An exec keeps it.
+  uint32_t unique_id(uint32_t pid_or_tid) const { return pid_or_tid + namesakes * kIdLimit; }
+
+  static constexpr uint32_t kIdLimit = 1 << 22;
+
   uint32_t pid = 0;
   uint32_t parent_pid = 0;
   bool forked = false;
@@ -68,6 +76,8 @@ struct Process {
   int32_t status = 0;
   bool was_paused = false;  // from end_ns until it ended
   uint64_t end_ns = 0;      // if the ending is unknown, that of its last event
+  // How many earlier processes had its pid: in other namespaces, or before it was given out again.
+  uint32_t namesakes = 0;
   IdSpace functions = {};
 };
 

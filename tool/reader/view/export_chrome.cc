@@ -24,13 +24,13 @@ class ChromeTimeline final : public Timeline {
   explicit ChromeTimeline(Output& out) : out_(out) {}
 
   void process(const Process& process) override {
-    pid_ = tid_ = process.pid;
+    pid_ = tid_ = process.unique_id(process.pid);
     put_name("process_name", program_name(process));
   }
 
   void thread(const Thread& thread) override {
-    pid_ = thread.process->pid;
-    tid_ = thread.tid;
+    pid_ = thread.process->unique_id(thread.process->pid);
+    tid_ = thread.process->unique_id(thread.tid);
     put_name("thread_name", thread.name);
   }
 

@@ -73,11 +73,12 @@ class PerfettoTimeline final : public Timeline {
   }
 
   void process(const Process& process) override {
+    const uint32_t pid = process.unique_id(process.pid);
     put_packet([&](Packet& packet) {
       pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
-      track.add_uint64(TrackField::kUuid, track_uuid(process.pid, kWholeProcess));
+      track.add_uint64(TrackField::kUuid, track_uuid(pid, kWholeProcess));
       pbf_builder<ProcessField> fields(track, TrackField::kProcess);
-      fields.add_int32(ProcessField::kPid, static_cast<int32_t>(process.pid));
+      fields.add_int32(ProcessField::kPid, static_cast<int32_t>(pid));
       for (const std::string& argument : process.command) {
         fields.add_string(ProcessField::kCommandLine, argument);
       }
@@ -86,14 +87,16 @@ class PerfettoTimeline final : public Timeline {
   }
 
   void thread(const Thread& thread) override {
-    tracks_ = {track_uuid(thread.process->pid, thread.tid)};
+    const uint32_t pid = thread.process->unique_id(thread.process->pid);
+    const uint32_t tid = thread.process->unique_id(thread.tid);
+    tracks_ = {track_uuid(pid, tid)};
     waits_track_ = 0;
     put_packet([&](Packet& packet) {
       pbf_builder<TrackField> track(packet, PacketField::kTrackDescriptor);
       track.add_uint64(TrackField::kUuid, tracks_[0]);
       pbf_builder<ThreadField> fields(track, TrackField::kThread);
-      fields.add_int32(ThreadField::kPid, static_cast<int32_t>(thread.process->pid));
-      fields.add_int32(ThreadField::kTid, static_cast<int32_t>(thread.tid));
+      fields.add_int32(ThreadField::kPid, static_cast<int32_t>(pid));
+      fields.add_int32(ThreadField::kTid, static_cast<int32_t>(tid));
       if (!thread.name.empty()) fields.add_string(ThreadField::kName, thread.name);
     });
   }

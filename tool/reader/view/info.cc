@@ -3,13 +3,17 @@
 #include <elf.h>
 
 #include <ctime>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
+#include "ftrace/format/marker_text.h"
 #include "tool/reader/io/text.h"
 
 namespace ftrace::reader {
 namespace {
+
+constexpr size_t kMostSignals = 4;
 
 struct Counts final : CallSink {
   void enter(const Frame& frame) override { calls += frame.origin == Origin::kCalled ? 1 : 0; }
@@ -21,7 +25,14 @@ struct Counts final : CallSink {
     if (exit == Exit::kReturned || exit == Exit::kUnwound) exits++;
   }
 
-  void mark(const Marker& /*marker*/) override { markers++; }
+  void mark(const Marker& marker) override {
+    if (!marker.is_signal) {
+      markers++;
+    } else if (signals.size() < kMostSignals || marker.time_ns > signals.begin()->first) {
+      signals.emplace(marker.time_ns, printable(MarkerReader(marker.payload).name()));
+      if (signals.size() > kMostSignals) signals.erase(signals.begin());
+    }
+  }
 
   void gap(const Gap& gap) override {
     lost_calls += gap.lost_calls;
@@ -41,6 +52,7 @@ struct Counts final : CallSink {
   uint64_t last_ns = 0;
   uint64_t tracer_ns = 0;
   Waits waits;
+  std::multimap<uint64_t, std::string> signals;  // The latest, by time.
 };
 
 std::string format_text(const Trace& trace) {
@@ -110,6 +122,7 @@ class InfoWriter {
       field("flags", first.flags);
       field("ended", ending_text(last_image_of(first)));
     }
+    for (const auto& [time_ns, text] : counts_.signals) field("signal", text);
     field("started", date_text(trace_.header.origin_realtime_ns));
     if (trace_.has_durations) {
       uint64_t last_ns = counts_.last_ns;
@@ -124,7 +137,9 @@ class InfoWriter {
   const Process& last_image_of(const Process& first) const {
     const Process* image = &first;
     for (const Process& process : trace_.processes) {
-      if (image->ending == recording::Ending::kExec && process.pid == first.pid) image = &process;
+      if (image->ending == recording::Ending::kExec && process.pid == first.pid &&
+          process.namesakes == first.namesakes)
+        image = &process;
     }
     return *image;
   }

@@ -1,0 +1,95 @@
+#include "ftrace/host/rebind.h"
+
+#include <sys/mman.h>
+
+#include <utility>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/system.h"
+#include "ftrace/host/glibc.h"
+
+// These are in interposers.S.
+extern "C" {
+[[gnu::visibility("hidden")]] extern const char ftrace_interposers[][FTRACE_INTERPOSER_BYTES];
+// From each entry to what has that interposer's name, which may be a function of the program's.
+[[gnu::visibility("hidden")]] extern const int32_t ftrace_interposed_names[];
+}
+
+namespace ftrace::glibc {
+namespace {
+
+uintptr_t interposer(size_t index) { return address_of(ftrace_interposers[index]); }
+
+void write_slot(const Image& image, uintptr_t slot, uintptr_t target) {
+  const uintptr_t page = round_down(slot, arch::kPageBytes);
+  bool is_read_only = false;
+  for (const Elf64_Phdr& segment : image.segments()) {
+    const uintptr_t start = image.bias() + segment.p_vaddr;
+    is_read_only |= segment.p_type == PT_GNU_RELRO && slot >= start &&
+                    page < round_down(start + segment.p_memsz, arch::kPageBytes);
+  }
+  const auto protect = [&](int how) {
+    return sys::call(SYS_mprotect, page, arch::kPageBytes, how);
+  };
+  if (is_read_only && protect(PROT_READ | PROT_WRITE) != 0) return;
+  *reinterpret_cast<volatile uintptr_t*>(slot) = target;
+  if (is_read_only) protect(PROT_READ);
+}
+
+// `choose` gives the new target of each slot for an interposed function, by its index and its slot.
+template <typename Choose>
+void rebind(const Image& image, Choose choose) {
+  const auto* symbols = reinterpret_cast<const Elf64_Sym*>(image.dynamic_table(DT_SYMTAB).data());
+  const char* names = image.dynamic_table(DT_STRTAB).data();
+  if (image.dynamic_table(DT_SYMTAB).empty() || image.dynamic_table(DT_STRTAB).empty()) return;
+  for (const auto& [tag, size] : {std::pair(DT_RELA, DT_RELASZ), {DT_JMPREL, DT_PLTRELSZ}}) {
+    const std::string_view table = head(image.dynamic_table(tag), image.dynamic_value(size));
+    for (const Elf64_Rela& relocation : std::span(reinterpret_cast<const Elf64_Rela*>(table.data()),
+                                                  table.size() / sizeof(Elf64_Rela))) {
+      if (!arch::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
+      const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+      if (symbol.st_shndx != SHN_UNDEF) continue;
+      const std::string_view name = names + symbol.st_name;
+      for (size_t index = 0; index < kInterposed; index++) {
+        if (name != interposed_name(index) || real_function(index) == nullptr) continue;
+        const uintptr_t slot = image.bias() + relocation.r_offset;
+        const uintptr_t target = choose(index, slot);
+        if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
+      }
+    }
+  }
+}
+
+// The call must go on into the library's own libc, which has its own errno and environment.
+uintptr_t detour_for(size_t index, uintptr_t slot) {
+  const auto target = load<uintptr_t>(slot);
+  for (size_t i = 0; i < std::size(detours) && leaves_program(index); i++) {
+    Detour& detour = detours[i];
+    if (target == interposer(kInterposed + i)) break;
+    if (detour.target != 0 && (detour.target != target || detour.index != index)) continue;
+    detour = {index, target};
+    return interposer(kInterposed + i);
+  }
+  return target;
+}
+
+}  // namespace
+
+void rebind_all(const Image& image) {
+  rebind(image, [](size_t index, uintptr_t /*slot*/) { return interposer(index); });
+}
+
+void rebind_library(const Elf64_Ehdr* header, bool has_own_libc) {
+  const Image image(header);
+  rebind(image, [&](size_t index, uintptr_t slot) {
+    if (has_own_libc) return detour_for(index, slot);
+    const auto target = load<uintptr_t>(slot);
+    const int32_t& named = ftrace_interposed_names[index];
+    // A slot that the loader has yet to bind leads into the library's own PLT.
+    const bool is_unbound =
+        !image.code_from(target).empty() && address_of(&named) + named == interposer(index);
+    return is_unbound || target == address_of(real_function(index)) ? interposer(index) : target;
+  });
+}
+
+}  // namespace ftrace::glibc

@@ -1,0 +1,17 @@
+// Leads a loaded module's calls to our interposers, where the loader has not, by writing its GOT.
+#pragma once
+
+#include <elf.h>
+
+#include "ftrace/program/image.h"
+
+namespace ftrace::glibc {
+
+// For any module in a host that we did not build.
+void rebind_all(const Image& image);
+
+// For a library that has looked past the executable, by RTLD_DEEPBIND or dlmopen. It changes
+// nothing for any other. One thread at a time may call it.
+void rebind_library(const Elf64_Ehdr* header, bool has_own_libc);
+
+}  // namespace ftrace::glibc

@@ -1,0 +1,62 @@
+#include "ftrace/outputs/record/built_block.h"
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
+
+namespace ftrace {
+
+using namespace recording;
+
+namespace {
+
+size_t most_bytes_of(const Module& module) {
+  size_t bytes = sizeof(ModuleBlock) + module.path.size() + module.build_id.size();
+  for (const Function* function : module.functions) {
+    bytes += sizeof(uint64_t) + sizeof(uint16_t) + function->name_bytes;
+  }
+  return bytes + kBlockAlignment;
+}
+
+}  // namespace
+
+BuiltBlock::BuiltBlock(ProcessBlock fields, std::string_view flags)
+    : buffer_(sizeof fields + flags.size() + Host::kLongestCommand + kBlockAlignment) {
+  if (!buffer_) return;
+  fields.pid = sys::pid();
+  fields.parent_pid = sys::call(SYS_getppid);
+  flags = head(flags, flags.size() - 1);
+  fields.flags_bytes = flags.size();
+  char* end =
+      std::replace_copy(flags.begin(), flags.end(), buffer_.begin() + sizeof fields, '\0', ' ');
+  fields.command_bytes =
+      host.command.empty()
+          ? sys::read_file("/proc/self/cmdline", {end, Host::kLongestCommand}).size()
+          : store_text(end, host.command) - end;
+  store(buffer_.begin(), fields);
+  seal(BlockType::kProcess, end + fields.command_bytes);
+}
+
+BuiltBlock::BuiltBlock(uint32_t process, const Module& module) : buffer_(most_bytes_of(module)) {
+  if (!buffer_) return;
+  const std::string_view build_id = head(module.build_id, UINT8_MAX);
+  const ModuleBlock fields = {{},
+                              process,
+                              module.functions.front()->id,
+                              static_cast<uint32_t>(module.functions.size()),
+                              static_cast<uint16_t>(module.path.size()),
+                              static_cast<uint16_t>(build_id.size())};
+  char* end = store_text(store_text(store(buffer_.begin(), fields), module.path), build_id);
+  for (const Function* function : module.functions) {
+    end = store(end, uint64_t{function->address - module.image.bias()});
+    end = store_text(store(end, function->name_bytes), function->name());
+  }
+  seal(BlockType::kModule, end);
+}
+
+void BuiltBlock::seal(BlockType type, const char* end) {
+  const auto bytes = static_cast<uint32_t>(round_up(end - buffer_.begin(), kBlockAlignment));
+  store(buffer_.begin(), BlockHeader{type, bytes});
+  buffer_.shrink(buffer_.begin() + bytes);
+}
+
+}  // namespace ftrace

@@ -1,0 +1,89 @@
+// --ftrace-last and a ring keep the calls that led to a crash, whatever the program's handler does.
+#include <csignal>
+
+#include "test/runtime/traced.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+constexpr char kCrashes[] = "test/faults/programs/crashes.c";
+constexpr char kHandlers[] = "test/faults/programs/handlers.c";
+constexpr char kFault[] = "SIGSEGV at address 0x18 in use, at instruction 0x";
+
+ON_EACH_LIBC(Crashes);
+
+TEST_P(Crashes, LastEndsAtTheFirstFatalSignal) {
+  for (const char* how :
+       {"raise", "return", "one_shot", "abort", "exit", "unhandled", "jumps", "repairs"}) {
+    SCOPED_TRACE(how);
+    const Outcome plain = run({program(kCrashes), how});
+    const Outcome outcome = run({program(kCrashes), how, "--ftrace-last=10"});
+    EXPECT_EQ(outcome.signal, plain.signal);
+    EXPECT_EQ(outcome.exit_code, plain.exit_code);
+    const CallLog log(outcome.err);
+    EXPECT_EQ(log.count("last_good_step"), 1);
+    EXPECT_THAT(outcome.err, EndsWith(" use\n"));
+    EXPECT_THAT(log.other_text(), HasSubstr(std::string(" got ") + kFault));
+    EXPECT_THAT(log.other_text(), HasSubstr("first:\nftrace:   #0 use\nftrace:   #1 main\n"));
+  }
+}
+
+TEST_P(Crashes, LastEndsAtAnAbortThatIsHandled) {
+  const Outcome outcome = run({program(kCrashes), "assertion", "--ftrace-last=50"});
+  EXPECT_EQ(outcome.signal, SIGABRT);
+  const CallLog log(outcome.err);
+  EXPECT_EQ(log.count("last_good_step"), 1);
+  EXPECT_EQ(log.count("report_line"), 0);
+  EXPECT_THAT(log.other_text(),
+              ContainsRegex(" got SIGABRT .*; the calls of its handler, 200[0-9]{2} in all"));
+}
+
+TEST_P(Crashes, ARingKeepsWhatLedToTheSignalAndTheHandlerToo) {
+  for (const char* how : {"raise", "return", "exit", "kill", "jumps", "repairs"}) {
+    SCOPED_TRACE(how);
+    run({program(kCrashes), how, "--ftrace-record=recording", "--ftrace-ring=16K"});
+    const CallLog log = recorded();
+    EXPECT_EQ(log.count("last_good_step"), 1);
+    EXPECT_EQ(log.count("early_step"), 0);
+    EXPECT_EQ(log.count("reporting"), 1);
+    EXPECT_GE(log.count("report_line"), 20000);
+    EXPECT_THAT(tool({"log", "recording"}), HasSubstr(kFault));
+    EXPECT_THAT(tool({"info", "recording"}), HasSubstr(std::string("signal:     ") + kFault));
+  }
+}
+
+TEST_P(Crashes, ThatAreSurvivedLeaveNothingBehind) {
+  const Outcome outcome = succeed({program(kCrashes), "jumps_and_exits", "--ftrace-last=5",
+                                   "--ftrace-record=recording", "--ftrace-ring=16K"});
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(recorded().count("early_step"), 0);
+  EXPECT_LT(recorded().count("use"), 500);
+}
+
+using Handlers = Traced;
+
+TEST_F(Handlers, OfACrashDoNotLetOtherThreadsOverwriteTheirRings) {
+  run({built(kCrashes), "bystander", "--ftrace-record=recording", "--ftrace-ring=16K"});
+  EXPECT_EQ(recorded().count("bystander_step"), 1);
+}
+
+TEST_F(Handlers, OfACrashHaveTheBacktraceThatTheyWouldHaveHad) {
+  if (std::string_view(FTRACE_BUILD_DIR).ends_with("dbg")) GTEST_SKIP() << "it takes a tail call";
+  const Outcome outcome = run({built(kHandlers), "--ftrace-last=5"});
+  EXPECT_THAT(outcome.out, EndsWith(" frames\n"));
+  EXPECT_EQ(outcome.out, run({built(kHandlers)}).out);
+}
+
+TEST_F(Handlers, OfEventsKeepTheirMarkers) {
+  const Outcome outcome =
+      succeed({built(kHandlers), "marker", "--ftrace", "--ftrace-record=recording"});
+  EXPECT_EQ(CallLog(outcome.err).tree(), "main(work({heard \"work\"})*2)");
+  EXPECT_EQ(recorded().tree(), CallLog(outcome.err).tree());
+}
+
+}  // namespace
+}  // namespace ftrace::test
