@@ -56,7 +56,8 @@ WRAPPED_static := __libc_start_main $(INTERPOSED)
 EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
-  after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack strace log_syscall)
+  after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares close_range \
+  mlockall strace log_syscall)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime
 

@@ -2,12 +2,14 @@
    program has a handful to place and not a thousand. */
 SECTIONS
 {
-  .text 0 : { *(.text .text.*) }
+  .text 0 : { ftrace_text_start = .; *(.text .text.*) ftrace_text_end = .; }
   .rodata 0 : { *(.rodata .rodata.*) }
   .data.rel.ro 0 : { *(.data.rel.ro .data.rel.ro.*) }
-  .data 0 : { *(.data .data.*) }
+  /* A program may test its anonymous memory by overwriting it, and .bss is that. So it has only the
+     variables that ask for it: large ones that hold nothing between uses, and the ProcessPage. */
+  .bss 0 : { *(SORT_BY_ALIGNMENT(.bss.anonymous)) }
+  .data 0 : { *(.data .data.*) *(SORT_BY_ALIGNMENT(.bss.*)) *(.bss) }
   .tdata 0 : { *(.tdata .tdata.*) }
-  .bss 0 : { *(SORT_BY_ALIGNMENT(.bss.*)) *(.bss) }
   .eh_frame 0 : { KEEP(*(.eh_frame)) }
   .preinit_array 0 : { KEEP(*(.preinit_array)) }
   .init_array.00001 0 : { KEEP(*(.init_array.00001)) }

@@ -1,5 +1,6 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, or handles signals. The runtime interposes on each. C++ and assembly both read this list.
+// child, handles signals, closes descriptors or locks its memory. The runtime interposes on each.
+// C++ and assembly both read this list.
 //
 // A name is listed only if no program is likely to use it for something of its own.
 #pragma once
@@ -26,5 +27,9 @@
   EACH(sigaction, kSigaction)           \
   EACH(signal, kSignal)                 \
   EACH(__sysv_signal, kSysvSignal)      \
-  EACH(sigaltstack, kSigaltstack)
+  EACH(sigaltstack, kSigaltstack)       \
+  EACH(close, kClose)                   \
+  EACH(close_range, kCloseRange)        \
+  EACH(closefrom, kCloseFrom)           \
+  EACH(mlockall, kLockAll)
 // clang-format on

@@ -13,11 +13,8 @@ constexpr sys::SignalSet kWriteSignals = sys::signal_bit(SIGPIPE) | sys::signal_
 constinit CriticalSection first_section = {};
 std::atomic<void (*)()> posted_work;
 
-sys::SignalSet set_signal_mask(int how, sys::SignalSet mask) {
-  sys::SignalSet old = 0;
-  sys::call(SYS_rt_sigprocmask, how, &mask, &old, sizeof mask);
-  return old;
-}
+// For a process that has no memory to give when the first section begins.
+[[gnu::section(".bss.anonymous")]] alignas(16) char spare_stack[CriticalSection::kStackBytes];
 
 void run_posted(void* /*unused*/) {
   if (void (*work)() = posted_work.exchange(nullptr)) work();
@@ -30,15 +27,23 @@ CriticalSection& CriticalSection::claim() {
   CriticalSection* section = &first_section;
   while (!section->in_use_.try_acquire()) {
     if (section->next_ == nullptr) {
-      auto* fresh = reinterpret_cast<CriticalSection*>(sys::map(sizeof(CriticalSection)));
-      if (fresh == nullptr) {
-        first_section.in_use_.acquire();
-        return first_section;
+      constexpr size_t kBytes = kStackBytes + sizeof(CriticalSection);
+      char* memory = sys::map_with_signals_blocked(kBytes);
+      if (memory == nullptr) {
+        section = &first_section;
+        section->in_use_.acquire();
+        break;
       }
+      auto* fresh = reinterpret_cast<CriticalSection*>(memory + kStackBytes);
+      fresh->stack_ = memory;
       CriticalSection* none = nullptr;
-      if (!section->next_.compare_exchange_strong(none, fresh)) sys::unmap(fresh, sizeof *fresh);
+      if (!section->next_.compare_exchange_strong(none, fresh)) sys::unmap(memory, kBytes);
     }
     section = section->next_;
+  }
+  if (section->stack_ == nullptr) {
+    char* memory = sys::map_with_signals_blocked(kStackBytes);
+    section->stack_ = memory != nullptr ? memory : spare_stack;
   }
   return *section;
 }
@@ -46,17 +51,25 @@ CriticalSection& CriticalSection::claim() {
 void CriticalSection::run(void (*work)(void*), void* argument) {
   if (at(address_of(__builtin_frame_address(0))) != nullptr) return work(argument);
   // SIGBUS stays open, because it tells us that someone has truncated a mapped recording.
-  const sys::SignalSet mask = set_signal_mask(SIG_BLOCK, ~sys::signal_bit(SIGBUS));
+  const sys::SignalSet blocked = ~sys::signal_bit(SIGBUS);
+  sys::SignalSet mask = 0;
+  const bool has_blocked =
+      sys::call(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &mask, sizeof mask) == 0;
+  if (!has_blocked) has_failed_to_block_ = true;
   CriticalSection& section = claim();
   section.awaited_file_ = nullptr;
   section.programs_mask_ = mask;
   section.programs_write_signals_ = (mask & kWriteSignals) != 0 ? sys::pending_signals() : 0;
-  ftrace_call_on_stack(work, argument, std::end(section.stack_));
+  ftrace_call_on_stack(work, argument, section.stack_ + kStackBytes);
   if (posted_work.load() != nullptr) {
-    ftrace_call_on_stack(run_posted, nullptr, std::end(section.stack_));
+    ftrace_call_on_stack(run_posted, nullptr, section.stack_ + kStackBytes);
   }
   section.in_use_.release();
-  set_signal_mask(SIG_SETMASK, mask);
+  // A filter may allow the one way of putting them back and not the other.
+  if (has_blocked && sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask) != 0) {
+    mask = ~mask;
+    sys::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, nullptr, sizeof mask);
+  }
 }
 
 void CriticalSection::run_or_post(void (*work)(), uintptr_t needed, size_t needed_bytes) {
@@ -71,7 +84,7 @@ void CriticalSection::run_or_post(void (*work)(), uintptr_t needed, size_t neede
 
 CriticalSection* CriticalSection::at(uintptr_t stack_pointer) {
   CriticalSection* section = &first_section;
-  while (section != nullptr && stack_pointer - address_of(section->stack_) >= sizeof stack_) {
+  while (section != nullptr && stack_pointer - address_of(section->stack_.load()) >= kStackBytes) {
     section = section->next_;
   }
   return section;

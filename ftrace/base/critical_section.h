@@ -14,6 +14,8 @@ namespace ftrace {
 
 class CriticalSection {
  public:
+  static constexpr size_t kStackBytes = 256 << 10;
+
   template <typename Work>
   static void run(Work work) {
     run([](void* closure) { (*static_cast<Work*>(closure))(); }, &work);
@@ -27,6 +29,8 @@ class CriticalSection {
   // The section whose stack holds this address, or null.
   static CriticalSection* at(uintptr_t stack_pointer);
   static CriticalSection& current();
+  // A filter has refused to block signals, so a handler may find itself inside a section.
+  static bool may_be_interrupted() { return has_failed_to_block_; }
 
   // The signals that are pending only because this section blocks them.
   sys::SignalSet delayed_signals() const;
@@ -39,7 +43,9 @@ class CriticalSection {
   static void run(void (*work)(void*), void* argument);
   static CriticalSection& claim();
 
-  alignas(16) char stack_[256 << 10] = {};
+  static inline constinit std::atomic<bool> has_failed_to_block_ = false;
+
+  std::atomic<char*> stack_ = nullptr;
   Lock in_use_;
   std::atomic<CriticalSection*> next_;  // They are never freed, and the list grows at its end.
   std::atomic<const void*> awaited_file_;

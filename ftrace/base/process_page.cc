@@ -6,14 +6,37 @@
 
 namespace ftrace {
 
+[[gnu::section(".bss.anonymous")]] constinit ProcessPage process_page = {};
+
+namespace {
+
+// The epoch, and above it the process id if that is how forks are noticed.
+std::atomic<uint64_t> latest;
+
+// A kernel that really takes this advice refuses it where nothing is mapped.
+bool arrange_wiping() {
+  const auto advise = [](const void* page) {
+    return sys::call(SYS_madvise, page, arch::kPageBytes, MADV_WIPEONFORK);
+  };
+  return advise(&process_page) == 0 && advise(&process_page.second_epoch) == 0 &&
+         advise(nullptr) == -ENOMEM;
+}
+
+}  // namespace
+
+// Threads that race to begin an epoch all store the same values.
 uint32_t process_epoch() {
-  static std::atomic<uint32_t> last_epoch;
-  uint32_t epoch = process_page.epoch.load(std::memory_order_acquire);
-  if (epoch != 0) return epoch;
-  process_page.wipe_error =
-      sys::call(SYS_madvise, &process_page, sizeof process_page, MADV_WIPEONFORK);
-  process_page.epoch.compare_exchange_strong(epoch, ++last_epoch);
-  return process_page.epoch;
+  uint64_t known = latest.load(std::memory_order_acquire);
+  const auto epoch = static_cast<uint32_t>(known);
+  if (epoch == 0) must_look_for_forks = !arrange_wiping();
+  const uint64_t pid = must_look_for_forks ? sys::pid() : 0;
+  const bool is_same = must_look_for_forks
+                           ? is_in_vfork || pid == known >> 32
+                           : process_page.epoch == epoch || process_page.second_epoch == epoch;
+  if (epoch != 0 && is_same) return epoch;
+  process_page.epoch = process_page.second_epoch = epoch + 1;
+  latest.compare_exchange_strong(known, pid << 32 | (epoch + 1));
+  return epoch + 1;
 }
 
 }  // namespace ftrace

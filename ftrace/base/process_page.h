@@ -1,5 +1,8 @@
-// The state that must not survive fork. The kernel zeroes this page in every child, however the
+// The state that must not survive fork. The kernel zeroes these pages in every child, however the
 // child was made. That closes the fast paths, frees the locks and tells the runtime of the fork.
+//
+// They have to be anonymous memory, so a memory tester may overwrite them for a while. They hold
+// only copies, and a wrong one merely sends events to the generic path.
 #pragma once
 
 #include <atomic>
@@ -12,6 +15,8 @@ namespace ftrace {
 
 struct alignas(arch::kPageBytes) ProcessPage {
   static constexpr size_t kFastKeys = 31;
+  // No generation, and no pattern that a tester is likely to write, has this value.
+  static constexpr uint64_t kNever = -uint64_t{0x2f7c'91d3};
 
   // A fast path runs only for a thread whose key equals that path's word here. The word is the
   // generation while the path is open, and otherwise zero.
@@ -20,13 +25,24 @@ struct alignas(arch::kPageBytes) ProcessPage {
   // session begins, and in a forked child until the runtime has followed the fork.
   std::atomic<uint64_t> generation;
   std::atomic<uint32_t> epoch;
-  long wipe_error;  // Why the kernel will not wipe this page, or 0.
+
+  // The gap is not wiped, so the second copy lies in another mapping. A tester takes one mapping at
+  // a time, and only a fork clears both.
+  alignas(arch::kPageBytes) char gap[arch::kPageBytes];
+  alignas(arch::kPageBytes) std::atomic<uint32_t> second_epoch;
 };
 
-[[gnu::visibility("hidden")]] inline constinit ProcessPage process_page = {};
+[[gnu::visibility("hidden")]] extern ProcessPage process_page;
+
+// Some emulators and sandboxes wipe nothing. Then the fast paths stay closed, and every event must
+// call process_epoch(), which asks for the process id.
+[[gnu::visibility("hidden")]] inline constinit bool must_look_for_forks = false;
+// Between a thread's vfork and its return, a new process id is not a sign of a fork.
+[[gnu::visibility("hidden"), gnu::tls_model("initial-exec")]]  //
+inline constinit thread_local bool is_in_vfork = false;
 
 // A small number, never 0, that differs from that of every ancestor that the process was forked
-// from. The first call asks the kernel to wipe the page.
+// from. The first call asks the kernel to wipe the pages.
 uint32_t process_epoch();
 
 }  // namespace ftrace

@@ -2,14 +2,23 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
-#include <sys/mman.h>
+
+#include <atomic>
+#include <ctime>
 
 namespace ftrace::sys {
-namespace {
 
-constexpr int kPrivate = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+uint32_t pid() {
+  static std::atomic<uint32_t> latest;
+  const long result = call(SYS_getpid);
+  if (result > 0 && result != latest) latest = result;
+  return result > 0 ? result : latest.load();
+}
 
-}  // namespace
+uint32_t tid() {
+  const long result = call(SYS_gettid);
+  return result > 0 ? result : arch::thread_pointer() / arch::kPageBytes | uint32_t{1} << 31;
+}
 
 int open(const char* path, int flags) {
   return static_cast<int>(
@@ -19,6 +28,13 @@ int open(const char* path, int flags) {
 void close(int fd) { call(SYS_close, fd); }
 
 long truncate(int fd, uint64_t bytes) { return call_to_the_end(SYS_ftruncate, fd, bytes); }
+
+// A filter that was written for a recent glibc may allow only the second.
+long status_of(int fd, struct stat& status) {
+  const long result = call(SYS_fstat, fd, &status);
+  if (result == 0 || result == -EBADF) return result;
+  return call(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH);
+}
 
 std::string_view read_file(const char* path, std::span<char> buffer) {
   const int fd = open(path, O_RDONLY);
@@ -55,28 +71,21 @@ long write_at(int fd, std::string_view bytes, uint64_t offset) {
   return 0;
 }
 
-char* map(size_t bytes) {
-  const long result = call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE, kPrivate, -1, 0);
-  return result < 0 ? nullptr : reinterpret_cast<char*>(result);
-}
-
-void unmap(const void* memory, size_t bytes) {
-  if (memory != nullptr) call(SYS_munmap, memory, bytes);
-}
-
-void replace_with_private(void* memory, size_t bytes) {
-  call(SYS_mmap, memory, bytes, PROT_READ | PROT_WRITE, kPrivate | MAP_FIXED, -1, 0);
-}
-
 bool is_readable(uintptr_t address) {
   // The kernel fetches the set before it finds that the operation is not one it knows.
-  return call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(SignalSet)) != -EFAULT;
+  return call(SYS_rt_sigprocmask, -1, address, nullptr, sizeof(SignalSet)) == -EINVAL;
 }
 
 bool may_hold(uintptr_t address, uint32_t value) {
   // The kernel compares the word, and then wakes and moves no waiter.
   const long result = call(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, value);
   return result != -EFAULT && result != -EAGAIN;
+}
+
+bool sleep_ms(int milliseconds) {
+  const uint32_t word = 0;
+  const timespec time = {0, milliseconds * 1'000'000L};
+  return call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, word, &time) == -ETIMEDOUT;
 }
 
 SignalSet pending_signals() {

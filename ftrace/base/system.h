@@ -2,6 +2,7 @@
 // program's errno alone.
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
@@ -13,6 +14,7 @@
 #include <type_traits>
 
 #include "ftrace/arch/cpu.h"
+#include "ftrace/base/pages.h"
 
 namespace ftrace::sys {
 
@@ -32,22 +34,26 @@ long call(long number, Arguments... arguments) {
   return arch::system_call(number, word(arguments)...);
 }
 
-// For calls on files, which a network file system may interrupt though signals are blocked.
+// For calls on files, which a network file system may interrupt though signals are blocked. It
+// gives up in the end, because a filter may answer EINTR for ever.
+inline constexpr int kMostTries = 1000;
 template <typename... Arguments>
 long call_to_the_end(long number, Arguments... arguments) {
-  for (;;) {
-    const long result = call(number, arguments...);
-    if (result != -EINTR) return result;
-  }
+  long result = -EINTR;
+  for (int i = 0; i < kMostTries && result == -EINTR; i++) result = call(number, arguments...);
+  return result;
 }
 
-inline uint32_t pid() { return call(SYS_getpid); }
-inline uint32_t tid() { return call(SYS_gettid); }
+// If the kernel will not say, each gives a number that stays the same. Such a thread's is one that
+// the kernel takes for invalid, and not for that of a thread which has ended.
+uint32_t pid();
+uint32_t tid();
 
 // Always with O_CLOEXEC.
 int open(const char* path, int flags);
 void close(int fd);
 long truncate(int fd, uint64_t bytes);
+long status_of(int fd, struct stat& status);
 
 // The start of a small file, or nothing if it cannot be read.
 std::string_view read_file(const char* path, std::span<char> buffer);
@@ -57,17 +63,14 @@ long read_at(int fd, std::span<char> buffer, uint64_t offset);
 // Writes all of `bytes` at `offset`. Returns 0 or the error.
 long write_at(int fd, std::string_view bytes, uint64_t offset);
 
-// Zeroed memory, which costs nothing until it is touched; null on failure.
-char* map(size_t bytes);
-void unmap(const void* memory, size_t bytes);
-// Puts zeroed private memory in place of a mapping, so that a late write to it does no harm.
-void replace_with_private(void* memory, size_t bytes);
-
 // Whether reading the word at `address` would succeed.
 bool is_readable(uintptr_t address);
 // False if the aligned word at `address` is certainly unmapped, or holds something else. It is safe
 // even while another thread unmaps that memory.
 bool may_hold(uintptr_t address, uint32_t value);
+
+// False if it could not sleep.
+bool sleep_ms(int milliseconds);
 
 using SignalSet = uint64_t;
 constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }

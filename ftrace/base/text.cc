@@ -38,6 +38,8 @@ const char* error_text(long error) {
       return "Text file busy";
     case EFBIG:
       return "File too large";
+    case ENODEV:
+      return "No such device";
     case ENOSPC:
       return "No space left on device";
     case ESPIPE:

@@ -35,7 +35,7 @@ bool DeferredEvents::push(const Event& event) {
     if (offset + bytes > capacity_) return false;
   } while (!end_.compare_exchange_weak(offset, offset + bytes));
 
-  auto* record = reinterpret_cast<Record*>(memory_ + offset);
+  auto* record = reinterpret_cast<Record*>(memory_ + (offset & ~kFlag));
   char* payload = reinterpret_cast<char*>(record + 1);
   record->event = event;
   record->event.at.is_current = false;
@@ -46,7 +46,7 @@ bool DeferredEvents::push(const Event& event) {
 
 std::optional<Event> DeferredEvents::pop() {
   while (!empty()) {
-    size_t end = end_;
+    size_t end = end_.fetch_and(~kFlag) & ~kFlag;
     const auto* record = reinterpret_cast<const Record*>(memory_ + next_);
     if (next_ < end && record->is_whole) {
       next_ += record_bytes<Record>(record->event);
@@ -54,12 +54,11 @@ std::optional<Event> DeferredEvents::pop() {
     }
     // All are done, or one was left half written by a handler that jumped out. Zeros are what
     // tell those apart the next time.
-    if (end < kSmallest) {
-      std::fill_n(memory_.load(), end, 0);
-    } else {
-      sys::call(SYS_madvise, memory_.load(), round_down(end, arch::kPageBytes), MADV_DONTNEED);
-      std::fill(memory_ + round_down(end, arch::kPageBytes), memory_ + end, 0);
-    }
+    const size_t whole = end < kSmallest ? 0 : round_down(end, arch::kPageBytes);
+    const bool is_dropped = whole != 0 &&
+                            sys::call(SYS_madvise, memory_.load(), whole, MADV_DONTNEED) == 0 &&
+                            !reinterpret_cast<const Record*>(memory_.load())->is_whole;
+    std::fill(memory_ + (is_dropped ? whole : 0), memory_ + end, 0);
     next_ = end;
     if (end_.compare_exchange_strong(end, 0)) next_ = 0;
   }

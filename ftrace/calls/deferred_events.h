@@ -15,9 +15,15 @@ class DeferredEvents {
  public:
   static constexpr size_t kBytes = 256 << 20;  // of address space
 
-  // This is a multiple of 8.
+  // This is even.
   size_t bytes_used() const { return end_.load(std::memory_order_relaxed); }
   bool empty() const { return bytes_used() == 0; }
+
+  bool has_events() const { return bytes_used() > kFlag; }
+  // Makes it count as not empty until the next pop(), so that the holder takes the generic path.
+  void raise_flag() { end_ |= kFlag; }
+  // The events so far will not be popped.
+  void skip_all() { next_ = end_ & ~kFlag; }
 
   // False if there is no room.
   bool push(const Event& event);
@@ -26,6 +32,8 @@ class DeferredEvents {
 
  private:
   friend struct TunedLayout;
+
+  static constexpr size_t kFlag = 2;
 
   struct Record {
     Event event;

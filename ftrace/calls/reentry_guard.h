@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "ftrace/base/process_page.h"
 #include "ftrace/base/signal_order.h"
 #include "ftrace/calls/deferred_events.h"
 #include "ftrace/calls/event.h"
@@ -16,13 +17,14 @@ namespace ftrace {
 
 class ReentryGuard {
  public:
-  static constexpr uint64_t kNoKey = UINT64_MAX;
+  static constexpr uint64_t kNoKey = ProcessPage::kNever;
 
   // For a new thread. It drops the events that the last one left.
   void reset();
 
   // Another thread may ask this too.
   bool is_held() const { return holder_ != 0; }
+  uintptr_t holder() const { return holder_; }
   void hold(uintptr_t stack_pointer) { store_in_order(holder_, stack_pointer); }
   // Returns nonzero if deferred events are waiting.
   size_t release() {

@@ -23,8 +23,8 @@ namespace {
 // One slot is kept for the program's own trace, so that an attach never makes ftrace_start() fail.
 constexpr size_t kMaxAttached = kMaxTraces - 1;
 
-ControlRequest shared_request;
-alignas(16) char borrowed_stack[16 << 10];
+[[gnu::section(".bss.anonymous")]] ControlRequest shared_request;
+[[gnu::section(".bss.anonymous")]] alignas(16) char borrowed_stack[16 << 10];
 
 // Another thread may carry out a command between two calls of control(), or after its tool has
 // given up. So a command and its answer are known by the request's serial.
@@ -32,7 +32,7 @@ std::atomic<uint64_t> done_serial;
 Lock command_lock;
 // A child inherits what was posted, and the tool could never reach it to detach.
 std::atomic<long> posted_in_process;
-char refusal[sizeof shared_request.message];
+[[gnu::section(".bss.anonymous")]] char refusal[sizeof shared_request.message];
 
 // Each attached session's memory, by a hash of its console's path, which is how its tool names it.
 struct Attached {

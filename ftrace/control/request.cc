@@ -20,6 +20,10 @@ bool shares_a_file(Session& session, const Session* replaced, Text& error) {
 }  // namespace
 
 SessionRef parse_request(const Request& request, Text& error) {
+  if (Registry::is_abandoned()) {
+    error << "the program has written over the tracer's memory";
+    return {};
+  }
   SessionRef session = Session::create(request.origin, request.flags);
   if (!session) {
     error << kNoMemoryToTrace;
@@ -41,10 +45,6 @@ SessionRef parse_request(const Request& request, Text& error) {
 }
 
 bool start_session(Session& session, const Request& request, Text& error, Session* replaced) {
-  if (process_page.wipe_error != 0) {
-    error << "this kernel has no MADV_WIPEONFORK: tracing needs Linux 4.14 or later";
-    return false;
-  }
   char buffer[kPathBytes];
   const std::optional<Inheritance>& inherited = session.options().inherited;
   const std::string_view directory =

@@ -1,5 +1,7 @@
 #include "ftrace/control/services.h"
 
+#include <fcntl.h>
+
 #include "ftrace/base/host.h"
 #include "ftrace/control/flags.h"
 #include "ftrace/control/markers.h"
@@ -49,12 +51,10 @@ int serve(const char* function, Work work) {
   return failed ? -1 : 0;
 }
 
-// The session that ftrace_start() and ftrace_stop() steer. An attached one is left alone, unless
-// it was started paused so that the program would.
-SessionRef steered_session() {
-  const Sessions sessions;
-  if (SessionRef own = sessions.own()) return own;
-  return sessions.find([](Session& session) { return session.options().paused; });
+// Whether ftrace_start() and ftrace_stop() steer it. An attached one is left alone, unless it was
+// started paused so that the program would.
+bool is_steered(Session& session) {
+  return session.origin() != Origin::kAttach || session.options().paused;
 }
 
 SessionRef open_own_session(std::string_view text, Session* replaced, Text& error) {
@@ -85,14 +85,15 @@ int configure(const char* flags) {
 int start() {
   if (is_forbidden) return -1;
   const int result = serve("ftrace_start", [](Text& error) {
-    SessionRef session = steered_session();
-    if (!session) {
+    if (!Sessions().find(is_steered)) {
       const Lock::Held held(own_session_lock);
-      session = steered_session();
-      if (!session) session = open_own_session("", nullptr, error);
+      if (!Sessions().find(is_steered)) open_own_session("", nullptr, error);
     }
-    const long failure = session ? Controller().turn_on(*session) : 0;
-    if (failure != 0) describe_patch_failure(failure, error);
+    Controller::set_handler_stopped(false);
+    for (const SessionRef& session : Sessions()) {
+      const long failure = is_steered(*session) ? Controller().turn_on(*session) : 0;
+      if (failure != 0 && error.empty()) describe_patch_failure(failure, error);
+    }
   });
   if (result == 0 && host.library_added != nullptr) host.library_added();
   adopt_calling_thread();
@@ -102,12 +103,25 @@ int start() {
 int stop() {
   if (!Registry::has_sessions()) return 0;
   run_session_work([] {
-    const SessionRef session = steered_session();
-    if (!session) return;
-    Controller().turn_off(*session);
-    session->flush();
+    Controller::set_handler_stopped(true);
+    const Sessions sessions;
+    for (const SessionRef& session : sessions) {
+      if (!is_steered(*session)) continue;
+      Controller().turn_off(*session);
+      session->flush();
+    }
+    if (!sessions.own() && Controller::has_handler()) Controller().update();
   });
   return 0;
+}
+
+bool is_written_by_a_trace(const char* path, const Sessions& sessions, const Session& other_than) {
+  const int fd = sys::open(path, O_PATH);
+  if (fd < 0) return false;
+  const SessionRef writer =
+      sessions.find([&](Session& each) { return &each != &other_than && each.writes_to(fd); });
+  sys::close(fd);
+  return static_cast<bool>(writer);
 }
 
 int snapshot(const char* path) {
@@ -118,6 +132,8 @@ int snapshot(const char* path) {
     if (!session || !records(*session)) session = sessions.find(records);
     if (!session) {
       error << "nothing is being recorded: that takes --ftrace-record=FILE";
+    } else if (is_written_by_a_trace(path, sessions, *session)) {
+      error << "cannot write " << Escaped{path} << ": another trace of this process is writing it";
     } else if (const long failure = session->take_snapshot(path)) {
       error << "cannot write " << Escaped{path != nullptr ? path : ""} << ": " << Cause{failure};
     }

@@ -8,6 +8,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/calls/crash.h"
+#include "ftrace/control/postponing.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
@@ -33,6 +34,7 @@ constexpr sys::SignalSet kFatal =
 
 std::atomic<sys::SignalSet> guarded;
 std::atomic<sys::SignalSet> toggles;
+std::atomic<sys::SignalSet> postponable;
 // The signals of which a session must hear before the program's handler does.
 std::atomic<sys::SignalSet> watched;
 // What the program has set, where a handler of ours stands in its place. The first are defaults and
@@ -197,6 +199,8 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
              (bit != 0 && (ends_unseen(signal) || (own.flags & SA_RESETHAND) != 0))) {
     action.handler = address(on_relayed);
     action.flags |= SA_SIGINFO;
+  } else if ((postponable & signal_bit(signal)) != 0) {
+    action.handler = relay_for(own.handler);
   }
   if (action.handler == actual.handler) return;
   (own.handler == kDefault || own.handler == kIgnore ? hidden : relayed)[signal] = own;
@@ -235,8 +239,10 @@ void follow_sessions() {
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
     if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
   }
+  const sys::SignalSet to_postpone = wanted != 0 ? kPostponable : 0;
   guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |
-                                     (watched.exchange(to_watch) ^ to_watch));
+                                     (watched.exchange(to_watch) ^ to_watch) |
+                                     (postponable.exchange(to_postpone) ^ to_postpone));
   if (wanted == 0) withdraw_signal_stack();
 }
 
@@ -245,12 +251,15 @@ void as_program_sees(int signal, sys::SignalAction& action) {
     action = relayed[signal];
   } else if (action.handler == address(on_fatal) || action.handler == address(on_toggle)) {
     action = hidden[signal];
+  } else {
+    action.handler = handler_behind(action.handler);
   }
 }
 
 // A child of vfork has dispositions of its own, but our notes on them are its parent's.
 void changed(int signal) {
-  if (signal < 1 || signal > kLastSignal || (guarded & signal_bit(signal)) == 0) return;
+  if (signal < 1 || signal > kLastSignal || ((guarded | postponable) & signal_bit(signal)) == 0)
+    return;
   if (Registry::is_borrowed_memory()) return;
   if (signal == latest.signal.number &&
       latest.signal.is_handled_at(address_of(__builtin_frame_address(0)))) {
@@ -260,7 +269,8 @@ void changed(int signal) {
 }
 
 void after_fork() {
-  if (guarded == 0) return;
+  if (guarded == 0 || Registry::is_abandoned()) return;
+  disown_interrupted_event();
   const sys::SignalSet wanted = fatal_signals() | toggles;
   Registry::is_borrowed_memory() ? install_each(guarded & ~wanted, 0) : guard(wanted, 0);
 }
@@ -288,7 +298,7 @@ void abort_goes_on() {
 
 void after_sigaltstack(bool has_changed, stack_t* old) {
   if (has_changed) SignalStack::changes++;
-  if (this_thread == &no_thread) return;
+  if (this_thread == &no_thread || Registry::is_abandoned()) return;
   const stack_t ours = this_thread->signal_stack;
   if (old != nullptr && old->ss_sp == ours.ss_sp) *old = {nullptr, SS_DISABLE, 0};
   if (!Registry::has_sessions()) return withdraw_signal_stack();

@@ -20,7 +20,8 @@ namespace {
 constexpr int kUsageStatus = 2;
 
 [[noreturn]] void exit_now(int status) {
-  for (;;) sys::call(SYS_exit_group, status);
+  sys::call(SYS_exit_group, status);
+  __builtin_trap();
 }
 
 void print_help(int fd) {
@@ -41,10 +42,11 @@ void pass_on_to_descendants(const Trace& trace, char** variable) {
   *variable = const_cast<char*>(text.c_str());
 }
 
-// Flags that cannot be obeyed stop the program, unless it has only inherited them.
-void refuse(std::string_view cause, bool is_from_variable) {
-  if (is_from_variable) {
-    Notice() << "FTRACE: " << cause << "; running untraced";
+// A bad flag, or a file that cannot be opened, stops the program, unless it has only inherited the
+// flags. The tracer's own trouble never does.
+void refuse(std::string_view cause, bool is_from_variable, bool has_opened_files = false) {
+  if (is_from_variable || has_opened_files || sys::has_run_out()) {
+    Notice() << (is_from_variable ? "FTRACE: " : "") << cause << "; running untraced";
     return;
   }
   Notice() << cause;
@@ -62,7 +64,9 @@ void obey(std::string_view flags, char** variable) {
   if (options.help && !variable) exit_now(0);
   if (options.off) forbid_tracing();
   if (options.help || options.off || !options.has_output) return;
-  if (!start_session(*session, request, error)) return refuse(error.view(), variable != nullptr);
+  if (!start_session(*session, request, error)) {
+    return refuse(error.view(), variable != nullptr, session->has_opened_files);
+  }
   if (variable && !options.inherited) pass_on_to_descendants(session->trace(), variable);
   if (!options.paused) Controller().turn_on_or_complain(*session);
   session->console().flush();

@@ -12,7 +12,9 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
+#include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
@@ -45,6 +47,10 @@ enum class Kind : uint8_t {
   kSignal,
   kSysvSignal,
   kSigaltstack,
+  kClose,
+  kCloseRange,
+  kCloseFrom,
+  kLockAll,
 };
 
 #define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
@@ -160,6 +166,24 @@ void after_fork_in_parent() {
   if (is_in_daemon) process_exits(0);
 }
 
+int as_libc_result(long result) {
+  if (result < 0) errno = static_cast<int>(-result);
+  return result < 0 ? -1 : 0;
+}
+
+int guarded_close_range(unsigned first, unsigned last, int flags) {
+  return as_libc_result(spared::close_range(first, last, flags));
+}
+
+void guarded_closefrom(int first) {
+  if (spared::close_range(std::max(first, 0), UINT32_MAX, 0) == 0) return;
+  real<decltype(guarded_closefrom)>(Kind::kCloseFrom)(first);
+}
+
+int guarded_mlockall(int flags) { return as_libc_result(lock_programs_memory(flags)); }
+
+int succeed() { return 0; }
+
 // exit() runs its handlers and the destructors in an order that depends on the link. Only the
 // former know the status, and the trace ends after whichever comes last.
 int exit_status;
@@ -256,6 +280,15 @@ extern "C" void* ftrace_interpose(uint32_t index, int argument) {
       return reinterpret_cast<void*>(guarded_signal<Kind::kSysvSignal>);
     case Kind::kSigaltstack:
       return reinterpret_cast<void*>(guarded_sigaltstack);
+    case Kind::kClose:
+      if (spared::is_spared(argument)) return reinterpret_cast<void*>(succeed);
+      break;
+    case Kind::kCloseRange:
+      return reinterpret_cast<void*>(guarded_close_range);
+    case Kind::kCloseFrom:
+      return reinterpret_cast<void*>(guarded_closefrom);
+    case Kind::kLockAll:
+      return reinterpret_cast<void*>(guarded_mlockall);
   }
   return real_function(index);
 }

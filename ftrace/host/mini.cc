@@ -3,12 +3,15 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/base/system.h"
+#include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/control/startup.h"
 #include "ftrace/format/log_line.h"
 #include "ftrace/host/executable.h"
+#include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 
 using namespace ftrace;
@@ -56,6 +59,16 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack) {
   const long result = sys::call(SYS_sigaltstack, stack, old_stack);
   if (result == 0) signals::after_sigaltstack(stack != nullptr, static_cast<stack_t*>(old_stack));
   return result;
+}
+
+bool ftrace_mini_spares(int fd) { return Registry::has_sessions() && spared::is_spared(fd); }
+
+long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags) {
+  return spared::close_range(first, last, flags);
+}
+
+long ftrace_mini_mlockall(int flags) {
+  return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);
 }
 
 void ftrace_mini_log_syscall(const char* text, size_t size) {

@@ -38,6 +38,12 @@ void ftrace_mini_before_vfork();
 long ftrace_mini_sigaction(int signal, const void* action, void* old_action);
 long ftrace_mini_sigaltstack(const void* stack, void* old_stack);
 
+// Call before the close system call, and leave that out if this is true.
+bool ftrace_mini_spares(int fd);
+// Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
+long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
+long ftrace_mini_mlockall(int flags);
+
 // True while --strace is on.
 extern bool ftrace_mini_strace;
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "ftrace/base/lock.h"
+#include "ftrace/base/pages.h"
 #include "ftrace/base/text.h"
 #include "ftrace/outputs/output_file.h"
 
@@ -19,19 +20,21 @@ class Console {
   void post(std::string_view lines);
   // A forked child leaves those to its parent.
   void forget_posted() { posted_bytes_ = 0; }
+  void free_memory() { sys::unmap(posted_, capacity_); }
   // These two wait for the reader, so the caller must hold no such lock.
   void flush();
   void print(std::string_view lines);
 
  private:
-  static constexpr size_t kPostedBytes = 32 << 10;
+  static constexpr size_t kFirstBytes = 4 << 10;
 
   void write(std::string_view lines);
 
   OutputFile file_;
   Lock lock_;
   size_t posted_bytes_ = 0;
-  char posted_[kPostedBytes];
+  size_t capacity_ = 0;
+  char* posted_ = nullptr;
 };
 
 // One line that begins "ftrace: ". It is posted to the console when it goes out of scope, or with

@@ -79,6 +79,9 @@ class OutputWriter {
   // The thread's Crash has a new signal. The program's handler, if it has one, has yet to run.
   void crash_begins(const Note& /*note*/) {}
   void recover() {}
+  // A signal handler has forked in the middle of an event, and this is the child. Nothing that the
+  // event still does may reach a file.
+  void disown() {}
   void thread_ends() {}
   // Tracing was off from `paused_at` until now, and the open calls are about to be forgotten.
   void restart(uint64_t /*paused_at*/) {}

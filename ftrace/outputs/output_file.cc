@@ -17,6 +17,7 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/system.h"
+#include "ftrace/outputs/spared_descriptors.h"
 
 namespace ftrace {
 namespace {
@@ -41,12 +42,13 @@ bool is_asked_to_stop() {
   return is_dying || (delayed & kStops) != 0 || kills(SIGHUP) || kills(SIGALRM);
 }
 
-short poll_for_writing(int fd, int milliseconds) {
+// Returns the events or the error. Any descriptor is an error once RLIMIT_NOFILE is 0.
+long poll_for_writing(int fd, int milliseconds) {
   pollfd entry = {fd, POLLOUT, 0};
   // Unlike poll, ppoll leaves alone the kernel's note of a call that a debugger has interrupted.
   timespec timeout = {0, milliseconds * 1'000'000L};
-  sys::call(SYS_ppoll, &entry, 1, &timeout, nullptr, 0);
-  return entry.revents;
+  const long result = sys::call_to_the_end(SYS_ppoll, &entry, 1, &timeout, nullptr, 0);
+  return result < 0 ? result : entry.revents;
 }
 
 // A copy of `fd` just under the usual limit, so that the program's own numbers stay what they were.
@@ -95,7 +97,7 @@ long OutputFile::open(std::string_view path, int flags) {
   if (!is_new_) fd = open_high(path_, flags);
   // As a shell's redirection would, wait for a FIFO's reader.
   while (fd == -ENXIO && (flags & O_CREAT) != 0 && is_fifo(path_) && !is_asked_to_stop()) {
-    poll_for_writing(-1, 10);
+    if (!sys::sleep_ms(10)) break;
     fd = open_high(path_, flags);
   }
   return take(fd, State::kOwned);
@@ -110,7 +112,13 @@ void OutputFile::discard_if_new() const {
 long OutputFile::duplicate(int fd) {
   close();
   source_fd_ = fd;
-  return take(copy_high(fd), State::kOwned);
+  FixedText<32> link;
+  link << "/proc/self/fd/" << static_cast<uint64_t>(fd);
+  const long size = sys::call(SYS_readlink, link.c_str(), path_, sizeof path_ - 1);
+  path_[size > 0 && path_[0] == '/' ? size : 0] = '\0';
+  flags_ = O_WRONLY | O_APPEND;
+  const long copy = copy_high(fd);
+  return copy >= 0 ? take(copy, State::kOwned) : take(fd, State::kBorrowed);
 }
 
 long OutputFile::borrow(int fd) {
@@ -122,7 +130,10 @@ long OutputFile::borrow(int fd) {
 long OutputFile::take(long fd, State state) {
   if (fd < 0) return fd;
   struct stat status = {};
-  if (const long error = sys::call(SYS_fstat, fd, &status)) return error;
+  if (const long error = sys::status_of(static_cast<int>(fd), status)) {
+    if (state == State::kOwned) sys::close(static_cast<int>(fd));
+    return error;
+  }
   termios settings;
   kind_ = S_ISREG(status.st_mode)                                ? Kind::kRegular
           : S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ? Kind::kStream
@@ -133,12 +144,17 @@ long OutputFile::take(long fd, State state) {
   device_ = status.st_dev;
   inode_ = status.st_ino;
   lacks_nowait_ = has_given_up_ = ends_mid_line_ = false;
+  if (state == State::kOwned) spared::add(fd_, device_, inode_);
   return 0;
 }
 
 void OutputFile::close() {
   const Lock::Held held(lock_);
-  if (state_ == State::kOwned && is_same_file(fd_)) sys::close(fd_);
+  if (state_ == State::kOwned && is_same_file(fd_)) {
+    spared::forget(fd_);
+    sys::close(fd_);
+  }
+  source_fd_ = -1;
   state_ = State::kClosed;
   is_new_ = false;
   path_[0] = '\0';
@@ -146,12 +162,11 @@ void OutputFile::close() {
 
 bool OutputFile::is_same_file(int fd) const {
   struct stat status = {};
-  return sys::call(SYS_fstat, fd, &status) == 0 && status.st_dev == device_ &&
-         status.st_ino == inode_;
+  return sys::status_of(fd, status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
 }
 
 bool OutputFile::has_lost_its_reader() const {
-  return !is_same_file(fd_) || (poll_for_writing(fd_, 0) & POLLERR) != 0;
+  return !is_same_file(fd_) || (std::max(poll_for_writing(fd_, 0), 0L) & POLLERR) != 0;
 }
 
 int OutputFile::descriptor() {
@@ -163,12 +178,19 @@ int OutputFile::descriptor() {
 int OutputFile::check_descriptor() {
   if (state_ != State::kClosed && is_same_file(fd_)) return fd_;
   if (state_ != State::kOwned) return -EBADF;
-  const auto fd =
-      static_cast<int>(path_[0] != '\0' ? open_high(path_, flags_) : copy_high(source_fd_));
-  if (fd < 0) return fd;
-  if (is_same_file(fd)) return fd_ = fd;
-  sys::close(fd);
-  return -EBADF;
+  const auto take_if_same = [&](long fd) {
+    if (fd < 0) return static_cast<int>(fd);
+    if (!is_same_file(static_cast<int>(fd))) {
+      sys::close(static_cast<int>(fd));
+      return -EBADF;
+    }
+    spared::forget(fd_);
+    fd_ = static_cast<int>(fd);
+    spared::add(fd_, device_, inode_);
+    return fd_.load();
+  };
+  const int fd = source_fd_ >= 0 ? take_if_same(copy_high(source_fd_)) : -EBADF;
+  return fd >= 0 || path_[0] == '\0' ? fd : take_if_same(open_high(path_, flags_));
 }
 
 bool OutputFile::claim() {
@@ -180,50 +202,57 @@ void OutputFile::share() {
   constexpr int kPatienceMs = 200;
   for (int waited = 0; is_regular() && waited < kPatienceMs; waited++) {
     if (sys::call(SYS_flock, fd_.load(), LOCK_SH | LOCK_NB) != -EWOULDBLOCK) break;
-    poll_for_writing(-1, 1);
+    sys::sleep_ms(1);
   }
 }
 
 void OutputFile::stop_waiting_for_readers() { is_dying = true; }
 
 // Waits for a slow reader without limit, but once the program is asked to stop, for two seconds.
-bool OutputFile::await_room() {
+// Where it may not poll, it sleeps a little and lets the write find out.
+bool OutputFile::await_room(int& grace_ms) {
   constexpr int kSliceMs = 100;
-  constexpr int kGraceSlices = 20;
-  bool has_room = false;
+  long events = 0;
   is_waiting_ = true;
-  for (int grace = kGraceSlices; !has_room;) {
-    has_room = poll_for_writing(fd_, has_given_up_ ? 0 : kSliceMs) != 0;
-    if (has_given_up_ || (!has_room && is_asked_to_stop() && --grace == 0)) break;
-  }
+  do {
+    events = poll_for_writing(fd_, has_given_up_ ? 0 : kSliceMs);
+    if (events > 0) break;
+    if (is_asked_to_stop()) grace_ms -= events == 0 ? kSliceMs : 1;
+    has_given_up_ |= grace_ms <= 0 || (events < 0 && !has_given_up_ && !sys::sleep_ms(1));
+  } while (events == 0 && !has_given_up_);
   is_waiting_ = false;
-  has_given_up_ = !has_room;
-  return has_room;
+  if (events > 0) has_given_up_ = false;
+  return !has_given_up_;
 }
 
 long OutputFile::write_some(std::string_view bytes) {
-  for (;;) {
-    long wrote = -EAGAIN;
+  int grace_ms = 2000;
+  long wrote = -EAGAIN;
+  // A filter may refuse every write with an error that asks for another try, while the file is said
+  // to have room.
+  for (int tries = 0; tries < sys::kMostTries && (wrote == -EAGAIN || wrote == -EINTR); tries++) {
     if (is_stream() && !lacks_nowait_) {
       const iovec vector = {const_cast<char*>(bytes.data()), bytes.size()};
       wrote = sys::call(SYS_pwritev2, fd_.load(), &vector, 1, -1, 0, RWF_NOWAIT);
       lacks_nowait_ = wrote < 0 && wrote != -EAGAIN && wrote != -EINTR && wrote != -EPIPE;
-      if (lacks_nowait_) continue;
-      if (wrote == -EAGAIN && !await_room()) return wrote;
+      if (lacks_nowait_) wrote = -EINTR;
     } else {
-      if (is_stream() && !await_room()) return wrote;
+      if (is_stream() && poll_for_writing(fd_, 0) == 0 && !await_room(grace_ms)) return -EAGAIN;
       wrote = sys::call(SYS_write, fd_.load(), bytes.data(), bytes.size());
-      if (wrote == -EAGAIN && !await_room()) return wrote;
     }
-    if (wrote != -EAGAIN && wrote != -EINTR) return wrote != 0 ? wrote : -EIO;
+    if (wrote != -EAGAIN) continue;
+    if (poll_for_writing(fd_, 0) > 0) continue;
+    tries = 0;
+    if (!await_room(grace_ms)) break;
   }
+  return wrote != 0 ? wrote : -EIO;
 }
 
 // Removes the last `bytes` that were written, if nobody has written after them.
 bool OutputFile::take_back(size_t bytes) {
   struct stat status = {};
   const long end = sys::call(SYS_lseek, fd_.load(), 0, SEEK_CUR);
-  return is_regular() && sys::call(SYS_fstat, fd_.load(), &status) == 0 && status.st_size == end &&
+  return is_regular() && sys::status_of(fd_, status) == 0 && status.st_size == end &&
          sys::truncate(fd_, end - bytes) == 0 &&
          sys::call(SYS_lseek, fd_.load(), end - bytes, SEEK_SET) >= 0;
 }

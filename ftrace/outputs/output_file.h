@@ -1,6 +1,6 @@
 // A descriptor of the runtime's own. It sits at a high number, out of the program's way. The
-// program may still close it and reuse the number, so it is checked before each use, and opened
-// again if it can be. Use it only inside a CriticalSection.
+// program may still take the number, by dup2 or a raw system call, so it is checked before each
+// use, and opened again if it can be. Use it only inside a CriticalSection.
 #pragma once
 
 #include <atomic>
@@ -50,7 +50,9 @@ class OutputFile {
   bool is_same_file(const OutputFile& other) const {
     return is_open() && other.is_open() && device_ == other.device_ && inode_ == other.inode_;
   }
-  const char* path() const { return path_; }
+  uint64_t inode() const { return inode_; }
+  // It is empty unless the file came from open().
+  const char* path() const { return source_fd_ < 0 ? path_ : ""; }
 
   // Some thread is waiting for the reader to make room.
   bool is_waiting() const { return is_waiting_; }
@@ -75,7 +77,7 @@ class OutputFile {
   int check_descriptor();
   long write_lines(std::string_view& lines);
   long write_some(std::string_view bytes);
-  bool await_room();
+  bool await_room(int& grace_ms);
   bool take_back(size_t bytes);
 
   Lock lock_;
@@ -87,7 +89,7 @@ class OutputFile {
   bool ends_mid_line_ = false;
   std::atomic<bool> is_waiting_ = false;
   std::atomic<int> fd_ = -1;
-  int source_fd_ = -1;  // What it was duplicated from, if there is no path.
+  int source_fd_ = -1;  // What it was duplicated or borrowed from.
   int flags_ = 0;
   uint64_t device_ = 0;
   uint64_t inode_ = 0;

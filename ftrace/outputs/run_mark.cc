@@ -79,7 +79,7 @@ bool is_of_run(OutputFile& file, const Clock& clock) {
   if (RunMark mark; read_mark(file, mark))
     return mark.origin.monotonic_ns == clock.origin().monotonic_ns;
   struct stat status = {};
-  sys::call(SYS_fstat, file.descriptor(), &status);
+  sys::status_of(file.descriptor(), status);
   const uint64_t written_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
   return status.st_size != 0 && written_ns + kLongestTickNs >= clock.origin_realtime_ns();
 }

@@ -40,7 +40,7 @@ long MappedFile::open(const char* path) {
   const int fd = sys::open(path, O_RDONLY | O_NONBLOCK);
   if (fd < 0) return fd;
   struct stat status = {};
-  sys::call(SYS_fstat, fd, &status);
+  sys::status_of(fd, status);
   const long address = sys::call(SYS_mmap, nullptr, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
   sys::close(fd);
   if (address < 0) return address;

@@ -15,6 +15,7 @@ struct State {
   ModuleList modules;
   UserHandler handler;
   std::atomic<bool> has_handler = false;
+  std::atomic<bool> is_handler_stopped = false;
   void (*observer)() = nullptr;
 
   size_t patched_sessions = 0;
@@ -75,7 +76,9 @@ void assign_handler(const Sessions& sessions) {
   const SessionRef own = sessions.own();
   const Registry registry;
   for (const SessionRef& session : sessions) {
-    const bool is_chosen = own ? &*own == &*session : &session == sessions.begin();
+    const bool is_chosen = own ? &*own == &*session
+                               : &session == sessions.begin() &&
+                                     (!state.is_handler_stopped || session->options().paused);
     session->trace().state.handler = is_chosen ? state.handler : UserHandler{};
   }
 }
@@ -85,8 +88,6 @@ void assign_handler(const Sessions& sessions) {
 Controller::Controller() : held_(state.lock) {}
 
 bool Controller::add(Session& session) {
-  // A thread that was in the middle of an event when a session ended may still be keeping that one.
-  if (Registry::has_had_sessions() && serialise_all_cores()) Registry().reclaim_traces();
   if (!Registry().add(session)) return false;
   state.observer();
   update();
@@ -202,6 +203,7 @@ void Controller::turn_off(Session& session) {
 
 void Controller::set_handler(UserHandler handler) {
   state.handler = handler;
+  state.is_handler_stopped = false;
   state.has_handler = handler.function != nullptr;
   if (Registry::has_sessions()) update();
 }
@@ -251,7 +253,6 @@ bool Controller::begin_closing(Session& session) {
 void Controller::remove(Session& session) {
   Registry().remove(session);
   state.observer();
-  if (serialise_all_cores()) Registry().reclaim_traces();
 }
 
 // The tool that attached could never reach a child to detach from it, so only the program's own
@@ -281,6 +282,7 @@ void Controller::continue_in_child() {
 }
 
 bool Controller::is_locked() { return state.lock.is_held(); }
+void Controller::set_handler_stopped(bool is_stopped) { state.is_handler_stopped = is_stopped; }
 bool Controller::has_handler() { return state.has_handler; }
 const Function* Controller::function_around(uintptr_t address) {
   return state.modules.function_around(address);
@@ -298,6 +300,13 @@ void close_session(Session& session) {
   session.end({recording::Ending::kDetached});
   session.close_files();
   Controller().remove(session);
+  // Until every thread has let go of it, the next session gets no resident traces. A thread that is
+  // in the middle of an event needs only its next turn on a processor.
+  constexpr int kPatienceMs = 50;
+  if (!serialise_all_cores()) return;
+  for (int waited = 0; !Registry().reclaim_traces() && waited < kPatienceMs; waited++) {
+    sys::sleep_ms(1);
+  }
 }
 
 void follow_fork() {

@@ -45,6 +45,8 @@ class Controller {
   static bool is_locked();
   static bool has_handler();
   static const Function* function_around(uintptr_t address);
+  // After ftrace_stop(), an attached session that runs on does not call the handler.
+  static void set_handler_stopped(bool is_stopped);
   static void link_module(ModuleLink& link);
   static void unlink_module(ModuleLink& link);
   // The function runs with the lock held, whenever a session has come or gone, and in a

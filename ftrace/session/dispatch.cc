@@ -25,6 +25,7 @@ void count_miss(const Event& event, Miss why, uint32_t slots = UINT32_MAX) {
 }
 
 void defer(Thread& thread, Event& event) {
+  disown_interrupted_event();
   if (event.kind == EventKind::kNone) return;
   const bool is_note = event.kind == EventKind::kMarker || event.kind == EventKind::kCrashSignal;
   if (!is_note && thread.guard.is_by_user_handler(event)) return;
@@ -74,10 +75,27 @@ inline void process(Thread& thread, Event& event, bool takes_over) {
   deliver(thread, event);
   while (thread.guard.release() != 0)
     [[unlikely]] begin_event(thread, event.at.stack_pointer, false);
+  if (thread.postponed_signals != 0) [[unlikely]] {
+    const sys::SignalSet signals = thread.postponed_signals.exchange(0);
+    sys::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &signals, nullptr, sizeof signals);
+  }
 }
 
 inline void dispatch(Event& event) {
+  if (Registry::is_abandoned()) [[unlikely]]
+    return;
   Thread* thread = this_thread;
+  if (thread->self != thread) [[unlikely]]
+    return Registry::abandon();
+  if (CriticalSection::may_be_interrupted() && CriticalSection::at(event.at.stack_pointer))
+      [[unlikely]] {
+    Session::unblocked_calls += event.kind == EventKind::kEntry ? 1 : 0;
+    return;
+  }
+  if (must_look_for_forks && thread != &no_thread && thread->epoch != process_epoch())
+      [[unlikely]] {
+    thread->generation = Thread::kOutOfDate;
+  }
   if (thread == &no_thread || thread->vfork_stack_pointer != 0) [[unlikely]] {
     // With no call open, a landing has none to close.
     if (thread == &no_thread && event.kind == EventKind::kLanding) return;
@@ -92,6 +110,14 @@ inline void dispatch(Event& event) {
 }  // namespace
 
 void handle_event(Event event) { dispatch(event); }
+
+void disown_interrupted_event() {
+  Thread& thread = *this_thread;
+  if (!thread.guard.is_held() || !Registry::has_forked()) return;
+  if (std::exchange(thread.disowned_in, process_epoch()) == process_epoch()) return;
+  thread.guard.deferred().skip_all();
+  for (ThreadTrace* const* trace = thread.running; *trace != nullptr; trace++) (*trace)->disown();
+}
 
 void abandon_interrupted_event() {
   Thread& thread = *this_thread;

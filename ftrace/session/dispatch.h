@@ -11,4 +11,8 @@ void handle_event(Event event);
 // what its signal handlers have done since.
 void abandon_interrupted_event();
 
+// In a forked child. If a signal handler has forked in the middle of an event, that event is the
+// parent's, and must not reach the parent's files a second time when the handler returns.
+void disown_interrupted_event();
+
 }  // namespace ftrace

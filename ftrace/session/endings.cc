@@ -17,7 +17,13 @@ void end_sessions(const Ending& ending) {
     controller.process_is_ending();
     for (const SessionRef& session : sessions) controller.warn_of_nothing_found(*session, true);
   }
-  for (const SessionRef& session : sessions) session->end(ending);
+  // A reader that has stalled must not keep the other traces from their files.
+  for (const bool may_wait : {false, true}) {
+    for (const SessionRef& session : sessions) {
+      const bool has_reader = session->stream() != nullptr || session->origin() == Origin::kAttach;
+      if (has_reader == may_wait) session->end(ending);
+    }
+  }
 }
 
 void end_process(Ending ending) {
@@ -31,7 +37,7 @@ void end_process(Ending ending) {
   }
   if (Registry::has_forked()) {
     // A forked child that has run nothing traced has nothing to say, unless a signal ends it.
-    if (ending.how != How::kSignal) return;
+    if (ending.how != How::kSignal && this_thread->guard.deferred().empty()) return;
     adopt_calling_thread();
   }
   abandon_interrupted_event();

@@ -164,7 +164,9 @@ Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope) 
                       Compiled<8, kTsc, RecordOutput, LastOutput>,   //
                       Compiled<9, kVdso, LogOutput>,                 //
                       Compiled<10, kVdso, RecordOutput>,             //
-                      Compiled<11, Clock::Kind::kNone, LogOutput>>(outputs, clock, has_scope);
+                      Compiled<11, kVdso, StatsOutput>,              //
+                      Compiled<12, kVdso, LastOutput>,               //
+                      Compiled<13, Clock::Kind::kNone, LogOutput>>(outputs, clock, has_scope);
 }
 
 Pipeline generic_pipeline() {

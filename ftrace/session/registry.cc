@@ -1,10 +1,12 @@
 #include "ftrace/session/registry.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <new>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/critical_section.h"
 #include "ftrace/base/process_page.h"
 
 extern "C" {
@@ -33,6 +35,8 @@ struct State {
   std::atomic<uint32_t> clocks = 0;      // A bit for each Clock::Kind in use.
   std::atomic<uint64_t> generation = 0;  // The ProcessPage's, which fork wipes.
   std::atomic<uint32_t> pid = 0;
+  std::atomic<uint32_t> epoch = 0;  // Of the process that has published last.
+  std::atomic<bool> is_abandoned = false;
   uint32_t survivor_tid = 0;
   FastChoice fast;
 
@@ -45,7 +49,9 @@ struct State {
 
 constinit State state;
 
-bool is_gone(const Thread& thread) { return sys::call(SYS_tgkill, thread.pid, thread.tid, 0) != 0; }
+bool is_gone(const Thread& thread) {
+  return thread.tid == 0 || sys::call(SYS_tgkill, thread.pid, thread.tid, 0) == -ESRCH;
+}
 
 // A thread has a reference to the session of each of its traces.
 void drop_closing_traces(Thread& thread) {
@@ -94,7 +100,7 @@ void Registry::remove(Session& session) {
 SessionRef Registry::session(size_t slot) const { return SessionRef(state.sessions[slot]); }
 
 void Registry::publish(const FastChoice& fast) {
-  if (process_page.generation == 0) state.pid = sys::pid();
+  if (state.epoch != process_epoch()) state.pid = sys::pid();
   uint32_t clocks = 0;
   bool logs_syscalls = false;
   for (Session* session : state.sessions) {
@@ -110,11 +116,18 @@ void Registry::publish(const FastChoice& fast) {
   process_page.fast_keys[state.fast.pipeline] = 0;
   state.fast = fast;
   process_page.fast_keys[0] = process_page.fast_keys[fast.pipeline] =
-      fast.pipeline != 0 ? generation : 0;
+      fast.pipeline != 0 && !must_look_for_forks ? generation : 0;
   process_page.generation = generation;
+  state.epoch = process_epoch();
 }
 
-const FastChoice& Registry::fast_choice() const { return state.fast; }
+uint64_t Registry::generation() const { return state.generation; }
+
+// A page that differs shows a memory tester at work. It may come to our own pages next, and only
+// the generic path looks at their canary.
+FastChoice Registry::fast_choice() const {
+  return process_page.generation == state.generation ? state.fast : FastChoice();
+}
 
 void Registry::set_survivor(uint32_t tid) { state.survivor_tid = tid; }
 
@@ -136,7 +149,11 @@ Thread* Registry::take_gone() {
 Thread* Registry::create_thread() {
   auto* memory = reinterpret_cast<ThreadMemory*>(sys::map(sizeof(ThreadMemory)));
   if (memory == nullptr) return nullptr;
-  sys::call(SYS_mprotect, memory->guard_page, sizeof memory->guard_page, PROT_NONE);
+  // Each guard page costs two entries in the process's map, which the program's threads need too.
+  constexpr size_t kMostGuardPages = 256;
+  if (state.thread_count < kMostGuardPages) {
+    sys::call(SYS_mprotect, memory->guard_page, sizeof memory->guard_page, PROT_NONE);
+  }
   auto* thread = new (&memory->thread) Thread;
   thread->signal_stack = {memory->signal_stack, 0, sizeof memory->signal_stack};
   enlist(*thread);
@@ -199,10 +216,14 @@ void Registry::update_traces(Thread& thread) {
   }
 }
 
-void Registry::reclaim_traces() {
+bool Registry::reclaim_traces() {
+  const auto is_closing = [](ThreadTrace* trace) { return trace && trace->session().is_closing; };
+  bool has_all = true;
   for (Thread* thread = state.first_thread; thread != nullptr; thread = thread->next) {
     if (!thread->guard.is_held() || is_gone(*thread)) drop_closing_traces(*thread);
+    has_all &= thread == this_thread || std::ranges::none_of(thread->traces, is_closing);
   }
+  return has_all;
 }
 
 void Registry::forget_threads() {
@@ -219,17 +240,36 @@ void Registry::enlist(Thread& thread) {
   state.thread_count++;
 }
 
-bool Registry::has_sessions() { return state.session_count != 0; }
-bool Registry::has_had_sessions() { return state.generation != 0; }
-bool Registry::has_forked() { return state.generation != 0 && process_page.generation == 0; }
+bool Registry::has_sessions() { return state.session_count != 0 && !is_abandoned(); }
+bool Registry::has_forked() { return state.generation != 0 && state.epoch != process_epoch(); }
 bool Registry::is_borrowed_memory() {
-  return process_page.generation != 0 && sys::pid() != state.pid;
+  return state.generation != 0 && !has_forked() && sys::pid() != state.pid;
 }
+
+bool Registry::is_abandoned() {
+  if (sys::are_pages_damaged()) [[unlikely]]
+    abandon();
+  return state.is_abandoned;
+}
+
+// Nothing in our pages is read again, so the sleds stay on and the buffers are not written out.
+void Registry::abandon() {
+  if (state.is_abandoned.exchange(true)) return;
+  // Zero would fit a Thread that has been cleared.
+  for (std::atomic<uint64_t>& key : process_page.fast_keys) key = ProcessPage::kNever - 1;
+  ftrace_mini_strace = false;
+  constexpr std::string_view kMessage =
+      "ftrace: the program has written over the tracer's memory, so tracing stops here and the "
+      "latest calls are lost\n";
+  CriticalSection::run([&] { print_on(STDERR_FILENO, kMessage); });
+}
+
 bool Registry::is_clock_in_use(Clock::Kind kind) {
   return (state.clocks >> static_cast<int>(kind) & 1) != 0;
 }
 
 Sessions::Sessions(Which which) {
+  if (Registry::is_abandoned()) return;
   const Registry registry;
   for (size_t slot = 0; slot < kMaxTraces; slot++) {
     SessionRef session = registry.session(slot);

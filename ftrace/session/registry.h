@@ -30,7 +30,8 @@ class Registry {
 
   // Makes every thread's next event take the generic path, and read the sessions again.
   void publish(const FastChoice& fast);
-  const FastChoice& fast_choice() const;
+  uint64_t generation() const;
+  FastChoice fast_choice() const;
   // The process is ending, and from the next publish() on, only this thread is traced.
   void set_survivor(uint32_t tid);
   bool is_traced(const Thread& thread) const;
@@ -43,8 +44,9 @@ class Registry {
   // Gives the thread a trace in each session, and takes those of closing sessions away.
   void update_traces(Thread& thread);
   // Takes the latter away from every thread that is between events. All cores must have been
-  // serialised since those sessions were published as closing.
-  void reclaim_traces();
+  // serialised since those sessions were published as closing. False if another thread has kept
+  // one.
+  bool reclaim_traces();
 
   // In a forked child, none of the threads is here. The one that forked comes back by enlist().
   void forget_threads();
@@ -52,10 +54,12 @@ class Registry {
 
   // These need no lock, and may be used from anywhere.
   static bool has_sessions();
-  static bool has_had_sessions();
   static bool has_forked();  // And the runtime has yet to follow.
   // Whether this is a child of vfork, or of clone with shared memory.
   static bool is_borrowed_memory();
+  // The program has damaged the runtime's memory. Every trace is over, and none can begin.
+  static bool is_abandoned();
+  static void abandon();
   static bool is_clock_in_use(Clock::Kind kind);
 
  private:

@@ -20,6 +20,9 @@ void describe(Miss why, Text& text) {
     case Miss::kLongHandler:
       text << " calls were not traced: a signal handler that interrupted the tracer made too many";
       break;
+    case Miss::kUnblocked:
+      text << " calls were not traced: the tracer was not allowed to block their signal";
+      break;
     case Miss::kNoMemory:
       text << " calls were not traced: their thread got no memory";
       break;
@@ -61,6 +64,7 @@ void Session::destroy() {
     std::exchange(next, next->next)->destroy();
   }
   outputs_.for_each(opened_, [](auto& output) { output.free_memory(); });
+  trace_.console.free_memory();
   trace_.probes.free_memory();
   trace_.identities.free_all();
   trace_.selection.free_memory();
@@ -97,6 +101,7 @@ bool Session::open(std::string_view directory, std::string_view console, Text& e
     error << "the log and the recording cannot both go to " << Escaped{options.record_path};
     return false;
   }
+  has_opened_files = true;
   return true;
 }
 
@@ -104,12 +109,10 @@ bool Session::open_console(std::string_view path, Text& error) {
   OutputFile& file = trace_.console.file();
   if (!path.empty()) return check_opened(file.open(path, O_WRONLY | O_APPEND), path, error);
   // Holding stderr open keeps a daemon's caller waiting, so it takes more than a rare message.
-  if (outputs_.select(opened_, [](auto& output) { return output.prints_on_console(); }) != 0) {
-    file.duplicate(STDERR_FILENO);
-  } else {
-    file.borrow(STDERR_FILENO);
-  }
-  if (!file.is_open()) file.open("/dev/null", O_WRONLY);
+  const bool is_held =
+      outputs_.select(opened_, [](auto& output) { return output.prints_on_console(); }) != 0;
+  const long result = is_held ? file.duplicate(STDERR_FILENO) : file.borrow(STDERR_FILENO);
+  if (result == -EBADF) file.open("/dev/null", O_WRONLY);
   return true;
 }
 
@@ -121,6 +124,13 @@ const OutputFile* Session::file_shared_with(Session& other) {
     });
   });
   return shared != nullptr && shared->path()[0] != '\0' ? shared : nullptr;
+}
+
+bool Session::writes_to(int fd) {
+  return outputs_.select(opened_, [&](auto& output) {
+    const OutputFile* file = output.file();
+    return file != nullptr && file->is_regular() && file->is_same_file(fd);
+  }) != 0;
 }
 
 void Session::discard_new_files() {
@@ -172,6 +182,11 @@ ThreadTrace* Session::make_thread_trace(ThreadTrace& resident) {
   return trace;
 }
 
+const OutputFile* Session::stream() {
+  const OutputFile* file = outputs_.get<LogOutput>().file();
+  return file != nullptr && file->is_stream() ? file : nullptr;
+}
+
 void Session::flush() {
   outputs_.for_each(opened_, [](auto& output) { output.flush(); });
   console().flush();
@@ -179,6 +194,7 @@ void Session::flush() {
 
 // Returns how many calls were missed since the last report.
 uint64_t Session::report_misses() {
+  misses_[static_cast<size_t>(Miss::kUnblocked)] += unblocked_calls.exchange(0);
   uint64_t calls = 0;
   for (size_t i = 0; i < std::size(misses_); i++) {
     const auto why = static_cast<Miss>(i);

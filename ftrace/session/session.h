@@ -23,7 +23,14 @@ inline constexpr std::string_view kNoMemoryToTrace = "there is no memory to trac
 enum class Origin : uint8_t { kCommandLine, kEnvironment, kProgram, kAttach };
 
 // Why a call, or in the last case a whole thread, has reached no output.
-enum class Miss : uint8_t { kTooDeep, kLongHandler, kNoMemory, kThreadWithoutMemory, kCount };
+enum class Miss : uint8_t {
+  kTooDeep,
+  kLongHandler,
+  kUnblocked,
+  kNoMemory,
+  kThreadWithoutMemory,
+  kCount
+};
 
 // Keeps a session's memory, and that of all its threads' traces. The last one to go frees it.
 class SessionRef {
@@ -64,6 +71,7 @@ class Session {
   bool open(std::string_view directory, std::string_view console, Text& error);
   // One of this session's files that `other` writes too, or null.
   const OutputFile* file_shared_with(Session& other);
+  bool writes_to(int fd);
   // The session has been refused, so it removes the files that open() has made.
   void discard_new_files();
   bool begin(Text& error);
@@ -94,11 +102,16 @@ class Session {
   OutputMask wanted();
   OutputMask following_calls();
   OutputMask failed();
+  // The pipe, socket or terminal that its log goes to, or null.
+  const OutputFile* stream();
   void count_miss(Miss why) { misses_[static_cast<size_t>(why)]++; }
+  // Calls by signal handlers inside a CriticalSection, where no session can be reached.
+  static inline constinit std::atomic<uint64_t> unblocked_calls = 0;
 
   // The Controller's notes on it.
   uint32_t serial = 0;  // It is unique in the process, and not 0 once the session has been added.
   uint32_t slot = 0;
+  bool has_opened_files = false;
   bool is_closing = false;
   bool has_told_of_patch_failure = false;
   bool has_told_of_no_sleds = false;

@@ -13,12 +13,13 @@
 namespace ftrace {
 
 struct alignas(64) Thread {
-  static constexpr uint64_t kOutOfDate = UINT64_MAX;
+  static constexpr uint64_t kOutOfDate = ProcessPage::kNever;
 
   // The memory for one trace follows it. That is the trace that the fast paths serve.
   ThreadTrace& resident() { return *reinterpret_cast<ThreadTrace*>(this + 1); }
 
   ReentryGuard guard;
+  const Thread* self = this;  // If it is not, the program has written over this memory.
   uint64_t key = ReentryGuard::kNoKey;
   uint64_t generation = kOutOfDate;  // That of the ProcessPage, when it last read the sessions.
 
@@ -38,6 +39,10 @@ struct alignas(64) Thread {
   uintptr_t vfork_stack_pointer = 0;
   Thread* vfork_child = nullptr;
   bool is_vfork_child = false;
+
+  // Those that are blocked only until the guard is released (control/postponing.h).
+  std::atomic<sys::SignalSet> postponed_signals = 0;
+  uint32_t disowned_in = 0;  // The epoch of the child in which disown_interrupted_event() has run.
 
   bool is_ending = false;
   Thread* next = nullptr;

@@ -51,6 +51,7 @@ void end_vfork(Thread& parent) {
     }
     parent.vfork_child = nullptr;
     parent.vfork_stack_pointer = 0;
+    is_in_vfork = false;
     parent.generation = Thread::kOutOfDate;
   });
 }
@@ -77,7 +78,7 @@ void follow_sessions(Thread& thread) {
   {
     Registry registry;
     registry.update_traces(thread);
-    thread.generation = process_page.generation;
+    thread.generation = registry.generation();
     fast = registry.fast_choice();
     for (size_t slot = 0; slot < kMaxTraces && registry.is_traced(thread); slot++) {
       if (thread.traces[slot] == nullptr) continue;
@@ -128,18 +129,23 @@ void provide_signal_stack() {
 }
 
 void thread_ends() {
-  if (this_thread == &no_thread) return;
+  if (this_thread == &no_thread || Registry::is_abandoned()) return;
   handle_event({EventKind::kThreadEnd, {here()}});
   run_session_work([] {
     if (this_thread->epoch == process_epoch()) Registry().mark_ending(*this_thread);
   });
 }
 
-// This puts the child's lines after the parent's, and a parent that leaves at once loses none.
+// This puts the child's lines after the parent's, and a parent that leaves at once loses none. It
+// does not queue behind a thread that is waiting for the reader.
 void before_fork() {
+  if (is_in_vfork && !Registry::is_borrowed_memory()) adopt_calling_thread();
   if (!Registry::has_sessions() || Registry::has_forked()) return;
   CriticalSection::run([] {
-    for (const SessionRef& session : Sessions()) session->flush();
+    for (const SessionRef& session : Sessions()) {
+      const OutputFile* stream = session->stream();
+      if (stream == nullptr || !stream->is_waiting()) session->flush();
+    }
   });
 }
 
@@ -150,6 +156,7 @@ void before_vfork(uintptr_t stack_pointer) {
   if (&thread == &no_thread) return;
   before_fork();
   thread.vfork_stack_pointer = stack_pointer;
+  is_in_vfork = true;
   thread.key = ReentryGuard::kNoKey;
   thread.guard.set_key(thread.key);
 }

@@ -180,7 +180,7 @@ void ThreadTrace::set_scope(size_t root_depth) {
 }
 
 void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
-  // The run stays as it was, so that a later one is seen to differ.
+  // While tracing is off the old run number stays, so that the next start is seen as a new run.
   calls_.state.is_running = false;
   if (!now.state.is_running) return;
   if (calls_.state.run != now.state.run) {

@@ -126,6 +126,10 @@ class alignas(64) ThreadTrace {
   void inherit(ThreadTrace& parent);
   // A signal handler has jumped out of the middle of an event.
   void recover();
+  // One has forked there, and this is the child.
+  void disown() {
+    writers_.for_each(outputs_, [](auto& writer) { writer.disown(); });
+  }
 
  private:
   class Tracker;

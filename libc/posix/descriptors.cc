@@ -30,16 +30,22 @@ int open(const char* path, int flags, ...) {
 }
 
 int creat(const char* path, mode_t mode) { return open(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
-int close(int fd) { return checked_cancellable(SYS_close, fd); }
+int close(int fd) {
+  return ftrace_mini_spares(fd) ? report(0, SYS_close, fd) : checked_cancellable(SYS_close, fd);
+}
 
 int close_range(unsigned first, unsigned last, int flags) {
-  return checked(SYS_close_range, first, last, flags);
+  return to_errno(
+      report(ftrace_mini_close_range(first, last, flags), SYS_close_range, first, last, flags));
 }
 
 void closefrom(int first) {
   if (first < 0) first = 0;
-  if (!failed(sys(SYS_close_range, first, ~0U, 0))) return;
-  for (int fd = getdtablesize() - 1; fd >= first; fd--) sys(SYS_close, fd);
+  if (!failed(report(ftrace_mini_close_range(first, ~0U, 0), SYS_close_range, first, ~0U, 0)))
+    return;
+  for (int fd = getdtablesize() - 1; fd >= first; fd--) {
+    if (!ftrace_mini_spares(fd)) sys(SYS_close, fd);
+  }
 }
 
 ssize_t read(int fd, void* data, size_t size) {

@@ -24,7 +24,9 @@ void* mremap(void* address, size_t old_size, size_t size, int flags, ...) {
 int munmap(void* address, size_t size) { return checked(SYS_munmap, address, size); }
 int mlock(const void* address, size_t size) { return checked(SYS_mlock, address, size); }
 int munlock(const void* address, size_t size) { return checked(SYS_munlock, address, size); }
-int mlockall(int flags) { return checked(SYS_mlockall, flags); }
+int mlockall(int flags) {
+  return to_errno(report(ftrace_mini_mlockall(flags), SYS_mlockall, flags));
+}
 int munlockall() { return checked(SYS_munlockall); }
 int msync(void* address, size_t size, int flags) {
   return checked_cancellable(SYS_msync, address, size, flags);

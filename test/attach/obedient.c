@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "../support/seen.h"
@@ -81,6 +82,11 @@ FTRACE_NEVER static int obey(const char* command) {
   if (IS("start")) return ftrace_start();
   if (IS("stop")) return ftrace_stop();
   if (IS("snapshot")) return ftrace_snapshot("snapshot");
+  if (IS("refused snapshot")) return ftrace_snapshot("other") == 0;
+  if (IS("fork")) {
+    if (fork() == 0) _exit(0);
+    return wait(NULL) < 0;
+  }
   if (IS("visit")) return pthread_join(spawn(visitor), NULL);
 #ifdef HAS_PLUGIN
   if (IS("dlopen")) return dlopen("./plugin.so", RTLD_NOW) == NULL;

@@ -125,6 +125,29 @@ TEST_F(SeveralTraces, EachHasItsOwnFiltersAndOutputs) {
   EXPECT_EQ(tree_of(workspace_.read("own")), "lookup(hash)*3");
 }
 
+TEST_F(SeveralTraces, ASnapshotDoesNotReplaceAnotherTracesFile) {
+  start_server({"--ftrace-record=ring", "--ftrace-ring=1M"});
+  const Tool tool = attach_until_told({"--ftrace-record=other"});
+  serve();
+  ASSERT_TRUE(tell("refused snapshot"));
+  serve();
+  detach(tool);
+  EXPECT_THAT(end_server(), HasSubstr("another trace of this process is writing it"));
+  EXPECT_EQ(tree_of(read_recording("other")), requests({1, 2}));
+}
+
+TEST_F(SeveralTraces, TheProgramStartsAPausedAttachAlongWithItsOwnTrace) {
+  start_server({"--ftrace-out=own", "--ftrace-paused"});
+  const Tool tool = attach_until_told({"--ftrace-paused"});
+  serve();
+  ASSERT_TRUE(tell("start"));
+  serve();
+  ASSERT_TRUE(tell("stop"));
+  serve();
+  EXPECT_EQ(tree_of(detach(tool)), requests({2}));
+  EXPECT_EQ(tree_of(workspace_.read("own")), requests({2}));
+}
+
 TEST_F(SeveralTraces, EachHasItsOwnClock) {
   start_server({"--ftrace-out=own", "--ftrace-clock=none"});
   const Tool tool = attach_until_told({"--ftrace-clock=monotonic"});
@@ -274,6 +297,12 @@ TEST_F(AStalledLog, HoldsUpNoOtherThreadsFirstCall) {
 TEST_F(AStalledLog, HoldsUpNoExitOfAThreadWithNothingToLog) {
   stall();
   ASSERT_TRUE(tell("visit"));
+  read_on_and_end();
+}
+
+TEST_F(AStalledLog, HoldsUpNoFork) {
+  stall();
+  ASSERT_TRUE(tell("fork"));
   read_on_and_end();
 }
 

@@ -28,7 +28,7 @@ TEST(MiniLibc, DrawsNoWarningFromClang) {
   EXPECT_THAT(terminal.trace_calls(), StartsWith(kCallsTree));
 }
 
-TEST(Doors, YieldToADefinitionInTheUsersArchive) {
+TEST(Interposers, YieldToADefinitionInTheUsersArchive) {
   const Terminal terminal;
   terminal.write("mine.c", "int signal(void) { return 7; }");
   terminal.write("user.c", "int signal(void); int main(void) { return signal() - 7; }");

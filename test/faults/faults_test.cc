@@ -12,6 +12,7 @@
 
 #include "test/faults/progress.h"
 #include "test/random/traced_calls.h"
+#include "test/support/report.h"
 #include "test/support/workspace.h"
 
 namespace ftrace::test {
@@ -249,7 +250,6 @@ class NoMemory : public Faults, public testing::WithParamInterface<std::tuple<Ar
 TEST_P(NoMemory, ProgramRunsOnAndAnyLossIsReported) {
   const auto [flags, calls] = GetParam();
   for (long first = 1; inject("mmap", first, first + calls - 1, flags); first++) {
-    if (was_refused("memory")) continue;
     expect_finished();
     if (outcome_.err.empty()) {
       expect_every_call();
@@ -265,6 +265,45 @@ INSTANTIATE_TEST_SUITE_P(Faults, NoMemory,
                          testing::Combine(testing::Values(Arguments{kLog}, Arguments{kRecord},
                                                           Arguments{kRecord, kRing}),
                                           testing::Values(1, kForEver)));
+
+// Each of the runtime's system calls in turn is refused, once or from then on.
+class Refusals : public Faults,
+                 public testing::WithParamInterface<std::tuple<Arguments, std::string>> {
+ protected:
+  uint64_t calls_kept(const Arguments& flags) const {
+    if (flags.front() == "--ftrace-stats") return Report(outcome_.err).calls("step") * 2;
+    uint64_t calls = 0;
+    for (const auto& [tid, each] : traced().threads) calls += each.size();
+    return calls;
+  }
+};
+
+TEST_P(Refusals, ProgramRunsAsUsualAndKeepsEveryCallOrIsTold) {
+  const auto [flags, way] = GetParam();
+  for (long first = 1; !HasFailure(); first++) {
+    run({built_path("test/inject"), way == "eagain" ? way : "eperm", std::to_string(first),
+         std::to_string(way == "once" ? first : kForEver)},
+        {"1", "2", "20"}, flags);
+    if (outcome_.out.find("injected 0") != std::string::npos) {
+      EXPECT_GT(first, 40);
+      break;
+    }
+    if (was_refused("cannot open trace")) continue;
+    expect_finished();
+    if (outcome_.err.find("ftrace: ") != std::string::npos || flags[0] == "--ftrace-last=10") {
+      continue;
+    }
+    EXPECT_EQ(calls_kept(flags), 2 * calls_each_);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Faults, Refusals,
+    testing::Combine(testing::Values(Arguments{kLog}, Arguments{kRecord},
+                                     Arguments{kRecord, "--ftrace-ring=64K"},
+                                     Arguments{kRecord, "--ftrace-slow=step:0ns"},
+                                     Arguments{"--ftrace-stats"}, Arguments{"--ftrace-last=10"}),
+                     testing::Values("once", "eperm", "eagain")));
 
 }  // namespace
 }  // namespace ftrace::test

@@ -27,7 +27,15 @@
 
 namespace {
 
-enum class Fault { kShortWrite, kInterruption, kFullDisk, kFillingDisk, kNoMemory, kKill };
+enum class Fault {
+  kShortWrite,
+  kInterruption,
+  kFullDisk,
+  kFillingDisk,
+  kNoMemory,
+  kKill,
+  kRefusal
+};
 
 const std::map<std::string_view, Fault> kFaults = {
     {"short", Fault::kShortWrite},  // a write takes only some of its bytes
@@ -36,6 +44,10 @@ const std::map<std::string_view, Fault> kFaults = {
     {"filling", Fault::kFillingDisk},  // the first write is short, and the rest find no space
     {"mmap", Fault::kNoMemory},
     {"kill", Fault::kKill},  // SIGKILL comes before the call, or after a part of a write
+    // Any call is refused. The first two from each place in the code are counted. If LAST is past
+    // FIRST, so is every later call of the same number, as by a filter that the program installs.
+    {"eperm", Fault::kRefusal},
+    {"eagain", Fault::kRefusal},
 };
 
 template <typename Value>
@@ -45,7 +57,11 @@ Value peek(pid_t tid, uintptr_t address) {
 
 class Injector {
  public:
-  Injector(Fault fault, long first, long last) : fault_(fault), first_(first), last_(last) {}
+  Injector(std::string_view fault, long first, long last)
+      : fault_(kFaults.at(fault)),
+        refusal_(fault == "eperm" ? EPERM : EAGAIN),
+        first_(first),
+        last_(last) {}
 
   long injected() const { return injected_; }
 
@@ -57,7 +73,7 @@ class Injector {
       return;
     }
     if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
-      if (!applies(tid, registers) || ++seen_ < first_ || seen_ > last_) return;
+      if (!applies(tid, registers) || !is_chosen(registers)) return;
       spoil(tid, registers);
     } else if (const auto call = spoiled_.extract(tid)) {
       conclude(tid, call.mapped(), registers);
@@ -129,16 +145,26 @@ class Injector {
       case Fault::kFillingDisk:
         return needs_space && !is_overwrite(tid, call);
       case Fault::kNoMemory:
-        return call.orig_rax == SYS_mmap;
+        return call.orig_rax == SYS_mmap || call.orig_rax == SYS_mremap;
+      case Fault::kRefusal:
+        return call.orig_rax != SYS_rt_sigreturn && call.orig_rax != SYS_exit_group;
       case Fault::kKill:
         return needs_space || call.orig_rax == SYS_mmap || call.orig_rax == SYS_prctl;
     }
     return false;
   }
 
+  bool is_chosen(const user_regs_struct& call) {
+    if (fault_ != Fault::kRefusal) return ++seen_ >= first_ && seen_ <= last_;
+    if (seen_ == first_) return last_ > first_ && call.orig_rax == refused_number_;
+    refused_number_ = call.orig_rax;
+    return ++calls_from_[call.rip] <= 2 && ++seen_ == first_;
+  }
+
   // 0 if the call is a write that is to be cut short.
   int error_for(const user_regs_struct& call) const {
     if (fault_ == Fault::kNoMemory) return ENOMEM;
+    if (fault_ == Fault::kRefusal) return refusal_;
     if (fault_ == Fault::kFullDisk || (fault_ == Fault::kFillingDisk && seen_ != first_)) {
       return ENOSPC;
     }
@@ -169,10 +195,13 @@ class Injector {
   }
 
   Fault fault_;
+  int refusal_;
   long first_;
   long last_;
   long seen_ = 0;
   long injected_ = 0;
+  uint64_t refused_number_ = 0;
+  std::map<uintptr_t, int> calls_from_;
   std::map<pid_t, Spoiled> spoiled_;
   std::minstd_rand random_{static_cast<uint32_t>(first_)};
 };
@@ -200,7 +229,7 @@ int supervise(pid_t program, Injector& injector) {
 
 int main(int argc, char** argv) {
   if (argc < 5 || !kFaults.contains(argv[1])) {
-    fputs("usage: inject short|eintr|enospc|filling|mmap|kill FIRST LAST PROGRAM...\n", stderr);
+    fputs("usage: inject FAULT FIRST LAST PROGRAM...\n", stderr);
     return 125;
   }
   const pid_t program = fork();
@@ -209,7 +238,7 @@ int main(int argc, char** argv) {
     perror(argv[4]);
     _exit(127);
   }
-  Injector injector(kFaults.at(argv[1]), atol(argv[2]), atol(argv[3]));
+  Injector injector(argv[1], atol(argv[2]), atol(argv[3]));
   const int status = supervise(program, injector);
   printf("injected %ld\n", injector.injected());
   fflush(stdout);

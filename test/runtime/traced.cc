@@ -49,6 +49,13 @@ std::string built_by_plain_recipe(const std::string& source, const Arguments& fl
                  {});
 }
 
+Arguments refusing(long number, int argument, int value, int error, const Arguments& command) {
+  Arguments whole = {built_plainly("gcc", "refuse.c"), std::to_string(number),
+                     std::to_string(argument), std::to_string(value), std::to_string(error)};
+  whole.insert(whole.end(), command.begin(), command.end());
+  return whole;
+}
+
 Launch with_variable(const std::string& flags) { return {.environment = {"FTRACE=" + flags}}; }
 
 long peak_kib_of(const Process& process) {

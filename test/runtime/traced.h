@@ -23,6 +23,10 @@ std::string built_plainly(const std::string& compiler, const std::string& source
 // Entry sleds and nothing else.
 std::string built_by_plain_recipe(const std::string& source, const Arguments& flags = {});
 
+// `command`, with the system call `number` giving `error` and doing nothing. If `argument` is not
+// -1, that is only where the argument with this index is `value`.
+Arguments refusing(long number, int argument, int value, int error, const Arguments& command);
+
 Launch with_variable(const std::string& flags);
 
 // The most memory that a running process has held.

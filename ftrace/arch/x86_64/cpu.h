@@ -106,6 +106,17 @@ inline void repeat_trap(int signal, ucontext_t& context) {
   if (signal == SIGTRAP) asm volatile("int3");
 }
 
+// Whether a function that was entered with this stack pointer and these arguments is a signal
+// handler. The kernel has then just pushed a return address, a ucontext and a siginfo.
+inline bool is_signal_frame(uintptr_t stack_pointer, uintptr_t info, uintptr_t context) {
+  constexpr uintptr_t kKernelContextBytes = 304;
+  return context == stack_pointer + 8 && info == context + kKernelContextBytes;
+}
+
+// The entries of ftrace_relays().
+inline constexpr size_t kRelays = 32;
+inline constexpr size_t kRelayBytes = 8;
+
 inline void pause() { __builtin_ia32_pause(); }
 
 // Its first word holds its own address for the thread's whole life.
@@ -133,4 +144,6 @@ void ftrace_call_on_stack(void (*function)(void*), void* argument, void* stack_t
 void ftrace_call_foreign(void (*function)(void*), void* argument, ftrace::arch::VectorSave how);
 // What a signal handler returns to.
 void ftrace_signal_restorer();
+// In relays.S.
+void ftrace_relays();
 }

@@ -22,12 +22,8 @@ class Registers {
   std::string_view arguments() const { return bytes_of(arguments_); }
   std::string_view results() const { return bytes_of(results_); }
 
-  // The kernel starts a handler with its second and third arguments pointing into the frame that
-  // it has just pushed: a return address, a ucontext, then a siginfo.
   bool enters_signal_handler() const {
-    constexpr uintptr_t kKernelContextBytes = 304;
-    return arguments_[2] == address_of(this + 1) &&
-           arguments_[1] == arguments_[2] + kKernelContextBytes;
+    return is_signal_frame(address_of(&return_address_), arguments_[1], arguments_[2]);
   }
   // In that case, where the stack was when the signal came.
   uintptr_t interrupted_stack_pointer() const {

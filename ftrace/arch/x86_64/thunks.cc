@@ -129,8 +129,8 @@ uintptr_t ThunkWriter::entry(uintptr_t operand, uintptr_t stub) {
 uintptr_t ThunkWriter::tail(const TailJump& jump, uintptr_t stub) {
   const uintptr_t thunk = start();
   if (jump.condition >= 0) {
-    // If it is not taken, nothing may change. If it is, the flags are gone by when the stub
-    // returns.
+    // The stub changes the flags. So the thunk tests the condition first, and makes the jump
+    // itself.
     const char unless_taken[] = {0x0f, static_cast<char>(0x80 | (jump.condition ^ 1))};
     emit_relative(bytes_of(unless_taken), jump.start);
     emit("\xe8\x05\0\0\0"sv);  // call past the next

@@ -65,6 +65,7 @@ class LogWriter : public OutputWriter {
   void enter(const Call& call, bool is_resumed);
   void note(const Note& note);
   void recover();
+  void disown() { is_connected_ = false; }
   void thread_ends();
   void free_memory() { sys::unmap(buffer_, kBufferBytes); }
 

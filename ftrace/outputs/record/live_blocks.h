@@ -36,6 +36,10 @@ class LiveBlocks {
   // False if there is no memory.
   bool map(RecordingFile& file, Shape shape);
   void unmap();
+  // Puts private memory in their place.
+  void leave_file() const {
+    if (is_mapped()) sys::replace_with_private(range_.memory, count_ * block_bytes_);
+  }
   bool is_mapped() const { return range_.memory != nullptr; }
   bool is_in_file() const { return range_.is_in_file(); }
   bool is_ring() const { return count_ > 1; }

@@ -26,6 +26,11 @@ bool RecordOutput::begin(Existing existing, Text& error) {
                              (options.keeps_slow_only() ? recording::kSelectSlow : 0) |
                              (options.meanwhile ? recording::kSelectMeanwhile : 0);
   if (!check_opened(file_.begin(existing, selection), options.record_path, error)) return false;
+  if (!file_.is_mapped() && file_.file().is_regular()) {
+    Notice(&trace_.console) << Escaped{options.record_path} << " cannot be mapped ("
+                            << Cause{file_.latest_error()}
+                            << "), so SIGKILL would lose the calls that are still in memory";
+  }
   process_ = file_.add_process(0, 0, trace_.flags);
   return true;
 }

@@ -54,6 +54,10 @@ class RecordWriter : public OutputWriter {
   void wait(const Wait& wait);
   void crash_begins(const Note& note);
   void recover();
+  void disown() {
+    is_connected_ = false;
+    blocks_.leave_file();
+  }
   void thread_ends() { blocks_.read_thread_name(true); }
   void restart(uint64_t paused_at);
 

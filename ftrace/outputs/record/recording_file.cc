@@ -58,8 +58,17 @@ long RecordingFile::begin(Existing existing, uint32_t selection) {
     mark_run(file_, clock_);
   }
   header_is_mapped_ = file_.is_regular() && cause_ == 0 && map_range(0, kHeaderBytes, header_page_);
+  if (!header_is_mapped_) share_header_with_children();
   file_.share();
   return joins && !header_is_mapped_ ? cause_.load() : 0;
+}
+
+// Forked children reserve their ranges through the header, whether or not it lies in the file.
+void RecordingFile::share_header_with_children() {
+  const FileHeader copy = header();
+  sys::call(SYS_mmap, header_page_, kHeaderBytes, PROT_READ | PROT_WRITE,
+            MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  header() = copy;
 }
 
 FileHeader RecordingFile::header_now() {
@@ -145,9 +154,7 @@ bool RecordingFile::keep(char* memory, size_t bytes, bool is_in_file) {
 }
 
 char* RecordingFile::map_range(uint64_t offset, size_t bytes, char* memory) {
-  const long address =
-      sys::call(SYS_mmap, memory, bytes, PROT_READ | PROT_WRITE,
-                MAP_SHARED | (memory != nullptr ? MAP_FIXED : 0), file_.descriptor(), offset);
+  const long address = sys::map_shared(file_.descriptor(), offset, bytes, memory);
   memory = reinterpret_cast<char*>(address);
   return succeeded(address) && keep(memory, bytes, true) ? memory : nullptr;
 }
@@ -181,7 +188,7 @@ uint64_t RecordingFile::append(std::string_view blocks) {
   }
   // A part may have been written. It is wiped, so that each call is either there or counted lost.
   struct stat status = {};
-  sys::call(SYS_fstat, fd, &status);
+  sys::status_of(fd, status);
   const size_t part = std::min(blocks.size(), std::max<uint64_t>(status.st_size, offset) - offset);
   const Scratch<char> zeros(part);
   const long wiped = zeros ? sys::write_at(fd, {zeros.begin(), part}, offset) : -ENOMEM;

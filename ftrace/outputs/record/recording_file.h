@@ -44,6 +44,8 @@ class RecordingFile {
   const OutputFile& file() const { return file_; }
   OutputFile& file() { return file_; }
   int descriptor() { return file_.descriptor(); }
+  bool is_mapped() const { return header_is_mapped_; }
+  long latest_error() const { return cause_; }
   recording::FileHeader header_now();
 
   RecordedProcess add_process(uint32_t forked_from, uint32_t inherited_functions,
@@ -86,6 +88,7 @@ class RecordingFile {
 
   recording::FileHeader& header() const;
   bool holds_recording(bool of_any_run);
+  void share_header_with_children();
   void write_header(uint32_t selection);
   bool keep(char* memory, size_t bytes, bool is_in_file);
   uint64_t reserve(size_t bytes, size_t alignment);

@@ -1,0 +1,28 @@
+// What the kernel calls in place of a program's signal handlers. Each relay asks ftrace_relay() where
+// to go, and jumps there with the stack as it found it, so the handler has its usual backtrace.
+
+#include "ftrace/arch/x86_64/assembly.h"
+
+	.text
+	.balign	8
+FUNCTION(ftrace_relays)
+	.set	index, 0
+	.rept	32
+	.balign	8
+	mov	$index, %cl
+	jmp	1f
+	.set	index, index + 1
+	.endr
+1:	mov	%rsp, %r8
+	.irp	register, %rdi, %rsi, %rdx
+	PUSH(\register)
+	.endr
+	movzbl	%cl, %ecx
+	call	ftrace_relay
+	.irp	register, %rdx, %rsi, %rdi
+	POP(\register)
+	.endr
+	mov	%rax, %r11
+	xor	%eax, %eax
+	jmp	*%r11
+END(ftrace_relays)

@@ -1,0 +1,30 @@
+// Makes a signal wait until the event that it has interrupted is done. Its handler may then fork,
+// exit, jump or switch to another fiber, and nothing of the tracer's is half done.
+//
+// The kernel is given a relay in place of each handler. A relay stands for one handler for ever, so
+// a program that comes by its address can call it or install it as it would the handler.
+#pragma once
+
+#include <cstdint>
+
+#include "ftrace/base/system.h"
+
+namespace ftrace::signals {
+
+// Faults cannot wait. Sending a job-control signal again has effects of its own, and a wait for the
+// log's reader must see the signals that ask the program to stop.
+inline constexpr sys::SignalSet kPostponable = [] {
+  sys::SignalSet set = ~sys::SignalSet{0};
+  for (const int signal :
+       {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT, SIGKILL, SIGSTOP, SIGCONT,
+        SIGTSTP, SIGTTIN, SIGTTOU, SIGINT, SIGQUIT, SIGTERM, 32, 33}) {
+    set &= ~sys::signal_bit(signal);
+  }
+  return set;
+}();
+
+// Each returns its argument if there is no counterpart.
+uintptr_t relay_for(uintptr_t handler);
+uintptr_t handler_behind(uintptr_t relay);
+
+}  // namespace ftrace::signals

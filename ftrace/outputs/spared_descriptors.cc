@@ -1,0 +1,71 @@
+#include "ftrace/outputs/spared_descriptors.h"
+
+#include <atomic>
+
+#include "ftrace/abi/control.h"
+#include "ftrace/base/system.h"
+
+namespace ftrace::spared {
+namespace {
+
+struct Entry {
+  // The program may have put a file of its own at that number.
+  bool is_still_ours() const {
+    struct stat status = {};
+    return sys::status_of(fd, status) == 0 && status.st_dev == device && status.st_ino == inode;
+  }
+
+  std::atomic<int> fd;  // 0 while the entry is free.
+  uint32_t closes;
+  uint64_t device;
+  uint64_t inode;
+};
+
+// A console, a log and a recording for each trace, and for one that is about to replace another.
+constinit Entry entries[3 * (kMaxTraces + 1)] = {};
+
+}  // namespace
+
+// A low number is one that the program may count on getting back.
+void add(int fd, uint64_t device, uint64_t inode) {
+  constexpr int kLowest = 32;
+  forget(fd);
+  for (Entry& entry : entries) {
+    int none = 0;
+    if (fd < kLowest || !entry.fd.compare_exchange_strong(none, fd)) continue;
+    entry.closes = 0;
+    entry.device = device;
+    entry.inode = inode;
+    return;
+  }
+}
+
+void forget(int fd) {
+  for (Entry& entry : entries) {
+    if (entry.fd == fd) entry.fd = 0;
+  }
+}
+
+bool is_spared(int fd) {
+  constexpr uint32_t kMostCloses = 1000;
+  for (Entry& entry : entries) {
+    if (fd != 0 && entry.fd == fd) return entry.is_still_ours() && entry.closes++ < kMostCloses;
+  }
+  return false;
+}
+
+long close_range(uint32_t first, uint32_t last, uint32_t flags) {
+  for (;;) {
+    uint32_t ours = UINT32_MAX;
+    for (const Entry& entry : entries) {
+      const uint32_t fd = entry.fd;
+      if (fd != 0 && fd >= first && fd <= last && fd < ours && entry.is_still_ours()) ours = fd;
+    }
+    if (ours == UINT32_MAX) return sys::call(SYS_close_range, first, last, flags);
+    const long result = ours > first ? sys::call(SYS_close_range, first, ours - 1, flags) : 0;
+    if (result != 0 || ours == last) return result;
+    first = ours + 1;
+  }
+}
+
+}  // namespace ftrace::spared

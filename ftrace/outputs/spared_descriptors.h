@@ -1,0 +1,21 @@
+// A daemon closes every descriptor, and then often drops the rights or the root that opening ours
+// again would take. So the host passes its calls of close and close_range around ours.
+#pragma once
+
+#include <cstdint>
+
+namespace ftrace::spared {
+
+// `fd` is open on this file, and is ours until forget().
+void add(int fd, uint64_t device, uint64_t inode);
+void forget(int fd);
+
+// These may be used from anywhere.
+
+// Whether the program's close(fd) should do nothing. It says so only a few times, because the
+// program may go on until the descriptor has left /proc/self/fd.
+bool is_spared(int fd);
+// The close_range system call.
+long close_range(uint32_t first, uint32_t last, uint32_t flags);
+
+}  // namespace ftrace::spared
