@@ -16,6 +16,16 @@ RUNTIME_FLAGS_opt := -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-in
 
 runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 
+# This code runs when a trace or a thread begins or ends, or beside a system call. It is built for size.
+$(call runtime_objects,calls/wait_meter.cc control/attach.cc control/flags.cc \
+  control/request.cc control/services.cc control/signals.cc control/startup.cc format/names/rust.cc \
+  format/names/signature.cc format/report_table.cc format/wait_record.cc outputs/*/*_output.cc \
+  outputs/console.cc outputs/identities.cc outputs/output_file.cc outputs/record/recording_file.cc \
+  outputs/record/snapshot.cc outputs/stats/row_labels.cc patch/module_list.cc \
+  patch/return_sites.cc program/name_list.cc program/symbol_files.cc session/controller.cc \
+  session/endings.cc session/registry.cc session/session.cc session/thread_life.cc): \
+  private RUNTIME_FLAGS_opt += -Os
+
 RUNTIME_ARCH := ftrace/arch/x86_64
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o
 RUNTIME_CORE := $(filter-out $(RUNTIME_BUILTINS) %/interposers.o $(OBJ)/ftrace/host/%, \
