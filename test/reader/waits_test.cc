@@ -144,6 +144,26 @@ TEST_F(Waits, AThreadThatRanComesBeforeOneThatWaitedAlike) {
                 "in worker[^\n]*\n[^\n]* in lookup; lookup ended 10ns before the wait did")));
 }
 
+// As in a queue of writers: the leader loses its processor, and the others wait behind it.
+TEST_F(Waits, APreemptedHolderComesBeforeThoseWhoQueueBehindIt) {
+  const auto queued = [](uint64_t until) {
+    return Events().enter(kHandle, 0).wait({.blocked_ticks = until}, until).exit(until);
+  };
+  given(measured()
+            .events(queued(10'000))
+            .events(queued(9900), {.stream = 2, .thread_name = "queued"})
+            .events(Events().call(kWorker, 0, 19'000), {.stream = 3, .thread_name = "busy"})
+            .events(Events()
+                        .enter(kHandle, 0)
+                        .enter(kParse, 10)
+                        .wait({.preempted_ticks = 6900}, 7000)
+                        .exit(7000)
+                        .exit(7100),
+                    {.stream = 4, .thread_name = "leader"}));
+  EXPECT_THAT(output("tree", {"--slow=handle:10us"}),
+              ContainsRegex("in handle:\n[^\n]*leader[^\n]*\n[^\n]*busy[^\n]*\n[^\n]*queued"));
+}
+
 TEST_F(Waits, ALongStretchOfAnotherThreadCountsInProportion) {
   given(measured()
             .events(Events().enter(kHandle, 8000).wait({.preempted_ticks = 1000}, 9000).exit(9000))

@@ -36,15 +36,19 @@ uint64_t miss_of(uint64_t end_ns, const Silence& silence) {
 auto rank_of(const Bystander& other, const Question& question) {
   const bool is_foreign = other.thread->process != question.call->thread->process;
   const Silence& silence = question.silence();
-  const bool ran = 2 * other.cpu_ns >= silence.length();
-  if (other.release && (!other.waits_alike || !ran)) {
-    return std::tuple(other.waits_alike ? 2 : 0, is_foreign,
-                      miss_of(other.release->end_ns, silence));
+  const auto rank = [&](int group, uint64_t order) { return std::tuple(group, is_foreign, order); };
+  // Only a thread that ran can have taken the processor. One that was preempted may hold a lock.
+  const bool was_preempted = silence.kind == WaitKind::kPreempted;
+  const uint64_t active_ns = other.cpu_ns + (was_preempted ? 0 : other.preempted_ns);
+  const bool was_active = was_preempted ? active_ns != 0 : 2 * active_ns >= silence.length();
+  if (other.release && !other.waits_alike) return rank(0, miss_of(other.release->end_ns, silence));
+  if (was_active) {
+    const bool is_peer =
+        !was_preempted && std::ranges::count(other.path, question.call->top().name) != 0;
+    return rank(is_peer ? 1 : 2, UINT64_MAX - active_ns);
   }
-  if (ran || (silence.kind == WaitKind::kPreempted && other.cpu_ns != 0)) {
-    return std::tuple(1, is_foreign, UINT64_MAX - other.cpu_ns);
-  }
-  return std::tuple(other.calls != 0 ? 3 : 4, is_foreign, UINT64_MAX - other.calls);
+  if (other.release) return rank(3, miss_of(other.release->end_ns, silence));
+  return rank(other.calls != 0 ? 4 : 5, UINT64_MAX - other.calls);
 }
 
 // Follows one thread through one silence of another.
@@ -104,6 +108,7 @@ class Watch {
     }
     other_.waits = node->waits;
     if (has_waits_) other_.cpu_ns = tree.root().waits.cpu_ns(known_ns);
+    other_.preempted_ns = tree.root().waits.preempted_ns;
     other_.time_ns = std::min(node->total_ns, known_ns);
     other_.calls = tree.root().total_calls;
     other_.waits_alike =

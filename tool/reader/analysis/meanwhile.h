@@ -24,6 +24,7 @@ struct Bystander {
   uint64_t time_ns = 0;           // in that call
   Waits waits = {};               // in that call
   uint64_t cpu_ns = 0;            // in all of the silence; 0 if the trace has no waits
+  uint64_t preempted_ns = 0;      // likewise
   uint64_t calls = 0;             // that the thread began
   std::optional<Release> release = {};
   bool waits_alike = false;  // it sat in the same function as the slow call did
