@@ -94,6 +94,9 @@ TEST_F(Slow, ARingSaysWhatItHasOverwritten) {
                     HasSubstr("no culprit"), HasSubstr("its first 5.00us are not shown"),
                     Not(HasSubstr("<--")),
                     EndsWith("    1 thread whose events from then were overwritten\n")));
+  given(ring.events(from(8000, {kServe, 16, 0}).exit(20'000), {.stream = 3, .sequence = 9}));
+  EXPECT_THAT(output("tree", {"--slow=handle:7us"}),
+              HasSubstr(": 900ns in serve (the rest was not kept);"));
 }
 
 TEST_F(Slow, AStallBehindARealLockLeadsToTheHoldersFunction) {

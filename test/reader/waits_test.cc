@@ -164,6 +164,18 @@ TEST_F(Waits, APreemptedHolderComesBeforeThoseWhoQueueBehindIt) {
               ContainsRegex("in handle:\n[^\n]*leader[^\n]*\n[^\n]*busy[^\n]*\n[^\n]*queued"));
 }
 
+TEST_F(Waits, ToDiffBeingPreemptedIsNoiseAndBeingBlockedIsNot) {
+  const auto parse = [](const recording::WaitRecord& waits) {
+    const uint64_t end = 10'000'000 + waits.blocked_ticks + waits.preempted_ticks;
+    return measured().events(Events().enter(kParse, 0).wait(waits, end).exit(end));
+  };
+  given(parse({}));
+  work.write("preempted", parse({.preempted_ticks = 90'000'000}).bytes());
+  work.write("blocked", parse({.blocked_ticks = 90'000'000}).bytes());
+  EXPECT_THAT(output("diff", {"preempted"}), HasSubstr("Nothing changed beyond noise"));
+  EXPECT_THAT(output("diff", {"blocked"}), HasSubstr("+90.0ms  parse\n"));
+}
+
 TEST_F(Waits, ALongStretchOfAnotherThreadCountsInProportion) {
   given(measured()
             .events(Events().enter(kHandle, 8000).wait({.preempted_ticks = 1000}, 9000).exit(9000))

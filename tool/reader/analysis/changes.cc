@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace ftrace::reader {
 namespace {
@@ -37,6 +38,15 @@ bool has_many_calls(const Change& change) {
   return std::min(change.a.calls, change.b.calls) >= kManyCalls;
 }
 
+// The self times of both runs, without the time for which other work had the processor.
+std::pair<uint64_t, uint64_t> own_times(const Change& change) {
+  if (!change.a.self_waits || !change.b.self_waits) return {change.a.self_ns, change.b.self_ns};
+  const auto own = [](const ProfileRow& row) {
+    return row.self_ns - std::min(row.self_waits->preempted_ns, row.self_ns - row.self_cpu_ns);
+  };
+  return {own(change.a), own(change.b)};
+}
+
 class NoiseJudge {
  public:
   explicit NoiseJudge(Comparison& comparison)
@@ -44,7 +54,7 @@ class NoiseJudge {
     std::vector<double> ratios;
     for (const Change& change : changes_) {
       if (has_many_calls(change) && change.a.calls == change.b.calls) {
-        ratios.push_back(ratio(change.a.self_ns, change.b.self_ns));
+        ratios.push_back(std::apply(ratio, own_times(change)));
       }
     }
     if (ratios.size() < kFunctionsForDrift) return;
@@ -85,13 +95,14 @@ class NoiseJudge {
   bool self_time_changed(const Change& change) const {
     const ProfileRow& a = change.a;
     const ProfileRow& b = change.b;
+    const auto [a_ns, b_ns] = own_times(change);
     const bool median_moved = moved(a.p50_ns, b.p50_ns) &&
                               distance(a.p50_ns, b.p50_ns) >= kMedianStepNs &&
-                              (b.p50_ns > a.p50_ns) == (b.self_ns > a.self_ns);
+                              (b.p50_ns > a.p50_ns) == (b_ns > a_ns);
     const Floor& floor = !has_many_calls(change) ? kFloorForFewCalls
                          : median_moved          ? kFloorIfMedianMoved
                                                  : kFloorForOutliers;
-    return moved(a.self_ns, b.self_ns) && reaches(distance(a.self_ns, b.self_ns), floor);
+    return moved(a_ns, b_ns) && reaches(distance(a_ns, b_ns), floor);
   }
 
   std::vector<Change>& changes_;

@@ -54,9 +54,10 @@ auto rank_of(const Bystander& other, const Question& question) {
 // Follows one thread through one silence of another.
 class Watch {
  public:
-  Watch(const Question& question, const Thread& thread, bool has_waits)
+  Watch(const Question& question, const Thread& thread, bool has_waits, uint64_t first_ns)
       : question_(question),
         has_waits_(has_waits),
+        first_ns_(first_ns),
         other_{&thread},
         window_({question.silence().start_ns, question.silence().end_ns}, builder_) {}
 
@@ -93,7 +94,9 @@ class Watch {
   void finish() {
     const CallTree tree = std::move(builder_).finish();
     uint64_t known_ns = 0;
-    for (const Node& node : tree.nodes) known_ns += node.kind == NodeKind::kGap ? 0 : node.self_ns;
+    uint64_t missing_ns = first_ns_ - std::min(first_ns_, question_.silence().start_ns);
+    for (const Node& node : tree.nodes)
+      (node.kind == NodeKind::kGap ? missing_ns : known_ns) += node.self_ns;
     if (known_ns == 0) {
       if (tree.nodes.size() > 1 && tree.nodes.back().kind == NodeKind::kGap)
         question_.answer->unrecorded++;
@@ -106,6 +109,7 @@ class Watch {
       node = child;
       other_.path.push_back(node->name);
     }
+    other_.is_partial = missing_ns > question_.silence().length() / kLatePart;
     other_.waits = node->waits;
     if (has_waits_) other_.cpu_ns = tree.root().waits.cpu_ns(known_ns);
     other_.preempted_ns = tree.root().waits.preempted_ns;
@@ -135,6 +139,7 @@ class Watch {
 
   Question question_;
   bool has_waits_;
+  uint64_t first_ns_;
   Bystander other_;
   TreeBuilder builder_{kShape};
   WindowFilter window_;
@@ -143,9 +148,10 @@ class Watch {
 // Takes one thread's events, and passes them to a Watch for each silence that they fall in.
 class Watcher final : public CallSink {
  public:
-  // `questions` are in the order of their silences' starts.
-  Watcher(const Selection& selection, const Thread& thread, std::span<const Question> questions)
-      : selection_(selection), thread_(thread), ahead_(questions) {}
+  // `questions` are in the order of their silences' starts. Events before `first_ns` are gone.
+  Watcher(const Selection& selection, const Thread& thread, uint64_t first_ns,
+          std::span<const Question> questions)
+      : selection_(selection), thread_(thread), first_ns_(first_ns), ahead_(questions) {}
 
   void enter(const Frame& frame) override {
     if (!selection_.is_traced(frame.symbol)) return;
@@ -182,7 +188,8 @@ class Watcher final : public CallSink {
     for (; !ahead_.empty() && ahead_.front().silence().start_ns <= time_ns;
          ahead_ = ahead_.subspan(1)) {
       if (ahead_.front().call->thread == &thread_) continue;
-      Watch& watch = watches_.emplace_back(ahead_.front(), thread_, selection_.trace().has_waits);
+      Watch& watch =
+          watches_.emplace_back(ahead_.front(), thread_, selection_.trace().has_waits, first_ns_);
       for (const Frame& frame : open_) watch.sink().enter(frame);
     }
   }
@@ -205,6 +212,7 @@ class Watcher final : public CallSink {
 
   const Selection& selection_;
   const Thread& thread_;
+  uint64_t first_ns_;
   std::span<const Question> ahead_;
   std::list<Watch> watches_;
   std::vector<Frame> open_;
@@ -232,7 +240,7 @@ std::vector<Meanwhile> find_meanwhile(const Selection& selection, std::span<cons
          covered = covered.subspan(1)) {
       if (covered.front().call->thread != &thread) covered.front().answer->unrecorded++;
     }
-    Watcher watcher(selection, thread, covered);
+    Watcher watcher(selection, thread, first_ns, covered);
     Decoder decoder(trace, thread, watcher);
     while (!watcher.is_done() && decoder.advance()) {
     }

@@ -27,6 +27,7 @@ struct Bystander {
   uint64_t preempted_ns = 0;      // likewise
   uint64_t calls = 0;             // that the thread began
   std::optional<Release> release = {};
+  bool is_partial = false;   // its events from much of the silence are missing
   bool waits_alike = false;  // it sat in the same function as the slow call did
 };
 

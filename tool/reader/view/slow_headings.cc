@@ -135,6 +135,7 @@ std::string SlowHeadings::bystander_text(const SlowCall& call, const Bystander& 
     text += fmt::format(" of process {}", other.thread->process->pid);
   }
   text += fmt::format(": {} in {}", duration_text(other.time_ns), path_text(path));
+  if (other.is_partial) text += " (the rest was not kept)";
   if (!other.release)
     return text + (other.calls == 0 ? "; no calls" : "; " + counted(other.calls, "call"));
   const uint64_t end_ns = call.silence.end_ns;

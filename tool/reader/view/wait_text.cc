@@ -56,6 +56,7 @@ std::string waits_text(const Waits& waits, uint64_t duration_ns) {
 
 std::string waits_sentence(const Waits& waits, uint64_t duration_ns) {
   std::vector<Part> parts = parts_of(waits, duration_ns);
+  std::erase_if(parts, [](const Part& part) { return part.ns == 0; });
   std::ranges::stable_sort(parts, std::greater(), &Part::ns);
   std::string text;
   for (const Part& part : parts) {
