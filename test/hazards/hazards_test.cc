@@ -186,7 +186,7 @@ class Hazards : public testing::TestWithParam<Case> {
     if (whole.pids().size() > 1) return;
     for (const std::string& name : expected_names(hazard_)) {
       if (is_counted(hazard_, name)) {
-        EXPECT_EQ(stats.calls(name), whole.count(name)) << name;
+        EXPECT_EQ(stats.calls_of_all(name), whole.count(name)) << name;
       }
     }
   }

@@ -226,7 +226,7 @@ class ModeChecks {
       const bool may_vary =
           hazard_.varying.contains(name) && !filter.keeps_all() && !filter.under.contains(name);
       if (!is_counted(hazard_, name) || may_vary) continue;
-      EXPECT_EQ(stats.calls(name), made.count(name)) << name << " in the statistics";
+      EXPECT_EQ(stats.calls_of_all(name), made.count(name)) << name << " in the statistics";
     }
   }
 

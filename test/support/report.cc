@@ -40,4 +40,12 @@ uint64_t Report::calls(const std::string& function) const {
   return rows_.contains(function) ? rows_.at(function).calls : 0;
 }
 
+uint64_t Report::calls_of_all(const std::string& name) const {
+  uint64_t sum = 0;
+  for (const auto& [function, row] : rows_) {
+    if (function == name || function.starts_with(name + " [")) sum += row.calls;
+  }
+  return sum;
+}
+
 }  // namespace ftrace::test
