@@ -106,7 +106,8 @@ TEST(Sleds, ClangsCodeIsTheSameThroughTheWrapper) {
       " -c plain.cc 2>&1; objdump -d plain.o; readelf --debug-dump=rawline plain.o | grep Version";
   for (const std::string options : {"-O2 -g -Werror", "-gdwarf-4 -w -Wa,--noexecstack -I. -gz"}) {
     const std::string command = "FTRACE_CXX=clang++ ftrace-c++ -O2 " + options;
-    EXPECT_EQ(terminal.type(command + dump), terminal.type(command + " -fintegrated-as" + dump));
+    const std::string integrated = command + " -fintegrated-as";
+    EXPECT_EQ(terminal.type(command + dump), terminal.type(integrated + dump));
   }
 }
 
