@@ -44,7 +44,7 @@ struct ControlRequest {
 };
 
 struct ControlBlock {
-  // 1 if the runtime takes only one trace at a time, and 2 or more if it takes several.
+  // 1 if the runtime takes only one trace at a time, and 2 if it takes several.
   uint32_t version;
   uint32_t ready;  // nonzero once the runtime has started and can take commands
   // A debugger fills in *request, stops any one thread, and makes it call `control`, a C function
@@ -59,8 +59,6 @@ struct ControlBlock {
   // The two routines of borrowed_thread.S, in ftrace/arch/.
   uint64_t call_and_sleep;
   uint64_t finish_call;
-  // From version 3: the address of its Errand (ftrace/abi/errand.h), or 0 if it never has one.
-  uint64_t errand;
 };
 
 }  // namespace ftrace

@@ -59,10 +59,6 @@ struct ModuleLink {
 // The name under which libftrace.so exports `const Services* ()`, which starts its runtime.
 inline constexpr char kLoadRuntime[] = "ftrace_load_runtime";
 
-// The same for `ftrace attach`, which has loaded it into a process that had no runtime. Traces then
-// take in the executable.
-inline constexpr char kJoinProcess[] = "ftrace_join_process";
-
 struct Services {
   uint64_t bytes;  // of this structure
   // The loader's lock keeps these two from running at once.

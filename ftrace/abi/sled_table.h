@@ -24,12 +24,6 @@ enum class SledKind : uint32_t {
   // are dead: where a catch, a longjmp or a context switch lands, and before a call that may wait.
   // Calls that ended with no exit sled are closed here, so they are not blamed for what follows.
   kLanding = 5,
-  // The rest are only in plans (plan.h). This one is where a call returns whose callee may leave by
-  // a tail jump into code that is not traced.
-  kReturnSite = 6,
-  // Before a system call, with its number and arguments in place, and after it, with its result.
-  kBeforeSystemCall = 7,
-  kAfterSystemCall = 8,
 };
 
 // A return site is the NOP 0f 1f 44 00 10, directly after a call whose callee may leave by a tail
