@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "ftrace/host/mini.h"
@@ -35,8 +34,11 @@ void find_auxiliary_vector(char** envp) {
 void name_program(char* path) {
   static char no_name[] = "";
   program_invocation_name = path ? path : no_name;
-  char* slash = strrchr(program_invocation_name, '/');
-  program_invocation_short_name = slash ? slash + 1 : program_invocation_name;
+  program_invocation_short_name = program_invocation_name;
+  // The tracer has started, so a call to strrchr would head every log.
+  for (char* at = program_invocation_name; *at; at++) {
+    if (*at == '/') program_invocation_short_name = at + 1;
+  }
 }
 
 // Functions with the ifunc or target_clones attribute choose their code now.
