@@ -153,6 +153,45 @@ TEST_F(MiniBoundary, HidesALibraryWhoseHeadersAreHidden) {
   EXPECT_NO_THROW(work_.build("a.o", {"--libc=mini", "-lz"}));
 }
 
+TEST_F(MiniBoundary, HidesALibraryHoweverItIsNamed) {
+  for (const Arguments& flags : std::vector<Arguments>{{"-Wl,-lz"},
+                                                       {"-Wl,--as-needed,-l,z"},
+                                                       {"-Xlinker", "-l", "-Xlinker", "z"},
+                                                       {"-Wl,--library=z"}}) {
+    EXPECT_THAT(compile("a.c", kHello, flags).err, HasSubstr("hides -lz")) << flags[0];
+  }
+  EXPECT_EQ(compile("a.c", kHello, {"-Wl,-L,/usr/lib/x86_64-linux-gnu,-lz"}).err, "");
+}
+
+TEST_F(MiniBoundary, APackagesFolderShowsOnlyItsOwnLibraryAndThoseAfterIt) {
+  for (const std::string folder : {"/usr/include/libxml2", "/usr/include/lzo", "/usr/include2",
+                                   "/usr/include/gtest", "/usr/local/include"}) {
+    EXPECT_THAT(compile("a.c", kHello, {"-I" + folder, "-lz", "-lgtest"}).err,
+                HasSubstr("hides -lz"))
+        << folder;
+  }
+  EXPECT_EQ(compile("a.c", kHello, {"-I/usr/include/gtest", "-lgtest_main", "-lz"}).err, "");
+  EXPECT_EQ(compile("a.c", kHello, {"-I/usr/include/", "-lz"}).err, "");
+}
+
+// It compiles and links in two commands.
+TEST_F(MiniBoundary, HidesALibraryFromCmakesProbe) {
+  work_.write("CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.16)
+    set(CMAKE_C_COMPILER_FORCED ON)
+    project(probe C)
+    include(CheckLibraryExists)
+    check_library_exists(z zlibVersion "" HIDDEN)
+    string(APPEND CMAKE_C_FLAGS " -I/usr/include")
+    check_library_exists(z zlibVersion "" SHOWN)
+    message("hidden=${HIDDEN} shown=${SHOWN}"))");
+  EXPECT_THAT(work_
+                  .run({"cmake", "-B", "build", "-DCMAKE_C_COMPILER=" + built_path("bin/ftrace-cc"),
+                        "-DCMAKE_C_FLAGS=--libc=mini"})
+                  .err,
+              HasSubstr("hidden= shown=1"));
+}
+
 // Some compilers keep the C++ library's headers in include/c++ itself, and a folder of C's headers
 // may be under one called c++.
 TEST_F(MiniBoundary, FindsTheCxxHeadersWhateverTheirFolderIsCalled) {
@@ -252,9 +291,12 @@ TEST_F(MiniBoundary, WhatIsOutsideDoesNotCompile) {
 }
 
 TEST_F(MiniBoundary, NamingTheSystemFolderDoesNotHideOurHeaders) {
-  const Outcome built = compile("a.c", kHello, {"-H", "-I/usr/include"});
-  EXPECT_EQ(built.exit_code, 0);
-  EXPECT_THAT(built.err, Not(HasSubstr("/usr/include")));
+  for (const std::string option :
+       {"-I/usr/include", "-I/usr/include/", "-I/usr/lib/../include", "-isystem/usr/include"}) {
+    const Outcome built = compile("a.c", kHello, {"-H", "-c", option});
+    EXPECT_EQ(built.exit_code, 0) << option;
+    EXPECT_THAT(built.err, Not(HasSubstr(" /usr/include"))) << option;
+  }
 }
 
 TEST_F(MiniBoundary, NamingTheSystemFolderShowsTheKernelsHeaders) {
