@@ -17,43 +17,50 @@ namespace {
 enum class Order : char { kLittle, kBig, kMarked };
 
 struct Encoding {
-  char name[sizeof "ANSIX3.41968"];
+  const char* names;
   unsigned char unit;  // 0 for UTF-8
   Order order;
   uint32_t last;
 };
 
-// The names are in upper case, with no - or _.
-constexpr Encoding kEncodings[] = {{"UTF8", 0, Order::kLittle, INT32_MAX},
-                                   {"ASCII", 1, Order::kLittle, 0x7f},
-                                   {"USASCII", 1, Order::kLittle, 0x7f},
-                                   {"ANSIX3.41968", 1, Order::kLittle, 0x7f},
-                                   {"ISO88591", 1, Order::kLittle, 0xff},
-                                   {"LATIN1", 1, Order::kLittle, 0xff},
-                                   {"UCS2", 2, Order::kLittle, 0xffff},
-                                   {"UCS2LE", 2, Order::kLittle, 0xffff},
-                                   {"UCS2BE", 2, Order::kBig, 0xffff},
-                                   {"UTF16", 2, Order::kMarked, kLastCharacter},
-                                   {"UTF16LE", 2, Order::kLittle, kLastCharacter},
-                                   {"UTF16BE", 2, Order::kBig, kLastCharacter},
-                                   {"UTF32", 4, Order::kMarked, kLastCharacter},
-                                   {"UTF32LE", 4, Order::kLittle, kLastCharacter},
-                                   {"UTF32BE", 4, Order::kBig, kLastCharacter},
-                                   {"UCS4", 4, Order::kBig, INT32_MAX},
-                                   {"UCS4LE", 4, Order::kLittle, INT32_MAX},
-                                   {"UCS4BE", 4, Order::kBig, INT32_MAX},
-                                   {"WCHART", 4, Order::kLittle, INT32_MAX}};
+// Each name is in upper case, has no - or _, and is followed by a space. The first that fits is
+// taken, so ISO10646/UTF8 comes before ISO10646.
+constexpr Encoding kEncodings[] = {
+    {"UTF8 ISO10646/UTF8 ISOIR193 OSF05010001 ", 0, Order::kLittle, INT32_MAX},
+    {"ASCII USASCII US ANSIX3.41968 ANSIX3.41986 ANSIX3.4 ISO646US ISO646.IRV:1991 ISOIR6 IBM367 "
+     "CP367 CSASCII OSF00010020 ",
+     1, Order::kLittle, 0x7f},
+    {"ISO88591 ISO88591:1987 88591 LATIN1 L1 ISOIR100 IBM819 CP819 CSISOLATIN1 OSF00010001 ", 1,
+     Order::kLittle, 0xff},
+    {"UCS2 UCS2LE UNICODELITTLE ISO10646/UCS2 OSF00010100 OSF00010101 OSF00010102 ", 2,
+     Order::kLittle, 0xffff},
+    {"UCS2BE UNICODEBIG ", 2, Order::kBig, 0xffff},
+    {"UNICODE CSUNICODE ", 2, Order::kMarked, 0xffff},
+    {"UTF16 ", 2, Order::kMarked, kLastCharacter},
+    {"UTF16LE ", 2, Order::kLittle, kLastCharacter},
+    {"UTF16BE ", 2, Order::kBig, kLastCharacter},
+    {"UTF32 ", 4, Order::kMarked, kLastCharacter},
+    {"UTF32LE ", 4, Order::kLittle, kLastCharacter},
+    {"UTF32BE ", 4, Order::kBig, kLastCharacter},
+    {"UCS4 UCS4BE CSUCS4 ISO10646 106461:1993 OSF00010104 OSF00010105 OSF00010106 ", 4, Order::kBig,
+     INT32_MAX},
+    {"UCS4LE WCHART ", 4, Order::kLittle, INT32_MAX}};
 
 constexpr uint32_t kMark = 0xfeff;
+
+LIBC_INLINE bool is_spelling_of(const char* wanted, const char* at) {
+  for (; *at == '-' || *at == '_' || (*wanted != ' ' && to_upper(*at) == *wanted); at++)
+    wanted += *at != '-' && *at != '_';
+  return *wanted == ' ' && (*at == '\0' || *at == '/');
+}
 
 const Encoding* encoding_named(const char* name) {
   if (*name == '\0' || *name == '/') name = is_utf8() ? "UTF8" : "ASCII";
   for (const Encoding& encoding : kEncodings) {
-    const char* wanted = encoding.name;
-    const char* at = name;
-    for (; *at == '-' || *at == '_' || (*at && to_upper(*at) == *wanted); at++)
-      wanted += *at != '-' && *at != '_';
-    if (*wanted == '\0' && (*at == '\0' || *at == '/')) return &encoding;
+    for (const char* each = encoding.names; *each; each++) {
+      if ((each == encoding.names || each[-1] == ' ') && is_spelling_of(each, name))
+        return &encoding;
+    }
   }
   return nullptr;
 }

@@ -145,6 +145,23 @@ static void recode_random_text(void) {
   TRY(iconv_open("UTF-8", "no such"));
 }
 
+static void recode_by_other_names(void) {
+  char names[] =
+      "ISO-10646/UTF8/ ISO-10646/UTF-8/ ISO-IR-193 OSF05010001 US US-ASCII ANSI_X3.4 "
+      "ANSI_X3.4-1968 "
+      "ANSI_X3.4-1986 ISO646-US ISO_646.IRV:1991 ISO-IR-6 IBM367 CP367 csASCII OSF00010020 L1 "
+      "latin1 8859_1 ISO_8859-1:1987 ISO-IR-100 IBM819 CP819 csISOLatin1 OSF00010001 UCS-2LE "
+      "UNICODELITTLE ISO-10646/UCS2/ OSF00010100 OSF00010101 OSF00010102 UCS-2BE UNICODEBIG "
+      "UNICODE "
+      "csUnicode UCS-4BE UCS-4LE csUCS4 ISO-10646 ISO-10646/UCS4/ 10646-1:1993 OSF00010104 "
+      "OSF00010105 OSF00010106";
+  char output[32];
+  for (char* name = strtok(names, " "); name; name = strtok(NULL, " "))
+    recode(name, "UTF-8", "aé€😀", strlen("aé€😀"), output, sizeof output);
+  TRY(iconv_open("UTF-8", "L"));
+  TRY(iconv_open("UTF-8", "US USASCII"));
+}
+
 int main(void) {
   choose_by_name();
   hold_locales();
@@ -152,4 +169,5 @@ int main(void) {
   ask_about("C.UTF-8");
   translate_nothing();
   recode_random_text();
+  recode_by_other_names();
 }
