@@ -31,8 +31,8 @@ MINI_GCC_FLAGS := -fPIC -fno-semantic-interposition -ftls-model=local-exec
 LIBC_HOT := $(call objects,$(wildcard libc/malloc/*.cc libc/string/*.cc) $(addprefix libc/, \
   format/scan.cc locale/ctype.cc math/errors.cc number/integers.cc number/strtod.cc stdio/read.cc \
   stdio/write.cc stdlib/random.cc stdlib/sort.cc thread/mutex.cc posix/fnmatch.cc posix/regex.cc \
-  posix/brackets.cc stdio/position.cc wide/classes.cc wide/multibyte.cc wide/strings.cc wide/utf8.cc \
-  x86_64/avx2.cc))
+  posix/regex_search.cc posix/brackets.cc stdio/position.cc wide/classes.cc wide/multibyte.cc \
+  wide/strings.cc wide/utf8.cc x86_64/avx2.cc))
 # These call the program back, and an exception may pass through them.
 LIBC_UNWOUND := $(call objects,$(addprefix libc/,cxx/unwind_tables.cc posix/directories.cc \
   posix/walk.cc stdlib/sort.cc thread/once.cc))
@@ -46,8 +46,9 @@ $(OBJ)/libc/%: private GCC_FLAGS = $(MINI_GCC_FLAGS) -Wno-shadow -Wshadow=local 
 
 LIBC_SOURCES := $(wildcard libc/*/*.cc libc/*/*.S)
 # These have no sleds: the tracer would otherwise log the making of its own lines, and a log would
-# depend on the processor.
-LIBC_UNTRACED := $(wildcard libc/strace/*.cc libc/*/*.S) libc/x86_64/avx2.cc
+# depend on the processor, or on what a regular expression has matched before.
+LIBC_UNTRACED := $(wildcard libc/strace/*.cc libc/*/*.S) libc/x86_64/avx2.cc \
+  libc/posix/regex_search.cc
 LIBC_TRACED_OBJECTS := $(call objects,$(filter-out $(LIBC_UNTRACED),$(LIBC_SOURCES)))
 
 $(call objects,$(LIBC_SOURCES)) $(LIBC_SOURCES:%=$(OBJ)/%.tidy): | $(MINI_SYSCALL_NUMBERS)

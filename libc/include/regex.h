@@ -13,7 +13,8 @@ typedef struct re_pattern_buffer {
   size_t re_nsub;
   void* __matcher;
   void* __sets;
-  void* __unused[5];
+  void* __search;
+  void* __unused[4];
 } regex_t;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "libc/posix/brackets.h"
 
+#include <ctype.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ void put_in_order(SetCell* set) {
 }
 
 // Reads from a bracket's first member up to its end.
-int take_members(const char*& at, SetCell* set) {
+int take_members(const char*& at, bool folds_case, SetCell* set) {
   const auto is_at_dash = [&] { return at[0] == '-' && at[1] != ']' && at[1] != '\0'; };
   set->header = {};
   do {
@@ -77,6 +78,11 @@ int take_members(const char*& at, SetCell* set) {
       if (!last.may_bound_range) return REG_ERANGE;
     }
     if (first.c == kNoCharacter || last.c == kNoCharacter) return REG_ECOLLATE;
+    if (folds_case) {
+      first.c = towupper(first.c);
+      last.c = towupper(last.c);
+      if (first.kind & (_ISlower | _ISupper)) first.kind = _ISalpha;
+    }
     if (last.c < first.c || is_at_dash()) return REG_ERANGE;
     set->header.classes |= first.kind;
     if (first.kind == 0) set[++set->header.count].range = {first.c, last.c};
@@ -87,8 +93,17 @@ int take_members(const char*& at, SetCell* set) {
 
 }  // namespace
 
-int respell_for_musl(const char* pattern, bool extended, char* to, SetCell* sets) {
+int respell_for_musl(const char* pattern, int flags, char* to, SetCell* sets) {
+  const bool extended = flags & REG_EXTENDED;
   while (const char c = *to++ = *pattern++) {
+    if (c == '\\' && *pattern == 'W') {
+      // musl takes this for [^...], which under REG_NEWLINE leaves out the newline.
+      (sets++)->header = {_ISalnum, true, 1};
+      (sets++)->range = {'_', '_'};
+      to = stpcpy(stpcpy(stpcpy(to - 1, "[[:"), kSetClass), ":]]");
+      pattern++;
+      continue;
+    }
     if (c == '\\' && *pattern) {
       // musl gives these letters Perl's meanings. Under glibc each stands for itself.
       to -= strchr("adDefnrtx", *pattern) != nullptr;
@@ -99,7 +114,7 @@ int respell_for_musl(const char* pattern, bool extended, char* to, SetCell* sets
     if (opens_interval && *pattern == ',') *to++ = '0';
     if (c != '[') continue;
     if (*pattern == '^') *to++ = *pattern++;
-    if (const int error = take_members(pattern, sets)) return error;
+    if (const int error = take_members(pattern, flags & REG_ICASE, sets)) return error;
     sets += set_after(sets) - sets;
     to = stpcpy(stpcpy(stpcpy(to, "[:"), kSetClass), ":]");
   }
@@ -115,13 +130,13 @@ LIBC_UNTRACED bool set_has(const SetCell* set, wchar_t c) {
     } else if (c < middle->range.first) {
       high = middle;
     } else {
-      return true;
+      return !set->header.is_inverted;
     }
   }
   for (unsigned classes = set->header.classes; classes != 0; classes &= classes - 1) {
-    if (iswctype(c, classes & -classes)) return true;
+    if (iswctype(c, classes & -classes)) return !set->header.is_inverted;
   }
-  return false;
+  return set->header.is_inverted;
 }
 
 }  // namespace libc

@@ -10,7 +10,8 @@ namespace libc {
 // A set is a header, and then its ranges in order.
 union SetCell {
   struct {
-    unsigned classes;  // a bit for each, as wctype gives them
+    unsigned short classes;  // a bit for each, as wctype gives them
+    bool is_inverted;
     unsigned count;
   } header;
   struct {
@@ -24,12 +25,13 @@ inline const SetCell* set_after(const SetCell* set) { return set + 1 + set->head
 // The class that stands for the next set.
 constexpr char kSetClass[] = "_";
 // No text becomes more than this many times as long.
-constexpr size_t kGrowthOfBrackets = 3;
+constexpr size_t kGrowthOfBrackets = 4;
 
 // Copies `pattern` to `to` with that class in place of each bracket's members, which go to `sets`,
 // and with GNU's spellings in musl's. `sets` needs a cell for each byte of the pattern.
+// `flags` are regcomp's. With REG_ICASE the sets are for text in upper case.
 // Returns 0 or one of regcomp's errors.
-int respell_for_musl(const char* pattern, bool extended, char* to, SetCell* sets);
+int respell_for_musl(const char* pattern, int flags, char* to, SetCell* sets);
 
 bool set_has(const SetCell* set, wchar_t c);
 

@@ -4,6 +4,7 @@
  * A case is a function's name, a colon and the kind of input. */
 #include <ctype.h>
 #include <fnmatch.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ static char other_room[kLong + 8];
 /* It is not aligned as `text` is. */
 static char* const other = other_room + 5;
 static FILE* file;
+static regex_t compiled;
 
 static void repeat(char* to, const char* unit, size_t size) {
   for (size_t i = 0, period = strlen(unit); i < size; i++) to[i] = unit[i % period];
@@ -50,6 +52,13 @@ static int prepare(const char* input) {
   } else if (strcmp(input, "two-letters") == 0) {
     scramble(text, "ab", kLong);
     scramble(other, "ab", 32);
+  } else if (strcmp(input, "literal") == 0) {
+    repeat(text, "a", 2000);
+    return regcomp(&compiled, text, 0) == 0;
+  } else if (strcmp(input, "words") == 0) {
+    scramble(other, letters, 200 * 8 - 1);
+    for (size_t at = 7; at < 199 * 8; at += 8) other[at] = '|';
+    return regcomp(&compiled, other, REG_EXTENDED) == 0;
   } else if (strcmp(input, "file") == 0) {
     file = tmpfile();
     return file && fputs(text, file) >= 0 && fseek(file, 100, SEEK_SET) == 0 && getc(file) != EOF;
@@ -112,6 +121,7 @@ int main(int argc, char** argv) {
   CASE("ctype", count_classes())
   CASE("ftell", ftell(file))
   CASE("fnmatch", fnmatch("*[0-9a-fA-F_][xyz]", "some/long/file_name.txt", 0))
+  CASE("regexec", regexec(&compiled, text, 1, &(regmatch_t){0}, 0))
   CASE("setenv", set_variable(round))
   CASE("malloc", fill_block())
   CASE("realloc", grow_block())

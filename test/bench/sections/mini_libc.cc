@@ -34,6 +34,8 @@ const Case kCases[] = {
     {"ctype", "any", "`isalpha`, `isspace` and `tolower` over 16 KiB", 500},
     {"ftell", "file", "after a seek", 2'000'000},
     {"fnmatch", "any", "a star and two brackets", 20'000},
+    {"regexec", "literal", "2,000 letters that match themselves", 500},
+    {"regexec", "words", "any of 200 words, in 16 KiB without them", 50},
     {"setenv", "any", "a new value each time", 40'000},
     {"malloc", "any", "3 MiB, filled and freed", 100},
     {"realloc", "any", "doubled up to 16 MiB, filled and freed", 40},

@@ -36,6 +36,29 @@ static void match_random_text(void) {
   match(pattern, REG_EXTENDED | (below(2) ? REG_ICASE : 0), text);
 }
 
+/* One compiled pattern meets many texts, as the matcher learns from each. */
+static void search_random_texts(void) {
+  static const char* const atoms[] = {
+      "a",    "b",   "c",    "é",    "a*",   "(ab|a)",  "(b|c)+", "[ab]?", "(a|bc)*", ".",   ".*",
+      "\\w+", "\\W", "[^a]", "\\<a", "b\\>", "[ab]{3}", ".{9}",   "c|a",   "b$|c",    "a|^b"};
+  static const char* const letters[] = {"a", "a", "b", "b", "c", "B", "é", " ", "\n"};
+  char pattern[64];
+  char text[512];
+  random_text(stpcpy(pattern, PICK(atoms)), atoms, COUNT(atoms), 4);
+  const int flags = REG_EXTENDED | REG_NEWLINE | (below(2) ? REG_ICASE : 0);
+  regex_t compiled;
+  printf("/%s/ %d: %d", pattern, flags, regcomp(&compiled, pattern, flags));
+  for (int i = 0; i < 20; i++) {
+    regmatch_t found[2] = {0};
+    random_text(text, letters, COUNT(letters), below(4) ? 12 : 200);
+    const int ends = (below(4) ? 0 : REG_NOTBOL) | (below(4) ? 0 : REG_NOTEOL);
+    const int error = regexec(&compiled, text, below(3), found, ends);
+    printf(" %d:%ld-%ld", error, error ? 0L : found[0].rm_so, error ? 0L : found[0].rm_eo);
+  }
+  putchar('\n');
+  regfree(&compiled);
+}
+
 static void match_random_bracket(void) {
   static const char* const members[] = {
       "a",  "c", "z",     "A",     "-",     "-",         "^",         "[",
@@ -45,7 +68,25 @@ static void match_random_bracket(void) {
   char pattern[128];
   random_text(stpcpy(pattern, PICK(starts)), members, COUNT(members), 5);
   stpcpy(strchr(pattern, '\0'), below(2) ? "]" : "]{1,2}");
-  match(pattern, REG_EXTENDED | (below(2) ? REG_NEWLINE : 0), PICK(texts));
+  const int folding = below(2) ? REG_ICASE : 0;
+  match(pattern, REG_EXTENDED | folding | (below(2) ? REG_NEWLINE : 0), PICK(texts));
+}
+
+static void match_random_repetition(void) {
+  static const char* const patterns[] = {"(.)\\1", "(..)a?\\1", "(é+|€)[^a]\\1", "^.*(a.)\\1$"};
+  static const char* const letters[] = {"a", "é", "é", "É", "€"};
+  char text[64];
+  random_text(text, letters, COUNT(letters), 8);
+  const int folding = below(2) ? REG_ICASE : 0;
+  match(PICK(patterns), REG_EXTENDED | folding, text);
+}
+
+static void match_either_case(void) {
+  static const char* const patterns[] = {"[a-Z]", "[Z-a]", "[A-z]", "[_-z]",       "[σ]",
+                                         "[^σ]",  "ς",     "Σ+",    "[[:lower:]]", "(.)\\1"};
+  static const char* const texts[] = {"m", "M", "_", "σ", "ς", "Σ", "1aA", "σΣ"};
+  for (size_t i = 0; i < COUNT(patterns) * COUNT(texts); i++)
+    match(patterns[i / COUNT(texts)], REG_EXTENDED | REG_ICASE, texts[i % COUNT(texts)]);
 }
 
 static void match_chosen_text(void) {
@@ -181,7 +222,10 @@ int main(void) {
     setlocale(LC_ALL, utf8 ? "C.UTF-8" : "C");
     for (int i = 0; i < 1000; i++) match_random_text();
     for (int i = 0; i < 3000; i++) match_random_bracket();
+    for (int i = 0; i < 500; i++) search_random_texts();
+    for (int i = 0; i < 500; i++) match_random_repetition();
     match_chosen_text();
+    match_either_case();
     for (int i = 0; i < 3000; i++) match_name();
   }
   expand_patterns();
