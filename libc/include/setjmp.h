@@ -8,7 +8,8 @@ __BEGIN_DECLS
 
 typedef struct __jump_buffer {
   unsigned long __registers[8];
-  unsigned long __has_mask;
+  int __has_mask;
+  int __cancel_shields;
   unsigned long __mask;
 } jmp_buf[1];
 

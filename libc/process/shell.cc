@@ -68,6 +68,19 @@ int spawn_with_pipe(pid_t& pid, const char* command, int fd, int target) {
   return error;
 }
 
+// If the thread is cancelled meanwhile, the child is killed.
+int await_unless_cancelled(pid_t pid) {
+  if (!sys_unless_cancelled) return await(pid);
+  int status = 0;
+  long result = -EINTR;
+  while (result == -EINTR)
+    result = sys_unless_cancelled(SYS_wait4, pid, reinterpret_cast<long>(&status));
+  if (result != -ECANCELED) return to_errno(result) < 0 ? -1 : status;
+  const NoCancellation shield;
+  kill(pid, SIGKILL);
+  return await(pid);
+}
+
 int close_and_await(FILE& stream) {
   close(stream.fd);
   return await(stream.child);
@@ -77,7 +90,6 @@ int close_and_await(FILE& stream) {
 
 int system(const char* command) {
   cancellation_point();
-  const NoCancellation shield;
   if (!command) return access("/bin/sh", X_OK) == 0;
   posix_spawnattr_t attributes = {};
   attributes.__flags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
@@ -87,9 +99,10 @@ int system(const char* command) {
   pid_t pid = 0;
   const int error = spawn_shell(pid, command, nullptr, &attributes);
   constexpr int kShellNotRun = 127 << 8;
-  const int status = error == 0 ? await(pid) : kShellNotRun;
+  const int status = error == 0 ? await_unless_cancelled(pid) : kShellNotRun;
   restore_keyboard();
   set_mask(attributes.__mask.__words[0]);
+  cancellation_point();
   if (error != 0) errno = error;
   return status;
 }

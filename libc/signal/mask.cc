@@ -2,7 +2,6 @@
 
 #include "libc/signal/mask.h"
 #include "libc/thread/cancel.h"
-#include "libc/thread/thread.h"
 
 #include <unistd.h>
 
@@ -47,9 +46,7 @@ int sigorset(sigset_t* either, const sigset_t* a, const sigset_t* b) {
 }
 
 int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) {
-  Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
-  // A timer's thread waits for its signal, which would end the process if it were let through.
-  if (how == SIG_SETMASK && this_thread()->serves_timer) mask |= mask_of(kTimerSignal);
+  const Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
   return -change_mask(how, set ? &mask : nullptr, old ? old->__words : nullptr);
 }
 

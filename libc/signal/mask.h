@@ -13,7 +13,7 @@ LIBC_INLINE Mask mask_of(int signal) { return 1UL << (signal - 1); }
 
 // As under glibc, the two before SIGRTMIN are not the program's to block or to catch.
 constexpr int kCancelSignal = SIGRTMIN - 2;
-constexpr int kTimerSignal = kCancelSignal;  // a timer's thread is never cancelled
+constexpr int kTimerSignal = kCancelSignal;  // the thread that waits for it is never cancelled
 constexpr int kCredentialsSignal = SIGRTMIN - 1;
 constexpr Mask kReservedSignals = 3UL << (SIGRTMIN - 3);
 

@@ -10,6 +10,7 @@
 #include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 #include "libc/stdio/stream.h"
+#include "libc/thread/cancel.h"
 
 using namespace libc;
 
@@ -35,11 +36,20 @@ FILE* stream_over(int fd, int flags) {
   return stream;
 }
 
+// Opening a FIFO waits for its other end.
+int open_for(FILE& stream, const char* path, int flags) {
+  if (!sys_unless_cancelled) return open(path, flags, kNewFileMode);
+  const long result =
+      sys_unless_cancelled(SYS_openat, AT_FDCWD, reinterpret_cast<long>(path), flags, kNewFileMode);
+  if (is_cancellation(result)) end_thread_in(stream);
+  return to_errno(result);
+}
+
 // Opens the file under the stream's own descriptor number, if it has one.
-int reopen_descriptor(const FILE& stream, const char* path, int flags) {
+int reopen_descriptor(FILE& stream, const char* path, int flags) {
   char own_path[32];
   if (!path) snprintf(own_path, sizeof own_path, "/proc/self/fd/%d", stream.fd);
-  const int fd = open(path ? path : own_path, flags, kNewFileMode);
+  const int fd = open_for(stream, path ? path : own_path, flags);
   if (fd < 0 || stream.fd < 0 || fd == stream.fd) return fd;
   const int result = dup3(fd, stream.fd, flags & O_CLOEXEC);
   sys(SYS_close, fd);
@@ -48,6 +58,7 @@ int reopen_descriptor(const FILE& stream, const char* path, int flags) {
 
 // Leaves a stream on which everything fails.
 int shut(FILE& stream) {
+  const NoCancellation shield;
   const int result = stream.device->close(stream);
   stream.read_at = stream.read_end = nullptr;
   stream.readable = stream.writable = false;
@@ -125,7 +136,6 @@ FILE* fdopen(int fd, const char* mode) {
 }
 
 FILE* freopen(const char* path, const char* mode, FILE* stream) {
-  const NoCancellation shield;
   const StreamGuard guard(stream);
   synchronize(*stream);
   if (stream->device != &kDescriptorDevice) shut(*stream);
@@ -147,7 +157,6 @@ FILE* freopen(const char* path, const char* mode, FILE* stream) {
 
 // For pclose, it returns the child's status.
 int fclose(FILE* stream) {
-  const NoCancellation shield;
   int result = 0;
   {
     const StreamGuard guard(stream);

@@ -51,13 +51,18 @@ void flush_last_output(FILE& stream) {
 
 // It does not wait for streams with no output: another thread may be blocked reading one.
 LIBC_INLINE bool flush_all_output() {
-  const Guard guard(kStreamsLock);
+  // A Guard would keep the thread from being cancelled.
+  const bool locks_list = !__libc_single_threaded;
+  if (locks_list) lock(global_locks[kStreamsLock]);
   bool flushed = true;
   for (FILE* stream = open_streams; stream; stream = stream->next) {
     if (!has_output(*stream)) continue;
     const StreamGuard stream_guard(stream);
+    stream->holds_list_lock = locks_list;
     flushed &= flush_output(*stream);
+    stream->holds_list_lock = false;
   }
+  if (locks_list) unlock(global_locks[kStreamsLock]);
   return flushed;
 }
 

@@ -60,13 +60,6 @@ LIBC_INLINE size_t append(FILE& stream, const char* data, size_t size) {
   return size;
 }
 
-// Does what the StreamGuards of a cancelled thread would have done.
-void release_guards(void* cancelled) {
-  FILE& stream = *static_cast<FILE*>(cancelled);
-  if (atomic_load(stream.lock_owner) != this_thread()) return;
-  for (int count = atomic_exchange(stream.guards, 0); count != 0; count--) funlockfile(&stream);
-}
-
 // A prompt must be seen before the program waits for the answer.
 void flush_prompt() {
   const NoCancellation shield;
@@ -146,14 +139,35 @@ bool refill(FILE& stream) {
   return true;
 }
 
+// Does what the thread's guards would have done. A clean-up handler cannot, because its record
+// would outlive the call if a signal handler jumped out of it.
+void end_thread_in(FILE& stream) {
+  if (atomic_exchange(stream.holds_list_lock, false)) unlock(global_locks[kStreamsLock]);
+  if (atomic_load(stream.lock_owner) == this_thread()) {
+    for (int count = atomic_exchange(stream.guards, 0); count != 0; count--) funlockfile(&stream);
+  }
+  end_if_cancelled();
+}
+
 ssize_t read_descriptor(FILE& stream, char* data, size_t size) {
-  const IfCancelled release(release_guards, &stream);
-  return read(stream.fd, data, size);
+  if (!sys_unless_cancelled) return read(stream.fd, data, size);
+  const long result = sys_unless_cancelled(SYS_read, stream.fd, reinterpret_cast<long>(data), size);
+  if (is_cancellation(result)) end_thread_in(stream);
+  return to_errno(result);
 }
 
 ssize_t write_descriptor(FILE& stream, const char* data, size_t size) {
-  const IfCancelled release(release_guards, &stream);
-  return write(stream.fd, data, size);
+  if (!sys_unless_cancelled) return write(stream.fd, data, size);
+  const long result =
+      sys_unless_cancelled(SYS_write, stream.fd, reinterpret_cast<long>(data), size);
+  if (is_cancellation(result)) {
+    // What a flush has not written goes back into the buffer.
+    if (data >= stream.buffer && data < stream.write_end)
+      stream.write_at = static_cast<char*>(memmove(stream.buffer, data, size)) + size;
+    stream.position = kUnknownPosition;
+    end_thread_in(stream);
+  }
+  return to_errno(result);
 }
 
 off_t seek_descriptor(FILE& stream, off_t offset, int whence) {

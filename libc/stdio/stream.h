@@ -61,6 +61,7 @@ struct __stream {
   int lock_depth = 0;
   int guards = 0;  // how much of the depth is the libc's own, and not the program's
   void* lock_owner = nullptr;
+  bool holds_list_lock = false;  // its owner has kStreamsLock too, for fflush(NULL)
 
   FILE* previous = nullptr;
   FILE* next = nullptr;
@@ -84,6 +85,8 @@ void delete_stream(FILE& stream);
 
 // The rest need the stream's lock, and set its flags and errno when they fail.
 
+// Ends a thread that has been cancelled in a system call for this stream.
+void end_thread_in(FILE& stream);
 // Fails because the stream does not go that way.
 bool refuse(FILE& stream);
 // Returns how much it took.

@@ -14,19 +14,14 @@ using namespace libc;
 
 namespace {
 
-LIBC_INLINE bool is_due(const Thread& self) {
-  return atomic_load(self.cancel.is_requested) && !self.cancel.is_disabled && cancel_shields == 0;
-}
-
 LIBC_UNTRACED void on_cancel_signal(int /*signal*/, siginfo_t* /*info*/, void* interrupted) {
   const Thread& self = *this_thread();
-  if (!is_due(self)) return;
+  if (!is_due_to_end()) return;
   auto& context = *static_cast<ucontext_t*>(interrupted);
   if (abandon_cancellable_syscall(context)) return;
-  if (!self.cancel.is_at_point) {
-    if (self.cancel.is_asynchronous) pthread_exit(PTHREAD_CANCELED);
-    return;
-  }
+  // This comes first, because is_at_point stays set if a handler has jumped out of a call.
+  if (self.cancel.is_asynchronous) pthread_exit(PTHREAD_CANCELED);
+  if (!self.cancel.is_at_point) return;
   // This may have interrupted another handler, after which the kernel will restart the call. The
   // signal waits until that handler's return unblocks it.
   context.uc_sigmask.__words[0] |= mask_of(kCancelSignal);
@@ -67,12 +62,12 @@ LIBC_UNTRACED long libc::sys_unless_cancelled(long number, long a, long b, long 
   atomic_exchange(self.cancel.is_at_point, was_at_point);
   // An interrupted close has closed the descriptor, and the program must learn that.
   const bool did_nothing = result == -ECANCELED || (result == -EINTR && number != SYS_close);
-  const bool ends = (did_nothing || self.cancel.is_asynchronous) && is_due(self);
+  const bool ends = (did_nothing || self.cancel.is_asynchronous) && is_due_to_end();
   return report(ends ? -ECANCELED : result, number, a, b, c, d, e, f);
 }
 
 LIBC_UNTRACED void libc::end_if_cancelled() {
-  if (is_due(*this_thread())) pthread_exit(PTHREAD_CANCELED);
+  if (is_due_to_end()) pthread_exit(PTHREAD_CANCELED);
 }
 
 int pthread_cancel(pthread_t handle) {

@@ -9,11 +9,21 @@
 
 namespace libc {
 
+// Whether the thread has been cancelled, and allows that now.
+LIBC_INLINE bool is_due_to_end() {
+  const Thread::Cancellation& cancel = this_thread()->cancel;
+  return atomic_load(cancel.is_requested) && !cancel.is_disabled && cancel_shields == 0;
+}
+
 // Like sys, but it returns -ECANCELED, with the call not made, if the thread is to end.
 [[gnu::weak]] long sys_unless_cancelled(long number, long a = 0, long b = 0, long c = 0, long d = 0,
                                         long e = 0, long f = 0);
-// Ends the thread if it has been cancelled and allows that now.
+// Ends the thread if it is due to.
 [[gnu::weak]] void end_if_cancelled();
+
+// Whether a result of sys_unless_cancelled means that the thread must end. A call may also fail
+// with ECANCELED of its own accord, as a read from a timerfd does.
+LIBC_INLINE bool is_cancellation(long result) { return result == -ECANCELED && is_due_to_end(); }
 
 LIBC_INLINE void cancellation_point() {
   if (end_if_cancelled) end_if_cancelled();
@@ -32,23 +42,5 @@ template <class... Arguments>
 LIBC_INLINE long checked_cancellable(long number, Arguments... arguments) {
   return to_errno(cancellable(number, arguments...));
 }
-
-// Calls the function if the thread is cancelled in this scope.
-class IfCancelled {
- public:
-  LIBC_INLINE IfCancelled(void (*function)(void*), void* argument) {
-    if (!end_if_cancelled) return;
-    handler_ = {function, argument, this_thread()->cleanups};
-    this_thread()->cleanups = &handler_;
-  }
-  IfCancelled(const IfCancelled&) = delete;
-  IfCancelled& operator=(const IfCancelled&) = delete;
-  LIBC_INLINE ~IfCancelled() {
-    if (end_if_cancelled) this_thread()->cleanups = handler_.__outer;
-  }
-
- private:
-  __cleanup handler_ = {};
-};
 
 }  // namespace libc

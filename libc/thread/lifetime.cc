@@ -93,8 +93,9 @@ void become_multithreaded() {
 // Untraced, so that the program's function is the thread's root.
 [[noreturn]] LIBC_UNTRACED void start_thread(void* thread) {
   const Thread& self = *static_cast<Thread*>(thread);
+  // Its creator may have had this blocked: it serves a timer, or is being cancelled itself.
   const Mask cancel_signal = mask_of(kCancelSignal);
-  if (self.was_started_by_timer) change_mask(SIG_UNBLOCK, &cancel_signal, nullptr);
+  if (end_if_cancelled) change_mask(SIG_UNBLOCK, &cancel_signal, nullptr);
   finish_thread(self.function(self.argument));
 }
 
@@ -131,7 +132,6 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*funct
   if (!thread) return EAGAIN;
   thread->function = function;
   thread->argument = argument;
-  thread->was_started_by_timer = this_thread()->serves_timer;
   thread->state = attributes.__detached ? Thread::kDetached : Thread::kJoinable;
   *handle = reinterpret_cast<pthread_t>(thread);
 

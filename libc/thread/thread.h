@@ -40,8 +40,6 @@ struct Thread {
     bool is_asynchronous;
     bool is_at_point;
   } cancel;
-  bool serves_timer;
-  bool was_started_by_timer;
   Thread* previous;
   Thread* next;
 };

@@ -1,5 +1,5 @@
 // POSIX's timers. One that calls a function has a thread of its own, which waits for a reserved
-// signal and makes each call in turn.
+// signal and starts another thread for each call.
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -11,27 +11,54 @@
 #include "libc/base/lock.h"
 #include "libc/base/syscall.h"
 #include "libc/signal/mask.h"
-#include "libc/thread/thread.h"
 
 using namespace libc;
 
 namespace {
 
+struct Call {
+  void (*function)(sigval) = nullptr;
+  sigval argument = {};
+};
+
 // A timer_t points to one. If it has a thread, the thread frees it.
 struct Timer {
   int id = 0;
-  void (*function)(sigval) = nullptr;
-  sigval argument = {};
-  sem_t started = {};
   pid_t process = 0;
   pid_t thread = 0;
+  bool is_deleted = false;
+  Call call;
+  pthread_attr_t attributes = {};  // of the threads that make the calls
+  sem_t started = {};
 };
 
 Timer& timer_of(timer_t handle) { return *static_cast<Timer*>(handle); }
 
+// The child of a fork has none of its parent's timers, and the kernel gives their ids to its own.
+// So there the id is one that the kernel refuses.
+LIBC_INLINE int id_of(timer_t handle) {
+  return timer_of(handle).process == getpid() ? timer_of(handle).id : -1;
+}
+
+void* make_call(void* copy) {
+  const Call call = *static_cast<Call*>(copy);
+  free(copy);
+  set_mask(~kReservedSignals);
+  call.function(call.argument);
+  return nullptr;
+}
+
+// The call has a copy, because it may outlive the timer. With no memory or thread, it is not made.
+void start_call(const Timer& timer) {
+  auto* copy = static_cast<Call*>(malloc(sizeof(Call)));
+  if (!copy) return;
+  *copy = timer.call;
+  pthread_t thread = 0;
+  if (pthread_create(&thread, &timer.attributes, make_call, copy) != 0) free(copy);
+}
+
 void* serve_timer(void* handle) {
   Timer& timer = timer_of(handle);
-  this_thread()->serves_timer = true;
   block_all_signals();
   timer.thread = gettid();
   sem_post(&timer.started);
@@ -40,8 +67,7 @@ void* serve_timer(void* handle) {
     siginfo_t info = {};
     if (failed(sys(SYS_rt_sigtimedwait, &wanted, &info, nullptr, sizeof wanted))) continue;
     if (info.si_code == SI_TKILL) break;
-    if (info.si_code != SI_TIMER) continue;
-    timer.function(timer.argument);
+    if (info.si_code == SI_TIMER && !atomic_load(timer.is_deleted)) start_call(timer);
   }
   free(&timer);
   return nullptr;
@@ -51,11 +77,10 @@ void* serve_timer(void* handle) {
 int start_thread(Timer& timer, const sigevent& event) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  if (event.sigev_notify_attributes) attributes = *event.sigev_notify_attributes;
+  timer.attributes = event.sigev_notify_attributes ? *event.sigev_notify_attributes : attributes;
+  pthread_attr_setdetachstate(&timer.attributes, PTHREAD_CREATE_DETACHED);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  timer.function = event.sigev_notify_function;
-  timer.argument = event.sigev_value;
-  timer.process = getpid();
+  timer.call = {event.sigev_notify_function, event.sigev_value};
   pthread_t thread = 0;
   const NoCancellation shield;
   const Mask mask = block_all_signals();
@@ -67,6 +92,7 @@ int start_thread(Timer& timer, const sigevent& event) {
 
 void release(Timer& timer) {
   if (timer.thread != 0) {
+    atomic_exchange(timer.is_deleted, true);
     sys(SYS_tgkill, timer.process, timer.thread, kTimerSignal);
   } else {
     free(&timer);
@@ -79,6 +105,7 @@ int timer_create(clockid_t clock, sigevent* given, timer_t* handle) {
   auto* timer = static_cast<Timer*>(malloc(sizeof(Timer)));
   if (!timer) return fail(EAGAIN);
   *timer = {};
+  timer->process = getpid();
   sigevent event = {{.sival_ptr = timer}, SIGALRM, SIGEV_SIGNAL, {}};
   if (given) event = *given;
   int error = 0;
@@ -96,17 +123,17 @@ int timer_create(clockid_t clock, sigevent* given, timer_t* handle) {
 }
 
 int timer_delete(timer_t handle) {
-  if (checked(SYS_timer_delete, timer_of(handle).id) != 0) return -1;
+  if (checked(SYS_timer_delete, id_of(handle)) != 0) return -1;
   release(timer_of(handle));
   return 0;
 }
 
-int timer_getoverrun(timer_t handle) { return checked(SYS_timer_getoverrun, timer_of(handle).id); }
+int timer_getoverrun(timer_t handle) { return checked(SYS_timer_getoverrun, id_of(handle)); }
 
 int timer_gettime(timer_t handle, itimerspec* value) {
-  return checked(SYS_timer_gettime, timer_of(handle).id, value);
+  return checked(SYS_timer_gettime, id_of(handle), value);
 }
 
 int timer_settime(timer_t handle, int flags, const itimerspec* value, itimerspec* old) {
-  return checked(SYS_timer_settime, timer_of(handle).id, flags, value, old);
+  return checked(SYS_timer_settime, id_of(handle), flags, value, old);
 }

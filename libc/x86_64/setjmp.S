@@ -25,11 +25,7 @@ FUNCTION sigsetjmp
 	mov %rax, 48(%rdi)
 	mov (%rsp), %rax
 	mov %rax, 56(%rdi)
-	xor %eax, %eax
-	mov %rax, 64(%rdi)	// __has_mask
-	test %esi, %esi
-	jnz __save_signal_mask
-	ret
+	jmp __finish_setjmp
 END sigsetjmp
 
 // (buffer, value)

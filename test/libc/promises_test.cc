@@ -119,6 +119,31 @@ TEST_F(MiniLibc, ACancelledReadLosesNothing) {
             "500");
 }
 
+// The kernel's ids begin again in the child, so its own timer has the id of its parent's.
+TEST_F(MiniLibc, AChildCannotTouchItsParentsTimer) {
+  EXPECT_EQ(work_
+                .run({build(R"(
+    static sem_t calls;
+    void post(union sigval unused) { sem_post(&calls); }
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD};
+    event.sigev_notify_function = post;
+    struct itimerspec soon = {{0, 0}, {0, 1000}};
+    timer_t inherited, own;
+    timer_create(CLOCK_MONOTONIC, &event, &inherited);
+    if (fork() == 0) {
+      timer_create(CLOCK_MONOTONIC, &event, &own);
+      printf("%d %d ", timer_settime(inherited, 0, &soon, NULL), timer_gettime(inherited, &soon));
+      printf("%d %m ", timer_delete(inherited));
+      printf("%d ", timer_delete(own));
+      exit(0);
+    }
+    wait(NULL);
+    timer_settime(inherited, 0, &soon, NULL);
+    printf("%d", sem_timedwait(&calls, &(struct timespec){time(NULL) + 30}));)")})
+                .out,
+            "-1 -1 -1 Invalid argument 0 0");
+}
+
 TEST_F(MiniLibc, GnusStrerrorRFillsTheBufferToo) {
   EXPECT_EQ(work_
                 .run({build(R"(
@@ -288,6 +313,35 @@ TEST_F(MiniLibc, NothingIsQuadratic) {
     for (int i = 0; i < kSize; i += 4) memcpy(text + i, i + 4 < kSize ? "%2$c" : "%1$c", 4);
     printf("%d", snprintf(NULL, 0, text, 'a', 'b') == kSize / 4);)");
   EXPECT_EQ(work_.run({program}).out, "11111111");
+}
+
+// If each character cost a visit to every part of the pattern, these would take minutes.
+TEST_F(MiniLibc, ALongRegularExpressionCostsNoMoreForEachCharacter) {
+  const std::string program = build(R"x(
+    enum { kSize = 16 << 20, kRun = 8000 };
+    static char text[kSize + 1], pattern[kRun + 16];
+    setrlimit(RLIMIT_CPU, &(struct rlimit){30, 30});
+    regex_t compiled;
+    regmatch_t found[2];
+
+    memset(text, 'a', kRun);
+    sprintf(pattern, "(a)%s", text + 1);
+    regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE);
+    int matches = 0;
+    for (int i = 0; i < 500; i++) matches += !regexec(&compiled, text, i % 3, found, 0);
+    printf("%d %ld %ld ", matches, found[0].rm_eo, found[1].rm_eo);
+
+    char* end = pattern;
+    for (int i = 0; i < 1000; i++) end += sprintf(end, "|%c%04d", 'a' + i % 26, i);
+    regcomp(&compiled, pattern + 1, REG_EXTENDED);
+    for (int i = 0; i < kSize; i++) text[i] = 'a' + i % 26;
+    strcpy(text + kSize - 5, "b0027");
+    printf("%d ", regexec(&compiled, text, 1, found, 0) == 0 && found[0].rm_so == kSize - 5);
+
+    // Here every start fails late.
+    regcomp(&compiled, "a.*!", 0);
+    printf("%d", regexec(&compiled, text + kSize - (2 << 20), 1, found, 0) == REG_NOMATCH);)x");
+  EXPECT_EQ(work_.run({program}).out, "500 8000 1 1 1");
 }
 
 // The ordinary tests take the other path on any recent processor.

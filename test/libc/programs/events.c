@@ -1,6 +1,7 @@
 /* Timers, descriptors that report events, scheduling, and the system's settings. */
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <pty.h>
 #include <semaphore.h>
@@ -69,10 +70,11 @@ static void post(union sigval semaphore) {
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, NULL);
   pthread_create(&thread, NULL, wait_for_ever, NULL);
-  usleep(2000);
+  ppoll(NULL, 0, &(struct timespec){0, 2000000}, &none);
   pthread_cancel(thread);
   pthread_join(thread, NULL);
   sem_post(semaphore.sival_ptr);
+  pthread_exit(NULL);
 }
 
 static void call_by_timer(void) {
