@@ -86,7 +86,7 @@ INSTANTIATE_TEST_SUITE_P(
         Program{"Locales", "locales.c"}, Program{"Wide", "wide.c"}, Program{"WideIo", "wide_io.c"},
         Program{"Patterns", "patterns.c"}, Program{"System", "system.c"},
         Program{"Services", "services.c"}, Program{"Events", "events.c"},
-        Program{"Cancellation", "cancellation.c"},
+        Program{"Cancellation", "cancellation.c"}, Program{"Variants", "variants.c"},
         Program{"Iostreams", "iostreams.cpp", {"-std=c++20"}},
         Program{"Cxx17", "objects.cpp", {"-std=c++17"}},
         Program{"Cxx20", "objects.cpp", {"-std=c++20"}}, Program{"Stb", "images.c", {"-I" STB_DIR}},
