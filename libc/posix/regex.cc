@@ -170,8 +170,9 @@ int match_with_back_references(const regex_t* compiled, const char* text, size_t
                                regmatch_t* matches, int flags) {
   auto* wide = static_cast<wchar_t*>(reallocarray(nullptr, strlen(text) + 1, sizeof(wchar_t)));
   if (!wide) return REG_ESPACE;
-  const char* at = text;
-  for (wchar_t* to = wide; const int size = read_for_regex(*to, at, folds_case); to++) at += size;
+  wchar_t* end = wide;
+  for (const char* at = text; *at; end++) at += read_for_regex(*end, at, folds_case);
+  *end = 0;
   decoded_text = text;
   decoded = wide;
   const int error = __musl_regexec(compiled, text, count, matches, flags);
