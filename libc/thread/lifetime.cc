@@ -110,6 +110,12 @@ LIBC_INLINE int join(Thread& thread, void** result, Deadline deadline) {
     const int error = futex_wait_unless_cancelled(thread.id, id, true, deadline);
     if (error == ETIMEDOUT || error == EINVAL) return error;
   }
+  // A thread that has ended by the bare system call is still listed.
+  if (thread.state == Thread::kJoinable) {
+    atomic_add(running_threads, -1);
+    const Guard guard(kThreadsLock);
+    take_out(all_threads, thread);
+  }
   if (result) *result = thread.result;
   unmap_thread(thread);
   return 0;
