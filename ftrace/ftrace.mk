@@ -26,6 +26,10 @@ $(call runtime_objects,calls/wait_meter.cc control/attach.cc control/flags.cc \
   session/endings.cc session/registry.cc session/session.cc session/thread_life.cc): \
   private RUNTIME_FLAGS_opt += -Os
 
+# So is this, which runs when a thread changes its stack.
+$(call runtime_objects,calls/call_stack_fibers.cc calls/home_stack.cc calls/parked_calls*.cc \
+  outputs/record/carried_blocks.cc outputs/record/fiber_watch.cc): private RUNTIME_FLAGS_opt += -Os
+
 RUNTIME_ARCH := ftrace/arch/x86_64
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o
 RUNTIME_CORE := $(filter-out $(RUNTIME_BUILTINS) %/interposers.o $(OBJ)/ftrace/host/%, \

@@ -30,6 +30,7 @@ enum class SledKind : uint32_t {
 // jump. No table lists these. The runtime finds one at that callee's return address.
 
 // A function's records are adjacent, its kEntry first; those of its .cold part are among them.
+// Under clang only the landings are ours. The kEntry before them then points at XRay's sled.
 struct SledRecord {
   int32_t offset;  // from this field to the sled
   SledKind kind;

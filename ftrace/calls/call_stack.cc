@@ -1,6 +1,7 @@
 #include "ftrace/calls/call_stack.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/signal_order.h"
@@ -12,21 +13,28 @@ namespace {
 // The base frame's function.
 constexpr Function kNoFunction = {};
 
-// No frame of a function is larger, so a call further down is on a stack of its own.
-constexpr uintptr_t kLargestFrame = 64 << 20;
-
 }  // namespace
 
-void CallStack::reset(HomeStack home) {
-  top_ = base_;
-  fill(*base_, {arch::as_seen_by_stub(home.top), load<uintptr_t>(home.top), &kNoFunction, 0});
+void CallStack::reset(HomeStack home, ParkedCalls* parked, uint32_t run, ReentryGuard* guard) {
+  forget_calls();
+  fill(*base_, arch::as_seen_by_stub(home.top), load<uintptr_t>(home.top), &kNoFunction, 0);
   set_scope(0, kMaxDepth);
   home_ = home;
   signal_stack_ = {};
   changing_depth_ = 0;
   cannot_grow_ = false;
   rise_count_ = 0;
-  parked_.clear();
+  parked_ = parked;
+  run_ = run;
+  guard_ = guard;
+  unseen_callers_at_ = kAnywhere;
+  come_home();
+}
+
+void CallStack::forget_calls() {
+  if (fiber_ != nullptr) parked_->park(*fiber_, {}, 0);
+  fiber_ = nullptr;
+  top_ = base_;
 }
 
 void CallStack::free_memory() {
@@ -35,7 +43,6 @@ void CallStack::free_memory() {
     sys::unmap(growth_, growth.bytes);
     growth_ = growth.previous;
   }
-  parked_.clear();
 }
 
 void CallStack::set_scope(size_t depth, size_t levels) {
@@ -44,23 +51,15 @@ void CallStack::set_scope(size_t depth, size_t levels) {
   levels_ = levels;
 }
 
-// A frame far away may be on a stack that has been freed.
-bool CallStack::can_read_top(uintptr_t stack_pointer) {
-  return is_near_top(stack_pointer) ||
-         (home_.holds(stack_pointer) && home_.holds(top_->stack_pointer) &&
-          (!home_.is_probed || sys::is_readable(top_->return_slot())));
-}
-
-bool CallStack::may_be_in_coroutine(uintptr_t stack_pointer) {
-  return !home_.holds(stack_pointer) && !signal_stack_.holds(stack_pointer);
-}
-
-// A call that is far from its caller is on another stack, unless that has a large frame.
-bool CallStack::top_begins_coroutine() {
-  const Frame& caller = top_[-1];
-  return caller.stack_pointer - top_->stack_pointer >= Frame::kNearBytes &&
-         may_be_in_coroutine(top_->stack_pointer) &&
-         (!caller.function->made_call(top_->return_address) || home_.holds(caller.stack_pointer));
+// False if it cannot be told. With `may_ask`, the kernel is asked about memory that may have gone.
+bool CallStack::is_overwritten(const Frame& frame, const Position& at, bool may_ask) const {
+  const uintptr_t slot = frame.return_slot();
+  if (!at.is_current) return false;
+  if ((slot ^ arch::return_slot(at.stack_pointer)) < arch::kPageBytes ||
+      (!home_.is_probed && home_.top - slot <= home_.top - home_.bottom)) {
+    return load<uintptr_t>(slot) != frame.return_address;
+  }
+  return may_ask && !sys::may_hold(slot, frame.return_address);
 }
 
 // The depth of the open call nearest at or above `stack_pointer`; the innermost, in a tail chain.
@@ -87,14 +86,7 @@ size_t CallStack::depth_of_owner(uintptr_t stack_pointer) {
 }
 
 void CallStack::close_to(size_t depth, CallObserver& observer) {
-  Frame* run_end = top_ + 1;
-  while (top_ > base_ + depth) {
-    if (top_begins_coroutine()) {
-      parked_.park({top_, run_end});
-      run_end = top_;
-    }
-    close_top(false, observer);
-  }
+  while (top_ > base_ + depth) close_top(Closing::kUnwound, observer);
 }
 
 // The first of the tail calls that have led to the top frame, or else that frame.
@@ -109,47 +101,39 @@ void CallStack::close_chain(CallObserver& observer) {
 }
 
 // A call whose return address has been overwritten is over, though the stack is deeper again now.
-void CallStack::close_overwritten(const Position& at, CallObserver& observer) {
-  while (at.is_current && top_ > base_ && top_->stack_pointer > at.stack_pointer &&
-         can_read_top(at.stack_pointer) &&
-         load<uintptr_t>(top_->return_slot()) != top_->return_address) {
+void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
+                                  CallObserver& observer) {
+  while (top_ > base_ && top_->stack_pointer > at.stack_pointer) {
+    // Asking takes a system call, which an event that plainly fits is spared.
+    const bool is_in_doubt = top_->tail_target != 0 ||
+                             (return_address != 0 && !top_->function->made_call(return_address));
+    if (!is_overwritten(*top_, at, is_in_doubt)) return;
     close_chain(observer);
   }
 }
 
-void CallStack::resume_parked(uintptr_t stack_pointer, CallObserver& observer) {
-  std::span<const ParkedCall> calls = parked_.take(stack_pointer);
-  while (!calls.empty() && calls.back().stack_pointer < stack_pointer) {
-    calls = calls.first(calls.size() - 1);
-  }
-  if (calls.empty()) return;
-
-  // The memory may have been freed or given to another coroutine since.
-  const uintptr_t slot = arch::return_slot(calls.back().stack_pointer);
-  const bool same_page = (slot ^ stack_pointer) < arch::kPageBytes;
-  if (!same_page && !sys::is_readable(slot)) return;
-  if (load<uintptr_t>(slot) != calls.back().return_address) return;
-
-  for (const ParkedCall& call : calls) open(call, true, observer);
-}
-
-void CallStack::settle(const Position& at, CallObserver& observer) {
-  if (!is_near_top(at.stack_pointer)) {
+void CallStack::settle(const Position& at, CallObserver& observer, const Entry& entry) {
+  if (fiber_ != nullptr && (fiber_frames().empty() || has_lost_fiber())) suspend(observer);
+  const bool is_near = is_near_top(at.stack_pointer);
+  bool reaches_signal_stack = false;
+  if (!is_near) {
     if (at.enters_signal_handler || signal_stack_.found_at != SignalStack::changes) {
       signal_stack_ = SignalStack::find();
     }
     // A handler's stack may be anywhere, even within a caller's frame. Going there ends no call.
     const bool is_far_above = at.stack_pointer > top_->stack_pointer &&
                               at.stack_pointer - top_->stack_pointer >= Frame::kNearBytes;
-    const bool reaches_signal_stack =
+    reaches_signal_stack =
         signal_stack_.holds(at.stack_pointer) && !signal_stack_.holds(top_->stack_pointer);
     if (is_far_above && (at.enters_signal_handler || reaches_signal_stack)) return;
-    close_to(depth_of_owner(at.stack_pointer), observer);
-    if (at.is_current && !is_near_top(at.stack_pointer) && may_be_in_coroutine(at.stack_pointer)) {
-      resume_parked(at.stack_pointer, observer);
-    }
   }
-  close_overwritten(at, observer);
+  const bool may_switch = (!is_near || fiber_ != nullptr) && parked_ != nullptr &&
+                          !at.enters_signal_handler && !signal_stack_.holds(at.stack_pointer);
+  if (may_switch && !follow_switch(at, entry, observer)) return;
+  if (!is_near_top(at.stack_pointer) && !reaches_signal_stack) {
+    close_to(depth_of_owner(at.stack_pointer), observer);
+  }
+  close_overwritten(at, entry.return_address, observer);
 }
 
 bool CallStack::is_tail_call(const Function* function, uintptr_t return_address) const {
@@ -175,11 +159,11 @@ bool CallStack::close_before(const Position& at, const Function* function, uintp
   if (at.interrupted_at != 0 && !(shares_slot() && top_->tail_target == function->address)) {
     settle({arch::as_seen_by_stub(at.interrupted_at), false}, observer);
   }
-  settle(at, observer);
+  settle(at, observer, {function, return_address});
   const bool is_tail = shares_slot() && is_tail_call(function, return_address);
   if (shares_slot() && !is_tail) {
     close_chain(observer);
-    close_overwritten(at, observer);
+    close_overwritten(at, return_address, observer);
   }
   return is_tail;
 }
@@ -191,14 +175,29 @@ bool CallStack::enter(const Position& at, const Function* function, uintptr_t re
     top_->tail_target = 0;
     return true;
   }
-  if (is_tail && is_longest_chain(top_)) close_top(true, observer);
-  return open({at.stack_pointer, return_address, function, stack_bytes_at(at.stack_pointer)}, false,
-              observer);
+  if (is_tail && is_longest_chain(top_)) close_top(Closing::kReturned, observer);
+  Frame call = {};
+  fill(call, at.stack_pointer, return_address, function, stack_bytes_at(at.stack_pointer));
+  if (parked_ != nullptr && fiber_frames().empty() && may_be_in_fiber(at.stack_pointer)) {
+    begin_fiber(at, return_address, observer);
+  }
+  return open(call, nullptr, observer);
+}
+
+void CallStack::pass(const Position& at, const Function* function, uintptr_t return_address,
+                     CallObserver& observer) {
+  const uintptr_t relayed_to = top_->tail_target ^ Frame::kRelayed;
+  const bool goes_on = top_->stack_pointer == at.stack_pointer &&
+                       top_->return_address == return_address &&
+                       (relayed_to == function->address || relayed_to == kAnyTarget);
+  if (!goes_on) close_before(at, function, return_address, observer);
 }
 
 void CallStack::leave(const Position& at, CallObserver& observer) {
   settle(at, observer);
-  while (top_ > base_ && top_->stack_pointer == at.stack_pointer) close_top(true, observer);
+  while (top_ > base_ && top_->stack_pointer == at.stack_pointer) {
+    close_top(Closing::kReturned, observer);
+  }
 }
 
 void CallStack::jump(const Position& at, uintptr_t target, CallObserver& observer) {
@@ -207,7 +206,8 @@ void CallStack::jump(const Position& at, uintptr_t target, CallObserver& observe
 }
 
 void CallStack::close_all(CallObserver& observer) {
-  while (top_ > base_) close_top(false, observer);
+  suspend(observer);
+  close_to(0, observer);
 }
 
 void CallStack::recover() {
@@ -215,28 +215,24 @@ void CallStack::recover() {
   changing_depth_ = 0;
 }
 
-bool CallStack::open(const ParkedCall& call, bool is_resumed, CallObserver& observer) {
+bool CallStack::open(const Frame& call, const Fiber* resumed, CallObserver& observer) {
   store_in_order(changing_depth_, depth() + 1);
   const bool fits = push_call(call);
-  if (fits) observer.opened(is_resumed);
+  if (fits) observer.opened(resumed);
   store_in_order(changing_depth_, 0);
   return fits;
 }
 
-void CallStack::close_top(bool has_returned, CallObserver& observer) {
+void CallStack::close_top(Closing why, CallObserver& observer) {
   store_in_order(changing_depth_, depth());
-  observer.closing(has_returned);
+  observer.closing(why);
   top_--;
   store_in_order(changing_depth_, 0);
 }
 
 void CallStack::copy(const CallStack& other) {
   for (const Frame& frame : other.frames()) {
-    if (!push_call(
-            {frame.stack_pointer, frame.return_address, frame.function, frame.stack_bytes})) {
-      break;
-    }
-    top_->start_ticks = frame.start_ticks;
+    if (!push_call(frame)) break;
   }
 }
 
@@ -248,14 +244,14 @@ uint32_t CallStack::stack_bytes_at(uintptr_t stack_pointer) {
   return changes_stack ? 0 : top_->stack_bytes + gap;
 }
 
-bool CallStack::push_call(const ParkedCall& call) {
+bool CallStack::push_call(const Frame& call) {
   if (top_ == last_ && !grow()) return false;
   if (call.stack_pointer > top_->stack_pointer) {
     while (rise_count_ != 0 && rises_[rise_count_ - 1] > depth()) rise_count_--;
     if (rise_count_ < kMaxRises) rises_[rise_count_++] = depth() + 1;
   }
-  fill(top_[1], call);
-  top_++;
+  top_[1] = call;
+  store_in_order(top_, top_ + 1);
   return true;
 }
 

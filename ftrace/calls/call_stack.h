@@ -1,9 +1,10 @@
 // A thread's open calls, kept right by stack pointers alone. The inline functions push and pop
 // while each event fits the top frame. The others deal with the rest: an unwind, a function with no
-// exit sled, a signal stack or a coroutine.
+// exit sled, a signal stack or a fiber.
 //
 // The rule: an event belongs under the open call whose stack pointer is the nearest above its own.
-// Whatever was opened after that call has ended, or is parked if it was on another stack.
+// Whatever was opened after that call has ended. The calls on the thread's own stack come first,
+// and then those of one fiber at most: an event on any other stack parks them.
 #pragma once
 
 #include <cstddef>
@@ -19,20 +20,26 @@
 
 namespace ftrace {
 
-// Where an event happened.
-struct Position {
-  uintptr_t stack_pointer;
-  // False for an event that waited in a queue: the stack has moved on, and must not be read.
-  bool is_current = true;
-  bool enters_signal_handler = false;
-  uintptr_t interrupted_at = 0;  // then, the stack pointer that the signal found; 0 if unknown
+class ReentryGuard;
+
+// Why a call stops being open on a thread.
+enum class Closing : uint8_t {
+  kReturned,
+  kUnwound,  // It is over, but no return was seen.
+  kParked,   // Its fiber has stopped, and may go on later.
+  kMoved,    // Its fiber has stopped, and another thread has gone on with it already.
 };
 
 // Hears of each change, while the frame concerned is the top one.
 class CallObserver {
  public:
-  virtual void opened(bool is_resumed) = 0;
-  virtual void closing(bool has_returned) = 0;
+  // `resumed` is the fiber of a call that goes on, or null for a new call.
+  virtual void opened(const Fiber* resumed) = 0;
+  // All of a fiber's calls are open again.
+  virtual void resumed() {}
+  virtual void closing(Closing why) = 0;
+
+  uint64_t ticks = 0;  // The time of the event.
 
  protected:
   ~CallObserver() = default;
@@ -43,6 +50,8 @@ class CallStack {
 
  public:
   static constexpr size_t kMaxDepth = 1 << 22;
+  // No frame of a function is larger, so a call further down is on a stack of its own.
+  static constexpr uintptr_t kLargestFrame = 64 << 20;
   // The test for a long chain of tail calls looks this far below the top, whatever the depth.
   static constexpr size_t kFramesBelow = Frame::kMaxTailChain;
   static constexpr size_t kFirstCapacity = 224;
@@ -57,8 +66,9 @@ class CallStack {
         last_(top_ + kFirstCapacity) {}
 
   // Forgets all calls. The frames' memory stays, because another thread may be reading it.
-  void reset(HomeStack home);
-  void forget_calls() { top_ = base_; }
+  // With no `parked`, fibers are not followed. `run` is the trace's, and `guard` the thread's.
+  void reset(HomeStack home, ParkedCalls* parked, uint32_t run, ReentryGuard* guard);
+  void forget_calls();
   void free_memory();
 
   // The frames' memory can pass to a later stack in place of being freed.
@@ -77,6 +87,16 @@ class CallStack {
   Frames frames() const { return {base_ + 1, depth()}; }
   size_t depth() const { return top_ - base_; }
   HomeStack home() const { return home_; }
+  // The fiber that this open call is in, or null.
+  Fiber* fiber_of(const Frame& frame) const;
+  // If so, its calls are no longer open here, and only a general path will close them.
+  bool has_lost_fiber() const { return fiber_ != nullptr && fiber_->state == Fiber::State::kMoved; }
+
+  // These two are for another thread, which finds itself in the fiber that was last seen here.
+  // The calls from the one at `root` on, which change as soon as the fiber has been parked.
+  Frames peek_fiber(uintptr_t root) const;
+  // It has taken the fiber over, with `copies` of the calls from `first` on.
+  void lose_fiber(const Frame* first, Frames copies) const;
 
   // The scope is the `levels` frames that lie directly above the first `depth`. Only calls within
   // it are shown, and their depths count from its start.
@@ -90,9 +110,9 @@ class CallStack {
   // it.
 
   Frame* top() const { return top_; }
-  // Whether there is a call at the bottom of the scope, and it has this stack pointer.
+  // Whether this is the stack pointer of the call at the bottom of the scope, or of the one below.
   bool begins_scope(uintptr_t stack_pointer) const {
-    return top_ > floor_ && floor_[1].stack_pointer == stack_pointer;
+    return floor_[top_ > floor_ ? 1 : 0].stack_pointer == stack_pointer;
   }
   bool would_show_a_call() const { return top_ < ceiling_; }
   bool hides_top() const { return top_ > ceiling_; }
@@ -116,8 +136,8 @@ class CallStack {
       return nullptr;
     }
     const uint32_t stack_bytes = top->stack_bytes + (top->stack_pointer - stack_pointer);
-    fill(top[1],
-         {stack_pointer, load<uintptr_t>(arch::return_slot(stack_pointer)), function, stack_bytes});
+    fill(top[1], stack_pointer, load<uintptr_t>(arch::return_slot(stack_pointer)), function,
+         stack_bytes);
     return top + 1;
   }
   void push(Frame* prepared) { store_in_order(top_, prepared); }
@@ -125,17 +145,21 @@ class CallStack {
 
   // True if an event at this place is plainly the top call's own or inside it, and so ends no call.
   bool is_near_top(uintptr_t stack_pointer) const {
-    return top_->stack_pointer - stack_pointer < Frame::kNearBytes;
+    return top_->stack_pointer - stack_pointer < near_bytes_;
   }
   bool is_inside_top(uintptr_t stack_pointer) const {
-    return top_->stack_pointer - stack_pointer - 1 < Frame::kNearBytes - 1;
+    return top_->stack_pointer - stack_pointer - 1 < near_bytes_ - 1;
   }
   // Notes where the top call jumps to, if it is the one at `stack_pointer`. That call goes on: as
   // the caller of the target if that is traced, and otherwise until an event shows that it is over.
   // A second jump from the same place is by a function that only another session traces.
   bool try_jump(uintptr_t stack_pointer, uintptr_t target) {
     if (top_->stack_pointer != stack_pointer) return false;
-    if (top_->tail_target == 0) top_->tail_target = target;
+    if (top_->tail_target == 0) [[likely]] {
+      top_->tail_target = target;
+    } else if (top_->tail_target != kAnyTarget) {
+      top_->tail_target = target ^ Frame::kRelayed;
+    }
     return true;
   }
 
@@ -144,13 +168,13 @@ class CallStack {
   // False if the call could not be kept, being too deep.
   bool enter(const Position& at, const Function* function, uintptr_t return_address,
              CallObserver& observer);
-  // Closes the calls that an entry shows to be over. True if that entry is a tail call by the top.
-  bool close_before(const Position& at, const Function* function, uintptr_t return_address,
-                    CallObserver& observer);
+  // The entry of a function that only another session traces. It may show that calls are over.
+  void pass(const Position& at, const Function* function, uintptr_t return_address,
+            CallObserver& observer);
   void leave(const Position& at, CallObserver& observer);
   void jump(const Position& at, uintptr_t target, CallObserver& observer);
   // Closes the calls that cannot be open if the thread is at `at`.
-  void settle(const Position& at, CallObserver& observer);
+  void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
   void close_all(CallObserver& observer);
   // A signal handler has jumped out of a change. Drops, unheard, a frame that was coming or going.
   void recover();
@@ -165,18 +189,27 @@ class CallStack {
   // Frames lie at falling addresses, except where a stack above its caller's begins.
   static constexpr size_t kMaxRises = 8;
 
+  static constexpr uintptr_t kAnywhere = UINTPTR_MAX;
+
+  // It is all zeros for an event that is no entry.
+  struct Entry {
+    const Function* function;
+    uintptr_t return_address;
+  };
+
   // What a grown array starts with. The old ones stay mapped, as another thread may read them.
   struct Growth {
     Growth* previous;
     size_t bytes;
   };
 
-  static void fill(Frame& frame, const ParkedCall& call) {
-    frame.stack_pointer = call.stack_pointer;
-    frame.return_address = call.return_address;
-    frame.function = call.function;
+  static void fill(Frame& frame, uintptr_t stack_pointer, uintptr_t return_address,
+                   const Function* function, uint32_t stack_bytes) {
+    frame.stack_pointer = stack_pointer;
+    frame.return_address = return_address;
+    frame.function = function;
     frame.tail_target = 0;
-    frame.stack_bytes = call.stack_bytes;
+    frame.stack_bytes = stack_bytes;
   }
 
   static bool is_longest_chain(const Frame* top) {
@@ -184,21 +217,32 @@ class CallStack {
   }
 
   // A call fits a little way below a frame that still has its return address, or in the very place
-  // of one that has jumped to it.
-  [[gnu::always_inline]] static bool fits_under(const Frame* top, uintptr_t stack_pointer,
-                                                const Function* function) {
+  // of one that has jumped to it. On a fiber's stack the frame's function must have made the call,
+  // as the return address may be a dead fiber's. That stack may also have been freed, so it is read
+  // only if it shares a page with the new call.
+  [[gnu::always_inline]] bool fits_under(const Frame* top, uintptr_t stack_pointer,
+                                         const Function* function) const {
     const uintptr_t gap = top->stack_pointer - stack_pointer;
-    if (gap - 1 < Frame::kNearBytes - 1) [[likely]] {
+    const uintptr_t slot = arch::return_slot(stack_pointer);
+    const auto is_in_place = [&] {
       return load<uintptr_t>(top->return_slot()) == top->return_address;
+    };
+    if (gap - 1 < readable_gap_) [[likely]]
+      return is_in_place();
+    if (gap != 0) {
+      static_assert(arch::kPageBytes % Frame::kNearBytesInFiber == 0);
+      return gap < near_bytes_ && top->tail_target == 0 &&
+             top->function->made_call(load<uintptr_t>(slot)) &&
+             (gap > ~slot % Frame::kNearBytesInFiber || is_in_place());
     }
-    return gap == 0 && top->tail_target == function->address && !is_longest_chain(top);
+    return top->tail_target == function->address && !is_longest_chain(top);
   }
 
   // A call at the new one's place, or a little way below it, is over: it had no exit sled, or it
   // jumped into code with none. Returns the frame under it and its tail calls, or null if in doubt.
   [[gnu::always_inline]] Frame* below_finished_chain(Frame* top, uintptr_t stack_pointer) const {
     const uintptr_t finished = top->stack_pointer;
-    if (stack_pointer - finished >= Frame::kNearBytes || top->tail_target == kAnyTarget ||
+    if (stack_pointer - finished >= near_bytes_ || top->tail_target == kAnyTarget ||
         is_longest_chain(top)) {
       return nullptr;
     }
@@ -206,20 +250,33 @@ class CallStack {
     return top > floor_ ? top : nullptr;
   }
 
-  bool can_read_top(uintptr_t stack_pointer);
-  bool may_be_in_coroutine(uintptr_t stack_pointer);
-  bool top_begins_coroutine();
+  bool may_be_in_fiber(uintptr_t stack_pointer);
+  Frames fiber_frames() const;
+  bool is_overwritten(const Frame& frame, const Position& at, bool may_ask) const;
+  bool is_on_other_stack(Frames running, const Position& at, uintptr_t return_address);
+  bool is_next_fiber(Frames above, const Position& at, const Entry& entry) const;
+  bool follow_switch(const Position& at, const Entry& entry, CallObserver& observer);
+  bool follows_unseen_callers(uintptr_t stack_pointer, uintptr_t reach) const;
+  void begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer);
+  void run_fiber(Fiber* fiber);
+  void come_home();
+  void suspend(CallObserver& observer);
+  void forget_hidden_starts(const Frame* first, Frames copies) const;
+
+  void settle(const Position& at, CallObserver& observer, const Entry& entry);
   size_t depth_of_owner(uintptr_t stack_pointer);
   void close_to(size_t depth, CallObserver& observer);
   const Frame* first_of_chain() const;
   void close_chain(CallObserver& observer);
-  void close_overwritten(const Position& at, CallObserver& observer);
-  void resume_parked(uintptr_t stack_pointer, CallObserver& observer);
+  void close_overwritten(const Position& at, uintptr_t return_address, CallObserver& observer);
+  // Closes the calls that an entry shows to be over. True if that entry is a tail call by the top.
+  bool close_before(const Position& at, const Function* function, uintptr_t return_address,
+                    CallObserver& observer);
   bool is_tail_call(const Function* function, uintptr_t return_address) const;
   bool continues_top(const Function* part, uintptr_t return_address, bool is_tail) const;
-  bool push_call(const ParkedCall& call);
-  bool open(const ParkedCall& call, bool is_resumed, CallObserver& observer);
-  void close_top(bool has_returned, CallObserver& observer);
+  bool push_call(const Frame& call);
+  bool open(const Frame& call, const Fiber* resumed, CallObserver& observer);
+  void close_top(Closing why, CallObserver& observer);
   bool grow();
   bool grow_to(size_t capacity);
 
@@ -228,15 +285,27 @@ class CallStack {
   Frame* ceiling_;  // The scope's last frame, or the array's if that comes first.
   Frame* base_;     // It stands for the top of the home stack, below the first call.
   Frame* last_;     // The array's last frame.
-  size_t levels_ = 0;
+  uintptr_t near_bytes_ = Frame::kNearBytes;
+  // Just short of near_bytes_ while all the calls are surely on the home stack, and otherwise 0.
+  uintptr_t readable_gap_ = 0;
   HomeStack home_ = {};
+  size_t levels_ = 0;
   SignalStack signal_stack_ = {};  // As it was at the last event that was far from its caller.
   Growth* growth_ = nullptr;
   size_t changing_depth_ = 0;  // of the frame that the observer is hearing about; else 0
   bool cannot_grow_ = false;
   uint32_t rise_count_ = 0;
   uint32_t rises_[kMaxRises] = {};  // depths; those that pop() has removed are pruned late
-  ParkedCalls parked_;
+
+  ParkedCalls* parked_ = nullptr;
+  ReentryGuard* guard_ = nullptr;
+  uint32_t run_ = 0;
+  // The fiber that ran last. The fast paths may have closed all of its calls since.
+  Fiber* fiber_ = nullptr;
+  size_t fiber_depth_ = 0;      // That of its outermost call.
+  uintptr_t fiber_probed_ = 0;  // From here up to that call, there is no guard page.
+  // Near here, the thread has lately been in a fiber under calls that are not open. Or 0.
+  uintptr_t unseen_callers_at_ = 0;
 };
 
 }  // namespace ftrace

@@ -12,8 +12,13 @@ namespace ftrace {
 struct Frame {
   // A call is taken to be on its caller's stack, without further thought, up to this far below it.
   static constexpr uintptr_t kNearBytes = 8192;
+  // The same on a fiber's stack, where another fiber's may be close by.
+  static constexpr uintptr_t kNearBytesInFiber = 2048;
   // Past this many tail calls in a row, each takes the place of the one before.
   static constexpr size_t kMaxTailChain = 32;
+  // Flipped in a `tail_target` that a function of another session has jumped to in its turn. No
+  // function has such an address, so the calls that this session traces do not fit it.
+  static constexpr uintptr_t kRelayed = uintptr_t{1} << 63;
 
   // Where the function's return address lies.
   uintptr_t return_slot() const { return arch::return_slot(stack_pointer); }
@@ -23,8 +28,8 @@ struct Frame {
   // While the slot holds this, the call has very likely not ended.
   uintptr_t return_address;
   const Function* function;
-  uintptr_t tail_target;  // Where it has jumped, which may be kAnyTarget, or 0.
-  uint64_t start_ticks;
+  uintptr_t tail_target;  // Where it has jumped, or 0. It may be kAnyTarget, or kRelayed.
+  uint64_t start_ticks;   // Of its first entry, however often its fiber has stopped since.
   uint32_t stack_bytes;
   uint32_t rewind_to;    // --ftrace-min: its entry's offset in the block; 0 if it has to stay
   uint64_t stats_start;  // --ftrace-stats: its start, on a clock that stops while the tracer pauses
@@ -35,5 +40,15 @@ static_assert(sizeof(Frame) == 64, "a depth is then a shift, and a frame one cac
 
 // Outermost first.
 using Frames = std::span<Frame>;
+
+// Where an event happened.
+struct Position {
+  uintptr_t stack_pointer;
+  // False for an event that waited in a queue: the stack has moved on, and must not be read.
+  bool is_current = true;
+  bool enters_signal_handler = false;
+  uintptr_t interrupted_at = 0;  // then, the stack pointer that the signal found; 0 if unknown
+  bool is_return = false;        // It is at a function's `ret`.
+};
 
 }  // namespace ftrace

@@ -8,15 +8,15 @@
 namespace ftrace {
 
 struct HomeStack {
-  // The calling thread's, which is at `stack_pointer` on some stack.
-  static HomeStack find(uintptr_t stack_pointer, uintptr_t main_stack_top);
+  // The calling thread's, whichever stack it is on now.
+  static HomeStack find(uintptr_t main_stack_top);
 
   bool holds(uintptr_t stack_pointer);
 
   uintptr_t top;  // a word that is always readable and never changes
   uintptr_t bottom;
-  // Only the libc knows a thread's bottom, and it allocates when asked. So that moves down as it is
-  // needed, until it meets the guard page. A stack with no guard may take in its neighbours.
+  // Where the libc's record of a thread does not give the bottom, that moves down as it is needed,
+  // until it meets the guard page. A stack with no guard may then take in its neighbours.
   bool is_probed = false;
   bool has_met_guard = false;
 };

@@ -3,40 +3,183 @@
 #include <algorithm>
 #include <utility>
 
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/process_page.h"
 #include "ftrace/base/system.h"
+#include "ftrace/calls/call_stack.h"
 
 namespace ftrace {
+namespace {
 
-ParkedCalls::Run& ParkedCalls::slot_of(uintptr_t stack_pointer) const {
-  // Fibonacci hashing spreads evenly spaced stacks evenly.
-  return runs_[stack_pointer / Frame::kNearBytes * 0x9e3779b97f4a7c15 >> (64 - kSlotBits)];
+using State = Fiber::State;
+
+// Past this many records for one stack, fibers with the same callers share one. So fibers that
+// end inside their calls, on a stack that is used again and again, do not pile up.
+constexpr size_t kCrowd = 64;
+
+bool are_twins(const Fiber& a, const Fiber& b) {
+  return std::ranges::equal(a.parked(), b.parked(), [](const Frame& x, const Frame& y) {
+    return x.stack_pointer == y.stack_pointer && x.return_address == y.return_address &&
+           x.function == y.function;
+  });
 }
 
-void ParkedCalls::park(Frames frames) {
-  if (runs_ == nullptr) runs_ = reinterpret_cast<Run*>(sys::map(kBytes));
-  if (runs_ == nullptr) return;
-  Run& run = slot_of(frames.back().stack_pointer);
-  size_t count = 0;
-  for (const Frame& frame : frames.last(std::min(frames.size(), kMaxCalls))) {
-    run.calls[count++] = {frame.stack_pointer, frame.return_address, frame.function,
-                          frame.stack_bytes};
+}  // namespace
+
+bool Fiber::is_waiting(uint32_t present_run) const {
+  return state == State::kParked && !is_overlaid && run == present_run &&
+         sys::may_hold(calls->return_slot(), calls->return_address);
+}
+
+void* ParkedCalls::allocate(size_t bytes) {
+  constexpr size_t kChunkBytes = 256 << 10;
+  bytes = round_up(bytes, sizeof(Frame));
+  for (;;) {
+    Chunk* chunk = chunk_;
+    const size_t end = chunk != nullptr ? chunk->used += bytes : 0;
+    if (chunk != nullptr && end <= chunk->bytes)
+      return reinterpret_cast<char*>(chunk) + end - bytes;
+    const size_t size = round_up(sizeof(Frame) + bytes, kChunkBytes);
+    auto* fresh = reinterpret_cast<Chunk*>(sys::map(size));
+    if (fresh == nullptr) return nullptr;
+    fresh->previous = chunk;
+    fresh->bytes = size;
+    fresh->used = sizeof(Frame);
+    if (!chunk_.compare_exchange_strong(chunk, fresh)) sys::unmap(fresh, size);
   }
-  run.count = count;
 }
 
-std::span<const ParkedCall> ParkedCalls::take(uintptr_t stack_pointer) {
-  if (runs_ == nullptr) return {};
-  constexpr uintptr_t kNear = Frame::kNearBytes;
-  for (const uintptr_t probe : {stack_pointer, stack_pointer + kNear, stack_pointer - kNear}) {
-    Run& run = slot_of(probe);
-    if (run.count != 0 &&
-        run.calls[run.count - 1].stack_pointer + kNear - stack_pointer < 2 * kNear) {
-      return {run.calls, std::exchange(run.count, 0)};
+void ParkedCalls::free_memory() {
+  for (Chunk* next = chunk_; next != nullptr;) {
+    Chunk* chunk = std::exchange(next, next->previous);
+    sys::unmap(chunk, chunk->bytes);
+  }
+}
+
+std::atomic<void*>* ParkedCalls::list_at(uintptr_t address, bool creates) {
+  std::atomic<void*>* slot = &tree_;
+  for (int level = kLevels; level-- > 0;) {
+    if (*slot == nullptr && creates) {
+      void* none = nullptr;
+      slot->compare_exchange_strong(none, allocate(kNodeSlots * sizeof *slot));
+    }
+    auto* node = static_cast<std::atomic<void*>*>(slot->load());
+    if (node == nullptr) return nullptr;
+    slot = node + (address / kGranule >> level * kNodeBits) % kNodeSlots;
+  }
+  return slot;
+}
+
+Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
+  std::atomic<void*>* list = list_at(root, true);
+  if (list == nullptr) return nullptr;
+  for (const uintptr_t near : {root - kGranule, root, root + kGranule}) {
+    for (Fiber* other = first_of(list_at(near, false)); other != nullptr; other = other->next) {
+      if (other->root + kGranule - root < 2 * kGranule) other->is_overlaid = true;
     }
   }
-  return {};
+  Fiber* fiber = nullptr;
+  Fiber* latest = nullptr;
+  size_t crowd = 0;
+  for (Fiber* other = first_of(list); other != nullptr; other = other->next) {
+    const State state = other->state;
+    if (state == State::kFree || (state == State::kParked && other->run != run)) {
+      fiber = other;
+    } else if (state == State::kParked) {
+      crowd++;
+      if (latest == nullptr || other->serial > latest->serial) latest = other;
+    }
+  }
+  for (Fiber* twin = first_of(list); twin != nullptr && fiber == nullptr && crowd >= kCrowd;
+       twin = twin->next) {
+    if (twin == latest || twin->state != State::kParked || !are_twins(*twin, *latest)) continue;
+    twin->twins += 1 + latest->twins;
+    fiber = latest;
+  }
+  if (fiber == nullptr) {
+    fiber = static_cast<Fiber*>(allocate(sizeof(Fiber)));
+    if (fiber == nullptr) return nullptr;
+    fiber->next = first_of(list);
+    *list = fiber;
+  }
+  fiber->count = fiber->twins = fiber->parked_at = 0;
+  fiber->serial = ++begun_;
+  fiber->root = root;
+  fiber->run = run;
+  fiber->owner = &owner;
+  fiber->state.store(State::kRunning, std::memory_order_release);
+  if (misses_calls && !began_late) note_spacing(*fiber);
+  return fiber;
 }
 
-void ParkedCalls::clear() { sys::unmap(std::exchange(runs_, nullptr), kBytes); }
+void ParkedCalls::note_spacing(Fiber& fiber) {
+  const Fiber* last = latest_.exchange(&fiber);
+  if (last == nullptr || last->state != State::kParked) return;
+  const uintptr_t distance = std::max(last->root, fiber.root) - std::min(last->root, fiber.root);
+  if (distance >= 2 * kGranule && distance - 1 < spacing_ - 1) spacing_ = distance;
+}
+
+bool ParkedCalls::fill(Fiber& fiber, Frames calls) {
+  if (calls.size() > fiber.capacity) {
+    const size_t capacity = calls.size() + calls.size() / 2 + 1;
+    void* memory = allocate(capacity * sizeof(Frame));
+    if (memory == nullptr) return false;
+    fiber.calls = static_cast<Frame*>(memory);
+    fiber.capacity = capacity;
+  }
+  std::ranges::copy(calls, fiber.calls);
+  std::atomic_ref(fiber.count).store(calls.size(), std::memory_order_release);
+  return true;
+}
+
+bool ParkedCalls::park(Fiber& fiber, Frames calls, uint64_t ticks) {
+  const bool is_kept = !calls.empty() && fill(fiber, calls);
+  const uintptr_t span = is_kept ? fiber.root - calls.back().stack_pointer : 0;
+  for (uintptr_t deepest = deepest_; deepest < std::min(span, CallStack::kLargestFrame);) {
+    if (deepest_.compare_exchange_weak(deepest, std::min(span, CallStack::kLargestFrame))) break;
+  }
+  fiber.is_overlaid = false;
+  fiber.parked_at = ticks;
+  fiber.epoch = process_epoch();
+  State running = State::kRunning;
+  if (fiber.state.compare_exchange_strong(running, is_kept ? State::kParked : State::kFree)) {
+    return true;
+  }
+  fiber.state = State::kFree;
+  return false;
+}
+
+// Null if the record has changed hands meanwhile, or there is no memory.
+Fiber* ParkedCalls::take(Fiber& found, Frames calls, CallStack& owner) {
+  const bool was_parked = calls.data() == found.calls;
+  State state = was_parked ? State::kParked : State::kRunning;
+  if (was_parked && found.twins == 0) {
+    if (!found.state.compare_exchange_strong(state, State::kRunning)) return nullptr;
+    found.owner = &owner;
+    return &found;
+  }
+  // While it counts as running, begin() leaves it alone.
+  if (was_parked && !found.state.compare_exchange_strong(state, State::kRunning)) return nullptr;
+  CallStack& last_owner = *found.owner;
+  Fiber* fiber = begin(found.root, owner, found.run);
+  if (was_parked) found.state = State::kParked;
+  if (fiber == nullptr) return nullptr;
+  // The calls of a running fiber stay as they are until its thread has parked it.
+  if (!fill(*fiber, calls) ||
+      (!was_parked &&
+       (fiber == &found || !found.state.compare_exchange_strong(state, State::kMoved)))) {
+    fiber->state = State::kFree;
+    return nullptr;
+  }
+  fiber->epoch = process_epoch();
+  if (was_parked) {
+    found.twins--;
+    for (Frame& call : fiber->parked()) call.start_ticks = 0;
+  } else {
+    std::swap(fiber->attachment, found.attachment);
+    last_owner.lose_fiber(calls.data(), fiber->parked());
+  }
+  return fiber;
+}
 
 }  // namespace ftrace

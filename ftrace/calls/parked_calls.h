@@ -1,46 +1,142 @@
-// Remembers the open calls of coroutines that are not running, so that they get their callers back
-// when they resume. It is a cache: one that it has forgotten resumes with no callers.
+// The fibers of one session, by the addresses of their stacks. A fiber is any code that runs on a
+// stack other than its thread's own. Its open calls are parked here while it is not running, so
+// whichever thread resumes it gets them back.
+//
+// Nothing here takes a lock. Records are never freed or unlinked before the session ends, and only
+// a thread that is running on a stack adds or reuses the records for that stack.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "ftrace/calls/frame.h"
 
 namespace ftrace {
 
-struct ParkedCall {
-  uintptr_t stack_pointer;
-  uintptr_t return_address;
-  const Function* function;
-  uint64_t stack_bytes;
+class CallStack;
+
+struct Fiber {
+  enum class State : uint8_t {
+    kFree,
+    kRunning,  // Its calls are on `owner`, though that thread may have left it with no event since.
+    kMoved,    // Another thread has found it so, and has gone on with it under another record.
+    kParked,
+  };
+
+  Frames parked() const { return {calls, count}; }
+  // Whether it is parked, and for all that can be told will go on.
+  bool is_waiting(uint32_t present_run) const;
+
+  std::atomic<State> state;
+  // Another fiber has begun on its stack since it was parked. Unless stacks are copied, it is dead.
+  bool is_overlaid;
+  uint32_t run;    // That of the trace. Calls from an earlier one may have ended unseen.
+  uint32_t epoch;  // Of the process that parked it.
+  uint32_t count;
+  uint32_t capacity;
+  uint32_t
+      twins;  // How many more fibers are parked here with the same callers, and have no record.
+  uintptr_t root;  // The stack pointer of its outermost call.
+  CallStack* owner;
+  Frame* calls;        // A `start_ticks` of 0 is not known.
+  uint64_t parked_at;  // In ticks; 0 if no durations were counted up to then.
+  uint64_t serial;     // It is higher for a fiber that began later.
+  void* attachment;    // For the recording's own use. It stays when the record is reused.
+  Fiber* next;
 };
+
+// Whether an entry below the call seems to have come from it through untraced code. The return
+// address that shows it may be left over from earlier calls.
+bool seems_to_come_from(const Frame& call, const Position& at);
+
+// A fiber's outermost return address proves little: the next fiber on that stack has the same one
+// in the same place. So this looks for a return address into the call's own function, between it
+// and a call that is being made at `stack_pointer`. True if it cannot
+// tell.
+bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer);
 
 class ParkedCalls {
  public:
-  static constexpr size_t kMaxCalls = 31;  // the innermost, for each coroutine
+  // A fiber is found up to this far below its innermost call.
+  static constexpr uintptr_t kReach = 256 << 10;
 
-  void park(Frames frames);
+  // A record for a fiber that runs on `owner`. Null if there is no memory.
+  Fiber* begin(uintptr_t root, CallStack& owner, uint32_t run);
+  // Gives up a running fiber's record. False if another thread has taken the fiber over.
+  bool park(Fiber& fiber, Frames calls, uint64_t ticks);
+  // An event that may be the first after a switch.
+  struct Arrival {
+    const Position& at;
+    uintptr_t return_address;  // An entry's, or 0.
+    uintptr_t limit;           // Only fibers that begin below this count.
+    bool may_stay;             // It could also be in a large frame of the running fiber.
+    bool must_be_direct;       // Only a fiber whose own function has made the call counts.
+    bool fits_running;         // So has the running fiber's innermost call, or a like one.
+  };
+  // Finds the fiber that a thread has switched to, and makes it run on `owner`. Its calls are then
+  // in parked().
+  Fiber* resume(const Arrival& arrival, CallStack& owner, uint32_t run);
 
-  // Removes and returns the calls of the coroutine that stopped near `stack_pointer`, outermost
-  // first. They are valid until the next park().
-  std::span<const ParkedCall> take(uintptr_t stack_pointer);
+  // The outermost calls of fibers return to a few places only.
+  void note_start(uintptr_t return_address) {
+    if (!is_start(return_address)) starts_[return_address % kStarts] = return_address;
+  }
+  bool is_start(uintptr_t return_address) const {
+    return starts_[return_address % kStarts] == return_address;
+  }
 
-  void clear();
+  // Whether an event below the call is in its function, or is the entry of a call that it has made.
+  // `return_address` is an entry's, or 0.
+  bool has_come_from(const Frame& call, const Position& at, uintptr_t return_address) const;
+
+  // If so, every fiber has a record from its very first call on.
+  bool sees_all_calls() const { return !misses_calls && !began_late; }
+
+  // Zeroed memory that lasts until free_memory(), or null.
+  void* allocate(size_t bytes);
+  void free_memory();
+
+  // A filter leaves functions untraced. So a call that is one fiber's first may be another's tenth.
+  bool misses_calls = false;
+  // Fibers may have been under way before tracing was turned on.
+  bool began_late = false;
+  // In a forked child, calls that began before these ticks are its parent's.
+  uint64_t forked_at = 0;
 
  private:
-  struct Run {
-    size_t count;
-    ParkedCall calls[kMaxCalls];
+  struct Chunk {
+    Chunk* previous;
+    size_t bytes;
+    std::atomic<size_t> used;
   };
 
-  static constexpr int kSlotBits = 12;
-  static constexpr size_t kBytes = sizeof(Run) << kSlotBits;
+  struct Search;
 
-  Run& slot_of(uintptr_t stack_pointer) const;
+  static constexpr size_t kStarts = 61;
+  // A tree leads from an address to the list of the fibers whose outermost call lies in that
+  // granule.
+  static constexpr uintptr_t kGranule = Frame::kNearBytesInFiber;
+  static constexpr int kLevels = 3;
+  static constexpr int kNodeBits = 12;
+  static constexpr size_t kNodeSlots = 1 << kNodeBits;
 
-  Run* runs_ = nullptr;
+  static Fiber* first_of(const std::atomic<void*>* list) {
+    return list != nullptr ? static_cast<Fiber*>(list->load()) : nullptr;
+  }
+  std::atomic<void*>* list_at(uintptr_t address, bool creates);
+  void note_spacing(Fiber& fiber);
+  bool fill(Fiber& fiber, Frames calls);
+  Fiber* take(Fiber& found, Frames calls, CallStack& owner);
+
+  std::atomic<void*> tree_ = nullptr;
+  std::atomic<Chunk*> chunk_ = nullptr;
+  std::atomic<uintptr_t> deepest_ = 0;  // The most stack that any parked calls have spanned.
+  alignas(64) std::atomic<uint64_t> begun_ = 0;
+  // With a filter: the least distance between the stacks of two fibers that began in a row, or 0.
+  std::atomic<uintptr_t> spacing_ = 0;
+  std::atomic<Fiber*> latest_ = nullptr;
+  alignas(64) uintptr_t starts_[kStarts] = {};
 };
 
 }  // namespace ftrace

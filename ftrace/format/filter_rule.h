@@ -19,12 +19,13 @@ struct NameVerdict {
   bool opens_scope = false;  // Its calls are the outermost ones that `under` shows.
 };
 
-// `skip` outranks every other filter. A function that `under` or `slow` names is wanted even if
-// `only` does not name it. `has_only` says whether that filter was given at all.
+// `skip` hides a function whatever else names it, though it may still open the scope. A function
+// that `under` or `slow` names is wanted even if `only` does not name it. `has_only` says whether
+// that filter was given at all.
 constexpr NameVerdict judge_name(NameMatches matches, bool has_only) {
   const bool is_wanted = !has_only || matches.only || matches.under || matches.slow;
   const bool is_traced = is_wanted && !matches.skip;
-  return {is_traced, is_traced && matches.under};
+  return {is_traced, matches.under};
 }
 
 // `depth` counts the traced calls that are open above this one, from the one that opened the scope.

@@ -134,6 +134,9 @@ struct TallyEntry {
 inline constexpr uint32_t kLiveBlock = 1;
 // The stream has wait records, so time that they do not cover was spent running.
 inline constexpr uint32_t kMeasuresWaits = 2;
+// The stream has had a resume record by the end of this block.
+inline constexpr uint32_t kHasResumed = 32;
+inline constexpr uint32_t kStreamFlags = kMeasuresWaits | kHasResumed;
 // The rest are for the writers alone. This block of a ring is to be appended before it is reused.
 inline constexpr uint32_t kKeptBlock = 4;
 // It is in the same ring as the block before it in the file.
@@ -183,10 +186,10 @@ enum class Control : uint16_t {
   kAdvance = 1,     // u64: ticks to add to the time
   kStackBytes = 2,  // u64: the stack in use at the next entry, in place of what its gap gives
   // u32: that many innermost calls were left with no return seen: by an exception, a longjmp or
-  // a switch to another stack.
+  // a switch to another stack. In the last case a u32 follows, with kSuspended in it.
   kUnwind = 3,
   // ResumeRecord: a call that kUnwind closed goes on, as its coroutine runs again. It opens a
-  // frame, but is not a new call.
+  // frame, but is not a new call. A u64 may follow: the ticks at the call's entry.
   kResume = 4,
   kStack = 5,  // StackRecord, then StackFrames to the record's end, outermost first
   // u16 length and the name; then to the record's end, arguments: a MarkerArgument byte and a
@@ -195,6 +198,8 @@ enum class Control : uint16_t {
   kWait = 7,    // See wait_record.h.
   kSignal = 8,  // As kMarker, with a name that describes a signal which reports a crash.
 };
+
+inline constexpr uint32_t kSuspended = 1;
 
 constexpr uint16_t control_event(Control kind) { return static_cast<uint16_t>(kind) << 2; }
 

@@ -28,6 +28,12 @@ struct Call {
   // The argument or result registers. It is empty at an exit that was no return, and on a fast
   // path.
   std::string_view values = {};
+  // At an exit: it may only be that the call's fiber has stopped.
+  Closing closing = Closing::kReturned;
+  // When a call resumes: the time of the exit that was kParked, or 0 if there was none here.
+  uint64_t parked_at = 0;
+
+  bool is_suspended() const { return closing >= Closing::kParked; }
 };
 
 // A marker, a system call or a signal.
@@ -74,6 +80,8 @@ class OutputWriter {
   // The generic path. A writer makes room here, so that the fast path can take the next event.
   void enter(const Call& /*call*/, bool /*is_resumed*/) {}
   void leave(const Call& /*call*/, bool /*has_returned*/) {}
+  // The last of these open calls, and perhaps more, have just been resumed.
+  void resumed(Frames /*open*/, uint64_t /*ticks*/) {}
   void note(const Note& /*note*/) {}
   void wait(const Wait& /*wait*/) {}
   // The thread's Crash has a new signal. The program's handler, if it has one, has yet to run.

@@ -25,6 +25,8 @@ struct Probe {
   uint32_t stats_row;            // The id of the function whose statistics this one adds to.
   bool is_traced;
   bool opens_scope;  // --ftrace-under names it.
+  // --ftrace-skip names it too. It is then traced only to open the scope, and lies below that.
+  bool only_opens_scope;
 };
 
 class ProbeTable {

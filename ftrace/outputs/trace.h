@@ -56,7 +56,7 @@ struct ThreadCalls {
   Crash crash;
 };
 
-// Only `state` changes once threads can see the trace.
+// Only `state` and `fibers` change once threads can see the trace.
 struct Trace {
   // Whether the thread's open calls are from the present run, and so are really open.
   bool is_current(const ThreadCalls& thread) const {
@@ -88,6 +88,7 @@ struct Trace {
   std::string_view directory;     // Where relative paths start.
   Selection selection;
   ProbeTable probes;
+  ParkedCalls fibers;
   Arena identities = {};
   Options options = {};
   Console console;

@@ -176,7 +176,7 @@ long Controller::turn_on(Session& session) {
   } else {
     const Registry registry;
     now.is_running = true;
-    now.run++;
+    if (++now.run > 1) session.trace().fibers.began_late = true;
   }
   publish(true);
   return error;

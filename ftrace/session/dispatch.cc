@@ -137,6 +137,7 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
     }
   } else if (event.kind == EventKind::kReturn) {
     event.payload = registers->results();
+    event.at.is_return = true;
   } else if (event.kind == EventKind::kBriefTail) {
     event.kind = is_entry_sled_on(operand) ? EventKind::kTail : EventKind::kBriefExit;
   }

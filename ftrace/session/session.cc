@@ -66,6 +66,7 @@ void Session::destroy() {
   outputs_.for_each(opened_, [](auto& output) { output.free_memory(); });
   trace_.console.free_memory();
   trace_.probes.free_memory();
+  trace_.fibers.free_memory();
   trace_.identities.free_all();
   trace_.selection.free_memory();
   sys::unmap(this, bytes_);
@@ -74,6 +75,9 @@ void Session::destroy() {
 bool Session::open(std::string_view directory, std::string_view console, Text& error) {
   const Options& options = trace_.options;
   trace_.clock.start(options.clock);
+  trace_.fibers.misses_calls = !options.only.empty() || !options.skip.empty();
+  trace_.fibers.began_late =
+      origin_ == Origin::kProgram || origin_ == Origin::kAttach || options.paused;
   if (options.inherited) {
     trace_.clock.adopt(trace_.clock.kind(),
                        {options.inherited->origin_ticks, options.inherited->origin_ns});
@@ -149,6 +153,7 @@ bool Session::begin(Text& error) {
 bool Session::begin_in_child(Text& error) {
   for (std::atomic<uint64_t>& count : misses_) count = 0;
   has_ended_ = false;
+  trace_.fibers.forked_at = trace_.clock.ticks();
   outputs_.for_each(kAllOutputs, [](auto& output) { output.forget_writers(); });
   return outputs_.all_of(opened_, [&](auto& output) { return output.begin_in_child(error); });
 }
@@ -165,7 +170,8 @@ void Session::add_module(const Module& module) {
       break;
     }
     const NameVerdict verdict = trace_.selection.judge(*function);
-    probe->is_traced = verdict.is_traced;
+    probe->is_traced = verdict.is_traced || verdict.opens_scope;
+    probe->only_opens_scope = verdict.opens_scope && !verdict.is_traced;
     probe->opens_scope = verdict.opens_scope;
   }
   if (options().stats || options().full_names) {

@@ -11,10 +11,10 @@ namespace {
 
 [[gnu::always_inline]] inline uintptr_t here() { return address_of(__builtin_frame_address(0)); }
 
-Thread* adopt(uintptr_t stack_pointer) {
+Thread* adopt() {
   // A signal handler may have been quicker.
   if (this_thread != &no_thread) return this_thread;
-  const HomeStack home = HomeStack::find(stack_pointer, host.main_stack_top);
+  const HomeStack home = HomeStack::find(host.main_stack_top);
   Thread* thread = Registry().acquire_thread(home);
   if (thread == nullptr) return nullptr;
   this_thread.set(*thread);
@@ -110,7 +110,7 @@ Thread* find_thread(uintptr_t stack_pointer) {
   Thread* thread = this_thread;
   if (thread != &no_thread) return find_after_vfork(*thread, stack_pointer);
   if (!Registry::has_sessions()) return nullptr;
-  run_session_work([&] { thread = adopt(stack_pointer); });
+  run_session_work([&] { thread = adopt(); });
   return thread;
 }
 

@@ -15,25 +15,40 @@ class ThreadTrace::Tracker final : public CallObserver {
       : trace_(trace),
         stack_(trace.stack()),
         event_(event),
-        clock_(trace.session_.trace().clock.kind()),
-        ticks_(event.ticks(clock_)) {}
+        clock_(trace.session_.trace().clock.kind()) {
+    ticks = event.ticks(clock_);
+  }
 
-  void opened(bool is_resumed) override {
+  void opened(const Fiber* resumed) override {
     Frame& frame = *stack_.top();
-    frame.start_ticks = ticks_;
-    if (trace_.root_depth_ == 0 && trace_.session_.trace().probes.of(*frame.function).opens_scope) {
-      trace_.set_scope(stack_.depth());
+    const Trace& trace = trace_.session_.trace();
+    const bool is_resumed = resumed != nullptr;
+    // A forked child counts only its own time in the calls that it inherits.
+    const bool goes_on = is_resumed && frame.start_ticks > trace.fibers.forked_at &&
+                         resumed->epoch == process_epoch();
+    if (!goes_on) frame.start_ticks = ticks;
+    if (trace_.root_depth_ == 0) {
+      const Probe& probe = trace.probes.of(*frame.function);
+      if (probe.opens_scope) trace_.set_scope(stack_.depth(), probe.only_opens_scope);
     }
-    if (stack_.hides_top()) return;
-    const Call call = top_call(!is_resumed);
+    if (!shows_top()) return;
+    Call call = top_call(!is_resumed);
+    if (goes_on) call.parked_at = resumed->parked_at;
     trace_.writers_.for_each(trace_.call_outputs_,
                              [&](auto& writer) { writer.enter(call, is_resumed); });
   }
 
-  void closing(bool has_returned) override {
-    const bool is_hidden = stack_.hides_top();
-    const Call call = top_call(has_returned && event_.kind == EventKind::kReturn &&
-                               stack_.top()->stack_pointer == event_.at.stack_pointer);
+  void resumed() override {
+    trace_.writers_.for_each(trace_.call_outputs_,
+                             [&](auto& writer) { writer.resumed(stack_.shown(), ticks); });
+  }
+
+  void closing(Closing why) override {
+    const bool has_returned = why == Closing::kReturned;
+    const bool is_hidden = !shows_top();
+    Call call = top_call(has_returned && event_.kind == EventKind::kReturn &&
+                         stack_.top()->stack_pointer == event_.at.stack_pointer);
+    call.closing = why;
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     if (is_hidden) return;
     trace_.writers_.for_each(trace_.call_outputs_,
@@ -43,9 +58,9 @@ class ThreadTrace::Tracker final : public CallObserver {
   void note() {
     const Options& options = trace_.session_.options();
     const bool is_in_scope = options.under.empty() || trace_.root_depth_ != 0;
-    const size_t depth = stack_.depth() - (trace_.root_depth_ != 0 ? trace_.root_depth_ - 1 : 0);
+    const size_t depth = stack_.depth() - trace_.calls_below_scope();
     if (!is_in_scope || !is_note_within_depth(depth, options.depth_limit())) return;
-    const Note note = {event_.kind, stack_.shown(), ticks_,
+    const Note note = {event_.kind, stack_.shown(), ticks,
                        stack_.stack_bytes_at(event_.at.stack_pointer), event_.payload};
     trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.note(note); });
   }
@@ -55,14 +70,16 @@ class ThreadTrace::Tracker final : public CallObserver {
     const uintptr_t at = arch::as_seen_by_stub(event_.at.interrupted_at);
     stack_.settle({at, false}, *this);
     if (!trace_.calls_.crash.note(load<CrashSignal>(event_.payload.data()), at, stack_)) return;
-    const Note note = {event_.kind, stack_.shown(), ticks_, stack_.top()->stack_bytes, {}};
+    const Note note = {event_.kind, stack_.shown(), ticks, stack_.top()->stack_bytes, {}};
     trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.crash_begins(note); });
   }
 
  private:
+  bool shows_top() const { return !stack_.hides_top() && !stack_.shown().empty(); }
+
   Call top_call(bool has_values) const {
     Frame& frame = *stack_.top();
-    return {frame, stack_.shown_depth_of(frame), ticks_, clock_ != Clock::Kind::kNone,
+    return {frame, stack_.shown_depth_of(frame), ticks, clock_ != Clock::Kind::kNone,
             has_values ? event_.payload : std::string_view()};
   }
 
@@ -70,12 +87,12 @@ class ThreadTrace::Tracker final : public CallObserver {
   CallStack& stack_;
   const Event& event_;
   const Clock::Kind clock_;
-  const uint64_t ticks_;
 };
 
 // The fast paths again, for the sets of outputs that have no Pipeline and for several sessions.
 [[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
-  if (!event.at.is_current || event.at.enters_signal_handler) return false;
+  if (!event.at.is_current || event.at.enters_signal_handler || stack().has_lost_fiber())
+    return false;
   const Trace& trace = session_.trace();
   const Clock::Kind clock = trace.clock.kind();
   const bool is_timed = clock != Clock::Kind::kNone;
@@ -124,6 +141,17 @@ void ThreadTrace::report_waits(Event& event, recording::WaitRecord waits) {
     writers_.for_each(call_outputs_, [&](auto& writer) { writer.wait(wait); });
 }
 
+void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
+  const Probe& probe = session_.trace().probes.of(*event.function());
+  if (!probe.is_traced || probe.only_opens_scope) {
+    stack().pass(event.at, event.function(), event.return_address, tracker);
+    if (!probe.is_traced || root_depth_ != 0) return;
+  }
+  if (!stack().enter(event.at, event.function(), event.return_address, tracker)) {
+    session_.count_miss(Miss::kTooDeep);
+  }
+}
+
 bool ThreadTrace::track(Event& event) {
   measure_waits(event);
   Tracker tracker(*this, event);
@@ -131,11 +159,7 @@ bool ThreadTrace::track(Event& event) {
     case EventKind::kNone:
       break;
     case EventKind::kEntry:
-      if (!session_.trace().probes.of(*event.function()).is_traced) {
-        stack().close_before(event.at, event.function(), event.return_address, tracker);
-      } else if (!stack().enter(event.at, event.function(), event.return_address, tracker)) {
-        session_.count_miss(Miss::kTooDeep);
-      }
+      track_entry(event, tracker);
       break;
     case EventKind::kReturn:
     case EventKind::kBriefExit:
@@ -172,11 +196,12 @@ bool ThreadTrace::track(Event& event) {
   return (session_.failed() & outputs_) == 0;
 }
 
-void ThreadTrace::set_scope(size_t root_depth) {
+void ThreadTrace::set_scope(size_t root_depth, bool hides_root) {
   const Options& options = session_.options();
   root_depth_ = root_depth;
+  hides_root_ = hides_root;
   const bool is_shut = !options.under.empty() && root_depth == 0;
-  stack().set_scope(root_depth != 0 ? root_depth - 1 : 0, is_shut ? 0 : options.depth_limit());
+  stack().set_scope(calls_below_scope(), is_shut ? 0 : options.depth_limit());
 }
 
 void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
@@ -185,7 +210,7 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
   if (!now.state.is_running) return;
   if (calls_.state.run != now.state.run) {
     writers_.for_each(outputs_, [&](auto& writer) { writer.restart(now.state.paused_at); });
-    stack().reset(home);
+    stack().reset(home, &session_.trace().fibers, now.state.run, calls_.guard);
     set_scope(0);
     calls_.waits.stop();
   }
@@ -221,9 +246,9 @@ void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, boo
 void ThreadTrace::inherit(ThreadTrace& parent) {
   if (!parent.is_running()) return;
   calls_.state = parent.calls_.state;
-  stack().reset(parent.stack().home());
+  stack().reset(parent.stack().home(), nullptr, 0, nullptr);
   stack().copy(parent.stack());
-  set_scope(parent.root_depth_);
+  set_scope(parent.root_depth_, parent.hides_root_);
 }
 
 void ThreadTrace::recover() {

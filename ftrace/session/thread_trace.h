@@ -140,9 +140,13 @@ class alignas(64) ThreadTrace {
 
   bool try_quickly(Event& event);
   bool track(Event& event);
+  void track_entry(const Event& event, Tracker& tracker);
   void measure_waits(Event& event);
   void report_waits(Event& event, recording::WaitRecord waits);
-  void set_scope(size_t root_depth);
+  void set_scope(size_t root_depth, bool hides_root = false);
+  size_t calls_below_scope() const {
+    return root_depth_ - (root_depth_ != 0 && !hides_root_ ? 1 : 0);
+  }
 
   ThreadCalls calls_;
   AllOutputs::Writers writers_;
@@ -152,6 +156,7 @@ class alignas(64) ThreadTrace {
   OutputMask tried_ = 0;  // Those that have started, or had no memory to.
   // How many calls are open up to the outermost one that --ftrace-under names, or 0 if none is.
   size_t root_depth_ = 0;
+  bool hides_root_ = false;  // --ftrace-skip names that call.
   Session& session_;
   std::atomic<bool> is_resident_ = false;  // And in use.
   CallStack::Storage left_storage_ = {};   // For the next one that is made here.

@@ -19,7 +19,11 @@ struct TunedLayout {
   static constexpr long kTop = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.top_);
   static constexpr long kFloor = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.floor_);
   static constexpr long kCeiling = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.ceiling_);
-  static constexpr long kNearBytes = Frame::kNearBytes;
+  static constexpr long kNearBytes =
+      sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.near_bytes_);
+  static constexpr long kReadableGap =
+      sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.readable_gap_);
+  static constexpr long kNearBytesInFiber = Frame::kNearBytesInFiber;
   static constexpr long kMaxTailChain = Frame::kMaxTailChain;
   static constexpr long kAnyTarget = static_cast<long>(ftrace::kAnyTarget);
   static constexpr long kFrame = sizeof(Frame);
@@ -30,6 +34,7 @@ struct TunedLayout {
   static constexpr long kFrameStack = offsetof(Frame, stack_bytes);
 
   static constexpr long kAddress = offsetof(Function, address);
+  static constexpr long kCodeBytes = offsetof(Function, code_bytes);
   static constexpr long kIsPart = offsetof(Function, is_part);
   static constexpr long kSymbolHash = offsetof(Function, symbol_hash);
   static constexpr long kNameBytes = offsetof(Function, name_bytes);

@@ -47,6 +47,16 @@ SEEN void flood(void) {
   NO_TAIL_CALL();
 }
 
+// Each jumps to the next.
+SEEN void last_leg(void) {
+  hash();
+  NO_TAIL_CALL();
+}
+
+SEEN void second_leg(void) { last_leg(); }
+
+SEEN void relay(void) { second_leg(); }
+
 SEEN void greet(void) { calls++; }
 
 FTRACE_NEVER static void* flooder(void* unused) {
@@ -93,6 +103,9 @@ FTRACE_NEVER static int obey(const char* command) {
 #endif
   if (IS("serve")) {
     serve(++requests);
+  } else if (IS("relay")) {
+    relay();
+    parse();
   } else if (IS("flood")) {
     spawn(flooder);
   } else if (IS("linger")) {

@@ -125,6 +125,17 @@ TEST_F(SeveralTraces, EachHasItsOwnFiltersAndOutputs) {
   EXPECT_EQ(tree_of(workspace_.read("own")), "lookup(hash)*3");
 }
 
+TEST_F(SeveralTraces, ACallGoesOnThroughTailCallsThatOnlyTheOtherTraces) {
+  start_server({"--ftrace-record=own", "--ftrace-skip=*_leg"}, {"-O2"});
+  const Tool tool = attach_until_told();
+  ASSERT_TRUE(tell("relay"));
+  EXPECT_EQ(CallLog(detach(tool)).tree(), "relay(second_leg(last_leg(hash))) parse");
+  EXPECT_EQ(end_server(), "");
+  EXPECT_EQ(CallLog(read_recording("own")).tree(), "relay(hash) parse");
+  const Outcome calls = workspace_.run({built_path("bin/ftrace"), "calls", "own"});
+  EXPECT_THAT(calls.out, Not(HasSubstr("end not seen")));
+}
+
 TEST_F(SeveralTraces, ASnapshotDoesNotReplaceAnotherTracesFile) {
   start_server({"--ftrace-record=ring", "--ftrace-ring=1M"});
   const Tool tool = attach_until_told({"--ftrace-record=other"});

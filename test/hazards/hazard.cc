@@ -49,7 +49,7 @@ const std::vector<Hazard>& hazards() {
        .tree =
            "main(resume(fiber(produce yield))*2 resume(?(produce yield))*4 resume*2 afterwards)",
        .callers = {{"produce", {"main", "resume", "fiber"}}},
-       .never_skipped = {"resume"}},
+       .open_at_yields = 16},
       {.source = "coroutines.cpp",
        .calls = {{{"main"}, "resume", 3},
                  {{"^"}, "resume", 1},

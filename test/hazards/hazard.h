@@ -45,6 +45,8 @@ struct Hazard {
   std::string before_constructors = {};
   // The functions without whose sleds the runtime cannot tell who the callers of the rest are.
   std::set<std::string> never_skipped = {};
+  // How many calls are open when a fiber yields. --ftrace-min keeps them, however short they prove.
+  size_t open_at_yields = 0;
 };
 
 const std::vector<Hazard>& hazards();

@@ -46,7 +46,7 @@ std::vector<MadeCall> with_lengths(const Lines& lines) {
   std::vector<size_t> open;
   for (const CallLine& line : lines) {
     while (!open.empty() && lines[open.back()].depth >= line.depth) open.pop_back();
-    // A coroutine's call is timed anew when it is resumed, and has no line for that.
+    // A fiber's call has no line when it is resumed.
     if (!open.empty() && lines[open.back()].depth + 1 != line.depth) open.clear();
     for (auto call = open.rbegin(); call != open.rend() && !calls[*call].is_long; call++) {
       calls[*call].is_long = line.nanoseconds - lines[*call].nanoseconds > 2 * kMinNs;
@@ -191,7 +191,8 @@ class ModeChecks {
   // must still be among those that some thread made.
   void check_long_calls(const TracedRun& traced, const TraceOutput& output,
                         const Lines& expected) const {
-    EXPECT_TRUE(has_few_short_calls(output.recording_path, expected.size()));
+    EXPECT_TRUE(
+        has_few_short_calls(output.recording_path, expected.size(), hazard_.open_at_yields));
     const CallLog recorded(read_as_log(output.recording_path));
     auto kept = steady_threads(recorded.lines());
     const auto calls_of = [](const Lines& lines) {

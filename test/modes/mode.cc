@@ -187,13 +187,13 @@ std::string read_as_log(const std::string& recording_path, const Arguments& flag
 }
 
 // A short call stays if it never ends, or if it is open when a block fills, which is rare.
-bool has_few_short_calls(const std::string& recording_path, size_t calls_made) {
+bool has_few_short_calls(const std::string& recording_path, size_t calls_made, size_t must_stay) {
   const CallLog kept(read_as_log(recording_path));
   const CallLog not_short(
       read_as_log(recording_path, {"--min=" + std::to_string(kMinNs / 2) + "ns"}));
   std::map<uint64_t, size_t> open_at_end;
   for (const CallLine& line : kept.lines()) open_at_end[line.tid] = line.depth + 1;
-  size_t allowed = calls_made / 10;
+  size_t allowed = must_stay + calls_made / 10;
   for (const auto& [tid, calls] : open_at_end) allowed += calls;
   return kept.lines().size() - not_short.lines().size() <= allowed;
 }

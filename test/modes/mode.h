@@ -67,6 +67,7 @@ TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, cons
 std::string read_as_log(const std::string& recording_path, const Arguments& flags = {});
 
 // Whether --ftrace-min dropped what it could from this recording.
-bool has_few_short_calls(const std::string& recording_path, size_t calls_made);
+bool has_few_short_calls(const std::string& recording_path, size_t calls_made,
+                         size_t must_stay = 0);
 
 }  // namespace ftrace::test

@@ -6,18 +6,39 @@
 
 namespace ftrace::test {
 
+// The fixed functions' numbers. The generated ones follow, and have theirs in their names.
+enum FixedFunction : uint16_t {
+  kOnSignal,
+  kOnThread,
+  kOnDoomedThread,
+  kMain,
+  kFiberMain,
+  kRunFibers,
+  kYield,
+  kPlugin,
+  kFirstGenerated,
+};
+
+enum class Fate : uint8_t { kUnknown, kReturned, kUnwound, kSuspended };
+
+// Whether a signal has cut a thread's notes at a moment of its own choosing. The call at the cut
+// may then be in the notes and not in the trace, or the other way round.
+enum class Cut : uint32_t { kNone, kBeginsByFork, kEndsByExit };
+
 struct ThreadHeader {
   uint32_t tid;
   uint32_t notes;
+  Cut cut;
 };
 
 struct Note {
-  uint16_t function;  // the number that ends its name
+  uint16_t function;
   uint16_t depth;
-  // If not 0, this is no call: so many open calls, from `depth` on, are about to be abandoned.
-  uint16_t abandoned;
-  // If not 0, the call takes its time, so that --ftrace-min must keep it.
-  uint16_t is_long;
+  Fate fate;
+  bool is_long;     // The call takes its time, so that --ftrace-min must keep it.
+  bool is_resumed;  // It is no new call: its fiber runs again.
+  // Twice the number of reconfigurations before the call, plus one during each.
+  uint8_t period;
 };
 
 }  // namespace ftrace::test

@@ -6,11 +6,12 @@
 #include <random>
 #include <string_view>
 
+#include "test/random/account.h"
+
 namespace ftrace::test {
 namespace {
 
-// The numbers below these are the prelude's own.
-constexpr int kFirstFunction = 3;
+constexpr int kFirstFunction = kFirstGenerated;
 constexpr int kCallers = 20;
 constexpr int kRecursive = 3;
 constexpr int kLeaves = 3;
@@ -29,7 +30,7 @@ constexpr std::string_view kStatements[] = {
     "if (__builtin_expect(one_in(8), 0)) {{ rarely(); mix({0}(at, x, y)); }}",
     "try {{ mix({0}(catching(at), x, y)); }} catch (Thrown) {{ mix(x); }}",
     "try {{ mix({0}(catching(at), x, y)); }} catch (Thrown) {{ "
-    "mix({1}(with_no_landing(at), x, y)); }}",
+    "mix({1}(in_catch(at), x, y)); }}",
     "if (one_in({3} + 1)) throw_from(at);",
     "{{ Guard guard{{{{{1}, at}}}}; mix({0}(with_no_landing(at), x, y)); }}",
     "{{ Landing landing; landing.depth = at.depth; "
@@ -39,8 +40,12 @@ constexpr std::string_view kStatements[] = {
     "if (one_in({3} + 1)) jump_from(at);",
     "if (one_in(4)) raise_and_call(one_in(2) ? SIGUSR1 : SIGUSR2, {0}, at);",
     "if (one_in(20)) start_thread({0});",
+    "if (one_in({3})) switch_from(at);",
+    "if (one_in({3} + 1)) switch_from(at, one_in(6) ? start_any_thread : nullptr);",
+    "if (one_in(100)) call_through_plugin({0}, at);",
+    "if (one_in(50) && at.may_switch) reconfigure();",
     "if (one_in(200)) end_thread_from(at);",
-    "{{ before_going_deeper(at); char* room = (char*)__builtin_alloca(below(2000 * {3})); "
+    "{{ char* room = (char*)__builtin_alloca(below(2000 * {3})); "
     "keep(room); mix({0}(at, x, y)); keep(room); }}",
     "{{ char room[{3} * {3} * 3000]; keep(room); mix({0}(at, x, y)); keep(room); }}",
 };
@@ -91,10 +96,7 @@ class Generator {
   static std::string name(int index) { return fmt::format("random_{}", kFirstFunction + index); }
 
   std::string line(std::string_view pattern, int self, int callees) {
-    const auto other = [&] {
-      const int index = (self + 1 + below(callees - 1)) % callees;
-      return index < kTraced ? name(index) : "(before_going_deeper(at), " + name(index) + ")";
-    };
+    const auto other = [&] { return name((self + 1 + below(callees - 1)) % callees); };
     const std::string first = other();
     const std::string second = other();
     const std::string recursive = name(kCallers + below(kRecursive));

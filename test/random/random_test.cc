@@ -12,6 +12,7 @@
 
 #include "test/modes/long_calls.h"
 #include "test/modes/mode.h"
+#include "test/random/disturbed_calls.h"
 #include "test/random/generator.h"
 #include "test/random/thread_calls.h"
 #include "test/support/call_log.h"
@@ -35,16 +36,22 @@ const Arguments kOutputs[] = {
 
 // How many modes of each kind a program runs in.
 constexpr size_t kModesEach = 5;
+constexpr size_t kUnrulyRuns = 4;
+constexpr size_t kReconfiguringRuns = 2;
 
-void expect_match(TracedCalls&& traced, const Account& account, size_t ticks, bool has_fates) {
+void expect_match(TracedCalls&& traced, const Account& account, size_t ticks, bool is_recording,
+                  bool has_mini_libc = false) {
   EXPECT_EQ(traced.lost, 0);
-  EXPECT_EQ(traced.threads.size(), account.size());
   size_t traced_ticks = 0;
-  for (const auto& [tid, made] : account) {
-    Calls& calls = traced.threads[tid];
+  for (const ThreadAccount& made : account) {
+    Calls& calls = traced.threads[made.tid];
     traced_ticks += take_out_ticks(calls);
-    if (!testing::Test::HasFailure()) expect_same(made, own_calls(calls), has_fates);
+    if (testing::Test::HasFailure()) continue;
+    SCOPED_TRACE(fmt::format("thread {}, cut {}", made.tid, static_cast<int>(made.cut)));
+    made.cut == Cut::kNone ? expect_same(made.calls, own_calls(calls), is_recording)
+                           : expect_same_but_for_cut(made, calls, has_mini_libc);
   }
+  EXPECT_EQ(traced.threads.size(), account.size());
   EXPECT_EQ(traced_ticks, ticks);
 }
 
@@ -74,15 +81,15 @@ std::vector<MadeCall> with_fates_in_names(const Calls& calls) {
   std::vector<MadeCall> named;
   for (const TracedCall& call : calls) {
     if (!is_own(call)) continue;
-    named.push_back(
-        {call.name + (call.fate == Fate::kUnwound ? " (unwound)" : ""), call.depth, call.is_long});
+    named.push_back({fmt::format("{} (fate {})", call.name, static_cast<int>(call.fate)),
+                     call.depth, call.is_long});
   }
   return named;
 }
 
 // Filters that name functions which the program does call.
 std::vector<Filter> filters_for(const Account& account) {
-  const Calls& calls = account.front().second;
+  const Calls& calls = account.front().calls;
   const auto name_at = [&](size_t tenths) { return calls[calls.size() * tenths / 10].name; };
   return {{.depth = 3},
           {.under = {name_at(1)}},
@@ -117,12 +124,18 @@ class TraceCheck {
     }
   }
 
-  void check_calls(TracedCalls&& traced, bool has_fates) const {
+  void check_calls(TracedCalls&& traced, bool is_recording) const {
     if (trace_.filter.keeps_all())
-      return expect_match(std::move(traced), account_, ticks_, has_fates);
+      return expect_match(std::move(traced), account_, ticks_, is_recording);
     EXPECT_EQ(traced.lost, 0);
     for (size_t i = 0; i < account_.size() && !testing::Test::HasFailure(); i++) {
-      expect_same(expected(i), without_others(traced.threads[account_[i].first]), has_fates);
+      Calls made = expected(i);
+      const Calls kept = without_others(traced.threads[account_[i].tid]);
+      // The filter may hide the rest of a call that yields, if that runs under other callers.
+      for (size_t k = 0; k < std::min(made.size(), kept.size()); k++) {
+        if (kept[k].fate == Fate::kSuspended) made[k].fate = Fate::kSuspended;
+      }
+      expect_same(made, kept, is_recording);
     }
     EXPECT_EQ(traced.threads.size(), account_.size());
   }
@@ -134,7 +147,7 @@ class TraceCheck {
     TracedCalls traced = calls_in_recording(output_.recording_path);
     EXPECT_EQ(traced.lost, 0);
     size_t calls_made = 0;
-    for (const auto& [tid, made] : account_) {
+    for (const auto& [tid, made, cut] : account_) {
       calls_made += made.size();
       EXPECT_TRUE(lacks_only_short_calls(with_fates_in_names(made),
                                          with_fates_in_names(own_calls(traced.threads[tid]))));
@@ -146,7 +159,7 @@ class TraceCheck {
   void check_stats() const {
     std::map<std::string, uint64_t> made;
     for (size_t i = 0; i < account_.size(); i++) {
-      for (const TracedCall& call : expected(i)) made[call.name]++;
+      for (const TracedCall& call : without_resumed(expected(i))) made[call.name]++;
     }
     std::map<std::string, uint64_t> counted;
     const Report stats(output_.console);
@@ -163,13 +176,13 @@ class TraceCheck {
     const CallLog printed(output_.console);
     Calls last;
     for (const CallLine& line : printed.lines()) {
-      EXPECT_EQ(line.tid, account_.front().first);
+      EXPECT_EQ(line.tid, account_.front().tid);
       last.push_back({line.text, static_cast<uint32_t>(line.depth)});
     }
     EXPECT_LE(last.size(), trace_.last);
     const bool is_full = last.size() == trace_.last;
     last = without_others(last);
-    Calls made = expected(0);
+    Calls made = without_resumed(expected(0));
     if (is_full && made.size() > last.size()) made.erase(made.begin(), made.end() - last.size());
     expect_same(made, last, false);
   }
@@ -183,8 +196,8 @@ class TraceCheck {
 
 class RandomPrograms : public testing::TestWithParam<uint64_t> {
  protected:
-  void check_run(const std::string& path, const Arguments& mode) {
-    Arguments command = {"./program", path, "account"};
+  void check_run(const std::string& path, const Arguments& mode, bool is_unruly) {
+    Arguments command = {"./program", path, "account", is_unruly ? "unruly" : ""};
     const Outcome plain = workspace_.run(command);
     ASSERT_EQ(plain.exit_code, 0) << "untraced, signal " << plain.signal;
     command.insert(command.end(), mode.begin(), mode.end());
@@ -198,10 +211,28 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     EXPECT_EQ(printed.checksum, Printed(plain).checksum);
     const auto account = read_account(workspace_.read("account"));
     if (std::ranges::count(mode, "--ftrace-out=log") != 0) {
-      expect_match(calls_in_log(workspace_.read("log")), account, printed.ticks, false);
+      expect_match(calls_in_log(workspace_.read("log")), account, printed.ticks, false,
+                   has_mini_libc_);
     }
     if (std::ranges::count(mode, "--ftrace-record=recording") != 0) {
-      expect_match(calls_in_recording(workspace_.path("recording")), account, printed.ticks, true);
+      expect_match(calls_in_recording(workspace_.path("recording")), account, printed.ticks, true,
+                   has_mini_libc_);
+    }
+  }
+
+  void check_reconfiguring(const std::string& path) {
+    SCOPED_TRACE(fmt::format("./program {} account reconfigures", path));
+    const Outcome outcome = workspace_.run({"./program", path, "account", "reconfigures"});
+    ASSERT_EQ(outcome.exit_code, 0) << "signal " << outcome.signal << "\n" << outcome.err;
+    EXPECT_EQ(outcome.err, "");
+    const Account account = read_account(workspace_.read("account"));
+    const uint8_t last = std::ranges::max(account.front().calls, {}, &TracedCall::period).period;
+    for (int number = 1; number <= last / 2 && !HasFailure(); number++) {
+      const std::string name = "trace" + std::to_string(number);
+      SCOPED_TRACE(name);
+      expect_period(account, 2 * number,
+                    number % 2 != 0 ? calls_in_log(workspace_.read(name))
+                                    : calls_in_recording(workspace_.path(name)));
     }
   }
 
@@ -214,7 +245,7 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     const std::string& recording = whole.outputs[0].recording_path;
     TracedCalls calls = calls_in_recording(recording);
     Reference reference;
-    for (const auto& thread : account) reference.push_back(calls.threads[thread.first]);
+    for (const auto& thread : account) reference.push_back(calls.threads[thread.tid]);
     expect_match(std::move(calls), account, printed.ticks, true);
 
     const std::vector<Filter> filters = filters_for(account);
@@ -254,6 +285,7 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
   }
 
   Workspace workspace_;
+  bool has_mini_libc_ = false;
 };
 
 TEST_P(RandomPrograms, AreTracedCallForCall) {
@@ -263,10 +295,21 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   std::ranges::copy(hook_flags(), std::back_inserter(program.flags));
   workspace_.build(workspace_.write("program.cpp", program.source), program.flags, "program",
                    {.environment = {"FTRACE_CXX=" + program.compiler}});
+  has_mini_libc_ = program.has_mini_libc;
+  if (!has_mini_libc_ && std::ranges::count(program.flags, "-static") == 0) {
+    workspace_.build(source_path("test/random/plugin.cpp"), {"-shared", "-fPIC"}, "plugin.so",
+                     {.environment = {"FTRACE_CXX=" + program.compiler}});
+  }
   for (size_t run = 0; run < 2 * std::size(kOutputs) && !HasFailure(); run++) {
-    check_run(std::to_string(run), kOutputs[run % std::size(kOutputs)]);
+    check_run(std::to_string(run), kOutputs[run % std::size(kOutputs)], false);
+  }
+  for (size_t run = 0; run < kReconfiguringRuns && !HasFailure(); run++) {
+    check_reconfiguring(std::to_string(run));
   }
   if (!HasFailure()) check_modes(std::to_string(GetParam()));
+  for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
+    check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
+  }
 }
 
 auto chosen_seeds() {

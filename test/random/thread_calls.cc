@@ -20,7 +20,9 @@ T take(const char*& next) {
 }
 
 std::string name_of(uint16_t function) {
-  const char* const fixed[] = {"on_signal_0", "on_thread_1", "main"};
+  const char* const fixed[] = {"on_signal_0", "on_thread_1", "on_doomed_thread", "main",
+                               "fiber_main",  "run_fibers",  "fiber_yield",      "plugin_pass_on"};
+  static_assert(std::size(fixed) == kFirstGenerated);
   return function < std::size(fixed) ? fixed[function] : "random_" + std::to_string(function);
 }
 
@@ -30,11 +32,12 @@ bool is_called_back(const TracedCall& call) {
 
 std::string excerpt(const Calls& calls, size_t around) {
   constexpr size_t kBefore = 8;
-  const char* const fates[] = {"", "", " (unwound)"};
+  const char* const fates[] = {"", "", " (unwound)", " (suspended)"};
   std::string text;
   for (size_t i = around - std::min(around, kBefore); i < std::min(around + 3, calls.size()); i++) {
-    text += fmt::format("{} {:3} {}{}\n", i == around ? '>' : ' ', calls[i].depth, calls[i].name,
-                        fates[static_cast<int>(calls[i].fate)]);
+    text +=
+        fmt::format("{} {:3} {}{}\n", i == around ? '>' : ' ', calls[i].depth, calls[i].name,
+                    calls[i].is_resumed ? " (resumed)" : fates[static_cast<int>(calls[i].fate)]);
   }
   return text;
 }
@@ -42,7 +45,9 @@ std::string excerpt(const Calls& calls, size_t around) {
 }  // namespace
 
 bool is_own(const TracedCall& call) {
-  return is_called_back(call) || call.name.starts_with("random_");
+  return is_called_back(call) || call.name.starts_with("random_") ||
+         call.name.starts_with("fiber_") || call.name == "run_fibers" ||
+         call.name == "plugin_pass_on";
 }
 
 bool is_tick(const TracedCall& call) { return call.name.starts_with("tick_"); }
@@ -51,17 +56,11 @@ Account read_account(const std::string& bytes) {
   Account threads;
   for (const char* next = bytes.data(); next < bytes.data() + bytes.size();) {
     const auto header = take<ThreadHeader>(next);
-    Calls& calls = threads.emplace_back(header.tid, Calls()).second;
-    std::vector<size_t> open;
+    Calls& calls = threads.emplace_back(ThreadAccount{header.tid, {}, header.cut}).calls;
     for (uint32_t i = 0; i < header.notes; i++) {
       const auto note = take<Note>(next);
-      for (size_t level = 0; level < note.abandoned; level++) {
-        calls[open[note.depth + level]].fate = Fate::kUnwound;
-      }
-      if (note.abandoned != 0) continue;
-      open.resize(note.depth);
-      open.push_back(calls.size());
-      calls.push_back({name_of(note.function), note.depth, Fate::kReturned, note.is_long != 0});
+      calls.push_back({name_of(note.function), note.depth, note.fate, note.is_long, note.is_resumed,
+                       note.period});
     }
   }
   return threads;
@@ -93,24 +92,38 @@ Calls own_calls(const Calls& calls) {
   std::vector<uint32_t> depths = {0};  // for the callees of each open call, among our own
   std::vector<uint32_t> levels = {0};  // the same, counting foreign calls since the last own one
   for (TracedCall call : calls) {
-    depths.resize(call.depth + 1, UINT16_MAX);
-    levels.resize(call.depth + 1, UINT16_MAX);
+    // A log has no lines for the calls that are resumed or inherited.
+    while (depths.size() <= call.depth) {
+      depths.push_back(levels.back() + 1);
+      levels.push_back(depths.back());
+    }
+    depths.resize(call.depth + 1);
+    levels.resize(call.depth + 1);
     if (is_own(call) || is_tick(call)) {
       call.depth = is_called_back(call) ? depths.back() : levels.back();
       own.push_back(call);
       depths.push_back(call.depth + 1);
       levels.push_back(call.depth + 1);
     } else {
-      depths.push_back(depths.back());
+      // Our own code raises signals by this, so a foreign call above it is one that a fiber switch
+      // has left behind in a log.
+      depths.push_back(call.name == "syscall" ? levels.back() : depths.back());
       levels.push_back(levels.back() + 1);
     }
   }
   return own;
 }
 
-void expect_same(const Calls& expected, const Calls& traced, bool has_fates) {
+Calls without_resumed(Calls calls) {
+  std::erase_if(calls, [](const TracedCall& call) { return call.is_resumed; });
+  return calls;
+}
+
+void expect_same(const Calls& made, const Calls& traced, bool is_recording) {
+  const Calls expected = is_recording ? made : without_resumed(made);
   const auto differs = std::ranges::mismatch(expected, traced, [&](auto& a, auto& b) {
-    return a.name == b.name && a.depth == b.depth && (!has_fates || a.fate == b.fate);
+    return a.name == b.name && a.depth == b.depth && a.is_resumed == b.is_resumed &&
+           (!is_recording || a.fate == b.fate);
   });
   if (differs.in1 == expected.end() && differs.in2 == traced.end()) return;
   const size_t at = differs.in1 - expected.begin();

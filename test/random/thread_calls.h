@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "test/random/traced_calls.h"
@@ -10,8 +9,14 @@
 namespace ftrace::test {
 
 using Calls = std::vector<TracedCall>;
-// Each thread's id and calls. The order of the threads is the same in every run, main first.
-using Account = std::vector<std::pair<uint32_t, Calls>>;
+
+struct ThreadAccount {
+  uint32_t tid;
+  Calls calls;
+  Cut cut;
+};
+// The order of the threads is the same in every run: forked children, if any, and then main first.
+using Account = std::vector<ThreadAccount>;
 
 Account read_account(const std::string& bytes);
 
@@ -25,6 +30,9 @@ size_t take_out_ticks(Calls& calls);
 // Removes the foreign calls, such as the mini libc's, and gives the rest the account's depths.
 Calls own_calls(const Calls& calls);
 
-void expect_same(const Calls& expected, const Calls& traced, bool has_fates);
+Calls without_resumed(Calls calls);
+
+// A log has neither fates nor resumed calls.
+void expect_same(const Calls& made, const Calls& traced, bool is_recording);
 
 }  // namespace ftrace::test

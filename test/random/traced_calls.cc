@@ -16,15 +16,25 @@ class Collector final : public reader::CallSink {
       : trace_(trace), calls_(calls) {}
 
   void enter(const reader::Frame& frame) override {
-    if (frame.origin != reader::Origin::kCalled) return;
-    open_.push_back(calls_.size());
-    calls_.push_back({std::string(trace_.symbols.name(frame.name)), frame.depth});
+    const bool is_resumed = frame.origin == reader::Origin::kResumed;
+    if (frame.origin == reader::Origin::kCalled) {
+      open_.push_back(calls_.size());
+    } else if (!is_resumed) {
+      return;
+    }
+    calls_.push_back({.name = std::string(trace_.symbols.name(frame.name)),
+                      .depth = frame.depth,
+                      .is_resumed = is_resumed});
   }
 
   void leave(const reader::Frame& frame, uint64_t /*end_ns*/, reader::Exit exit) override {
     if (frame.origin != reader::Origin::kCalled) return;
-    if (exit == reader::Exit::kReturned) calls_[open_.back()].fate = Fate::kReturned;
-    if (exit == reader::Exit::kUnwound) calls_[open_.back()].fate = Fate::kUnwound;
+    if (const reader::WholeCall* whole = trace_.yielding_calls.find(frame, exit))
+      exit = whole->exit;
+    Fate& fate = calls_[open_.back()].fate;
+    if (exit == reader::Exit::kReturned) fate = Fate::kReturned;
+    if (exit == reader::Exit::kUnwound) fate = Fate::kUnwound;
+    if (exit == reader::Exit::kSuspended) fate = Fate::kSuspended;
     open_.pop_back();
   }
 

@@ -6,15 +6,17 @@
 #include <string>
 #include <vector>
 
-namespace ftrace::test {
+#include "test/random/account.h"
 
-enum class Fate : uint8_t { kUnknown, kReturned, kUnwound };
+namespace ftrace::test {
 
 struct TracedCall {
   std::string name;
   uint32_t depth = 0;
   Fate fate = Fate::kUnknown;
-  bool is_long = false;  // only a program's own account knows this
+  bool is_long = false;     // only a program's own account knows this
+  bool is_resumed = false;  // It is no new call. Only recordings and accounts have these.
+  uint8_t period = 0;       // as in a Note
 };
 
 struct TracedCalls {

@@ -81,8 +81,8 @@ bool may_wait(std::string_view symbol) {
 }
 
 bool is_landing(std::string_view symbol) {
-  static const NameSet names = {"cxa_begin_catch", "setjmp", "sigsetjmp", "getcontext",
-                                "swapcontext"};
+  static const NameSet names = {"cxa_begin_catch", "setjmp",        "sigsetjmp",     "getcontext",
+                                "swapcontext",     "jump_fcontext", "ontop_fcontext"};
   return names.contains(plain_name(symbol));
 }
 

@@ -119,17 +119,23 @@ bool is_jump_target(const Line& line) {
            label.find('_') == std::string_view::npos);
 }
 
+void plan_landing(Lines lines, size_t call, std::vector<Edit>& edits) {
+  const std::string_view target = lines[call].statement.target();
+  if (may_wait(target)) {
+    edits.push_back({call, 0, SledKind::kLanding});
+  } else if (is_landing(target)) {
+    edits.push_back({place_after_call(lines, call), 0, SledKind::kLanding});
+  }
+}
+
 void plan_body(Lines lines, size_t start, bool is_traced, std::vector<Edit>& edits) {
   for (size_t i = start; i < lines.size(); ++i) {
-    const Statement& statement = lines[i].statement;
-    if (statement.operation != "call") continue;
+    if (lines[i].statement.operation != "call") continue;
     if (is_return_hook(lines[i])) {
       edits.push_back({i, 1, std::nullopt});
       if (is_traced) edits.back().sled = exit_kind(lines.subspan(i + 1));
-    } else if (is_traced && may_wait(statement.target())) {
-      edits.push_back({i, 0, SledKind::kLanding});
-    } else if (is_traced && is_landing(statement.target())) {
-      edits.push_back({place_after_call(lines, i), 0, SledKind::kLanding});
+    } else if (is_traced) {
+      plan_landing(lines, i, edits);
     }
   }
 }
@@ -145,6 +151,14 @@ size_t place_after_call(Lines lines, size_t call) {
     if (!operation.empty() && operation != ".loc") break;
   }
   return place;
+}
+
+std::vector<Edit> plan_landings(Lines function) {
+  std::vector<Edit> edits;
+  for (size_t i = 0; i < function.size(); ++i) {
+    if (function[i].statement.operation.starts_with("call")) plan_landing(function, i, edits);
+  }
+  return edits;
 }
 
 std::vector<Edit> plan_sleds(Lines function) {

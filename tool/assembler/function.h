@@ -28,10 +28,14 @@ struct Edit {
   size_t removed = 0;
   std::optional<SledKind> sled = {};
   bool is_return_site = false;
+  bool is_xrays = false;  // The sled is there already, and is only listed.
 };
 
 // The edits, in the order of their lines. If any has a sled, the first such is the entry.
 std::vector<Edit> plan_sleds(std::span<const Line> function);
+
+// The same for a function of clang's, which has its other sleds from XRay: only the landings.
+std::vector<Edit> plan_landings(std::span<const Line> function);
 
 // Where a NOP goes after the call on this line: past the labels that mark the return address for
 // debuggers and unwinders, and past an endbr64 that a longjmp needs there, but never onto another

@@ -51,7 +51,7 @@ class Writer {
       copy(lines.subspan(next, edit.line - next));
       if (edit.sled == SledKind::kEntry) write_records(edits);
       if (edit.removed > 0) keep_label(lines[edit.line].statement);
-      if (edit.sled) write_sled();
+      if (edit.sled) write_sled(edit.is_xrays);
       if (edit.is_return_site) output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x10\n";
       next = edit.line + edit.removed;
     }
@@ -74,9 +74,9 @@ class Writer {
     if (!removed.label.empty()) output_.append(removed.label).append(":\n");
   }
 
-  void write_sled() {
+  void write_sled(bool is_xrays) {
     output_ += sled_label(sleds_++) + ":\n";
-    output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x00\n";
+    if (!is_xrays) output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x00\n";
   }
 
   // Each section of code has a piece of the table to itself, in the same COMDAT group ("?"), so
@@ -108,9 +108,16 @@ bool has_sled(std::span<const Edit> edits, SledKind kind) {
   return std::ranges::count(edits, kind, &Edit::sled) != 0;
 }
 
-bool has_xray_sleds(std::span<const Line> function) {
-  return std::ranges::any_of(
+// Landings belong to the entry that the table lists before them, so that is listed too.
+std::optional<std::vector<Edit>> plan_beside_xray(std::span<const Line> function) {
+  const auto entry = std::ranges::find_if(
       function, [](const Line& line) { return line.statement.label.starts_with(".Lxray_sled"); });
+  if (entry == function.end()) return std::nullopt;
+  std::vector<Edit> edits = plan_landings(function);
+  const auto line = static_cast<size_t>(entry - function.begin());
+  if (edits.empty() || edits.front().line <= line) return std::vector<Edit>();
+  edits.insert(edits.begin(), {.line = line, .sled = SledKind::kEntry, .is_xrays = true});
+  return edits;
 }
 
 template <typename Visit>
@@ -129,9 +136,9 @@ std::string add_return_sites(std::string_view assembly) {
   for_each_function(assembly, [&](auto lines) { sites.define(lines, has_outward_jump(lines)); });
   Writer writer(assembly.size() + assembly.size() / 8);
   for_each_function(assembly, [&](auto lines) {
-    std::vector<Edit> edits;
-    if (has_xray_sleds(lines)) sites.plan(lines, edits);
-    writer.write_function(lines, edits);
+    std::optional<std::vector<Edit>> edits = plan_beside_xray(lines);
+    if (edits) sites.plan(lines, *edits);
+    writer.write_function(lines, std::move(edits).value_or(std::vector<Edit>()));
   });
   return writer.finish();
 }

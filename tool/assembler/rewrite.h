@@ -12,7 +12,7 @@ namespace ftrace::assembler {
 // that has been through here before.
 std::optional<std::string> add_sleds(std::string_view assembly);
 
-// clang's assembly has XRay's sleds already, so this adds only the return sites.
+// clang's assembly has XRay's sleds already, so this adds only the landings and the return sites.
 std::string add_return_sites(std::string_view assembly);
 
 }  // namespace ftrace::assembler

@@ -53,6 +53,8 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     ret
     .if %c3
 2:  mov .LFloor(%%rsi), %%rax           # CallStack::begins_scope()
+    cmp %%rsp, .LFramePointer(%%rax)
+    je 9f
     cmp %%rsp, .LFrame + .LFramePointer(%%rax)
     je 9f
     mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
@@ -72,6 +74,7 @@ template <typename Layout, size_t kKey, bool kIsTimed, Stub* kGeneric, Stub* kRe
   FTRACE_IMPORT(Holder); FTRACE_IMPORT(Key); FTRACE_IMPORT(Deferred); FTRACE_IMPORT(Top);
   FTRACE_IMPORT(Frame); FTRACE_IMPORT(FramePointer);
   FTRACE_IMPORT(Floor); FTRACE_IMPORT(Ceiling); FTRACE_IMPORT(NearBytes);
+  FTRACE_IMPORT(ReadableGap); FTRACE_IMPORT(NearBytesInFiber); FTRACE_IMPORT(CodeBytes);
   FTRACE_IMPORT(MaxTailChain); FTRACE_IMPORT(AnyTarget);
   FTRACE_IMPORT(FrameReturn); FTRACE_IMPORT(FrameFunction); FTRACE_IMPORT(FrameTail);
   FTRACE_IMPORT(FrameStack);
@@ -120,9 +123,9 @@ template <typename Layout, size_t kKey, bool kIsTimed, Stub* kGeneric, Stub* kRe
 1:  lea 16(%%rsp), %%r8
     mov .LFramePointer(%%rdi), %%rdx
     sub %%r8, %%rdx                     # The gap to the top frame, less 8.
-    cmp $.LNearBytes - 8, %%rdx
+    cmp .LReadableGap(%%rsi), %%rdx
     jae 5f
-    mov 8(%%r8, %%rdx), %%r8
+11: mov 8(%%r8, %%rdx), %%r8
     cmp %%r8, .LFrameReturn(%%rdi)
     jne 8f
 2:  cmp .LCeiling(%%rsi), %%rdi
@@ -197,7 +200,28 @@ template <typename Layout, size_t kKey, bool kIsTimed, Stub* kGeneric, Stub* kRe
     movzwl .LNameBytes(%%rcx), %%r8d
     jmp 3b
 
-5:  mov .LFramePointer(%%rdi), %%r8     # A tail call, or the top call is over.
+5:  cmp $.LNearBytesInFiber - 8, %%rdx  # CallStack::fits_under(), in a fiber.
+    jae 12f
+    cmpq $0, .LFrameTail(%%rdi)
+    jne 8f
+    mov .LFrameFunction(%%rdi), %%rdx   # Function::made_call()
+    mov (%%r8), %%r8
+    sub .LAddress(%%rdx), %%r8
+    movzwl .LCodeBytes(%%rdx), %%edx
+    cmp %%rdx, %%r8
+    ja 8f
+    lea 16(%%rsp), %%r8
+    mov .LFramePointer(%%rdi), %%rdx
+    sub %%r8, %%rdx
+    not %%r8d
+    and $.LNearBytesInFiber - 1, %%r8d
+    sub $8, %%r8
+    cmp %%r8, %%rdx
+    lea 16(%%rsp), %%r8
+    jle 11b
+    jmp 2b
+
+12: mov .LFramePointer(%%rdi), %%r8     # A tail call, or the top call is over.
     cmp %%r8, .LFramePointer - (.LMaxTailChain - 1) * .LFrame(%%rdi)
     je 8f
     cmp $-8, %%rdx
@@ -206,8 +230,9 @@ template <typename Layout, size_t kKey, bool kIsTimed, Stub* kGeneric, Stub* kRe
     cmp %%r8, .LFrameTail(%%rdi)
     je 2b
     mov .LFramePointer(%%rdi), %%r8
-6:  add $.LNearBytes + 7, %%rdx         # CallStack::below_finished_chain()
-    cmp $.LNearBytes, %%rdx
+6:  not %%rdx                           # CallStack::below_finished_chain()
+    sub $7, %%rdx
+    cmp .LNearBytes(%%rsi), %%rdx
     jae 8f
     cmpq $.LAnyTarget, .LFrameTail(%%rdi)
     je 8f

@@ -39,9 +39,16 @@ void EventEncoder::entry(const Frame& frame, uint32_t callers_stack_bytes) {
   put_entry(ticks, frame.function->id, gap);
 }
 
-void EventEncoder::resume(const Frame& frame) {
-  reach(frame.start_ticks, 0);
-  control(Control::kResume, bytes_of(ResumeRecord{frame.function->id, frame.stack_bytes}));
+void EventEncoder::resume(uint64_t ticks, const Frame& frame) {
+  reach(ticks, 0);
+  char* end =
+      store(cursor_ + kControlHeadBytes, ResumeRecord{frame.function->id, frame.stack_bytes});
+  commit_control(Control::kResume, store(end, frame.start_ticks));
+}
+
+void EventEncoder::suspend(uint64_t ticks, uint32_t calls) {
+  reach(ticks, 0);
+  commit_control(Control::kUnwind, store(store(cursor_ + kControlHeadBytes, calls), kSuspended));
 }
 
 void EventEncoder::exit(uint64_t ticks) { put_exit(reach(ticks, kExitDeltaBits)); }

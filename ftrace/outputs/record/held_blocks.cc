@@ -2,24 +2,12 @@
 
 #include <sys/mman.h>
 
-#include <atomic>
 #include <cerrno>
-#include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/outputs/record/event_encoder.h"
 
 namespace ftrace {
-
-using namespace recording;
-
-namespace {
-
-void set_sequence(char* block, uint64_t sequence) {
-  std::atomic_ref(reinterpret_cast<EventsBlock*>(block)->sequence).store(sequence);
-}
-
-}  // namespace
 
 size_t HeldBlocks::bytes_of_range(size_t range) const {
   return (std::min(first_of(range + 1), most_) - first_of(range)) * block_bytes_;
@@ -50,15 +38,7 @@ bool HeldBlocks::hold(const LiveBlocks& blocks, const char* cursor) {
     lost_calls_ += EventEncoder::scan({blocks.events(), cursor}).entries;
     return false;
   }
-  char* const copy = slot(count_);
-  auto header = load<EventsBlock>(blocks.start());
-  header.flags = (header.flags & kMeasuresWaits) | kLiveBlock | kHeldBlock;
-  const uint64_t sequence = std::exchange(header.sequence, 0);
-  // Until its type and size are there, a reader takes any other word for a block's start.
-  store(copy, header.block);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  store(store_text(store(copy, header), {blocks.events(), cursor}), uint16_t{0});
-  set_sequence(copy, sequence);
+  blocks.hold_copy(cursor, {slot(count_), block_bytes_});
   count_++;
   return true;
 }
@@ -71,7 +51,7 @@ void HeldBlocks::release() {
 
 // The oldest goes first, so that what a reader finds has no gap.
 void HeldBlocks::clear() {
-  for (size_t i = 0; i < count_; i++) set_sequence(slot(i), 0);
+  for (size_t i = 0; i < count_; i++) LiveBlocks::hide_copy(slot(i));
   count_ = lost_calls_ = 0;
 }
 

@@ -23,7 +23,10 @@ class HeldBlocks {
   void clear();
   // Clears it, and frees the disk that it has used.
   void trim();
+  // In a forked child, whose parent still holds them.
+  void disown() { count_ = lost_calls_ = 0; }
 
+  size_t capacity() const { return most_ * block_bytes_; }
   size_t size() const { return count_; }
   std::string_view block(size_t index) const { return {slot(index), block_bytes_}; }
   bool is_in_file(size_t index) const { return ranges_[range_of(index)].is_in_file(); }

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include <atomic>
+#include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/outputs/record/event_encoder.h"
@@ -144,7 +145,7 @@ size_t LiveBlocks::seal_copy(char* copy, size_t bytes, uint32_t flags) {
 // It runs on a CriticalSection's stack, which has room for this buffer.
 bool LiveBlocks::append_copy(RecordingFile& file, const char* block, const char* cursor) {
   alignas(64) char copy[kLargestBlock];
-  const size_t bytes = seal_copy(copy, store_text(copy, {block, cursor}) - copy, kMeasuresWaits);
+  const size_t bytes = seal_copy(copy, store_text(copy, {block, cursor}) - copy, kStreamFlags);
   return file.append({copy, bytes}) != 0;
 }
 
@@ -153,6 +154,18 @@ uint64_t LiveBlocks::append_whole(RecordingFile& file, std::string_view block) {
   const EventEncoder::Contents contents = EventEncoder::scan(events);
   return append_copy(file, block.data(), events.data() + contents.whole_bytes) ? 0
                                                                                : contents.entries;
+}
+
+void LiveBlocks::hold_copy(const char* cursor, std::span<char> room) const {
+  EventsBlock fields = header();
+  fields.block.bytes = room.size();
+  fields.flags = (fields.flags & kStreamFlags) | kLiveBlock | kHeldBlock;
+  const uint64_t sequence = std::exchange(fields.sequence, 0);
+  // Until its type and size are there, a reader takes any other word for a block's start.
+  store(room.data(), fields.block);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  store(store_text(store(room.data(), fields), {events(), cursor}), uint16_t{0});
+  std::atomic_ref(reinterpret_cast<EventsBlock*>(room.data())->sequence).store(sequence);
 }
 
 uint64_t LiveBlocks::append_ring() const {

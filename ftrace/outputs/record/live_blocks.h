@@ -2,8 +2,10 @@
 // SIGKILL: a single one, which is appended to the file each time it fills, or a ring of them.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "ftrace/format/recording.h"
@@ -48,6 +50,8 @@ class LiveBlocks {
 
   // The blocks that follow are the calling thread's, as a new stream.
   void begin_stream(uint32_t process, uint32_t tid, uint32_t flags);
+  // It may be exchanged for another stream's, which holds from the next hide().
+  recording::EventsBlock& identity() { return identity_; }
   // From any thread.
   void read_thread_name(bool is_own_thread);
 
@@ -56,6 +60,11 @@ class LiveBlocks {
   void show();
   // A ring takes its disk as it goes. If there is no more, it stays as large as it has become.
   void next_in_ring();
+  // To the current block and the stream's later ones.
+  void add_flag(uint32_t flag) {
+    identity_.flags |= flag;
+    std::atomic_ref(header().flags) |= flag;
+  }
 
   // Marks the ring's blocks that have events from `ticks` on. Any thread may, with the writer's
   // lock.
@@ -71,6 +80,11 @@ class LiveBlocks {
 
   // Appends the current block, whose events end at `cursor`. False if it was lost.
   bool append(const char* cursor) const { return append_copy(*file_, block_, cursor); }
+  // Makes `room` a held block with the same events. It needs two bytes more than they take.
+  void hold_copy(const char* cursor, std::span<char> room) const;
+  static void hide_copy(char* copy) {
+    std::atomic_ref(reinterpret_cast<recording::EventsBlock*>(copy)->sequence).store(0);
+  }
   // Appends a ring that could not be mapped into the file, latest block first. Returns
   // how many calls found no room.
   uint64_t append_ring() const;

@@ -39,6 +39,8 @@ bool RecordOutput::begin(Existing existing, Text& error) {
 bool RecordOutput::begin_in_child(Text& error) {
   file_.forget_loss();
   signalled_thread_ = nullptr;
+  block_pool_.forget();
+  for (FiberWatch* watch = fiber_watches_; watch != nullptr; watch = watch->next) watch->forget();
   if (!is_per_process(trace_.options.record_path)) {
     process_ = add_child();
     return true;
@@ -82,8 +84,9 @@ bool RecordOutput::record_names() {
 void RecordOutput::watch_slow_calls(const Module& module) {
   if (trace_.options.slow.empty()) return;
   const auto threshold_of = [&](const Function& function) {
-    return trace_.probes.of(function).is_traced ? trace_.selection.slow_threshold(function)
-                                                : std::nullopt;
+    const Probe& probe = trace_.probes.of(function);
+    return probe.is_traced && !probe.only_opens_scope ? trace_.selection.slow_threshold(function)
+                                                      : std::nullopt;
   };
   size_t watched = 0;
   for (const Function* function : module.functions) watched += threshold_of(*function) ? 1 : 0;
@@ -124,12 +127,33 @@ void RecordOutput::note_crash(const ThreadCalls& thread) {
   signalled_thread_ = &thread;
 }
 
+FiberWatch* RecordOutput::make_fiber_watch() {
+  auto* watch = static_cast<FiberWatch*>(trace_.fibers.allocate(sizeof(FiberWatch)));
+  if (watch == nullptr) return nullptr;
+  watch->next = fiber_watches_;
+  while (!fiber_watches_.compare_exchange_weak(watch->next, watch)) continue;
+  return watch;
+}
+
+void RecordOutput::end_fiber_watches(bool is_final) {
+  for (FiberWatch* watch = fiber_watches_; watch != nullptr; watch = watch->next) {
+    const Lock::Held held(watch->lock);
+    if (!watch->is_set_aside) continue;
+    const bool waits = trace_.state.is_running && watch->fiber->is_waiting(trace_.state.run);
+    if (waits || is_final) watch->settle(block_pool_, waits ? trace_.clock.ticks() : 0);
+    if (is_final) watch->held.clear(block_pool_);
+    watch->is_set_aside = !is_final;
+  }
+  if (is_final) block_pool_.trim();
+}
+
 void RecordOutput::end(const Ending& ending) {
   if (ending.how == recording::Ending::kExec) mark_exec(file_.file());
   for_each_writer([&](RecordWriter& writer) {
     const Lock::Held held(writer.lock_);
     if (writer.is_connected_) writer.secure(ending.is_final, trace_.end_of(*writer.thread_));
   });
+  end_fiber_watches(ending.is_final);
   file_.report_loss(trace_.console, !record_names());
   file_.count_loss(ending.missed_calls);
   file_.forget_loss();
@@ -158,6 +182,7 @@ void RecordOutput::close() {
 }
 
 void RecordOutput::free_memory() {
+  block_pool_.free_memory();
   file_.free_memory();
   arena_.free_all();
 }
@@ -168,6 +193,12 @@ long RecordOutput::take_snapshot(const char* path) {
   const TraceState& state = trace_.state;
   Snapshot snapshot(file_, path, process_.serial, trace_.clock.ticks(),
                     state.is_running ? 0 : state.paused_at);
+  const auto add_carried = [&](const FiberWatch& watch) {
+    for (const BlockPool::Slot* slot = watch.held.first(); slot != nullptr; slot = slot->next) {
+      if (!slot->is_in_file)
+        snapshot.add_live({slot->room.data(), slot->room.size()}, slot->room.size());
+    }
+  };
   for_each_writer([&](RecordWriter& writer) {
     const Lock::Held held(writer.lock_);
     if (!writer.is_connected_) return;
@@ -177,7 +208,13 @@ long RecordOutput::take_snapshot(const char* path) {
       if (!writer.held_.is_in_file(i))
         snapshot.add_live(writer.held_.block(i), blocks.block_bytes());
     }
+    const FiberWatch* watch = writer.carried_;
+    if (watch != nullptr && watch->writer == &writer) add_carried(*watch);
   });
+  for (FiberWatch* watch = fiber_watches_; watch != nullptr; watch = watch->next) {
+    const Lock::Held held(watch->lock);
+    if (watch->is_set_aside) add_carried(*watch);
+  }
   snapshot.add_file();
   const bool lacks_process = process_.offset == 0;
   if (lacks_process) {

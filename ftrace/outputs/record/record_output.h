@@ -35,6 +35,9 @@ class RecordOutput : public Output<RecordWriter> {
   // The thread that is in such a handler, or null; and how many signals there have been.
   const ThreadCalls* crashing_thread() const;
   uint32_t crash_signals() const { return crash_signals_; }
+  // From anywhere. Null if there is no memory.
+  FiberWatch* make_fiber_watch();
+  BlockPool& block_pool() { return block_pool_; }
   // Copies the recording as it stands, while the threads go on. Returns 0 or the error.
   long take_snapshot(const char* path);
   // From a SIGBUS handler. If the address is ours, someone has truncated the file, and it is given
@@ -52,16 +55,19 @@ class RecordOutput : public Output<RecordWriter> {
   RecordedProcess add_child() { return file_.add_process(process_.serial, last_id_, trace_.flags); }
   void watch_slow_calls(const Module& module);
   bool record_names();
+  void end_fiber_watches(bool is_final);
 
   RecordedProcess process_ = {};
   std::atomic<uint32_t> last_id_ = 0;  // The highest function id that has been added.
   std::atomic<KnownModule*> modules_ = nullptr;
   std::atomic<const ThreadCalls*> signalled_thread_ = nullptr;
   std::atomic<uint32_t> crash_signals_ = 0;
+  std::atomic<FiberWatch*> fiber_watches_ = nullptr;
   std::atomic<bool> is_closed_ = false;
   bool has_dropped_names_ = false;
   Arena arena_ = {};
   RecordingFile file_;
+  BlockPool block_pool_{file_};
 };
 
 }  // namespace ftrace

@@ -45,10 +45,10 @@ bool RecordWriter::start(Trace& trace, RecordingFile& file, const ThreadCalls& t
   }
   follows_loss_ = false;
   lost_calls_ = pauses_ = 0;
+  end_watch();
   blocks_.begin_stream(process_.serial, thread.tid, options.measures_waits() ? kMeasuresWaits : 0);
   const Frames inherited = thread.stack.shown();
   for (Frame& frame : inherited) frame.rewind_to = 0;
-  end_watch();
   open_block(trace.clock.ticks());
   if (keeps_slow_only_) return true;
   if (!inherited.empty() || blocks_.is_ring()) {
@@ -69,6 +69,20 @@ void RecordWriter::open_block(uint64_t ticks) {
 void RecordWriter::end_watch() {
   watch_depth_ = watched_stack_pointer_ = 0;
   held_.clear();
+  end_fiber_watch();
+}
+
+bool RecordWriter::hold_block() {
+  if (carried_ == nullptr) return held_.hold(blocks_, events_.cursor());
+  return carried_->held.hold(output_->block_pool(), held_.capacity(), blocks_, events_.cursor());
+}
+
+void RecordWriter::release_held() {
+  // Another thread may read this while the call ends.
+  FiberWatch* watch = carried_;
+  if (watch == nullptr) return held_.release();
+  watch->held.release(output_->block_pool());
+  watch->has_been_kept = true;
 }
 
 void RecordWriter::write_stack(StackReason reason, Frames open) {
@@ -78,13 +92,12 @@ void RecordWriter::write_stack(StackReason reason, Frames open) {
 
 // Puts the current block where it belongs, or counts it lost.
 void RecordWriter::close_block() {
-  if (!is_connected_) return;
+  if (!is_connected_ || is_idle()) return;
   file_->calibrate(events_.last_ticks());
   if (blocks_.is_ring()) return turn_ring();
   const bool holds = keeps_slow_only_ && !watch_is_slow(trace_->clock.ticks());
-  if (!holds) held_.release();
-  follows_loss_ =
-      !(holds ? held_.hold(blocks_, events_.cursor()) : blocks_.append(events_.cursor()));
+  if (!holds) release_held();
+  follows_loss_ = !(holds ? hold_block() : blocks_.append(events_.cursor()));
   const uint64_t lost =
       follows_loss_ ? EventEncoder::scan({blocks_.events(), events_.cursor()}).entries : 0;
   if (follows_loss_ && !holds) file_->count_loss(lost);
@@ -154,34 +167,43 @@ void RecordWriter::note_pause(uint64_t ticks) {
 
 void RecordWriter::enter(const Call& call, bool is_resumed) {
   Frame& frame = call.frame;
-  const bool is_watched = tally_of(frame) != nullptr && !is_resumed;
+  const bool is_watched = tally_of(frame) != nullptr && !(is_resumed && is_idle());
+  if (is_watched && !is_resumed) {
+    std::atomic_ref(tally_of(frame)->calls).fetch_add(1, std::memory_order_relaxed);
+  }
   if (is_watched) watch(call);
   frame.rewind_to = 0;
-  if (is_idle()) return events_.reset(blocks_.events(), frame.start_ticks);
+  if (is_idle()) return events_.reset(blocks_.events(), call.ticks);
 
   make_room(0, call.callers());
-  note_pause(frame.start_ticks);
+  note_pause(call.ticks);
+  if (is_resumed) {
+    pin(call.callers());
+    if ((blocks_.identity().flags & kHasResumed) == 0) blocks_.add_flag(kHasResumed);
+    return events_.resume(call.ticks, frame);
+  }
   frame.start_ticks = std::max(frame.start_ticks, events_.last_ticks());
   if (min_ticks_ != 0) {
     frame.rewind_to = events_.cursor() - blocks_.start();
     events_.advance(frame.start_ticks);
     if (is_watched) pin(call.open());
   }
-  if (is_resumed) {
-    events_.resume(frame);
-  } else {
-    events_.entry(frame, call.depth != 0 ? callers_stack_bytes(call) : 0);
-  }
+  events_.entry(frame, call.depth != 0 ? callers_stack_bytes(call) : 0);
 }
 
 void RecordWriter::leave(const Call& call, bool has_returned) {
+  if (carried_ != nullptr && call.is_suspended()) set_aside(call.ticks);
   if (is_idle()) return events_.reset(blocks_.events(), call.ticks);
   const uint64_t ticks = std::max(call.ticks, call.frame.start_ticks);
+  // Nobody knows yet how long a call that waits will last.
+  if (call.is_suspended()) pin(call.open());
   if (call.frame.rewind_to != 0 && is_short(call.frame, ticks)) return drop(call.frame, ticks);
   make_room(0, call.open());
   note_pause(ticks);
   if (has_returned) {
     events_.exit(ticks);
+  } else if (call.is_suspended()) {
+    events_.suspend(ticks, 1);
   } else {
     events_.unwind(ticks, 1);
   }
@@ -243,6 +265,7 @@ void RecordWriter::drop(const Frame& frame, uint64_t ticks) {
 }
 
 void RecordWriter::restart(uint64_t paused_at) {
+  if (carried_ != nullptr && thread_->stack.has_lost_fiber()) set_aside(paused_at);
   if (is_idle()) return;
   make_room(2 * EventEncoder::kEventRoom, {});
   // An unwind of no calls shows that they were open until then.
@@ -253,6 +276,7 @@ void RecordWriter::restart(uint64_t paused_at) {
 }
 
 void RecordWriter::recover() {
+  if (carried_ != nullptr && thread_->stack.has_lost_fiber()) set_aside(events_.last_ticks());
   const Frames open = thread_->stack.shown();
   if (open.size() < watch_depth_) conclude_watch(events_.last_ticks());
   if (!is_idle()) next_block(open, StackReason::kRestart);
@@ -266,7 +290,6 @@ uint64_t RecordWriter::deadline_of(const Frame& watched) const {
 
 void RecordWriter::watch(const Call& call) {
   const Frame& frame = call.frame;
-  std::atomic_ref(tally_of(frame)->calls).fetch_add(1, std::memory_order_relaxed);
   watched_stack_pointer_ = frame.stack_pointer;
   if (watch_depth_ != 0) return;
   watch_depth_ = call.depth + 1;
@@ -275,7 +298,8 @@ void RecordWriter::watch(const Call& call) {
   if (!keeps_slow_only_) return;
   follows_loss_ = false;
   lost_calls_ = 0;
-  open_block(frame.start_ticks);
+  if (Fiber* fiber = thread_->stack.fiber_of(frame)) begin_fiber_watch(*fiber);
+  open_block(call.ticks);
   write_stack(StackReason::kSlowCall, call.callers());
   blocks_.show();
 }
@@ -315,11 +339,12 @@ void RecordWriter::secure(bool is_final, uint64_t ticks) {
   if (is_final) blocks_.trim(is_idle() ? blocks_.events() : events_.cursor());
   blocks_.read_thread_name(false);
   if (keeps_slow_only_ && !watch_is_slow(ticks)) {
-    if (is_final) blocks_.hide(0);
-    if (is_final) held_.trim();
+    if (!is_final) return;
+    blocks_.hide(0);
+    held_.trim();
     return;
   }
-  if (watch_is_slow(ticks)) held_.release();
+  if (watch_is_slow(ticks)) release_held();
   if (is_final) held_.trim();
   if (blocks_.is_in_file()) return;
   const char* cursor = events_.cursor();

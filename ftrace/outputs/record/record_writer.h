@@ -10,6 +10,7 @@
 #include "ftrace/base/lock.h"
 #include "ftrace/outputs/output.h"
 #include "ftrace/outputs/record/event_encoder.h"
+#include "ftrace/outputs/record/fiber_watch.h"
 #include "ftrace/outputs/record/held_blocks.h"
 #include "ftrace/outputs/record/live_blocks.h"
 #include "ftrace/outputs/record/wait_places.h"
@@ -50,6 +51,7 @@ class RecordWriter : public OutputWriter {
 
   void enter(const Call& call, bool is_resumed);
   void leave(const Call& call, bool has_returned);
+  void resumed(Frames open, uint64_t ticks);
   void note(const Note& note);
   void wait(const Wait& wait);
   void crash_begins(const Note& note);
@@ -57,6 +59,7 @@ class RecordWriter : public OutputWriter {
   void disown() {
     is_connected_ = false;
     blocks_.leave_file();
+    held_.disown();
   }
   void thread_ends() { blocks_.read_thread_name(true); }
   void restart(uint64_t paused_at);
@@ -78,8 +81,11 @@ class RecordWriter : public OutputWriter {
   bool start(Trace& trace, RecordingFile& file, const ThreadCalls& thread, bool is_new);
   void secure(bool is_final, uint64_t ticks);
   void close_block();
+  bool hold_block();
+  void release_held();
   void turn_ring();
   bool keeps_block_for_crash();
+  void detach(FiberWatch& watch);
 
   bool is_idle() const { return keeps_slow_only_ && watch_depth_ == 0; }
   void end_watch();
@@ -97,6 +103,13 @@ class RecordWriter : public OutputWriter {
   void unwatch(const Call& call, uint64_t ticks);
   void conclude_watch(uint64_t ticks);
   bool watch_is_slow(uint64_t ticks) const;
+
+  // These are in fiber_watch.cc.
+  void begin_fiber_watch(Fiber& fiber);
+  void carry(FiberWatch& watch, const Fiber& fiber);
+  void set_aside(uint64_t ticks);
+  static void take_from_writer(FiberWatch& watch);
+  void end_fiber_watch();
 
   EventEncoder events_ = {};
   char* limit_ = nullptr;   // While the cursor is below this, any event of the fast path fits.
@@ -121,10 +134,11 @@ class RecordWriter : public OutputWriter {
   size_t watch_depth_ = 0;  // How many calls are open, up to the outermost watched one.
   uint64_t watch_start_ = 0;
   uint64_t watch_deadline_ = 0;  // When that becomes slow. It is 0 once one inside it has been.
-  uint32_t signal_at_last_turn_ =
-      0;                         // The number of the crash signal that the ring last turned in.
+  // The number of the crash signal that the ring last turned in.
+  uint32_t signal_at_last_turn_ = 0;
   size_t kept_for_crashes_ = 0;  // In bytes.
   HeldBlocks held_ = {};
+  FiberWatch* carried_ = nullptr;  // Its blocks take the place of `held_`.
 };
 
 }  // namespace ftrace

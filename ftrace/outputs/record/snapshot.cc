@@ -292,7 +292,7 @@ bool Snapshot::copy_live_block(const char* block, size_t bytes) {
   }
   const size_t whole_bytes = EventEncoder::scan({events, agreed}).whole_bytes;
   buffered_ +=
-      LiveBlocks::seal_copy(copy, sizeof(EventsBlock) + whole_bytes, kLiveBlock | kMeasuresWaits);
+      LiveBlocks::seal_copy(copy, sizeof(EventsBlock) + whole_bytes, kLiveBlock | kStreamFlags);
   return true;
 }
 

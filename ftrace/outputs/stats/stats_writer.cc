@@ -44,25 +44,60 @@ FunctionStats* StatsWriter::make_row(const Function& function) {
 void StatsWriter::enter(const Call& call, bool is_resumed) {
   FunctionStats* row = make_row(*call.frame.function);
   lacks_memory_ |= row == nullptr;
-  if (row != nullptr) is_resumed ? open(call, *row) : put_entry(call);
+  if (row == nullptr) return;
+  if (!is_resumed) return put_entry(call);
+  open(call, *row);
+  const uint64_t start = call.frame.start_ticks;
+  set_duration(call, *row, std::max(call.ticks, start) - start);
+  // The duration that the call had when it was parked is taken back, perhaps from another thread.
+  // The counts wrap around, and their sum over the threads is right.
+  if (call.parked_at == 0) return;
+  if (uint64_t* count = count_of(*row, std::max(call.parked_at, start) - start)) --*count;
+}
+
+// The call will seem to have lasted so long by now. That counts for the percentiles and the
+// maximum. The total and self times still grow only by the time that it is open on this thread.
+void StatsWriter::set_duration(const Call& call, FunctionStats& row, uint64_t duration) {
+  const uint64_t extra = duration - duration_of(call);
+  call.frame.stats_start = call.ticks - tracer_ticks_ - duration;
+  call.frame.total_before -= extra;
+  row.self_ticks -= static_cast<int64_t>(extra);
+  FunctionStats* caller = call.depth != 0 ? find_row((&call.frame)[-1]) : nullptr;
+  if (caller != nullptr) caller->self_ticks += static_cast<int64_t>(extra);
 }
 
 // The fast path declines an exit whose octave is missing, and the call has lasted longer by the
 // time that it gets here. So a short call provides for all the shorter ones too, or theirs would
 // never stop coming.
-void StatsWriter::leave(const Call& call, bool has_returned) {
+uint64_t* StatsWriter::count_of(FunctionStats& row, uint64_t duration) {
   constexpr size_t kShortOctaves = StatsBuckets::bucket_of(2048) / StatsBuckets::kPerOctave;
-  FunctionStats* row = find_row(call.frame);
-  if (row == nullptr) return;
-  row->has_unseen_end |= !has_returned;
-  const size_t octave = bucket_of(call) / StatsBuckets::kPerOctave;
+  const size_t bucket = StatsBuckets::bucket_of(duration);
+  const size_t octave = bucket / StatsBuckets::kPerOctave;
   for (size_t i = octave < kShortOctaves ? 0 : octave; i <= octave; i++) {
-    if (row->octaves[i] == nullptr) {
-      row->octaves[i] = arena_.allocate<uint64_t>(StatsBuckets::kPerOctave);
+    if (row.octaves[i] == nullptr) {
+      row.octaves[i] = arena_.allocate<uint64_t>(StatsBuckets::kPerOctave);
     }
   }
-  if (can_put_exit(call)) return put_exit(call);
-  lacks_memory_ = true;
+  lacks_memory_ |= row.octaves[octave] == nullptr;
+  if (row.octaves[octave] == nullptr) return nullptr;
+  return row.octaves[octave] + bucket % StatsBuckets::kPerOctave;
+}
+
+// A parked call may never resume, so it counts with the duration that it has by now.
+void StatsWriter::leave(const Call& call, bool has_returned) {
+  FunctionStats* row = find_row(call.frame);
+  if (row == nullptr) return;
+  const uint64_t start = call.frame.start_ticks;
+  const bool has_moved = call.closing == Closing::kMoved;
+  if (call.is_suspended()) {
+    set_duration(call, *row, has_moved ? 0 : std::max(call.ticks, start) - start);
+  } else {
+    row->has_unseen_end |= !has_returned;
+  }
+  uint64_t* count = count_of(*row, duration_of(call));
+  if (count == nullptr) return;
+  put_exit(call);
+  if (has_moved) --*count;
 }
 
 void StatsWriter::wait(const Wait& wait) {
@@ -74,7 +109,12 @@ void StatsWriter::wait(const Wait& wait) {
 void StatsWriter::close_open_calls(uint64_t ticks) {
   const Frames open = thread_->stack.shown();
   if (!open.empty()) wait({thread_->waits.unfinished(ticks), open, ticks});
-  for (size_t depth = open.size(); depth-- > 0;) leave({open[depth], depth, ticks, true}, true);
+  const CallStack& stack = thread_->stack;
+  for (size_t depth = open.size(); depth-- > 0;) {
+    const bool has_moved = stack.has_lost_fiber() && stack.fiber_of(open[depth]) != nullptr;
+    leave({open[depth], depth, ticks, true, {}, has_moved ? Closing::kMoved : Closing::kReturned},
+          true);
+  }
 }
 
 }  // namespace ftrace

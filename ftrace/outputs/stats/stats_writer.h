@@ -79,6 +79,8 @@ class StatsWriter : public OutputWriter {
 
   void start(const Trace& trace, const ThreadCalls& thread, bool is_new);
   FunctionStats* make_row(const Function& function);
+  void set_duration(const Call& call, FunctionStats& row, uint64_t duration);
+  uint64_t* count_of(FunctionStats& row, uint64_t duration);
   void close_open_calls(uint64_t ticks);
 
   FunctionStats** rows_ = nullptr;  // By function id. A function's clones share a row.

@@ -15,13 +15,16 @@ namespace ftrace::test {
 namespace {
 
 // Functions are single letters. What the observer hears is spelled "a(" for an entry, "a~(" for a
-// resumption, ")" for a return and "!" for an end with no return seen.
+// resumption, ")" for a return, "!" for an end with no return seen and "|" for a fiber's stop.
 class CallStackTest : public testing::Test, private CallObserver {
  protected:
   static constexpr size_t kStackBytes = 1 << 20;
 
-  CallStackTest() { stack_.reset(home()); }
-  ~CallStackTest() override { stack_.free_memory(); }
+  CallStackTest() { stack_.reset(home(), &parked_, 1, nullptr); }
+  ~CallStackTest() override {
+    stack_.free_memory();
+    parked_.free_memory();
+  }
 
   // From low addresses to high: a stack, the thread's own, and another.
   uintptr_t on_lower(size_t depth) const {
@@ -51,6 +54,7 @@ class CallStackTest : public testing::Test, private CallObserver {
   void close_all() { stack_.close_all(*this); }
 
   std::string heard_;
+  ParkedCalls parked_;
   std::vector<Frame> storage_{CallStack::kFirstFrames};
   CallStack stack_{storage_.data()};
 
@@ -64,11 +68,11 @@ class CallStackTest : public testing::Test, private CallObserver {
     return &found;
   }
 
-  void opened(bool is_resumed) override {
+  void opened(const Fiber* resumed) override {
     heard_ += static_cast<char>(stack_.frames().back().function->address >> 32);
-    heard_ += is_resumed ? "~(" : "(";
+    heard_ += resumed != nullptr ? "~(" : "(";
   }
-  void closing(bool has_returned) override { heard_ += has_returned ? ")" : "!"; }
+  void closing(Closing why) override { heard_ += ")!||"[static_cast<int>(why)]; }
 
   std::vector<char> memory_ = std::vector<char>(3 * kStackBytes);
   std::map<char, Function> functions_;
@@ -172,7 +176,7 @@ TEST_F(CallStackTest, ACoroutineGetsItsCallersBackWhenItResumes) {
   call('f', on_lower(64));
   call('y', on_lower(128));
   land(at(96));
-  EXPECT_EQ(heard_, "m(f(y(!!");
+  EXPECT_EQ(heard_, "m(f(y(||");
   heard_.clear();
   leave(on_lower(128));
   call('a', on_lower(128));
@@ -184,7 +188,7 @@ TEST_F(CallStackTest, AStackThatWasGivenToAnotherCoroutineResumesNothing) {
   call('f', on_lower(64));
   land(at(96));
   call('g', on_lower(64));
-  EXPECT_EQ(heard_, "m(f(!g(");
+  EXPECT_EQ(heard_, "m(f(|g(");
 }
 
 TEST_F(CallStackTest, CallsThatACoroutineLeftByAnExceptionNeverResume) {

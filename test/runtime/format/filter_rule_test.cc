@@ -12,8 +12,15 @@ TEST_F(FilterRule, GivesTheSameCallsLiveAsInTheReader) {
        {{"only=token", "under=parse"},
         {"only=token", "skip=token"},
         {"skip=load", "depth=2"},
+        {"skip=parse", "under=parse"},
+        {"skip=main,parse", "under=main,parse", "depth=2"},
         {"under=serve,load", "skip=handle", "depth=2"}}},
-      {"markers.c", {{"depth=1"}, {"depth=2"}, {"under=note", "depth=1"}, {"skip=note"}}},
+      {"markers.c",
+       {{"depth=1"},
+        {"depth=2"},
+        {"under=note", "depth=1"},
+        {"skip=note"},
+        {"skip=note", "under=note"}}},
   };
   for (const auto& [source, filter_sets] : cases) {
     const std::string program = built(source, {"-O0"});
@@ -31,10 +38,10 @@ TEST_F(FilterRule, GivesTheSameCallsLiveAsInTheReader) {
   }
 }
 
-TEST_F(FilterRule, ASkippedFunctionOpensItsScopeOnlyInTheReader) {
+TEST_F(FilterRule, ASkippedFunctionOpensItsScope) {
   const std::string program = built("calls.c", {"-O0"});
   EXPECT_EQ(CallLog(succeed({program, "--ftrace-skip=parse", "--ftrace-under=parse"}).err).tree(),
-            "");
+            "token*2");
   succeed({program, "--ftrace-record=recording"});
   EXPECT_EQ(CallLog(tool({"log", "recording", "--skip=parse", "--under=parse"})).tree(), "token*2");
 }

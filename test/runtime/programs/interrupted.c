@@ -92,6 +92,7 @@ FTRACE_NEVER static void* worker(void* unused) {
 
 // Each fiber that was interrupted gets to finish.
 FTRACE_NEVER static void fiber(void) {
+  mask_timer(SIG_UNBLOCK);
   work_until_done();
   static int finished;
   if (++finished < kFibers) setcontext(&fibers[current = (current + 1) % kFibers]);
@@ -117,6 +118,8 @@ FTRACE_NEVER int main(int argc, char** argv) {
   for (int i = 1; i < kFibers; i++) {
     getcontext(&fibers[i]);
     fibers[i].uc_stack = (stack_t){.ss_sp = malloc(kStackBytes), .ss_size = kStackBytes};
+    // swapcontext() sets the mask before it leaves the old stack.
+    sigaddset(&fibers[i].uc_sigmask, SIGALRM);
     makecontext(&fibers[i], fiber, 0);
   }
   if (is("thread-exit")) mask_timer(SIG_BLOCK);

@@ -16,7 +16,8 @@ constexpr size_t kMergeWindowBytes = 16 << 10;
 
 class CallList::Collector final : public CallSink {
  public:
-  Collector(CallList& list, const Window& window) : list_(list), window_(window) {}
+  Collector(CallList& list, const Selection& selection)
+      : list_(list), trace_(selection.trace()), window_(selection.window()) {}
 
   void enter(const Frame& /*frame*/) override {
     open_.push_back({entries_++, left_out_ns_, waits_});
@@ -26,6 +27,10 @@ class CallList::Collector final : public CallSink {
     const Start start = open_.back();
     open_.pop_back();
     if (frame.origin != Origin::kCalled || !window_.holds(frame.start_ns)) return;
+    if (const WholeCall* whole = trace_.yielding_calls.find(frame, exit)) {
+      return list_.add({frame.start_ns, whole->duration_ns(trace_.basis), start.serial, frame.name,
+                        thread, frame.depth, whole->exit, whole->waits()});
+    }
     const uint64_t duration_ns = end_ns - frame.start_ns - (left_out_ns_ - start.left_out_ns);
     list_.add({frame.start_ns, duration_ns, start.serial, frame.name, thread, frame.depth, exit,
                waits_.since(start.waits)});
@@ -47,6 +52,7 @@ class CallList::Collector final : public CallSink {
   };
 
   CallList& list_;
+  const Trace& trace_;
   Window window_;
   uint64_t entries_ = 0;
   uint64_t left_out_ns_ = 0;
@@ -56,7 +62,7 @@ class CallList::Collector final : public CallSink {
 
 CallList::CallList(const Selection& selection, CallOrder order, uint64_t limit)
     : order_(order), limit_(limit), names_(selection.trace().symbols.name_count()) {
-  Collector collector(*this, selection.window());
+  Collector collector(*this, selection);
   for (const Thread* thread : selection.begin_pass()) {
     selection.play(*thread, collector, Window());
     collector.thread++;

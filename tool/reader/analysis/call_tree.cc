@@ -97,18 +97,19 @@ void TreeBuilder::enter(const Frame& frame) {
 void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   const uint64_t silent_ns = end_ns - charged_ns_;
   // Calls that are found to be over at one moment share the silence before it.
-  if (exit != Exit::kUnwound || silent_ns != 0)
-    doubtful_ns_ = exit == Exit::kUnwound ? silent_ns : 0;
+  if (!is_imprecise(exit) || silent_ns != 0) doubtful_ns_ = is_imprecise(exit) ? silent_ns : 0;
   charge_until(end_ns);
   const OpenFrame left = open_.back();
   open_.pop_back();
   if (!left.timed) return;
   Node& node = tree_.nodes[left.node];
   const uint64_t left_out_ns = left_out_ns_ - left.left_out_before_ns;
-  node.max_ns = std::max(node.max_ns, end_ns - frame.start_ns - left_out_ns);
+  const WholeCall* whole = trace_ != nullptr ? trace_->yielding_calls.find(frame, exit) : nullptr;
+  node.max_ns = std::max(node.max_ns, whole != nullptr ? whole->duration_ns(trace_->basis)
+                                                       : end_ns - frame.start_ns - left_out_ns);
   if (exit == Exit::kReturned) return;
-  if (exit == Exit::kUnwound) {
-    node.unwound++;
+  if (is_imprecise(exit)) {
+    (exit == Exit::kUnwound ? node.unwound : node.suspended)++;
     node.doubtful_self_ns += silent_ns;
     if (left.level == 1) node.doubtful_total_ns += doubtful_ns_;
   }

@@ -38,6 +38,7 @@ struct Node {
   uint64_t self_ns = 0;
   uint64_t max_ns = 0;
   uint64_t unwound = 0;
+  uint64_t suspended = 0;
   uint32_t unfinished = 0;
   uint32_t unseen = 0;
   uint32_t past_window = 0;
@@ -92,7 +93,9 @@ struct TreeShape {
 
 class TreeBuilder final : public CallSink {
  public:
-  explicit TreeBuilder(const TreeShape& shape) : shape_(shape) {}
+  // With the `trace`, a node's max_ns takes each call that yields as a whole.
+  explicit TreeBuilder(const TreeShape& shape, const Trace* trace = nullptr)
+      : shape_(shape), trace_(trace) {}
 
   void enter(const Frame& frame) override;
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
@@ -115,6 +118,7 @@ class TreeBuilder final : public CallSink {
   NodeId node_for(NameId name, SymbolId symbol, NodeKind kind, Origin origin);
 
   TreeShape shape_;
+  const Trace* trace_;
   CallTree tree_ = {.nodes = {Node()}, .markers = {}};
   std::vector<OpenFrame> open_ = {OpenFrame()};
   uint64_t charged_ns_ = 0;

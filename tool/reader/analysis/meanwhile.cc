@@ -163,7 +163,7 @@ class Watcher final : public CallSink {
     if (!selection_.is_traced(frame.symbol)) return;
     pass(end_ns, [&](Watch& watch) {
       watch.sink().leave(frame, end_ns, exit);
-      if (exit == Exit::kReturned || exit == Exit::kUnwound) watch.note_end(frame, end_ns);
+      if (exit == Exit::kReturned || is_imprecise(exit)) watch.note_end(frame, end_ns);
     });
     open_.pop_back();
   }

@@ -6,8 +6,9 @@ namespace ftrace::reader {
 
 class Profile::Profiler final : public CallSink {
  public:
-  Profiler(Profile& profile, const Symbols& symbols, const Renumbering& numbers)
-      : profile_(profile) {
+  Profiler(Profile& profile, const Selection& selection, const Renumbering& numbers)
+      : profile_(profile), selection_(selection) {
+    const Symbols& symbols = selection.trace().symbols;
     for (SymbolId id = 0; id < symbols.symbol_count(); id++) {
       figures_.push_back(&profile.figures_[numbers[symbols.symbol(id).name]]);
     }
@@ -22,7 +23,7 @@ class Profile::Profiler final : public CallSink {
 
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
     Figures& figures = *innermost_;
-    if (exit == Exit::kUnwound) {
+    if (is_imprecise(exit)) {
       figures.ends_not_seen++;
       figures.doubtful_ns += end_ns - charged_ns_;
     }
@@ -38,8 +39,13 @@ class Profile::Profiler final : public CallSink {
       return;
     }
     figures.calls++;
-    figures.durations.add(duration);
-    if (exit == Exit::kUnfinished) profile_.unfinished_calls_++;
+    if (exit == Exit::kReturned) [[likely]]
+      return figures.durations.add(duration);
+    const Trace& trace = selection_.trace();
+    const WholeCall* whole = trace.yielding_calls.find(frame, exit);
+    const uint64_t room_ns = selection_.window().to_ns - frame.start_ns;
+    figures.durations.add(whole ? std::min(whole->duration_ns(trace.basis), room_ns) : duration);
+    if ((whole ? whole->exit : exit) == Exit::kUnfinished) profile_.unfinished_calls_++;
   }
 
   // Nobody knows whose own time a gap was.
@@ -66,6 +72,7 @@ class Profile::Profiler final : public CallSink {
   }
 
   Profile& profile_;
+  const Selection& selection_;
   std::vector<Figures*> figures_;  // by SymbolId, which spares each entry a look-up
   Figures nobody_;                 // takes the time outside calls, and is never reported
   Figures* innermost_ = &nobody_;
@@ -79,7 +86,7 @@ void Profile::add(const Selection& selection, const Renumbering& numbers) {
   has_waits_ = has_waits_ && selection.trace().has_waits;
   basis_ = selection.trace().basis;
   figures_.resize(std::max<size_t>(figures_.size(), std::ranges::max(numbers) + 1));
-  Profiler profiler(*this, selection.trace().symbols, numbers);
+  Profiler profiler(*this, selection, numbers);
   for (const Thread* thread : selection.begin_pass()) selection.play(*thread, profiler);
 }
 

@@ -22,7 +22,8 @@ struct ProfileRow : ReportRow {
 };
 
 // A function's total is the time in which a thread had at least one call of it open, so recursion
-// is not counted twice. Its self time is the part in which it was the innermost.
+// is not counted twice. Its self time is the part in which it was the innermost. The percentiles
+// and the maximum take a call that yields as one, with the time in which its fiber did not run.
 class Profile {
  public:
   // Adds each function's figures to those of its new number.

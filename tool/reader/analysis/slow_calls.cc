@@ -80,7 +80,7 @@ void SlowCallSplitter::choose_silence() {
 }
 
 void SlowCallSplitter::begin(const Frame& frame) {
-  builder_.emplace(shape_);
+  builder_.emplace(shape_, &selection_.trace());
   call_ = {.thread = &thread_,
            .start_ns = frame.entry_ns,
            .missing_ns = frame.start_ns - frame.entry_ns};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "tool/reader/analysis/slow_joining.h"
+
 namespace ftrace::reader {
 namespace {
 
@@ -12,14 +14,17 @@ constexpr size_t kSpareHits = 4096;
 struct Hit {
   uint64_t duration_ns;
   const Thread* thread;
-  uint64_t entry;  // how many entries of that thread came before it
+  uint64_t entry;          // how many entries of that thread came before it
+  const WholeCall* whole;  // null unless it yields
 };
 
 // The first pass, which only measures.
 class Finder final : public CallSink {
  public:
   Finder(const Selection& selection, size_t limit)
-      : limit_(limit), tally_of_(selection.trace().symbols.name_count()) {
+      : trace_(selection.trace()),
+        limit_(limit),
+        tally_of_(selection.trace().symbols.name_count()) {
     result.counts_all = selection.trace().header.selection == 0 && selection.is_as_recorded();
     for (const auto& [name, threshold_ns] : selection.slow_thresholds()) {
       tally_of_[name] = &(result.tallies[name] = {threshold_ns, 0, 0});
@@ -45,16 +50,24 @@ class Finder final : public CallSink {
     const auto [entry, left_out_before_ns] = open_.back();
     open_.pop_back();
     SlowTally& tally = *tally_of_[frame.name];
-    tally.calls++;
-    const uint64_t duration_ns = end_ns - frame.entry_ns - (left_out_ns_ - left_out_before_ns);
+    const WholeCall* whole = trace_.yielding_calls.find(frame, exit);
+    const uint64_t duration_ns =
+        whole != nullptr ? whole->duration_ns(trace_.basis)
+                         : end_ns - frame.entry_ns - (left_out_ns_ - left_out_before_ns);
     const bool is_slow = duration_ns >= tally.threshold_ns;
-    const bool may_have_hung = exit == Exit::kUnfinished && thread_->process->was_still_running();
-    if (is_slow) ++*tally.slow_calls;
-    if (is_slow || may_have_hung) {
-      while (!hits.empty() && hits.back().thread == thread_ && hits.back().entry > entry)
-        hits.pop_back();
-      hits.push_back({duration_ns, thread_, entry});
+    const bool may_have_hung = (whole != nullptr ? whole->exit : exit) == Exit::kUnfinished &&
+                               thread_->process->was_still_running();
+    while ((is_slow || may_have_hung) && !hits.empty() && hits.back().thread == thread_ &&
+           hits.back().entry > entry) {
+      hits.pop_back();
     }
+    // One frame stands for a call that yields: its first, or failing that its last.
+    if (whole != nullptr &&
+        (whole->has_entry ? frame.origin == Origin::kResumed : end_ns != whole->end_ns))
+      return;
+    tally.calls++;
+    if (is_slow) ++*tally.slow_calls;
+    if (is_slow || may_have_hung) hits.push_back({duration_ns, thread_, entry, whole});
     if (open_.empty() && hits.size() > kSpareHits && hits.size() / 2 > limit_) keep_slowest();
   }
 
@@ -88,6 +101,7 @@ class Finder final : public CallSink {
     hits.resize(limit_);
   }
 
+  const Trace& trace_;
   size_t limit_;
   std::vector<SlowTally*> tally_of_;  // by NameId
   const Thread* thread_ = nullptr;
@@ -140,7 +154,13 @@ class Picker final : public CallSink {
 
 SlowSearch search_slow_calls(const Selection& selection, size_t limit, const TreeShape& shape,
                              const std::function<void(SlowCall)>& found) {
-  const Finder finder(selection, limit);
+  Finder finder(selection, limit);
+  std::vector<const WholeCall*> yielding;
+  std::erase_if(finder.hits, [&](const Hit& hit) {
+    if (hit.whole != nullptr) yielding.push_back(hit.whole);
+    return hit.whole != nullptr;
+  });
+  join_slow_calls(selection, yielding, shape, found);
   for (const Thread* thread : selection.begin_pass()) {
     SlowCallSplitter splitter(selection, *thread, shape, found);
     Picker picker({std::ranges::lower_bound(finder.hits, thread, {}, &Hit::thread),

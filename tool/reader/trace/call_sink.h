@@ -13,7 +13,7 @@ namespace ftrace::reader {
 // Why a frame is open. Only kCalled counts as a call.
 enum class Origin : uint8_t {
   kCalled,
-  kResumed,       // an earlier call goes on, as its coroutine runs again
+  kResumed,       // an earlier call goes on, as its fiber runs again
   kEarlier,       // its entry was overwritten in a ring, or lost
   kInherited,     // the parent called it before fork
   kBeforeWindow,  // it began before --from
@@ -31,13 +31,19 @@ constexpr bool is_logged(Origin origin) {
 
 enum class Exit : uint8_t {
   kReturned,
-  // No return was seen: after an exception, a longjmp or a switch of stacks, or in code with no
-  // exit sleds. It ended at some time since the thread's last event.
+  // No return was seen: after an exception or a longjmp, or in code with no exit sleds. It ended
+  // at some time since the thread's last event.
   kUnwound,
+  kSuspended,   // Its fiber has stopped in that time. It may be resumed, in any thread.
   kUnfinished,  // open when its process ended, or still
   kUnseen,      // ended, if it did, where events are missing
   kPastWindow,  // still open at --to
 };
+
+// Whether the frame was left at some time between the thread's last event and the time given.
+constexpr bool is_imprecise(Exit exit) {
+  return exit == Exit::kUnwound || exit == Exit::kSuspended;
+}
 
 // The time between a thread's last event and an end that was not seen may as well be a caller's.
 // This says whether so much of it is worth a remark.

@@ -222,7 +222,8 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
   if (kind == Control::kUnwind) {
     if (!count) return false;
     if (*count == 0) hand_out_unmeasured(now);
-    leave_levels(*count, now, Exit::kUnwound);
+    const uint32_t flags = try_load<uint32_t>(payload.substr(sizeof *count)).value_or(0);
+    leave_levels(*count, now, (flags & kSuspended) != 0 ? Exit::kSuspended : Exit::kUnwound);
   } else if (kind == Control::kWait) {
     hand_out_waits(load_wait(payload), now);
   } else if (kind == Control::kResume) {
@@ -230,6 +231,9 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
     if (!resume) return false;
     Frame& frame = stack_.push();
     describe(frame, resume->function, Origin::kResumed, now, resume->stack_bytes);
+    if (const auto entered = try_load<uint64_t>(payload.substr(sizeof *resume))) {
+      frame.entry_ns = std::min(trace_.time.nanoseconds_at(*entered), now);
+    }
     sink_.enter(frame);
   } else if (kind == Control::kMarker || kind == Control::kSignal) {
     const uint64_t stack_bytes = next_stack_bytes_.value_or(stack_.top().stack_bytes);

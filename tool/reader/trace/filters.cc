@@ -51,11 +51,16 @@ void ScopeFilter::wait(const Wait& wait) {
 
 bool DurationFilter::has_lasted(const HeldFrame& held, uint64_t now_ns) const {
   const uint64_t left_out_ns = left_out_ns_ - held.left_out_before_ns;
-  return is_timed(held.frame.origin) && now_ns - held.frame.entry_ns - left_out_ns >= min_ns_;
+  const Frame& frame = held.frame;
+  const uint64_t since_ns = frame.origin == Origin::kResumed ? frame.start_ns : frame.entry_ns;
+  return is_timed(frame.origin) && now_ns - since_ns - left_out_ns >= min_ns_;
 }
 
 void DurationFilter::release_by(uint64_t now_ns) {
-  if (held_.empty() || !has_lasted(held_.back(), now_ns)) return;
+  if (!held_.empty() && has_lasted(held_.back(), now_ns)) release();
+}
+
+void DurationFilter::release() {
   for (HeldFrame& held : held_) {
     next_.enter(held.frame);
     for (auto& note : held.notes) {
@@ -75,6 +80,8 @@ void DurationFilter::enter(const Frame& frame) { held_.push_back({frame, left_ou
 // The waits of a call that is dropped become its caller's.
 void DurationFilter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   release_by(end_ns);
+  const WholeCall* whole = held_.empty() ? nullptr : trace_.yielding_calls.find(frame, exit);
+  if (whole != nullptr && whole->duration_ns(trace_.basis) >= min_ns_) release();
   if (held_.empty()) return next_.leave(frame, end_ns, exit);
   const auto notes = std::move(held_.back().notes);
   held_.pop_back();

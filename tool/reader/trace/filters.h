@@ -9,6 +9,7 @@
 
 #include "ftrace/format/filter_rule.h"
 #include "tool/reader/trace/call_sink.h"
+#include "tool/reader/trace/trace.h"
 
 namespace ftrace::reader {
 
@@ -45,7 +46,8 @@ class ScopeFilter final : public CallSink {
 // --min. An entry is held back until its call has lasted long enough.
 class DurationFilter final : public CallSink {
  public:
-  DurationFilter(uint64_t min_ns, CallSink& next) : min_ns_(min_ns), next_(next) {}
+  DurationFilter(const Trace& trace, uint64_t min_ns, CallSink& next)
+      : trace_(trace), min_ns_(min_ns), next_(next) {}
 
   void enter(const Frame& frame) override;
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
@@ -68,7 +70,9 @@ class DurationFilter final : public CallSink {
   bool has_lasted(const HeldFrame& held, uint64_t now_ns) const;
   // Passes on all held frames if the innermost has lasted, since the others then have too.
   void release_by(uint64_t now_ns);
+  void release();
 
+  const Trace& trace_;
   uint64_t min_ns_;
   CallSink& next_;
   uint64_t left_out_ns_ = 0;

@@ -19,7 +19,7 @@ size_t FrameStack::count_open(std::span<const Frame> listed) const {
     const Frame& open =
         *std::prev(std::ranges::upper_bound(frames, frame.depth, {}, &Frame::depth));
     if (open.origin == Origin::kUnknown) continue;
-    // A resumed frame's first entry is not known.
+    // Older runtimes do not give a resumed frame's first entry.
     const bool same_entry = open.entry_ns == frame.entry_ns || open.origin == Origin::kResumed;
     if (open.symbol != frame.symbol || !same_entry) break;
     count = i + 1;

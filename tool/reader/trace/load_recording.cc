@@ -248,6 +248,7 @@ class Loader {
     if (stream.segments.empty()) return;
     const EventsBlock& latest = stream.latest;
     if ((latest.flags & kMeasuresWaits) == 0) trace_.has_waits = false;
+    if ((latest.flags & kHasResumed) != 0) trace_.has_resumed_calls = true;
     const size_t name_bytes = strnlen(latest.thread_name, sizeof latest.thread_name);
     const Thread& thread =
         trace_.threads.emplace_back(Thread{.process = &process_numbered(latest.process),

@@ -86,8 +86,6 @@ void Selection::judge_names() {
                                  .under = under[name],
                                  .slow = slow_thresholds_.contains(name)};
     verdicts_.push_back(judge_name(matches, has_only));
-    // A running program cannot see the calls that it skips, but a reader can.
-    verdicts_.back().opens_scope = matches.under;
   }
 }
 
@@ -124,7 +122,8 @@ bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window
       last_needed_ns_ = window.to_ns + std::min(filters.min_ns, UINT64_MAX - window.to_ns);
     }
   }
-  if (filters.min_ns != 0) first = &duration_filter_.emplace(filters.min_ns, *first);
+  if (filters.min_ns != 0)
+    first = &duration_filter_.emplace(selection_.trace(), filters.min_ns, *first);
   if (!selection_.verdicts_.empty()) {
     first =
         &scope_filter_.emplace(selection_.verdicts_, !filters.under.empty(), filters.depth, *first);

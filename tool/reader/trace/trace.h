@@ -14,6 +14,7 @@
 #include "tool/reader/io/byte_store.h"
 #include "tool/reader/trace/symbols.h"
 #include "tool/reader/trace/waits.h"
+#include "tool/reader/trace/yielding_calls.h"
 
 namespace ftrace::reader {
 
@@ -101,6 +102,7 @@ struct Trace {
   bool is_call_log = false;
   bool has_durations = false;
   bool has_waits = false;  // in every thread
+  bool has_resumed_calls = false;
   TimeBasis basis = TimeBasis::kWall;
   bool truncated = false;
   bool damaged = false;
@@ -111,6 +113,8 @@ struct Trace {
   std::deque<Process> processes;
   std::vector<Thread> threads;  // in the order in which they began
   std::map<NameId, Tally> tallies;
+
+  YieldingCalls yielding_calls{*this};
 
   std::unique_ptr<ByteStore> file;
   Spool spool;  // copies of live blocks, or the events made from a call log

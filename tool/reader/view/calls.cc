@@ -22,6 +22,7 @@ struct EndText {
 EndText end_text(Exit exit) {
   if (exit == Exit::kReturned) return {"returned", ""};
   if (exit == Exit::kUnwound) return {"unwound", "  [end not seen]"};
+  if (exit == Exit::kSuspended) return {"suspended", "  [suspended]"};
   if (exit == Exit::kUnfinished) return {"unfinished", "  [unfinished]"};
   return {"unrecorded", "  [end not recorded]"};
 }

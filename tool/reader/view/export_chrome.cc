@@ -38,8 +38,10 @@ class ChromeTimeline final : public Timeline {
 
   void end(uint64_t time_ns, std::string_view name, Exit exit) override {
     // Not as an argument of the end, which speedscope would then fail to pair with its beginning.
-    if (exit == Exit::kUnfinished || exit == Exit::kUnwound) {
-      const char* note = exit == Exit::kUnwound ? "end not seen" : "unfinished";
+    if (exit == Exit::kUnfinished || is_imprecise(exit)) {
+      const char* note = exit == Exit::kUnwound     ? "end not seen"
+                         : exit == Exit::kSuspended ? "suspended"
+                                                    : "unfinished";
       put('i', time_ns, fmt::format("{} [{}]", name, note), R"(,"s":"t")");
     }
     put('E', time_ns, name, "");

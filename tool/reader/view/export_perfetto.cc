@@ -110,10 +110,11 @@ class PerfettoTimeline final : public Timeline {
   void end(uint64_t time_ns, std::string_view /*name*/, Exit exit) override {
     depth_--;
     put_event(time_ns, kSliceEnd, [&](Event& event) {
-      if (exit != Exit::kUnfinished && exit != Exit::kUnwound) return;
+      if (exit != Exit::kUnfinished && !is_imprecise(exit)) return;
       pbf_builder<AnnotationField> annotation(event, EventField::kAnnotation);
-      annotation.add_string(AnnotationField::kName,
-                            exit == Exit::kUnwound ? "end_not_seen" : "unfinished");
+      annotation.add_string(AnnotationField::kName, exit == Exit::kUnwound     ? "end_not_seen"
+                                                    : exit == Exit::kSuspended ? "suspended"
+                                                                               : "unfinished");
       annotation.add_bool(AnnotationField::kBool, true);
     });
   }

@@ -22,7 +22,7 @@ struct Counts final : CallSink {
     last_ns = std::max(last_ns, end_ns);
     if (!is_timed(frame.origin)) return;
     if (exit == Exit::kUnfinished) unfinished++;
-    if (exit == Exit::kReturned || exit == Exit::kUnwound) exits++;
+    if (exit == Exit::kReturned || is_imprecise(exit)) exits++;
   }
 
   void mark(const Marker& marker) override {

@@ -79,7 +79,7 @@ class TreeWriter {
     std::vector<Section> sections;
     size_t nodes = 0;
     for (const Thread* thread : selection_.begin_pass()) {
-      TreeBuilder builder(kShape);
+      TreeBuilder builder(kShape, &trace_);
       selection_.play(*thread, builder);
       CallTree tree = std::move(builder).finish();
       if (tree.nodes.size() == 1) continue;

@@ -117,6 +117,7 @@ std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
     notes += fmt::format("  [max {}]", duration_text(node.max_ns));
   }
   if (!trace_.is_call_log) notes += how_many(node.unwound, node, "unwound");
+  if (node.suspended != 0) notes += fmt::format("  [{}]", counted(node.suspended, "yield"));
   if (trace_.has_durations && casts_doubt(node.doubtful_self_ns, tree.root().total_ns)) {
     notes +=
         fmt::format("  [end not seen: {} may be a caller's]", duration_text(node.doubtful_self_ns));

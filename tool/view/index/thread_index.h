@@ -65,7 +65,7 @@ constexpr uint8_t flags_of(reader::Origin origin, reader::Exit exit) {
   using reader::Exit;
   if (!is_timed(origin)) return kUntimed;
   return (origin != reader::Origin::kCalled ? kContinued : 0) |
-         (exit == Exit::kUnfinished ? kUnfinished : 0) | (exit == Exit::kUnwound ? kUnwound : 0) |
+         (exit == Exit::kUnfinished ? kUnfinished : 0) | (is_imprecise(exit) ? kUnwound : 0) |
          (exit == Exit::kUnseen || exit == Exit::kPastWindow ? kEndUnseen : 0);
 }
 

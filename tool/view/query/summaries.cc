@@ -12,11 +12,18 @@ constexpr uint64_t kMaxSections = 512;
 // A section whose summary would pass this is decoded again each time.
 constexpr size_t kMaxKeptBytes = size_t{200} << 20;
 
+// A call that yields counts as a whole, as far as the range goes.
+uint64_t whole_duration(const reader::Trace& trace, const Frame& frame, reader::Exit exit,
+                        uint64_t frame_ns, uint64_t to_ns) {
+  const reader::WholeCall* whole = trace.yielding_calls.find(frame, exit);
+  return whole ? std::min(whole->duration_ns(trace.basis), to_ns - frame.start_ns) : frame_ns;
+}
+
 // Adds up the time of some chunks that lies within a range.
 class Summarizer final : public reader::CallSink {
  public:
-  Summarizer(Summary& summary, uint64_t from_ns, uint64_t to_ns)
-      : summary_(summary), from_ns_(from_ns), to_ns_(to_ns) {}
+  Summarizer(const reader::Trace& trace, Summary& summary, uint64_t from_ns, uint64_t to_ns)
+      : trace_(trace), summary_(summary), from_ns_(from_ns), to_ns_(to_ns) {}
 
   void enter(const Frame& frame) override {
     const bool is_call = frame.origin == reader::Origin::kCalled && frame.start_ns >= from_ns_ &&
@@ -24,12 +31,13 @@ class Summarizer final : public reader::CallSink {
     open(frame, frame.start_ns, is_call);
   }
 
-  void leave(const Frame& /*frame*/, uint64_t end_ns, reader::Exit exit) override {
+  void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
     const Level& level = *top_;
     if (level.is_call) {
-      summary_.functions[level.link.function].durations.add(duration_of(level, clipped(end_ns)));
+      summary_.functions[level.link.function].durations.add(
+          whole_duration(trace_, frame, exit, duration_of(level, clipped(end_ns)), to_ns_));
     }
-    if (exit == reader::Exit::kUnwound && level.is_timed && end_ns <= to_ns_) [[unlikely]] {
+    if (is_imprecise(exit) && level.is_timed && end_ns <= to_ns_) [[unlikely]] {
       summary_.functions[level.link.function].doubtful_ns += clipped(end_ns) - last_ns_;
     }
     close(end_ns);
@@ -107,6 +115,7 @@ class Summarizer final : public reader::CallSink {
   }
   uint64_t clipped(uint64_t time_ns) const { return std::min(std::max(time_ns, from_ns_), to_ns_); }
 
+  const reader::Trace& trace_;
   Summary& summary_;
   const uint64_t from_ns_;
   const uint64_t to_ns_;
@@ -127,7 +136,7 @@ struct Summaries::Part {
   Part(const Index& index, const ThreadIndex& thread, size_t first, size_t last, uint64_t from_ns,
        uint64_t to_ns)
       : owner(&thread) {
-    Summarizer summarizer(summary, from_ns, to_ns);
+    Summarizer summarizer(index.trace(), summary, from_ns, to_ns);
     for (const LongCall* call : thread.chain_to(thread.chunks[first].open_at_start)) {
       summarizer.open(call->frame, thread.chunks[first].start_ns, false);
     }
@@ -197,6 +206,10 @@ Summary Summaries::of(const Scope& scope, const Cancellation& cancellation) {
         const auto [known, is_new] = left_out_by_end.try_emplace(part.owner);
         if (is_new) known->second = waits_until(index_, *part.owner, to_ns).left_out_ns;
         duration = to_ns - call->frame.start_ns - (known->second - call->left_out_before_ns);
+      }
+      if ((call->flags & (kUnwound | kUnfinished)) != 0) {
+        duration =
+            whole_duration(index_.trace(), call->frame, reader::Exit::kSuspended, duration, to_ns);
       }
       sum.functions[sum.function_index(call->frame.name)].durations.add(duration);
     }

@@ -1,0 +1,204 @@
+// How a CallStack follows its thread from one stack to another. No switch is ever seen: it shows
+// only in the stack pointer of the next event.
+
+#include <algorithm>
+#include <utility>
+
+#include "ftrace/base/system.h"
+#include "ftrace/calls/call_stack.h"
+#include "ftrace/calls/reentry_guard.h"
+
+namespace ftrace {
+namespace {
+
+// Two calls that are further apart are on different stacks, unless one has made the other itself.
+constexpr uintptr_t kLargestUnseenFrames = 1 << 20;
+
+}  // namespace
+
+bool CallStack::may_be_in_fiber(uintptr_t stack_pointer) {
+  return !home_.holds(stack_pointer) && !signal_stack_.holds(stack_pointer);
+}
+
+// A handler's calls on the signal stack are not among them.
+Frames CallStack::fiber_frames() const {
+  Frame* first = base_ + fiber_depth_;
+  if (fiber_ == nullptr || first > top_ || first->stack_pointer != fiber_->root) return {};
+  Frame* last = top_;
+  while (last > first && signal_stack_.holds(last->stack_pointer)) last--;
+  return {first, last + 1};
+}
+
+Fiber* CallStack::fiber_of(const Frame& frame) const {
+  const Frames frames = fiber_frames();
+  return static_cast<size_t>(&frame - frames.data()) < frames.size() ? fiber_ : nullptr;
+}
+
+// The walk stays within one array of frames, even if the thread moves on to a larger one.
+Frames CallStack::peek_fiber(uintptr_t root) const {
+  Frame* const top = __atomic_load_n(&top_, __ATOMIC_ACQUIRE);
+  Frame* first = top;
+  // Below the base frame there are zeros.
+  while (first->stack_pointer - 1 < root - 1) first--;
+  if (first->stack_pointer != root) return {};
+  while (first[-1].stack_pointer == root) first--;
+  return {first, top + 1};
+}
+
+// A call that the filters hide reads no clock.
+void CallStack::forget_hidden_starts(const Frame* first, Frames copies) const {
+  for (Frame& copy : copies) {
+    if (first <= floor_ || first > ceiling_) copy.start_ticks = 0;
+    first++;
+  }
+}
+
+void CallStack::lose_fiber(const Frame* first, Frames copies) const {
+  forget_hidden_starts(first, copies);
+  // The fiber may come back before this thread has had an event, and then fit the fast paths.
+  if (guard_ != nullptr) guard_->set_key(ReentryGuard::kNoKey);
+}
+
+// The fiber's outermost call must be the next to be opened. It is null if it got no record.
+void CallStack::run_fiber(Fiber* fiber) {
+  fiber_depth_ = depth() + 1;
+  fiber_probed_ = UINTPTR_MAX;
+  near_bytes_ = Frame::kNearBytesInFiber;
+  readable_gap_ = 0;
+  store_in_order(fiber_, fiber);
+}
+
+void CallStack::come_home() {
+  near_bytes_ = Frame::kNearBytes;
+  readable_gap_ = home_.is_probed || parked_ == nullptr ? 0 : near_bytes_ - sizeof(uintptr_t);
+}
+
+void CallStack::suspend(CallObserver& observer) {
+  if (fiber_ == nullptr) return;
+  const Frames frames = fiber_frames();
+  if (frames.empty()) unseen_callers_at_ = fiber_->root;
+  if (!frames.empty()) close_to(&frames.back() - base_, observer);
+  forget_hidden_starts(frames.data(), frames);
+  Fiber& fiber = *fiber_;
+  store_in_order(fiber_, nullptr);
+  const bool is_parked = parked_->park(fiber, frames, observer.ticks);
+  for (size_t i = 0; i < frames.size(); i++) {
+    close_top(is_parked ? Closing::kParked : Closing::kMoved, observer);
+  }
+  come_home();
+}
+
+// An event lies well below the running fiber's innermost call. Either there are large frames in
+// between, or the thread has switched to a fiber that has no parked calls.
+bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t return_address) {
+  const uintptr_t stack_pointer = at.stack_pointer;
+  const Frame& innermost = running.back();
+  const uintptr_t gap = innermost.stack_pointer - stack_pointer;
+  if (gap >= kLargestFrame) return true;
+  if (gap < Frame::kNearBytesInFiber || parked_->has_come_from(innermost, at, return_address))
+    return false;
+  // The call that returns has begun unseen, so it is not inside one that was seen to begin.
+  if (at.is_return && !parked_->misses_calls)
+    return parked_->began_late || gap >= kLargestUnseenFrames;
+  if (return_address == 0) return gap >= kLargestUnseenFrames && at.is_current;
+  const bool is_first_call =
+      parked_->is_start(return_address) &&
+      (gap >= Frame::kNearBytes || return_address == running.front().return_address);
+  if (gap >= kLargestUnseenFrames && (is_first_call || parked_->began_late)) return at.is_current;
+  if (seems_to_come_from(innermost, at)) return false;
+  if (gap >= kLargestUnseenFrames) return at.is_current;
+  if (is_first_call || gap < Frame::kNearBytes) return is_first_call;
+  fiber_probed_ = std::min(fiber_probed_, innermost.stack_pointer);
+  for (; fiber_probed_ > stack_pointer + arch::kPageBytes; fiber_probed_ -= arch::kPageBytes) {
+    if (!sys::is_readable(fiber_probed_ - arch::kPageBytes)) return true;
+  }
+  return false;
+}
+
+// Whether an entry under these calls begins a new fiber in their memory. The last one may have
+// ended inside them, and left its return addresses where they were.
+bool CallStack::is_next_fiber(Frames above, const Position& at, const Entry& entry) const {
+  if (entry.return_address == 0 || !at.is_current || !parked_->is_start(entry.return_address) ||
+      above.back().function->made_call(entry.return_address)) {
+    return false;
+  }
+  if (entry.function == above[0].function && parked_->sees_all_calls()) return true;
+  return above.size() == 1 &&
+         (is_overwritten(above[0], at, true) || !may_be_calling(above[0], at.stack_pointer));
+}
+
+bool CallStack::follows_unseen_callers(uintptr_t stack_pointer, uintptr_t reach) const {
+  return parked_->began_late && unseen_callers_at_ - stack_pointer + reach < 2 * reach;
+}
+
+void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer) {
+  suspend(observer);
+  run_fiber(parked_->begin(at.stack_pointer, *this, run_));
+  // The first call that is seen of a fiber which was under way tells nothing of how fibers begin.
+  const bool was_under_way = (parked_->began_late && unseen_callers_at_ == kAnywhere) ||
+                             follows_unseen_callers(at.stack_pointer, ParkedCalls::kReach);
+  if (!at.enters_signal_handler && !was_under_way) parked_->note_start(return_address);
+  unseen_callers_at_ = was_under_way ? at.stack_pointer : 0;
+}
+
+// Parks the running fiber if the thread has left it, and resumes the one that it has come to.
+// False if no open call is on the stack that it is on now.
+bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserver& observer) {
+  const uintptr_t pointer = at.stack_pointer;
+  const uintptr_t return_address = entry.return_address;
+  if (home_.holds(pointer)) {
+    suspend(observer);
+    unseen_callers_at_ = 0;
+    return true;
+  }
+  // The running fiber's calls that the event may be inside of.
+  const Frames running = fiber_frames();
+  const uintptr_t least = pointer + (return_address != 0 ? 1 : 0);
+  const auto outside = std::ranges::partition_point(
+      running, [&](const Frame& frame) { return frame.stack_pointer >= least; });
+  const bool is_inside = outside != running.begin();
+  const bool is_below = is_inside && outside == running.end() && !is_near_top(pointer) &&
+                        running.back().stack_pointer != pointer;
+  // Where stacks are copied in and out, another fiber has the same addresses.
+  const bool is_replaced =
+      is_inside && outside[-1].tail_target == 0 && is_overwritten(outside[-1], at, false);
+  const bool is_successor = is_inside && is_next_fiber({running.begin(), outside}, at, entry);
+  const bool seems_to_stay = is_inside && !is_below && !is_replaced && !is_successor;
+  // A fiber that is copied in may agree with all the return addresses that are checked.
+  if (seems_to_stay &&
+      (return_address == 0 || !at.is_current || outside[-1].function->made_call(return_address))) {
+    return true;
+  }
+  if (!running.empty() && running.back().stack_pointer == pointer &&
+      running.back().tail_target != 0)
+    return true;
+
+  // Calls that were parked on the running fiber's own stack are those of a dead one.
+  uintptr_t limit = seems_to_stay ? fiber_->root + Frame::kNearBytesInFiber : UINTPTR_MAX;
+  if (is_below && !is_replaced) {
+    limit = std::min(running.back().stack_pointer, fiber_->root - Frame::kNearBytesInFiber);
+  }
+  const bool must_be_direct = seems_to_stay || follows_unseen_callers(pointer, Frame::kNearBytes);
+  const bool may_stay =
+      is_below && !is_replaced && running.back().stack_pointer - pointer < kLargestUnseenFrames;
+  const bool fits_running = may_stay && parked_->has_come_from(running.back(), at, return_address);
+  Fiber* fiber = parked_->resume(
+      {at, return_address, limit, may_stay, must_be_direct, fits_running}, *this, run_);
+  if (fiber == nullptr && is_inside && !is_successor &&
+      !(is_below && is_on_other_stack(running, at, return_address))) {
+    return true;
+  }
+  suspend(observer);
+  // The last calls on the thread's own stack may have ended unseen before the switch.
+  while (top_ > base_ && is_overwritten(*top_, {pointer}, top_->tail_target != 0))
+    close_chain(observer);
+  if (fiber == nullptr && return_address == 0 && at.is_current) unseen_callers_at_ = pointer;
+  if (fiber == nullptr) return false;
+  unseen_callers_at_ = 0;
+  run_fiber(fiber);
+  for (const Frame& call : fiber->parked()) open(call, fiber, observer);
+  observer.resumed();
+  return true;
+}
+
+}  // namespace ftrace

@@ -1,0 +1,271 @@
+// Fibers of the usual makes: fibers SCENE SWITCH STACKS BYTES COUNT. A switch is by "libc" or by
+// "hand". Stacks are from "malloc" or "mmap", or "guarded" by a page, or one is "copied" in and
+// out.
+#include <ftrace.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "test/support/seen.h"
+
+#define UNSEEN FTRACE_NEVER __attribute__((noinline))
+
+struct context {
+  ucontext_t by_libc;
+  void* by_hand;
+};
+
+struct fiber {
+  struct context context;
+  struct context* back;
+  char* stack;
+  char* copy;
+  void (*body)(void);
+  int number;
+  int has_ended;
+};
+
+static int by_hand, is_mapped, is_guarded, is_copied, starts_late, count;
+static size_t stack_bytes;
+static struct fiber* running;
+static volatile long steps;
+
+void switch_by_hand(void** from, void* to);
+__asm__(
+    ".pushsection .text; switch_by_hand:"
+    "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15; mov %rsp, (%rdi);"
+    "mov %rsi, %rsp; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret; .popsection");
+
+#define SWITCH(from, to)                                     \
+  (by_hand ? switch_by_hand(&(from)->by_hand, (to)->by_hand) \
+           : (void)swapcontext(&(from)->by_libc, &(to)->by_libc))
+
+// It switches by a tail jump, where that is possible.
+SEEN void yield(void) { SWITCH(&running->context, running->back); }
+
+SEEN void quit(void) {
+  running->has_ended = 1;
+  SWITCH(&running->context, running->back);
+  abort();
+}
+
+UNSEEN static void start(void) {
+  running->body();
+  quit();
+}
+
+UNSEEN static char* make_stack(void) {
+  static char* shared;
+  if (is_copied && shared != NULL) return shared;
+  shared = is_mapped
+               ? mmap(NULL, stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+               : malloc(stack_bytes);
+  if (is_guarded) mprotect(shared, 4096, PROT_NONE);
+  return shared;
+}
+
+UNSEEN static struct fiber* create(void (*body)(void), int number, char* stack) {
+  struct fiber* fiber = calloc(1, sizeof *fiber);
+  *fiber = (struct fiber){.stack = stack, .body = body, .number = number};
+  if (by_hand) {
+    void** frame = (void**)(stack + stack_bytes) - 8;
+    frame[6] = (void*)start;
+    frame[7] = NULL;
+    fiber->context.by_hand = frame;
+  } else {
+    getcontext(&fiber->context.by_libc);
+    fiber->context.by_libc.uc_stack = (stack_t){.ss_sp = stack, .ss_size = stack_bytes};
+    makecontext(&fiber->context.by_libc, start, 0);
+  }
+  if (is_copied) fiber->copy = memcpy(malloc(stack_bytes), stack, stack_bytes);
+  return fiber;
+}
+
+UNSEEN static void destroy(struct fiber* fiber) {
+  is_mapped ? (void)munmap(fiber->stack, stack_bytes) : free(fiber->stack);
+  free(fiber);
+}
+
+SEEN void resume(struct fiber* fiber) {
+  struct context back;
+  running = fiber;
+  fiber->back = &back;
+  if (is_copied) memcpy(fiber->stack, fiber->copy, stack_bytes);
+  SWITCH(&back, &fiber->context);
+  if (is_copied) memcpy(fiber->copy, fiber->stack, stack_bytes);
+  steps++;
+}
+
+UNSEEN static void* resume_there(void* fiber) {
+  resume(fiber);
+  return NULL;
+}
+
+UNSEEN static void resume_in_new_thread(struct fiber* fiber) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, resume_there, fiber);
+  pthread_join(thread, NULL);
+}
+
+#define STEPS(name, ...) \
+  SEEN void name(void) { \
+    __VA_ARGS__;         \
+    steps += __LINE__;   \
+  }
+
+STEPS(wait_io, yield())
+STEPS(parse, )
+STEPS(format, )
+STEPS(do_read, wait_io(), parse())
+STEPS(do_write, wait_io(), format())
+STEPS(reader, do_read(), do_read(), do_read())
+STEPS(writer, do_write(), do_write(), do_write())
+
+SEEN void descend(int levels) {
+  levels > 1 ? descend(levels - 1) : do_read();
+  steps++;
+}
+STEPS(diver, descend(200))
+
+// Runs `count` fibers in turn, each until it has ended.
+UNSEEN static void run_all(void (*even)(void), void (*odd)(void), void (*run)(struct fiber*)) {
+  struct fiber** fibers = calloc(count, sizeof(void*));
+  for (int i = 0; i < count; i++) fibers[i] = create(i % 2 == 0 ? even : odd, i, make_stack());
+  for (int round = 0; !fibers[count - 1]->has_ended; round++) {
+    for (int i = 0; i < count; i++) (round % 2 == 0 ? resume : run)(fibers[i]);
+    if (starts_late) ftrace_start();
+  }
+  free(fibers);
+}
+
+// Each stack is freed when its fiber has ended or has been given up, and is then used again.
+UNSEEN static void churn(void) {
+  for (int i = 0; i < count; i++) {
+    struct fiber* fiber = create(i % 2 == 0 ? reader : writer, i, make_stack());
+    for (int round = 0; round < (i % 4 < 2 ? 4 : 2); round++) resume(fiber);
+    destroy(fiber);
+  }
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  printf("%ld\n", usage.ru_maxrss);
+}
+
+// Each fiber gets the last one's memory with a lower top, which leaves that one's calls in place.
+UNSEEN static void shift(void) {
+  char* stack = make_stack();
+  for (int i = 0; i < count; i++) {
+    struct fiber* fiber = create(i % 4 < 2 ? reader : writer, i, stack);
+    for (int round = 0; round < (i % 2 == 0 ? 4 : 2); round++) resume(fiber);
+    free(fiber);
+    stack_bytes -= (size_t)(i + 1) * 112;
+  }
+}
+
+// It yields under a large frame that has no sleds.
+UNSEEN static void buffered(void) {
+  char room[20000];
+  __asm__("" : : "r"(room) : "memory");
+  SWITCH(&running->context, running->back);
+  parse();
+  steps++;
+}
+STEPS(buffered_reader, wait_io(), buffered())
+STEPS(buffered_writer, wait_io(), buffered())
+
+// A scheduler in a fiber unmaps a stack that lies just above its own, and has open calls at its
+// very bottom.
+static char* neighbours;
+STEPS(worker, char room[stack_bytes - 2048]; __asm__("" : : "r"(room) : "memory"); quit())
+STEPS(next_job, )
+SEEN void scheduler(void) {
+  struct fiber* self = running;
+  struct fiber* other = running = create(worker, 1, neighbours + stack_bytes);
+  other->back = &self->context;
+  SWITCH(&self->context, &other->context);
+  munmap(other->stack, stack_bytes);
+  running = self;
+  next_job();
+  steps++;
+}
+
+// Request 1 is slow before it yields, 2 after that, and the rest only if they have to wait.
+STEPS(early_culprit, usleep(30000))
+STEPS(late_culprit, usleep(30000))
+SEEN void request(int number) {
+  number == 1 ? early_culprit() : parse();
+  wait_io();
+  number == 2 ? late_culprit() : format();
+  steps++;
+}
+STEPS(server, request(running->number))
+
+// One request at a time, but number 3 waits for all the rest.
+UNSEEN static void serve(void (*run)(struct fiber*), int abandons) {
+  struct fiber* waiting = create(server, 3, make_stack());
+  resume(waiting);
+  for (int i = 0; i < count; i++) {
+    if (i == 3) continue;
+    struct fiber* fiber = create(server, i, make_stack());
+    resume(fiber);
+    run(fiber);
+    destroy(fiber);
+  }
+  if (!abandons) run(waiting);
+}
+
+// The child's request is quick to end, and the parent's is slow.
+UNSEEN static void serve_across_fork(void) {
+  struct fiber* waiting = create(server, 3, make_stack());
+  resume(waiting);
+  if (fork() == 0) {
+    resume(waiting);
+    exit(0);
+  }
+  wait(NULL);
+  usleep(30000);
+  resume(waiting);
+}
+
+// It is slow from the start, and then yields more often than its blocks could be held.
+STEPS(poller, early_culprit(); for (int i = 0; i < 2000; i++) do_read())
+
+int main(int argc, char** argv) {
+  if (argc != 6) return 2;
+  const char* scene = argv[1];
+  by_hand = strcmp(argv[2], "hand") == 0;
+  is_guarded = strcmp(argv[3], "guarded") == 0;
+  is_mapped = is_guarded || strcmp(argv[3], "mmap") == 0;
+  is_copied = strcmp(argv[3], "copied") == 0;
+  stack_bytes = strtoul(argv[4], NULL, 10);
+  count = (int)strtol(argv[5], NULL, 10);
+  starts_late = strcmp(scene, "late") == 0;
+  if (strcmp(scene, "crowd") == 0 || starts_late) run_all(reader, writer, resume);
+  if (strcmp(scene, "shift") == 0) shift();
+  if (strcmp(scene, "buffer") == 0) run_all(buffered_reader, buffered_writer, resume);
+  if (strcmp(scene, "migrate") == 0) run_all(reader, writer, resume_in_new_thread);
+  if (strcmp(scene, "deep") == 0) run_all(diver, diver, resume);
+  if (strcmp(scene, "churn") == 0) churn();
+  if (strcmp(scene, "serve") == 0) serve(resume, 0);
+  if (strcmp(scene, "serve-migrating") == 0) serve(resume_in_new_thread, 0);
+  if (strcmp(scene, "serve-stuck") == 0) serve(resume, 1);
+  if (strcmp(scene, "serve-killed") == 0) {
+    serve(resume, 1);
+    if (ftrace_snapshot("snapshot") == 0) raise(SIGKILL);
+  }
+  if (strcmp(scene, "serve-forking") == 0) serve_across_fork();
+  if (strcmp(scene, "poll") == 0) run_all(poller, poller, resume);
+  if (strcmp(scene, "neighbour") == 0) {
+    stack_bytes *= 2;
+    neighbours = make_stack();
+    stack_bytes /= 2;
+    resume(create(scheduler, 0, neighbours));
+  }
+  return 0;
+}

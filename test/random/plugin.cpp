@@ -1,0 +1,11 @@
+// The library that random programs load and unload.
+#include <stdint.h>
+
+// As the prelude's.
+struct Place {
+  uint64_t words[2];
+};
+
+extern "C" uint64_t plugin_pass_on(Place at, uint64_t (*callee)(Place, uint64_t, double)) {
+  return callee(at, 11, 12) + 1;
+}
