@@ -1,6 +1,6 @@
-# `make stress`: large jobs, then the long runs of test/faults, test/hazards and test/random. Run it
-# on a quiet machine. Each process gets 4 GiB of address space and files of 512 MiB, and each suite
-# an hour.
+# `make stress`: large jobs, Redis, then the long runs of test/faults, test/hazards and test/random.
+# Run it on a quiet machine. Each process gets 4 GiB of address space and files of 512 MiB, and each
+# suite an hour.
 
 SEEDS ?= 0-479
 KILLS ?= 1000
@@ -12,10 +12,32 @@ $(O)/test/stress: private LIBS = $(FMT_LIBS) $(GTEST_LIBS)
 $(O)/test/stress: $(STRESS_OBJECTS) $(TEST_SUPPORT)
 	$(link)
 
+REDIS_OBJECTS := $(call objects,test/stress/redis_test.cc)
+$(REDIS_OBJECTS): | $(GTEST)
+$(O)/test/redis: private LIBS = $(GTEST_LIBS)
+$(O)/test/redis: $(REDIS_OBJECTS) $(TEST_SUPPORT)
+	$(link)
+
+# It needs the network the first time.
+REDIS := $(abspath $(O))/real-programs/redis/src
+$(REDIS)/Makefile:
+	$(Q)test/libc/debian/fetch $(O)/real-programs redis
+$(REDIS)/redis-server: $(TOOLCHAIN) | $(REDIS)/Makefile
+	$(call step,MAKE)
+	$(Q)export MAKEFLAGS=; { make -C $(REDIS) distclean && make -C $(REDIS) -j$$(nproc) MALLOC=libc \
+	  CC=$(abspath $(O))/bin/ftrace-cc redis-server redis-cli redis-benchmark; } >$@.log 2>&1 || \
+	  { tail $@.log; exit 1; }
+
+.PHONY: stress-redis
+stress-redis: $(O)/test/redis $(REDIS)/redis-server $(FTRACE_TOOL)
+	REDIS=$(REDIS) $(CAPPED) $(O)/test/redis --gtest_brief=1
+
 # One recipe, so that nothing runs beside what is being measured.
 .PHONY: stress
-stress: $(addprefix $(O)/test/,stress faults inject hazards random) $(FTRACE_TOOL) $(MINI_LIBC)
+stress: $(addprefix $(O)/test/,stress redis faults inject hazards random) $(FTRACE_TOOL) $(MINI_LIBC) \
+    $(REDIS)/redis-server
 	$(CAPPED) $(O)/test/stress
+	REDIS=$(REDIS) $(CAPPED) $(O)/test/redis --gtest_brief=1
 	KILLS=$(KILLS) $(CAPPED) $(O)/test/faults --gtest_brief=1
 	EVERY_MODE=1 $(CAPPED) $(O)/test/hazards --gtest_brief=1
 	EVERY_MODE=1 $(CAPPED) $(O)/test/random --gtest_brief=1
