@@ -188,6 +188,12 @@ TEST_F(Fibers, ACallThatYieldsHasOneDuration) {
   }
 }
 
+TEST_F(Fibers, TheReportDoesNotCallAYieldAnEnd) {
+  run("crowd hand copied 4000000 10 --ftrace-record=trace");
+  EXPECT_THAT(workspace_.shell(built_path("bin/ftrace") + " report trace").err,
+              HasSubstr(" times, a call yielded or ended with no return seen"));
+}
+
 TEST_F(Fibers, ASlowCallIsKeptWhole) {
   for (const std::string scene : {"serve libc", "serve-migrating libc", "serve-migrating hand"}) {
     SCOPED_TRACE(scene);

@@ -25,6 +25,7 @@ class Profile::Profiler final : public CallSink {
     Figures& figures = *innermost_;
     if (is_imprecise(exit)) {
       figures.ends_not_seen++;
+      profile_.has_yields_ |= exit == Exit::kSuspended;
       figures.doubtful_ns += end_ns - charged_ns_;
     }
     charge_until(end_ns);

@@ -32,6 +32,7 @@ class Profile {
   // In the order of their numbers.
   std::vector<ProfileRow> rows() const;
   uint64_t unfinished_calls() const { return unfinished_calls_; }
+  bool has_yields() const { return has_yields_; }
 
  private:
   class Profiler;
@@ -51,6 +52,7 @@ class Profile {
 
   std::vector<Figures> figures_;
   uint64_t unfinished_calls_ = 0;
+  bool has_yields_ = false;
   bool timed_ = true;
   bool has_waits_ = true;
   TimeBasis basis_ = TimeBasis::kWall;

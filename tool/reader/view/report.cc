@@ -266,10 +266,13 @@ void Report::write_notes(const std::vector<ProfileRow>& rows) const {
     sum.ends_not_seen += row.ends_not_seen;
   }
   if (casts_doubt(sum.doubtful_ns, sum.self_ns)) {
+    const std::string what = profile_.has_yields()
+                                 ? counted(sum.ends_not_seen, "time") + ", a call yielded or"
+                                 : counted(sum.ends_not_seen, "call");
     say(
         fmt::format("{} ended with no return seen, so {} of the self time may be their callers'; "
                     "--fields=ends_not_seen shows which",
-                    counted(sum.ends_not_seen, "call"), duration_text(sum.doubtful_ns)));
+                    what, duration_text(sum.doubtful_ns)));
   }
 }
 
