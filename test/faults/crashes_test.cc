@@ -1,5 +1,6 @@
 // --ftrace-last and a ring keep the calls that led to a crash, whatever the program's handler does.
 #include <csignal>
+#include <sstream>
 
 #include "test/runtime/traced.h"
 
@@ -76,6 +77,21 @@ TEST_F(Handlers, OfACrashHaveTheBacktraceThatTheyWouldHaveHad) {
   const Outcome outcome = run({built(kHandlers), "--ftrace-last=5"});
   EXPECT_THAT(outcome.out, EndsWith(" frames\n"));
   EXPECT_EQ(outcome.out, run({built(kHandlers)}).out);
+}
+
+TEST_F(Handlers, OfEventsCanUnwindFromAnExitAsFromAnEntry) {
+  for (const std::string compiler : {"gcc", "clang"}) {
+    const Workspace folder;
+    const std::string program = folder.build(source_path("test/faults/programs/handlers.c"),
+                                             {"-O0", "-iquote", source_path("")}, "handlers",
+                                             {.environment = {"FTRACE_CC=" + compiler}});
+    std::istringstream depths(succeed({program, "unwind"}).out);
+    int at_entry = 0;
+    int at_exit = 0;
+    depths >> at_entry >> at_exit;
+    EXPECT_GT(at_entry, 1) << compiler;
+    EXPECT_EQ(at_exit, at_entry) << compiler;
+  }
 }
 
 TEST_F(Handlers, OfEventsKeepTheirMarkers) {

@@ -2,7 +2,7 @@
 
 ASSEMBLER_WRAPPER := $(O)/lib/ftrace/gcc/as
 SLED_REWRITER := $(call objects,$(addprefix tool/assembler/,\
-  callees function return_sites rewrite statement))
+  callees exit_unwinding function return_sites rewrite statement))
 
 # It runs once for every object, and a static program starts in a third of the time.
 $(ASSEMBLER_WRAPPER): private LIBS = -static -Wl,--gc-sections

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tool/assembler/exit_unwinding.h"
 #include "tool/assembler/function.h"
 #include "tool/assembler/return_sites.h"
 
@@ -41,6 +42,8 @@ void take_function(std::string_view& text, std::vector<Line>& lines) {
   }
 }
 
+bool is_exit(SledKind kind) { return kind != SledKind::kEntry && kind != SledKind::kLanding; }
+
 class Writer {
  public:
   explicit Writer(size_t expected_size) { output_.reserve(expected_size); }
@@ -51,6 +54,7 @@ class Writer {
       copy(lines.subspan(next, edit.line - next));
       if (edit.sled == SledKind::kEntry) write_records(edits);
       if (edit.removed > 0) keep_label(lines[edit.line].statement);
+      if (edit.sled && is_exit(*edit.sled)) unwind_.begin_exit(output_);
       if (edit.sled) write_sled(edit.is_xrays);
       if (edit.is_return_site) output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x10\n";
       next = edit.line + edit.removed;
@@ -65,7 +69,8 @@ class Writer {
     for (const Line& line : lines) {
       const std::string_view operation = line.statement.operation;
       if (operation == ".section" || operation == ".text") section_ = line.text;
-      output_ += line.text;
+      if (line.statement.label.starts_with(".Lxray_sled")) unwind_.begin_exit(output_);
+      unwind_.copy(line, output_);
     }
   }
 
@@ -99,6 +104,7 @@ class Writer {
   }
 
   std::string output_;
+  ExitUnwinding unwind_;
   size_t sleds_ = 0;
   std::string_view section_;  // the directive that chose it
   std::unordered_map<std::string_view, size_t> pieces_;
