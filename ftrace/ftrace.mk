@@ -17,7 +17,7 @@ RUNTIME_FLAGS_opt := -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-in
 runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 
 # This code runs when a trace or a thread begins or ends, or beside a system call. It is built for size.
-$(call runtime_objects,calls/wait_meter.cc control/attach.cc control/flags.cc \
+$(call runtime_objects,base/seccomp.cc calls/wait_meter.cc control/attach.cc control/flags.cc \
   control/request.cc control/services.cc control/signals.cc control/startup.cc format/names/rust.cc \
   format/names/signature.cc format/report_table.cc format/wait_record.cc outputs/*/*_output.cc \
   outputs/console.cc outputs/identities.cc outputs/output_file.cc outputs/record/recording_file.cc \
@@ -71,7 +71,7 @@ EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares close_range \
-  mlockall strace log_syscall)
+  mlockall seccomp strace log_syscall)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime
 

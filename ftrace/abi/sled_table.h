@@ -18,19 +18,19 @@ enum class SledKind : uint32_t {
   // Directly before the jump of a tail call.
   kTail = 3,
   // As kTail, but the target is a libc function that is quick and calls nothing back (strcmp,
-  // sqrt). If that target is not traced, the caller's time ends here.
+  // sqrt). If that target is not traced and no return site follows the call, its time ends here.
   kBriefTail = 4,
   // In the body of a function that makes calls, where no callee of it is running and the flags
-  // are dead: where a catch, a longjmp or a context switch lands, and before a call that may wait.
+  // are dead: where a catch, a longjmp or a context switch lands, and around a call that may wait.
   // Calls that ended with no exit sled are closed here, so they are not blamed for what follows.
   kLanding = 5,
+  // Directly after a call whose callee may leave by a tail jump. Its last byte is 10.
+  kReturnSite = 6,
 };
 
-// A return site is the NOP 0f 1f 44 00 10, directly after a call whose callee may leave by a tail
-// jump. No table lists these. The runtime finds one at that callee's return address.
-
 // A function's records are adjacent, its kEntry first; those of its .cold part are among them.
-// Under clang only the landings are ours. The kEntry before them then points at XRay's sled.
+// Under clang only the landings and return sites are ours. The kEntry before them then points at
+// XRay's sled.
 struct SledRecord {
   int32_t offset;  // from this field to the sled
   SledKind kind;

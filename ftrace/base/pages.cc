@@ -8,6 +8,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/base/signal_order.h"
 
 namespace ftrace::sys {
@@ -66,11 +67,12 @@ char* grow(size_t bytes) {
   // Only locked memory refuses this advice.
   if (call(SYS_madvise, seed, kPageBytes, MADV_DONTNEED) == -EINVAL) {
     pool.is_memory_locked = true;
-    call(SYS_munlock, seed, kPageBytes);
+    optional_call(SYS_munlock, seed, kPageBytes);
   }
-  char* memory = memory_at(call(SYS_mremap, seed, kPageBytes, bytes + kPageBytes, 0));
+  char* memory = memory_at(optional_call(SYS_mremap, seed, kPageBytes, bytes + kPageBytes, 0));
   if (memory == nullptr) {
-    memory = memory_at(call(SYS_mremap, seed, kPageBytes, bytes + 2 * kPageBytes, MREMAP_MAYMOVE));
+    memory = memory_at(
+        optional_call(SYS_mremap, seed, kPageBytes, bytes + 2 * kPageBytes, MREMAP_MAYMOVE));
     if (memory != nullptr) memory = plant_canary(memory);
   }
   store_in_order(pool.seed, memory != nullptr ? memory + bytes : seed);
@@ -82,7 +84,7 @@ char* map_anonymous(size_t bytes) {
       call(SYS_mmap, nullptr, kPageBytes + bytes, kWritable, kPrivate | MAP_ANONYMOUS, -1, 0));
   pool.has_run_out |= memory == nullptr;
   if (memory == nullptr) return nullptr;
-  if (pool.is_memory_locked) call(SYS_munlock, memory, kPageBytes + bytes);
+  if (pool.is_memory_locked) optional_call(SYS_munlock, memory, kPageBytes + bytes);
   return plant_canary(memory);
 }
 
@@ -111,7 +113,7 @@ void unmap(const void* memory, size_t bytes) {
 
 void replace_with_private(void* memory, size_t bytes) {
   call(SYS_mmap, memory, bytes, kWritable, kPrivate | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-  if (pool.is_memory_locked) call(SYS_munlock, memory, bytes);
+  if (pool.is_memory_locked) optional_call(SYS_munlock, memory, bytes);
 }
 
 // Where new mappings are locked, a large one would pass the limit, so it grows from one page.
@@ -121,8 +123,8 @@ long map_shared(int fd, uint64_t offset, size_t bytes, char* memory) {
   const long address = call(SYS_mmap, memory, first_bytes, kWritable,
                             MAP_SHARED | (memory != nullptr ? MAP_FIXED : 0), fd, offset);
   if (address < 0 || !is_locked) return address;
-  call(SYS_munlock, address, first_bytes);
-  const long grown = call(SYS_mremap, address, first_bytes, bytes, MREMAP_MAYMOVE);
+  optional_call(SYS_munlock, address, first_bytes);
+  const long grown = optional_call(SYS_mremap, address, first_bytes, bytes, MREMAP_MAYMOVE);
   if (grown < 0) call(SYS_munmap, address, first_bytes);
   return grown;
 }

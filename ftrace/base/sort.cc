@@ -30,4 +30,10 @@ bool sort_by_key(const Scratch<Keyed>& items) {
   return true;
 }
 
+bool has_key(const Scratch<Keyed>& sorted, uint64_t key) {
+  const Keyed* found = std::partition_point(sorted.begin(), sorted.end(),
+                                            [&](const Keyed& item) { return item.key < key; });
+  return found != sorted.end() && found->key == key;
+}
+
 }  // namespace ftrace

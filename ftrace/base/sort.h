@@ -15,4 +15,6 @@ struct Keyed {
 // False if there was no memory for it.
 bool sort_by_key(const Scratch<Keyed>& items);
 
+bool has_key(const Scratch<Keyed>& sorted, uint64_t key);
+
 }  // namespace ftrace

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <ctime>
 
+#include "ftrace/base/seccomp.h"
+
 namespace ftrace::sys {
 
 uint32_t pid() {
@@ -33,11 +35,11 @@ long truncate(int fd, uint64_t bytes) { return call_to_the_end(SYS_ftruncate, fd
 long status_of(int fd, struct stat& status) {
   const long result = call(SYS_fstat, fd, &status);
   if (result == 0 || result == -EBADF) return result;
-  return call(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH);
+  return optional_call(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH);
 }
 
 std::string_view read_file(const char* path, std::span<char> buffer) {
-  const int fd = open(path, O_RDONLY);
+  const auto fd = static_cast<int>(optional_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
   if (fd < 0) return {};
   size_t size = 0;
   while (size < buffer.size()) {

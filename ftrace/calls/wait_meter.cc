@@ -2,45 +2,33 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <ctime>
 #include <utility>
 
-#include "ftrace/base/bytes.h"
-#include "ftrace/base/critical_section.h"
-#include "ftrace/format/units.h"
+#include "ftrace/base/seccomp.h"
 
 namespace ftrace {
 namespace {
 
 // These three are counted in looks, which are 10 us apart.
 constexpr uint64_t kBriefPeriod = 25;
-// The run queue's time takes 5 us to read. So it is read only after this much waiting.
-constexpr uint64_t kWaitingIfContended = 20;
-constexpr uint64_t kWaitingIfAlone = 200;
+constexpr uint64_t kFaultingPeriod = 5;
+constexpr uint64_t kTimeSlice = 400;
+
+constexpr uint64_t kManyFaults = 8;
 
 uint64_t less(uint64_t value, uint64_t part) { return value - std::min(value, part); }
-
-// One more than how long the thread has been ready to run with no processor, in all. 0 if /proc
-// will not say.
-uint64_t read_queued_ns() {
-  char buffer[64];
-  std::string_view text;
-  CriticalSection::run([&] { text = sys::read_file("/proc/thread-self/schedstat", buffer); });
-  take_field(text, ' ');
-  return text.empty() ? 0 : 1 + parse_count(take_field(text, ' ')).value_or(0);
-}
 
 }  // namespace
 
 void WaitMeter::start(Clock& clock) {
   *this = {};
   clock_ = &clock;
-  queued_ns_ = read_queued_ns();
   const uint64_t now = clock.ticks();
   look_ticks_ = ns_to_ticks(recording::kShortestMeasuredNs / 2, clock.scale(now));
-  is_contended_ = true;
   read(now, 0);
-  set_look(now);
+  set_look(period_start_ = now);
 }
 
 void WaitMeter::set_look(uint64_t ticks) {
@@ -51,7 +39,8 @@ void WaitMeter::set_look(uint64_t ticks) {
 bool WaitMeter::look(uint64_t ticks, WaitRecord& waits) {
   const uint64_t stretch = is_long(ticks - looked_at_) ? ticks - looked_at_ : 0;
   set_look(ticks);
-  if (stretch == 0 && ticks - read_at_ < kBriefPeriod * look_ticks_) return false;
+  const uint64_t period = brief_faults_ >= kManyFaults ? kFaultingPeriod : kBriefPeriod;
+  if (stretch == 0 && ticks - read_at_ < period * look_ticks_) return false;
   waits = read(ticks, stretch);
   return true;
 }
@@ -64,12 +53,14 @@ WaitMeter::WaitRecord WaitMeter::own_time(uint64_t& ticks) {
   uint64_t from = ticks;
   uint64_t now = std::max(clock_->ticks(), from);
   for (int i = 0; i < kMostReadings && is_long(now - from); i++) {
-    own.preempted_ticks += read(now, now - from).preempted_ticks;
+    const WaitRecord found = read(now, now - from);
+    own.preempted_ticks += found.preempted_ticks;
+    own.brief_faults += found.brief_faults;
     from = now;
     now = std::max(clock_->ticks(), from);
   }
   own.tracer_ticks = now - ticks - own.preempted_ticks;
-  set_look(ticks = now);
+  set_look(period_start_ = ticks = now);
   return own;
 }
 
@@ -78,18 +69,36 @@ WaitMeter::WaitRecord WaitMeter::unfinished(uint64_t ticks) const {
   return {.unmeasured_ticks = is_on() && is_long(stretch) ? stretch : 0};
 }
 
-// A thread that has been woken may then wait for a processor, which no switch shows. Returns its
-// time in the run queue since that was last read, if `waited` ticks make it worth reading.
-std::optional<uint64_t> WaitMeter::take_queue_time(uint64_t waited, uint64_t scale) {
-  if (waited < (is_contended_ ? kWaitingIfContended : kWaitingIfAlone) * look_ticks_) return {};
-  const uint64_t before_ns = std::exchange(queued_ns_, read_queued_ns());
-  const uint64_t queued = before_ns != 0 ? ns_to_ticks(less(queued_ns_, before_ns), scale) : 0;
-  is_contended_ = queued > waited / 8;
-  return queued;
+// If both brief calls and a long stretch have had faults, the former go on at their earlier rate.
+void WaitMeter::divide_faults(uint64_t faults, uint64_t brief, uint64_t stretch,
+                              WaitRecord& waits) {
+  if (stretch == 0) {
+    brief_faults_ = faults;
+    brief_ticks_ = std::max<uint64_t>(brief, 1);
+  }
+  waits.brief_faults = std::min(faults, brief_faults_ * brief / brief_ticks_);
+  waits.faults = faults - waits.brief_faults;
+}
+
+// The kernel counts the switches of each kind, but does not say how long each lasted. So in a
+// stretch with both kinds, as much as its preemptions may well have taken is neither blocked nor
+// preempted.
+void WaitMeter::divide_wait(uint64_t off, uint64_t voluntary, uint64_t involuntary,
+                            WaitRecord& waits) {
+  if (voluntary != 0) {
+    const uint64_t each = std::max(2 * preemption_ticks_, kTimeSlice * look_ticks_);
+    waits.unmeasured_ticks = std::min(involuntary * each, off);
+    waits.blocked_ticks = off - waits.unmeasured_ticks;
+  } else if (involuntary != 0) {
+    waits.preempted_ticks = off;
+    preemption_ticks_ = (preemption_ticks_ + off / involuntary) / 2;
+  } else if (off >= look_ticks_) {
+    waits.preempted_ticks = off;  // A hypervisor has taken the processor.
+  }
 }
 
 // Returns what fell in the last `stretch` ticks before `end`. The time before those, back to the
-// last reading, had only brief calls, and what fell in that is left out.
+// last reading, had only brief calls, and only its page faults are told.
 WaitMeter::WaitRecord WaitMeter::read(uint64_t end, uint64_t stretch) {
   const uint64_t elapsed = less(end, std::exchange(read_at_, end));
   const uint64_t brief = less(elapsed, stretch);
@@ -97,17 +106,14 @@ WaitMeter::WaitRecord WaitMeter::read(uint64_t end, uint64_t stretch) {
   const Counters before = counters_;
 
   rusage usage = {};
-  const bool has_usage = sys::call(SYS_getrusage, RUSAGE_THREAD, &usage) == 0;
+  const bool has_usage = sys::optional_call(SYS_getrusage, RUSAGE_THREAD, &usage) == 0;
   counters_.voluntary_switches = usage.ru_nvcsw;
   counters_.involuntary_switches = usage.ru_nivcsw;
   counters_.faults = usage.ru_minflt + usage.ru_majflt;
   const uint64_t voluntary = less(counters_.voluntary_switches, before.voluntary_switches);
   const uint64_t involuntary = less(counters_.involuntary_switches, before.involuntary_switches);
-  const std::optional<uint64_t> queued =
-      take_queue_time(waited_since_ + (voluntary != 0 ? stretch : 0), scale);
-  const uint64_t waited_before = queued ? std::exchange(waited_since_, 0) : waited_since_;
   timespec cpu = {};
-  if (has_usage) sys::call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &cpu);
+  if (has_usage) sys::optional_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &cpu);
   counters_.cpu_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;
 
   // A clock that stands still, or outruns real time, counts in steps too coarse to be of use.
@@ -115,27 +121,12 @@ WaitMeter::WaitRecord WaitMeter::read(uint64_t end, uint64_t stretch) {
   if (before.cpu_ns == 0 || running == 0 || running / 2 > elapsed + look_ticks_) {
     return {.unmeasured_ticks = stretch};
   }
-  const uint64_t waited = less(elapsed, running);
-  if (!queued) waited_since_ += waited;
-  const uint64_t faults = less(counters_.faults, before.faults);
-  if (stretch == 0) {
-    brief_faults_ = faults;
-    return {};
-  }
-  WaitRecord waits = {.faults = less(faults, brief_faults_ * brief / (kBriefPeriod * look_ticks_))};
+  WaitRecord waits;
+  divide_faults(less(counters_.faults, before.faults), brief, stretch, waits);
+  if (stretch == 0) return waits;
   // All switches but one may have been short waits among the brief calls.
   const uint64_t earlier = std::min(brief, less(voluntary + involuntary, 1) * 2 * look_ticks_);
-  const uint64_t off = std::min(less(waited, earlier), stretch);
-  if (voluntary != 0) {
-    // Only the time in the queue that no earlier wait can hold is sure to lie in this stretch.
-    waits.preempted_ticks = std::min(less(queued.value_or(0), waited_before + waited - off), off);
-    waits.blocked_ticks = off - waits.preempted_ticks;
-  } else if (involuntary != 0) {
-    waits.preempted_ticks = off;
-    is_contended_ = true;
-  } else if (off >= look_ticks_) {
-    waits.preempted_ticks = off;  // A hypervisor has taken the processor.
-  }
+  divide_wait(std::min(less(elapsed, running + earlier), stretch), voluntary, involuntary, waits);
   return waits;
 }
 

@@ -3,12 +3,11 @@
 // Only a long stretch with no event can have held a long wait. So the fast paths leave an event to
 // the meter every 10 us. If twice that has passed since its last look, the stretch before this
 // event was long, and the meter asks the kernel what the thread has done since it last asked. A
-// thread that is busy with brief calls asks every 250 us, so that little of what it did then is in
-// doubt.
+// thread that is busy with brief calls asks every 250 us, or more often while it has page faults,
+// so that little of what it did then is in doubt.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "ftrace/calls/clock.h"
 #include "ftrace/format/wait_record.h"
@@ -24,6 +23,9 @@ class WaitMeter {
   void stop() { due_at_ = kNever; }
   bool is_on() const { return due_at_ != kNever; }
   bool is_due(uint64_t ticks) const { return ticks >= due_at_; }
+  bool is_due_now() const { return is_on() && is_due(clock_->ticks()); }
+  // The brief calls whose faults the next reading finds were made since then.
+  uint64_t period_start() const { return period_start_; }
 
   // Measures the stretch that ends at `ticks`. False if it had no need to ask the kernel.
   bool look(uint64_t ticks, WaitRecord& waits);
@@ -45,20 +47,20 @@ class WaitMeter {
   bool is_long(uint64_t ticks) const { return ticks >= 2 * look_ticks_; }
   void set_look(uint64_t ticks);
   WaitRecord read(uint64_t end, uint64_t stretch);
-  std::optional<uint64_t> take_queue_time(uint64_t waited, uint64_t scale);
+  void divide_faults(uint64_t faults, uint64_t brief, uint64_t stretch, WaitRecord& waits);
+  void divide_wait(uint64_t off, uint64_t voluntary, uint64_t involuntary, WaitRecord& waits);
 
   uint64_t due_at_ = kNever;
   uint64_t look_ticks_ = 0;  // From one look to the next.
   uint64_t looked_at_ = 0;
   uint64_t read_at_ = 0;
+  uint64_t period_start_ = 0;
   Counters counters_ = {};
-  uint64_t brief_faults_ = 0;  // In the latest period that had only brief calls.
+  // The latest period that had only brief calls.
+  uint64_t brief_faults_ = 0;
+  uint64_t brief_ticks_ = 1;
+  uint64_t preemption_ticks_ = 0;  // How long this thread's preemptions have lasted of late.
   Clock* clock_ = nullptr;
-
-  // The thread's time in the run queue when that was last read, and its waits since then.
-  uint64_t queued_ns_ = 0;
-  uint64_t waited_since_ = 0;
-  bool is_contended_ = false;
 };
 
 }  // namespace ftrace

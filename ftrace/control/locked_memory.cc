@@ -5,6 +5,7 @@
 
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/memory_map.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/session/registry.h"
 
 namespace ftrace {
@@ -29,11 +30,11 @@ long lock_one_by_one(int flags, const Sessions& sessions) {
   sys::call(SYS_getrlimit, RLIMIT_MEMLOCK, &limit);
   if (bytes == 0 || bytes > limit.rlim_cur) return -ENOMEM;
   const long result = (flags & MCL_FUTURE) != 0 ? sys::call(SYS_mlockall, flags & ~MCL_CURRENT)
-                                                : sys::call(SYS_munlockall);
+                                                : sys::optional_call(SYS_munlockall);
   const int how = (flags & MCL_ONFAULT) != 0 ? MLOCK_ONFAULT : 0;
   // As mlockall does, this passes over a mapping that cannot be brought in.
   for (MemoryMap map; const Mapping* each = map.next();) {
-    if (!is_ours(*each, sessions)) sys::call(SYS_mlock2, each->start, each->bytes, how);
+    if (!is_ours(*each, sessions)) sys::optional_call(SYS_mlock2, each->start, each->bytes, how);
   }
   return result;
 }
@@ -49,7 +50,7 @@ long lock_programs_memory(int flags) {
     if (result != 0) return;
     sys::note_locked_memory();
     for (MemoryMap map; const Mapping* each = map.next();) {
-      if (is_ours(*each, sessions)) sys::call(SYS_munlock, each->start, each->bytes);
+      if (is_ours(*each, sessions)) sys::optional_call(SYS_munlock, each->start, each->bytes);
     }
   });
   return result;

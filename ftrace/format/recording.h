@@ -113,6 +113,12 @@ struct ModuleBlock {
   uint16_t build_id_bytes;
 };
 
+// These follow a module's functions, each with its text: " [or on_close]".
+struct AliasNote {
+  uint32_t function;
+  uint32_t bytes;
+};
+
 // For --ftrace-slow: how often each watched function was called, kept or not. Followed by
 // `entries` TallyEntry, which are updated in place, by forked children too.
 struct TallyBlock {

@@ -1,16 +1,21 @@
 #include "ftrace/format/wait_record.h"
 
+#include <algorithm>
+
 namespace ftrace::recording {
 namespace {
 
-constexpr uint64_t WaitRecord::*kFields[] = {&WaitRecord::tracer_ticks, &WaitRecord::blocked_ticks,
-                                             &WaitRecord::preempted_ticks, &WaitRecord::faults,
-                                             &WaitRecord::unmeasured_ticks};
+constexpr uint64_t WaitRecord::*kFields[] = {
+    &WaitRecord::tracer_ticks, &WaitRecord::blocked_ticks,    &WaitRecord::preempted_ticks,
+    &WaitRecord::faults,       &WaitRecord::unmeasured_ticks, &WaitRecord::brief_faults,
+    &WaitRecord::owner_levels};
 
 }  // namespace
 
 void WaitRecord::add(const WaitRecord& more) {
+  const uint64_t levels = std::min(owner_levels - 1, more.owner_levels - 1) + 1;
   for (const auto field : kFields) this->*field += more.*field;
+  owner_levels = levels;
 }
 
 char* store_wait(char* to, const WaitRecord& record) {

@@ -1,6 +1,7 @@
 #include "ftrace/host/glibc.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +12,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
@@ -51,6 +53,8 @@ enum class Kind : uint8_t {
   kCloseRange,
   kCloseFrom,
   kLockAll,
+  kPrctl,
+  kSyscall,
 };
 
 #define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
@@ -182,6 +186,16 @@ void guarded_closefrom(int first) {
 
 int guarded_mlockall(int flags) { return as_libc_result(lock_programs_memory(flags)); }
 
+int guarded_prctl(int option, long b, long c, long d, long e) {
+  const sys::FilterChange change(SYS_prctl, option, b, c);
+  return static_cast<int>(change.finish(real<int(int, ...)>(Kind::kPrctl)(option, b, c, d, e)));
+}
+
+long guarded_syscall(long number, long a, long b, long c, long d, long e) {
+  const sys::FilterChange change(static_cast<int>(number), a, b, c);
+  return change.finish(real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d, e, 0L));
+}
+
 int succeed() { return 0; }
 
 // exit() runs its handlers and the destructors in an order that depends on the link. Only the
@@ -251,6 +265,11 @@ void connect() {
 // `argument` is the function's first. Returns what to run in its place.
 extern "C" void* ftrace_interpose(uint32_t index, int argument) {
   if (index >= kInterposed) return take_detour(detours[index - kInterposed], argument);
+  // A filter binds the traces that begin later, too.
+  if (kKinds[index] == Kind::kPrctl && argument == PR_SET_SECCOMP)
+    return reinterpret_cast<void*>(guarded_prctl);
+  if (kKinds[index] == Kind::kSyscall && (argument == __NR_seccomp || argument == SYS_prctl))
+    return reinterpret_cast<void*>(guarded_syscall);
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
   if (!Registry::has_sessions() && !may_have_stack) return real_function(index);
@@ -289,6 +308,9 @@ extern "C" void* ftrace_interpose(uint32_t index, int argument) {
       return reinterpret_cast<void*>(guarded_closefrom);
     case Kind::kLockAll:
       return reinterpret_cast<void*>(guarded_mlockall);
+    case Kind::kPrctl:
+    case Kind::kSyscall:
+      break;
   }
   return real_function(index);
 }

@@ -2,6 +2,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/base/system.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
@@ -69,6 +70,11 @@ long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags) {
 
 long ftrace_mini_mlockall(int flags) {
   return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);
+}
+
+long ftrace_mini_seccomp(long number, long a, long b, long c) {
+  const sys::FilterChange change(number, a, b, c);
+  return change.finish(sys::call(number, a, b, c));
 }
 
 void ftrace_mini_log_syscall(const char* text, size_t size) {

@@ -43,6 +43,9 @@ bool ftrace_mini_spares(int fd);
 // Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
 long ftrace_mini_mlockall(int flags);
+// Use in place of the seccomp system call, and of prctl with PR_SET_SECCOMP. It returns the
+// kernel's result.
+long ftrace_mini_seccomp(long number, long a, long b, long c);
 
 // True while --strace is on.
 extern bool ftrace_mini_strace;

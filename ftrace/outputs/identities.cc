@@ -27,24 +27,18 @@ bool is_external_cxx(std::string_view symbol) {
   return has_prefix(symbol, "_Z");
 }
 
-bool has_key(const Scratch<Keyed>& sorted, uint64_t key) {
-  const Keyed* found = std::partition_point(sorted.begin(), sorted.end(),
-                                            [&](const Keyed& item) { return item.key < key; });
-  return found != sorted.end() && found->key == key;
-}
-
 }  // namespace
 
 std::string_view full_name_of(const Function& function, std::string_view symbol,
                               std::span<char, kMaxNameBytes> out) {
   const std::string_view name(out.data(), full_name(symbol, out));
-  if (name.empty() || has_prefix(name, "_Z")) return function.name();
+  if (name.empty() || has_prefix(name, "_Z")) return function.noted_name();
   // The number of an OpenMP region, say.
   const std::string_view number = tail(symbol, symbol.rfind('.'));
   Text rest({out.data() + name.size() - 1, out.size() - name.size() + 1});
   const char last = name.back();
   rest << std::string_view(&last, 1) << (number.size() > 1 && number[1] <= '9' ? number : "")
-       << tail(function.name(), function.first_name().size());
+       << tail(function.noted_name(), function.first_name().size());
   return {name.data(), name.size() + tail(rest.view(), 1).size()};
 }
 
@@ -62,6 +56,7 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
 
   const uint64_t module_key = hash_text(module.path);
   const uint32_t first_id = module.functions.front()->id;
+  const std::string_view module_name = keep(file_name(module.path), arena);
   std::string_view source;
   uint64_t object_key = module_key;
   for (size_t i = 0; i < symbols.size(); i++) {
@@ -82,12 +77,15 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
     const std::string_view stem = without_copy_suffixes(symbol->name);
     // Of a destructor's two symbols, the later in the alphabet is the one that its clones are named
     // for.
+    identity.is_complete |= !identity.symbol.empty() && stem != identity.symbol;
     if (stem < identity.symbol) continue;
     const bool is_static = symbol->is_local && !is_external_cxx(stem);
     const uint64_t owner = is_static                                      ? object_key
                            : symbol->is_global || !has_prefix(stem, "_Z") ? module_key
                                                                           : 0;
-    identity = {hash_text(stem, owner + 1), keep(stem, arena), is_static ? source : "", {}};
+    identity.key = hash_text(stem, owner + 1);
+    identity.symbol = keep(stem, arena);
+    identity.place = is_static ? source : "";
     // LTO renames statics, and so loses no more than their files.
     if (has_prefix(tail(symbol->name, stem.size()), ".lto_priv"))
       identity.key = hash_text(head(symbol->name, stem.size() + sizeof ".lto_priv.0"), module_key);
@@ -104,11 +102,13 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
     if (!has_key(originals, identity.key) && has_key(originals, global_key))
       identity.key = global_key;
     if (identity.symbol.empty()) identity.key = module_key + function->id;
-    if (identity.place.empty()) identity.place = file_name(module.path);
+    if (identity.place.empty()) identity.place = module_name;
     char name[kMaxNameBytes];
     if (wants_full_names)
       identity.name = keep(full_name_of(*function, identity.symbol, name), arena);
     if (identity.name.empty()) identity.name = function->name();
+    identity.module = module_name;
+    identity.address = function->address - module.image.bias();
     probe->identity = &identity;
   }
 }

@@ -17,7 +17,10 @@ struct Identity {
   uint64_t key;
   std::string_view symbol;  // It has no suffix of a clone, and is empty if it is not known.
   std::string_view place;   // The source file of a static function, or else the module.
-  std::string_view name;    // As the trace shows it.
+  std::string_view name;    // As the log shows it.
+  std::string_view module;
+  uintptr_t address;  // As linked.
+  bool is_complete;   // Its code is that of two symbols, as with the variants of most destructors.
 };
 
 // Gives an Identity to the probe of each traced function, as far as the memory goes.

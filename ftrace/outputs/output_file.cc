@@ -16,6 +16,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/base/system.h"
 #include "ftrace/outputs/spared_descriptors.h"
 
@@ -73,7 +74,8 @@ long open_high(const char* path, int flags) {
 
 bool is_fifo(const char* path) {
   struct stat status = {};
-  return sys::call(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 && S_ISFIFO(status.st_mode);
+  return sys::optional_call(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 &&
+         S_ISFIFO(status.st_mode);
 }
 
 }  // namespace
@@ -105,7 +107,7 @@ long OutputFile::open(std::string_view path, int flags) {
 
 void OutputFile::discard_if_new() const {
   if (is_open() && is_new_ && sys::call(SYS_flock, fd_.load(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK) {
-    sys::call(SYS_unlinkat, AT_FDCWD, path_, 0);
+    sys::optional_call(SYS_unlinkat, AT_FDCWD, path_, 0);
   }
 }
 

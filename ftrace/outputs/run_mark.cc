@@ -4,6 +4,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/process_status.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/base/system.h"
 
 namespace ftrace {
@@ -33,12 +34,12 @@ uint64_t identity_of(const ProcessStatus& process, uint64_t boot) {
 uint64_t own_identity() { return identity_of(ProcessStatus(0), this_boot()); }
 
 bool read_mark(OutputFile& file, RunMark& mark) {
-  return file.is_regular() &&
-         sys::call(SYS_fgetxattr, file.descriptor(), kAttribute, &mark, sizeof mark) == sizeof mark;
+  return file.is_regular() && sys::optional_call(SYS_fgetxattr, file.descriptor(), kAttribute,
+                                                 &mark, sizeof mark) == sizeof mark;
 }
 
 void write_mark(OutputFile& file, const RunMark& mark) {
-  sys::call(SYS_fsetxattr, file.descriptor(), kAttribute, &mark, sizeof mark, 0);
+  sys::optional_call(SYS_fsetxattr, file.descriptor(), kAttribute, &mark, sizeof mark, 0);
 }
 
 }  // namespace

@@ -153,24 +153,30 @@ class Discoverer {
       const char* alias = symbol(*next_alias_).name;
       if (next_alias_->key != address || alias[0] == '\0' || are_variants(first.name, alias))
         continue;
-      if (names.names().empty()) names.add_symbol(first.name);
-      names.add_symbol(alias);
+      if (names.names().empty()) names.add_symbol(first);
+      names.add_symbol(symbol(*next_alias_));
     }
   }
 
-  Function* make_function(uintptr_t address, const std::optional<ElfSymbol>& named_by) {
+  // Each function that GCC has put in our table refers to records of its own, so no linker finds
+  // two of them equal.
+  bool linker_may_fold(const Place& entry) const {
+    return entry.value != kNoSymbol || !has_shape(code(entry_sled_of(entry.key)), SledShape::kNop);
+  }
+
+  Function* make_function(const Place& entry, const std::optional<ElfSymbol>& named_by) {
+    const uintptr_t address = entry.key;
     char name[kMaxNameBytes];
     char names_room[kAllNamesRoom];
     NameList names(names_room);
     size_t size = 0;
     const std::string_view mangled = named_by ? named_by->name : "";
-    if (!mangled.empty()) list_names(*named_by, names);
-    if (names.has_several()) {
-      FixedText<kMaxNameBytes + 8> text;
-      names.describe(text);
-      size = escape_text(text.view(), name);
-    } else if (!mangled.empty()) {
-      size = short_name(mangled, name);
+    if (!mangled.empty()) {
+      list_names(*named_by, names);
+      // An alias may go by its function's name, but a folded function may not.
+      if (!names.names().empty() && (names.has_static() || linker_may_fold(entry)))
+        size = names.noted_name(name);
+      if (size == 0) size = short_name(mangled, name);
     } else {
       Text text(name);
       text << Escaped{tail(module_.path, module_.path.rfind('/') + 1)} << "+0x"
@@ -178,17 +184,16 @@ class Discoverer {
       size = text.view().size();
     }
     const size_t room = Function::name_room(size);
-    const std::string_view all_names = names.has_several() ? names.names() : "";
-    char* memory = arena_.allocate(sizeof(Function) + room + all_names.size());
+    char* memory = arena_.allocate(sizeof(Function) + room + names.stored_bytes());
     if (memory == nullptr) return nullptr;
-    store_text(memory + sizeof(Function) + room, all_names);
+    names.store(memory + sizeof(Function) + room);
     char* end = store_text(memory + sizeof(Function), {name, size});
     std::fill_n(end + 1, room - size - 1, ' ');
 
     auto* function = reinterpret_cast<Function*>(memory);
     function->address = address;
     function->name_bytes = size;
-    function->all_names_bytes = all_names.size();
+    function->all_names_bytes = names.stored_bytes();
     if (named_by) {
       const size_t suffixes = mangled.find('.');
       function->code_bytes = named_by->size <= UINT16_MAX ? named_by->size : 0;
@@ -216,7 +221,7 @@ class Discoverer {
       const bool named = after != starts_.begin() &&
                          entry.key - after[-1].key < std::max<uint64_t>(symbol(after[-1]).size, 1);
       Function* function =
-          make_function(entry.key, named ? symbols_.at(after[-1].value) : std::nullopt);
+          make_function(entry, named ? symbols_.at(after[-1].value) : std::nullopt);
       if (function == nullptr) return false;
       function->id = ++last_id;
       functions[count++] = function;

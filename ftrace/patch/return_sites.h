@@ -1,6 +1,6 @@
 // A function that leaves by a tail jump into code with no sleds has no exit of its own. That code
 // returns to the function's caller, where the drivers have left a NOP: a return site. It is turned
-// on the first time that such a jump is about to need it, and then stands for the exit.
+// on with the sleds, if its callee may leave in that way, and then stands for the exit.
 #pragma once
 
 #include <atomic>
@@ -11,27 +11,23 @@
 
 namespace ftrace {
 
-// Those of every module that has ever allowed sites. The list only grows.
+// Those of every module that has ever had one on. The list only grows.
 inline constinit std::atomic<const ReturnSites*> all_return_sites = nullptr;
 
-// Whether a jump to `target` needs the site at `return_address` turned on. Either address may be
-// anything, so they are read only if they lie in a module's code. It takes no lock.
-inline bool needs_return_site(uintptr_t return_address, uintptr_t target) {
-  const auto is_code = [](uintptr_t address) {
-    const ReturnSites* sites = all_return_sites.load(std::memory_order_acquire);
-    while (sites != nullptr && !sites->covers(address)) sites = sites->next;
-    return sites != nullptr;
-  };
-  return is_code(return_address) && is_idle_return_site(return_address) &&
-         !(is_code(target) && is_entry_sled_on(target));
+// The address may be anything, so it is read only if it lies among a module's sites. It takes no
+// lock.
+inline bool is_return_site_on(uintptr_t address) {
+  const ReturnSites* sites = all_return_sites.load(std::memory_order_acquire);
+  while (sites != nullptr && !sites->covers(address)) sites = sites->next;
+  return sites != nullptr && direct_call_target(address) == sites->stub;
 }
 
-// Only one thread at a time may use the rest.
+// Whether any function that is traced now has a tail jump. If none in the process has, no site is
+// needed.
+bool traces_a_tail_jump(const Module& module);
 
-void allow_return_sites(Module& module, const Stubs& stubs);
-// If that fails, the module allows no more of them.
-void turn_on_return_site(Module& module, uintptr_t address);
-// Turns them all off. Returns 0 or the error.
-long forbid_return_sites(Module& module);
+// Makes the module's sites suit its sleds as they are now, or with no `stubs` turns them all off.
+// Returns 0 or the error. Only one thread at a time may use it.
+long set_return_sites(Module& module, const Stubs* stubs);
 
 }  // namespace ftrace

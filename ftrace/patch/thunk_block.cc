@@ -9,10 +9,6 @@
 namespace ftrace {
 namespace {
 
-bool is_tail(const Sled& sled) {
-  return sled.kind == SledKind::kTail || sled.kind == SledKind::kBriefTail;
-}
-
 size_t record_bytes(const Module& module) {
   return sizeof(Thunks) + module.sleds.size() * sizeof(int32_t);
 }
@@ -23,7 +19,7 @@ uintptr_t target_of(const Module& module, const Sled& sled, const Stubs& stubs,
   if (sled.kind == SledKind::kEntry) {
     return writer.entry(address_of(module.functions[sled.owner]), stubs.entry);
   }
-  if (!is_tail(sled)) return sled.kind == SledKind::kReturn ? stubs.exit : stubs.landing;
+  if (!sled.is_tail()) return sled.kind == SledKind::kReturn ? stubs.exit : stubs.landing;
   const TailJump jump = decode_tail_jump(module.image, sled.address + sled_bytes(sled.shape));
   if (sled.kind == SledKind::kTail) return writer.tail(jump, stubs.tail);
   const bool has_sleds = jump.kind == TailJump::kDirect && module.function_at(jump.address);
@@ -34,7 +30,7 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
   size_t bytes = sizeof(Stubs) / sizeof(uintptr_t) * ThunkWriter::kBridgeBytes;
   for (const Sled& sled : module.sleds) {
     if (sled.kind == SledKind::kEntry) bytes += ThunkWriter::kEntryBytes;
-    if (is_tail(sled)) bytes += ThunkWriter::kTailBytes;
+    if (sled.is_tail()) bytes += ThunkWriter::kTailBytes;
   }
   const Scratch<char> buffer(bytes);
   const uintptr_t area = buffer ? reserve_code_near(module.image, bytes) : 0;
@@ -75,7 +71,7 @@ const Thunks* thunks_for(Module& module, const Stubs& stubs, long& error) {
 }
 
 void free_thunks(Module& module) {
-  module.return_sites.code_bytes = module.return_sites.on_count = 0;
+  module.return_sites.code_bytes = 0;
   while (module.thunks != nullptr) {
     free_block(module, std::exchange(module.thunks, module.thunks->next));
   }

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ftrace/base/bytes.h"
+
 namespace ftrace {
 
 // The name follows it, then a NUL, then spaces up to a multiple of kNameChunk bytes. So the log
@@ -16,11 +18,15 @@ struct alignas(32) Function {
 
   const char* c_name() const { return reinterpret_cast<const char*>(this + 1); }
   std::string_view name() const { return {c_name(), name_bytes}; }
-  // The short names of all the symbols at its address, each ended by a NUL, if they are not all the
-  // same. They follow the spaces.
+  // Empty, unless the symbols at its address have different short names. Then it has noted_name()
+  // and each of those, all ended by a NUL. They follow the spaces.
   std::string_view all_names() const { return {c_name() + name_room(name_bytes), all_names_bytes}; }
-  // Its name, without the note of its aliases.
-  std::string_view first_name() const { return all_names_bytes != 0 ? all_names().data() : name(); }
+  // Its name with the note of any aliases: "on_open [or on_close]". That is also its name() if the
+  // others may be functions that were folded into it.
+  std::string_view noted_name() const { return all_names_bytes != 0 ? all_names().data() : name(); }
+  std::string_view first_name() const {
+    return all_names_bytes != 0 ? noted_name().end() + 1 : name();
+  }
   static size_t name_room(size_t bytes) { return (bytes / kNameChunk + 1) * kNameChunk; }
   // This is also false if the function's size is not known.
   bool made_call(uintptr_t return_address) const { return return_address - address <= code_bytes; }

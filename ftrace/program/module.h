@@ -14,6 +14,8 @@
 namespace ftrace {
 
 struct Sled {
+  bool is_tail() const { return kind == SledKind::kTail || kind == SledKind::kBriefTail; }
+
   uintptr_t address;
   // The index of its function. For a marker, the distance to the code that logs it, as an int32.
   uint32_t owner;
@@ -34,11 +36,10 @@ struct Hook {
 struct ReturnSites {
   bool covers(uintptr_t address) const { return address - code_start < code_bytes; }
 
+  // Those that are on lie in this range.
   uintptr_t code_start;
-  size_t code_bytes;  // 0 while no site may be turned on.
+  size_t code_bytes;
   uintptr_t stub;
-  uintptr_t* on;  // The addresses of those that are.
-  size_t on_count;
   const ReturnSites* next;
   bool is_listed;
 };

@@ -5,14 +5,30 @@
 
 namespace ftrace {
 
-void NameList::add_symbol(std::string_view symbol) {
+void NameList::add_symbol(const ElfSymbol& symbol) {
   char room[kMaxNameBytes];
-  const std::string_view name(room, short_name(symbol, room));
+  const std::string_view name(room, short_name(symbol.name, room));
   for (std::string_view rest = names(); !rest.empty();) {
     if (take_field(rest, '\0') == name) return;
   }
   names_ << name << std::string_view("", 1);
   count_++;
+  has_static_ |= symbol.is_local && is_shown_alias(name);
+}
+
+size_t NameList::noted_name(std::span<char, kMaxNameBytes> out) const {
+  if (count_ < 2) return 0;
+  FixedText<kMaxNameBytes + 8> text;
+  describe(text);
+  return escape_text(text.view(), out);
+}
+
+size_t NameList::store(char* to) const {
+  char noted[kMaxNameBytes];
+  const size_t size = noted_name(noted);
+  if (size == 0) return 0;
+  if (to != nullptr) store_text(ftrace::store(store_text(to, {noted, size}), '\0'), names());
+  return size + 1 + names().size();
 }
 
 void NameList::describe(Text& out) const {

@@ -66,10 +66,7 @@ long patch_module(Module& module, const PatchPlan& plan) {
     }
   }
   plan.count != 0 ? patcher.turn_on(patcher.markers(), usual) : patcher.turn_off(patcher.markers());
-  const long error = patcher.commit();
-  if (!plan.wants_landings) return std::min(error, forbid_return_sites(module));
-  allow_return_sites(module, usual);
-  return error;
+  return patcher.commit();
 }
 
 void assign_handler(const Sessions& sessions) {
@@ -132,8 +129,14 @@ long Controller::patch(Session* starting) {
   if (plan.count > 1) publish(false);
   state.patched_sessions = plan.count;
   long error = 0;
+  bool wants_sites = false;
   state.modules.for_each([&](Module& module) {
     const long result = patch_module(module, plan);
+    if (error == 0) error = result;
+    wants_sites = wants_sites || (plan.wants_landings && traces_a_tail_jump(module));
+  });
+  state.modules.for_each([&](Module& module) {
+    const long result = set_return_sites(module, wants_sites ? &state.pipeline.stubs : nullptr);
     if (error == 0) error = result;
   });
   return error;
@@ -206,10 +209,6 @@ void Controller::set_handler(UserHandler handler) {
   state.is_handler_stopped = false;
   state.has_handler = handler.function != nullptr;
   if (Registry::has_sessions()) update();
-}
-
-void Controller::turn_on_return_site(uintptr_t address) {
-  state.modules.for_each([&](Module& module) { ftrace::turn_on_return_site(module, address); });
 }
 
 void Controller::process_is_ending() {

@@ -33,7 +33,6 @@ class Controller {
   void set_handler(UserHandler handler);
   // Follows a change in the list of modules, or in what the sessions want.
   void update();
-  void turn_on_return_site(uintptr_t address);
   // From now on only the calling thread is traced.
   void process_is_ending();
 

@@ -3,6 +3,7 @@
 #include "ftrace/arch/code.h"
 #include "ftrace/arch/stubs.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/patch/return_sites.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
@@ -140,6 +141,10 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
     event.at.is_return = true;
   } else if (event.kind == EventKind::kBriefTail) {
     event.kind = is_entry_sled_on(operand) ? EventKind::kTail : EventKind::kBriefExit;
+  }
+  if (event.kind == EventKind::kBriefExit && is_return_site_on(registers->return_address())) {
+    event.kind = EventKind::kTail;
+    event.operand = kAnyTarget;
   }
   dispatch(event);
 }

@@ -3,6 +3,7 @@
 #include "ftrace/arch/code.h"
 #include "ftrace/arch/stubs.h"
 #include "ftrace/base/process_page.h"
+#include "ftrace/patch/return_sites.h"
 #include "ftrace/session/thread.h"
 #include "ftrace/session/tuned_layout.h"
 
@@ -38,16 +39,25 @@ FastResult enter_hidden(uintptr_t at, uintptr_t function) {
   });
 }
 
-// At a return site, the callee has most often had an exit of its own.
-FastResult pass_site(uintptr_t at, uintptr_t /*unused*/) {
-  return with_fast_trace<kSharedKey>(
-      at, [&](ThreadTrace& trace) { return done_if(trace.stack().is_inside_top(at)); });
+// At a return site, the callee has most often had an exit of its own. And a brief tail call leaves
+// its end to a site, if one is waiting for it.
+FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
+  return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
+    CallStack& stack = trace.stack();
+    const uintptr_t top = stack.top()->stack_pointer;
+    if (top == at) {
+      return done_if(is_return_site_on(load<uintptr_t>(arch::return_slot(at))) &&
+                     stack.try_jump(at, kAnyTarget));
+    }
+    // Filters may leave the top call far above.
+    const HomeStack home = stack.home();
+    return done_if(stack.is_inside_top(at) || (home.bottom <= at && at < top && top <= home.top));
+  });
 }
 
 FastResult jump(uintptr_t at, uintptr_t target) {
-  return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
-    return done_if(!trace.jump_needs_site(at, target) && trace.stack().try_jump(at, target));
-  });
+  return with_fast_trace<kSharedKey>(
+      at, [&](ThreadTrace& trace) { return done_if(trace.stack().try_jump(at, target)); });
 }
 
 FastResult jump_briefly(uintptr_t at, uintptr_t target) {
@@ -56,7 +66,7 @@ FastResult jump_briefly(uintptr_t at, uintptr_t target) {
 
 FastResult land(uintptr_t at, uintptr_t /*unused*/) {
   return with_fast_trace<kSharedKey>(
-      at, [&](ThreadTrace& trace) { return done_if(trace.stack().is_near_top(at)); });
+      at, [&](ThreadTrace& trace) { return done_if(trace.try_land(at)); });
 }
 
 constexpr bool has_operand(EventKind kind) {
@@ -74,15 +84,14 @@ template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =
     arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
-Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit,
-                 arch::Stub* return_site) {
+Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit) {
   return {address_of(entry),
           address_of(exit),
           address_of(brief_exit),
           address_of(kFast<EventKind::kBriefTail, jump_briefly>),
           address_of(kFast<EventKind::kTail, jump>),
           address_of(kFast<EventKind::kLanding, land>),
-          address_of(return_site)};
+          address_of(arch::return_site_stub<kGeneric<EventKind::kBriefExit>>)};
 }
 
 template <size_t kIndex, Clock::Kind kClock, typename... Outputs>
@@ -131,13 +140,16 @@ struct Compiled {
     constexpr arch::Stub* kExit = exit_stub<EventKind::kReturn>();
     constexpr arch::Stub* kBriefExit = exit_stub<EventKind::kBriefExit>();
     constexpr arch::Stub* kAnyBriefExit = kHiddenExit<EventKind::kBriefExit, kBriefExit>;
-    constexpr arch::Stub* kSite =
-        arch::return_site_stub<kFast<EventKind::kBriefExit, pass_site, kAnyBriefExit>>;
     pipeline.index = kIndex;
-    pipeline.stubs = has_scope
-                         ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
-                                      kHiddenExit<EventKind::kReturn, kExit>, kAnyBriefExit, kSite)
-                         : stubs_with(kEntry, kExit, kBriefExit, kSite);
+    pipeline.stubs = has_scope ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
+                                            kHiddenExit<EventKind::kReturn, kExit>, kAnyBriefExit)
+                               : stubs_with(kEntry, kExit, kBriefExit);
+    if constexpr ((kOutputs & AllOutputs::kHearingExits) != 0) {
+      constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kAnyBriefExit>;
+      pipeline.stubs.brief_exit = address_of(kPassing);
+      pipeline.stubs.return_site = address_of(
+          arch::passing_site_stub<TunedLayout, kSharedKey, arch::return_site_stub<kPassing>>);
+    }
     return true;
   }
 };
@@ -171,8 +183,7 @@ Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope) 
 
 Pipeline generic_pipeline() {
   return {0, stubs_with(kGeneric<EventKind::kEntry>, kGeneric<EventKind::kReturn>,
-                        kGeneric<EventKind::kBriefExit>,
-                        arch::return_site_stub<kGeneric<EventKind::kBriefExit>>)};
+                        kGeneric<EventKind::kBriefExit>)};
 }
 
 }  // namespace ftrace

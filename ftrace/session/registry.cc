@@ -16,7 +16,8 @@ bool ftrace_mini_strace;
 namespace ftrace {
 
 constinit Thread no_thread;
-constinit thread_local ThreadPointer this_thread;
+// GCC takes the model from the definition. Any other would need the loader's __tls_get_addr.
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadPointer this_thread;
 
 namespace {
 

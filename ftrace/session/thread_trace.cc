@@ -4,8 +4,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "ftrace/session/controller.h"
-
 namespace ftrace {
 
 // Passes the call stack's changes on to the writers.
@@ -106,10 +104,9 @@ class ThreadTrace::Tracker final : public CallObserver {
     return try_enter(call_outputs_, is_timed, at, event.function(), event.payload, read_clock);
   }
   if (event.kind == EventKind::kTail) {
-    if (jump_needs_site(at, event.operand)) return false;
     return stack().try_jump(at, event.operand) || stack().is_inside_top(at);
   }
-  if (event.kind == EventKind::kLanding) return stack().is_near_top(at);
+  if (event.kind == EventKind::kLanding) return try_land(at);
   if (event.kind != EventKind::kReturn && event.kind != EventKind::kBriefExit) return false;
   // It may be the exit of a function that only another session traces.
   if (stack().is_inside_top(at)) return true;
@@ -131,12 +128,18 @@ void ThreadTrace::measure_waits(Event& event) {
 void ThreadTrace::report_waits(Event& event, recording::WaitRecord waits) {
   uint64_t& ticks = event.reading(session_.trace().clock.kind());
   uint64_t now = ticks;
+  const uint64_t period_start = calls_.waits.period_start();
   const recording::WaitRecord own = calls_.waits.own_time(now);
   if (calls_.guard->deferred().empty()) {
     waits.add(own);
     ticks = now;
   }
-  const Wait wait = {waits, stack().shown(), ticks};
+  const Frames open = stack().shown();
+  size_t levels = waits.brief_faults != 0 ? open.size() : 0;
+  while (levels != 0 && open[levels - 1].start_ticks > period_start) levels--;
+  waits.owner_levels = levels;
+  if (levels == 0) waits.brief_faults = 0;
+  const Wait wait = {waits, open, ticks};
   if (!wait.open.empty())
     writers_.for_each(call_outputs_, [&](auto& writer) { writer.wait(wait); });
 }
@@ -168,10 +171,6 @@ bool ThreadTrace::track(Event& event) {
     case EventKind::kTail:
     case EventKind::kBriefTail:
       stack().jump(event.at, event.operand, tracker);
-      if (event.at.is_current && jump_needs_site(event.at.stack_pointer, event.operand)) {
-        calls_.tracer_has_paused = true;
-        run_session_work([&] { Controller().turn_on_return_site(stack().top()->return_address); });
-      }
       break;
     case EventKind::kLanding:
       stack().settle(event.at, tracker);

@@ -11,7 +11,6 @@
 #include "ftrace/arch/code.h"
 #include "ftrace/arch/stubs.h"
 #include "ftrace/calls/event.h"
-#include "ftrace/patch/return_sites.h"
 #include "ftrace/session/output_list.h"
 #include "ftrace/session/session.h"
 
@@ -107,11 +106,11 @@ class alignas(64) ThreadTrace {
     return stack().begins_scope(stack_pointer) ? FastResult::kUnusual : FastResult::kDeclined;
   }
 
-  // Whether the top call's end would go unseen after this jump, unless a return site is turned on.
-  bool jump_needs_site(uintptr_t stack_pointer, uintptr_t target) {
-    const Frame& top = *stack().top();
-    return (call_outputs_ & AllOutputs::kHearingExits) != 0 && top.stack_pointer == stack_pointer &&
-           needs_return_site(top.return_address, target);
+  // Landings stand on both sides of a call that may wait. A reading there keeps that wait apart
+  // from any preemption before or after it.
+  bool try_land(uintptr_t stack_pointer) {
+    return stack().is_near_top(stack_pointer) &&
+           (stack().shown().empty() || !calls_.waits.is_due_now());
   }
 
   // Takes any event to the outputs. False if one of them has failed for good.

@@ -58,13 +58,22 @@ int nice(int change) {
   return getpriority(PRIO_PROCESS, 0);
 }
 
+// The tracer must know of a seccomp filter, which may kill for its system calls.
+LIBC_INLINE long checked_or_confining(long number, const long (&a)[6]) {
+  constexpr int kSetSeccomp = 22;
+  if (number == SYS_seccomp || (number == SYS_prctl && (int)a[0] == kSetSeccomp))
+    return to_errno(
+        report(ftrace_mini_seccomp(number, a[0], a[1], a[2]), number, a[0], a[1], a[2]));
+  return checked(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
 int prctl(int option, ...) {
   long a[4];
   va_list arguments;
   va_start(arguments, option);
   for (long& argument : a) argument = va_arg(arguments, long);
   va_end(arguments);
-  return checked(SYS_prctl, option, a[0], a[1], a[2], a[3]);
+  return checked_or_confining(SYS_prctl, {option, a[0], a[1], a[2], a[3]});
 }
 
 long syscall(long number, ...) {
@@ -75,5 +84,5 @@ long syscall(long number, ...) {
   for (long& argument : a) argument = va_arg(arguments, long);
   va_end(arguments);
   if (number == SYS_exit_group) _exit(a[0]);
-  return checked(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  return checked_or_confining(number, a);
 }

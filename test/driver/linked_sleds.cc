@@ -66,6 +66,7 @@ class Program {
 
 std::map<std::string, std::string> linked_sleds(const std::string& path) {
   constexpr std::string_view kNop("\x0f\x1f\x44\x00\x00", 5);
+  constexpr std::string_view kSite("\x0f\x1f\x44\x00\x10", 5);
   constexpr std::string_view kEndbr = "\xf3\x0f\x1e\xfa";
   const Program program(path);
   const Elf64_Shdr& table = program.section(kSledSection);
@@ -80,8 +81,10 @@ std::map<std::string, std::string> linked_sleds(const std::string& path) {
       is_right = (before.empty() || before == kEndbr) && !sleds.contains(function);
       current = function;
     }
-    if (!is_right || !after.starts_with(kNop)) throw std::runtime_error("bad sled in " + function);
-    sleds[current] += std::string_view("?ERTBL").at(static_cast<size_t>(record.kind));
+    const bool is_site = record.kind == SledKind::kReturnSite;
+    if (!is_right || !after.starts_with(is_site ? kSite : kNop))
+      throw std::runtime_error("bad sled in " + function);
+    if (!is_site) sleds[current] += std::string_view("?ERTBL").at(static_cast<size_t>(record.kind));
   }
   return sleds;
 }

@@ -26,7 +26,7 @@ std::string function(const std::string& name, const std::string& body) {
 // the kind that the table gives it.
 std::string outline_of(const std::string& rewritten) {
   std::istringstream lines(rewritten);
-  const char* const kind_names[] = {"", "ENTRY", "RETURN", "TAIL", "BRIEF", "LANDING"};
+  const char* const kind_names[] = {"", "ENTRY", "RETURN", "TAIL", "BRIEF", "LANDING", "SITE"};
   std::map<std::string, std::string> kinds;
   std::string result;
   for (std::string line; std::getline(lines, line);) {
@@ -34,7 +34,6 @@ std::string outline_of(const std::string& rewritten) {
       kinds[line.substr(7, line.find('-') - 7) + ":"] = kind_names[line.back() - '0'];
     }
     if (kinds.contains(line)) line = kinds[line];
-    if (line.ends_with("0x00, 0x10")) line = "SITE";
     if (line.starts_with("\t.") || line.starts_with(".Lftrace") || line == "f:" || line == "1:") {
       continue;
     }
@@ -96,12 +95,14 @@ TEST(Rewrite, TailCallsOfQuickLibraryFunctionsAreBrief) {
   }
 }
 
-TEST(Rewrite, ALandingStandsBeforeACallThatMayWait) {
+TEST(Rewrite, LandingsStandAroundACallThatMayWait) {
   for (const std::string target : {"poll", "__read_chk@PLT", "pread64", "__isoc99_scanf",
                                    "*nanosleep@GOTPCREL(%rip)", "_ZNSt6thread4joinEv@PLT"}) {
-    EXPECT_EQ(outline_after_entry("\tcall\t" + target + "\n"), "ENTRY; LANDING; call " + target);
+    EXPECT_EQ(outline_after_entry("\tcall\t" + target + "\n"),
+              "ENTRY; LANDING; call " + target + "; LANDING");
   }
-  EXPECT_EQ(outline_after_entry("\tcall\tpthread_mutex_lock\n"), "ENTRY; call pthread_mutex_lock");
+  EXPECT_EQ(outline_after_entry("\tcall\tpthread_mutex_lock\n"),
+            "ENTRY; call pthread_mutex_lock; LANDING");
 }
 
 TEST(Rewrite, ALandingFollowsACatchASetjmpAndAContextSwitch) {
@@ -123,16 +124,20 @@ TEST(Rewrite, ALandingStaysOffOtherPaths) {
 }
 
 TEST(Rewrite, AReturnSiteFollowsACallWhoseCalleeMayJumpAway) {
-  const std::string callees = function("jumps", std::string(kEntry) + kExit + "\tjmp\tg\n") +
-                              function("returns", std::string(kEntry) + kExit + "\tret\n");
+  const std::string callees =
+      function("jumps", std::string(kEntry) + kExit + "\tjmp\tg\n") +
+      function("measures", std::string(kEntry) + kExit + "\tjmp\tstrlen\n") +
+      function("returns", std::string(kEntry) + kExit + "\tret\n");
   const auto after_call = [&](const std::string& target) {
     return outline_after_entry("\tcall\t" + target + "\n.LVL3:\n.L4:\n" + callees);
   };
-  for (const std::string target : {"jumps", "elsewhere@PLT", "*%rax", "__x86_indirect_thunk_rax"}) {
+  for (const std::string target : {"jumps", "measures", "__helper", "pthread_helper",
+                                   "elsewhere@PLT", "*%rax", "__x86_indirect_thunk_rax"}) {
     EXPECT_THAT(after_call(target), HasSubstr(".LVL3:; SITE; .L4:")) << target;
   }
   for (const char* target :
-       {"returns", "malloc@PLT", "__tls_get_addr@PLT", "*x@TLSCALL(%rax)", ".LIND1"}) {
+       {"returns", "malloc@PLT", "__udivti3", "__floattidf", "__cxa_throw", "__memcpy_chk",
+        "__xray_CustomEvent", "__tls_get_addr@PLT", "*x@TLSCALL(%rax)", ".LIND1"}) {
     EXPECT_THAT(after_call(target), Not(HasSubstr("SITE"))) << target;
   }
   EXPECT_EQ(outline_after_entry(std::string("\tcall\tg\n") + kExit + "\tret\n"),
@@ -146,10 +151,10 @@ TEST(Rewrite, ClangsAssemblyGetsOnlyReturnSites) {
                ".Lxray_sled_0:\n\tcallq\t.Ljumps$local\n.Ltmp1:\n.LBB0_2:\n\tcallq\tloops\n"
                "\t#APP\n\tcallq\tg\n\t#NO_APP\n") +
       function("jumps", "\tcallq\tg\n\tjne\tg@PLT\n") + function("loops", "\tjmp\t.LBB2_1\n");
-  EXPECT_EQ(
-      outline_of(add_return_sites(assembly)),
-      ".Lxray_sled_0:; callq .Ljumps$local; .Ltmp1:; SITE; .LBB0_2:; callq loops; #APP; callq g; "
-      "#NO_APP; jumps:; callq g; jne g@PLT; loops:; jmp .LBB2_1");
+  EXPECT_EQ(outline_of(add_return_sites(assembly)),
+            "ENTRY; .Lxray_sled_0:; callq .Ljumps$local; .Ltmp1:; SITE; .LBB0_2:; callq loops; "
+            "#APP; callq g; "
+            "#NO_APP; jumps:; callq g; jne g@PLT; loops:; jmp .LBB2_1");
 }
 
 TEST(Rewrite, AFunctionWithNoEntryHookGetsNoSled) {

@@ -3,12 +3,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "ftrace/abi/sled_table.h"
 #include "test/driver/linked_sleds.h"
 #include "test/driver/terminal.h"
 
 namespace ftrace::test {
 namespace {
 
+using testing::AllOf;
 using testing::AnyOf;
 using testing::Contains;
 using testing::ElementsAre;
@@ -32,7 +34,7 @@ TEST_P(CodeOptions, GiveEachFunctionItsSleds) {
   EXPECT_EQ(sleds["returns"], "ER");
   EXPECT_EQ(sleds["tail_calls"], "ET");
   EXPECT_EQ(sleds["measures"], "EB");
-  EXPECT_EQ(sleds["waits"], "ELR");
+  EXPECT_EQ(sleds["waits"], "ELLR");
   EXPECT_EQ(sleds["throws"], "E");
   EXPECT_EQ(sleds["jumps"], "ELR");
   EXPECT_THAT(sleds["catches"], AnyOf("ERL", "ELR", "ERLR"));
@@ -108,6 +110,40 @@ TEST(Sleds, ClangsCodeIsTheSameThroughTheWrapper) {
     const std::string command = "FTRACE_CXX=clang++ ftrace-c++ -O2 " + options;
     const std::string integrated = command + " -fintegrated-as";
     EXPECT_EQ(terminal.type(command + dump), terminal.type(integrated + dump));
+  }
+}
+
+TEST(Sleds, ClangMapsPathsOnceAndKeepsItsReturnSites) {
+  const Terminal terminal;
+  terminal.write("caller.c", "int callee(void); int caller(void) { return callee() + 1; }");
+  for (const std::string options :
+       {"-g -ffile-prefix-map=$PWD=$PWD/mapped", "-gdwarf-4 -fdebug-prefix-map=$PWD=$PWD/mapped"}) {
+    terminal.type("FTRACE_CC=clang ftrace-cc -O2 -Werror -c caller.c " + options);
+    EXPECT_THAT(
+        terminal.read("caller.o"),
+        AllOf(HasSubstr("/mapped"), Not(HasSubstr("mapped/mapped")), HasSubstr(kSledSection)));
+  }
+}
+
+TEST(Sleds, WhatCannotGoThroughTheWrapperIsCompiledAsClangWould) {
+  const Terminal terminal;
+  terminal.write("intel.c", R"(float add(float a, float b) {
+        __asm__ volatile(".intel_syntax noprefix\nnop");
+        return a - b;
+      })");
+  terminal.write("bad.c", "void f(void) { __asm__(\"nonsense\"); }");
+  terminal.write("warns.c", "void f(void) { __asm__(\".warning \\\"hey\\\"\"); }");
+  terminal.write("unused.c", "static int unused;");
+  for (const std::string arguments :
+       {"-O2 -c intel.c -o o; objdump -d o", "-c bad.c", "-c warns.c", "-Wall -c unused.c",
+        "-Werror -mrelax-all -c calls.c", "-g -gsplit-dwarf -c calls.c -o /dev/null",
+        "-MJ entry -c calls.c -o o; grep -o '\"output\": [^,]*' entry",
+        "-ftime-trace -c calls.c -o o; rm o.json", "-xc -c - <bad.c"}) {
+    const Outcome ours = terminal.attempt("FTRACE_CC=clang ftrace-cc " + arguments);
+    const Outcome own = terminal.attempt("FTRACE_CC=clang ftrace-cc -fintegrated-as " + arguments);
+    EXPECT_EQ(ours.exit_code, own.exit_code) << arguments;
+    EXPECT_EQ(ours.out + ours.err, own.out + own.err) << arguments;
+    EXPECT_EQ(ours.exit_code != 0, arguments.ends_with("bad.c")) << arguments;
   }
 }
 

@@ -189,7 +189,8 @@ TEST_F(Fibers, ACallThatYieldsHasOneDuration) {
 }
 
 TEST_F(Fibers, TheReportDoesNotCallAYieldAnEnd) {
-  run("crowd hand copied 4000000 10 --ftrace-record=trace");
+  // Neither of these has a tail jump. So no return site is on, to show when the switch was made.
+  run("crowd hand copied 4000000 10 --ftrace-record=trace --ftrace-only=resume,wait_io");
   EXPECT_THAT(workspace_.shell(built_path("bin/ftrace") + " report trace").err,
               HasSubstr(" times, a call yielded or ended with no return seen"));
 }

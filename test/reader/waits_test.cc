@@ -86,6 +86,29 @@ TEST_F(Waits, AWindowCutsThem) {
               ElementsAre("lookup,0,340,340,0,0,0,0,240,100,0"));
 }
 
+TEST_F(Waits, TheFaultsOfBriefCallsGoToTheCallThatHeldThemAll) {
+  given(measured().events(Events()
+                              .enter(kHandle, 0)
+                              .enter(kLookup, 100)
+                              .enter(kParse, 200)
+                              .wait({.faults = 1, .brief_faults = 7, .owner_levels = 2}, 300)
+                              .exit(300)
+                              .exit(400)
+                              .exit(1000)));
+  EXPECT_THAT(shares(),
+              ElementsAre(EndsWith(",700,0,0,0"), EndsWith(",200,0,0,7"), EndsWith(",100,0,0,1")));
+}
+
+TEST_F(Waits, ASlowCallSaysWhatTheReadersOptionsHide) {
+  given(measured(2000)
+            .events(Events().enter(kHandle, 0).wait({.blocked_ticks = 900}, 1000).exit(1000))
+            .events(Events().call(kWorker, 0, 2000), {.stream = 2}));
+  EXPECT_THAT(output("tree", {"--slow=handle:1ns", "--only=handle"}),
+              EndsWith("    1 thread whose calls the filters hide\n"));
+  EXPECT_THAT(output("tree", {"--slow=handle:1ns", "--to=500ns"}),
+              HasSubstr("handle was still open at --to, after 500ns"));
+}
+
 TEST_F(Waits, AreShownWhereTheyMatter) {
   given_a_request();
   EXPECT_EQ(

@@ -34,6 +34,28 @@ bool starts_with_any(std::string_view symbol, std::initializer_list<std::string_
   return std::ranges::any_of(prefixes, [&](auto prefix) { return symbol.starts_with(prefix); });
 }
 
+// libgcc names its arithmetic for the operands' modes and their number: __udivti3, __floattidf.
+bool is_arithmetic_helper(std::string_view symbol) {
+  if (!symbol.starts_with("__") || symbol.size() < 7) return false;
+  if (symbol.back() >= '2' && symbol.back() <= '4') symbol.remove_suffix(1);
+  static const NameSet modes = {"si", "di", "ti", "hf", "sf", "df",
+                                "xf", "tf", "sc", "dc", "xc", "tc"};
+  return symbol.rfind('_') == 1 && modes.contains(symbol.substr(symbol.size() - 2));
+}
+
+// A program may have names of its own that begin with two underscores, so these are spelled out.
+bool is_compilers_helper(std::string_view symbol) {
+  // clang-format off
+  return is_arithmetic_helper(symbol) || starts_with_any(symbol, {
+      "_Unwind_", "__cxa_", "__gxx_", "__dynamic_cast", "__clang_call_terminate", "__stack_chk_",
+      "__tls_get_addr", "__emutls_", "__errno_location", "__ctype_", "__assert_fail", "__atomic_",
+      "__sync_", "__cpu_indicator_", "__morestack", "__fentry__", "__return__", "__cyg_profile_",
+      "__xray_", "__gcov_", "__llvm_", "__sanitizer_", "__asan_", "__hwasan_", "__msan_", "__tsan_",
+      "__ubsan_",
+  });
+  // clang-format on
+}
+
 }  // namespace
 
 bool is_brief(std::string_view symbol) {
@@ -80,6 +102,13 @@ bool may_wait(std::string_view symbol) {
                                   "_ZNSt28__atomic_futex_unsigned_base26_M_futex_wait_until"});
 }
 
+bool takes_lock(std::string_view symbol) {
+  static const NameSet names = {"pthread_mutex_lock",      "pthread_mutex_timedlock",
+                                "pthread_mutex_clocklock", "pthread_rwlock_rdlock",
+                                "pthread_rwlock_wrlock",   "mtx_lock"};
+  return names.contains(symbol);
+}
+
 bool is_landing(std::string_view symbol) {
   static const NameSet names = {"cxa_begin_catch", "setjmp",        "sigsetjmp",     "getcontext",
                                 "swapcontext",     "jump_fcontext", "ontop_fcontext"};
@@ -99,10 +128,11 @@ bool is_from_library(std::string_view symbol) {
   // clang-format on
   // A retpoline stands for a call through a pointer.
   if (starts_with_any(symbol, {"__x86_indirect_thunk", "__llvm_retpoline"})) return false;
-  return starts_with_any(symbol, {"__", "_Unwind_", "pthread_", "_ZSt", "_ZNSt", "_ZNKSt", "_ZNSo",
-                                  "_Znw", "_Zna", "_Zdl", "_Zda"}) ||
-         names.contains(plain_name(symbol)) || is_brief(symbol) || may_wait(symbol) ||
-         is_landing(symbol);
+  return starts_with_any(
+             symbol, {"pthread_mutex_", "pthread_rwlock_", "pthread_cond_", "pthread_spin_", "_ZSt",
+                      "_ZNSt", "_ZNKSt", "_ZNSo", "_Znw", "_Zna", "_Zdl", "_Zda"}) ||
+         is_compilers_helper(symbol) || names.contains(plain_name(symbol)) || is_brief(symbol) ||
+         may_wait(symbol) || is_landing(symbol);
 }
 
 }  // namespace ftrace::assembler

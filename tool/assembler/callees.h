@@ -6,11 +6,14 @@
 
 namespace ftrace::assembler {
 
-// It is over in a moment, never waits, and calls nothing back.
+// It is most often over in a moment, never waits, and calls nothing back.
 bool is_brief(std::string_view symbol);
 
 // It may wait for the world outside, or for another thread.
 bool may_wait(std::string_view symbol);
+
+// It waits too, but is called far more often than it does.
+bool takes_lock(std::string_view symbol);
 
 // Its return may be the end of a throw, a longjmp or a context switch.
 bool is_landing(std::string_view symbol);

@@ -5,6 +5,14 @@
 
 namespace ftrace::assembler {
 
+bool leaves_intel_syntax_on(std::string_view assembly) {
+  for (size_t at = 0; (at = assembly.find(".intel_syntax", at)) != std::string_view::npos; at++) {
+    const std::string_view block = assembly.substr(at, assembly.find("#NO_APP", at) - at);
+    if (block.find(".att_syntax") == std::string_view::npos) return true;
+  }
+  return false;
+}
+
 void drop_partial_checksums(std::string& assembly) {
   constexpr std::string_view kDirective = "\n\t.file\t";
   constexpr std::string_view kChecksum = "\" md5 0x";
@@ -37,10 +45,14 @@ system::Words clang_assembler_command(const std::string& clang, const system::Wo
                            "-o",
                            object,
                            is_dwarf5 ? "-fdebug-default-version=5" : "-fdebug-default-version=4"};
-  for (const std::string& option : options) {
-    // The text has its debug information already.
-    if (option == "--64" || option.starts_with("-g")) continue;
-    system::append(command, {"-Xassembler", option});
+  for (size_t i = 0; i < options.size(); i++) {
+    const std::string& option = options[i];
+    // The text has its debug information already, with its paths mapped.
+    if (option == "--debug-prefix-map") {
+      i++;
+    } else if (option != "--64" && !option.starts_with("-g")) {
+      system::append(command, {"-Xassembler", option});
+    }
   }
   system::append(command, {"-x", "assembler", "-"});
   return command;

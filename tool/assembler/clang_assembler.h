@@ -11,6 +11,9 @@ namespace ftrace::assembler {
 // The variable of the environment in which a driver names its clang.
 inline constexpr char kClangVariable[] = "FTRACE_ASSEMBLER";
 
+// clang goes back to its own syntax after inline assembly, but its text does not say so.
+bool leaves_intel_syntax_on(std::string_view assembly);
+
 // DWARF has a checksum for all of a unit's files or for none. clang's text may have some, which its
 // assembler would drop with a warning.
 void drop_partial_checksums(std::string& assembly);

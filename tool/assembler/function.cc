@@ -121,9 +121,8 @@ bool is_jump_target(const Line& line) {
 
 void plan_landing(Lines lines, size_t call, std::vector<Edit>& edits) {
   const std::string_view target = lines[call].statement.target();
-  if (may_wait(target)) {
-    edits.push_back({call, 0, SledKind::kLanding});
-  } else if (is_landing(target)) {
+  if (may_wait(target)) edits.push_back({call, 0, SledKind::kLanding});
+  if (may_wait(target) || takes_lock(target) || is_landing(target)) {
     edits.push_back({place_after_call(lines, call), 0, SledKind::kLanding});
   }
 }

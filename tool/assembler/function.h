@@ -22,12 +22,11 @@ struct Line {
   bool is_inline_assembly = false;
 };
 
-// Takes out `removed` lines from `line` on, and puts a sled or a return site there if there is one.
+// Takes out `removed` lines from `line` on, and puts a sled there if there is one.
 struct Edit {
   size_t line;
   size_t removed = 0;
   std::optional<SledKind> sled = {};
-  bool is_return_site = false;
   bool is_xrays = false;  // The sled is there already, and is only listed.
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <stdexcept>
 
 #include "tool/assembler/clang_assembler.h"
 #include "tool/assembler/real_assembler.h"
@@ -44,6 +45,7 @@ void rewrite_input(Words& command) {
 // clang ends the command with `-o OBJECT INPUT`.
 Words rewrite_for_clang(const std::string& clang, const Words& command) {
   std::string assembly = add_return_sites(system::read_file(command.back()));
+  if (leaves_intel_syntax_on(assembly)) throw std::runtime_error(".intel_syntax is left on");
   drop_partial_checksums(assembly);
   replace_standard_input(assembly);
   return clang_assembler_command(clang, {command.begin() + 1, command.end() - 3}, command.end()[-2],

@@ -37,7 +37,7 @@ void ReturnSites::plan(std::span<const Line> function, std::vector<Edit>& edits)
     const bool is_removed = edit != edits.end() && edit->line <= i;
     const Statement& statement = function[i].statement;
     if (!is_removed && statement.operation.starts_with("call") && needs_site(statement)) {
-      sites.push_back({.line = place_after_call(function, i), .is_return_site = true});
+      sites.push_back({.line = place_after_call(function, i), .sled = SledKind::kReturnSite});
     }
   }
   // A site must be at the return address itself, so it goes before a sled at the same place.

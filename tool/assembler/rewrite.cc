@@ -42,7 +42,9 @@ void take_function(std::string_view& text, std::vector<Line>& lines) {
   }
 }
 
-bool is_exit(SledKind kind) { return kind != SledKind::kEntry && kind != SledKind::kLanding; }
+bool is_exit(SledKind kind) {
+  return kind == SledKind::kReturn || kind == SledKind::kTail || kind == SledKind::kBriefTail;
+}
 
 class Writer {
  public:
@@ -55,8 +57,7 @@ class Writer {
       if (edit.sled == SledKind::kEntry) write_records(edits);
       if (edit.removed > 0) keep_label(lines[edit.line].statement);
       if (edit.sled && is_exit(*edit.sled)) unwind_.begin_exit(output_);
-      if (edit.sled) write_sled(edit.is_xrays);
-      if (edit.is_return_site) output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x10\n";
+      if (edit.sled) write_sled(edit);
       next = edit.line + edit.removed;
     }
     copy(lines.subspan(next));
@@ -79,9 +80,11 @@ class Writer {
     if (!removed.label.empty()) output_.append(removed.label).append(":\n");
   }
 
-  void write_sled(bool is_xrays) {
+  void write_sled(const Edit& edit) {
     output_ += sled_label(sleds_++) + ":\n";
-    if (!is_xrays) output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, 0x00\n";
+    if (edit.is_xrays) return;
+    output_ += "\t.byte\t0x0f, 0x1f, 0x44, 0x00, ";
+    output_ += edit.sled == SledKind::kReturnSite ? "0x10\n" : "0x00\n";
   }
 
   // Each section of code has a piece of the table to itself, in the same COMDAT group ("?"), so
@@ -114,14 +117,16 @@ bool has_sled(std::span<const Edit> edits, SledKind kind) {
   return std::ranges::count(edits, kind, &Edit::sled) != 0;
 }
 
-// Landings belong to the entry that the table lists before them, so that is listed too.
-std::optional<std::vector<Edit>> plan_beside_xray(std::span<const Line> function) {
+// Our sleds belong to the entry that the table lists before them, so that is listed too.
+std::vector<Edit> plan_beside_xray(std::span<const Line> function, const ReturnSites& sites) {
   const auto entry = std::ranges::find_if(
       function, [](const Line& line) { return line.statement.label.starts_with(".Lxray_sled"); });
-  if (entry == function.end()) return std::nullopt;
+  if (entry == function.end()) return {};
   std::vector<Edit> edits = plan_landings(function);
+  sites.plan(function, edits);
   const auto line = static_cast<size_t>(entry - function.begin());
-  if (edits.empty() || edits.front().line <= line) return std::vector<Edit>();
+  std::erase_if(edits, [&](const Edit& edit) { return edit.line <= line; });
+  if (edits.empty()) return {};
   edits.insert(edits.begin(), {.line = line, .sled = SledKind::kEntry, .is_xrays = true});
   return edits;
 }
@@ -141,11 +146,8 @@ std::string add_return_sites(std::string_view assembly) {
   ReturnSites sites;
   for_each_function(assembly, [&](auto lines) { sites.define(lines, has_outward_jump(lines)); });
   Writer writer(assembly.size() + assembly.size() / 8);
-  for_each_function(assembly, [&](auto lines) {
-    std::optional<std::vector<Edit>> edits = plan_beside_xray(lines);
-    if (edits) sites.plan(lines, *edits);
-    writer.write_function(lines, std::move(edits).value_or(std::vector<Edit>()));
-  });
+  for_each_function(
+      assembly, [&](auto lines) { writer.write_function(lines, plan_beside_xray(lines, sites)); });
   return writer.finish();
 }
 
@@ -157,7 +159,8 @@ std::optional<std::string> add_sleds(std::string_view assembly) {
   for_each_function(assembly, [&](auto lines) {
     const std::vector<Edit> edits = plan_sleds(lines);
     // A thunk has no sleds, and leads to some other function.
-    sites.define(lines, has_sled(edits, SledKind::kTail) || !has_sled(edits, SledKind::kEntry));
+    sites.define(lines, has_sled(edits, SledKind::kTail) || has_sled(edits, SledKind::kBriefTail) ||
+                            !has_sled(edits, SledKind::kEntry));
   });
   Writer writer(assembly.size() + assembly.size() / 4);
   bool changed = false;

@@ -1,38 +1,9 @@
 #include "tool/driver/compile_options.h"
 
-#include <algorithm>
-#include <cstdlib>
-
-#include "tool/assembler/clang_assembler.h"
 #include "tool/assembler/function.h"
 
 namespace ftrace::driver {
 namespace {
-
-// The first -B wins, and the wrapper honours the user's.
-void add_wrapper(const Job& job, Additions& additions) {
-  const std::filesystem::path wrapper = job.installation.required("gcc/as");
-  additions.before.push_back("-B" + wrapper.parent_path().string() + "/");
-}
-
-// Whether the option chooses an assembler, or would mean something else if the code went as text.
-bool needs_clangs_own_route(std::string_view option) {
-  return option.ends_with("integrated-as") || option == "-masm=intel" ||
-         option.starts_with("-mbranches-within") || option.starts_with("-malign-branch") ||
-         option.starts_with("-fembed-bitcode") || option.starts_with("-fbasic-block-sections");
-}
-
-void add_clang_return_sites(const Job& job, Additions& additions) {
-  const Request& request = job.request;
-  const Words clangs = system::find_programs(job.compiler.command.back());
-  if (request.stage < Stage::kObject || request.uses_lto || request.has_assembly_source ||
-      clangs.empty() || std::ranges::any_of(request.arguments, needs_clangs_own_route)) {
-    return;
-  }
-  setenv(assembler::kClangVariable, clangs.front().c_str(), 1);
-  add_wrapper(job, additions);
-  system::append(additions.before, {"-fno-integrated-as", "-faddrsig"});
-}
 
 // GCC gets these even when it only links, for that is when -flto generates code.
 void add_gcc_sleds(const Job& job, Additions& additions) {
@@ -55,6 +26,11 @@ void add_clang_sleds(Additions& additions) {
 
 }  // namespace
 
+void add_wrapper(const Job& job, Additions& additions) {
+  const std::filesystem::path wrapper = job.installation.required("gcc/as");
+  additions.before.insert(additions.before.begin(), "-B" + wrapper.parent_path().string() + "/");
+}
+
 // clang warns of each option that no input uses, which -Werror makes an error.
 void add_compile_options(const Job& job, Additions& additions) {
   if (job.request.preprocesses) {
@@ -66,7 +42,6 @@ void add_compile_options(const Job& job, Additions& additions) {
     add_gcc_sleds(job, additions);
   } else if (!job.request.sources.empty()) {
     add_clang_sleds(additions);
-    add_clang_return_sites(job, additions);
   }
 }
 

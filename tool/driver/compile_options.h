@@ -7,4 +7,7 @@ namespace ftrace::driver {
 
 void add_compile_options(const Job& job, Additions& additions);
 
+// Puts the assembler wrapper first in the compiler's search. The wrapper honours the user's -B.
+void add_wrapper(const Job& job, Additions& additions);
+
 }  // namespace ftrace::driver

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "tool/driver/assembly_output.h"
+#include "tool/driver/clang_route.h"
 #include "tool/driver/compile_options.h"
 #include "tool/driver/link_options.h"
 #include "tool/driver/mini_libc.h"
@@ -85,13 +86,20 @@ Words traced_command(const Job& job, const Additions& additions) {
     const AssemblyOutput output(job.request);
     output.produce(traced_command(job, additions));
   }
-  const Words command = traced_command(job, additions);
+  std::optional<system::Finished> finished;
+  if (const std::optional<Additions> more = through_wrapper(job, additions)) {
+    finished = try_through_wrapper(job, traced_command(job, *more));
+  }
   const std::string& dependency_file = job.request.linker_dependency_file;
-  if (dependency_file.empty() || additions.temporary_input.empty()) system::become(command);
-  const auto [status, output] = system::run(command);
-  system::write_all(STDOUT_FILENO, output, "the standard output");
-  forget_dependency(dependency_file, additions.temporary_input);
-  system::exit_as(status);
+  const bool lists_temporary = !dependency_file.empty() && !additions.temporary_input.empty();
+  if (!finished) {
+    const Words command = traced_command(job, additions);
+    if (!lists_temporary) system::become(command);
+    finished = system::run(command);
+  }
+  system::write_all(STDOUT_FILENO, finished->output, "the standard output");
+  if (lists_temporary) forget_dependency(dependency_file, additions.temporary_input);
+  system::exit_as(finished->status);
 }
 
 void report_untraceable(Language language, const Request& request) {

@@ -126,13 +126,14 @@ void become(const Words& command) {
   cannot_run(command, errno);
 }
 
-Finished run(const Words& command) {
+Finished run(const Words& command, int errors) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) cannot_run(command, errno);
   // A parent that ignores SIGCHLD would leave no status to wait for.
   std::signal(SIGCHLD, SIG_DFL);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  if (errors >= 0) posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   pid_t child = 0;
   const int error = posix_spawn(&child, command.front().c_str(), &actions, nullptr,

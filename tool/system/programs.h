@@ -42,8 +42,9 @@ struct Finished {
   std::string output;
 };
 
-// Runs a command to its end and collects its standard output.
-Finished run(const Words& command);
+// Runs a command to its end and collects its standard output. Its standard error is `errors`, or
+// ours if that is -1.
+Finished run(const Words& command, int errors = -1);
 
 // Ends this process in the way that `status`, from waitpid, describes.
 [[noreturn]] void exit_as(int status);

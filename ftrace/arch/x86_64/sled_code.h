@@ -52,9 +52,10 @@ inline bool is_entry_sled_on(uintptr_t function) {
   return code[code[0] == kBranchMarker ? kBranchMarkerBytes : 0] == kCall;
 }
 
-// Whether the instruction at this address is a return site that is off.
-inline bool is_idle_return_site(uintptr_t address) {
-  return load<uint32_t>(address) == 0x00441f0f && load<uint8_t>(address + 4) == 0x10;
+// Where the instruction at this address leads, if it is a direct call, or else 0.
+inline uintptr_t direct_call_target(uintptr_t address) {
+  constexpr uint8_t kCall = 0xe8;
+  return load<uint8_t>(address) == kCall ? address + kSledBytes + load<int32_t>(address + 1) : 0;
 }
 
 enum class PatchStep { kNeutralise, kBody, kHead };

@@ -1,4 +1,4 @@
-// The two stubs that are written by hand, because the log is a third slower with compiled ones.
+// The stubs that are written by hand. The log, for one, is a third slower with compiled ones.
 // They save a call, keep their few registers in the red zone, and copy text through %xmm15.
 //
 // Each does what ThreadTrace::try_enter() or try_leave() does, and goes on to the generic stub
@@ -64,6 +64,32 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
 9:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     jmp %P2)" ::"i"(Layout::kKeys),
       "i"(kKey), "i"(kGeneric), "i"(int{kIsScoped}), "i"(kShown));
+}
+
+// A return site. Most often its callee has had an exit of its own, and the top call is its caller,
+// whose frame is seldom large. This sees to that case with no guard, and leaves the rest to
+// `kNext`.
+template <typename Layout, size_t kKey, Stub* kNext>
+[[gnu::naked, gnu::aligned(16)]] void passing_site_stub() {
+  // clang-format off
+  FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(FramePointer);
+  // clang-format on
+  asm("mov %rax, -8(%rsp); mov %rsi, -16(%rsp)");
+  FTRACE_FIND_THREAD();
+  asm(R"(
+    mov %P0 + 8 * %c1(%%rip), %%rax
+    cmp %%rax, .LKey(%%rsi)
+    jne 9f
+    mov .LTop(%%rsi), %%rax
+    mov .LFramePointer(%%rax), %%rax
+    sub %%rsp, %%rax
+    cmp $2048, %%rax
+    jae 9f
+    mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
+    ret
+9:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
+    jmp %P2)" ::"i"(Layout::kKeys),
+      "i"(kKey), "i"(kNext));
 }
 
 // The entry where the log is the only output. The stack holds the program's %rcx, the sled's return

@@ -19,6 +19,24 @@ bool Printer::module_initializer() {
   return !in_.failed();
 }
 
+bool Printer::print_invoked_type() {
+  whole_name_ = {in_.position(), end_};
+  const auto is = [&](std::string_view start, std::string_view member) {
+    if (!has_prefix(whole_name_, start) || whole_name_.find(member) == std::string_view::npos)
+      return false;
+    in_ = Cursor(tail(whole_name_, start.size()));
+    return true;
+  };
+  if (is("NSt17_Function_handlerI", "E9_M_invokeE")) {
+    skip(Goal::kArgument);
+  } else if (!is("NSt6thread11_State_implINS_8_InvokerISt5tupleIJ", "E6_M_runEv") &&
+             !is("NSt3__110__function6__funcI", "EEclE")) {
+    return false;
+  }
+  type();
+  return !in_.failed() && (has_prefix(last_word_, "{lambda") || has_prefix(last_word_, "$_"));
+}
+
 void Printer::special_prefix() {
   if (in_.take("TH")) {
     out_.append("TLS init function for ");
@@ -269,6 +287,18 @@ void Printer::word(std::string_view text) {
 }
 
 }  // namespace mangling
+
+bool append_invoked_lambda(std::string_view symbol, NameBuffer& out) {
+  if (!has_prefix(symbol, "_ZNSt") || symbol.size() > mangling::kMaxSymbolBytes) return false;
+  const size_t start = out.size();
+  if (mangling::Printer(tail(symbol, 2), mangling::Dialect::kOpenScopes, false, out)
+          .print_invoked_type()) {
+    out.append("::operator()");
+    return true;
+  }
+  out.rewind(start);
+  return false;
+}
 
 bool append_demangled(std::string_view symbol, bool is_full, NameBuffer& out) {
   using mangling::Dialect;

@@ -28,6 +28,10 @@ class Printer {
     return !in_.failed();
   }
 
+  // Prints the type that the invoker of a std::function or a std::thread calls. False for any other
+  // function.
+  bool print_invoked_type();
+
  private:
   // Nothing is printed after the function's own template arguments, so they need not be read.
   enum class Extent { kToItsLastWord, kWhole };

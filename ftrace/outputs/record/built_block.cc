@@ -9,10 +9,17 @@ using namespace recording;
 
 namespace {
 
+// It is empty if the name has the note already.
+std::string_view alias_note_of(const Function& function) {
+  return tail(function.noted_name(), function.name_bytes);
+}
+
 size_t most_bytes_of(const Module& module) {
   size_t bytes = sizeof(ModuleBlock) + module.path.size() + module.build_id.size();
   for (const Function* function : module.functions) {
     bytes += sizeof(uint64_t) + sizeof(uint16_t) + function->name_bytes;
+    if (function->all_names_bytes != 0)
+      bytes += sizeof(AliasNote) + alias_note_of(*function).size();
   }
   return bytes + kBlockAlignment;
 }
@@ -49,6 +56,11 @@ BuiltBlock::BuiltBlock(uint32_t process, const Module& module) : buffer_(most_by
   for (const Function* function : module.functions) {
     end = store(end, uint64_t{function->address - module.image.bias()});
     end = store_text(store(end, function->name_bytes), function->name());
+  }
+  for (const Function* function : module.functions) {
+    const std::string_view note = alias_note_of(*function);
+    if (note.empty()) continue;
+    end = store_text(store(end, AliasNote{function->id, static_cast<uint32_t>(note.size())}), note);
   }
   seal(BlockType::kModule, end);
 }

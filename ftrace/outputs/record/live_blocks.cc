@@ -118,6 +118,9 @@ void LiveBlocks::next_in_ring() {
   const bool wraps = end() == range_.memory + count_ * block_bytes_;
   has_wrapped_ |= wraps;
   block_ = wraps ? range_.memory : end();
+  // These page faults are the tracer's, and no call should seem to have them.
+  for (size_t at = block_bytes_; !has_wrapped_ && at != 0; at -= std::min(at, arch::kPageBytes))
+    *static_cast<volatile char*>(block_ + at - 1) = 0;
 }
 
 void LiveBlocks::keep_since(uint64_t ticks) {

@@ -243,7 +243,8 @@ void RecordWriter::wait(const Wait& wait) {
 void RecordWriter::put_wait(WaitRecord record, uint64_t ticks) {
   if (min_ticks_ != 0) {
     char* const latest = blocks_.start() + waits_.latest();
-    if (waits_.latest() != 0 && EventEncoder::wait_payload(latest).end() == events_.cursor()) {
+    if (waits_.latest() != 0 && EventEncoder::wait_payload(latest).end() == events_.cursor() &&
+        !record.has_other_owner(load_wait(EventEncoder::wait_payload(latest)))) {
       record.add(load_wait(EventEncoder::wait_payload(latest)));
       ticks = std::max(ticks, events_.last_ticks());
       events_.rewind(latest, events_.last_ticks());

@@ -9,6 +9,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/outputs/record/built_block.h"
 #include "ftrace/outputs/run_mark.h"
 
@@ -49,7 +50,7 @@ long RecordingFile::begin(Existing existing, uint32_t selection) {
     // Truncating a file that another program has mapped would take its recording from under it.
     Path path;
     path << file_.path();
-    sys::call(SYS_unlinkat, AT_FDCWD, path.c_str(), 0);
+    sys::optional_call(SYS_unlinkat, AT_FDCWD, path.c_str(), 0);
     if (const long error = file_.open(path.view(), O_RDWR | O_CREAT)) return error;
     file_.claim();
   }

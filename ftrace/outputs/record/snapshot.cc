@@ -10,6 +10,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/outputs/record/event_encoder.h"
 #include "ftrace/outputs/record/live_blocks.h"
 
@@ -66,7 +67,8 @@ Snapshot::Snapshot(RecordingFile& file, const char* path, uint32_t process, uint
 // A link or a device is written in place, and so is a file in a folder that takes no new one.
 void Snapshot::open() {
   struct stat status = {};
-  const long found = sys::call(SYS_newfstatat, AT_FDCWD, path_, &status, AT_SYMLINK_NOFOLLOW);
+  const long found =
+      sys::optional_call(SYS_newfstatat, AT_FDCWD, path_, &status, AT_SYMLINK_NOFOLLOW);
   if (found == 0) to_ = sys::open(path_, O_WRONLY | O_NONBLOCK | O_CREAT);
   if (found == 0 && to_ < 0) return check(to_);
   if (found == 0 && file_.file().is_same_file(to_)) return check(-EINVAL);
@@ -75,7 +77,7 @@ void Snapshot::open() {
     const int draft = sys::open((draft_ << path_ << "." << sys::tid() << ".part").c_str(),
                                 O_WRONLY | O_CREAT | O_EXCL);
     if (draft >= 0) {
-      if (found == 0) sys::call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
+      if (found == 0) sys::optional_call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
       if (found == 0) sys::close(to_);
       to_ = draft;
       return;
@@ -95,8 +97,9 @@ long Snapshot::finish() {
   CriticalSection::current().retract_signal_of(error_);
   if (to_ >= 0) sys::close(to_);
   if (draft_.empty()) return error_;
-  if (error_ == 0) check(sys::call(SYS_renameat, AT_FDCWD, draft_.c_str(), AT_FDCWD, path_));
-  if (error_ != 0) sys::call(SYS_unlinkat, AT_FDCWD, draft_.c_str(), 0);
+  if (error_ == 0)
+    check(sys::optional_call(SYS_renameat, AT_FDCWD, draft_.c_str(), AT_FDCWD, path_));
+  if (error_ != 0) sys::optional_call(SYS_unlinkat, AT_FDCWD, draft_.c_str(), 0);
   return error_;
 }
 

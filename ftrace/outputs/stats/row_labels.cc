@@ -1,33 +1,68 @@
 #include "ftrace/outputs/stats/row_labels.h"
 
+#include <algorithm>
+
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/sort.h"
+#include "ftrace/format/names/demangle.h"
 
 namespace ftrace {
 namespace {
 
 // What may tell functions apart, the most helpful first.
-enum Clue { kSignature, kPlace, kSymbol, kId, kClues };
+enum Clue { kSignature, kVariant, kPlace, kAddress, kClues };
 
-void write_label(const Trace& trace, const RowLabel& label, Clue clue, Text& out) {
+RowLabel& label_of(const Keyed& item) { return *reinterpret_cast<RowLabel*>(item.value); }
+
+const Identity& identity_of(const Trace& trace, const RowLabel& label) {
   static constexpr Identity kUnknown = {};
   const Identity* known = trace.probes.of(*label.function).identity;
-  const Identity& identity = known != nullptr ? *known : kUnknown;
-  char name[kMaxNameBytes];
-  if (clue == kSignature) {
-    out << full_name_of(*label.function, identity.symbol, name);
-  } else if (clue == kId) {
-    out << label.text << " [" << label.function->id << "]";
-  } else {
-    out << label.text << " [" << Escaped{clue == kPlace ? identity.place : identity.symbol} << "]";
+  return known != nullptr ? *known : kUnknown;
+}
+
+// The symbols of the variants of a destructor or constructor differ only in the digit after a D or
+// a C.
+std::string_view variant_of(const Trace& trace, const Identity& identity,
+                            std::span<const Keyed> group) {
+  const std::string_view symbol = identity.symbol;
+  for (const Keyed& item : group) {
+    const auto at = std::ranges::mismatch(symbol, identity_of(trace, label_of(item)).symbol).in1;
+    if (at == symbol.end() || at == symbol.begin() || (at[-1] != 'C' && at[-1] != 'D')) continue;
+    if (*at == '0') return "deleting";
+    if (*at == '1' || *at == '2') return *at == '1' || identity.is_complete ? "complete" : "base";
   }
+  return {};
+}
+
+void write_label(const Trace& trace, const RowLabel& label, std::span<const Keyed> group, Clue clue,
+                 Text& out) {
+  const Identity& identity = identity_of(trace, label);
+  if (clue == kSignature) {
+    char name[kMaxNameBytes];
+    out << full_name_of(*label.function, identity.symbol, name);
+    return;
+  }
+  out << label.text;
+  const std::string_view words = clue == kVariant ? variant_of(trace, identity, group)
+                                 : clue == kPlace ? identity.place
+                                                  : identity.module;
+  if (words.empty()) return;
+  out << " [" << Escaped{words};
+  if (clue == kAddress) out << "+0x" << Hex{identity.address};
+  out << "]";
+}
+
+void set_text(RowLabel& label, std::string_view text, Arena& arena) {
+  if (char* copy = arena.allocate(text.size())) label.text = {copy, store_text(copy, text)};
 }
 
 // Gives the clue to a group of rows that read the same, unless they would still all do so.
 void add_clue(const Trace& trace, std::span<const Keyed> group, Clue clue, Arena& arena) {
   FixedText<kMaxNameBytes> text;
   const auto write = [&](const Keyed& item) {
-    write_label(trace, *reinterpret_cast<RowLabel*>(item.value), clue, text.clear());
+    // A function has at most three variants.
+    write_label(trace, label_of(item), group.first(std::min<size_t>(group.size(), 3)), clue,
+                text.clear());
     return hash_text(text.view());
   };
   const uint64_t first = write(group.front());
@@ -35,16 +70,33 @@ void add_clue(const Trace& trace, std::span<const Keyed> group, Clue clue, Arena
   for (const Keyed& item : group) helps = helps || write(item) != first;
   for (const Keyed& item : helps ? group : group.first(0)) {
     write(item);
-    char* copy = arena.allocate(text.view().size());
-    if (copy != nullptr)
-      reinterpret_cast<RowLabel*>(item.value)->text = {copy, store_text(copy, text.view())};
+    set_text(label_of(item), text.view(), arena);
+  }
+}
+
+// An invoker whose lambda has no row has had that inlined into it, and so is the user's code.
+void name_inlined_lambdas(const Trace& trace, std::span<RowLabel> labels, Arena& arena) {
+  Scratch<Keyed> names(labels.size());
+  if (!names) return;
+  for (const RowLabel& label : labels) names.push({hash_text(label.function->name()), 0});
+  sort_by_key(names);
+  for (RowLabel& label : labels) {
+    NameBuffer lambda;
+    if (!append_invoked_lambda(identity_of(trace, label).symbol, lambda)) continue;
+    char name[kMaxNameBytes];
+    if (!has_key(names, hash_text(lambda.since(0))))
+      set_text(label, {name, escape_text(lambda.since(0), name)}, arena);
   }
 }
 
 }  // namespace
 
 void choose_labels(const Trace& trace, std::span<RowLabel> labels, Arena& arena) {
-  for (RowLabel& label : labels) label.text = trace.name_of(*label.function);
+  for (RowLabel& label : labels) {
+    label.text = trace.name_of(*label.function);
+    if (label.text == label.function->name()) label.text = label.function->noted_name();
+  }
+  name_inlined_lambdas(trace, labels, arena);
   for (int clue = 0; clue < kClues; clue++) {
     Scratch<Keyed> by_text(labels.size());
     if (!by_text) return;

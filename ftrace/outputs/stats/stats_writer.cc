@@ -103,6 +103,9 @@ void StatsWriter::leave(const Call& call, bool has_returned) {
 void StatsWriter::wait(const Wait& wait) {
   tracer_ticks_ += wait.record.tracer_ticks;
   if (FunctionStats* row = find_row(wait.open.back())) row->self_waits.add(wait.record);
+  if (wait.record.owner_levels == 0) return;
+  if (FunctionStats* owner = find_row(wait.open[wait.record.owner_levels - 1]))
+    owner->self_waits.faults += wait.record.brief_faults;
 }
 
 // These calls are known to have lasted until then, so they count as having returned.

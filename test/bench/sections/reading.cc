@@ -64,7 +64,7 @@ class Race {
       const Samples speed = ours.millions_a_second(our_trial);
       const std::string subject = fmt::format("{}: `ftrace {}`", workload_.title, command);
       if (command == std::string("report")) {
-        table.add(subject + " / 50 million a second", speed, 50, unit, at_least(1));
+        table.add(subject + " / 80 million a second", speed, 80, unit, at_least(1));
       }
       const std::string figure = fmt::format("{} / `uftrace {}`", subject, their_command);
       if (theirs) {

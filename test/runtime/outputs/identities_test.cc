@@ -8,6 +8,9 @@ namespace {
 
 using testing::AllOf;
 using testing::AnyOf;
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::IsSupersetOf;
 using testing::Not;
@@ -45,7 +48,28 @@ TEST_F(Identities, StatsHaveARowForEachFunctionAndOneForItsClones) {
   EXPECT_EQ(report.calls("twice<int>(int)"), 2U);
   EXPECT_EQ(report.calls("scale"), 2U);
   EXPECT_THAT(report.functions(),
-              IsSupersetOf({"Shape::~Shape [_ZN5ShapeD0Ev]", "Shape::~Shape [_ZN5ShapeD2Ev]"}));
+              IsSupersetOf({"Shape::~Shape [deleting]", "Shape::~Shape [complete]"}));
+}
+
+TEST_F(Identities, StatsNameInlinedLambdasAndPlaceWhatNothingElseTellsApart) {
+  std::filesystem::create_directory(path("other"));
+  write("other/same.cpp", "[[gnu::noipa]] static void setup() {}\nvoid start() { setup(); }\n");
+  write("same.cpp", R"(#include <functional>
+#include <thread>
+volatile int sink;
+[[gnu::noipa]] static void setup() {}
+[[gnu::noipa]] void call(const std::function<void(int)>& f) { f(1); }
+void start();
+int main() {
+  setup(), start();
+  call([](int x) { sink = x; });
+  std::thread([] { sink = 2; }).join();
+})");
+  const Report report(succeed({build("same.cpp", {"other/same.cpp"}), "--ftrace-stats"}).err);
+  EXPECT_THAT(
+      report.functions(),
+      AllOf(Contains(ContainsRegex(R"(^setup \[.*\+0x[0-9a-f]+\]$)")).Times(2),
+            IsSupersetOf({"main::{lambda#1}::operator()", "main::{lambda#2}::operator()"})));
 }
 
 TEST_F(Identities, FullNamesAreTheReadersToo) {
@@ -79,6 +103,23 @@ int main(int argc, char** argv) { return (argc > 5 ? on_open(argc) : on_close(ar
       EXPECT_THAT(tool({"report", file, only}), shows_both);
     }
   }
+}
+
+TEST_F(Identities, AnAliasLeavesLogLinesAsTheyAre) {
+  write("alias.c", R"(__attribute__((noipa)) int first(int x) { return x; }
+int second(int) __attribute__((weak, alias("first")));
+int main(void) { return second(0); })");
+  const std::string program = build("alias.c");
+  const auto shows_both = HasSubstr(" first [or second]\n");
+  EXPECT_THAT(succeed({program, "--ftrace-out=log", "--ftrace-record=recording", "--ftrace-stats",
+                       "--ftrace-only=second"})
+                  .err,
+              shows_both);
+  EXPECT_THAT(read("log"), EndsWith(" first\n"));
+  EXPECT_THAT(succeed({program, "--ftrace", "--ftrace-names=full"}).err, shows_both);
+  std::filesystem::remove(program);
+  EXPECT_THAT(tool({"log", "recording", "--only=second"}), EndsWith(" first\n"));
+  EXPECT_THAT(tool({"report", "recording"}), shows_both);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Running or waiting: planted waits in a real program, against what it has measured of itself.
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <map>
@@ -135,6 +136,23 @@ TEST_P(Waits, MeanwhileLeadsFromAStallToTheHolderOfTheLock) {
   EXPECT_LT(std::filesystem::file_size(path("recording")), 4U << 20);
 }
 
+TEST_P(Waits, TheFaultsOfBriefCallsAddUpInTheirCaller) {
+  const Outcome outcome =
+      succeed({program("waits.c"), "fills", "--ftrace-record=recording", "--ftrace-stats"});
+  write("json", tool({"report", "recording", "--format=json", "--under=fills"}));
+  EXPECT_NEAR(std::stod(shell("jq 'map(.self_faults) | add' json").out), 4096, 409);
+  const std::regex sentence("self time of (?:fills|touch): .* faults (\\d+)");
+  double faults = 0;
+  for (std::sregex_iterator match(outcome.err.begin(), outcome.err.end(), sentence), end;
+       match != end; ++match)
+    faults += std::stod(match->str(1));
+  EXPECT_NEAR(faults, 4096, 409) << outcome.err;
+}
+
+TEST_P(Waits, MeasuringTakesNoDescriptor) {
+  succeed({program("waits.c"), "descriptors", "--ftrace-record=recording", "--ftrace-only=nap"});
+}
+
 using WaitFlags = Traced;
 
 TEST_F(WaitFlags, OffLeavesThemOut) {
@@ -154,33 +172,22 @@ TEST_F(WaitFlags, ASlowCallLongerThanTheRingIsKeptWhole) {
   EXPECT_EQ(Report(tool({"report", "recording"})).calls("tiny"), 2'000'000U);
 }
 
-TEST_F(WaitFlags, WhatTheKernelRefusesToMeasureIsNoRunningTime) {
-  write("confined.c", R"(#define _GNU_SOURCE
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-volatile int sink;
-__attribute__((noinline)) void nap(void) { usleep(50000); sink++; }
-int main(int argc, char** argv) {
-  struct sock_filter code[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ, argv[1][0] == 'r' ? SYS_getrusage : argv[1][0] == 'c' ? SYS_clock_gettime : SYS_openat, 0, 1),
-      BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-  struct sock_fprog filter = {4, code};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &filter)) return 1;
-  nap();
-  return 0;
-})");
-  const std::string confined = build("confined.c");
-  for (const std::string refused : {"rusage", "clock", "open"}) {
-    succeed({confined, refused, "--ftrace-record=recording"});
-    EXPECT_THAT(tool({"tree", "recording"}),
-                ContainsRegex(refused == "open" ? "nap  .blocked" : "nap  .not measured"))
-        << refused;
-    EXPECT_LT(Report(tool({"report", "recording", "--time=cpu"}))["nap"].total, 5e6) << refused;
+ON_EACH_LIBC(Sandboxed);
+
+TEST_P(Sandboxed, AFilterThatTheProgramInstallsCostsAtMostTheWaits) {
+  for (const long number :
+       {SYS_getrusage, SYS_clock_gettime, SYS_openat, SYS_mprotect, SYS_membarrier, SYS_mremap}) {
+    const bool is_needed = number == SYS_getrusage || number == SYS_clock_gettime;
+    for (const auto& [action, way] :
+         {std::pair("refuse", "prctl"), {"kill", "prctl"}, {"kill", "seccomp"}}) {
+      SCOPED_TRACE(std::to_string(number) + " " + action + " " + way);
+      succeed({program("sandboxed.c"), std::to_string(number), action, way,
+               "--ftrace-record=recording", "--ftrace-only=main,nap"});
+      EXPECT_THAT(tool({"tree", "recording"}),
+                  AllOf(ContainsRegex(is_needed ? "nap  .not measured" : "nap  .blocked"),
+                        Not(HasSubstr("unwound"))));
+      EXPECT_LT(Report(tool({"report", "recording", "--time=cpu"}))["nap"].total, 5e6);
+    }
   }
 }
 

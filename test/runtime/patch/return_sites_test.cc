@@ -42,6 +42,15 @@ TEST_P(ReturnSites, ServeAJumpToAFunctionThatIsFilteredOut) {
   EXPECT_GE(report["rest"].self, 50e6);
 }
 
+TEST_P(ReturnSites, ServeAJumpToAFunctionThatIsMostOftenBrief) {
+  for (const char* more : {"--ftrace-only=scan,length", "--ftrace-last=1"}) {
+    const Outcome outcome =
+        succeed({program(), "--ftrace-record=recording", "--ftrace-stats", more});
+    for (const Report& report : {Report(outcome.err), Report(tool({"report", "recording"}))})
+      EXPECT_GT(report["length"].self, 100e3) << more;
+  }
+}
+
 TEST_P(ReturnSites, WithNoneTheEndIsMarkedAndNobodyIsBlamed) {
   EXPECT_THAT(succeed({program(), "--ftrace-record=recording", "--ftrace-stats"}).err,
               ContainsRegex("of once: [^\n]*an end was not seen"));

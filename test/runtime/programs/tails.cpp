@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #define SEEN extern "C" __attribute__((noinline))
@@ -37,12 +38,17 @@ SEEN void rest() {
   sink = 1;
 }
 
+// strlen is most often over in a moment, but not on this much text.
+SEEN size_t length(const char* letters) { return strlen(letters); }
+SEEN void scan(const char* letters) { sink = length(letters) != 0 ? 1 : 0; }
+
 // Its caller is the libc, which has no return sites.
 SEEN void once() { usleep(1000); }
 
 int main() {
   for (int i = 0; i < 2; i++) request();
   rest();
+  scan(std::string((32 << 20) + sink, 'x').c_str());
   static pthread_once_t control = PTHREAD_ONCE_INIT;
   pthread_once(&control, once);
   sleep_for(50000);

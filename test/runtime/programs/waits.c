@@ -48,11 +48,43 @@ SEEN void mixes(void) {
   spin(30);
 }
 
-SEEN void touches(void) {
+UNSEEN char* fresh_pages(void) {
   char* pages = mmap(NULL, (size_t)kPages * kPageBytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   syscall(SYS_madvise, pages, (size_t)kPages * kPageBytes, 15 /* MADV_NOHUGEPAGE */);
+  return pages;
+}
+
+SEEN void touches(void) {
+  char* pages = fresh_pages();
   for (size_t i = 0; i < kPages; i++) pages[i * kPageBytes] = 1;
+}
+
+SEEN void touch(char* page) { *page = 1; }
+
+SEEN void fills(void) {
+  char* pages = fresh_pages();
+  for (size_t i = 0; i < kPages; i++) touch(pages + i * kPageBytes);
+  sink++;
+}
+
+SEEN void* dozes(void* unused) {
+  for (int i = 0; i < 500; i++) nap();
+  is_over = 1;
+  return unused;
+}
+
+// Counts the times that a descriptor was not where POSIX says.
+UNSEEN int misplaced_descriptors(void) {
+  const int lowest = dup(1);
+  close(lowest);
+  int misplaced = 0;
+  while (!is_over) {
+    const int copy = dup(1);
+    misplaced += copy != lowest;
+    misplaced += close(copy) != 0;
+  }
+  return misplaced;
 }
 
 SEEN void rebuild_index(void) {
@@ -124,6 +156,15 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 1000000; i++) tiny();
     for (int i = 0; i < 9; i++) locks();
     return 0;
+  }
+  if (strcmp(scene, "fills") == 0) {
+    fills();
+    return 0;
+  }
+  if (strcmp(scene, "descriptors") == 0) {
+    for (int i = 0; i < 4; i++) start(dozes);
+    usleep(50000);
+    return misplaced_descriptors() != 0;
   }
   measure("sleeps", sleeps);
   measure("spins", spins);

@@ -90,6 +90,11 @@ class Watch {
     }
   }
 
+  // The thread was in a call then that the sink never hears of.
+  void note_hidden(uint64_t start_ns, uint64_t end_ns) {
+    has_hidden_ |= start_ns < question_.silence().end_ns && end_ns > question_.silence().start_ns;
+  }
+
   // The sink has had an event from after the silence, or the thread's last.
   void finish() {
     const CallTree tree = std::move(builder_).finish();
@@ -98,8 +103,11 @@ class Watch {
     for (const Node& node : tree.nodes)
       (node.kind == NodeKind::kGap ? missing_ns : known_ns) += node.self_ns;
     if (known_ns == 0) {
-      if (tree.nodes.size() > 1 && tree.nodes.back().kind == NodeKind::kGap)
+      if (tree.nodes.size() > 1 && tree.nodes.back().kind == NodeKind::kGap) {
         question_.answer->unrecorded++;
+      } else if (has_hidden_) {
+        question_.answer->hidden++;
+      }
       return;
     }
     const Node* node = &tree.root();
@@ -140,6 +148,7 @@ class Watch {
   Question question_;
   bool has_waits_;
   uint64_t first_ns_;
+  bool has_hidden_ = false;
   Bystander other_;
   TreeBuilder builder_{kShape};
   WindowFilter window_;
@@ -154,13 +163,21 @@ class Watcher final : public CallSink {
       : selection_(selection), thread_(thread), first_ns_(first_ns), ahead_(questions) {}
 
   void enter(const Frame& frame) override {
-    if (!selection_.is_traced(frame.symbol)) return;
+    if (!selection_.is_traced(frame.symbol)) {
+      pass(frame.start_ns, [](Watch&) {});
+      if (hidden_open_++ == 0) hidden_since_ns_ = frame.start_ns;
+      return;
+    }
     pass(frame.start_ns, [&](Watch& watch) { watch.sink().enter(frame); });
     open_.push_back(frame);
   }
 
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
-    if (!selection_.is_traced(frame.symbol)) return;
+    if (!selection_.is_traced(frame.symbol)) {
+      pass(end_ns, [](Watch&) {});
+      hidden_open_--;
+      return;
+    }
     pass(end_ns, [&](Watch& watch) {
       watch.sink().leave(frame, end_ns, exit);
       if (exit == Exit::kReturned || is_imprecise(exit)) watch.note_end(frame, end_ns);
@@ -199,6 +216,7 @@ class Watcher final : public CallSink {
     begin_watches(time_ns);
     for (auto watch = watches_.begin(); watch != watches_.end();) {
       tell(*watch);
+      if (hidden_open_ != 0) watch->note_hidden(hidden_since_ns_, time_ns);
       if (!watch->is_over_by(time_ns)) {
         ++watch;
         continue;
@@ -216,6 +234,8 @@ class Watcher final : public CallSink {
   std::span<const Question> ahead_;
   std::list<Watch> watches_;
   std::vector<Frame> open_;
+  size_t hidden_open_ = 0;
+  uint64_t hidden_since_ns_ = 0;
 };
 
 }  // namespace

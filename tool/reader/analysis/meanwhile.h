@@ -35,6 +35,7 @@ struct Meanwhile {
   std::vector<Bystander> likeliest;
   size_t more = 0;
   size_t unrecorded = 0;  // threads whose rings do not reach back that far
+  size_t hidden = 0;      // threads that were only in calls that the filters hide
 };
 
 // One for each of `calls`. It is empty for a call that has no silence. Of the filters,

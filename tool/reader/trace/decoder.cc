@@ -47,6 +47,7 @@ bool Decoder::advance(uint64_t deadline_ns) {
     close_segment(false);
   } else if (is_entry(unit) || is_exit(unit)) {
     cursor_.skip((this->*decode_calls_)(bytes, deadline_ns));
+    pay_faults(stack_.top(), seen_ns_.value_or(0));
   } else if (now_ns() <= deadline_ns) {
     decode_control();
   }
@@ -149,12 +150,31 @@ void Decoder::hand_out_waits(const WaitRecord& record, uint64_t end_ns) {
   const uint64_t preempted_ns = take(record.preempted_ticks);
   const uint64_t blocked_ns = take(record.blocked_ticks);
   const uint64_t unmeasured_ns = take(record.unmeasured_ticks);
+  owe_faults(record.owner_levels, record.brief_faults);
+  pay_faults(stack_.top(), start_ns);
   if (record.faults != 0)
     sink_.wait({start_ns, start_ns, record.faults, WaitKind::kFaults, false, start_ns, end_ns});
   hand_out(WaitKind::kUnmeasured, start_ns + running_ns, unmeasured_ns, end_ns);
   hand_out(WaitKind::kBlocked, start_ns + running_ns + unmeasured_ns, blocked_ns, end_ns);
   hand_out(WaitKind::kPreempted, end_ns - tracer_ns - preempted_ns, preempted_ns, end_ns);
   hand_out(WaitKind::kTracer, end_ns - tracer_ns, tracer_ns, end_ns);
+}
+
+// --ftrace-min may have dropped the call, and its faults are then its caller's.
+void Decoder::owe_faults(uint64_t levels, uint64_t faults) {
+  levels = std::min<uint64_t>(levels, stack_.depth());
+  if (levels == 0 || faults == 0) return;
+  owed_faults_[levels] += faults;
+  owed_levels_ = owed_faults_.rbegin()->first;
+}
+
+void Decoder::pay_faults(const Frame& innermost, uint64_t time_ns) {
+  while (owed_levels_ != kNoLevels && owed_levels_ > innermost.depth) {
+    const uint64_t faults = owed_faults_.extract(owed_levels_).mapped();
+    owed_levels_ = owed_faults_.empty() ? kNoLevels : owed_faults_.rbegin()->first;
+    if (is_timed(innermost.origin))
+      sink_.wait({time_ns, time_ns, faults, WaitKind::kFaults, false, time_ns, time_ns});
+  }
 }
 
 // A thread measures a stretch when that ends with an event, and this one has not.
@@ -187,7 +207,11 @@ void Decoder::enter_unknown(uint64_t levels) {
 }
 
 void Decoder::leave_to(uint32_t depth, uint64_t end_ns, Exit exit) {
-  stack_.pop_to(depth, [&](const Frame& frame) { sink_.leave(frame, end_ns, exit); });
+  stack_.pop_to(depth, [&](const Frame& frame) {
+    pay_faults(frame, end_ns);
+    sink_.leave(frame, end_ns, exit);
+  });
+  pay_faults(stack_.top(), end_ns);
 }
 
 void Decoder::leave_levels(uint32_t levels, uint64_t end_ns, Exit exit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -93,6 +94,10 @@ class Decoder {
   void hand_out_unmeasured(uint64_t end_ns);
   void hand_out(WaitKind kind, uint64_t start_ns, uint64_t length_ns, uint64_t stretch_end_ns);
 
+  // A sink charges the innermost open call. So the faults of an outer one wait until it is that.
+  void owe_faults(uint64_t levels, uint64_t faults);
+  void pay_faults(const Frame& innermost, uint64_t time_ns);
+
   // Fills in all but the frame's depth.
   void describe(Frame& frame, uint32_t function, Origin origin, uint64_t time_ns,
                 uint64_t stack_bytes) {
@@ -132,6 +137,10 @@ class Decoder {
   std::optional<uint64_t> next_stack_bytes_;
   IdRange recent_ids_;
 
+  static constexpr uint32_t kNoLevels = UINT32_MAX;
+  std::map<uint32_t, uint64_t> owed_faults_;  // by the levels up to and with their call
+  uint32_t owed_levels_ = kNoLevels;          // the most of those
+
   bool met_damage_ = false;
   bool met_unnamed_ = false;
 };
@@ -153,10 +162,13 @@ template <typename Sink>
       next += kExitBytes;
       if (stack_.top().origin == Origin::kUnknown) [[unlikely]] {
         leave_levels(1, time.nanoseconds(elapsed), Exit::kReturned);
+        if (stack_.depth() == owed_levels_) break;
         continue;
       }
       sink.leave(stack_.top(), time.nanoseconds(elapsed), Exit::kReturned);
       stack_.pop();
+      if (stack_.depth() == owed_levels_) [[unlikely]]
+        break;
       continue;
     }
     if (!is_entry(unit)) break;

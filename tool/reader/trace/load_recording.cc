@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "ftrace/format/log_line.h"
+#include "ftrace/format/names/aliases.h"
 #include "tool/reader/io/cursor.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
@@ -200,6 +201,17 @@ class Loader {
     return symbol;
   }
 
+  void take_alias_notes(uint32_t first_function, std::span<Symbol> symbols) {
+    while (const std::optional<AliasNote> note = cursor_.take<AliasNote>()) {
+      const uint32_t index = note->function - first_function;
+      if (index >= symbols.size() || note->bytes > kMaxNameBytes) return;
+      char text[kMaxNameBytes];
+      const std::string_view escaped(text,
+                                     escape_text(cursor_.take(note->bytes).value_or(""), text));
+      if (escaped.starts_with(kAliasesStart)) trace_.symbols.note_aliases(symbols[index], escaped);
+    }
+  }
+
   void load_module(const Block<ModuleBlock>& block) {
     const ModuleBlock& fields = block.fields;
     if (uint64_t{fields.first_function} + fields.functions > uint64_t{kMaxFunctionId} + 1) {
@@ -218,6 +230,7 @@ class Loader {
       symbols.push_back(*symbol);
     }
     if (symbols.empty()) return;
+    if (symbols.size() == fields.functions) take_alias_notes(fields.first_function, symbols);
     const auto count = static_cast<uint32_t>(symbols.size());
     const SymbolId first = trace_.symbols.add_module(module, std::move(symbols));
     process_numbered(fields.process).functions.add({fields.first_function, count, first});

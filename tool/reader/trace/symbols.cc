@@ -67,12 +67,16 @@ NameId Symbols::intern(std::string_view name) {
 Symbol Symbols::intern_symbol(std::string_view name) {
   const size_t start = name.find(kAliasesStart);
   if (start == 0 || start == std::string_view::npos) return {.name = intern(name)};
-  const auto [note, is_new] =
-      alias_note_ids_.try_emplace(std::string(name.substr(start)), alias_notes_.size());
+  Symbol symbol = {.name = intern(name.substr(0, start)), .logs_note = true};
+  note_aliases(symbol, name.substr(start));
+  return symbol;
+}
+
+void Symbols::note_aliases(Symbol& symbol, std::string_view text) {
+  const auto [note, is_new] = alias_note_ids_.try_emplace(std::string(text), alias_notes_.size());
   if (is_new) alias_notes_.push_back(note->first);
-  const NameId id = intern(name.substr(0, start));
-  functions_[id].alias_note = note->first;
-  return {.name = id, .alias_note = note->second};
+  functions_[symbol.name].alias_note = note->first;
+  symbol.alias_note = note->second;
 }
 
 SymbolId Symbols::add_module(const Module& module, std::vector<Symbol> symbols) {

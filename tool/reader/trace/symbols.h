@@ -34,6 +34,7 @@ struct Symbol {
   uint32_t module = 0;
   uint64_t address = 0;
   uint32_t alias_note = 0;  // For Symbols::alias_note.
+  bool logs_note = false;   // The running program's log has that note after the name.
   bool operator==(const Symbol&) const = default;
 };
 
@@ -71,6 +72,7 @@ class Symbols {
   std::optional<NameId> find(std::string_view name) const;
   // The same for a name that may have aliases after it. The result has no module or address.
   Symbol intern_symbol(std::string_view name);
+  void note_aliases(Symbol& symbol, std::string_view text);
   // Returns the id of the first. A module that many processes load is kept once.
   SymbolId add_module(const Module& module, std::vector<Symbol> symbols);
   // Once all modules are added, tells apart the functions that share a name. It reads the modules'
@@ -86,6 +88,7 @@ class Symbols {
   size_t symbol_count() const { return symbols_.size(); }
   const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
   // What follows the name in the call log: " [or on_close]", or most often nothing.
+  bool logs_note(SymbolId id) const { return symbols_[id].logs_note; }
   const std::string& alias_note(SymbolId id) const { return alias_notes_[symbols_[id].alias_note]; }
   // The first has no path: it holds the names above.
   const std::vector<Module>& modules() const { return modules_; }

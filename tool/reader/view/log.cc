@@ -117,7 +117,7 @@ Names logged_names(const Selection& selection) {
     const bool is_full = selection.name_style() == NameStyle::kFull;
     std::string name(is_full ? selection.name(function)
                              : symbols.functions()[function].logged_name());
-    name += symbols.alias_note(id);
+    if (is_full || symbols.logs_note(id)) name += symbols.alias_note(id);
     size_t size = std::min(name.size(), kMaxNameBytes);
     while (size < name.size() && (name[size] & 0xc0) == 0x80) size--;
     names.push_back(name.substr(0, size));

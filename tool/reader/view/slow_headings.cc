@@ -15,6 +15,8 @@ constexpr size_t kBystanderLevels = 4;
 constexpr uint64_t kTellingPart = 10;
 
 std::string_view duration_verb(const SlowCall& call) {
+  if (call.top().past_window != 0) return "was still open at --to, after";
+  if (call.top().unseen != 0) return "was last seen open after";
   if (!call.has_ended()) return "had not returned after";
   return casts_doubt(call.top().doubtful_total_ns, call.top().total_ns) ? "took at most" : "took";
 }
@@ -107,18 +109,21 @@ std::string SlowHeadings::silence_text(const Silence& silence) const {
 
 std::vector<std::string> SlowHeadings::describe_others(const SlowCall& call,
                                                        const Meanwhile& meanwhile) const {
-  if (meanwhile.likeliest.empty() && meanwhile.unrecorded == 0) return {};
+  if (meanwhile.likeliest.empty() && meanwhile.unrecorded + meanwhile.hidden == 0) return {};
   std::vector<std::string> lines = {fmt::format("  meanwhile, {}:", silence_text(call.silence))};
   for (const Bystander& other : meanwhile.likeliest) {
     std::string waits = waits_text(other.waits, other.time_ns);
     if (waits.empty() && other.cpu_ns != 0) waits = "running";
     lines.push_back(bystander_text(call, other) + (waits.empty() ? "" : "  [" + waits + "]"));
   }
-  std::string rest = meanwhile.more != 0 ? counted(meanwhile.more, "more thread") : "";
-  if (meanwhile.unrecorded != 0) {
-    rest += fmt::format("{}{} whose events from then were overwritten",
-                        rest.empty() ? "" : ", and ", counted(meanwhile.unrecorded, "thread"));
-  }
+  std::string rest;
+  const auto add = [&](size_t count, std::string_view noun, std::string_view remark) {
+    if (count != 0)
+      rest += fmt::format("{}{}{}", rest.empty() ? "" : ", and ", counted(count, noun), remark);
+  };
+  add(meanwhile.more, "more thread", "");
+  add(meanwhile.hidden, "thread", " whose calls the filters hide");
+  add(meanwhile.unrecorded, "thread", " whose events from then were overwritten");
   if (!rest.empty()) lines.push_back("    " + rest);
   return lines;
 }

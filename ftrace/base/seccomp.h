@@ -1,0 +1,40 @@
+// A program may install a seccomp filter that kills it for a system call which it never makes
+// itself. The runtime can do without some of its own calls, and makes those only while every filter
+// that it has seen installed would let the process live.
+#pragma once
+
+#include <cstdint>
+
+#include "ftrace/base/system.h"
+
+namespace ftrace::sys {
+
+// As call(), for a system call that seccomp.cc lists. It gives -EPERM if it does not dare.
+long optional_call_with(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0);
+
+template <typename... Arguments>
+long optional_call(long number, Arguments... arguments) {
+  return optional_call_with(number, word(arguments)...);
+}
+
+// One of these lives while the program makes a system call that may install a filter. No optional
+// call is made meanwhile.
+class FilterChange {
+ public:
+  // These are the system call's number and first three arguments.
+  FilterChange(long number, long a, long b, long c);
+  FilterChange(const FilterChange&) = delete;
+  FilterChange& operator=(const FilterChange&) = delete;
+  ~FilterChange();
+
+  // Takes the call's result, which is negative if it has failed, and returns it.
+  long finish(long result) const;
+
+ private:
+  enum class Mode : uint8_t { kNone, kStrict, kFilter };
+
+  Mode mode_ = Mode::kNone;
+  uintptr_t program_;
+};
+
+}  // namespace ftrace::sys
