@@ -2,12 +2,27 @@
 // loaded module, so that its symbols are searched for sleds.
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/system.h"
 #include "ftrace/patch/discover.h"
 #include "ftrace/program/elf_file.h"
 #include "test/fuzz/fuzzer.h"
+
+// The runtime's pages come from the heap here, where ASan watches their ends.
+namespace ftrace::sys {
+
+char* map(size_t bytes) {
+  bytes = round_up(bytes, arch::kPageBytes);
+  void* memory = bytes != 0 ? std::aligned_alloc(arch::kPageBytes, bytes) : nullptr;
+  return memory != nullptr ? static_cast<char*>(std::memset(memory, 0, bytes)) : nullptr;
+}
+
+void unmap(const void* memory, size_t /*bytes*/) { std::free(const_cast<void*>(memory)); }
+
+}  // namespace ftrace::sys
 
 namespace ftrace::test {
 namespace {

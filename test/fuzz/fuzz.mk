@@ -21,6 +21,7 @@ $(FUZZ)/seeded: test/fuzz/make-seeds test/fuzz/seed.c $(FUZZ)/shrink_recording $
 	$(Q)$< $(O) $(FUZZ)/corpus
 	@touch $@
 
+# libFuzzer's entropic schedule is off because it takes two thirds of the reader's targets' time.
 # $(call fuzz_target,NAME,SOURCES,LONGEST INPUT,LIBRARIES)
 fuzz_target = $(eval $(call fuzz_rules,$1,$2,$3,$4))
 define fuzz_rules
@@ -31,14 +32,15 @@ $(FUZZ)/$1: $(patsubst %.cc,$(OBJ)/sanitized/%.o,test/fuzz/fuzzer.cc $2)
 fuzz: fuzz-$1
 fuzz-$1: $(FUZZ)/$1 $(FUZZ)/seeded
 	$$< -max_total_time=$(FUZZ_SECONDS) -max_len=$3 -timeout=20 -close_fd_mask=2 -verbosity=0 \
-	  -print_funcs=0 -print_final_stats=1 -artifact_prefix=$(FUZZ)/$1- $(FUZZ)/corpus/$1
+	  -entropic=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix=$(FUZZ)/$1- $(FUZZ)/corpus/$1
 endef
 
 FUZZED_SHARED := $(FTRACE_SHARED:$(OBJ)/%.o=%.cc)
 FUZZED_BASE := $(FUZZED_SHARED) ftrace/base/text.cc ftrace/base/system.cc
 FUZZED_FLAGS := $(FUZZED_BASE) ftrace/control/flags.cc ftrace/control/command_line.cc
 FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/segments.cc base/sort.cc \
-  program/elf_file.cc program/image.cc patch/discover.cc patch/site_sources.cc) \
+  program/elf_file.cc program/image.cc program/name_list.cc patch/discover.cc \
+  patch/site_sources.cc) \
   $(RUNTIME_ARCH)/sled_code.cc
 FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc $(FLAME_PAGE)
 

@@ -1,6 +1,9 @@
-// The input is a recording or a call log. It goes through every command of the reader.
+// The input is a recording or a call log. It goes through one of the reader's commands, which its
+// hash chooses. So it stays a plain file, and its mutations reach all the other commands.
 
 #include <unistd.h>
+
+#include <functional>
 
 #include "test/fuzz/fuzzer.h"
 #include "tool/reader/io/messages.h"
@@ -21,52 +24,69 @@ namespace {
 
 using namespace reader;
 
-void run_commands(const std::string& path) {
-  Output out("/dev/null");
-  const Selection whole(open_trace(path), {});
-  write_info(whole, out);
-  write_log(whole, out);
-  write_tree(whole, kAllLines, out);
-  write_tree(whole, 10, out);
-  write_calls(whole, {}, out);
-  Report report;
-  report.add(whole);
-  report.add(whole);
-  report.write({}, out);
-  report.write({.format = RowFormat::kJson}, out);
-  for (const bool reversed : {false, true}) {
-    Flame flame;
-    flame.add(whole);
-    std::move(flame).write(reversed, out);
-  }
-  export_folded(whole, out);
+using Path = const std::string&;
 
+Selection whole(Path path) { return {open_trace(path), {}}; }
+
+Selection filtered(Path path) {
+  std::unique_ptr<Trace> trace = open_trace(path);
   Filters filters;
   filters.skip = {"*e"};
   filters.under = {"*a*"};
   filters.depth = 3;
-  filters.min_ns = whole.trace().has_durations ? 50 : 0;
-  const Selection filtered(open_trace(path), filters);
-  write_diff(whole, filtered, {}, out);
-  write_tree(filtered, kAllLines, out);
-  write_log(filtered, out);
-
-  // These refuse a trace with no durations.
-  export_chrome(whole, out);
-  export_perfetto(whole, out);
-  Filters slow;
-  slow.slow = {{"*", 100}};
-  slow.window = {50, 1'000'000'000};
-  write_tree({open_trace(path), slow}, 40, out);
-  write_callers(whole, "*", 20, out);
+  filters.min_ns = trace->has_durations ? 50 : 0;
+  return {std::move(trace), filters};
 }
+
+Selection slow(Path path) {
+  Filters filters;
+  filters.slow = {{"*", 100}};
+  filters.window = {50, 1'000'000'000};
+  return {open_trace(path), filters};
+}
+
+void write_report(const Selection& selection, RowFormat format, Output& out) {
+  Report report;
+  report.add(selection);
+  report.add(selection);
+  report.write({.format = format}, out);
+}
+
+void write_flame(const Selection& selection, bool reversed, Output& out) {
+  Flame flame;
+  flame.add(selection);
+  std::move(flame).write(reversed, out);
+}
+
+constexpr void (*kCommands[])(Path, Output&) = {
+    [](Path path, Output& out) { write_info(whole(path), out); },
+    [](Path path, Output& out) { write_log(whole(path), out); },
+    [](Path path, Output& out) { write_log(filtered(path), out); },
+    [](Path path, Output& out) { write_tree(whole(path), kAllLines, out); },
+    [](Path path, Output& out) { write_tree(whole(path), 10, out); },
+    [](Path path, Output& out) { write_tree(filtered(path), kAllLines, out); },
+    [](Path path, Output& out) { write_tree(slow(path), 40, out); },
+    [](Path path, Output& out) { write_calls(whole(path), {}, out); },
+    [](Path path, Output& out) { write_callers(whole(path), "*", 20, out); },
+    [](Path path, Output& out) { write_report(whole(path), RowFormat::kTable, out); },
+    [](Path path, Output& out) { write_report(whole(path), RowFormat::kJson, out); },
+    [](Path path, Output& out) { write_flame(whole(path), false, out); },
+    [](Path path, Output& out) { write_flame(whole(path), true, out); },
+    [](Path path, Output& out) { write_diff(whole(path), filtered(path), {}, out); },
+    [](Path path, Output& out) { export_folded(whole(path), out); },
+    [](Path path, Output& out) { export_chrome(whole(path), out); },
+    [](Path path, Output& out) { export_perfetto(whole(path), out); },
+    [](Path path, Output& out) { export_pprof(whole(path), out); },
+};
 
 }  // namespace
 
 void fuzz(std::string_view input) {
   const int file = system::memory_file(input);
   try {
-    run_commands(system::descriptor_path(file));
+    Output out("/dev/null");
+    const size_t choice = std::hash<std::string_view>()(input) % std::size(kCommands);
+    kCommands[choice](system::descriptor_path(file), out);
   } catch (const Error& error) {
     require(*error.what() != '\0');
   }

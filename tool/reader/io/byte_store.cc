@@ -71,7 +71,8 @@ uint64_t File::skip_hole(uint64_t offset) const {
 uint64_t Spool::append(std::string_view bytes) {
   if (!latest_.empty() && latest_.size() + bytes.size() > memory_bytes_) spill();
   const uint64_t offset = size();
-  latest_.reserve(memory_bytes_);  // costs nothing until touched, and saves copying
+  // It saves copying, and costs no memory until it is touched.
+  if (latest_.size() + bytes.size() > memory_bytes_ / 64) latest_.reserve(memory_bytes_);
   latest_ += bytes;
   return offset;
 }
