@@ -146,6 +146,8 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
     event.kind = EventKind::kTail;
     event.operand = kAnyTarget;
   }
+  // At a return site too, it is the return slot that tells whose code is running.
+  if (event.kind == EventKind::kBriefExit) event.at.is_return = true;
   dispatch(event);
 }
 
