@@ -122,8 +122,8 @@ long set_return_sites(Module& module, const Stubs* stubs) {
   }
   if (thunks != nullptr && last != 0) {
     sites.stub = thunks->return_site;
-    sites.code_start = first;
-    sites.code_bytes = last + 1 - first;
+    sites.code_start = std::min(first, module.functions.front()->address);
+    sites.code_bytes = std::max(last, module.functions.back()->address) + 1 - sites.code_start;
     if (!std::exchange(sites.is_listed, true)) {
       sites.next = all_return_sites;
       all_return_sites = &sites;

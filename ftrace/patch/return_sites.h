@@ -14,13 +14,38 @@ namespace ftrace {
 // Those of every module that has ever had one on. The list only grows.
 inline constinit std::atomic<const ReturnSites*> all_return_sites = nullptr;
 
-// The address may be anything, so it is read only if it lies among a module's sites. It takes no
+// An address may be anything, so it is read only if this finds it in a module's code. It takes no
 // lock.
-inline bool is_return_site_on(uintptr_t address) {
+inline const ReturnSites* sites_around(uintptr_t address) {
   const ReturnSites* sites = all_return_sites.load(std::memory_order_acquire);
   while (sites != nullptr && !sites->covers(address)) sites = sites->next;
+  return sites;
+}
+
+inline bool is_return_site_on(uintptr_t address) {
+  const ReturnSites* sites = sites_around(address);
   return sites != nullptr && direct_call_target(address) == sites->stub;
 }
+
+// The return addresses of the calls that have jumped to code that is not traced, as a bit for each
+// hash. Any other site has no call to end, and is kept from the general path, which might take it
+// for a switch of fibers.
+class AwaitedSites {
+ public:
+  static bool may_have(uintptr_t site) {
+    return (word_of(site).load(std::memory_order_relaxed) >> site % 64 & 1) != 0;
+  }
+  static void add(uintptr_t site, uintptr_t target) {
+    if (may_have(site) || (sites_around(target) != nullptr && is_entry_sled_on(target))) return;
+    word_of(site).fetch_or(uint64_t{1} << site % 64);
+  }
+
+ private:
+  static std::atomic<uint64_t>& word_of(uintptr_t site) { return words_[site / 64 % kWords]; }
+
+  static constexpr size_t kWords = 128;
+  static inline constinit std::atomic<uint64_t> words_[kWords] = {};
+};
 
 // Whether any function that is traced now has a tail jump. If none in the process has, no site is
 // needed.

@@ -36,7 +36,7 @@ struct Hook {
 struct ReturnSites {
   bool covers(uintptr_t address) const { return address - code_start < code_bytes; }
 
-  // Those that are on lie in this range.
+  // Its sites and the entries of its functions lie in this range.
   uintptr_t code_start;
   size_t code_bytes;
   uintptr_t stub;

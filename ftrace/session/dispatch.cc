@@ -146,8 +146,13 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
     event.kind = EventKind::kTail;
     event.operand = kAnyTarget;
   }
-  // At a return site too, it is the return slot that tells whose code is running.
-  if (event.kind == EventKind::kBriefExit) event.at.is_return = true;
+  if (event.kind == EventKind::kTail) AwaitedSites::add(registers->return_address(), event.operand);
+  if (event.kind == EventKind::kBriefExit) {
+    const uintptr_t site = registers->return_address() - kSledBytes;
+    if (is_return_site_on(site) && !AwaitedSites::may_have(site)) return;
+    // At a return site too, it is the return slot that tells whose code is running.
+    event.at.is_return = true;
+  }
   dispatch(event);
 }
 

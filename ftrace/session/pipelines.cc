@@ -46,7 +46,8 @@ FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
     CallStack& stack = trace.stack();
     const uintptr_t top = stack.top()->stack_pointer;
     if (top == at) {
-      return done_if(is_return_site_on(load<uintptr_t>(arch::return_slot(at))) &&
+      const auto site = load<uintptr_t>(arch::return_slot(at));
+      return done_if(is_return_site_on(site) && AwaitedSites::may_have(site) &&
                      stack.try_jump(at, kAnyTarget));
     }
     // Filters may leave the top call far above.
@@ -56,6 +57,7 @@ FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
 }
 
 FastResult jump(uintptr_t at, uintptr_t target) {
+  AwaitedSites::add(load<uintptr_t>(arch::return_slot(at)), target);
   return with_fast_trace<kSharedKey>(
       at, [&](ThreadTrace& trace) { return done_if(trace.stack().try_jump(at, target)); });
 }
