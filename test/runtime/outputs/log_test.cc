@@ -40,13 +40,13 @@ TEST_P(Log, WithNoClockGivesTimeZero) {
 }
 
 TEST_P(Log, FromACommandLineFollowsForkButNotExec) {
-  succeed({program("family.c"), "--ftrace-out=log"});
+  succeed({program("fork_and_exec.c"), "--ftrace-out=log"});
   EXPECT_EQ(tree(read("log")), "?(in_child) | main(before afterwards)");
 }
 
 TEST_P(Log, FromTheVariableFollowsExecIntoTheSameFileAndTimeLine) {
   write("log", "from an earlier run\n");
-  succeed({program("family.c")}, with_variable("--ftrace-out=log"));
+  succeed({program("fork_and_exec.c")}, with_variable("--ftrace-out=log"));
   const CallLog log = own(CallLog(read("log")));
   EXPECT_EQ(log.tree(), "?(in_child) main(after_exec) | main(before afterwards)");
   EXPECT_EQ(log.other_text(), "");
@@ -55,7 +55,8 @@ TEST_P(Log, FromTheVariableFollowsExecIntoTheSameFileAndTimeLine) {
 }
 
 TEST_P(Log, PercentPGivesEachProcessAFile) {
-  std::istringstream ids(succeed({program("family.c")}, with_variable("--ftrace-out=log.%p")).out);
+  std::istringstream ids(
+      succeed({program("fork_and_exec.c")}, with_variable("--ftrace-out=log.%p")).out);
   std::string parent, child;
   ids >> parent >> child;
   EXPECT_EQ(tree(read("log." + parent)), "main(before afterwards)");

@@ -18,7 +18,7 @@ ON_EACH_LIBC(Recording);
 
 TEST_P(Recording, HoldsForkedAndExecutedDescendantsOnOneTimeLine) {
   write("recording", "from an earlier run");
-  succeed({program("family.c")}, with_variable(kRecord));
+  succeed({program("fork_and_exec.c")}, with_variable(kRecord));
   const CallLog log = own(recorded());
   EXPECT_EQ(log.tree(), "?(in_child) main(after_exec) | main(before afterwards)");
   EXPECT_LT(log.first("before").nanoseconds, log.first("in_child").nanoseconds);
@@ -27,7 +27,8 @@ TEST_P(Recording, HoldsForkedAndExecutedDescendantsOnOneTimeLine) {
 }
 
 TEST_P(Recording, PercentPGivesEachProcessAFileThatReadsAlone) {
-  std::istringstream ids(succeed({program("family.c")}, with_variable("--ftrace-record=%p")).out);
+  std::istringstream ids(
+      succeed({program("fork_and_exec.c")}, with_variable("--ftrace-record=%p")).out);
   std::string parent, child;
   ids >> parent >> child;
   EXPECT_EQ(own(recorded(parent)).tree(), "main(before afterwards)");
