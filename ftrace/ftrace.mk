@@ -56,12 +56,12 @@ API_FUNCTIONS := $(addprefix ftrace_,configure start stop snapshot set_handler m
 INTERPOSED := $(shell sed -n 's/^  EACH.\([a-zA-Z_]*\),.*/\1/p' ftrace/abi/interposed.h)
 EXECUTABLE_PARTS := $(RUNTIME_CORE) $(call runtime_objects,host/executable.cc host/api.cc)
 
-PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/rebind.cc host/dynamic.cc) $(call interposers,dynamic)
-PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/static.cc) $(call interposers,static)
+PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/interposed.cc host/rebind.cc host/dynamic.cc) $(call interposers,dynamic)
+PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/interposed.cc host/static.cc) $(call interposers,static)
 PARTS_mini := $(EXECUTABLE_PARTS) $(call runtime_objects,host/mini.cc)
 PARTS_library := $(call runtime_objects,host/library.cc host/api.cc base/segments.cc \
   program/image.cc program/elf_file.cc)
-PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/rebind.cc host/foreign.cc) $(call interposers,foreign)
+PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/interposed.cc host/rebind.cc host/foreign.cc) $(call interposers,foreign)
 
 WRAPPED_dynamic := __libc_start_main
 WRAPPED_static := __libc_start_main $(INTERPOSED)

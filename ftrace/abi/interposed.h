@@ -26,7 +26,10 @@
   EACH(fexecve, kExec)                  \
   EACH(sigaction, kSigaction)           \
   EACH(signal, kSignal)                 \
+  EACH(bsd_signal, kSignal)             \
+  EACH(ssignal, kSignal)                \
   EACH(__sysv_signal, kSysvSignal)      \
+  EACH(sysv_signal, kSysvSignal)        \
   EACH(sigaltstack, kSigaltstack)       \
   EACH(close, kClose)                   \
   EACH(close_range, kCloseRange)        \

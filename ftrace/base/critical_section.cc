@@ -97,7 +97,7 @@ CriticalSection& CriticalSection::current() {
 }
 
 sys::SignalSet CriticalSection::delayed_signals() const {
-  return sys::pending_signals() & ~programs_mask_;
+  return sys::pending_signals() & (~programs_mask_ | postponed_signals);
 }
 
 void CriticalSection::retract_signal_of(long error) const {

@@ -32,7 +32,9 @@ class CriticalSection {
   // A filter has refused to block signals, so a handler may find itself inside a section.
   static bool may_be_interrupted() { return has_failed_to_block_; }
 
-  // The signals that are pending only because this section blocks them.
+  // The signals that some thread has blocked until its event is done.
+  static inline constinit std::atomic<sys::SignalSet> postponed_signals = 0;
+  // The signals that are pending only because the runtime blocks them.
   sys::SignalSet delayed_signals() const;
   // Takes back the SIGPIPE or SIGXFSZ that a write which failed with `error` has raised.
   void retract_signal_of(long error) const;

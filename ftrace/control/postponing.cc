@@ -28,7 +28,7 @@ bool is_amid_event(Thread& thread, const ucontext_t& interrupted) {
 }
 
 // Sends the signal again, and leaves it blocked until the thread has released its guard.
-bool postpone(int signal, siginfo_t* info, ucontext_t& interrupted) {
+bool postpone(int signal, siginfo_t* info, ucontext_t& interrupted, uintptr_t relay) {
   if (!this_thread.is_sealed() || !Registry::has_sessions()) return false;
   Thread& thread = this_thread.sealed();
   if (!is_amid_event(thread, interrupted) || CriticalSection::may_be_interrupted()) return false;
@@ -37,26 +37,53 @@ bool postpone(int signal, siginfo_t* info, ucontext_t& interrupted) {
   if (bit == 0 || sys::sigaction(signal, nullptr, &action) != 0) return false;
   const bool has_info = (action.flags & SA_SIGINFO) != 0;
   // A queued value would go behind the later ones that were sent to this thread.
-  if ((action.flags & SA_RESETHAND) != 0 || (has_info && info->si_code == SI_QUEUE)) return false;
+  if (has_info && info->si_code == SI_QUEUE) return false;
   const auto mask = [&](int how) {
     return (action.flags & SA_NODEFER) == 0 ||
            sys::call(SYS_rt_sigprocmask, how, &bit, nullptr, sizeof bit) == 0;
   };
   if (!mask(SIG_BLOCK)) return false;
+  // The kernel has taken a one-shot handler away, and it has yet to run.
+  const bool is_spent = (action.flags & SA_RESETHAND) != 0 && action.handler == 0;
+  sys::SignalAction armed = action;
+  armed.handler = relay;
   const bool is_sent =
-      has_info ? sys::call(SYS_rt_tgsigqueueinfo, sys::pid(), sys::tid(), signal, info) == 0
-               : sys::call(SYS_tgkill, sys::pid(), sys::tid(), signal) == 0;
+      (!is_spent || sys::sigaction(signal, &armed, nullptr) == 0) &&
+      (has_info ? sys::call(SYS_rt_tgsigqueueinfo, sys::pid(), sys::tid(), signal, info) == 0
+                : sys::call(SYS_tgkill, sys::pid(), sys::tid(), signal) == 0);
   if (!is_sent) {
+    if (is_spent) sys::sigaction(signal, &action, nullptr);
     mask(SIG_UNBLOCK);
     return false;
   }
   interrupted.uc_sigmask.__val[0] |= bit;
   thread.postponed_signals |= bit;
+  CriticalSection::postponed_signals |= bit;
   thread.guard.deferred().raise_flag();
   return true;
 }
 
 void do_nothing() {}
+
+uintptr_t relay_at(size_t index) { return address_of(ftrace_relays) + index * arch::kRelayBytes; }
+
+// A handler that asks for a signal stack where the program has set none would have run on the
+// interrupted stack. So the kernel's frame moves there, unless that stack has overflowed. Returns
+// how far it has moved.
+uintptr_t leave_our_signal_stack(uintptr_t frame, const ucontext_t& interrupted) {
+  if (!this_thread.is_sealed() || Registry::is_abandoned()) return 0;
+  const stack_t& ours = this_thread.sealed().signal_stack;
+  const auto is_on_ours = [&](uintptr_t at) { return at - address_of(ours.ss_sp) < ours.ss_size; };
+  if (!is_on_ours(frame) || is_on_ours(arch::stack_pointer_of(interrupted))) return 0;
+  const size_t bytes = address_of(ours.ss_sp) + ours.ss_size - frame;
+  const uintptr_t place = arch::place_for_signal_frame(interrupted, bytes);
+  for (uintptr_t at = round_down(place, arch::kPageBytes); at < place + bytes;
+       at += arch::kPageBytes) {
+    if (!sys::is_readable(at)) return 0;
+  }
+  arch::move_signal_frame(frame, bytes, place);
+  return place - frame;
+}
 
 }  // namespace
 
@@ -64,7 +91,7 @@ uintptr_t relay_for(uintptr_t handler) {
   for (size_t index = 0; index < arch::kRelays; index++) {
     uintptr_t found = 0;
     if (handlers[index].compare_exchange_strong(found, handler) || found == handler) {
-      return address_of(ftrace_relays) + index * arch::kRelayBytes;
+      return relay_at(index);
     }
   }
   return handler;
@@ -75,13 +102,20 @@ uintptr_t handler_behind(uintptr_t relay) {
   return index < arch::kRelays ? handlers[index].load() : relay;
 }
 
-// Returns what to run. The program may have called the relay itself, with any arguments.
-extern "C" uintptr_t ftrace_relay(int signal, siginfo_t* info, ucontext_t* context, size_t index,
-                                  uintptr_t stack_pointer) {
-  const bool is_postponed =
-      arch::is_signal_frame(stack_pointer, address_of(info), address_of(context)) &&
-      postpone(signal, info, *context);
-  return is_postponed ? address_of(do_nothing) : handlers[index].load();
+struct Onward {
+  uintptr_t handler;
+  uintptr_t frame_shift;
+};
+
+// The program may have called the relay itself, with any arguments.
+extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context, size_t index,
+                               uintptr_t stack_pointer) {
+  const uintptr_t handler = handlers[index];
+  if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
+    return {handler, 0};
+  }
+  if (postpone(signal, info, *context, relay_at(index))) return {address_of(do_nothing), 0};
+  return {handler, leave_our_signal_stack(stack_pointer, *context)};
 }
 
 }  // namespace ftrace::signals

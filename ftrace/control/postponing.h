@@ -2,7 +2,8 @@
 // exit, jump or switch to another fiber, and nothing of the tracer's is half done.
 //
 // The kernel is given a relay in place of each handler. A relay stands for one handler for ever, so
-// a program that comes by its address can call it or install it as it would the handler.
+// a program that comes by its address can call it or install it as it would the handler. A relay
+// also moves a handler off the runtime's signal stack, to the stack that it would have run on.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +12,11 @@
 
 namespace ftrace::signals {
 
-// Faults cannot wait. Sending a job-control signal again has effects of its own, and a wait for the
-// log's reader must see the signals that ask the program to stop.
+// Faults cannot wait, and sending a job-control signal again has effects of its own.
 inline constexpr sys::SignalSet kPostponable = [] {
   sys::SignalSet set = ~sys::SignalSet{0};
-  for (const int signal :
-       {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT, SIGKILL, SIGSTOP, SIGCONT,
-        SIGTSTP, SIGTTIN, SIGTTOU, SIGINT, SIGQUIT, SIGTERM, 32, 33}) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT, SIGKILL,
+                           SIGSTOP, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, 32, 33}) {
     set &= ~sys::signal_bit(signal);
   }
   return set;

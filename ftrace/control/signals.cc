@@ -72,7 +72,7 @@ bool rescue_recording(uintptr_t address) {
 }
 
 bool is_fault(int signal, const siginfo_t* info) {
-  return info != nullptr && info->si_code > 0 && (signal_bit(signal) & kFaults) != 0;
+  return (signal_bit(signal) & kFaults) != 0 && info != nullptr && info->si_code > 0;
 }
 
 bool is_rescued(int signal, const siginfo_t* info) {
@@ -113,10 +113,14 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
   if (is_rescued(signal, info)) return;
   auto& interrupted = *static_cast<ucontext_t*>(context);
   if (!is_fault(signal, info)) {
-    // A host that we could not hide from may call us as "the previous handler". The default that it
-    // would have found does not end the process then.
+    // A program that we could not hide from may call us as "the previous handler". The default that
+    // it would have found does not end the process then.
     const uintptr_t handler = action_of(signal).handler;
     if (handler != address(on_fatal) && handler != kDefault) return;
+    if (!arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
+                               address_of(info), address_of(context))) {
+      return;
+    }
     if (sys::pid() == 1) return after_fork();
   }
   const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
@@ -197,9 +201,10 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
     }
   } else if ((watched & bit) != 0 ||
              (bit != 0 && (ends_unseen(signal) || (own.flags & SA_RESETHAND) != 0))) {
-    action.handler = address(on_relayed);
+    action.handler = relay_for(address(on_relayed));
     action.flags |= SA_SIGINFO;
-  } else if ((postponable & signal_bit(signal)) != 0) {
+  } else if ((postponable & signal_bit(signal)) != 0 ||
+             (bit != 0 && (own.flags & SA_ONSTACK) != 0)) {
     action.handler = relay_for(own.handler);
   }
   if (action.handler == actual.handler) return;
@@ -247,12 +252,14 @@ void follow_sessions() {
 }
 
 void as_program_sees(int signal, sys::SignalAction& action) {
+  action.handler = handler_behind(action.handler);
   if (action.handler == address(on_relayed)) {
+    // siginterrupt() changes this flag without our hearing of it.
+    const uint64_t restart = action.flags & SA_RESTART;
     action = relayed[signal];
+    action.flags = (action.flags & ~uint64_t{SA_RESTART}) | restart;
   } else if (action.handler == address(on_fatal) || action.handler == address(on_toggle)) {
     action = hidden[signal];
-  } else {
-    action.handler = handler_behind(action.handler);
   }
 }
 

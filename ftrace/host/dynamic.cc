@@ -8,6 +8,7 @@
 #include "ftrace/control/startup.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
+#include "ftrace/host/interposed.h"
 #include "ftrace/host/libc_start.h"
 #include "ftrace/host/rebind.h"
 

@@ -14,6 +14,7 @@
 #include "ftrace/control/services.h"
 #include "ftrace/control/startup.h"
 #include "ftrace/host/glibc.h"
+#include "ftrace/host/interposed.h"
 #include "ftrace/host/rebind.h"
 
 extern "C" void* __libc_stack_end;

@@ -1,32 +1,12 @@
 // What the runtime needs from glibc, however it is linked: word of threads and processes that end.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
-#include "ftrace/abi/interposed.h"
-
 namespace ftrace::glibc {
-
-#define FTRACE_COUNT_ONE(name, kind) +1  // NOLINT(bugprone-macro-parentheses): a sum's term
-inline constexpr size_t kInterposed = FTRACE_INTERPOSED(FTRACE_COUNT_ONE);
-
-// The libc's own version of a function that we interpose on. Each way of linking defines this.
-void* real_function(size_t index);
-const char* interposed_name(size_t index);
-
-// Whether the function ends the process, replaces it or shares its memory with a child.
-bool leaves_program(size_t index);
-
-// The spare interposers serve such functions in other libcs than the program's. Each tells the
-// runtime, and then goes on to its target.
-struct Detour {
-  size_t index;
-  uintptr_t target;  // 0 while it is free.
-};
-inline constinit Detour detours[FTRACE_SPARE_INTERPOSERS] = {};
 
 // Fills in the host and registers the hooks. It makes no system call.
 void connect();
+
+// The hook of quick_exit is not given the status.
+void quick_exit_begins(int status);
 
 }  // namespace ftrace::glibc

@@ -6,7 +6,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/system.h"
-#include "ftrace/host/glibc.h"
+#include "ftrace/host/interposed.h"
 
 // These are in interposers.S.
 extern "C" {

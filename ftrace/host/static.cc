@@ -6,6 +6,7 @@
 #include "ftrace/control/startup.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
+#include "ftrace/host/interposed.h"
 #include "ftrace/host/libc_start.h"
 
 #define FTRACE_DECLARE_REAL(name, kind) extern "C" void __real_##name();

@@ -134,6 +134,8 @@ class Output {
   void add_module(const Module& /*module*/) {}
   // Writes out what all the threads have buffered.
   void flush() {}
+  // It comes before end(), and also in a forked child that has not begun.
+  void before_exec() {}
   void end(const Ending& /*ending*/) {}
   // The calling process is a child of vfork, and only it ends.
   void end_vfork_child(const Ending& /*ending*/) {}

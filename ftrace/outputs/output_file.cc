@@ -164,7 +164,7 @@ void OutputFile::close() {
 
 bool OutputFile::is_same_file(int fd) const {
   struct stat status = {};
-  return sys::status_of(fd, status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+  return sys::status_of(fd, status) == 0 && is_same_file(status);
 }
 
 bool OutputFile::has_lost_its_reader() const {

@@ -3,6 +3,8 @@
 // use, and opened again if it can be. Use it only inside a CriticalSection.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -47,6 +49,9 @@ class OutputFile {
   bool is_terminal() const { return kind_ == Kind::kTerminal; }
   bool is_stream() const { return kind_ == Kind::kStream || is_terminal(); }
   bool is_same_file(int fd) const;
+  bool is_same_file(const struct stat& status) const {
+    return status.st_dev == device_ && status.st_ino == inode_;
+  }
   bool is_same_file(const OutputFile& other) const {
     return is_open() && other.is_open() && device_ == other.device_ && inode_ == other.inode_;
   }

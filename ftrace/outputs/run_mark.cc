@@ -1,6 +1,9 @@
 #include "ftrace/outputs/run_mark.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+
+#include <algorithm>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/process_status.h"
@@ -15,9 +18,9 @@ constexpr char kAttribute[] = "user.ftrace.run";
 struct RunMark {
   Instant origin;
   uint64_t clock;
-  // These two are identities of processes.
+  // These are identities of processes. Several may be on their way through an exec at once.
   uint64_t first;
-  uint64_t last_to_exec;
+  uint64_t last_to_exec[8];
 };
 
 uint64_t this_boot() {
@@ -42,17 +45,34 @@ void write_mark(OutputFile& file, const RunMark& mark) {
   sys::optional_call(SYS_fsetxattr, file.descriptor(), kAttribute, &mark, sizeof mark, 0);
 }
 
+// Whether another process is tracing to the file. Its descriptor is then near ours.
+bool is_open_in(uint32_t pid, OutputFile& file) {
+  constexpr int kNear = 16;
+  const int ours = file.descriptor();
+  for (int fd = std::max(ours - kNear, kNear); fd < ours + kNear; fd++) {
+    FixedText<48> link;
+    link << "/proc/" << pid << "/fd/" << static_cast<uint64_t>(fd);
+    struct stat status = {};
+    if (sys::optional_call(SYS_newfstatat, AT_FDCWD, link.c_str(), &status, 0) == 0 &&
+        file.is_same_file(status)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void mark_run(OutputFile& file, const Clock& clock) {
   if (!file.is_regular()) return;
-  write_mark(file, {clock.origin(), static_cast<uint64_t>(clock.kind()), own_identity(), 0});
+  write_mark(file, {clock.origin(), static_cast<uint64_t>(clock.kind()), own_identity(), {}});
 }
 
 void mark_exec(OutputFile& file) {
   RunMark mark;
   if (!read_mark(file, mark)) return;
-  mark.last_to_exec = own_identity();
+  std::shift_right(std::begin(mark.last_to_exec), std::end(mark.last_to_exec), 1);
+  mark.last_to_exec[0] = own_identity();
   write_mark(file, mark);
 }
 
@@ -60,11 +80,14 @@ bool continue_run(OutputFile& file, Clock& clock) {
   RunMark mark;
   if (!read_mark(file, mark)) return false;
   const uint64_t boot = this_boot();
+  const bool is_in_use = !file.claim();
   uint32_t pid = 0;
   do {
     const ProcessStatus process(pid);
     const uint64_t identity = identity_of(process, boot);
-    if (identity != 0 && (identity == mark.first || identity == mark.last_to_exec)) {
+    const bool is_marked =
+        identity == mark.first || std::ranges::count(mark.last_to_exec, identity) != 0;
+    if ((identity != 0 && is_marked) || (is_in_use && pid != 0 && is_open_in(pid, file))) {
       clock.adopt(static_cast<Clock::Kind>(mark.clock), mark.origin);
       return true;
     }

@@ -13,8 +13,8 @@ void mark_run(OutputFile& file, const Clock& clock);
 // The calling process is about to become another program, which may be given the same file.
 void mark_exec(OutputFile& file);
 
-// Whether the file was marked by this process or by one of its ancestors. If so, `clock` moves to
-// the file's time line.
+// Whether the file was marked by this process or by one of its ancestors, or is still traced to by
+// one. If so, `clock` moves to the file's time line. It may claim() the file.
 bool continue_run(OutputFile& file, Clock& clock);
 // Whether the run that `clock` belongs to has written the file.
 bool is_of_run(OutputFile& file, const Clock& clock);

@@ -78,6 +78,7 @@ inline void process(Thread& thread, Event& event, bool takes_over) {
     [[unlikely]] begin_event(thread, event.at.stack_pointer, false);
   if (thread.postponed_signals != 0) [[unlikely]] {
     const sys::SignalSet signals = thread.postponed_signals.exchange(0);
+    CriticalSection::postponed_signals &= ~signals;
     sys::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &signals, nullptr, sizeof signals);
   }
 }

@@ -35,6 +35,11 @@ void end_process(Ending ending) {
     });
     return;
   }
+  if (ending.how == How::kExec) {
+    CriticalSection::run([] {
+      for (const SessionRef& session : Sessions()) session->before_exec();
+    });
+  }
   if (Registry::has_forked()) {
     // A forked child that has run nothing traced has nothing to say, unless a signal ends it.
     if (ending.how != How::kSignal && this_thread->guard.deferred().empty()) return;

@@ -24,7 +24,7 @@ namespace {
 // One mapping, of which an idle thread touches a page or two.
 struct ThreadMemory {
   char guard_page[arch::kPageBytes];
-  char signal_stack[1 << 20];
+  char signal_stack[256 << 10];
   Thread thread;
   char resident_trace[ThreadTrace::bytes()];
 };

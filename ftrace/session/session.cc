@@ -223,6 +223,10 @@ void Session::end(Ending ending) {
   console().flush();
 }
 
+void Session::before_exec() {
+  outputs_.for_each(opened_, [](auto& output) { output.before_exec(); });
+}
+
 void Session::end_vfork_child(const Ending& ending) {
   outputs_.for_each(opened_, [&](auto& output) { output.end_vfork_child(ending); });
 }

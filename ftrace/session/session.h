@@ -82,6 +82,7 @@ class Session {
   // The state for one more thread. It lives as long as the session. Null if there is no memory.
   ThreadTrace* make_thread_trace(ThreadTrace& resident);
 
+  void before_exec();
   // These wait for the readers of the files, so the caller must hold no lock that others need.
   void flush();
   void end(Ending ending);

@@ -131,6 +131,7 @@ void provide_signal_stack() {
 void thread_ends() {
   if (this_thread == &no_thread || Registry::is_abandoned()) return;
   handle_event({EventKind::kThreadEnd, {here()}});
+  abandon_interrupted_event();
   run_session_work([] {
     if (this_thread->epoch == process_epoch()) Registry().mark_ending(*this_thread);
   });

@@ -84,5 +84,8 @@ long syscall(long number, ...) {
   for (long& argument : a) argument = va_arg(arguments, long);
   va_end(arguments);
   if (number == SYS_exit_group) _exit(a[0]);
+  if (number == SYS_close && ftrace_mini_spares(a[0])) return report(0, number, a[0]);
+  if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
+  if (number == SYS_mlockall) return to_errno(report(ftrace_mini_mlockall(a[0]), number, a[0]));
   return checked_or_confining(number, a);
 }

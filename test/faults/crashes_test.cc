@@ -33,6 +33,14 @@ TEST_P(Crashes, LastEndsAtTheFirstFatalSignal) {
   }
 }
 
+TEST_P(Crashes, LastIsPrintedWhenAnotherThreadEndsTheProcess) {
+  const Outcome outcome = run({program(kCrashes), "reporter", "--ftrace-last=10"});
+  EXPECT_EQ(outcome.exit_code, 9);
+  EXPECT_THAT(outcome.err, ContainsRegex(" exits while thread [0-9]+ is in a signal's handler\n"));
+  EXPECT_THAT(outcome.err, HasSubstr(std::string(" got ") + kFault));
+  EXPECT_EQ(CallLog(outcome.err).count("last_good_step"), 1);
+}
+
 TEST_P(Crashes, LastEndsAtAnAbortThatIsHandled) {
   const Outcome outcome = run({program(kCrashes), "assertion", "--ftrace-last=50"});
   EXPECT_EQ(outcome.signal, SIGABRT);

@@ -39,7 +39,8 @@ TEST_F(Lives, ThatAreGivenTheSameFileAddToItButALaterRunReplacesIt) {
   }
   for (const std::string output : kOutputs) {
     const std::string flag = output + "trace";
-    for (const std::string how : {"exec ", "child ", "orphan ", "configure "}) {
+    for (const std::string how :
+         {"exec ", "child ", "orphan ", "quiet_orphan ", "spawning_orphan ", "configure "}) {
       SCOPED_TRACE(how + flag);
       run_to_the_end(how + (how == "configure " ? "" : flag) + " -- " + flag);
       const bool is_one_process = how == "exec " || how == "configure ";

@@ -113,6 +113,23 @@ inline bool is_signal_frame(uintptr_t stack_pointer, uintptr_t info, uintptr_t c
   return context == stack_pointer + 8 && info == context + kKernelContextBytes;
 }
 
+// What the stack pointer was at the entry of a function with this canonical frame address.
+inline uintptr_t entry_stack_pointer(uintptr_t frame_address) { return frame_address - 8; }
+
+// Where the kernel would have put a signal's frame on the interrupted stack. The frame's `bytes`
+// end on a multiple of 64, which the saved vector registers need.
+inline uintptr_t place_for_signal_frame(const ucontext_t& interrupted, size_t bytes) {
+  constexpr uintptr_t kRedZoneBytes = 128;
+  return ((stack_pointer_of(interrupted) - kRedZoneBytes) & ~uintptr_t{63}) - bytes;
+}
+
+inline void move_signal_frame(uintptr_t frame, size_t bytes, uintptr_t place) {
+  __builtin_memcpy(reinterpret_cast<void*>(place), reinterpret_cast<void*>(frame), bytes);
+  fpregset_t& vectors = reinterpret_cast<ucontext_t*>(place + 8)->uc_mcontext.fpregs;
+  if (vectors == nullptr) return;
+  vectors = reinterpret_cast<fpregset_t>(reinterpret_cast<uintptr_t>(vectors) - frame + place);
+}
+
 // The entries of ftrace_relays().
 inline constexpr size_t kRelays = 32;
 inline constexpr size_t kRelayBytes = 8;

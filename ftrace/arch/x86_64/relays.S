@@ -1,5 +1,6 @@
 // What the kernel calls in place of a program's signal handlers. Each relay asks ftrace_relay() where
-// to go, and jumps there with the stack as it found it, so the handler has its usual backtrace.
+// to go, and jumps there with the kernel's frame on top of the stack, so the handler has its usual
+// backtrace. That frame may have been moved, and the two pointers into it follow.
 
 #include "ftrace/arch/x86_64/assembly.h"
 
@@ -19,8 +20,12 @@ FUNCTION(ftrace_relays)
 	.endr
 	movzbl	%cl, %ecx
 	call	ftrace_relay
+	mov	%rdx, %rcx
 	.irp	register, %rdx, %rsi, %rdi
 	POP(\register)
+	.endr
+	.irp	register, %rdx, %rsi, %rsp
+	add	%rcx, \register
 	.endr
 	mov	%rax, %r11
 	xor	%eax, %eax

@@ -74,12 +74,15 @@ void LastOutput::end(const Ending& ending) {
     return trace_.is_current(thread) && !thread.has_ended &&
            thread.crash.is_under_way(thread.stack, &writer == own ? ending.stack_pointer : 0);
   };
+  // A handler may leave the report and the exit to another thread.
+  const LastWriter* crashed = nullptr;
   for_each_writer([&](const LastWriter& writer) {
     if (writer.thread_->tid == tid) own = &writer;
+    if (has_crashed(writer)) crashed = &writer;
   });
   const bool is_own_crash = own != nullptr && has_crashed(*own);
   const bool leaves_handler =
-      is_own_crash && (ending.how == How::kExit || ending.how == How::kExec);
+      crashed != nullptr && (ending.how == How::kExit || ending.how == How::kExec);
   if (!ending.is_crash && !leaves_handler) return;
   {
     Notice notice(&trace_.console);
@@ -91,7 +94,9 @@ void LastOutput::end(const Ending& ending) {
     } else if (ending.is_crash) {
       notice << " is stopped by a sanitizer";
     } else {
-      notice << (ending.how == How::kExit ? " exits" : " calls exec") << " in a signal's handler";
+      notice << (ending.how == How::kExit ? " exits" : " calls exec");
+      if (!is_own_crash) notice << " while thread " << crashed->thread_->tid << " is";
+      notice << " in a signal's handler";
     }
   }
   if (own != nullptr) print(*own, is_own_crash);

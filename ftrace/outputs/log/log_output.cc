@@ -65,6 +65,10 @@ bool LogOutput::begin_in_child(Text& error) {
          (open(error) && begin(Existing::kJoinOwnRun, error));
 }
 
+void LogOutput::before_exec() {
+  if (is_own_file_) mark_exec(file_);
+}
+
 void LogOutput::flush() {
   const OutputFile::Writing writing(*out_);
   for_each_writer([&](LogWriter& writer) { write_out(writing, writer); });
@@ -73,7 +77,6 @@ void LogOutput::flush() {
 // Once the process is ending, the calling thread writes each line at once. The others are about to
 // be killed, so they write no more: a line that one was writing would be torn.
 void LogOutput::end(const Ending& ending) {
-  if (ending.how == recording::Ending::kExec && is_own_file_) mark_exec(file_);
   const uint32_t tid = sys::tid();
   const OutputFile::Writing writing(*out_);
   is_sync_ |= ending.is_final;

@@ -30,6 +30,7 @@ class LogOutput : public Output<LogWriter> {
     return writer.start(*this, thread, enlist(writer));
   }
   void flush();
+  void before_exec();
   void end(const Ending& ending);
   void close();
   void free_memory() { sys::unmap(tables_, sizeof(LogTables)); }

@@ -147,8 +147,9 @@ void RecordOutput::end_fiber_watches(bool is_final) {
   if (is_final) block_pool_.trim();
 }
 
+void RecordOutput::before_exec() { mark_exec(file_.file()); }
+
 void RecordOutput::end(const Ending& ending) {
-  if (ending.how == recording::Ending::kExec) mark_exec(file_.file());
   for_each_writer([&](RecordWriter& writer) {
     const Lock::Held held(writer.lock_);
     if (writer.is_connected_) writer.secure(ending.is_final, trace_.end_of(*writer.thread_));

@@ -23,6 +23,7 @@ class RecordOutput : public Output<RecordWriter> {
   bool begin_in_child(Text& error);
   void add_module(const Module& module);
   bool start(RecordWriter& writer, ThreadCalls& thread);
+  void before_exec();
   void end(const Ending& ending);
   void end_vfork_child(const Ending& ending);
   void close();

@@ -36,6 +36,8 @@ SEEN void on_crash(int number) {
   if (IS("bystander")) busy_calls = 1;
   while (IS("bystander") && busy_calls < 50000) usleep(1000);
   if (IS("exit")) _exit(9);
+  if (IS("reporter")) busy_calls = 1;
+  while (IS("reporter")) pause();
   if (IS("kill")) raise(SIGKILL);
   if (IS("abort")) abort();
   if (IS("one_shot") || IS("assertion")) return;
@@ -55,6 +57,12 @@ SEEN void* bystander(void* ready) {
   *(volatile int*)ready = 1;
   while (busy_calls == 0) usleep(1000);
   for (;;) busy_step();
+}
+
+SEEN void* reporter(void* unused) {
+  while (busy_calls == 0) usleep(1000);
+  _exit(9);
+  return unused;
 }
 
 static void handle(int number, void (*handler)(int), int flags) {
@@ -82,6 +90,7 @@ int main(int argc, char** argv) {
     pthread_create(&thread, NULL, bystander, (void*)&ready);
     while (!ready) usleep(1000);
   }
+  if (IS("reporter")) pthread_create(&(pthread_t){0}, NULL, reporter, NULL);
   handle(IS("assertion") ? SIGABRT : SIGSEGV, on_crash, IS("one_shot") ? SA_RESETHAND : 0);
   if (IS("unhandled")) signal(SIGSEGV, SIG_DFL);
   last_good_step();

@@ -49,13 +49,19 @@ int main(int argc, char** argv) {
   if (IS("command_line")) exec_own_command_line();
   if (IS("configure")) execv(argv[0], argv);
   if (IS("child") && fork() != 0) return wait(NULL) < 0;
-  if (IS("orphan")) {
+  const int is_orphan = IS("orphan") || IS("quiet_orphan") || IS("spawning_orphan");
+  if (is_orphan) {
     const pid_t parent = getpid();
     if (fork() != 0) return 0;
     while (getppid() == parent) usleep(1000);
-    tick();
+    if (IS("orphan")) tick();
   }
-  if (IS("exec") || IS("child") || IS("orphan")) execl(argv[0], argv[0], "", argv[argc - 1], NULL);
+  if (IS("spawning_orphan")) {
+    char command[4096];
+    snprintf(command, sizeof command, "%s second %s", argv[0], argv[argc - 1]);
+    _exit(system(command));
+  }
+  if (IS("exec") || IS("child") || is_orphan) execl(argv[0], argv[0], "", argv[argc - 1], NULL);
   if (IS("namespaces")) tick_in_namespace(5), tick_in_namespace(7);
   if (IS("lists")) {
     char* const only[] = {"ONLY=this", NULL};

@@ -98,7 +98,9 @@ TEST_P(LockedMemory, TheTracerTakesNoneOfTheProgramsLimit) {
   const Launch launch = {.environment = {"LOCK_KIB=" + kib}};
   ASSERT_EQ(succeed({daemon, "lock"}, launch).out, "done\n");
   for (const Arguments& flags : kOutputs) {
-    EXPECT_EQ(run(Arguments{daemon, "lock"} + flags, launch).out, "done\n") << flags.back();
+    for (const char* way : {"lock", "lock-syscall"}) {
+      EXPECT_EQ(run(Arguments{daemon, way} + flags, launch).out, "done\n") << way << flags.back();
+    }
   }
 }
 

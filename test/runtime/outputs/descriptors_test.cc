@@ -14,7 +14,8 @@ ON_EACH_LIBC(Descriptors);
 
 // Once its file has moved, the path leads nowhere, as after chroot or setuid.
 TEST_P(Descriptors, ClosingThemAllLeavesOurs) {
-  for (const char* way : {"closefrom", "close_range", "close-each"}) {
+  for (const char* way :
+       {"closefrom", "close_range", "close-each", "close-syscall", "close-each-syscall"}) {
     SCOPED_TRACE(way);
     succeed({program("daemon.c"), way, "silence", "move-files", "--ftrace-out=trace"});
     EXPECT_EQ(CallLog(read("moved")).count("work"), 4000);

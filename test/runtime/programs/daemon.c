@@ -116,7 +116,7 @@ FTRACE_NEVER static long number_in(const char* path, const char* label) {
 }
 
 // The limit leaves 1 MiB for all that is still to come.
-FTRACE_NEVER static void lock_memory(void) {
+FTRACE_NEVER static void lock_memory(int is_by_syscall) {
   const long kib = number_in("/proc/self/status", "VmSize:");
   const char* given = getenv("LOCK_KIB");
   const rlim_t bytes = (given != NULL ? atol(given) : 0) << 10;
@@ -126,7 +126,8 @@ FTRACE_NEVER static void lock_memory(void) {
   }
   check(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes}) == 0, "setrlimit");
   if (getuid() == 0) check(setuid(kNobody) == 0, "setuid");
-  check(mlockall(MCL_CURRENT | MCL_FUTURE) == 0, "mlockall");
+  const int all = MCL_CURRENT | MCL_FUTURE;
+  check((is_by_syscall ? syscall(SYS_mlockall, all) : mlockall(all)) == 0, "mlockall");
   check(number_in("/proc/self/status", "VmLck:") > 500, "locking");
   start_threads(4);
   check(malloc(256 << 10) != NULL, "malloc");
@@ -159,7 +160,7 @@ FTRACE_NEVER static void act(const char* action) {
 #define IS(name) (strcmp(action, name) == 0)
   if (IS("test-anonymous")) test_memory("00:00", "00:00");
   if (IS("test-all")) test_memory("00:00", "/dev/zero");
-  if (IS("lock")) lock_memory();
+  if (IS("lock") || IS("lock-syscall")) lock_memory(IS("lock-syscall"));
   if (IS("threads")) {
     start_threads(1000);
     dprintf(out, "%ld\n", number_in("/proc/self/maps", NULL));
@@ -172,7 +173,15 @@ FTRACE_NEVER static void act(const char* action) {
   }
   if (IS("closefrom")) closefrom(3);
   if (IS("close_range")) check(close_range(3, ~0U, 0) == 0, action);
-  if (IS("close-raw")) check(syscall(SYS_close_range, 3, ~0U, 0) == 0, action);
+  if (IS("close-syscall")) check(syscall(SYS_close_range, 3, ~0U, 0) == 0, action);
+  if (IS("close-each-syscall")) {
+    for (int fd = 3; fd < 2048; fd++) syscall(SYS_close, fd);
+  }
+  if (IS("close-raw")) {
+    long result = SYS_close_range;
+    __asm__ volatile("syscall" : "+a"(result) : "D"(3), "S"(~0U), "d"(0) : "rcx", "r11");
+    check(result == 0, action);
+  }
   if (IS("close-each")) {
     for (int fd = 3; fd < 2048; fd++) close(fd);
   }

@@ -1,0 +1,248 @@
+#include "ftrace/host/interposed.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdarg>
+#include <utility>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/seccomp.h"
+#include "ftrace/control/locked_memory.h"
+#include "ftrace/control/signals.h"
+#include "ftrace/host/glibc.h"
+#include "ftrace/outputs/spared_descriptors.h"
+#include "ftrace/session/endings.h"
+#include "ftrace/session/registry.h"
+#include "ftrace/session/thread_life.h"
+
+namespace ftrace::glibc {
+namespace {
+
+// Those that leave the program come first.
+enum class Kind : uint8_t {
+  kExit,
+  kQuickExit,
+  kVfork,
+  kExec,
+  kExecl,
+  kExecle,
+  kExeclp,
+  kSigaction,
+  kSignal,
+  kSysvSignal,
+  kSigaltstack,
+  kClose,
+  kCloseRange,
+  kCloseFrom,
+  kLockAll,
+  kPrctl,
+  kSyscall,
+};
+
+#define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
+constexpr Kind kKinds[] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_KIND)};
+#define FTRACE_INTERPOSED_NAME(name, kind) #name,
+constexpr char kNames[][16] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_NAME)};
+
+template <typename Function>
+Function* real(Kind kind) {
+  return reinterpret_cast<Function*>(
+      real_function(std::find(kKinds, kKinds + kInterposed, kind) - kKinds));
+}
+
+using Handler = void (*)(int);
+
+int guarded_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
+  const int result = real<decltype(guarded_sigaction)>(Kind::kSigaction)(signal, action, old);
+  if (result != 0) return result;
+  if (old != nullptr) {
+    sys::SignalAction seen = {address_of(old->sa_handler), static_cast<uint32_t>(old->sa_flags),
+                              address_of(old->sa_restorer), old->sa_mask.__val[0]};
+    signals::as_program_sees(signal, seen);
+    old->sa_handler = reinterpret_cast<Handler>(seen.handler);
+    old->sa_flags = static_cast<int>(seen.flags);
+    old->sa_restorer = reinterpret_cast<void (*)()>(seen.restorer);
+    old->sa_mask.__val[0] = seen.mask;
+  }
+  if (action != nullptr) signals::changed(signal);
+  return 0;
+}
+
+template <Kind kKind>
+Handler guarded_signal(int signal, Handler handler) {
+  const Handler old = real<Handler(int, Handler)>(kKind)(signal, handler);
+  sys::SignalAction seen = {address_of(old), 0, 0, 0};
+  signals::as_program_sees(signal, seen);
+  signals::changed(signal);
+  return reinterpret_cast<Handler>(seen.handler);
+}
+
+int guarded_sigaltstack(const stack_t* stack, stack_t* old) {
+  const int result = real<decltype(guarded_sigaltstack)>(Kind::kSigaltstack)(stack, old);
+  if (result == 0) signals::after_sigaltstack(stack != nullptr, old);
+  return result;
+}
+
+// No function of the exec family takes more than these arguments, but for those with lists.
+int exec_through(size_t index, long a, long b, long c, long d, long e) {
+  process_may_exec();
+  signals::before_exec();
+  const int result =
+      reinterpret_cast<int (*)(long, long, long, long, long)>(real_function(index))(a, b, c, d, e);
+  signals::after_failed_exec();
+  exec_has_failed();
+  return result;
+}
+
+template <size_t kIndex>
+int guarded_exec(long a, long b, long c, long d, long e) {
+  return exec_through(kIndex, a, b, c, d, e);
+}
+
+template <size_t... kIndices>
+void* guarded_exec_at(size_t index, std::index_sequence<kIndices...> /*all*/) {
+  void* found = nullptr;
+  const auto consider = [&]<size_t kIndex>() {
+    if constexpr (kKinds[kIndex] == Kind::kExec) {
+      if (index == kIndex) found = reinterpret_cast<void*>(guarded_exec<kIndex>);
+    }
+  };
+  (consider.template operator()<kIndices>(), ...);
+  return found;
+}
+
+constexpr size_t index_of(std::string_view name) {
+  return std::find(kNames, kNames + kInterposed, name) - kNames;
+}
+
+// A list of any length cannot be passed on, so it becomes a vector, as it would in the libc.
+template <Kind kKind>
+int guarded_exec_list(const char* path, const char* first, ...) {
+  va_list list;
+  va_start(list, first);
+  size_t count = 1;
+  for (const char* word = first; word != nullptr; word = va_arg(list, const char*)) count++;
+  char** const environment = kKind == Kind::kExecle ? va_arg(list, char**) : environ;
+  va_end(list);
+  auto** argv = static_cast<const char**>(__builtin_alloca(count * sizeof first));
+  va_start(list, first);
+  for (size_t i = 0; i < count; i++) argv[i] = i == 0 ? first : va_arg(list, const char*);
+  va_end(list);
+  constexpr size_t kIndex = index_of(kKind == Kind::kExeclp ? "execvpe" : "execve");
+  return exec_through(kIndex, sys::word(path), sys::word(argv), sys::word(environment), 0, 0);
+}
+
+int as_libc_result(long result) {
+  if (result < 0) errno = static_cast<int>(-result);
+  return result < 0 ? -1 : 0;
+}
+
+int guarded_close_range(unsigned first, unsigned last, int flags) {
+  return as_libc_result(spared::close_range(first, last, flags));
+}
+
+void guarded_closefrom(int first) {
+  if (spared::close_range(std::max(first, 0), UINT32_MAX, 0) == 0) return;
+  real<decltype(guarded_closefrom)>(Kind::kCloseFrom)(first);
+}
+
+int guarded_mlockall(int flags) { return as_libc_result(lock_programs_memory(flags)); }
+
+int guarded_prctl(int option, long b, long c, long d, long e) {
+  const sys::FilterChange change(SYS_prctl, option, b, c);
+  return static_cast<int>(change.finish(real<int(int, ...)>(Kind::kPrctl)(option, b, c, d, e)));
+}
+
+long guarded_syscall(long number, long a, long b, long c, long d, long e) {
+  const sys::FilterChange change(static_cast<int>(number), a, b, c);
+  return change.finish(real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d, e, 0L));
+}
+
+// Programs that must run on an older glibc close their descriptors this way.
+long guarded_other_syscall(long number, long a, long b, long c) {
+  if (number == SYS_close_range) return as_libc_result(spared::close_range(a, b, c));
+  if (number == SYS_mlockall) return guarded_mlockall(static_cast<int>(a));
+  return spared::is_spared(static_cast<int>(a)) ? 0 : as_libc_result(sys::call(SYS_close, a));
+}
+
+int succeed() { return 0; }
+
+void* take_detour(const Detour& detour, int argument) {
+  const Kind kind = kKinds[detour.index];
+  if (kind == Kind::kExit || kind == Kind::kQuickExit) {
+    process_exits(argument);
+  } else if (kind == Kind::kVfork) {
+    before_vfork(address_of(__builtin_frame_address(0)));
+  } else {
+    process_may_exec();
+  }
+  return reinterpret_cast<void*>(detour.target);
+}
+
+}  // namespace
+
+const char* interposed_name(size_t index) { return kNames[index]; }
+
+bool leaves_program(size_t index) { return kKinds[index] <= Kind::kExeclp; }
+
+// `argument` is the function's first. Returns what to run in its place.
+extern "C" void* ftrace_interpose(uint32_t index, int argument) {
+  if (index >= kInterposed) return take_detour(detours[index - kInterposed], argument);
+  // A filter binds the traces that begin later, too.
+  if (kKinds[index] == Kind::kPrctl && argument == PR_SET_SECCOMP)
+    return reinterpret_cast<void*>(guarded_prctl);
+  if (kKinds[index] == Kind::kSyscall && (argument == __NR_seccomp || argument == SYS_prctl))
+    return reinterpret_cast<void*>(guarded_syscall);
+  // A trace that has ended may have left the thread our signal stack.
+  const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
+  if (!Registry::has_sessions() && !may_have_stack) return real_function(index);
+  switch (kKinds[index]) {
+    case Kind::kExit:
+      process_exits(argument);
+      break;
+    case Kind::kQuickExit:
+      quick_exit_begins(argument);
+      break;
+    case Kind::kVfork:
+      before_vfork(address_of(__builtin_frame_address(0)));
+      break;
+    case Kind::kExec:
+      return guarded_exec_at(index, std::make_index_sequence<kInterposed>());
+    case Kind::kExecl:
+      return reinterpret_cast<void*>(guarded_exec_list<Kind::kExecl>);
+    case Kind::kExecle:
+      return reinterpret_cast<void*>(guarded_exec_list<Kind::kExecle>);
+    case Kind::kExeclp:
+      return reinterpret_cast<void*>(guarded_exec_list<Kind::kExeclp>);
+    case Kind::kSigaction:
+      return reinterpret_cast<void*>(guarded_sigaction);
+    case Kind::kSignal:
+      return reinterpret_cast<void*>(guarded_signal<Kind::kSignal>);
+    case Kind::kSysvSignal:
+      return reinterpret_cast<void*>(guarded_signal<Kind::kSysvSignal>);
+    case Kind::kSigaltstack:
+      return reinterpret_cast<void*>(guarded_sigaltstack);
+    case Kind::kClose:
+      if (spared::is_spared(argument)) return reinterpret_cast<void*>(succeed);
+      break;
+    case Kind::kCloseRange:
+      return reinterpret_cast<void*>(guarded_close_range);
+    case Kind::kCloseFrom:
+      return reinterpret_cast<void*>(guarded_closefrom);
+    case Kind::kLockAll:
+      return reinterpret_cast<void*>(guarded_mlockall);
+    case Kind::kSyscall:
+      if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall)
+        return reinterpret_cast<void*>(guarded_other_syscall);
+      break;
+    case Kind::kPrctl:
+      break;
+  }
+  return real_function(index);
+}
+
+}  // namespace ftrace::glibc

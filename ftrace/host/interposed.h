@@ -1,0 +1,29 @@
+// What the runtime does around each of glibc's functions in ftrace/abi/interposed.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ftrace/abi/interposed.h"
+
+namespace ftrace::glibc {
+
+#define FTRACE_COUNT_ONE(name, kind) +1  // NOLINT(bugprone-macro-parentheses): a sum's term
+inline constexpr size_t kInterposed = FTRACE_INTERPOSED(FTRACE_COUNT_ONE);
+
+// The libc's own version of a function that we interpose on. Each way of linking defines this.
+void* real_function(size_t index);
+const char* interposed_name(size_t index);
+
+// Whether the function ends the process, replaces it or shares its memory with a child.
+bool leaves_program(size_t index);
+
+// The spare interposers serve such functions in other libcs than the program's. Each tells the
+// runtime, and then goes on to its target.
+struct Detour {
+  size_t index;
+  uintptr_t target;  // 0 while it is free.
+};
+inline constinit Detour detours[FTRACE_SPARE_INTERPOSERS] = {};
+
+}  // namespace ftrace::glibc

@@ -1,0 +1,45 @@
+// A signal's handler does what it would have done untraced, and none of its calls is lost.
+#include "test/runtime/traced.h"
+
+namespace ftrace::test {
+namespace {
+
+constexpr char kInterruptions[] = "test/faults/programs/interruptions.c";
+
+class Interruptions : public Traced {
+ protected:
+  void expect_hearings(const char* how, size_t count) {
+    SCOPED_TRACE(how);
+    const Arguments command = {built(kInterruptions), how};
+    const std::string out = std::to_string(count) + "\n";
+    ASSERT_EQ(succeed(command).out, out);
+    EXPECT_EQ(succeed(command + Arguments{"--ftrace-out=log"}).out, out);
+    EXPECT_EQ(CallLog(read("log")).count("heard"), count);
+    EXPECT_EQ(succeed(command + Arguments{"--ftrace-record=recording"}).out, out);
+    EXPECT_EQ(recorded().count("heard"), count);
+    EXPECT_EQ(succeed(command + Arguments{"--ftrace-last=5"}).out, out);
+  }
+};
+
+TEST_F(Interruptions, ThatAskForASignalStackWhereThereIsNoneRunOnTheProgramsStack) {
+  expect_hearings("deep", 1);
+  expect_hearings("deep_fault", 1);
+}
+
+TEST_F(Interruptions, MayChainToTheHandlerThatAnOlderFunctionReports) {
+  expect_hearings("chain", 1);
+  expect_hearings("chain_unseen", 1);
+}
+
+TEST_F(Interruptions, MayEndTheirThread) {
+  expect_hearings("exit", 20);
+  expect_hearings("queued_exit", 20);
+}
+
+TEST_F(Interruptions, MaySwitchFibers) {
+  expect_hearings("switch", 100);
+  expect_hearings("one_shot_switch", 100);
+}
+
+}  // namespace
+}  // namespace ftrace::test
