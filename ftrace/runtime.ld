@@ -6,7 +6,7 @@ SECTIONS
   .rodata 0 : { *(.rodata .rodata.*) }
   .data.rel.ro 0 : { *(.data.rel.ro .data.rel.ro.*) }
   /* A program may test its anonymous memory by overwriting it, and .bss is that. So it has only the
-     variables that ask for it: large ones that hold nothing between uses, and the ProcessPage. */
+     variables that ask for it: large ones that tracing a call never reads, and the ProcessPage. */
   .bss 0 : { *(SORT_BY_ALIGNMENT(.bss.anonymous)) }
   .data 0 : { *(.data .data.*) *(SORT_BY_ALIGNMENT(.bss.*)) *(.bss) }
   .tdata 0 : { *(.tdata .tdata.*) }

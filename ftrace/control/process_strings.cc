@@ -48,7 +48,7 @@ bool tell_kernel(const ProcessStatus& status, const char* arguments, const char*
 }  // namespace
 
 void save_command(std::span<char* const> argv) {
-  static char copy[Host::kLongestCommand];
+  [[gnu::section(".bss.anonymous")]] static char copy[Host::kLongestCommand];
   host.command = {copy, store_text(copy, head(area_of(argv), sizeof copy))};
 }
 

@@ -41,11 +41,6 @@ std::string fixture(const std::string& name) {
   return source_path("test/release/programs/" + name);
 }
 
-Arguments operator+(Arguments words, const Arguments& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
 void BesideRelease::SetUp() {
   if (!GetParam().is_built()) GTEST_SKIP() << GetParam().reason_to_skip();
 }

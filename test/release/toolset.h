@@ -41,8 +41,6 @@ std::vector<Release> releases();
 // The path of a file in programs/.
 std::string fixture(const std::string& name);
 
-Arguments operator+(Arguments words, const Arguments& more);
-
 // What steps.c calls, as CallLog::tree() spells it.
 inline constexpr char kWorkTree[] =
     "work(load(parse(token*2)) forward(token) attempt(give_up) "

@@ -49,11 +49,6 @@ uint64_t total_calls(const std::string& table) {
   return calls;
 }
 
-Arguments operator+(Arguments command, const Arguments& more) {
-  command.insert(command.end(), more.begin(), more.end());
-  return command;
-}
-
 class Stress : public testing::Test {
  protected:
   // The suite's programs are built here, once, and run here.

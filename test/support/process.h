@@ -11,6 +11,11 @@ namespace ftrace::test {
 
 using Arguments = std::vector<std::string>;
 
+inline Arguments operator+(Arguments words, const Arguments& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
 struct Outcome {
   int exit_code = -1;  // -1 if a signal ended it
   int signal = 0;

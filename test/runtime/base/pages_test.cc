@@ -18,11 +18,6 @@ const Arguments kOutputs[] = {{"--ftrace-out=trace"},
                               {"--ftrace-last=10"}};
 constexpr char kDamaged[] = "ftrace: the program has written over the tracer's memory";
 
-Arguments operator+(Arguments first, const Arguments& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 class Pages : public Traced {
  protected:
   void expect_calls(const Arguments& flags, const Outcome& outcome, uint64_t calls) const {
