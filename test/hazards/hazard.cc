@@ -92,7 +92,9 @@ const std::vector<Hazard>& hazards() {
                  {{"^"}, "late", 1},
                  {{"late"}, "mark", 1}}},
       {.source = "own_allocator.c", .calls = {{{"worker"}, "work", 5000}}},
-      {"own_state.c", "main(show_signals*2 on_signal*2 show_signals)"},
+      {.source = "own_state.c",
+       .tree = "main(show_signals*2 on_signal*2 show_signals)",
+       .survived_signal = "SIGABRT "},
       {.source = "plugin_reload.c",
        .tree = "main(run_plugin(plugin_entry(apple)) run_plugin(plugin_entry(melon)) "
                "run_plugin(plugin_entry(apple)))",

@@ -43,6 +43,8 @@ struct Hazard {
   std::string in_vfork_child = {};
   // A function that runs before the constructors, and so before a test can attach.
   std::string before_constructors = {};
+  // How the line begins that a ring has for a crash signal which the program survives.
+  std::string survived_signal = {};
   // The functions without whose sleds the runtime cannot tell who the callers of the rest are.
   std::set<std::string> never_skipped = {};
   // How many calls are open when a fiber yields. --ftrace-min keeps them, however short they prove.

@@ -149,6 +149,14 @@ class ModeChecks {
     return hazard_.may_lose_calls ? std::to_string(log.count("afterwards")) : log.tree();
   }
 
+  void take_survived_signal(Lines& lines, const Filter& filter) const {
+    const size_t count = std::erase_if(lines, [&](const CallLine& line) {
+      return line.kind == "MRK" && line.text.starts_with(hazard_.survived_signal);
+    });
+    EXPECT_LE(count, 1);
+    EXPECT_GE(count, filter.keeps_all() ? 1 : 0);
+  }
+
   void check_trace(const TracedRun& traced, const TraceOutput& output) const {
     const Trace& trace = output.trace;
     const Filter& filter = trace.filter;
@@ -167,8 +175,9 @@ class ModeChecks {
           << "in the log";
     }
     if (trace.record && !trace.min) {
-      const CallLog recorded(read_as_log(output.recording_path));
-      EXPECT_EQ(tree(recorded.lines(), filter), tree(expected, filter)) << "in the recording";
+      Lines recorded = CallLog(read_as_log(output.recording_path)).lines();
+      if (trace.ring && !hazard_.survived_signal.empty()) take_survived_signal(recorded, filter);
+      EXPECT_EQ(tree(recorded, filter), tree(expected, filter)) << "in the recording";
     }
     if (trace.min && !hazard_.may_lose_calls) check_long_calls(traced, output, expected);
     if (trace.stats) check_stats(output, expected);
