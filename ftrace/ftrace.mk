@@ -10,25 +10,17 @@ $(OBJ)/ftrace/%: private FLAGS = -fPIC -fvisibility=hidden -fno-exceptions -fno-
   -ffunction-sections -fdata-sections -fcf-protection=return -Wno-invalid-offsetof
 $(OBJ)/ftrace/%: private GCC_FLAGS = -mgeneral-regs-only -fno-tree-loop-distribute-patterns \
   -fno-threadsafe-statics $(RUNTIME_FLAGS_$(MODE))
-# Every program carries the runtime, so it does without padding and speculative inlining.
-RUNTIME_FLAGS_opt := -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-inline-functions \
+# Every program carries the runtime, so it is built for size.
+RUNTIME_FLAGS_opt := -Os -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-inline-functions \
   -fno-reorder-blocks-and-partition -malign-data=abi
 
 runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 
-# This code runs when a trace or a thread begins or ends, or beside a system call. It is built for size.
-$(call runtime_objects,base/seccomp.cc calls/wait_meter.cc control/attach.cc control/flags.cc \
-  control/request.cc control/services.cc control/signals.cc control/startup.cc format/names/rust.cc \
-  format/names/signature.cc format/report_table.cc format/wait_record.cc outputs/*/*_output.cc \
-  outputs/console.cc outputs/identities.cc outputs/output_file.cc outputs/record/recording_file.cc \
-  outputs/record/snapshot.cc outputs/stats/row_labels.cc patch/module_list.cc \
-  patch/return_sites.cc program/name_list.cc program/symbol_files.cc session/controller.cc \
-  session/endings.cc session/registry.cc session/session.cc session/thread_life.cc): \
-  private RUNTIME_FLAGS_opt += -Os
-
-# So is this, which runs when a thread changes its stack.
-$(call runtime_objects,calls/call_stack_fibers.cc calls/home_stack.cc calls/parked_calls*.cc \
-  outputs/record/carried_blocks.cc outputs/record/fiber_watch.cc): private RUNTIME_FLAGS_opt += -Os
+# This code runs for each event, or for each function at start-up. It is built for speed.
+$(call runtime_objects,base/builtins.cc base/sort.cc calls/call_stack.cc format/log_line.cc \
+  $(addprefix format/names/,cursor.cc demangle.cc short_name.cc skipper.cc) outputs/*/*_writer.cc \
+  outputs/record/event_encoder.cc patch/discover.cc session/dispatch.cc session/pipelines.cc \
+  session/thread_trace.cc): private RUNTIME_FLAGS_opt += -O2
 
 RUNTIME_ARCH := ftrace/arch/x86_64
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o
