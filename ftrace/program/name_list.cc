@@ -11,7 +11,8 @@ void NameList::add_symbol(const ElfSymbol& symbol) {
   for (std::string_view rest = names(); !rest.empty();) {
     if (take_field(rest, '\0') == name) return;
   }
-  names_ << name << std::string_view("", 1);
+  constexpr char kSeparator = '\0';
+  names_ << name << std::string_view(&kSeparator, 1);
   count_++;
   has_static_ |= symbol.is_local && is_shown_alias(name);
 }

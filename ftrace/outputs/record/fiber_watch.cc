@@ -141,7 +141,7 @@ void RecordWriter::resumed(Frames open, uint64_t ticks) {
       }
     });
   }
-  if (carried_ == nullptr) {
+  if (watch == nullptr || carried_ == nullptr) {
     // Its earlier parts were not watched, so it is kept from here on.
     for (; first < open.size(); first++) {
       if (tally_of(open[first]) != nullptr) this->watch({open[first], first, ticks, true});

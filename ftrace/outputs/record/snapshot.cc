@@ -228,6 +228,7 @@ void Snapshot::add_live(std::string_view blocks, size_t block_bytes) {
 // taken more than a quarter of the ring first, it takes the copy back and returns false.
 bool Snapshot::copy_ring(std::string_view ring, size_t block_bytes, bool is_last_try) {
   const size_t count = ring.size() / block_bytes;
+  if (count == 0) return true;
   const auto block_at = [&](size_t index) { return ring.data() + index % count * block_bytes; };
   flush();
   const uint64_t before = written_;
