@@ -1,6 +1,9 @@
 # `make lint`: clang-format, clang-tidy and shellcheck over all code. Each source has a stamp,
 # $(OBJ)/SOURCE.tidy, so only what changed is checked again. `make format` rewrites in place.
 
+# Older versions run every check over the system's headers too, which takes three times as long.
+CLANG_TIDY ?= clang-tidy-22
+
 CODE_FOLDERS := build crt libc ftrace tool third_party test examples
 COMPILED := $(foreach p,*.cc *.cpp *.c,$(call find,$(CODE_FOLDERS),$p))
 FORMATTED := $(COMPILED) $(call find,$(CODE_FOLDERS),*.h)
@@ -31,6 +34,6 @@ tidy_flags = $(if $(filter %.c,$<),,$(CXX_STANDARD)) $(COMMON_FLAGS) $(FLAGS) \
 
 $(OBJ)/%.tidy: % .clang-tidy $(SETTINGS) $$(call fragments,$$*)
 	$(call step,TIDY)
-	$(Q)clang-tidy --quiet $< -- $(tidy_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(Q)$(CLANG_TIDY) --quiet $< -- $(tidy_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	$(Q)clang $(tidy_flags) -w -MM -MP -MT $@ -MF $@.d $<
 	@mv $@.log $@
