@@ -32,7 +32,7 @@ SHALLOW_ANALYSIS := -Xclang -analyzer-config -Xclang mode=shallow
 tidy_flags = $(if $(filter %.c,$<),,$(CXX_STANDARD)) $(COMMON_FLAGS) $(FLAGS) \
   $(if $(filter %_test.cc,$<),$(SHALLOW_ANALYSIS))
 
-$(OBJ)/%.tidy: % .clang-tidy $(SETTINGS) $$(call fragments,$$*)
+$(OBJ)/%.tidy: % .clang-tidy test/.clang-tidy $(SETTINGS) $$(call fragments,$$*)
 	$(call step,TIDY)
 	$(Q)$(CLANG_TIDY) --quiet $< -- $(tidy_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	$(Q)clang $(tidy_flags) -w -MM -MP -MT $@ -MF $@.d $<

@@ -20,6 +20,7 @@ long dirty_slices;
 // Keeping a little free memory spares a program that frees and allocates in turn its page faults.
 bool keeps_too_much() { return dirty_slices > kSlices + used_slices / 4; }
 
+// NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): a run is shorter than its segment
 uint64_t run_mask(int first, int count) { return ((1UL << count) - 1) << first; }
 
 int longest_run(uint64_t slices) {

@@ -49,6 +49,7 @@ bool add_fraction_digits(const Float& number, Rounding rounding, Decimal& decima
   const int bits = -number.exponent;
   const int words = (bits + 63) / 64;
   BigNumber fraction(alloca(BigNumber::bytes_for(bits)),
+                     // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the exponent is negative
                      bits < 64 ? number.mantissa & ((1UL << bits) - 1) : number.mantissa);
   fraction.shift_left(words * 64 - bits);
   while (!fraction.is_zero() && decimal.count <= digits_kept(decimal, rounding)) {

@@ -70,6 +70,7 @@ LIBC_INLINE char* read_line(char* line, int size, FILE& stream) {
 bool reserve(char*& line, size_t& capacity, size_t size) {
   if (line && size <= capacity) return true;
   const size_t wanted = max<size_t>(size, line ? 2 * capacity : 120);
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it adds a model of getdelim to ours
   auto* grown = static_cast<char*>(realloc(line, wanted));
   if (!grown) return false;
   line = grown;
@@ -145,6 +146,7 @@ ssize_t getdelim(char** line, size_t* capacity, int delimiter, FILE* stream) {
       stream->has_error = true;
       return -1;
     }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it adds a model of getdelim to ours
     length += take(*stream, *line + length, part);
     (*line)[length] = '\0';
     if ((*line)[length - 1] == static_cast<char>(delimiter)) break;
@@ -153,5 +155,6 @@ ssize_t getdelim(char** line, size_t* capacity, int delimiter, FILE* stream) {
 }
 
 ssize_t getline(char** line, size_t* capacity, FILE* stream) {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it adds a model of getdelim to ours
   return getdelim(line, capacity, '\n', stream);
 }

@@ -66,6 +66,7 @@ struct Command {
     const auto store = [=, &target](const std::string& text) {
       const auto value = parse(text);
       if (!value) throw UsageError(names + ": \"" + text + "\" is not " + expected);
+      // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some targets are optional
       target = *value;
     };
     return options.emplace_back(Option{names, value_name, help, store});

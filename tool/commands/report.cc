@@ -16,7 +16,7 @@ using namespace reader;
 namespace {
 
 std::optional<std::vector<std::string_view>> parse_fields(std::string_view list) {
-  const std::vector<std::string_view> known = extra_report_fields();
+  std::vector<std::string_view> known = extra_report_fields();
   if (list == "all") return known;
   std::vector<std::string_view> fields;
   do {

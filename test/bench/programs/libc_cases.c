@@ -90,7 +90,9 @@ static long fill_block(void) {
 static long grow_block(void) {
   char* volatile block = NULL;
   for (size_t size = 4096; size <= 16 << 20; size *= 2) {
-    block = realloc(block, size);
+    char* grown = realloc(block, size);
+    if (grown == NULL) abort();
+    block = grown;
     memset(block + size / 2, 1, size / 2);
   }
   free(block);

@@ -100,6 +100,7 @@ SEEN void resume(struct fiber* fiber) {
   if (is_copied) memcpy(fiber->stack, fiber->copy, stack_bytes);
   SWITCH(&back, &fiber->context);
   if (is_copied) memcpy(fiber->copy, fiber->stack, stack_bytes);
+  fiber->back = NULL;
   steps++;
 }
 

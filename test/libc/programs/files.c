@@ -60,7 +60,7 @@ static void show_real_path(const char* path) {
   char here[PATH_MAX];
   char* real = realpath(path, NULL);
   const char* shown = real ? real : strerror(errno);
-  if (real && strstr(real, getcwd(here, sizeof here))) shown += strlen(here);
+  if (real && getcwd(here, sizeof here) && strstr(real, here)) shown += strlen(here);
   printf("%s is %s\n", path, shown);
   free(real);
   char reached[PATH_MAX] = "";

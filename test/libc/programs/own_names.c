@@ -48,7 +48,7 @@ int main(void) {
   FILE* file = fopen("file", "w+");
   fputs("dcba", file);
   fseek(file, 0, SEEK_SET);
-  qsort(fgets(line, sizeof line, file), 4, 1, compare);
+  if (fgets(line, sizeof line, file)) qsort(line, 4, 1, compare);
   fclose(file);
   const time_t time = 200000000;
   printf("%.9s %d %d\n", line, localtime(&time)->tm_year, rand());

@@ -71,6 +71,7 @@ static void fixed_cases(void) {
   free(allocated);
   SHOW(snprintf(NULL, 0, "%s%d", "ab", 100));
   TRY(snprintf(text, sizeof text, "%ls", L"\x1234"));
+  // NOLINTNEXTLINE(clang-diagnostic-format-truncation): the overflow is what is tested
   TRY(snprintf(text, sizeof text, "%2147483648d", 1));
   fflush(stdout);
   SHOW(dprintf(1, "%2000s\n", "direct"));

@@ -76,9 +76,9 @@ static size_t root_size;
 
 static int note_file(const char* path, const struct stat* status, int kind, struct FTW* place) {
   char here[4096];
+  if (!getcwd(here, sizeof here)) abort();
   snprintf(lines[line_count++], sizeof lines[0], "%s %d %d %d %d in %.40s", path, kind, place->base,
-           place->level, kind != FTW_NS && S_ISDIR(status->st_mode),
-           getcwd(here, sizeof here) + root_size);
+           place->level, kind != FTW_NS && S_ISDIR(status->st_mode), here + root_size);
   return 0;
 }
 
@@ -101,7 +101,8 @@ static void print_walk(int result) {
 
 static void walk_trees(void) {
   char here[4096];
-  root_size = strlen(getcwd(here, sizeof here));
+  if (!getcwd(here, sizeof here)) abort();
+  root_size = strlen(here);
   if (system("mkdir -p top/a/b/c top/empty other && touch top/a/file other/far && cd top &&"
              "ln -s none dangling && ln -s ../other out && ln -s ../.. a/b/up") != 0)
     abort();

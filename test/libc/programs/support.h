@@ -36,6 +36,7 @@ static inline uint64_t random_bits(void) {
   return bits ^ bits >> 31;
 }
 
+// NOLINTNEXTLINE(clang-analyzer-core.DivideZero): callers pass at least 1
 static inline int below(int limit) { return random_bits() % limit; }
 static inline int between(int least, int most) { return least + below(most - least + 1); }
 

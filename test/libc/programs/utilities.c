@@ -40,6 +40,7 @@ static void draw_numbers(void) {
     printf("%a\n", drand48());
   }
   static int32_t states[2][80];
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): it counts bytes
   for (size_t size = 4; size <= sizeof states[0]; size += 4) {
     char* before = initstate(random_bits(), (char*)states[size / 4 % 2], size);
     for (int i = 0; i < 70; i++) printf("%ld ", random());

@@ -130,7 +130,9 @@ FTRACE_NEVER static void lock_memory(int is_by_syscall) {
   check((is_by_syscall ? syscall(SYS_mlockall, all) : mlockall(all)) == 0, "mlockall");
   check(number_in("/proc/self/status", "VmLck:") > 500, "locking");
   start_threads(4);
-  check(malloc(256 << 10) != NULL, "malloc");
+  void* volatile block = malloc(256 << 10);
+  check(block != NULL, "malloc");
+  free(block);
 }
 
 SEEN_STATIC void descend(int levels) {  // NOLINT(misc-no-recursion)

@@ -93,7 +93,7 @@ void save_places(const Trace& trace, const SavedPlaces& places) try {
   // If this is cut short, or another process reads it meanwhile, the checksum does not match.
   std::ofstream(file->path, std::ios::binary) << file->key << bytes_of(checksum(body)) << body;
   remove_oldest(folder);
-} catch (const fs::filesystem_error&) {
+} catch (const fs::filesystem_error&) {  // NOLINT(bugprone-empty-catch)
   // The next --from then takes longer, and nothing else changes.
 }
 

@@ -128,6 +128,7 @@ class TreeWriter {
     const Labels labels = labels_for(calls, others);
     SlowHeadings headings(labels, std::move(search.tallies), counts_all);
     std::vector<Section> sections;
+    sections.reserve(calls.size());
     for (size_t i = 0; i < calls.size(); i++) {
       sections.push_back(slow_section(std::move(calls[i]), i + 1, others[i], headings));
     }

@@ -68,7 +68,7 @@ std::shared_ptr<ServedFile::Version> ServedFile::current(bool reopen) {
 std::optional<std::string> ServedFile::answer(const std::string& question,
                                               const Api::Parameters& parameters) {
   const std::shared_ptr<Version> version = current(question == "reopen");
-  const std::string number = std::to_string(version->number);
+  std::string number = std::to_string(version->number);
   if (question == "version" || question == "reopen") return number;
   const bool is_older = parameters.contains("version") && parameters.at("version") != number;
   if (question == "changed") return is_older || version->has_changed(path_) ? "true" : "false";
