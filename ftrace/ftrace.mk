@@ -63,7 +63,7 @@ EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares close_range \
-  mlockall seccomp strace log_syscall)
+  make_fiber mlockall seccomp strace log_syscall)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime
 

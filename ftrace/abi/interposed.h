@@ -1,6 +1,6 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles signals, closes descriptors, locks its memory or installs a seccomp filter. The
-// runtime interposes on each. C++ and assembly both read this list.
+// child, handles signals, closes descriptors, locks its memory, makes a fiber or installs a seccomp
+// filter. The runtime interposes on each. C++ and assembly both read this list.
 //
 // A name is listed only if no program is likely to use it for something of its own.
 #pragma once
@@ -35,6 +35,7 @@
   EACH(close_range, kCloseRange)        \
   EACH(closefrom, kCloseFrom)           \
   EACH(mlockall, kLockAll)              \
+  EACH(makecontext, kMakeContext)       \
   EACH(prctl, kPrctl)                   \
   EACH(syscall, kSyscall)
 // clang-format on

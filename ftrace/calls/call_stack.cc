@@ -28,6 +28,7 @@ void CallStack::reset(HomeStack home, ParkedCalls* parked, uint32_t run, Reentry
   run_ = run;
   guard_ = guard;
   unseen_callers_at_ = kAnywhere;
+  lent_count_ = 0;
   come_home();
 }
 
@@ -127,8 +128,10 @@ void CallStack::settle(const Position& at, CallObserver& observer, const Entry& 
         signal_stack_.holds(at.stack_pointer) && !signal_stack_.holds(top_->stack_pointer);
     if (is_far_above && (at.enters_signal_handler || reaches_signal_stack)) return;
   }
-  const bool may_switch = (!is_near || fiber_ != nullptr) && parked_ != nullptr &&
-                          !at.enters_signal_handler && !signal_stack_.holds(at.stack_pointer);
+  if (lent_count_ != 0) take_back_stacks(at, entry.return_address);
+  const bool may_switch = (!is_near || fiber_ != nullptr || lent_count_ != 0) &&
+                          parked_ != nullptr && !at.enters_signal_handler &&
+                          !signal_stack_.holds(at.stack_pointer);
   if (may_switch && !follow_switch(at, entry, observer)) return;
   if (!is_near_top(at.stack_pointer) && !reaches_signal_stack) {
     close_to(depth_of_owner(at.stack_pointer), observer);
@@ -239,8 +242,8 @@ void CallStack::copy(const CallStack& other) {
 uint32_t CallStack::stack_bytes_at(uintptr_t stack_pointer) {
   const uintptr_t gap = top_->stack_pointer - stack_pointer;
   const bool changes_stack =
-      gap >= kLargestFrame ||
-      (gap >= Frame::kNearBytes && home_.holds(top_->stack_pointer) && !home_.holds(stack_pointer));
+      gap >= kLargestFrame || ((gap >= Frame::kNearBytes || lent_count_ != 0) &&
+                               is_at_home(top_->stack_pointer) && !is_at_home(stack_pointer));
   return changes_stack ? 0 : top_->stack_bytes + gap;
 }
 

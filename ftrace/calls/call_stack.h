@@ -150,6 +150,12 @@ class CallStack {
   bool is_inside_top(uintptr_t stack_pointer) const {
     return top_->stack_pointer - stack_pointer - 1 < near_bytes_ - 1;
   }
+  // Filters may leave the top call far above. This is true only if no fiber can lie between.
+  bool is_under_top_at_home(uintptr_t stack_pointer) const {
+    const uintptr_t top = top_->stack_pointer;
+    return home_.bottom <= stack_pointer && stack_pointer < top && top <= home_.top &&
+           lent_count_ == 0;
+  }
   // Notes where the top call jumps to, if it is the one at `stack_pointer`. That call goes on: as
   // the caller of the target if that is traced, and otherwise until an event shows that it is over.
   // A second jump from the same place is by a function that only another session traces.
@@ -176,6 +182,8 @@ class CallStack {
   // Closes the calls that cannot be open if the thread is at `at`.
   void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
   void close_all(CallObserver& observer);
+  // A fiber is about to run on this memory, which may be an array on the thread's own stack.
+  void note_fiber_stack(StackRange stack);
   // A signal handler has jumped out of a change. Drops, unheard, a frame that was coming or going.
   void recover();
   // Takes on the open calls of `other`, unheard.
@@ -196,6 +204,15 @@ class CallStack {
     const Function* function;
     uintptr_t return_address;
   };
+
+  // The fibers' stacks that lie inside one call on the home stack, for as long as that is open.
+  struct LentStack {
+    StackRange range;
+    size_t depth;  // The lender's. That is the base frame for thread-local memory.
+    uintptr_t stack_pointer;
+    const Function* function;
+  };
+  static constexpr size_t kMaxLenders = 8;
 
   // What a grown array starts with. The old ones stay mapped, as another thread may read them.
   struct Growth {
@@ -250,6 +267,9 @@ class CallStack {
     return top > floor_ ? top : nullptr;
   }
 
+  size_t home_depth() const { return fiber_frames().empty() ? depth() : fiber_depth_ - 1; }
+  bool is_at_home(uintptr_t stack_pointer);
+  void take_back_stacks(const Position& at, uintptr_t return_address);
   bool may_be_in_fiber(uintptr_t stack_pointer);
   Frames fiber_frames() const;
   bool is_overwritten(const Frame& frame, const Position& at, bool may_ask) const;
@@ -306,6 +326,8 @@ class CallStack {
   uintptr_t fiber_probed_ = 0;  // From here up to that call, there is no guard page.
   // Near here, the thread has lately been in a fiber under calls that are not open. Or 0.
   uintptr_t unseen_callers_at_ = 0;
+  size_t lent_count_ = 0;
+  LentStack lent_[kMaxLenders] = {};  // The outermost lender's comes first.
 };
 
 }  // namespace ftrace

@@ -16,8 +16,57 @@ constexpr uintptr_t kLargestUnseenFrames = 1 << 20;
 
 }  // namespace
 
+void CallStack::note_fiber_stack(StackRange stack) {
+  if (parked_ == nullptr || stack.bottom >= stack.top || !home_.holds(stack.bottom)) return;
+  take_back_stacks({}, 0);
+  if (!is_at_home(stack.bottom) && !is_at_home(stack.top - 1)) return;
+  size_t lender = home_depth();
+  while (lender != 0 && base_[lender].stack_pointer < stack.top) lender--;
+  LentStack* const end = lent_ + lent_count_;
+  LentStack* const place =
+      std::find_if(lent_, end, [&](const LentStack& lent) { return lent.depth >= lender; });
+  if (place != end && place->depth == lender) {
+    // No open call lies between two arrays of one lender.
+    place->range = {std::min(place->range.bottom, stack.bottom),
+                    std::max(place->range.top, stack.top)};
+  } else if (lent_count_ != kMaxLenders) {
+    std::copy_backward(place, end, end + 1);
+    *place = {stack, lender, base_[lender].stack_pointer, base_[lender].function};
+    lent_count_++;
+  }
+  // The fast paths must now look at each call as closely as they do in a fiber.
+  near_bytes_ = Frame::kNearBytesInFiber;
+  readable_gap_ = 0;
+}
+
+bool CallStack::is_at_home(uintptr_t stack_pointer) {
+  return home_.holds(stack_pointer) &&
+         std::none_of(lent_, lent_ + lent_count_,
+                      [&](const LentStack& lent) { return lent.range.holds(stack_pointer); });
+}
+
+// Forgets the arrays that have gone, innermost first. An array's own function may be untraced. Its
+// end then shows in an event above the array, or in a call that the lender makes into it.
+void CallStack::take_back_stacks(const Position& at, uintptr_t return_address) {
+  for (; lent_count_ != 0; lent_count_--) {
+    const LentStack& lent = lent_[lent_count_ - 1];
+    const Frame& lender = base_[std::min(lent.depth, home_depth())];
+    const uintptr_t pointer = at.stack_pointer;
+    const bool has_gone =
+        lender.stack_pointer != lent.stack_pointer || lender.function != lent.function ||
+        (pointer >= lent.range.top && is_at_home(pointer) && !signal_stack_.holds(pointer)) ||
+        (lent.range.holds(pointer) && return_address != 0 && &lender == top_ &&
+         lender.function->made_call(return_address));
+    if (!has_gone) return;
+    if (lent_count_ == 1 && fiber_ == nullptr) {
+      lent_count_ = 0;
+      return come_home();
+    }
+  }
+}
+
 bool CallStack::may_be_in_fiber(uintptr_t stack_pointer) {
-  return !home_.holds(stack_pointer) && !signal_stack_.holds(stack_pointer);
+  return !is_at_home(stack_pointer) && !signal_stack_.holds(stack_pointer);
 }
 
 // A handler's calls on the signal stack are not among them.
@@ -69,6 +118,7 @@ void CallStack::run_fiber(Fiber* fiber) {
 }
 
 void CallStack::come_home() {
+  if (lent_count_ != 0) return;
   near_bytes_ = Frame::kNearBytes;
   readable_gap_ = home_.is_probed || parked_ == nullptr ? 0 : near_bytes_ - sizeof(uintptr_t);
 }
@@ -146,7 +196,7 @@ void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallOb
 bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserver& observer) {
   const uintptr_t pointer = at.stack_pointer;
   const uintptr_t return_address = entry.return_address;
-  if (home_.holds(pointer)) {
+  if (is_at_home(pointer)) {
     suspend(observer);
     unseen_callers_at_ = 0;
     return true;

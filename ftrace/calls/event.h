@@ -22,6 +22,7 @@ enum class EventKind : uint8_t {
   kSyscall,
   kThreadEnd,
   kCrashSignal,  // The payload is a CrashSignal.
+  kNewStack,     // The program is about to start a fiber. The payload is a StackRange.
 };
 
 struct Event {

@@ -21,6 +21,13 @@ struct HomeStack {
   bool has_met_guard = false;
 };
 
+struct StackRange {
+  bool holds(uintptr_t stack_pointer) const { return stack_pointer - bottom < top - bottom; }
+
+  uintptr_t bottom;
+  uintptr_t top;
+};
+
 struct SignalStack {
   // The calling thread's. It holds nothing if there is none.
   static SignalStack find();

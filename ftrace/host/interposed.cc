@@ -39,6 +39,7 @@ enum class Kind : uint8_t {
   kCloseRange,
   kCloseFrom,
   kLockAll,
+  kMakeContext,
   kPrctl,
   kSyscall,
 };
@@ -189,8 +190,9 @@ const char* interposed_name(size_t index) { return kNames[index]; }
 
 bool leaves_program(size_t index) { return kKinds[index] <= Kind::kExeclp; }
 
-// `argument` is the function's first. Returns what to run in its place.
-extern "C" void* ftrace_interpose(uint32_t index, int argument) {
+// `first` is the function's first argument. Returns what to run in its place.
+extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
+  const int argument = static_cast<int>(first);
   if (index >= kInterposed) return take_detour(detours[index - kInterposed], argument);
   // A filter binds the traces that begin later, too.
   if (kKinds[index] == Kind::kPrctl && argument == PR_SET_SECCOMP)
@@ -235,6 +237,9 @@ extern "C" void* ftrace_interpose(uint32_t index, int argument) {
       return reinterpret_cast<void*>(guarded_closefrom);
     case Kind::kLockAll:
       return reinterpret_cast<void*>(guarded_mlockall);
+    case Kind::kMakeContext:
+      fiber_begins(reinterpret_cast<const ucontext_t*>(first)->uc_stack);
+      break;
     case Kind::kSyscall:
       if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall)
         return reinterpret_cast<void*>(guarded_other_syscall);

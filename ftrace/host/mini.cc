@@ -47,6 +47,10 @@ void ftrace_mini_after_fork() { signals::after_fork(); }
 
 void ftrace_mini_before_vfork() { before_vfork(address_of(__builtin_frame_address(0))); }
 
+void ftrace_mini_make_fiber(const void* stack) {
+  fiber_begins(*static_cast<const stack_t*>(stack));
+}
+
 long ftrace_mini_sigaction(int signal, const void* action, void* old_action) {
   auto* old = static_cast<sys::SignalAction*>(old_action);
   const long result = sys::sigaction(signal, static_cast<const sys::SignalAction*>(action), old);

@@ -47,6 +47,9 @@ long ftrace_mini_mlockall(int flags);
 // kernel's result.
 long ftrace_mini_seccomp(long number, long a, long b, long c);
 
+// Call it in makecontext, with the context's stack_t.
+void ftrace_mini_make_fiber(const void* stack);
+
 // True while --strace is on.
 extern bool ftrace_mini_strace;
 

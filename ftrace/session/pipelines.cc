@@ -50,9 +50,7 @@ FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
       return done_if(is_return_site_on(site) && AwaitedSites::may_have(site) &&
                      stack.try_jump(at, kAnyTarget));
     }
-    // Filters may leave the top call far above.
-    const HomeStack home = stack.home();
-    return done_if(stack.is_inside_top(at) || (home.bottom <= at && at < top && top <= home.top));
+    return done_if(stack.is_inside_top(at) || stack.is_under_top_at_home(at));
   });
 }
 

@@ -120,6 +120,12 @@ void refresh_thread(Thread& thread) {
 
 void adopt_calling_thread() { handle_event({EventKind::kNone, {here()}}); }
 
+void fiber_begins(const stack_t& stack) {
+  if (!Registry::has_sessions()) return;
+  const StackRange range = {address_of(stack.ss_sp), address_of(stack.ss_sp) + stack.ss_size};
+  handle_event({.kind = EventKind::kNewStack, .at = {here()}, .payload = bytes_of(range)});
+}
+
 void provide_signal_stack() {
   stack_t current = {};
   sys::call(SYS_sigaltstack, nullptr, &current);

@@ -22,6 +22,8 @@ void provide_signal_stack();
 
 // The host calls these.
 void thread_ends();
+// The program has called makecontext.
+void fiber_begins(const stack_t& stack);
 void before_fork();
 void before_vfork(uintptr_t stack_pointer);
 

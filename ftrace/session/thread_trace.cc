@@ -183,6 +183,9 @@ bool ThreadTrace::track(Event& event) {
     case EventKind::kCrashSignal:
       tracker.crash_signal();
       break;
+    case EventKind::kNewStack:
+      stack().note_fiber_stack(load<StackRange>(event.payload.data()));
+      break;
     case EventKind::kThreadEnd:
       stack().close_all(tracker);
       writers_.for_each(outputs_, [](auto& writer) { writer.thread_ends(); });

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "ftrace/host/mini.h"
 #include "libc/signal/mask.h"
 #include "libc/x86_64/ucontext_offsets.h"
 
@@ -39,6 +40,7 @@ extern "C" LIBC_UNTRACED int __switch_signal_mask(ucontext_t* from, const uconte
 }
 
 void makecontext(ucontext_t* context, void (*function)(), int count, ...) {
+  ftrace_mini_make_fiber(&context->uc_stack);
   const int on_stack = count > kInRegisters ? count - kInRegisters : 0;
   const uintptr_t top =
       reinterpret_cast<uintptr_t>(context->uc_stack.ss_sp) + context->uc_stack.ss_size;

@@ -51,7 +51,7 @@ class Fibers : public testing::Test {
   // How often `parse` and `format` were called under each chain, less the callers in the thread.
   Chains chains_of(const std::string& arguments) {
     run(arguments + " --ftrace-record=trace --ftrace-clock=none");
-    std::istringstream lines(read("export trace --format=folded --skip=main,resume"));
+    std::istringstream lines(read("export trace --format=folded --skip=main,lend,resume"));
     Chains chains;
     std::string chain;
     for (uint64_t calls = 0; lines >> chain >> calls;) {
@@ -85,6 +85,22 @@ TEST_F(Fibers, ThousandsKeepTheirCallers) {
       EXPECT_EQ(chains_of("crowd " + make + " 3000" + skip), each(4500)) << make << skip;
     }
   }
+}
+
+TEST_F(Fibers, MayRunOnArraysOfTheirThreadsOwnStack) {
+  std::string afterwards;
+  for (int level = 0; level < 40; level++) afterwards += "fill;";
+  for (const std::string skip : {"", " --ftrace-skip=resume", " --ftrace-skip=lend,resume"}) {
+    for (const std::string bytes : {"8192", "65536"}) {
+      Chains expected = each(9);
+      EXPECT_EQ(chains_of("crowd libc thread-local " + bytes + " 6" + skip), expected) << skip;
+      expected[afterwards + "parse"] = 1;
+      EXPECT_EQ(chains_of("crowd libc local " + bytes + " 6" + skip), expected) << skip;
+    }
+  }
+  run("serve libc local 16384 20 --ftrace-record=trace --ftrace-skip=resume "
+      "--ftrace-slow=request:25ms");
+  expect_slow_requests(read("tree trace"));
 }
 
 TEST_F(Fibers, TheLogGivesThemTheirDepths) {

@@ -1,6 +1,6 @@
 // Fibers of the usual makes: fibers SCENE SWITCH STACKS BYTES COUNT. A switch is by "libc" or by
 // "hand". Stacks are from "malloc" or "mmap", or "guarded" by a page, or one is "copied" in and
-// out.
+// out. Or they are "local" or "thread-local" arrays.
 #include <ftrace.h>
 #include <pthread.h>
 #include <signal.h>
@@ -34,6 +34,7 @@ struct fiber {
 
 static int by_hand, is_mapped, is_guarded, is_copied, starts_late, count;
 static size_t stack_bytes;
+static char* array;
 static struct fiber* running;
 static volatile long steps;
 
@@ -63,6 +64,7 @@ UNSEEN static void start(void) {
 
 UNSEEN static char* make_stack(void) {
   static char* shared;
+  if (array != NULL) return (array += stack_bytes + 64) - stack_bytes;
   if (is_copied && shared != NULL) return shared;
   shared = is_mapped
                ? mmap(NULL, stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
@@ -89,7 +91,7 @@ UNSEEN static struct fiber* create(void (*body)(void), int number, char* stack) 
 }
 
 UNSEEN static void destroy(struct fiber* fiber) {
-  is_mapped ? (void)munmap(fiber->stack, stack_bytes) : free(fiber->stack);
+  if (array == NULL) is_mapped ? (void)munmap(fiber->stack, stack_bytes) : free(fiber->stack);
   free(fiber);
 }
 
@@ -237,15 +239,45 @@ UNSEEN static void serve_across_fork(void) {
 // It is slow from the start, and then yields more often than its blocks could be held.
 STEPS(poller, early_culprit(); for (int i = 0; i < 2000; i++) do_read())
 
+// Ordinary calls then use the memory that the stacks had.
+SEEN void fill(int levels) {
+  char room[1000];
+  __asm__("" : : "r"(room) : "memory");
+  levels > 1 ? fill(levels - 1) : parse();
+  steps++;
+}
+
+enum { kArrayBytes = 400 << 10 };
+static pthread_t main_thread;
+
+SEEN void* lend(void* scene) {
+  static __thread char in_thread[kArrayBytes];
+  char local[kArrayBytes];
+  array = pthread_equal(pthread_self(), main_thread) ? local : in_thread;
+  strcmp(scene, "serve") == 0 ? serve(resume, 0) : run_all(reader, writer, resume);
+  array = NULL;
+  return NULL;
+}
+
 int main(int argc, char** argv) {
   if (argc != 6) return 2;
   const char* scene = argv[1];
+  main_thread = pthread_self();
   by_hand = strcmp(argv[2], "hand") == 0;
   is_guarded = strcmp(argv[3], "guarded") == 0;
   is_mapped = is_guarded || strcmp(argv[3], "mmap") == 0;
   is_copied = strcmp(argv[3], "copied") == 0;
   stack_bytes = strtoul(argv[4], NULL, 10);
   count = (int)strtol(argv[5], NULL, 10);
+  if (strcmp(argv[3], "local") == 0) {
+    lend(argv[1]);
+    fill(40);
+    return 0;
+  }
+  if (strcmp(argv[3], "thread-local") == 0) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, lend, argv[1]) || pthread_join(thread, NULL);
+  }
   starts_late = strcmp(scene, "late") == 0;
   if (strcmp(scene, "crowd") == 0 || starts_late) run_all(reader, writer, resume);
   if (strcmp(scene, "shift") == 0) shift();
