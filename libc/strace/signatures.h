@@ -82,6 +82,7 @@ constexpr KeyedText<short> kSignatureList[] = {
     CALL(sched_getparam, "dp"), CALL(sched_setparam, "dp"),     CALL(sched_getscheduler, "d"),
     CALL(getcpu, "pp"),         CALL(sched_setscheduler, "ddp"), CALL(sched_rr_get_interval, "dp"),
     CALL(sched_get_priority_max, "d"),                          CALL(sched_get_priority_min, "d"),
+    CALL(seccomp, "dxp"),
 };
 // clang-format on
 #undef CALL
