@@ -36,7 +36,7 @@ fuzz-$1: $(FUZZ)/$1 $(FUZZ)/seeded
 endef
 
 FUZZED_SHARED := $(FTRACE_SHARED:$(OBJ)/%.o=%.cc)
-FUZZED_BASE := $(FUZZED_SHARED) ftrace/base/text.cc ftrace/base/system.cc
+FUZZED_BASE := $(FUZZED_SHARED) $(addprefix ftrace/base/,seccomp.cc system.cc text.cc)
 FUZZED_FLAGS := $(FUZZED_BASE) ftrace/control/flags.cc ftrace/control/command_line.cc
 FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/segments.cc base/sort.cc \
   program/elf_file.cc program/image.cc program/name_list.cc patch/discover.cc \

@@ -97,6 +97,7 @@ UNSEEN static void destroy(struct fiber* fiber) {
 
 SEEN void resume(struct fiber* fiber) {
   struct context back;
+  if (fiber == NULL) abort();
   running = fiber;
   fiber->back = &back;
   if (is_copied) memcpy(fiber->stack, fiber->copy, stack_bytes);
