@@ -192,10 +192,11 @@ enum class Control : uint16_t {
   kAdvance = 1,     // u64: ticks to add to the time
   kStackBytes = 2,  // u64: the stack in use at the next entry, in place of what its gap gives
   // u32: that many innermost calls were left with no return seen: by an exception, a longjmp or
-  // a switch to another stack. In the last case a u32 follows, with kSuspended in it.
+  // a switch to another stack. In the last case a u32 follows, with kSuspended in it, and
+  // perhaps the innermost call's CallTag.
   kUnwind = 3,
   // ResumeRecord: a call that kUnwind closed goes on, as its coroutine runs again. It opens a
-  // frame, but is not a new call. A u64 may follow: the ticks at the call's entry.
+  // frame, but is not a new call. The u64 ticks at the call's entry may follow, then its CallTag.
   kResume = 4,
   kStack = 5,  // StackRecord, then StackFrames to the record's end, outermost first
   // u16 length and the name; then to the record's end, arguments: a MarkerArgument byte and a
@@ -206,6 +207,8 @@ enum class Control : uint16_t {
 };
 
 inline constexpr uint32_t kSuspended = 1;
+// It tells apart calls of one function that began at the same time in different threads. 0 is none.
+using CallTag = uint16_t;
 
 constexpr uint16_t control_event(Control kind) { return static_cast<uint16_t>(kind) << 2; }
 

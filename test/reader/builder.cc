@@ -53,6 +53,17 @@ Events& Events::resume(uint32_t function, uint64_t at) {
   return control(Control::kResume, bytes_of(ResumeRecord{function, 1000}));
 }
 
+Events& Events::suspend(CallTag tag, uint64_t at) {
+  advance_to(at, 0);
+  return control(Control::kUnwind, bytes_of(uint32_t{1}) + bytes_of(kSuspended) + bytes_of(tag));
+}
+
+Events& Events::resume(uint32_t function, uint64_t entry, CallTag tag, uint64_t at) {
+  advance_to(at, 0);
+  return control(Control::kResume,
+                 bytes_of(ResumeRecord{function, 1000}) + bytes_of(entry) + bytes_of(tag));
+}
+
 Events& Events::mark(std::string_view name, const std::vector<Argument>& arguments, uint64_t at) {
   advance_to(at, 0);
   return control(Control::kMarker, marker_payload(name, arguments));
@@ -151,7 +162,7 @@ Recording& Recording::events(const Events& events, const BlockSpec& spec) {
   fields.process = spec.process;
   fields.stream = spec.stream;
   fields.tid = 99 + spec.stream;
-  fields.flags = (spec.live ? kLiveBlock : 0) | (measures_waits ? kMeasuresWaits : 0);
+  fields.flags = spec.flags | (spec.live ? kLiveBlock : 0) | (measures_waits ? kMeasuresWaits : 0);
   fields.sequence = spec.sequence;
   fields.start_ticks = events.start();
   spec.thread_name.copy(fields.thread_name, sizeof fields.thread_name);

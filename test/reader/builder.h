@@ -32,6 +32,9 @@ class Events {
   Events& call(uint32_t function, uint64_t start, uint64_t end);
   Events& unwind(uint32_t calls, uint64_t at);
   Events& resume(uint32_t function, uint64_t at);
+  // These two are as today's runtime writes them.
+  Events& suspend(recording::CallTag tag, uint64_t at);
+  Events& resume(uint32_t function, uint64_t entry, recording::CallTag tag, uint64_t at);
   Events& mark(std::string_view name, const std::vector<Argument>& arguments, uint64_t at);
   Events& stack(recording::StackRecord record, const std::vector<recording::StackFrame>& frames,
                 uint64_t at);
@@ -81,6 +84,7 @@ struct BlockSpec {
   uint32_t process = 1;
   bool live = false;
   std::string thread_name = "server";
+  uint32_t flags = 0;
 };
 
 class Recording {

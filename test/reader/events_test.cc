@@ -178,6 +178,16 @@ TEST_F(Report, AnUnwindEndsCallsAndAResumeAddsTimeButNoCall) {
   EXPECT_THAT(logged(), ElementsAre("main", "  serve", "    parse"));
 }
 
+TEST_F(Report, YieldingCallsThatBeganAtTheSameTimeAreToldApart) {
+  constexpr uint32_t kFlags = recording::kHasResumed;
+  given(Recording()
+            .events(Events().enter(kServe, 10).suspend(1, 20).resume(kServe, 10, 2, 30).exit(40),
+                    {.flags = kFlags})
+            .events(Events().enter(kServe, 10).suspend(2, 20).resume(kServe, 10, 1, 80).exit(90),
+                    {.stream = 2, .flags = kFlags}));
+  EXPECT_THAT(rows(), ElementsAre("serve,2,40,40,30,80,80"));
+}
+
 TEST_F(Report, ConvertsTicksAcrossHours) {
   constexpr uint64_t kOrigin = uint64_t{1} << 60;
   Recording recording;

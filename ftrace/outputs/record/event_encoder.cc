@@ -39,16 +39,23 @@ void EventEncoder::entry(const Frame& frame, uint32_t callers_stack_bytes) {
   put_entry(ticks, frame.function->id, gap);
 }
 
+// Calls that are open at once differ in their stack pointers, though often only in the high bits.
+static CallTag tag_of(const Frame& frame) {
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return std::max<CallTag>(frame.stack_pointer * kGoldenRatio >> 48, 1);
+}
+
 void EventEncoder::resume(uint64_t ticks, const Frame& frame) {
   reach(ticks, 0);
   char* end =
       store(cursor_ + kControlHeadBytes, ResumeRecord{frame.function->id, frame.stack_bytes});
-  commit_control(Control::kResume, store(end, frame.start_ticks));
+  commit_control(Control::kResume, store(store(end, frame.start_ticks), tag_of(frame)));
 }
 
-void EventEncoder::suspend(uint64_t ticks, uint32_t calls) {
+void EventEncoder::suspend(uint64_t ticks, const Frame& frame) {
   reach(ticks, 0);
-  commit_control(Control::kUnwind, store(store(cursor_ + kControlHeadBytes, calls), kSuspended));
+  char* end = store(store(cursor_ + kControlHeadBytes, uint32_t{1}), kSuspended);
+  commit_control(Control::kUnwind, store(end, tag_of(frame)));
 }
 
 void EventEncoder::exit(uint64_t ticks) { put_exit(reach(ticks, kExitDeltaBits)); }

@@ -61,7 +61,7 @@ class EventEncoder {
   void advance(uint64_t ticks);
   void entry(const Frame& frame, uint32_t callers_stack_bytes);
   void resume(uint64_t ticks, const Frame& frame);
-  void suspend(uint64_t ticks, uint32_t calls);
+  void suspend(uint64_t ticks, const Frame& frame);
   void exit(uint64_t ticks);
   void unwind(uint64_t ticks, uint32_t calls);
   void marker(recording::Control kind, uint64_t ticks, uint32_t stack_bytes,

@@ -203,7 +203,7 @@ void RecordWriter::leave(const Call& call, bool has_returned) {
   if (has_returned) {
     events_.exit(ticks);
   } else if (call.is_suspended()) {
-    events_.suspend(ticks, 1);
+    events_.suspend(ticks, call.frame);
   } else {
     events_.unwind(ticks, 1);
   }

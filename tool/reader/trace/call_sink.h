@@ -59,6 +59,7 @@ struct Frame {
   SymbolId symbol;
   uint32_t depth;
   Origin origin;
+  uint16_t tag = 0;  // A recording's CallTag, which is known once the call has yielded.
 };
 
 struct Marker {

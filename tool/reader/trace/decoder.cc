@@ -228,6 +228,10 @@ void Decoder::decode_control() {
   }
 }
 
+static CallTag tag_after(std::string_view payload, size_t bytes) {
+  return try_load<CallTag>(payload.substr(bytes)).value_or(0);
+}
+
 // False if the record is too short for its kind.
 bool Decoder::apply_control(Control kind, std::string_view payload) {
   const std::optional<uint32_t> count = try_load<uint32_t>(payload);
@@ -247,6 +251,7 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
     if (!count) return false;
     if (*count == 0) hand_out_unmeasured(now);
     const uint32_t flags = try_load<uint32_t>(payload.substr(sizeof *count)).value_or(0);
+    if (flags != 0) stack_.tag_top(tag_after(payload, sizeof *count + sizeof flags));
     leave_levels(*count, now, (flags & kSuspended) != 0 ? Exit::kSuspended : Exit::kUnwound);
   } else if (kind == Control::kWait) {
     hand_out_waits(load_wait(payload), now);
@@ -257,6 +262,7 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
     describe(frame, resume->function, Origin::kResumed, now, resume->stack_bytes);
     if (const auto entered = try_load<uint64_t>(payload.substr(sizeof *resume))) {
       frame.entry_ns = std::min(trace_.time.nanoseconds_at(*entered), now);
+      frame.tag = tag_after(payload, sizeof *resume + sizeof *entered);
     }
     sink_.enter(frame);
   } else if (kind == Control::kMarker || kind == Control::kSignal) {

@@ -109,6 +109,7 @@ class Decoder {
     frame.symbol = recent_ids_.symbol_of(function);
     frame.name = trace_.symbols.symbol(frame.symbol).name;
     frame.origin = origin;
+    frame.tag = 0;
   }
 
   void find_ids(uint32_t function);

@@ -21,6 +21,7 @@ class FrameStack {
 
   uint32_t depth() const { return depth_; }
   const Frame& top() const { return *top_; }
+  void tag_top(uint16_t tag) { top_->tag = tag; }
   // These are all but the bottom one.
   std::span<const Frame> frames() const {
     return std::span<const Frame>(frames_.data(), top_ + 1).subspan(1);

@@ -1,6 +1,7 @@
 #include "tool/reader/trace/yielding_calls.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tool/reader/trace/decoder.h"
 
@@ -17,12 +18,20 @@ bool has_ended(const WholeCall& call) {
   return call.exit == Exit::kReturned || call.exit == Exit::kUnwound;
 }
 
+std::pair<CallKey, uint16_t> place_of(const WholeCall& call) { return {call.key, call.tag}; }
+
+// A part has no tag if its thread never noticed that the fiber had stopped.
+bool is_part_of(const WholeCall& call, CallKey key, uint16_t tag) {
+  return call.key == key && (call.tag == tag || call.tag == 0 || tag == 0);
+}
+
 // A thread may notice late that its fiber has stopped, even after the call has ended elsewhere.
 void join(WholeCall& call, const WholeCall& part) {
   if (has_ended(part) != has_ended(call) ? has_ended(part) : part.end_ns > call.end_ns) {
     call.end_ns = part.end_ns;
     call.exit = part.exit;
   }
+  call.tag = part.tag;
   call.open_ns += part.open_ns;
   call.tracer_ns += part.tracer_ns;
   call.waits_in_frames.add(part.waits_in_frames);
@@ -39,7 +48,7 @@ class Gatherer final : public CallSink {
     const Sums before = open_.back();
     open_.pop_back();
     if (!may_be_part(frame, exit)) return;
-    calls_.push_back({CallKey(frame), end_ns, end_ns - frame.start_ns,
+    calls_.push_back({CallKey(frame), frame.tag, end_ns, end_ns - frame.start_ns,
                       sums_.tracer_ns - before.tracer_ns, sums_.waits.since(before.waits), exit,
                       frame.origin == Origin::kCalled});
     if (calls_.size() >= 2 * joined_ + kBatch) join_parts();
@@ -52,11 +61,11 @@ class Gatherer final : public CallSink {
 
   void join_parts() {
     const auto rest = calls_.begin() + static_cast<ptrdiff_t>(joined_);
-    std::ranges::sort(rest, calls_.end(), {}, &WholeCall::key);
-    std::ranges::inplace_merge(calls_, rest, {}, &WholeCall::key);
+    std::ranges::sort(rest, calls_.end(), {}, place_of);
+    std::ranges::inplace_merge(calls_, rest, {}, place_of);
     joined_ = 0;
     for (const WholeCall& part : calls_) {
-      if (joined_ != 0 && calls_[joined_ - 1].key == part.key) {
+      if (joined_ != 0 && is_part_of(calls_[joined_ - 1], part.key, part.tag)) {
         join(calls_[joined_ - 1], part);
       } else {
         calls_[joined_++] = part;
@@ -74,7 +83,7 @@ class Gatherer final : public CallSink {
   };
 
   std::vector<WholeCall>& calls_;
-  size_t joined_ = 0;  // So many are in order, and have no key twice.
+  size_t joined_ = 0;  // So many are in order, and have no call twice.
   Sums sums_;
   std::vector<Sums> open_;  // As they were at each entry.
 };
@@ -109,8 +118,9 @@ const WholeCall* YieldingCalls::look_up(const Frame& frame, Exit exit) const {
     }
     gatherer.join_parts();
   });
-  const auto found = std::ranges::lower_bound(calls_, CallKey(frame), {}, &WholeCall::key);
-  return found != calls_.end() && found->key == CallKey(frame) ? &*found : nullptr;
+  const CallKey key(frame);
+  const auto found = std::ranges::lower_bound(calls_, std::pair(key, frame.tag), {}, place_of);
+  return found != calls_.end() && is_part_of(*found, key, frame.tag) ? &*found : nullptr;
 }
 
 }  // namespace ftrace::reader

@@ -30,6 +30,7 @@ struct WholeCall {
   Waits waits() const;
 
   CallKey key;
+  uint16_t tag;  // Calls in different threads may have the same key.
   uint64_t end_ns;
   uint64_t open_ns;  // The sum over its frames.
   uint64_t tracer_ns;
@@ -58,7 +59,7 @@ class YieldingCalls {
 
   const Trace& trace_;
   mutable std::once_flag is_read_;
-  mutable std::vector<WholeCall> calls_;  // By key.
+  mutable std::vector<WholeCall> calls_;  // By key and tag.
 };
 
 }  // namespace ftrace::reader
