@@ -160,6 +160,7 @@ bool CallStack::close_before(const Position& at, const Function* function, uintp
   const auto shares_slot = [&] { return top_ > base_ && top_->stack_pointer == at.stack_pointer; };
   // What lay below the interrupted code is over, unless a handler is passing its arguments on.
   if (at.interrupted_at != 0 && !(shares_slot() && top_->tail_target == function->address)) {
+    suspend_if_replaced(at, observer);
     settle({arch::as_seen_by_stub(at.interrupted_at), false}, observer);
   }
   settle(at, observer, {function, return_address});
@@ -199,7 +200,8 @@ void CallStack::pass(const Position& at, const Function* function, uintptr_t ret
 void CallStack::leave(const Position& at, CallObserver& observer) {
   settle(at, observer);
   while (top_ > base_ && top_->stack_pointer == at.stack_pointer) {
-    close_top(Closing::kReturned, observer);
+    close_top(top_->may_return_at(at.return_site) ? Closing::kReturned : Closing::kUnwound,
+              observer);
   }
 }
 

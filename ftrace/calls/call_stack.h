@@ -183,7 +183,7 @@ class CallStack {
   void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
   void close_all(CallObserver& observer);
   // A fiber is about to run on this memory, which may be an array on the thread's own stack.
-  void note_fiber_stack(StackRange stack);
+  void note_fiber_stack(StackRange stack, const Position& at, CallObserver& observer);
   // A signal handler has jumped out of a change. Drops, unheard, a frame that was coming or going.
   void recover();
   // Takes on the open calls of `other`, unheard.
@@ -269,6 +269,7 @@ class CallStack {
 
   size_t home_depth() const { return fiber_frames().empty() ? depth() : fiber_depth_ - 1; }
   bool is_at_home(uintptr_t stack_pointer);
+  void lend_stack(StackRange stack);
   void take_back_stacks(const Position& at, uintptr_t return_address);
   bool may_be_in_fiber(uintptr_t stack_pointer);
   Frames fiber_frames() const;
@@ -281,6 +282,7 @@ class CallStack {
   void run_fiber(Fiber* fiber);
   void come_home();
   void suspend(CallObserver& observer);
+  void suspend_if_replaced(const Position& at, CallObserver& observer);
   void forget_hidden_starts(const Frame* first, Frames copies) const;
 
   void settle(const Position& at, CallObserver& observer, const Entry& entry);

@@ -16,8 +16,15 @@ constexpr uintptr_t kLargestUnseenFrames = 1 << 20;
 
 }  // namespace
 
-void CallStack::note_fiber_stack(StackRange stack) {
-  if (parked_ == nullptr || stack.bottom >= stack.top || !home_.holds(stack.bottom)) return;
+void CallStack::note_fiber_stack(StackRange stack, const Position& at, CallObserver& observer) {
+  if (parked_ == nullptr || stack.bottom >= stack.top) return;
+  if (fiber_ != nullptr && stack.holds(fiber_->root) && !stack.holds(at.stack_pointer))
+    suspend(observer);
+  parked_->overlay(stack.bottom, stack.top, fiber_);
+  if (home_.holds(stack.bottom)) lend_stack(stack);
+}
+
+void CallStack::lend_stack(StackRange stack) {
   take_back_stacks({}, 0);
   if (!is_at_home(stack.bottom) && !is_at_home(stack.top - 1)) return;
   size_t lender = home_depth();
@@ -145,12 +152,14 @@ bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t 
   const Frame& innermost = running.back();
   const uintptr_t gap = innermost.stack_pointer - stack_pointer;
   if (gap >= kLargestFrame) return true;
-  if (gap < Frame::kNearBytesInFiber || parked_->has_come_from(innermost, at, return_address))
+  if (gap < Frame::kNearBytesInFiber ||
+      parked_->has_come_from(*fiber_, innermost, at, return_address))
     return false;
   // The call that returns has begun unseen, so it is not inside one that was seen to begin.
   if (at.is_return && !parked_->misses_calls)
     return parked_->began_late || gap >= kLargestUnseenFrames;
-  if (return_address == 0) return gap >= kLargestUnseenFrames && at.is_current;
+  if (return_address == 0)
+    return gap >= kLargestUnseenFrames && (at.is_current || parked_->began_late);
   const bool is_first_call =
       parked_->is_start(return_address) &&
       (gap >= Frame::kNearBytes || return_address == running.front().return_address);
@@ -172,7 +181,12 @@ bool CallStack::is_next_fiber(Frames above, const Position& at, const Entry& ent
       above.back().function->made_call(entry.return_address)) {
     return false;
   }
-  if (entry.function == above[0].function && parked_->sees_all_calls()) return true;
+  // In a trace that began late, what was taken for a first call may be a recursion.
+  if (entry.function == above[0].function && !parked_->misses_calls &&
+      (!parked_->began_late || (entry.return_address == above[0].return_address &&
+                                !seems_to_come_straight_from(above.back(), at)))) {
+    return true;
+  }
   return above.size() == 1 &&
          (is_overwritten(above[0], at, true) || !may_be_calling(above[0], at.stack_pointer));
 }
@@ -181,8 +195,19 @@ bool CallStack::follows_unseen_callers(uintptr_t stack_pointer, uintptr_t reach)
   return parked_->began_late && unseen_callers_at_ - stack_pointer + reach < 2 * reach;
 }
 
+// A signal may come as a new fiber begins on the running one's stack, just before its first call.
+void CallStack::suspend_if_replaced(const Position& at, CallObserver& observer) {
+  const Frames running = fiber_frames();
+  if (!running.empty() && is_overwritten(running.front(), at, true)) suspend(observer);
+}
+
 void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer) {
   suspend(observer);
+  // A handler may just as well have interrupted a fiber that was not recognised.
+  if (!at.enters_signal_handler) {
+    parked_->overlay(at.stack_pointer - Frame::kNearBytesInFiber,
+                     at.stack_pointer + Frame::kNearBytesInFiber);
+  }
   run_fiber(parked_->begin(at.stack_pointer, *this, run_));
   // The first call that is seen of a fiber which was under way tells nothing of how fibers begin.
   const bool was_under_way = (parked_->began_late && unseen_callers_at_ == kAnywhere) ||
@@ -231,11 +256,17 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   const bool must_be_direct = seems_to_stay || follows_unseen_callers(pointer, Frame::kNearBytes);
   const bool may_stay =
       is_below && !is_replaced && running.back().stack_pointer - pointer < kLargestUnseenFrames;
-  const bool fits_running = may_stay && parked_->has_come_from(running.back(), at, return_address);
-  Fiber* fiber = parked_->resume(
-      {at, return_address, limit, may_stay, must_be_direct, fits_running}, *this, run_);
+  const bool fits_running =
+      may_stay && parked_->has_come_from(*fiber_, running.back(), at, return_address);
+  Fiber* fiber = parked_->resume({at, return_address, limit, may_stay ? &running.back() : nullptr,
+                                  must_be_direct, fits_running},
+                                 *this, run_);
+  // A return site that has no call to end tells too little of whose code is running.
+  if (fiber == nullptr && at.return_site != 0) return false;
   if (fiber == nullptr && is_inside && !is_successor &&
       !(is_below && is_on_other_stack(running, at, return_address))) {
+    if (fits_running || (may_stay && running.back().function->made_call(return_address)))
+      parked_->extend(*fiber_, pointer);
     return true;
   }
   suspend(observer);

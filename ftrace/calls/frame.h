@@ -23,6 +23,9 @@ struct Frame {
   // Where the function's return address lies.
   uintptr_t return_slot() const { return arch::return_slot(stack_pointer); }
 
+  // `site` is a return site, or 0 for the function's own exit.
+  bool may_return_at(uintptr_t site) const { return site == 0 || site == return_address; }
+
   // As a stub sees it, which is the same at the function's entry and at its exits.
   uintptr_t stack_pointer;
   // While the slot holds this, the call has very likely not ended.
@@ -49,6 +52,7 @@ struct Position {
   bool enters_signal_handler = false;
   uintptr_t interrupted_at = 0;  // then, the stack pointer that the signal found; 0 if unknown
   bool is_return = false;        // It is at a function's `ret`.
+  uintptr_t return_site = 0;     // Or it is at this one, and only ends a call that returns there.
 };
 
 }  // namespace ftrace

@@ -31,6 +31,21 @@ bool Fiber::is_waiting(uint32_t present_run) const {
          sys::may_hold(calls->return_slot(), calls->return_address);
 }
 
+void ParkedCalls::note_start(uintptr_t return_address) {
+  if (is_start(return_address)) return;
+  const std::span ways(starts_ + return_address % kStarts, kStartWays);
+  for (std::atomic<uintptr_t>& way : ways) {
+    uintptr_t none = 0;
+    if (way.compare_exchange_strong(none, return_address)) return;
+  }
+  ways.front() = return_address;
+}
+
+bool ParkedCalls::is_start(uintptr_t return_address) const {
+  const std::span ways(starts_ + return_address % kStarts, kStartWays);
+  return std::find(ways.begin(), ways.end(), return_address) != ways.end();
+}
+
 void* ParkedCalls::allocate(size_t bytes) {
   constexpr size_t kChunkBytes = 256 << 10;
   bytes = round_up(bytes, sizeof(Frame));
@@ -70,14 +85,29 @@ std::atomic<void*>* ParkedCalls::list_at(uintptr_t address, bool creates) {
   return slot;
 }
 
+void ParkedCalls::overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir) {
+  bottom = std::max(bottom, top - std::min(top, CallStack::kLargestFrame));
+  for_each_list(bottom, top, [&](Fiber& first) {
+    for (Fiber* fiber = &first; fiber != nullptr; fiber = fiber->next) {
+      if (fiber != heir && fiber->root >= bottom && fiber->root < top) fiber->is_overlaid = true;
+    }
+  });
+}
+
+void ParkedCalls::extend(Fiber& fiber, uintptr_t stack_pointer) {
+  const uintptr_t span = fiber.root - stack_pointer;
+  if (stack_pointer >= fiber.lowest || span > CallStack::kLargestFrame) return;
+  // Those that began close to its root were marked then.
+  if (span > kGranule && sees_all_calls()) overlay(stack_pointer, fiber.lowest, &fiber);
+  fiber.lowest = stack_pointer;
+  for (uintptr_t deepest = deepest_; deepest < span;) {
+    if (deepest_.compare_exchange_weak(deepest, span)) break;
+  }
+}
+
 Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
   std::atomic<void*>* list = list_at(root, true);
   if (list == nullptr) return nullptr;
-  for (const uintptr_t near : {root - kGranule, root, root + kGranule}) {
-    for (Fiber* other = first_of(list_at(near, false)); other != nullptr; other = other->next) {
-      if (other->root + kGranule - root < 2 * kGranule) other->is_overlaid = true;
-    }
-  }
   Fiber* fiber = nullptr;
   Fiber* latest = nullptr;
   size_t crowd = 0;
@@ -104,7 +134,8 @@ Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
   }
   fiber->count = fiber->twins = fiber->parked_at = 0;
   fiber->serial = ++begun_;
-  fiber->root = root;
+  fiber->root = fiber->lowest = root;
+  fiber->is_overlaid = false;
   fiber->run = run;
   fiber->owner = &owner;
   fiber->state.store(State::kRunning, std::memory_order_release);
@@ -134,11 +165,7 @@ bool ParkedCalls::fill(Fiber& fiber, Frames calls) {
 
 bool ParkedCalls::park(Fiber& fiber, Frames calls, uint64_t ticks) {
   const bool is_kept = !calls.empty() && fill(fiber, calls);
-  const uintptr_t span = is_kept ? fiber.root - calls.back().stack_pointer : 0;
-  for (uintptr_t deepest = deepest_; deepest < std::min(span, CallStack::kLargestFrame);) {
-    if (deepest_.compare_exchange_weak(deepest, std::min(span, CallStack::kLargestFrame))) break;
-  }
-  fiber.is_overlaid = false;
+  if (is_kept && !fiber.is_overlaid) extend(fiber, calls.back().stack_pointer);
   fiber.parked_at = ticks;
   fiber.epoch = process_epoch();
   State running = State::kRunning;
@@ -156,6 +183,7 @@ Fiber* ParkedCalls::take(Fiber& found, Frames calls, CallStack& owner) {
   if (was_parked && found.twins == 0) {
     if (!found.state.compare_exchange_strong(state, State::kRunning)) return nullptr;
     found.owner = &owner;
+    found.is_overlaid = false;
     return &found;
   }
   // While it counts as running, begin() leaves it alone.
@@ -172,6 +200,7 @@ Fiber* ParkedCalls::take(Fiber& found, Frames calls, CallStack& owner) {
     return nullptr;
   }
   fiber->epoch = process_epoch();
+  fiber->lowest = found.lowest;
   if (was_parked) {
     found.twins--;
     for (Frame& call : fiber->parked()) call.start_ticks = 0;

@@ -29,7 +29,8 @@ struct Fiber {
   bool is_waiting(uint32_t present_run) const;
 
   std::atomic<State> state;
-  // Another fiber has begun on its stack since it was parked. Unless stacks are copied, it is dead.
+  // Another fiber has been put on its stack since it last resumed. Unless stacks are copied, it is
+  // dead.
   bool is_overlaid;
   uint32_t run;    // That of the trace. Calls from an earlier one may have ended unseen.
   uint32_t epoch;  // Of the process that parked it.
@@ -37,7 +38,8 @@ struct Fiber {
   uint32_t capacity;
   uint32_t
       twins;  // How many more fibers are parked here with the same callers, and have no record.
-  uintptr_t root;  // The stack pointer of its outermost call.
+  uintptr_t root;    // The stack pointer of its outermost call.
+  uintptr_t lowest;  // Its stack is known to reach down to here.
   CallStack* owner;
   Frame* calls;        // A `start_ticks` of 0 is not known.
   uint64_t parked_at;  // In ticks; 0 if no durations were counted up to then.
@@ -46,9 +48,11 @@ struct Fiber {
   Fiber* next;
 };
 
-// Whether an entry below the call seems to have come from it through untraced code. The return
-// address that shows it may be left over from earlier calls.
-bool seems_to_come_from(const Frame& call, const Position& at);
+// Whether an entry below the call seems to have come from it through untraced code, rather than
+// from `rival`. The return address that shows it may be left over from earlier calls.
+bool seems_to_come_from(const Frame& call, const Position& at, const Frame* rival = nullptr);
+// The same, through one small frame at most.
+bool seems_to_come_straight_from(Frame call, const Position& at);
 
 // A fiber's outermost return address proves little: the next fiber on that stack has the same one
 // in the same place. So this looks for a return address into the call's own function, between it
@@ -63,6 +67,10 @@ class ParkedCalls {
 
   // A record for a fiber that runs on `owner`. Null if there is no memory.
   Fiber* begin(uintptr_t root, CallStack& owner, uint32_t run);
+  // Marks the fibers that began in this memory, which is now that of `heir` or of a new fiber.
+  void overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir = nullptr);
+  // A running fiber has been seen at this stack pointer.
+  void extend(Fiber& fiber, uintptr_t stack_pointer);
   // Gives up a running fiber's record. False if another thread has taken the fiber over.
   bool park(Fiber& fiber, Frames calls, uint64_t ticks);
   // An event that may be the first after a switch.
@@ -70,7 +78,7 @@ class ParkedCalls {
     const Position& at;
     uintptr_t return_address;  // An entry's, or 0.
     uintptr_t limit;           // Only fibers that begin below this count.
-    bool may_stay;             // It could also be in a large frame of the running fiber.
+    const Frame* rival;        // It could also be in this large frame of the running fiber.
     bool must_be_direct;       // Only a fiber whose own function has made the call counts.
     bool fits_running;         // So has the running fiber's innermost call, or a like one.
   };
@@ -79,16 +87,13 @@ class ParkedCalls {
   Fiber* resume(const Arrival& arrival, CallStack& owner, uint32_t run);
 
   // The outermost calls of fibers return to a few places only.
-  void note_start(uintptr_t return_address) {
-    if (!is_start(return_address)) starts_[return_address % kStarts] = return_address;
-  }
-  bool is_start(uintptr_t return_address) const {
-    return starts_[return_address % kStarts] == return_address;
-  }
+  void note_start(uintptr_t return_address);
+  bool is_start(uintptr_t return_address) const;
 
   // Whether an event below the call is in its function, or is the entry of a call that it has made.
   // `return_address` is an entry's, or 0.
-  bool has_come_from(const Frame& call, const Position& at, uintptr_t return_address) const;
+  bool has_come_from(const Fiber& fiber, const Frame& call, const Position& at,
+                     uintptr_t return_address) const;
 
   // If so, every fiber has a record from its very first call on.
   bool sees_all_calls() const { return !misses_calls && !began_late; }
@@ -113,7 +118,9 @@ class ParkedCalls {
 
   struct Search;
 
+  // A hash table in which an address may take any of kStartWays slots in a row.
   static constexpr size_t kStarts = 61;
+  static constexpr size_t kStartWays = 4;
   // A tree leads from an address to the list of the fibers whose outermost call lies in that
   // granule.
   static constexpr uintptr_t kGranule = Frame::kNearBytesInFiber;
@@ -125,18 +132,31 @@ class ParkedCalls {
     return list != nullptr ? static_cast<Fiber*>(list->load()) : nullptr;
   }
   std::atomic<void*>* list_at(uintptr_t address, bool creates);
+  // Visits the lists of the granules from `start` up to `end`, which `visit` may lower.
+  template <typename Visit>
+  void for_each_list(uintptr_t start, const uintptr_t& end, Visit visit) {
+    const std::atomic<void*>* list = nullptr;
+    for (uintptr_t granule = start / kGranule; granule * kGranule < end; granule++) {
+      list = list != nullptr && granule % kNodeSlots != 0 ? list + 1
+                                                          : list_at(granule * kGranule, false);
+      if (list == nullptr) granule |= kNodeSlots - 1;
+      if (Fiber* first = first_of(list)) visit(*first);
+    }
+  }
   void note_spacing(Fiber& fiber);
   bool fill(Fiber& fiber, Frames calls);
   Fiber* take(Fiber& found, Frames calls, CallStack& owner);
 
   std::atomic<void*> tree_ = nullptr;
   std::atomic<Chunk*> chunk_ = nullptr;
-  std::atomic<uintptr_t> deepest_ = 0;  // The most stack that any parked calls have spanned.
+  std::atomic<uintptr_t> deepest_ = 0;  // The most stack that any fiber is known to have used.
+  // A fiber has gone on after another had its stack, so the program copies stacks in and out.
+  std::atomic<bool> has_seen_copying_ = false;
   alignas(64) std::atomic<uint64_t> begun_ = 0;
   // With a filter: the least distance between the stacks of two fibers that began in a row, or 0.
   std::atomic<uintptr_t> spacing_ = 0;
   std::atomic<Fiber*> latest_ = nullptr;
-  alignas(64) uintptr_t starts_[kStarts] = {};
+  alignas(64) std::atomic<uintptr_t> starts_[kStarts + kStartWays - 1] = {};
 };
 
 }  // namespace ftrace

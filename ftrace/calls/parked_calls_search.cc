@@ -18,9 +18,10 @@ constexpr uintptr_t kSmallFrame = 256;
 // How badly an event fits a fiber's calls: how many granules below them it is. One of these is
 // added unless it has come straight from the innermost call.
 using Misfit = uint32_t;
-constexpr Misfit kSkipsCalls = 1U << 29;
-constexpr Misfit kOnlySeems = 2 * kSkipsCalls;
-constexpr Misfit kNothingShows = 3 * kSkipsCalls;
+constexpr Misfit kSkipsCalls = 1U << 28;
+constexpr Misfit kIsLikelyDead = 2 * kSkipsCalls;  // It may skip calls as well.
+constexpr Misfit kOnlySeems = 4 * kSkipsCalls;
+constexpr Misfit kNothingShows = 5 * kSkipsCalls;
 constexpr Misfit kNoFit = UINT32_MAX;
 
 // Only the page that the thread is running in is sure to be there.
@@ -28,12 +29,12 @@ uintptr_t end_of_page(uintptr_t stack_pointer) {
   return round_up(arch::return_slot(stack_pointer) + 1, arch::kPageBytes);
 }
 
-// Whether the stack has a return address into the function, from a call's own up to `end`.
-bool returns_into(const Function& function, uintptr_t stack_pointer, uintptr_t end) {
-  for (uintptr_t at = arch::return_slot(stack_pointer); at < end; at += sizeof at) {
-    if (function.made_call(load<uintptr_t>(at))) return true;
-  }
-  return false;
+// Where the stack first has a return address into the function, from a call's own on. It is `end`
+// or more if there is none below that.
+uintptr_t find_return(const Function& function, uintptr_t stack_pointer, uintptr_t end) {
+  uintptr_t at = arch::return_slot(stack_pointer);
+  while (at < end && !function.made_call(load<uintptr_t>(at))) at += sizeof at;
+  return at;
 }
 
 // False if the stack is no longer the one that the calls were made on: its memory may have been
@@ -55,7 +56,7 @@ bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
 
 }  // namespace
 
-bool ParkedCalls::has_come_from(const Frame& call, const Position& at,
+bool ParkedCalls::has_come_from(const Fiber& fiber, const Frame& call, const Position& at,
                                 uintptr_t return_address) const {
   const uintptr_t pointer = at.stack_pointer;
   // A stub's stack pointer is at the address that it will return to.
@@ -64,35 +65,46 @@ bool ParkedCalls::has_come_from(const Frame& call, const Position& at,
   }
   if (!call.function->made_call(return_address)) return false;
   const uintptr_t gap = call.stack_pointer - pointer;
-  if (!began_late || gap < kGranule) return true;
+  if (!began_late || std::min(call.stack_pointer, fiber.lowest) < pointer + kGranule) return true;
   // A fiber that has no record may be in the same function. Then it has a return address of its
   // own close by, which is likely to be the same.
   if (gap >= kReach) return false;
   const uintptr_t end = at.is_current ? std::min(end_of_page(pointer), pointer + kSmallFrame) : 0;
-  for (uintptr_t slot = arch::return_slot(pointer); slot < end; slot += sizeof slot) {
+  for (uintptr_t slot = arch::return_slot(pointer) + sizeof slot; slot < end; slot += sizeof slot) {
     if (load<uintptr_t>(slot) == call.return_address) return false;
   }
   return true;
 }
 
-bool seems_to_come_from(const Frame& call, const Position& at) {
+bool seems_to_come_from(const Frame& call, const Position& at, const Frame* rival) {
+  if (!at.is_current) return false;
   const uintptr_t pointer = at.stack_pointer;
-  return at.is_current &&
-         returns_into(*call.function, pointer, std::min(end_of_page(pointer), call.stack_pointer));
+  const uintptr_t end = std::min(end_of_page(pointer), call.stack_pointer);
+  const uintptr_t found = find_return(*call.function, pointer, end);
+  return found < end &&
+         (rival == nullptr || find_return(*rival->function, pointer, found) >= found);
+}
+
+bool seems_to_come_straight_from(Frame call, const Position& at) {
+  call.stack_pointer = std::min(call.stack_pointer, at.stack_pointer + kSmallFrame);
+  return seems_to_come_from(call, at);
 }
 
 bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer) {
   return outermost.function->code_bytes == 0 || outermost.tail_target != 0 ||
          outermost.return_slot() >= end_of_page(stack_pointer) ||
-         returns_into(*outermost.function, stack_pointer, outermost.stack_pointer);
+         find_return(*outermost.function, stack_pointer, outermost.stack_pointer) <
+             outermost.stack_pointer;
 }
 
 struct ParkedCalls::Search {
   // Whether frames that have no sleds may reach from the calls down to the event.
-  bool may_be_hidden_under(Frames its, uintptr_t gap) const {
+  bool may_be_hidden_under(const Fiber& other, Frames its, uintptr_t gap) const {
     if (return_address == its.front().return_address) return false;
     if (gap < Frame::kNearBytes) return true;
-    if (return_address == 0 || !at.is_current || parked.is_start(return_address)) return false;
+    if (return_address != 0 && parked.is_start(return_address)) return false;
+    if (other.lowest < at.stack_pointer + kGranule) return true;
+    if (return_address == 0 || !at.is_current) return false;
     return parked.sees_all_calls()
                ? gap < kReach
                : its.front().stack_pointer - at.stack_pointer + 2 * kGranule < parked.spacing_;
@@ -106,12 +118,14 @@ struct ParkedCalls::Search {
   }
 
   // It is kNoFit if it would be past `worst`.
-  Misfit misfit_of(Frames its, Misfit worst, bool is_thorough) const {
+  Misfit misfit_of(const Fiber& other, Frames its, Misfit worst, bool is_thorough) const {
     const uintptr_t pointer = at.stack_pointer;
     const bool is_entry = return_address != 0;
     // A call that has switched stacks by a tail jump returns unseen, or at a return site.
     const uintptr_t returned = its.back().tail_target != 0 ? its.back().stack_pointer : 0;
     const bool is_return_site = returned == pointer && !is_entry;
+    if (at.return_site != 0 && !(is_return_site && its.back().may_return_at(at.return_site)))
+      return kNoFit;
     if (is_return_site && its.front().stack_pointer == pointer) return 0;
     const uintptr_t least = std::max(pointer + (is_entry ? 1 : 0), returned + 1);
     size_t live = its.size();
@@ -123,14 +137,17 @@ struct ParkedCalls::Search {
     const uintptr_t gap = std::max(its.back().stack_pointer, pointer) - pointer;
     Misfit its_misfit = gap / kGranule;
     if (inner.stack_pointer == pointer || is_return_site ||
-        parked.has_come_from(inner, at, return_address)) {
+        parked.has_come_from(other, inner, at, return_address)) {
       // Calls seldom end unseen between a switch and the next entry.
       const bool skips_calls =
           is_entry && live != its.size() && its[live].stack_pointer != returned;
       if (skips_calls) its_misfit += kSkipsCalls;
-    } else if (is_entry && may_trust_stack(its.first(live)) && seems_to_come_from(inner, at)) {
+    } else if (worst < kOnlySeems) {
+      return kNoFit;
+    } else if (is_entry && may_trust_stack(its.first(live)) &&
+               seems_to_come_from(inner, at, rival)) {
       its_misfit += kOnlySeems;
-    } else if (may_be_hidden_under(its, gap)) {
+    } else if (may_be_hidden_under(other, its, gap)) {
       its_misfit += kNothingShows;
     } else {
       return kNoFit;
@@ -153,27 +170,29 @@ struct ParkedCalls::Search {
     const size_t count = std::atomic_ref(other.count).load(std::memory_order_acquire);
     const Frames its =
         runs_elsewhere ? other.owner->peek_fiber(other.root) : Frames(other.calls, count);
-    const Misfit its_misfit =
-        its.empty() ? kNoFit : misfit_of(its, misfit - (is_older ? 1 : 0), has_company);
+    Misfit worst = misfit - (is_older ? 1 : 0);
+    // It takes more to wake a fiber that is likely dead. A signal gives no clue to who was running.
+    const Misfit handicap = other.is_overlaid && !parked.has_seen_copying_ ? kIsLikelyDead : 0;
+    if (worst < handicap || (other.is_overlaid && !at.is_current)) return;
+    if (handicap != 0) worst = std::min(worst - handicap, kIsLikelyDead - 1);
+    const Misfit its_misfit = its.empty() ? kNoFit : misfit_of(other, its, worst, has_company);
     has_met_change |= other.state != state;
     if (its_misfit == kNoFit) return;
-    // It takes more to wake a fiber that may be running, or is likely dead. A signal gives no clue
-    // to who was running.
     const bool is_far_and_unsure = its_misfit > kSkipsCalls && its_misfit % kSkipsCalls != 0;
-    if (runs_elsewhere
-            ? is_far_and_unsure && (its_misfit >= kNothingShows || !parked.sees_all_calls())
-            : other.is_overlaid && (is_far_and_unsure || !at.is_current)) {
-      return;
-    }
+    // So it does for one that may be running.
+    const bool may_be_running =
+        runs_elsewhere && (its_misfit >= kNothingShows || !parked.sees_all_calls());
+    if (is_far_and_unsure && (other.is_overlaid || may_be_running)) return;
     fiber = &other;
     calls = its;
-    misfit = its_misfit;
+    misfit = its_misfit + handicap;
   }
 
   const ParkedCalls& parked;
   const Position& at;
   uintptr_t return_address;
   uintptr_t limit;
+  const Frame* rival;
   CallStack& owner;
   uint32_t run;
   Misfit misfit;  // At first, the worst that will do.
@@ -183,31 +202,28 @@ struct ParkedCalls::Search {
 };
 
 Fiber* ParkedCalls::resume(const Arrival& arrival, CallStack& owner, uint32_t run) {
-  const auto& [at, return_address, limit, may_stay, must_be_direct, fits_running] = arrival;
+  const auto& [at, return_address, limit, rival, must_be_direct, fits_running] = arrival;
   // What a dead fiber has left may lie just above a new stack, or within a large frame.
   const bool is_first_call = return_address != 0 && is_start(return_address);
   Misfit worst = kNoFit - 1;
-  if ((may_stay || is_first_call) && !(misses_calls && at.is_current)) worst = kNothingShows - 1;
+  if ((rival != nullptr || is_first_call) && !(misses_calls && at.is_current))
+    worst = kNothingShows - 1;
   if (must_be_direct) worst = kOnlySeems - 1;
   if (fits_running || (is_first_call && sees_all_calls())) worst = kSkipsCalls - 1;
   // The thread that ran the fiber may park it just as we look.
   for (int tries = 3; tries > 0; tries--) {
-    Search search = {*this, at, return_address, limit, owner, run, worst};
+    Search search = {*this, at, return_address, limit, rival, owner, run, worst};
     uintptr_t end = std::min(limit, at.stack_pointer + deepest_ + kReach);
-    const std::atomic<void*>* list = nullptr;
-    for (uintptr_t granule = at.stack_pointer / kGranule; granule * kGranule < end; granule++) {
-      list = list != nullptr && granule % kNodeSlots != 0 ? list + 1
-                                                          : list_at(granule * kGranule, false);
-      if (list == nullptr) granule |= kNodeSlots - 1;
-      Fiber* const first = first_of(list);
-      for (Fiber* fiber = first; fiber != nullptr; fiber = fiber->next) {
-        search.consider(*fiber, first->next != nullptr);
+    for_each_list(at.stack_pointer, end, [&](Fiber& first) {
+      for (Fiber* fiber = &first; fiber != nullptr; fiber = fiber->next) {
+        search.consider(*fiber, first.next != nullptr);
       }
       // Fibers that have had the same stack in turn may begin a little apart.
       if (search.misfit == 0) end = std::min(end, search.fiber->root + kGranule);
-    }
+    });
     if (search.has_met_change && search.misfit != 0 && tries > 1) continue;
     if (search.fiber == nullptr) break;
+    if (search.misfit == kIsLikelyDead) has_seen_copying_ = true;
     if (Fiber* taken = take(*search.fiber, search.calls, owner)) return taken;
   }
   return nullptr;

@@ -28,8 +28,7 @@ inline bool is_return_site_on(uintptr_t address) {
 }
 
 // The return addresses of the calls that have jumped to code that is not traced, as a bit for each
-// hash. Any other site has no call to end, and is kept from the general path, which might take it
-// for a switch of fibers.
+// hash. Any other site has no call to end, and is spared the general path.
 class AwaitedSites {
  public:
   static bool may_have(uintptr_t site) {

@@ -150,7 +150,10 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
   if (event.kind == EventKind::kTail) AwaitedSites::add(registers->return_address(), event.operand);
   if (event.kind == EventKind::kBriefExit) {
     const uintptr_t site = registers->return_address() - kSledBytes;
-    if (is_return_site_on(site) && !AwaitedSites::may_have(site)) return;
+    if (is_return_site_on(site)) {
+      if (!AwaitedSites::may_have(site)) return;
+      event.at.return_site = site;
+    }
     // At a return site too, it is the return slot that tells whose code is running.
     event.at.is_return = true;
   }

@@ -47,6 +47,8 @@ FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
     const uintptr_t top = stack.top()->stack_pointer;
     if (top == at) {
       const auto site = load<uintptr_t>(arch::return_slot(at));
+      // It may be another site of the same caller, which a jump out of the top call has led to.
+      if (site - stack.top()->return_address > kSledBytes) return FastResult::kUnusual;
       return done_if(is_return_site_on(site) && AwaitedSites::may_have(site) &&
                      stack.try_jump(at, kAnyTarget));
     }

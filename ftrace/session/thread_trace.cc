@@ -110,6 +110,7 @@ class ThreadTrace::Tracker final : public CallObserver {
   if (event.kind != EventKind::kReturn && event.kind != EventKind::kBriefExit) return false;
   // It may be the exit of a function that only another session traces.
   if (stack().is_inside_top(at)) return true;
+  if (!stack().top()->may_return_at(event.at.return_site)) return false;
   const FastResult result = leave_if_hidden(at);
   if (result != FastResult::kDeclined) return result == FastResult::kDone;
   return try_leave(call_outputs_, is_timed, at, event.payload, read_clock);
@@ -184,7 +185,7 @@ bool ThreadTrace::track(Event& event) {
       tracker.crash_signal();
       break;
     case EventKind::kNewStack:
-      stack().note_fiber_stack(load<StackRange>(event.payload.data()));
+      stack().note_fiber_stack(load<StackRange>(event.payload.data()), event.at, tracker);
       break;
     case EventKind::kThreadEnd:
       stack().close_all(tracker);

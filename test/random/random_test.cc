@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <numeric>
 #include <sstream>
 
 #include "test/modes/long_calls.h"
@@ -312,16 +313,26 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   }
 }
 
-auto chosen_seeds() {
-  const char* seeds = std::getenv("SEEDS");
-  if (seeds == nullptr) return testing::Range<uint64_t>(0, kBuildCombinations);
-  char* end = nullptr;
-  const uint64_t first = std::strtoull(seeds, &end, 10);
-  const uint64_t last = *end == '-' ? std::strtoull(end + 1, nullptr, 10) : first;
-  return testing::Range(first, last + 1);
+std::vector<uint64_t> seeds_from(uint64_t first, uint64_t last) {
+  std::vector<uint64_t> seeds(last + 1 - first);
+  std::iota(seeds.begin(), seeds.end(), first);
+  return seeds;
 }
 
-INSTANTIATE_TEST_SUITE_P(Seed, RandomPrograms, chosen_seeds(), testing::PrintToStringParamName());
+std::vector<uint64_t> chosen_seeds() {
+  if (const char* range = std::getenv("SEEDS")) {
+    char* end = nullptr;
+    const uint64_t first = std::strtoull(range, &end, 10);
+    return seeds_from(first, *end == '-' ? std::strtoull(end + 1, nullptr, 10) : first);
+  }
+  std::vector<uint64_t> seeds = seeds_from(0, kBuildCombinations - 1);
+  // In these, what a dead fiber has left on a stack is a good likeness of a live one's calls.
+  seeds.insert(seeds.end(), {24, 26, 30, 41, 93, 104, 108});
+  return seeds;
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, RandomPrograms, testing::ValuesIn(chosen_seeds()),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace ftrace::test

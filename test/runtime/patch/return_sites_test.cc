@@ -58,6 +58,22 @@ TEST_P(ReturnSites, WithNoneTheEndIsMarkedAndNobodyIsBlamed) {
   EXPECT_THAT(tool({"tree", "recording", "--slow=once:1ms"}), HasSubstr("no culprit"));
 }
 
+TEST_F(Traced, AReturnSiteThatAJumpLeadsToIsNotTheAbandonedCallsReturn) {
+  write("jump.c", R"(#include <setjmp.h>
+#include <unistd.h>
+static jmp_buf buffer;
+static int (*volatile set_jump)(jmp_buf) = _setjmp;
+__attribute__((noinline)) void nap(void) { usleep(1); }
+__attribute__((noinline)) void abandoned(void) { longjmp(buffer, 1); }
+int main(void) {
+  if (set_jump(buffer) == 0) abandoned();
+  nap();
+  return 0;
+})");
+  succeed({build("jump.c"), "--ftrace-record=recording"});
+  EXPECT_THAT(tool({"tree", "recording"}), ContainsRegex("abandoned .*unwound"));
+}
+
 TEST_F(Traced, ReturnSitesAreNopsAgainOnceTracingStops) {
   write("stop.c", R"(#include <ftrace.h>
 #include <string.h>
