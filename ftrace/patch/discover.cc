@@ -246,7 +246,12 @@ class Discoverer {
     const size_t next = last != nullptr ? index_of(last) + 1 : 0;
     const bool is_next =
         next < module_.functions.size() && module_.functions[next]->address == address;
-    return is_next ? module_.functions[next] : module_.function_at(address);
+    if (is_next) return module_.functions[next];
+    // clang aligns its entry sled, so the function may begin a little earlier than that suggests.
+    const auto after = std::ranges::upper_bound(module_.functions, address, {}, &Function::address);
+    return after != module_.functions.begin() && address - after[-1]->address <= kSledBytes
+               ? after[-1]
+               : nullptr;
   }
 
   bool list_sleds() {

@@ -74,6 +74,27 @@ int main(void) {
   EXPECT_THAT(tool({"tree", "recording"}), ContainsRegex("abandoned .*unwound"));
 }
 
+// Without alignment, there is padding between some functions and their entry sleds.
+TEST_F(Traced, ClangsLandingsAreOnWhereverAFunctionBegins) {
+  write("odd.c", R"(#include <setjmp.h>
+static jmp_buf buffer;
+int landed;
+__attribute__((noinline)) void abandoned(void) { longjmp(buffer, 1); }
+#define LANDS(name, padding) __attribute__((noinline)) void name(void) { \
+  if (setjmp(buffer) == 0) abandoned(); \
+  for (volatile int i = 0; i < 2000000; i++) __asm__(padding); }
+LANDS(a, "") LANDS(b, "nop") LANDS(c, "") LANDS(d, "nop")
+int main(void) {
+  a(), b(), c(), d();
+  return (((long)a | (long)b | (long)c | (long)d) & 1) == 0;
+})");
+  for (const char* protection : {"-fcf-protection=none", "-fcf-protection=full"}) {
+    succeed({build("odd.c", {"-Os", protection}, "odd", {.environment = {"FTRACE_CC=clang"}}),
+             "--ftrace-record=recording"});
+    EXPECT_THAT(tool({"tree", "recording"}), Not(HasSubstr("end not seen"))) << protection;
+  }
+}
+
 TEST_F(Traced, ReturnSitesAreNopsAgainOnceTracingStops) {
   write("stop.c", R"(#include <ftrace.h>
 #include <string.h>
