@@ -20,7 +20,7 @@ void CallStack::note_fiber_stack(StackRange stack, const Position& at, CallObser
   if (parked_ == nullptr || stack.bottom >= stack.top) return;
   if (fiber_ != nullptr && stack.holds(fiber_->root) && !stack.holds(at.stack_pointer))
     suspend(observer);
-  parked_->overlay(stack.bottom, stack.top, fiber_);
+  parked_->overlay(stack.bottom, stack.top);
   if (home_.holds(stack.bottom)) lend_stack(stack);
 }
 
@@ -159,7 +159,7 @@ bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t 
   if (at.is_return && !parked_->misses_calls)
     return parked_->began_late || gap >= kLargestUnseenFrames;
   if (return_address == 0)
-    return gap >= kLargestUnseenFrames && (at.is_current || parked_->began_late);
+    return gap >= kLargestUnseenFrames && stack_pointer + Frame::kNearBytes < fiber_->lowest;
   const bool is_first_call =
       parked_->is_start(return_address) &&
       (gap >= Frame::kNearBytes || return_address == running.front().return_address);

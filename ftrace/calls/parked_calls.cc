@@ -89,7 +89,8 @@ void ParkedCalls::overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir) {
   bottom = std::max(bottom, top - std::min(top, CallStack::kLargestFrame));
   for_each_list(bottom, top, [&](Fiber& first) {
     for (Fiber* fiber = &first; fiber != nullptr; fiber = fiber->next) {
-      if (fiber != heir && fiber->root >= bottom && fiber->root < top) fiber->is_overlaid = true;
+      const bool is_older = heir == nullptr || fiber->serial < heir->serial;
+      if (is_older && fiber->root >= bottom && fiber->root < top) fiber->is_overlaid = true;
     }
   });
 }

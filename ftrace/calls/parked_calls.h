@@ -67,7 +67,7 @@ class ParkedCalls {
 
   // A record for a fiber that runs on `owner`. Null if there is no memory.
   Fiber* begin(uintptr_t root, CallStack& owner, uint32_t run);
-  // Marks the fibers that began in this memory, which is now that of `heir` or of a new fiber.
+  // Marks the earlier fibers that began in this memory, which now is `heir`'s or a new fiber's.
   void overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir = nullptr);
   // A running fiber has been seen at this stack pointer.
   void extend(Fiber& fiber, uintptr_t stack_pointer);
