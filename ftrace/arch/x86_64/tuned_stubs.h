@@ -28,7 +28,8 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
 [[gnu::naked, gnu::aligned(64)]] void pop_stub() {
   // clang-format off
   FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(Floor); FTRACE_IMPORT(Ceiling);
-  FTRACE_IMPORT(Frame); FTRACE_IMPORT(FramePointer);
+  FTRACE_IMPORT(Frame); FTRACE_IMPORT(FramePointer); FTRACE_IMPORT(FrameTail);
+  FTRACE_IMPORT(NearBytesInFiber);
   // clang-format on
   asm("mov %rax, -8(%rsp); mov %rsi, -16(%rsp)");
   FTRACE_FIND_THREAD();
@@ -37,8 +38,8 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     cmp %%rax, .LKey(%%rsi)
     jne 9f
     mov .LTop(%%rsi), %%rax
-    cmp %%rsp, .LFramePointer(%%rax)
-    jne 9f
+3:  cmp %%rsp, .LFramePointer(%%rax)
+    jne 4f
 1:  .if %c3
     cmp .LCeiling(%%rsi), %%rax
     jbe 2f
@@ -59,6 +60,21 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     je 9f
     mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     jmp %P4
+4:  jmp 9f
+    .else
+4:  ja 9f                               # A call just below, which has jumped away, is over.
+    cmpq $0, .LFrameTail(%%rax)
+    je 9f
+    mov %%rax, -24(%%rsp)
+    mov .LFramePointer(%%rax), %%rax
+    add $.LNearBytesInFiber, %%rax
+    cmp %%rsp, %%rax
+    jbe 9f
+    mov -24(%%rsp), %%rax
+    subq $.LFrame, .LTop(%%rsi)
+    sub $.LFrame, %%rax
+    cmp %%rax, .LTop(%%rsi)
+    je 3b
     .endif
 8:  addq $.LFrame, .LTop(%%rsi)
 9:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
