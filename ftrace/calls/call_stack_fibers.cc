@@ -20,7 +20,7 @@ void CallStack::note_fiber_stack(StackRange stack, const Position& at, CallObser
   if (parked_ == nullptr || stack.bottom >= stack.top) return;
   if (fiber_ != nullptr && stack.holds(fiber_->root) && !stack.holds(at.stack_pointer))
     suspend(observer);
-  parked_->overlay(stack.bottom, stack.top);
+  parked_->renew(stack.bottom, stack.top);
   if (home_.holds(stack.bottom)) lend_stack(stack);
 }
 
@@ -204,10 +204,7 @@ void CallStack::suspend_if_replaced(const Position& at, CallObserver& observer) 
 void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer) {
   suspend(observer);
   // A handler may just as well have interrupted a fiber that was not recognised.
-  if (!at.enters_signal_handler) {
-    parked_->overlay(at.stack_pointer - Frame::kNearBytesInFiber,
-                     at.stack_pointer + Frame::kNearBytesInFiber);
-  }
+  if (!at.enters_signal_handler) parked_->note_root(at.stack_pointer);
   run_fiber(parked_->begin(at.stack_pointer, *this, run_));
   // The first call that is seen of a fiber which was under way tells nothing of how fibers begin.
   const bool was_under_way = (parked_->began_late && unseen_callers_at_ == kAnywhere) ||

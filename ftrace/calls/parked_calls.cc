@@ -95,6 +95,16 @@ void ParkedCalls::overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir) {
   });
 }
 
+void ParkedCalls::renew(uintptr_t bottom, uintptr_t top) {
+  overlay(bottom, top);
+  new_top_ = top - bottom >= Frame::kNearBytes ? top : 0;
+}
+
+void ParkedCalls::note_root(uintptr_t root) {
+  overlay(root - kGranule, root + kGranule);
+  if (new_top_above(root) != UINTPTR_MAX) new_top_ = 0;
+}
+
 void ParkedCalls::extend(Fiber& fiber, uintptr_t stack_pointer) {
   const uintptr_t span = fiber.root - stack_pointer;
   if (stack_pointer >= fiber.lowest || span > CallStack::kLargestFrame) return;

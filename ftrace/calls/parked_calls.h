@@ -67,8 +67,10 @@ class ParkedCalls {
 
   // A record for a fiber that runs on `owner`. Null if there is no memory.
   Fiber* begin(uintptr_t root, CallStack& owner, uint32_t run);
-  // Marks the earlier fibers that began in this memory, which now is `heir`'s or a new fiber's.
-  void overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir = nullptr);
+  // The program has made a stack for a new fiber.
+  void renew(uintptr_t bottom, uintptr_t top);
+  // A new fiber's first call is at this stack pointer.
+  void note_root(uintptr_t root);
   // A running fiber has been seen at this stack pointer.
   void extend(Fiber& fiber, uintptr_t stack_pointer);
   // Gives up a running fiber's record. False if another thread has taken the fiber over.
@@ -143,6 +145,13 @@ class ParkedCalls {
       if (Fiber* first = first_of(list)) visit(*first);
     }
   }
+  // Marks the earlier fibers that began in this memory, which now is `heir`'s or a new fiber's.
+  void overlay(uintptr_t bottom, uintptr_t top, const Fiber* heir = nullptr);
+  // The top of a stack that no fiber has begun on, if this is just below it.
+  uintptr_t new_top_above(uintptr_t stack_pointer) const {
+    const uintptr_t top = new_top_;
+    return top - stack_pointer - 1 < Frame::kNearBytes ? top : UINTPTR_MAX;
+  }
   void note_spacing(Fiber& fiber);
   bool fill(Fiber& fiber, Frames calls);
   Fiber* take(Fiber& found, Frames calls, CallStack& owner);
@@ -153,6 +162,8 @@ class ParkedCalls {
   // A fiber has gone on after another had its stack, so the program copies stacks in and out.
   std::atomic<bool> has_seen_copying_ = false;
   alignas(64) std::atomic<uint64_t> begun_ = 0;
+  // The top of the stack that was made last, until a fiber has begun on it. Otherwise 0.
+  std::atomic<uintptr_t> new_top_ = 0;
   // With a filter: the least distance between the stacks of two fibers that began in a row, or 0.
   std::atomic<uintptr_t> spacing_ = 0;
   std::atomic<Fiber*> latest_ = nullptr;

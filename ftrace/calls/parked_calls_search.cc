@@ -202,7 +202,8 @@ struct ParkedCalls::Search {
 };
 
 Fiber* ParkedCalls::resume(const Arrival& arrival, CallStack& owner, uint32_t run) {
-  const auto& [at, return_address, limit, rival, must_be_direct, fits_running] = arrival;
+  const auto& [at, return_address, own_limit, rival, must_be_direct, fits_running] = arrival;
+  const uintptr_t limit = std::min(own_limit, new_top_above(at.stack_pointer));
   // What a dead fiber has left may lie just above a new stack, or within a large frame.
   const bool is_first_call = return_address != 0 && is_start(return_address);
   Misfit worst = kNoFit - 1;
