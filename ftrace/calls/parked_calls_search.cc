@@ -142,9 +142,7 @@ struct ParkedCalls::Search {
       const bool skips_calls =
           is_entry && live != its.size() && its[live].stack_pointer != returned;
       if (skips_calls) its_misfit += kSkipsCalls;
-    } else if (worst < kOnlySeems) {
-      return kNoFit;
-    } else if (is_entry && may_trust_stack(its.first(live)) &&
+    } else if (is_entry && worst >= kOnlySeems && may_trust_stack(its.first(live)) &&
                seems_to_come_from(inner, at, rival)) {
       its_misfit += kOnlySeems;
     } else if (may_be_hidden_under(other, its, gap)) {

@@ -100,9 +100,9 @@ SEEN void resume(struct fiber* fiber) {
   if (fiber == NULL) abort();
   running = fiber;
   fiber->back = &back;
-  if (is_copied) memcpy(fiber->stack, fiber->copy, stack_bytes);
+  if (fiber->copy != NULL) memcpy(fiber->stack, fiber->copy, stack_bytes);
   SWITCH(&back, &fiber->context);
-  if (is_copied) memcpy(fiber->copy, fiber->stack, stack_bytes);
+  if (fiber->copy != NULL) memcpy(fiber->copy, fiber->stack, stack_bytes);
   fiber->back = NULL;
   steps++;
 }
