@@ -248,10 +248,8 @@ class Discoverer {
         next < module_.functions.size() && module_.functions[next]->address == address;
     if (is_next) return module_.functions[next];
     // clang aligns its entry sled, so the function may begin a little earlier than that suggests.
-    const auto after = std::ranges::upper_bound(module_.functions, address, {}, &Function::address);
-    return after != module_.functions.begin() && address - after[-1]->address <= kSledBytes
-               ? after[-1]
-               : nullptr;
+    const Function* found = module_.function_up_to(address);
+    return found != nullptr && address - found->address <= kSledBytes ? found : nullptr;
   }
 
   bool list_sleds() {
@@ -292,10 +290,14 @@ class Discoverer {
 
 }  // namespace
 
+const Function* Module::function_up_to(uintptr_t address) const {
+  const auto after = std::ranges::upper_bound(functions, address, {}, &Function::address);
+  return after != functions.begin() ? after[-1] : nullptr;
+}
+
 const Function* Module::function_at(uintptr_t address) const {
-  const auto found = std::partition_point(functions.begin(), functions.end(),
-                                          [&](const Function* f) { return f->address < address; });
-  return found != functions.end() && (*found)->address == address ? *found : nullptr;
+  const Function* found = function_up_to(address);
+  return found != nullptr && found->address == address ? found : nullptr;
 }
 
 Discovery discover(const ModuleLink& link, const SymbolTable& symbols, Arena& arena,

@@ -50,11 +50,8 @@ bool is_mapped(const Module* module) {
 const Function* ModuleList::function_around(uintptr_t address) {
   for (const Module* module = std::atomic_ref(known_).load(); module != nullptr;
        module = module->next) {
-    const auto after =
-        std::partition_point(module->functions.begin(), module->functions.end(),
-                             [&](const Function* f) { return f->address <= address; });
-    if (after == module->functions.begin()) continue;
-    const Function* function = after[-1];
+    const Function* function = module->function_up_to(address);
+    if (function == nullptr) continue;
     if (address - function->address < function->code_bytes && is_mapped(module)) return function;
   }
   return nullptr;

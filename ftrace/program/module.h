@@ -48,6 +48,8 @@ struct ReturnSites {
 struct Module {
   // The function that starts at `address`, or null.
   const Function* function_at(uintptr_t address) const;
+  // The last function that starts at or before `address`, or null.
+  const Function* function_up_to(uintptr_t address) const;
 
   // These stay valid after the module has been unloaded.
   std::string_view path;
