@@ -78,7 +78,6 @@ int main(void) {
 TEST_F(Traced, ClangsLandingsAreOnWhereverAFunctionBegins) {
   write("odd.c", R"(#include <setjmp.h>
 static jmp_buf buffer;
-int landed;
 __attribute__((noinline)) void abandoned(void) { longjmp(buffer, 1); }
 #define LANDS(name, padding) __attribute__((noinline)) void name(void) { \
   if (setjmp(buffer) == 0) abandoned(); \
