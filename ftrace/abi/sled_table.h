@@ -26,6 +26,10 @@ enum class SledKind : uint32_t {
   kLanding = 5,
   // Directly after a call whose callee may leave by a tail jump. Its last byte is 10.
   kReturnSite = 6,
+  // Only in plans (plan.h): before a system call, with its number and arguments in place, and after
+  // it, with its result.
+  kBeforeSystemCall = 7,
+  kAfterSystemCall = 8,
 };
 
 // A function's records are adjacent, its kEntry first; those of its .cold part are among them.
