@@ -30,6 +30,13 @@ struct Host {
   uintptr_t abort;
   // The runtime came with a library, so more of them may come.
   bool is_foreign;
+  // The executable has no sleds, and a trace that names no modules follows it through a plan.
+  bool traces_executable;
+  // The address of the Errand, or 0 where the runtime applies no plans.
+  uintptr_t errand;
+  // The stubs that a plan's sleds call around a system call, or 0.
+  uintptr_t before_system_call;
+  uintptr_t after_system_call;
 };
 
 inline constinit Host host = {};

@@ -54,6 +54,7 @@ struct Options {
   bool paused;
   bool log_calls;
   bool log_syscalls;
+  bool traces_syscalls;
   bool sync;
   bool stats;
   bool ignores_waits;
