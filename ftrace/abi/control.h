@@ -28,6 +28,14 @@ enum class Reply : uint32_t {
   kRefused = 3,  // `message` says why
 };
 
+// What becomes of an attached trace in a child that the program forks.
+enum class Children : uint32_t {
+  kDropped = 0,
+  // The child writes a NUL, its process id in decimal and a newline on the console.
+  kAnnounced = 1,
+  kFollowed = 2,  // It does that, and goes on with the trace until it is given kDetach itself.
+};
+
 struct ControlRequest {
   Command command;
   Reply reply;
@@ -41,10 +49,12 @@ struct ControlRequest {
   char message[1024];
   // The same when a command is asked again, and new for each command.
   uint64_t serial;
+  // From version 3. A runtime with no `call_and_return` takes every value for kDropped.
+  Children children;
 };
 
 struct ControlBlock {
-  // 1 if the runtime takes only one trace at a time, and 2 if it takes several.
+  // 1 if the runtime takes only one trace at a time, and 2 or more if it takes several.
   uint32_t version;
   uint32_t ready;  // nonzero once the runtime has started and can take commands
   // A debugger fills in *request, stops any one thread, and makes it call `control`, a C function
@@ -59,6 +69,9 @@ struct ControlBlock {
   // The two routines of borrowed_thread.S, in ftrace/arch/.
   uint64_t call_and_sleep;
   uint64_t finish_call;
+  // The rest is from version 3, and each is 0 in a runtime that lacks it.
+  uint64_t errand;           // The address of its Errand (ftrace/abi/errand.h).
+  uint64_t call_and_return;  // The routine of returning_thread.S, in ftrace/arch/.
 };
 
 }  // namespace ftrace

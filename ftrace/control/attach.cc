@@ -4,6 +4,7 @@
 
 #include "ftrace/abi/control.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/control/flags.h"
 #include "ftrace/control/request.h"
 #include "ftrace/control/services.h"
@@ -130,13 +131,14 @@ void control() {
 
 void publish_control_block() {
   ControlBlock& block = ftrace_control_block;
-  block.version = 2;
+  block.version = 3;
   block.control = address_of(control);
   block.stack_top = address_of(std::end(borrowed_stack));
   block.request = address_of(&shared_request);
   block.services = address_of(&runtime_services);
   block.call_and_sleep = address_of(ftrace_call_and_sleep);
   block.finish_call = address_of(ftrace_finish_call);
+  block.errand = host.errand;
   std::atomic_ref(block.ready).store(1, std::memory_order_release);
 }
 

@@ -219,9 +219,9 @@ class Session {
     });
     request_.reply = Reply::kNone;
     // The write also proves that the stopped thread still runs the same program.
-    const bool answered =
-        borrowed.held() && memory.write(block.request, &request_, sizeof request_) &&
-        borrowed.call_control() && memory.read(block.request, &request_, sizeof request_);
+    const size_t bytes = block.version >= 3 ? sizeof request_ : offsetof(ControlRequest, children);
+    const bool answered = borrowed.held() && memory.write(block.request, &request_, bytes) &&
+                          borrowed.call_control() && memory.read(block.request, &request_, bytes);
     return answered ? request_.reply : Reply::kRetry;
   }
 
