@@ -1,5 +1,5 @@
 // A plan: how to trace a module that has no sleds. The tool works it out, and the runtime only
-// checks the bytes and applies it. docs/unrebuilt.md describes the method.
+// checks the bytes and applies it. docs/planner.md describes the method.
 //
 // A few instructions at each entry and exit, a *window*, move to a *trampoline* that holds an
 // ordinary sled, and a jump takes their place.
@@ -56,8 +56,8 @@ struct Unit {
   uint32_t first_sled;
 };
 
-// Bytes of the module that change. They are written in the order of the list, and restored in the
-// reverse. No thread runs in the module meanwhile.
+// Bytes of the module that have moved. No two windows overlap. No thread runs in the module while
+// they are written or restored.
 struct Window {
   static constexpr uint8_t kNoLink = 0xff;
 
@@ -72,19 +72,26 @@ struct Window {
 
 // The five bytes 0f 1f 44 00 00 in a trampoline. A call may take their place: the flags and the red
 // zone are dead there, or saved. A tail sled is directly followed by its jump, which is never
-// conditional.
+// conditional. Return sites and landings are left out where they do not fit.
 struct Sled {
   static constexpr int32_t kAnyCall = -1;
 
   uint32_t offset;
   SledKind kind;
-  int32_t system_call;  // At the two sleds of a system call, its number if that is a constant.
+  union {
+    int32_t system_call;  // At the two sleds of a system call, its number if that is a constant.
+    uint32_t return_address;  // At a return site, the address that it stands for.
+  };
+  // At a return site, where the call before it leads, or 0 if that is not in the instruction or is
+  // in the PLT.
+  uint32_t callee;
 };
 
 // For a thread that is stopped, or was interrupted, at `address`: it goes on at `offset` instead.
-// There is one for each instruction that starts inside a window, past its first byte, and for each
-// jump that the plan puts into padding or into an evicted instruction's place. The latter matter
-// when windows come out, and the former when they go in. An address may have one of each.
+// There is one for each instruction whose first byte changes, unless a jump to its own trampoline
+// starts there, and one for each jump that the plan puts into padding or into an evicted
+// instruction's place. The former matter when windows go in, and the latter when they come out. An
+// address may have one of each.
 struct Move {
   enum When : uint32_t { kGoingIn = 0, kComingOut = 1 };
 
@@ -131,8 +138,8 @@ struct Header {
   Records<Move> moves;  // By address.
   Records<Fixup> fixups;
   Records<Implementation> implementations;  // By resolver.
-  // The module's functions, if the tool has found names that are not in its file or in a debug file
-  // beside it. The names end with a NUL.
+  // The module's functions, if the tool has found their names in another file. The names end with a
+  // NUL.
   Records<Elf64_Sym> symbols;
   Records<char> symbol_names;
 };
