@@ -32,6 +32,8 @@ struct Host {
   bool is_foreign;
   // The executable has no sleds, and a trace that names no modules follows it through a plan.
   bool traces_executable;
+  // The runtime was mapped by the tool, so the loader does not know of it.
+  bool is_unlisted;
   // The address of the Errand, or 0 where the runtime applies no plans.
   uintptr_t errand;
   // The stubs that a plan's sleds call around a system call, or 0.

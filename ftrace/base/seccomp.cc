@@ -36,6 +36,7 @@ constexpr OptionalCall kOptionalCalls[] = {
 };
 
 std::atomic<uint32_t> forbidden;  // A bit for each of kOptionalCalls.
+std::atomic<bool> has_filter;
 std::atomic<uint32_t> changes_under_way;
 std::atomic<uint32_t> calls_under_way;
 
@@ -108,6 +109,8 @@ long optional_call_with(long number, long a, long b, long c, long d, long e) {
   return result;
 }
 
+bool may_have_filter() { return changes_under_way != 0 || has_filter; }
+
 FilterChange::FilterChange(long number, long a, long b, long c) : program_(c) {
   const auto operation = static_cast<uint32_t>(a);
   const bool is_seccomp = number == __NR_seccomp;
@@ -125,6 +128,7 @@ FilterChange::~FilterChange() {
 
 long FilterChange::finish(long result) const {
   if (mode_ == Mode::kNone || result < 0) return result;
+  has_filter = true;
   for (size_t i = 0; i < std::size(kOptionalCalls); i++) {
     if (mode_ == Mode::kStrict ||
         !survives(reinterpret_cast<const sock_fprog*>(program_)->filter, kOptionalCalls[i])) {

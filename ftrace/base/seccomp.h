@@ -17,6 +17,9 @@ long optional_call(long number, Arguments... arguments) {
   return optional_call_with(number, word(arguments)...);
 }
 
+// Whether the program has installed a filter that we have seen, or is doing so.
+bool may_have_filter();
+
 // One of these lives while the program makes a system call that may install a filter. No optional
 // call is made meanwhile.
 class FilterChange {

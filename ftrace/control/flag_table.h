@@ -42,6 +42,13 @@ enum FlagTrait : uint8_t {
        "never trace these", "What they call is judged by its own name.")                            \
   FLAG("--ftrace-under=GLOB,...", kFilter, kImpliesLog, add_globs(options.under, value),            \
        "trace only these and what they call", "")                                                   \
+  FLAG("--ftrace-module=GLOB,...", kFilter, kImpliesLog, add_globs(options.modules, value),         \
+       "trace the modules with these file names, sleds or not",                                     \
+       "The default is the executable and each module with sleds.")                                 \
+  FLAG("--ftrace-libcalls[=GLOB,...]", kFilter, kImpliesLog,                                        \
+       add_globs(options.library_calls, value.empty() ? "*" : value),                               \
+       "also trace calls into the modules that are not traced",                                     \
+       "The globs choose among them, by the names that the callers use.")                           \
   FLAG("--ftrace-depth=N", kFilter, kImpliesLog,                                                    \
        set_number(options.max_depth, parse_count(value), 1, UINT32_MAX, "a number from 1 up"),      \
        "trace only the top N levels", "They count from an --ftrace-under match if there is one.")   \

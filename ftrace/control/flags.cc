@@ -18,7 +18,8 @@ constexpr uint8_t kFlagTraits[] = {FTRACE_FLAGS(FTRACE_FLAG_TRAITS)};
 constexpr int kFlagCount = std::size(kFlagTraits);
 
 struct FlagRow {
-  std::string_view name() const { return head(usage, usage.find('=')); }
+  std::string_view name() const { return head(usage, usage.find_first_of("[=")); }
+  bool may_lack_value() const { return usage.back() == ']'; }
   bool takes_value() const { return name().size() != usage.size(); }
   bool has(FlagTrait trait) const { return (kFlagTraits[index] & trait) != 0; }
 
@@ -176,7 +177,7 @@ bool parse_options(std::string_view flags, bool has_strace, Options& options, Te
     const std::string_view name = take_field(value, '=');
     const std::optional<FlagRow> row = find_flag(name, error);
     if (!row) return false;
-    if (row->takes_value() && value.empty()) {
+    if (row->takes_value() && value.empty() && !(row->may_lack_value() && name == argument)) {
       error << name << " needs a value: " << row->usage;
       return false;
     }

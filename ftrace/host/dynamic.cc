@@ -23,6 +23,7 @@ void preinit(int argc, char** argv, char** environment) {
   // Now, because dlsym is not safe where these are called: in signal handlers and after vfork.
   for (size_t index = 0; index < glibc::kInterposed; index++) glibc::real_function(index);
   glibc::connect();
+  glibc::connect_plans(environment);
   host.library_read = glibc::rebind_library;
   start_executable({argv + 1, static_cast<size_t>(argc > 0 ? argc - 1 : 0)}, argv, environment);
 }

@@ -55,6 +55,7 @@ extern "C" [[gnu::visibility("default")]] const Services* ftrace_load_runtime() 
     definitions[index] = find_definition(glibc::interposed_name(index));
   }
   glibc::connect();
+  glibc::connect_plans(nullptr);
   host.is_foreign = true;
   host.library_added = rebind_modules;
   host.library_read = glibc::rebind_library;

@@ -1,6 +1,7 @@
 #include "ftrace/host/glibc.h"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,8 @@
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/host/interposed.h"
+#include "ftrace/plans/plans.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
@@ -21,6 +24,9 @@ extern "C" int ftrace_cxa_atexit(void (*function)(void*, int), void* argument,
 extern "C" int __cxa_at_quick_exit(void (*function)(), void* module);
 extern "C" int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(),
                                  void* module);
+
+// The drivers link this in: where libftrace.so was when the program was built.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char ftrace_runtime_path[];
 
 #pragma weak on_exit
 #pragma weak daemon
@@ -81,6 +87,13 @@ void watch_thread(void* thread) {
   if (has_key && key < kKeysWithoutAllocation) pthread_setspecific(key, thread);
 }
 
+bool is_interposed(uintptr_t function) {
+  for (size_t index = 0; index < kInterposed; index++) {
+    if (address_of(real_function(index)) == function) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void connect() {
@@ -95,6 +108,14 @@ void connect() {
   }
   __cxa_at_quick_exit([] { process_exits(exit_status); }, nullptr);
   __register_atfork(before_any_fork, after_fork_in_parent, signals::after_fork, nullptr);
+}
+
+// Whoever starts a set-uid program chooses where its plans and its tool would come from.
+void connect_plans(char** environment) {
+  if (getauxval(AT_SECURE) != 0) return;
+  plans::connect({reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)),
+                  reinterpret_cast<const char*>(getauxval(AT_EXECFN)), environment, &environ,
+                  ftrace_runtime_path, is_interposed});
 }
 
 void quick_exit_begins(int status) { exit_status = status; }

@@ -6,6 +6,10 @@ namespace ftrace::glibc {
 // Fills in the host and registers the hooks. It makes no system call.
 void connect();
 
+// Lets a dynamically linked process trace code that has no sleds. `environment` serves until the
+// libc has set up its own. It makes no system call, and takes no lock.
+void connect_plans(char** environment);
+
 // The hook of quick_exit is not given the status.
 void quick_exit_begins(int status);
 

@@ -1,12 +1,11 @@
 #include "ftrace/host/rebind.h"
 
-#include <sys/mman.h>
-
 #include <utility>
 
+#include "ftrace/arch/cpu.h"
 #include "ftrace/base/bytes.h"
-#include "ftrace/base/system.h"
 #include "ftrace/host/interposed.h"
+#include "ftrace/patch/code_writer.h"
 
 // These are in interposers.S.
 extern "C" {
@@ -19,22 +18,6 @@ namespace ftrace::glibc {
 namespace {
 
 uintptr_t interposer(size_t index) { return address_of(ftrace_interposers[index]); }
-
-void write_slot(const Image& image, uintptr_t slot, uintptr_t target) {
-  const uintptr_t page = round_down(slot, arch::kPageBytes);
-  bool is_read_only = false;
-  for (const Elf64_Phdr& segment : image.segments()) {
-    const uintptr_t start = image.bias() + segment.p_vaddr;
-    is_read_only |= segment.p_type == PT_GNU_RELRO && slot >= start &&
-                    page < round_down(start + segment.p_memsz, arch::kPageBytes);
-  }
-  const auto protect = [&](int how) {
-    return sys::call(SYS_mprotect, page, arch::kPageBytes, how);
-  };
-  if (is_read_only && protect(PROT_READ | PROT_WRITE) != 0) return;
-  *reinterpret_cast<volatile uintptr_t*>(slot) = target;
-  if (is_read_only) protect(PROT_READ);
-}
 
 // `choose` gives the new target of each slot for an interposed function, by its index and its slot.
 template <typename Choose>

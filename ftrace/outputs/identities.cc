@@ -47,9 +47,9 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
   Identity* const identities = arena.allocate<Identity>(module.functions.size());
   if (identities == nullptr || module.functions.empty()) return;
   SymbolFiles files(module.image, module.link->name, module.link->is_executable != 0);
-  SymbolTable symbols;
+  SymbolTable symbols = module.symbols;
   Message problem;
-  files.read_symbols(symbols, problem);
+  if (symbols.size() == 0) files.read_symbols(symbols, problem);
   // The keys of the functions that are not clones.
   Scratch<Keyed> originals(symbols.size());
   if (!originals) return;

@@ -71,6 +71,8 @@ struct Options {
   GlobLists only;
   GlobLists skip;
   GlobLists under;
+  GlobLists modules;
+  GlobLists library_calls;  // Empty unless they are traced.
   GlobLists slow;
   uint64_t slow_ns[GlobLists::kMax];  // for each of `slow`
   std::optional<Inheritance> inherited;

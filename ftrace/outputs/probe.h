@@ -18,7 +18,9 @@ namespace ftrace {
 struct Identity;
 
 struct Probe {
-  bool is_plain() const { return is_traced && !opens_scope && tally == nullptr; }
+  bool is_plain() const {
+    return is_traced && !opens_scope && tally == nullptr && !is_library_call;
+  }
 
   recording::TallyEntry* tally;  // It is set if --ftrace-slow watches the function.
   const Identity* identity;      // It is set for --ftrace-stats and --ftrace-names=full.
@@ -27,6 +29,9 @@ struct Probe {
   bool opens_scope;  // --ftrace-under names it.
   // --ftrace-skip names it too. It is then traced only to open the scope, and lies below that.
   bool only_opens_scope;
+  // --ftrace-libcalls names it. It is traced only when it is called from a module that is traced.
+  bool is_library_call;
+  bool is_in_library;  // Its module is one that library calls lead into.
 };
 
 class ProbeTable {

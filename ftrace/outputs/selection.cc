@@ -17,8 +17,9 @@ bool answers_to(const Function& function, std::string_view glob) {
 }  // namespace
 
 bool Selection::reset(const Options& options) {
-  const GlobLists* const by_role[kRoles] = {&options.only, &options.skip, &options.under,
-                                            &options.slow};
+  const GlobLists* const by_role[kRoles] = {&options.only,    &options.skip,
+                                            &options.under,   &options.slow,
+                                            &options.modules, &options.library_calls};
   size_t most = 0;
   for (const GlobLists* lists : by_role) {
     for (const std::string_view list : lists->all()) {
@@ -35,22 +36,47 @@ bool Selection::reset(const Options& options) {
       for (std::string_view list = by_role[role]->lists[i]; !list.empty();) {
         const std::string_view text = take_glob(list);
         if (text.empty()) continue;
-        globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role), false};
+        globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role),
+                          role == kLibraryCall && text == "*"};
       }
     }
   }
   globs_ = {globs, count};
   has_only_ = !options.only.empty();
+  has_modules_ = !options.modules.empty();
   return true;
 }
 
 NameVerdict Selection::judge(const Function& function) {
   bool matches[kRoles] = {};
   for (Glob& glob : globs_) {
+    if (glob.role >= kModule) break;
     if ((matches[glob.role] && glob.matched) || !answers_to(function, glob.text)) continue;
     matches[glob.role] = glob.matched = true;
   }
   return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]}, has_only_);
+}
+
+bool Selection::wants_module(std::string_view path, std::string_view name, bool is_usual) {
+  bool is_wanted = is_usual && !has_modules_;
+  for (Glob& glob : globs_) {
+    for (const std::string_view each : {path, name}) {
+      const bool has_folder = glob.text.find('/') != std::string_view::npos;
+      if (glob.role == kModule &&
+          glob_matches(glob.text, tail(each, has_folder ? 0 : each.rfind('/') + 1)))
+        is_wanted = glob.matched = true;
+    }
+  }
+  return is_wanted;
+}
+
+bool Selection::wants_library_call(const Function& function) {
+  bool is_wanted = false;
+  for (Glob& glob : globs_) {
+    if (glob.role == kLibraryCall && answers_to(function, glob.text))
+      is_wanted = glob.matched = true;
+  }
+  return is_wanted;
 }
 
 std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
@@ -64,12 +90,13 @@ std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
 }
 
 bool Selection::next_unmatched(Text& warning) {
-  constexpr char kRoleNames[kRoles][6] = {"only", "skip", "under", "slow"};
+  constexpr char kRoleNames[kRoles][9] = {"only", "skip", "under", "slow", "module", "libcalls"};
   for (Glob& glob : globs_) {
     if (glob.matched) continue;
     glob.matched = true;
-    warning << "--ftrace-" << kRoleNames[glob.role] << ": no function matches '"
-            << Escaped{glob.text} << "'";
+    warning << "--ftrace-" << kRoleNames[glob.role] << ": no "
+            << (glob.role == kModule ? "module" : "function") << " matches '" << Escaped{glob.text}
+            << "'";
     return true;
   }
   return false;

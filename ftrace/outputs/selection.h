@@ -20,6 +20,10 @@ class Selection {
   void free_memory() { arena_.free_all(); }
 
   NameVerdict judge(const Function& function);
+  // Whether a module is traced in full. It answers to its path and to the name that it was loaded
+  // by. `is_usual` says whether it is if no flag names any.
+  bool wants_module(std::string_view path, std::string_view name, bool is_usual);
+  bool wants_library_call(const Function& function);
 
   // The least duration that --ftrace-slow asks of this function, if it is watched.
   std::optional<uint64_t> slow_threshold(const Function& function);
@@ -28,7 +32,7 @@ class Selection {
   bool next_unmatched(Text& warning);
 
  private:
-  enum Role : uint8_t { kOnly, kSkip, kUnder, kSlow, kRoles };
+  enum Role : uint8_t { kOnly, kSkip, kUnder, kSlow, kModule, kLibraryCall, kRoles };
 
   struct Glob {
     std::string_view text;
@@ -39,6 +43,7 @@ class Selection {
 
   std::span<Glob> globs_;
   bool has_only_ = false;
+  bool has_modules_ = false;
   Arena arena_ = {};
 };
 

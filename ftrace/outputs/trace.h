@@ -18,6 +18,8 @@
 
 namespace ftrace {
 
+struct TracedCode;
+
 // What opening an output does with what its file already holds.
 enum class Existing {
   kReplace,
@@ -56,7 +58,7 @@ struct ThreadCalls {
   Crash crash;
 };
 
-// Only `state` and `fibers` change once threads can see the trace.
+// Only `state`, `fibers` and what concerns modules change once threads can see the trace.
 struct Trace {
   // Whether the thread's open calls are from the present run, and so are really open.
   bool is_current(const ThreadCalls& thread) const {
@@ -86,6 +88,10 @@ struct Trace {
   bool may_continue_run = false;  // The files may be from before an exec that we were not told of.
   std::string_view flags;         // Each is ended by a NUL.
   std::string_view directory;     // Where relative paths start.
+  // A library call may end in any function of any library, so all of those have their exits on.
+  bool wants_library_exits = false;
+  bool traces_libc = false;
+  std::atomic<TracedCode*> traced_code = nullptr;  // It is listed for --ftrace-libcalls.
   Selection selection;
   ProbeTable probes;
   ParkedCalls fibers;

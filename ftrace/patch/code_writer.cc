@@ -15,11 +15,10 @@ constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
 
 int open_own_memory() { return sys::open("/proc/self/mem", O_RDWR); }
 
-uintptr_t try_reserve(const Image& image, uintptr_t hint, size_t bytes) {
+uintptr_t try_reserve(uintptr_t low, uintptr_t high, uintptr_t hint, size_t bytes) {
   const long address = sys::call(SYS_mmap, hint, bytes, PROT_READ | PROT_WRITE, kAnonymous, -1, 0);
   if (address < 0) return 0;
-  if (within_reach(address, image.start(), image.end()) &&
-      within_reach(address + bytes, image.start(), image.end())) {
+  if (within_reach(address, low, high) && within_reach(address + bytes, low, high)) {
     return address;
   }
   sys::call(SYS_munmap, address, bytes);
@@ -68,6 +67,22 @@ void CodeWriter::write(uintptr_t address, std::string_view bytes) {
   }
 }
 
+void write_slot(const Image& image, uintptr_t slot, uintptr_t target) {
+  const uintptr_t page = round_down(slot, arch::kPageBytes);
+  bool is_read_only = false;
+  for (const Elf64_Phdr& segment : image.segments()) {
+    const uintptr_t start = image.bias() + segment.p_vaddr;
+    is_read_only |= segment.p_type == PT_GNU_RELRO && slot >= start &&
+                    page < round_down(start + segment.p_memsz, arch::kPageBytes);
+  }
+  const auto protect = [&](int how) {
+    return sys::call(SYS_mprotect, page, arch::kPageBytes, how);
+  };
+  if (is_read_only && protect(PROT_READ | PROT_WRITE) != 0) return;
+  *reinterpret_cast<volatile uintptr_t*>(slot) = target;
+  if (is_read_only) protect(PROT_READ);
+}
+
 bool serialise_all_cores() {
   const auto barrier = [](int command) { return sys::call(SYS_membarrier, command, 0, 0) == 0; };
   if (barrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) ||
@@ -83,19 +98,18 @@ bool serialise_all_cores() {
   return true;
 }
 
-uintptr_t reserve_code_near(const Image& image, size_t bytes) {
+uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes) {
   constexpr uintptr_t kFarthest = 1 << 30;
   constexpr uintptr_t kLowestAddress = 1 << 20;
   bytes = round_up(bytes, arch::kPageBytes);
   // Below the image if possible: above an executable is where its heap grows.
   for (uintptr_t gap = 0; gap < kFarthest; gap += gap / 2 + bytes) {
-    if (image.start() < kLowestAddress + gap + bytes) break;
-    if (const uintptr_t found = try_reserve(image, image.start() - gap - bytes, bytes))
-      return found;
+    if (low < kLowestAddress + gap + bytes) break;
+    if (const uintptr_t found = try_reserve(low, high, low - gap - bytes, bytes)) return found;
   }
-  const uintptr_t limit = image.start() + 2 * kFarthest - arch::kPageBytes;
-  for (uintptr_t gap = bytes; limit - gap > image.end() && gap < limit; gap += gap / 2 + bytes) {
-    if (const uintptr_t found = try_reserve(image, limit - gap, bytes)) return found;
+  const uintptr_t limit = low + 2 * kFarthest - arch::kPageBytes;
+  for (uintptr_t gap = bytes; limit - gap > high && gap < limit; gap += gap / 2 + bytes) {
+    if (const uintptr_t found = try_reserve(low, high, limit - gap, bytes)) return found;
   }
   return 0;
 }

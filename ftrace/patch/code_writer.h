@@ -31,12 +31,16 @@ class CodeWriter {
   long error_ = 0;
 };
 
+// Stores a pointer in the image's data, which the loader may have made read-only.
+void write_slot(const Image& image, uintptr_t slot, uintptr_t target);
+
 // Returns once no other thread can still run instructions that it fetched before the call, or
 // has stores from before it that we cannot see. False if that could not be brought about.
 bool serialise_all_cores();
 
-// Reserves `bytes` that all of the image reaches with 32 bits. Returns 0 if there is no such place.
-uintptr_t reserve_code_near(const Image& image, size_t bytes);
+// Reserves `bytes` that all of [low, high) reaches with 32 bits. Returns 0 if there is no such
+// place.
+uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes);
 
 // Makes a reserved range hold `code`, executable. Returns 0 or the error.
 long install_code(uintptr_t address, std::string_view code);

@@ -40,7 +40,7 @@ bool are_variants(std::string_view a, std::string_view b) {
 class Discoverer {
  public:
   Discoverer(std::span<const SiteSource* const> sources, Table<MarkRecord> marks,
-             const SymbolTable& symbols, Arena& arena, Module& module)
+             const SymbolTable& symbols, Arena& arena, Module& module, size_t given_functions = 0)
       : sources_(sources),
         marks_(marks),
         symbols_(symbols),
@@ -48,12 +48,20 @@ class Discoverer {
         module_(module),
         starts_(symbols.size()),
         aliases_(symbols.size()),
-        entries_(symbols.size() + count_sites()) {}
+        entries_(symbols.size() + count_sites() + given_functions) {}
 
   Discovery run(uint32_t& last_id) {
     result_.out_of_memory = !starts_ || !aliases_ || !entries_ || !list_symbols() ||
                             !list_entries() || !make_functions(last_id) || !list_sleds();
     if (result_.out_of_memory) module_.sleds = {};
+    return result_;
+  }
+
+  Discovery name(const Scratch<Place>& functions, uint32_t& last_id) {
+    result_.out_of_memory = !starts_ || !aliases_ || !entries_ || !list_symbols();
+    if (result_.out_of_memory) return result_;
+    for (const Place& function : functions) entries_.push({function.key, kNoSymbol});
+    result_.out_of_memory = !make_functions(last_id);
     return result_;
   }
 
@@ -306,6 +314,11 @@ Discovery discover(const ModuleLink& link, const SymbolTable& symbols, Arena& ar
   const XrayTable xray(module.image, link.xray);
   const SiteSource* const sources[] = {&sleds, &xray};
   return Discoverer(sources, link.marks, symbols, arena, module).run(last_id);
+}
+
+Discovery name_functions(const Scratch<Keyed>& starts, const SymbolTable& symbols, Arena& arena,
+                         uint32_t& last_id, Module& module) {
+  return Discoverer({}, {}, symbols, arena, module, starts.size()).name(starts, last_id);
 }
 
 }  // namespace ftrace

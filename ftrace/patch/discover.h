@@ -6,6 +6,7 @@
 
 #include "ftrace/abi/services.h"
 #include "ftrace/base/memory.h"
+#include "ftrace/base/sort.h"
 #include "ftrace/program/elf_file.h"
 #include "ftrace/program/module.h"
 
@@ -21,5 +22,10 @@ struct Discovery {
 // follow `last_id`, which it advances.
 Discovery discover(const ModuleLink& link, const SymbolTable& symbols, Arena& arena,
                    uint32_t& last_id, Module& module);
+
+// Fills in only the functions, of a module that has no sleds. The keys of `starts` are their
+// addresses, in order.
+Discovery name_functions(const Scratch<Keyed>& starts, const SymbolTable& symbols, Arena& arena,
+                         uint32_t& last_id, Module& module);
 
 }  // namespace ftrace

@@ -140,4 +140,23 @@ Module* ModuleList::read(const ModuleLink& link, Text& problem) {
   return module;
 }
 
+Module* ModuleList::add_planned(const ModuleLink& link, std::string_view path,
+                                const Scratch<Keyed>& starts, const SymbolTable& symbols,
+                                const Text& symbols_problem) {
+  auto* module = arena_.allocate<Module>();
+  if (module == nullptr) return nullptr;
+  module->link = &link;
+  module->image = Image(link.header);
+  module->path = path;
+  module->build_id = keep(module->image.build_id());
+  module->may_load_libraries = true;
+  Message warning;
+  describe_faults(*module, name_functions(starts, symbols, arena_, last_id_, *module),
+                  symbols_problem, warning);
+  module->warning = keep(warning.view());
+  module->next = known_;
+  std::atomic_ref(known_).store(module);
+  return module;
+}
+
 }  // namespace ftrace

@@ -7,6 +7,7 @@
 
 #include "ftrace/abi/services.h"
 #include "ftrace/base/memory.h"
+#include "ftrace/base/sort.h"
 #include "ftrace/base/text.h"
 #include "ftrace/program/module.h"
 
@@ -28,11 +29,20 @@ class ModuleList {
   // there was no memory to read one, `problem` says so.
   void update(Text& problem);
 
-  // Visits the loaded modules that have been read, in the order of loading.
+  // Makes a module that has no sleds, with the functions that name_functions() gives it. Its sleds
+  // are for the caller to fill in. Null if there is no memory.
+  Module* add_planned(const ModuleLink& link, std::string_view path, const Scratch<Keyed>& starts,
+                      const SymbolTable& symbols, const Text& symbols_problem);
+
+  // Visits the loaded modules that have been read: in the order of loading, and then the planned
+  // ones.
   template <typename Visit>
   void for_each(Visit visit) {
     for (ModuleLink* link = follow(links_); link != nullptr; link = follow(link->next)) {
       if (link->module != nullptr) visit(*link->module);
+    }
+    for (Module* module = known_; module != nullptr; module = module->next) {
+      if (module->is_in_place) visit(*module);
     }
   }
 

@@ -4,29 +4,28 @@
 
 namespace ftrace {
 
-void Patcher::set(size_t function, const Stubs* stubs, bool only_landings) {
+void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
   if (module_.sleds.empty() || (stubs != nullptr && error_ != 0)) return;
   Hook& hook = module_.hooks[function];
   const bool is_on = hook.thunks != nullptr;
-  if (is_on != (stubs != nullptr) || hook.only_landings != only_landings) {
+  if (is_on != (stubs != nullptr) || hook.part != part) {
     const Thunks* thunks = stubs != nullptr ? thunks_for(module_, *stubs, error_) : nullptr;
     if (stubs != nullptr && thunks == nullptr) return;
-    hook = {thunks, only_landings, true};
+    hook = {thunks, part, true};
   }
   has_changes_ |= hook.is_pending;
 }
 
 long Patcher::commit() {
   if (!has_changes_) return error_;
-  CodeWriter writer(module_.image);
+  CodeWriter writer(module_.sled_image());
   for (const PatchStep step : {PatchStep::kNeutralise, PatchStep::kBody, PatchStep::kHead}) {
     if (writer.error() != 0) break;
     for (size_t i = 0; i < module_.sleds.size(); i++) {
       const Sled& sled = module_.sleds[i];
       const Hook& hook = module_.hooks[sled.shape == SledShape::kMarker ? markers() : sled.owner];
       if (!hook.is_pending) continue;
-      const bool is_on =
-          hook.thunks != nullptr && (!hook.only_landings || sled.kind == SledKind::kLanding);
+      const bool is_on = hook.thunks != nullptr && hook.covers(sled.kind);
       const CodeChange change = plan_change(reinterpret_cast<const char*>(sled.address), sled.shape,
                                             is_on ? hook.thunks->distance(i) : 0, step);
       if (change.size != 0) writer.write(sled.address + change.offset, {change.bytes, change.size});
@@ -37,6 +36,21 @@ long Patcher::commit() {
   for (size_t i = 0; i <= markers(); i++) module_.hooks[i].is_pending = false;
   has_changes_ = false;
   return error_;
+}
+
+long change_sleds(const Image& image, SledShape shape, const Scratch<Keyed>& changes) {
+  if (changes.size() == 0) return 0;
+  CodeWriter writer(image);
+  for (const PatchStep step : {PatchStep::kNeutralise, PatchStep::kBody, PatchStep::kHead}) {
+    for (const auto& [sled, stub] : changes) {
+      const CodeChange change =
+          plan_change(reinterpret_cast<const char*>(sled), shape,
+                      stub != 0 ? static_cast<int32_t>(stub - sled) : 0, step);
+      if (change.size != 0) writer.write(sled + change.offset, {change.bytes, change.size});
+    }
+    serialise_all_cores();
+  }
+  return writer.error();
 }
 
 }  // namespace ftrace

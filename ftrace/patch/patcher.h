@@ -6,6 +6,7 @@
 
 #include <cstddef>
 
+#include "ftrace/base/sort.h"
 #include "ftrace/patch/thunk_block.h"
 #include "ftrace/program/module.h"
 
@@ -17,20 +18,29 @@ class Patcher {
 
   // `function` is an index into the module's functions, or markers(). Nothing changes in the code
   // until commit(), so that any number of changes share its system calls.
-  void turn_on(size_t function, const Stubs& stubs) { set(function, &stubs, false); }
-  void turn_on_landings(size_t function, const Stubs& stubs) { set(function, &stubs, true); }
-  void turn_off(size_t function) { set(function, nullptr, false); }
+  void turn_on(size_t function, const Stubs& stubs) { set(function, &stubs, Hook::kAll); }
+  void turn_on_exits(size_t function, const Stubs& stubs) {
+    set(function, &stubs, Hook::kAllButEntry);
+  }
+  void turn_on_landings(size_t function, const Stubs& stubs) {
+    set(function, &stubs, Hook::kLandings);
+  }
+  void turn_off(size_t function) { set(function, nullptr, Hook::kAll); }
   size_t markers() const { return module_.functions.size(); }
 
   // Returns 0 or the first error. A later commit tries again to make a change that has failed.
   long commit();
 
  private:
-  void set(size_t function, const Stubs* stubs, bool only_landings);
+  void set(size_t function, const Stubs* stubs, Hook::Part part);
 
   Module& module_;
   long error_ = 0;
   bool has_changes_ = false;
 };
+
+// For sleds that belong to no function. Each change is a sled and what it is to call, or 0. Returns
+// 0 or the error.
+long change_sleds(const Image& image, SledShape shape, const Scratch<Keyed>& changes);
 
 }  // namespace ftrace

@@ -6,64 +6,21 @@
 
 #include "ftrace/base/memory.h"
 #include "ftrace/base/sort.h"
-#include "ftrace/patch/code_writer.h"
+#include "ftrace/patch/patcher.h"
 #include "ftrace/patch/site_sources.h"
 
 namespace ftrace {
 namespace {
 
 bool is_traced(const Module& module, size_t function) {
-  return module.hooks[function].thunks != nullptr && !module.hooks[function].only_landings;
+  return module.hooks[function].thunks != nullptr && module.hooks[function].part == Hook::kAll;
 }
 
-// Which of a module's functions may end with no exit sled, after one tail jump or several.
-class Leavers {
- public:
-  explicit Leavers(const Module& module) : module_(module), leaves_(module.functions.size()) {
-    Scratch<Keyed> jumps(module.sleds.size());  // From one function to another, by their indices.
-    if (!leaves_ || !jumps) return;
-    for (const Sled& sled : module.sleds) {
-      if (!sled.is_tail()) continue;
-      const TailJump jump = decode_tail_jump(module.image, sled.address + sled_bytes(sled.shape));
-      const size_t target = jump.kind == TailJump::kDirect ? index_at(jump.address) : kNone;
-      if (target != kNone && is_traced(module, target)) {
-        jumps.push({sled.owner, target});
-      } else {
-        leaves_.begin()[sled.owner] = true;
-      }
-    }
-    // Past this many rounds, every jump is taken to leave.
-    constexpr int kMostRounds = 16;
-    bool has_changed = true;
-    for (int round = 0; std::exchange(has_changed, false); round++) {
-      for (const Keyed& jump : jumps) {
-        if (round == kMostRounds || leaves_.begin()[jump.value])
-          has_changed |= !std::exchange(leaves_.begin()[jump.key], true);
-      }
-    }
-    is_known_ = true;
-  }
-
-  // A call through a pointer or the PLT may lead anywhere.
-  bool may_return_to(uintptr_t site) const {
-    const uintptr_t call = site - kSledBytes;
-    const bool is_readable = is_known_ && !module_.image.code_from(call).empty();
-    const size_t callee = is_readable ? index_at(direct_call_target(call)) : kNone;
-    return callee == kNone || leaves_.begin()[callee];
-  }
-
- private:
-  static constexpr size_t kNone = SIZE_MAX;
-
-  size_t index_at(uintptr_t address) const {
-    const Function* function = module_.function_at(address);
-    return function != nullptr ? function->id - module_.functions.front()->id : kNone;
-  }
-
-  const Module& module_;
-  Scratch<bool> leaves_;
-  bool is_known_ = false;
-};
+// A call through a pointer or the PLT may lead anywhere.
+uintptr_t callee_before(const Module& module, uintptr_t site) {
+  const uintptr_t call = site - kSledBytes;
+  return module.image.code_from(call).empty() ? 0 : direct_call_target(call);
+}
 
 // A site that is on keeps its target, which may be that of an earlier trace.
 bool is_on(const Module& module, uintptr_t site) {
@@ -73,23 +30,43 @@ bool is_on(const Module& module, uintptr_t site) {
   return thunks != nullptr;
 }
 
-// Each change is a site and the stub that it is to call, or 0.
-long change_sites(const Module& module, const Scratch<Keyed>& changes) {
-  if (changes.size() == 0) return 0;
-  CodeWriter writer(module.image);
-  for (const PatchStep step : {PatchStep::kNeutralise, PatchStep::kBody, PatchStep::kHead}) {
-    for (const auto& [site, stub] : changes) {
-      const CodeChange change =
-          plan_change(reinterpret_cast<const char*>(site), SledShape::kReturnSite,
-                      stub != 0 ? static_cast<int32_t>(stub - site) : 0, step);
-      if (change.size != 0) writer.write(site + change.offset, {change.bytes, change.size});
+}  // namespace
+
+Leavers::Leavers(const Module& module) : module_(module), leaves_(module.functions.size()) {
+  Scratch<Keyed> jumps(module.sleds.size());  // From one function to another, by their indices.
+  if (!leaves_ || !jumps) return;
+  for (const Sled& sled : module.sleds) {
+    if (!sled.is_tail()) continue;
+    const TailJump jump =
+        decode_tail_jump(module.image, module.sled_image(), sled.address + sled_bytes(sled.shape));
+    const size_t target = jump.kind == TailJump::kDirect ? index_at(jump.address) : kNone;
+    if (target != kNone && is_traced(module, target)) {
+      jumps.push({sled.owner, target});
+    } else {
+      leaves_.begin()[sled.owner] = true;
     }
-    serialise_all_cores();
   }
-  return writer.error();
+  // Past this many rounds, every jump is taken to leave.
+  constexpr int kMostRounds = 16;
+  bool has_changed = true;
+  for (int round = 0; std::exchange(has_changed, false); round++) {
+    for (const Keyed& jump : jumps) {
+      if (round == kMostRounds || leaves_.begin()[jump.value])
+        has_changed |= !std::exchange(leaves_.begin()[jump.key], true);
+    }
+  }
+  is_known_ = true;
 }
 
-}  // namespace
+bool Leavers::may_leave(uintptr_t callee) const {
+  const size_t index = is_known_ ? index_at(callee) : kNone;
+  return index == kNone || leaves_.begin()[index];
+}
+
+size_t Leavers::index_at(uintptr_t address) const {
+  const Function* function = module_.function_at(address);
+  return function != nullptr ? function->id - module_.functions.front()->id : kNone;
+}
 
 bool traces_a_tail_jump(const Module& module) {
   return std::ranges::any_of(module.sleds, [&](const Sled& sled) {
@@ -116,7 +93,7 @@ long set_return_sites(Module& module, const Stubs* stubs) {
     if (code.size() < kSledBytes) continue;
     first = std::min(first, site);
     last = std::max(last, site);
-    const bool is_wanted = thunks != nullptr && leavers.may_return_to(site);
+    const bool is_wanted = thunks != nullptr && leavers.may_leave(callee_before(module, site));
     if (is_wanted ? has_shape(code, SledShape::kReturnSite) : is_on(module, site))
       changes.push({site, is_wanted ? thunks->return_site : 0});
   }
@@ -129,7 +106,7 @@ long set_return_sites(Module& module, const Stubs* stubs) {
       all_return_sites = &sites;
     }
   }
-  error = std::min(error, change_sites(module, changes));
+  error = std::min(error, change_sleds(module.image, SledShape::kReturnSite, changes));
   if (stubs == nullptr && error == 0) sites.code_bytes = 0;
   return error;
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "ftrace/base/memory.h"
 #include "ftrace/patch/thunk_block.h"
 #include "ftrace/program/module.h"
 
@@ -44,6 +45,24 @@ class AwaitedSites {
 
   static constexpr size_t kWords = 128;
   static inline constinit std::atomic<uint64_t> words_[kWords] = {};
+};
+
+// Which of a module's functions may end with no exit sled, after one tail jump or several.
+class Leavers {
+ public:
+  explicit Leavers(const Module& module);
+
+  // It is also true of any address at which none of them starts.
+  bool may_leave(uintptr_t callee) const;
+
+ private:
+  static constexpr size_t kNone = SIZE_MAX;
+
+  size_t index_at(uintptr_t address) const;
+
+  const Module& module_;
+  Scratch<bool> leaves_;
+  bool is_known_ = false;
 };
 
 // Whether any function that is traced now has a tail jump. If none in the process has, no site is

@@ -20,8 +20,15 @@ uintptr_t target_of(const Module& module, const Sled& sled, const Stubs& stubs,
     return writer.entry(address_of(module.functions[sled.owner]), stubs.entry);
   }
   if (!sled.is_tail()) return sled.kind == SledKind::kReturn ? stubs.exit : stubs.landing;
-  const TailJump jump = decode_tail_jump(module.image, sled.address + sled_bytes(sled.shape));
-  if (sled.kind == SledKind::kTail) return writer.tail(jump, stubs.tail);
+  TailJump jump =
+      decode_tail_jump(module.image, module.sled_image(), sled.address + sled_bytes(sled.shape));
+  // A function with no sleds may be one jump, and so look like an entry of the PLT.
+  if (jump.kind == TailJump::kThroughSlot && module.function_at(jump.target) != nullptr) {
+    jump.kind = TailJump::kDirect;
+    jump.address = jump.target;
+    jump.unbound = 0;
+  }
+  if (sled.kind == SledKind::kTail || stubs.has_libc_exits) return writer.tail(jump, stubs.tail);
   const bool has_sleds = jump.kind == TailJump::kDirect && module.function_at(jump.address);
   return has_sleds ? writer.tail(jump, stubs.brief_tail) : stubs.brief_exit;
 }
@@ -33,16 +40,19 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
     if (sled.is_tail()) bytes += ThunkWriter::kTailBytes;
   }
   const Scratch<char> buffer(bytes);
-  const uintptr_t area = buffer ? reserve_code_near(module.image, bytes) : 0;
+  const uintptr_t low = std::min(module.sled_image().start(), module.image.start());
+  const uintptr_t high = std::max(module.sled_image().end(), module.image.end());
+  const uintptr_t area = buffer ? reserve_code_near(low, high, bytes) : 0;
   if (area == 0) return -ENOMEM;
-  thunks = {stubs.entry, reinterpret_cast<char*>(area), bytes, module.thunks, 0};
+  thunks = {stubs.entry, stubs.has_libc_exits, reinterpret_cast<char*>(area),
+            bytes,       module.thunks,        0};
 
   ThunkWriter writer(buffer.room(), area);
-  const uintptr_t low = std::min(area, module.image.start());
-  const uintptr_t high = std::max(area + bytes, module.image.end());
-  for (uintptr_t* stub : {&stubs.entry, &stubs.exit, &stubs.brief_exit, &stubs.brief_tail,
-                          &stubs.tail, &stubs.landing, &stubs.return_site}) {
-    *stub = writer.bridge(*stub, low, high);
+  for (uintptr_t* stub : {&stubs.entry, &stubs.brief_tail, &stubs.tail, &stubs.exit,
+                          &stubs.brief_exit, &stubs.landing, &stubs.return_site}) {
+    const bool has_operand =
+        stub == &stubs.entry || stub == &stubs.brief_tail || stub == &stubs.tail;
+    *stub = writer.bridge(*stub, std::min(area, low), std::max(area + bytes, high), has_operand);
   }
   thunks.return_site = stubs.return_site;
   auto* distances = reinterpret_cast<int32_t*>(&thunks + 1);
@@ -61,7 +71,8 @@ void free_block(const Module& module, Thunks* thunks) {
 
 const Thunks* thunks_for(Module& module, const Stubs& stubs, long& error) {
   for (const Thunks* thunks = module.thunks; thunks != nullptr; thunks = thunks->next) {
-    if (thunks->entry_stub == stubs.entry) return thunks;
+    if (thunks->entry_stub == stubs.entry && thunks->has_libc_exits == stubs.has_libc_exits)
+      return thunks;
   }
   auto* thunks = reinterpret_cast<Thunks*>(sys::map(record_bytes(module)));
   error = thunks != nullptr ? write_thunks(module, stubs, *thunks) : -ENOMEM;

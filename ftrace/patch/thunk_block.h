@@ -20,13 +20,17 @@ struct Stubs {
   uintptr_t tail;
   uintptr_t landing;
   uintptr_t return_site;
+  // The libc's functions have exits, so a brief tail call is like any other.
+  bool has_libc_exits = false;
 };
 
 struct Thunks {
   // From the module's sled with this index to what it calls.
   int32_t distance(size_t sled) const { return reinterpret_cast<const int32_t*>(this + 1)[sled]; }
 
-  uintptr_t entry_stub;  // This tells the blocks of a module apart.
+  // These two tell the blocks of a module apart.
+  uintptr_t entry_stub;
+  bool has_libc_exits;
   char* code;
   size_t code_bytes;
   Thunks* next;

@@ -29,6 +29,7 @@ std::optional<ElfSymbol> SymbolTable::at(size_t index) const {
                    .address = symbol.st_value,
                    .size = symbol.st_size,
                    .is_function = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC,
+                   .is_indirect = ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
                    .is_defined = symbol.st_shndx != SHN_UNDEF,
                    .is_global = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL,
                    .is_local = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,

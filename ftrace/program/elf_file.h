@@ -28,6 +28,7 @@ struct ElfSymbol {
   uint64_t address;
   uint64_t size;
   bool is_function;
+  bool is_indirect;  // An IFUNC: the address is that of its resolver.
   bool is_defined;
   bool is_global;
   bool is_local;
@@ -44,6 +45,7 @@ class SymbolTable {
   // Nothing if its name lies outside the string table.
   std::optional<ElfSymbol> at(size_t index) const;
   std::optional<ElfSymbol> find(std::string_view name) const;
+  const char* entry(size_t index) const { return entries_.data() + index * sizeof(Elf64_Sym); }
 
   // Linkers list symbols in the order of a hash, so going by address misses the cache twice for
   // each. These start to fetch an entry, and later its name.
@@ -51,8 +53,6 @@ class SymbolTable {
   void prefetch_name(size_t index) const;
 
  private:
-  const char* entry(size_t index) const { return entries_.data() + index * sizeof(Elf64_Sym); }
-
   std::string_view entries_;
   std::string_view names_;  // ends with a NUL
 };

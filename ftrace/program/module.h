@@ -27,8 +27,15 @@ struct Thunks;
 
 // Which of one function's sleds are on, or of a module's markers.
 struct Hook {
+  enum Part : uint8_t { kAll, kAllButEntry, kLandings };
+
+  bool covers(SledKind kind) const {
+    return part == kLandings ? kind == SledKind::kLanding
+                             : part == kAll || kind != SledKind::kEntry;
+  }
+
   const Thunks* thunks;  // Where they lead. It is null while they are all NOPs.
-  bool only_landings;
+  Part part;
   bool is_pending;  // The code has yet to be changed to match.
 };
 
@@ -50,6 +57,8 @@ struct Module {
   const Function* function_at(uintptr_t address) const;
   // The last function that starts at or before `address`, or null.
   const Function* function_up_to(uintptr_t address) const;
+  // The memory that holds its sleds.
+  const Image& sled_image() const { return trampolines != nullptr ? *trampolines : image; }
 
   // These stay valid after the module has been unloaded.
   std::string_view path;
@@ -69,6 +78,11 @@ struct Module {
   Hook* hooks;  // One for each function, and then one for the markers.
   Thunks* thunks;
   ReturnSites return_sites;
+
+  // The rest is for a module that is traced through a plan. Its link is in no list.
+  const Image* trampolines;
+  bool is_in_place;     // It is loaded, and cannot be unmapped without our hearing of it.
+  SymbolTable symbols;  // Empty if its functions are named as in its files.
 };
 
 }  // namespace ftrace

@@ -110,6 +110,7 @@ uint64_t SymbolFiles::identity() const {
 }
 
 bool SymbolFiles::try_own(const char* path) {
+  opened_as_.clear() << path;
   error_ = own_.open(path);
   found_ = error_ == 0 && image_.was_loaded_from(own_.bytes());
   return found_;
@@ -128,14 +129,27 @@ bool SymbolFiles::read_symbols(SymbolTable& table, Text& problem) {
   table = image_.dynamic_symbols();
   if (found_) {
     problem << describe(fault);
-  } else if (is_deleted_) {
+  } else {
+    describe_absence(problem);
+  }
+  return false;
+}
+
+int SymbolFiles::open_own(Text& problem) {
+  const int fd = found_ ? sys::open(opened_as_.c_str(), O_RDONLY | O_NONBLOCK) : -ENOENT;
+  if (found_ && fd < 0) error_ = fd;
+  if (fd < 0) describe_absence(problem);
+  return fd;
+}
+
+void SymbolFiles::describe_absence(Text& problem) const {
+  if (is_deleted_) {
     problem << "has been deleted or replaced since it was loaded";
   } else if (error_ != 0) {
     problem << "cannot be read for its symbol table (" << Cause{error_} << ")";
   } else {
     problem << "has changed since it was loaded, so its symbol table does not fit";
   }
-  return false;
 }
 
 // In the places where GDB looks.

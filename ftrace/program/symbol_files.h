@@ -37,6 +37,8 @@ class SymbolFiles {
   // It is the same whenever this build is loaded from this path. 0 if that cannot be told.
   uint64_t identity() const;
   bool imports(std::string_view symbol) const;
+  // Opens the module's own file. On failure, appends to `problem` what completes "the file ...".
+  int open_own(Text& problem);
 
   // On failure, appends to `problem` what completes "the file ...", and gives the symbols that
   // the loaded image exports.
@@ -45,11 +47,13 @@ class SymbolFiles {
  private:
   bool try_own(const char* path);
   bool try_mappings();
+  void describe_absence(Text& problem) const;
   bool find_debug_file(SymbolTable& table);
   bool try_debug(Text& path, const DebugLink* link, SymbolTable& table);
 
   const Image& image_;
   Path path_;
+  Path opened_as_;
   MappedFile own_;
   MappedFile debug_;
   bool found_ = false;

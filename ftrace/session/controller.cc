@@ -6,6 +6,7 @@
 #include "ftrace/patch/patcher.h"
 #include "ftrace/patch/return_sites.h"
 #include "ftrace/session/pipelines.h"
+#include "ftrace/session/plan_hooks.h"
 
 namespace ftrace {
 namespace {
@@ -39,26 +40,33 @@ struct PatchPlan {
   void add(Session& session) {
     sessions[count++] = &session;
     wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0;
+    has_libc_exits |= session.trace().wants_library_exits || session.trace().traces_libc;
   }
 
   Session* sessions[kMaxTraces];
   size_t count;
   bool wants_landings;  // A landing then counts even in a function that is filtered out.
+  bool has_libc_exits;
 };
 
 long patch_module(Module& module, const PatchPlan& plan) {
-  const Stubs generic = generic_pipeline().stubs;
+  Stubs generic = generic_pipeline().stubs;
   const Stubs& usual = state.pipeline.stubs;
+  generic.has_libc_exits = usual.has_libc_exits;
   Patcher patcher(module);
   for (size_t i = 0; i < module.functions.size(); i++) {
     const Stubs* stubs = nullptr;
+    bool wants_exits = false;
     for (Session* session : std::span(plan.sessions, plan.count)) {
       const Probe& probe = session->trace().probes.of(*module.functions[i]);
       if (probe.is_plain() && session->serial == state.first_serial) stubs = &usual;
       if (probe.is_traced && stubs == nullptr) stubs = &generic;
+      wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
     }
     if (stubs != nullptr) {
       patcher.turn_on(i, *stubs);
+    } else if (wants_exits) {
+      patcher.turn_on_exits(i, generic);
     } else if (plan.wants_landings) {
       patcher.turn_on_landings(i, usual);
     } else {
@@ -94,6 +102,7 @@ bool Controller::add(Session& session) {
 void Controller::read_modules(const Sessions& sessions) {
   Message problem;
   bool is_up_to_date = false;
+  if (plan_hooks != nullptr) plan_hooks->find_modules(state.modules, sessions);
   for (const SessionRef& session : sessions) {
     if (session->following_calls() == 0) continue;
     if (!std::exchange(is_up_to_date, true)) state.modules.update(problem);
@@ -125,6 +134,7 @@ long Controller::patch(Session* starting) {
     state.first_serial = 0;
     state.pipeline = generic_pipeline();
   }
+  state.pipeline.stubs.has_libc_exits = plan.has_libc_exits;
   // The fast paths take every exit for one of their session's own, so they close first.
   if (plan.count > 1) publish(false);
   state.patched_sessions = plan.count;
@@ -135,10 +145,12 @@ long Controller::patch(Session* starting) {
     if (error == 0) error = result;
     wants_sites = wants_sites || (plan.wants_landings && traces_a_tail_jump(module));
   });
+  const Stubs* site_stubs = wants_sites ? &state.pipeline.stubs : nullptr;
   state.modules.for_each([&](Module& module) {
-    const long result = set_return_sites(module, wants_sites ? &state.pipeline.stubs : nullptr);
+    const long result = set_return_sites(module, site_stubs);
     if (error == 0) error = result;
   });
+  if (plan_hooks != nullptr) plan_hooks->set_windows(sessions, site_stubs);
   return error;
 }
 
@@ -219,13 +231,15 @@ void Controller::process_is_ending() {
 void Controller::warn_of_nothing_found(Session& session, bool is_final) {
   const Module* known = state.modules.known();
   bool may_load_libraries = host.is_foreign;
-  bool has_sleds = false;
+  // If no module matches, that is the thing to say.
+  bool has_sleds = !session.options().modules.empty();
+  const bool knows_nothing = known == nullptr && !has_sleds;
   for (const Module* module = known; module != nullptr; module = module->next) {
     may_load_libraries |= module->may_load_libraries;
     has_sleds |= !module->sleds.empty();
   }
   // A forked child leaves these warnings to its parent.
-  if (session.is_forked_copy || known == nullptr || (may_load_libraries && !is_final)) return;
+  if (session.is_forked_copy || knows_nothing || (may_load_libraries && !is_final)) return;
   if (!std::exchange(session.has_told_of_no_sleds, true) && !has_sleds) {
     Notice(&session.console()) << Escaped{known->path}
                                << " has no sleds to patch: compile it with ftrace-cc or "
@@ -284,7 +298,9 @@ bool Controller::is_locked() { return state.lock.is_held(); }
 void Controller::set_handler_stopped(bool is_stopped) { state.is_handler_stopped = is_stopped; }
 bool Controller::has_handler() { return state.has_handler; }
 const Function* Controller::function_around(uintptr_t address) {
-  return state.modules.function_around(address);
+  const Function* function = state.modules.function_around(address);
+  return function != nullptr || plan_hooks == nullptr ? function
+                                                      : plan_hooks->function_around(address);
 }
 void Controller::link_module(ModuleLink& link) { state.modules.link(link); }
 void Controller::unlink_module(ModuleLink& link) { state.modules.unlink(link); }

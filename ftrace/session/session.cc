@@ -6,6 +6,8 @@
 #include <new>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
+#include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/thread_trace.h"
 
 namespace ftrace {
@@ -158,8 +160,16 @@ bool Session::begin_in_child(Text& error) {
   return outputs_.all_of(opened_, [&](auto& output) { return output.begin_in_child(error); });
 }
 
+bool Session::traces(const ModuleLink& link, std::string_view path, bool has_sleds) {
+  return trace_.selection.wants_module(
+      path, link.name, has_sleds || (link.is_executable != 0 && host.traces_executable));
+}
+
 void Session::add_module(const Module& module) {
-  for (std::string_view lines = module.warning; !lines.empty();) {
+  const bool is_traced = traces(*module.link, module.path, module.trampolines == nullptr);
+  if (plan_hooks != nullptr) plan_hooks->add_module(trace_, module, is_traced);
+  if (!is_traced && options().library_calls.empty()) return;
+  for (std::string_view lines = is_traced ? module.warning : ""; !lines.empty();) {
     Notice(&console()) << take_field(lines, '\n');
     has_told_of_no_sleds |= module.functions.empty();
   }
@@ -169,6 +179,7 @@ void Session::add_module(const Module& module) {
       Notice(&console()) << "there is no memory to trace " << Escaped{module.path};
       break;
     }
+    if (!is_traced && !probe->is_library_call) continue;
     const NameVerdict verdict = trace_.selection.judge(*function);
     probe->is_traced = verdict.is_traced || verdict.opens_scope;
     probe->only_opens_scope = verdict.opens_scope && !verdict.is_traced;

@@ -77,6 +77,8 @@ class Session {
   bool begin(Text& error);
   bool begin_in_child(Text& error);
 
+  // Whether it traces the module in full.
+  bool traces(const ModuleLink& link, std::string_view path, bool has_sleds);
   // Applies the filters to the module's functions, and tells the outputs of them.
   void add_module(const Module& module);
   // The state for one more thread. It lives as long as the session. Null if there is no memory.

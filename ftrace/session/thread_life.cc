@@ -17,11 +17,12 @@ Thread* adopt() {
   const HomeStack home = HomeStack::find(host.main_stack_top);
   Thread* thread = Registry().acquire_thread(home);
   if (thread == nullptr) return nullptr;
-  this_thread.set(*thread);
-  provide_signal_stack();
+  // This calls the libc, which may be traced. Its events are dropped until the thread has state.
   if (host.watch_thread != nullptr) {
     ftrace_call_foreign(host.watch_thread, thread, arch::best_vector_save());
   }
+  this_thread.set(*thread);
+  provide_signal_stack();
   return thread;
 }
 

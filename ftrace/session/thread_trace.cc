@@ -4,6 +4,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "ftrace/session/plan_hooks.h"
+
 namespace ftrace {
 
 // Passes the call stack's changes on to the writers.
@@ -87,6 +89,11 @@ class ThreadTrace::Tracker final : public CallObserver {
   const Clock::Kind clock_;
 };
 
+bool ThreadTrace::is_traced(const Probe& probe, const Event& entry) {
+  return probe.is_traced &&
+         (!probe.is_library_call || plan_hooks->is_library_call(session_.trace(), stack(), entry));
+}
+
 // The fast paths again, for the sets of outputs that have no Pipeline and for several sessions.
 [[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
   if (!event.at.is_current || event.at.enters_signal_handler || stack().has_lost_fiber())
@@ -98,7 +105,10 @@ class ThreadTrace::Tracker final : public CallObserver {
   const uintptr_t at = event.at.stack_pointer;
   if (event.kind == EventKind::kEntry) {
     const Probe& probe = trace.probes.of(*event.function());
-    if (!probe.is_plain()) return !probe.is_traced && stack().is_inside_top(at);
+    if (!probe.is_plain()) {
+      if (!is_traced(probe, event)) return stack().is_inside_top(at);
+      if (probe.opens_scope || probe.tally != nullptr) return false;
+    }
     const FastResult result = enter_if_hidden(at, event.function());
     if (result != FastResult::kDeclined) return result == FastResult::kDone;
     return try_enter(call_outputs_, is_timed, at, event.function(), event.payload, read_clock);
@@ -147,9 +157,10 @@ void ThreadTrace::report_waits(Event& event, recording::WaitRecord waits) {
 
 void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
   const Probe& probe = session_.trace().probes.of(*event.function());
-  if (!probe.is_traced || probe.only_opens_scope) {
+  const bool is_wanted = is_traced(probe, event);
+  if (!is_wanted || probe.only_opens_scope) {
     stack().pass(event.at, event.function(), event.return_address, tracker);
-    if (!probe.is_traced || root_depth_ != 0) return;
+    if (!is_wanted || root_depth_ != 0) return;
   }
   if (!stack().enter(event.at, event.function(), event.return_address, tracker)) {
     session_.count_miss(Miss::kTooDeep);

@@ -137,6 +137,7 @@ class alignas(64) ThreadTrace {
   explicit ThreadTrace(Session& session)
       : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
 
+  bool is_traced(const Probe& probe, const Event& entry);
   bool try_quickly(Event& event);
   bool track(Event& event);
   void track_entry(const Event& event, Tracker& tracker);

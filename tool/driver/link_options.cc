@@ -28,7 +28,8 @@ void pass_to_linker(const std::string& argument, Additions& additions) {
   system::append(additions.before, {"-Xlinker", argument});
 }
 
-// In a host with no runtime, a library loads it from this path when asked to trace.
+// In a host with no runtime, a library loads it from this path when asked to trace. And the
+// runtime looks for the tool in the same installation.
 void add_runtime_path(const Job& job, Additions& additions) {
   const std::string object =
       make_string_object("ftrace_runtime_path", job.installation.path("libftrace.so"));
@@ -87,6 +88,7 @@ void add_system_link_options(const Job& job, Additions& additions) {
     add_runtime_path(job, additions);
   } else if (request.links_start_files) {
     add_runtime(job, request.link_kind == LinkKind::kStatic ? "static" : "dynamic", additions);
+    if (request.link_kind != LinkKind::kStatic) add_runtime_path(job, additions);
   }
 }
 

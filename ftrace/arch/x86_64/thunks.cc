@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kPushRcx = "\x51";
+constexpr std::string_view kPushRcx = {&ThunkWriter::kPushByte, 1};
 constexpr std::string_view kMoveToRcx = "\x48\xb9";
 constexpr std::string_view kJump = "\xe9";
 constexpr std::string_view kRelaxedJump = "\x67\xe9";  // what a linker makes of the next
@@ -62,11 +62,11 @@ void decode_operand(std::string_view code, TailJump& jump) {
 
 }  // namespace
 
-TailJump decode_tail_jump(const Segments& image, uintptr_t address) {
+TailJump decode_tail_jump(const Segments& image, const Segments& holder, uintptr_t address) {
   TailJump jump = {};
-  jump.condition = static_cast<int8_t>(branch_condition(image.code_from(address)));
+  jump.condition = static_cast<int8_t>(branch_condition(holder.code_from(address)));
   jump.start = address;
-  const std::string_view code = past_markings(image.code_from(address));
+  const std::string_view code = past_markings(holder.code_from(address));
   const uint8_t opcode = byte_at(code, 0);
   if (opcode == 0xe9) {
     jump.target = relative_target<int32_t>(code, 1);
@@ -109,9 +109,10 @@ uintptr_t ThunkWriter::start() {
   return here();
 }
 
-uintptr_t ThunkWriter::bridge(uintptr_t stub, uintptr_t low, uintptr_t high) {
+uintptr_t ThunkWriter::bridge(uintptr_t stub, uintptr_t low, uintptr_t high, bool has_operand) {
   if (within_reach(stub, low, high)) return stub;
   const uintptr_t thunk = start();
+  if (!has_operand) emit(bytes_of(kPlainBridgeByte));
   emit("\xff\x25\0\0\0\0"sv);  // jmp *0(%rip)
   emit(bytes_of(stub));
   return thunk;

@@ -35,13 +35,18 @@ struct TailJump {
   std::string_view operand;  // the ModRM byte and what follows it
 };
 
-TailJump decode_tail_jump(const Segments& image, uintptr_t address);
+// The jump lies in `holder`, which is `image` or its trampolines.
+TailJump decode_tail_jump(const Segments& image, const Segments& holder, uintptr_t address);
 
 class ThunkWriter {
  public:
   static constexpr size_t kEntryBytes = 16;
   static constexpr size_t kTailBytes = 64;  // at most
   static constexpr size_t kBridgeBytes = 16;
+  // An instruction that begins with one of these has the return address on top of the stack. At any
+  // other, %rcx has been pushed. The thunks of conditional jumps do not keep to this.
+  static constexpr char kPushByte = 0x51;
+  static constexpr char kPlainBridgeByte = 0x40;  // A prefix that changes nothing.
 
   // Writes into `buffer` the code that will run at `address`.
   ThunkWriter(std::span<char> buffer, uintptr_t address) : buffer_(buffer), address_(address) {}
@@ -49,7 +54,7 @@ class ThunkWriter {
   // Each returns the address to call. `stub` in the last two comes from bridge().
 
   // A way to `stub` that any address in [low, high) reaches with 32 bits: itself, or a jump to it.
-  uintptr_t bridge(uintptr_t stub, uintptr_t low, uintptr_t high);
+  uintptr_t bridge(uintptr_t stub, uintptr_t low, uintptr_t high, bool has_operand);
   uintptr_t entry(uintptr_t operand, uintptr_t stub);
   // The operand is the jump's target, or kAnyTarget while its slot is not yet bound. The thunk
   // of a conditional jump is not called but jumped to, and it jumps on.

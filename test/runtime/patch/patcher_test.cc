@@ -224,7 +224,7 @@ TEST_F(SledPatching, DecodesWhereATailCallGoes) {
   load();
   const uintptr_t start = module_.image.bias();
   const auto decode = [&](size_t offset) {
-    return decode_tail_jump(module_.image, start + offset);
+    return decode_tail_jump(module_.image, module_.image, start + offset);
   };
   EXPECT_EQ(decode(0).kind, TailJump::kDirect);
   EXPECT_EQ(decode(0).address, start + 0x12);

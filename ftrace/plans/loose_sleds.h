@@ -1,0 +1,22 @@
+// The sleds of a plan that are not turned on with their functions: return sites, and those around
+// system calls. Only the holder of the Controller may use these. Each returns 0 or the error.
+#pragma once
+
+#include "ftrace/patch/thunk_block.h"
+#include "ftrace/plans/planned_module.h"
+
+namespace ftrace::plans {
+
+// As set_return_sites() does for a module with sleds.
+long set_planned_return_sites(PlannedModule& module, const Stubs* stubs);
+
+enum class SystemCalls : uint8_t {
+  kNone,
+  // Those that start a child in the caller's memory, which must not pass for the calling thread.
+  kThoseThatShareMemory,
+  kAll,
+};
+
+long set_system_call_sleds(PlannedModule& module, SystemCalls wanted);
+
+}  // namespace ftrace::plans

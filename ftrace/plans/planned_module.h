@@ -1,0 +1,76 @@
+// A loaded module that has no sleds, with its plan once that is wanted. Only the holder of the
+// Controller may use one. It is never freed, and serves again if its file is loaded again.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ftrace/base/sort.h"
+#include "ftrace/patch/module_list.h"
+#include "ftrace/plans/bridges.h"
+#include "ftrace/plans/loader.h"
+#include "ftrace/plans/plan_file.h"
+#include "ftrace/plans/tool.h"
+#include "ftrace/session/session.h"
+
+namespace ftrace::plans {
+
+// Of one unit's windows.
+struct UnitState {
+  bool is_in : 1;
+  // They went in with no tool attached, and perhaps could not go in again.
+  bool is_for_good : 1;
+  bool is_unfit : 1;  // The code is not as it is in the file.
+  bool is_changing : 1;
+};
+
+struct PlannedModule {
+  bool has_plan() const { return states != nullptr; }
+
+  // Gets its plan, as `session` would, and maps that near it. Unless it is done, `problem` has the
+  // cause.
+  ToolResult load_plan(Session& session, Arena& arena, Text& problem);
+  // Makes `module`, or moves it to where the file is now. Functions go by the sorted `imports` if
+  // they can. False if there is no memory.
+  bool make_module(ModuleList& modules, const Scratch<Keyed>& imports, Arena& arena);
+  // The loader has unmapped it.
+  void unload();
+
+  // What stays the same when the file is loaded again.
+  std::string_view path;
+  uint64_t identity;  // As SymbolFiles gives it.
+  uint64_t build_hash;
+  Module* module;            // Null until some session wants its functions.
+  uint64_t module_checksum;  // Of the plan that `module` was made from.
+  std::span<UnitState> room_for_states;
+  uint32_t known_to[kMaxTraces];  // The session in each slot that has tried to get the plan.
+  PlannedModule* next;
+
+  ModuleLink link;  // Its header is null while it is not loaded.
+  Image image;
+  const link_map* map;
+  bool is_loader;
+  bool has_sleds;
+  bool is_exempt;    // It has sleds, or it is the runtime or the vDSO.
+  bool is_in_place;  // It cannot be unmapped without our hearing of it.
+  bool is_fresh;     // The loader has only just mapped it, so no thread can be running in it.
+  bool is_listed;
+
+  Plan plan;
+  Elf64_Phdr plan_segment;
+  Image trampolines;
+  UnitState* states;  // One for each unit.
+  bool has_changes;
+  long write_error;
+  bool has_return_sites;
+  Bridges bridges;
+  uintptr_t system_call_stubs[2];  // As its trampolines reach them, once they are needed.
+
+ private:
+  const char* read_plan(int fd, uint64_t module_bytes);
+  void free_plan();
+  bool list_sleds(Arena& arena);
+};
+
+}  // namespace ftrace::plans

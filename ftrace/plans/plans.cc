@@ -1,0 +1,222 @@
+#include "ftrace/plans/plans.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ftrace/base/host.h"
+#include "ftrace/plans/errands.h"
+#include "ftrace/plans/library_calls.h"
+#include "ftrace/plans/loose_sleds.h"
+#include "ftrace/plans/module_table.h"
+#include "ftrace/plans/names.h"
+#include "ftrace/plans/unwinding.h"
+#include "ftrace/plans/windows.h"
+#include "ftrace/session/controller.h"
+#include "ftrace/session/plan_hooks.h"
+
+extern "C" [[gnu::visibility("hidden")]] const Elf64_Ehdr __ehdr_start;
+
+namespace ftrace::plans {
+namespace {
+
+// Whether a session has been told a thing that it needs to hear only once.
+class Told {
+ public:
+  bool is_first_time(const Session& session) {
+    return std::exchange(serials_[session.slot], session.serial) != session.serial;
+  }
+
+ private:
+  uint32_t serials_[kMaxTraces] = {};
+};
+
+struct State {
+  ModuleTable modules;
+  bool follows_libraries = false;
+  bool has_listed_all = false;  // And has heard of every change since.
+  bool is_in_loader = false;
+  Told of_missing_tool;
+  Told of_unwatched_loader;
+};
+
+constinit State state;
+
+bool wants_library_calls(Session& session) {
+  return session.following_calls() != 0 && !session.options().library_calls.empty();
+}
+
+bool may_want_libraries(Session& session) {
+  return session.options().traces_syscalls || wants_library_calls(session) ||
+         (session.following_calls() != 0 && !session.options().modules.empty());
+}
+
+bool traces(Session& session, const PlannedModule& module) {
+  return session.following_calls() != 0 && (module.has_sleds || !module.is_exempt) &&
+         session.traces(module.link, module.path, module.has_sleds);
+}
+
+// What a program asks of the loader, such as __tls_get_addr, is the compiler's doing.
+bool wants_functions(Session& session, const PlannedModule& module) {
+  return traces(session, module) || (wants_library_calls(session) && !module.is_loader);
+}
+
+void on_loader_change() {
+  if (Registry::is_abandoned()) return;
+  run_session_work([] {
+    {
+      Controller controller;
+      const LoaderState now = loader_state();
+      if (now == LoaderState::kRemoving) state.modules.let_go_of_libraries(false);
+      if (now != LoaderState::kSettled) return;
+      state.is_in_loader = true;
+      controller.update();
+      state.is_in_loader = false;
+    }
+    for (const SessionRef& session : Sessions()) session->console().flush();
+  });
+}
+
+// The loader waits in on_loader_change() for whoever holds the Controller, so a list that is
+// settled once the loader is watched stays so.
+void list_libraries(const Sessions& sessions) {
+  state.follows_libraries = true;
+  const bool is_watched = watch_loader(on_loader_change);
+  for (const SessionRef& session : sessions) {
+    if (is_watched || !may_want_libraries(*session) ||
+        !state.of_unwatched_loader.is_first_time(*session))
+      continue;
+    Notice(&session->console()) << "cannot follow dlopen, as under a debugger: libraries that are "
+                                   "loaded from now on are traced only if they have sleds";
+  }
+  const LoaderState now = loader_state();
+  if (!is_watched || now == LoaderState::kRemoving) state.modules.let_go_of_libraries(!is_watched);
+  if (now != LoaderState::kSettled) return;
+  state.modules.list_all(state.is_in_loader && state.has_listed_all);
+  state.has_listed_all = is_watched;
+}
+
+void load_plan(PlannedModule& module, Session& session) {
+  if (module.known_to[session.slot] == session.serial) return;
+  Message problem;
+  const ToolResult result = module.load_plan(session, state.modules.arena(), problem);
+  if (result == ToolResult::kDone) return;
+  module.known_to[session.slot] = session.serial;
+  session.has_told_of_no_sleds = true;
+  if (result == ToolResult::kFailed) {
+    Notice(&session.console()) << "cannot trace " << Escaped{module.path} << ": " << problem.view();
+  } else if (state.of_missing_tool.is_first_time(session)) {
+    Notice(&session.console()) << "cannot trace code that has no sleds: " << problem.view();
+  }
+}
+
+// A library that is there only for --ftrace-libcalls goes by the names that its callers use.
+void make_module(PlannedModule& module, ModuleList& list, const Sessions& sessions) {
+  const auto is_caller = [&](const PlannedModule& each) {
+    return std::ranges::any_of(sessions,
+                               [&](const SessionRef& session) { return traces(*session, each); });
+  };
+  const bool is_renamed = module.module == nullptr && !is_caller(module);
+  size_t most = 0;
+  state.modules.for_each([&](const PlannedModule& each) {
+    if (is_renamed && is_caller(each)) most += each.image.dynamic_symbols().size();
+  });
+  Scratch<Keyed> imports(most);
+  state.modules.for_each([&](const PlannedModule& each) {
+    if (imports && is_renamed && is_caller(each)) add_imports(each.image, imports);
+  });
+  if (imports && sort_by_key(imports) && module.make_module(list, imports, state.modules.arena()))
+    return;
+  for (const SessionRef& session : sessions) {
+    Notice(&session->console()) << "there is no memory to trace " << Escaped{module.path};
+  }
+}
+
+void find_modules(ModuleList& list, const Sessions& sessions) {
+  const bool wants_libraries = static_cast<bool>(sessions.find(may_want_libraries));
+  if (!wants_libraries && !state.follows_libraries && !host.traces_executable) return;
+  if (sessions.find([](Session& session) { return session.origin() != Origin::kAttach; }))
+    keep_environment();
+  state.modules.list_executable();
+  if (wants_libraries || state.follows_libraries) list_libraries(sessions);
+  if (loader_state() == LoaderState::kSettled) answer_unwinders();
+  if (host.is_unlisted) describe_image(Image(&__ehdr_start));
+
+  state.modules.for_each([&](PlannedModule& module) {
+    bool has_functions = false;
+    for (const SessionRef& session : sessions) {
+      const bool wants = !module.is_exempt && wants_functions(*session, module);
+      const bool wants_plan = wants || (!module.is_exempt && session->options().traces_syscalls);
+      if (wants_plan && !module.has_plan()) load_plan(module, *session);
+      has_functions |= wants;
+    }
+    if (has_functions && module.has_plan() && module.link.module == nullptr)
+      make_module(module, list, sessions);
+  });
+}
+
+void add_module(Trace& trace, const Module& module, bool is_traced) {
+  const PlannedModule* planned = nullptr;
+  state.modules.for_each([&](const PlannedModule& each) {
+    if (each.link.module == &module) planned = &each;
+  });
+  trace.traces_libc |= is_traced && planned != nullptr && is_libc(module.image);
+  if (trace.options.library_calls.empty()) return;
+  if (is_traced) {
+    add_caller(trace, module);
+  } else if (planned == nullptr || !planned->is_loader) {
+    add_library(trace, module, planned != nullptr ? &planned->plan : nullptr);
+  }
+}
+
+SystemCalls system_calls_of(const PlannedModule& module, const Sessions& sessions) {
+  SystemCalls wanted = SystemCalls::kNone;
+  for (const SessionRef& session : sessions) {
+    if (session->options().traces_syscalls) return SystemCalls::kAll;
+    if (wants_functions(*session, module)) wanted = SystemCalls::kThoseThatShareMemory;
+  }
+  return wanted;
+}
+
+void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
+  if (state.modules.empty()) return;
+  for (const SessionRef& session : sessions) update_callers(session->trace());
+  state.modules.for_each([&](PlannedModule& module) {
+    if (!module.has_plan()) return;
+    module.write_error = std::min(set_planned_return_sites(module, site_stubs),
+                                  set_system_call_sleds(module, system_calls_of(module, sessions)));
+    const Thunks* thunks = module.link.module != nullptr ? module.module->thunks : nullptr;
+    for (; thunks != nullptr; thunks = thunks->next)
+      describe_thunks(address_of(thunks->code), thunks->code_bytes);
+  });
+  set_windows(state.modules, sessions);
+
+  if (!state.follows_libraries || sessions.find(may_want_libraries) ||
+      loader_state() != LoaderState::kSettled)
+    return;
+  bool is_needed = false;
+  state.modules.for_each([&](const PlannedModule& module) {
+    is_needed |= module.link.is_executable == 0 && has_windows_in(module);
+  });
+  if (is_needed) return;
+  stop_watching_loader();
+  state.modules.let_go_of_libraries(true);
+  state.follows_libraries = state.has_listed_all = false;
+}
+
+const Function* function_around(uintptr_t address) {
+  const uintptr_t function = function_of_trampoline(address);
+  return function != 0 ? Controller::function_around(function) : nullptr;
+}
+
+constinit const PlanHooks kHooks = {find_modules, add_module, follow_sessions, is_library_call,
+                                    function_around};
+
+}  // namespace
+
+void connect(const Process& facts) {
+  process = facts;
+  host.errand = address_of(&errand);
+  plan_hooks = &kHooks;
+}
+
+}  // namespace ftrace::plans

@@ -1,0 +1,27 @@
+// Traces modules that have no sleds, through the plans that the tool makes of them.
+#pragma once
+
+#include <elf.h>
+
+#include <cstdint>
+
+namespace ftrace::plans {
+
+// What the host knows of a dynamically linked process.
+struct Process {
+  const Elf64_Phdr* executable_segments;
+  const char* executable_name;
+  char** first_environment;  // It serves until the libc has set up its own.
+  char*** environment;
+  // The path of libftrace.so in the installation that the program was built with, or null.
+  const char* installed_runtime;
+  // Whether the runtime interposes on the libc's function at this address.
+  bool (*is_interposed)(uintptr_t function);
+};
+
+inline constinit Process process = {};
+
+// Lets the sessions use plans. Call it before the runtime starts. It only stores pointers.
+void connect(const Process& facts);
+
+}  // namespace ftrace::plans

@@ -1,0 +1,28 @@
+// Tells unwinders and debuggers of the code that the runtime has mapped. The former ask glibc's
+// _dl_find_object(), which is led here, and the latter read GDB's list of compiled code. Neither
+// takes a lock. Only the holder of the Controller may change what they are told.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/plans/plan_file.h"
+#include "ftrace/program/image.h"
+
+namespace ftrace::plans {
+
+// Call it before the libc's code has changed, and while the loader's list is settled.
+void answer_unwinders();
+
+// Each does nothing if that code is described already. The plan must not move.
+void describe_plan(const Plan& plan, uintptr_t bias, const void* link_map);
+void describe_thunks(uintptr_t start, size_t bytes);
+// For a module that the loader does not know of.
+void describe_image(const Image& image);
+void forget_code(uintptr_t start);
+
+// Where the function starts whose trampolines hold this address, or 0. It needs no lock.
+uintptr_t function_of_trampoline(uintptr_t address);
+
+}  // namespace ftrace::plans

@@ -1,0 +1,231 @@
+#include "ftrace/plans/windows.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ftrace/base/process_status.h"
+#include "ftrace/patch/code_writer.h"
+#include "ftrace/plans/errands.h"
+
+namespace ftrace::plans {
+namespace {
+
+// The sessions for which the threads could not be held. Asking again would stall every dlopen.
+uint64_t refused_sessions = UINT64_MAX;
+
+// It has yet to be turned on, or on again, perhaps when the process has many threads.
+bool is_paused(Session& session) {
+  const TraceState& state = session.trace().state;
+  return !state.is_running &&
+         (state.run != 0 || session.options().paused || session.origin() == Origin::kProgram);
+}
+
+bool will_want(Session& session, const PlannedModule& module, const plan::Unit& unit) {
+  const Trace& trace = session.trace();
+  if (trace.options.traces_syscalls && (unit.flags & plan::Unit::kMakesSystemCalls) != 0)
+    return true;
+  if (module.link.module == nullptr || module.module->prepared_for[session.slot] != session.serial)
+    return false;
+  const Function* function = module.module->function_at(module.image.bias() + unit.address);
+  if (function != nullptr) {
+    const Probe& probe = trace.probes.of(*function);
+    if (probe.is_traced || (probe.is_in_library && trace.wants_library_exits)) return true;
+  }
+  // These tell of the ends of other functions' calls.
+  return std::ranges::any_of(module.plan.sleds_of(unit), [](const plan::Sled& sled) {
+    return sled.kind == SledKind::kLanding || sled.kind == SledKind::kReturnSite;
+  });
+}
+
+bool is_wanted(const PlannedModule& module, const plan::Unit& unit, const Sessions& sessions) {
+  for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
+    if (direct_call_target(module.plan.address_at(sled.offset)) != 0) return true;
+  }
+  return std::ranges::any_of(sessions, [&](const SessionRef& session) {
+    return is_paused(*session) && will_want(*session, module, unit);
+  });
+}
+
+std::string_view bytes_now(const PlannedModule& module, const plan::Window& window) {
+  return {reinterpret_cast<const char*>(module.image.bias() + window.address), window.bytes};
+}
+
+// Another tool, or the program itself, may have changed them.
+bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in) {
+  return std::ranges::all_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
+    char room[UINT8_MAX];
+    return bytes_now(module, window) ==
+           (is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
+  });
+}
+
+bool is_watched(const PlannedModule& module, const plan::Unit& unit) {
+  return module.is_loader &&
+         std::ranges::any_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
+           return is_watched_code(module.image.bias() + window.address, window.bytes);
+         });
+}
+
+void tell(const Sessions& sessions, const Text& text) {
+  for (const SessionRef& session : sessions) Notice(&session->console()) << text.view();
+}
+
+// Marks the units that are to change, and returns whether there is one.
+bool choose_changes(PlannedModule& module, const Sessions& sessions, bool may_take_out) {
+  bool has_changes = false;
+  uint64_t unfit = 0;
+  UnitState* state = module.states;
+  for (const plan::Unit& unit : module.plan.units()) {
+    UnitState& now = *state++;
+    const bool may_change = now.is_in ? may_take_out && !now.is_for_good : !now.is_unfit;
+    now.is_changing =
+        may_change && is_wanted(module, unit, sessions) != now.is_in && !is_watched(module, unit);
+    if (now.is_changing && !has_expected_bytes(module, unit, now.is_in)) {
+      now.is_changing = false;
+      now.is_unfit = !now.is_in;
+      unfit += now.is_unfit ? 1 : 0;
+    }
+    has_changes |= now.is_changing;
+  }
+  if (unfit != 0) {
+    tell(sessions,
+         Message()
+             << "in " << Escaped{module.path} << ", " << unfit
+             << (unfit == 1 ? " function is" : " functions are")
+             << " not traced: the code differs from the file's, as it does under a breakpoint");
+  }
+  return has_changes;
+}
+
+// It allocates nothing. Returns 0 or the error.
+long write_changes(PlannedModule& module, bool is_for_good) {
+  CodeWriter writer(module.image);
+  UnitState* state = module.states;
+  for (const plan::Unit& unit : module.plan.units()) {
+    UnitState& now = *state++;
+    if (!now.is_changing || writer.error() != 0) continue;
+    for (const plan::Window& window : module.plan.windows_of(unit)) {
+      char room[UINT8_MAX];
+      writer.write(module.image.bias() + window.address,
+                   now.is_in ? module.plan.old_bytes(window) : module.plan.new_bytes(window, room));
+    }
+    now.is_in = !now.is_in;
+    now.is_for_good = now.is_in && is_for_good;
+  }
+  return writer.error();
+}
+
+bool list_moves(ModuleTable& modules, Scratch<Keyed>& moves) {
+  static_assert(sizeof(ThreadMove) == sizeof(Keyed));
+  if (!moves) return false;
+  modules.for_each([&](const PlannedModule& module) {
+    if (!module.has_changes) return;
+    for (const plan::Move& move : module.plan.moves()) {
+      const UnitState& state = module.states[move.unit];
+      if (state.is_changing && state.is_in == (move.when == plan::Move::kComingOut)) {
+        moves.push({module.image.bias() + move.address, module.plan.address_at(move.offset)});
+      }
+    }
+  });
+  return sort_by_key(moves);
+}
+
+// `error` says why the threads could not be held, if so.
+void write_with_threads_held(ModuleTable& modules, Session& attached, Text& error) {
+  size_t most = 0;
+  modules.for_each([&](const PlannedModule& module) {
+    most += module.has_changes ? module.plan.moves().size() : 0;
+  });
+  Scratch<Keyed> moves(most);
+  if (!list_moves(modules, moves)) {
+    error << kNoMemoryToTrace;
+    return;
+  }
+  const HeldThreads held(attached,
+                         {reinterpret_cast<const ThreadMove*>(moves.begin()), moves.size()}, error);
+  if (!held) return;
+  modules.for_each([&](PlannedModule& module) {
+    if (std::exchange(module.has_changes, false)) module.write_error = write_changes(module, false);
+  });
+}
+
+// Whether a function, or a system call, goes unseen for want of these changes.
+bool misses_calls(const PlannedModule& module, const Sessions& sessions) {
+  const UnitState* state = module.states;
+  return std::ranges::any_of(module.plan.units(), [&](const plan::Unit& unit) {
+    const UnitState& now = *state++;
+    if (!now.is_changing || now.is_in) return false;
+    const Function* function = module.link.module != nullptr
+                                   ? module.module->function_at(module.image.bias() + unit.address)
+                                   : nullptr;
+    return std::ranges::any_of(sessions, [&](const SessionRef& session) {
+      return (session->options().traces_syscalls &&
+              (unit.flags & plan::Unit::kMakesSystemCalls) != 0) ||
+             (function != nullptr && session->trace().probes.of(*function).is_traced);
+    });
+  });
+}
+
+uint64_t key_of(const Sessions& sessions) {
+  uint64_t key = 0;
+  for (const SessionRef& session : sessions) key = hash_text(bytes_of(session->serial), key);
+  return key;
+}
+
+}  // namespace
+
+bool has_windows_in(const PlannedModule& module) {
+  return module.has_plan() && std::any_of(module.states, module.states + module.plan.units().size(),
+                                          [](const UnitState& state) { return state.is_in; });
+}
+
+void set_windows(ModuleTable& modules, const Sessions& sessions) {
+  const Sessions all(Sessions::kClosingToo);
+  const SessionRef attached = all.find(has_tool);
+  const bool was_refused = refused_sessions == key_of(sessions);
+  bool needs_hold = false;
+  modules.for_each([&](PlannedModule& module) {
+    const bool is_fresh = std::exchange(module.is_fresh, false);
+    module.has_changes = module.has_plan() && (is_fresh || !was_refused) &&
+                         choose_changes(module, sessions, static_cast<bool>(attached));
+    if (is_fresh && std::exchange(module.has_changes, false))
+      module.write_error = write_changes(module, !attached);
+    needs_hold |= module.has_changes;
+  });
+
+  Message error;
+  if (needs_hold && attached) {
+    write_with_threads_held(modules, *attached, error);
+  } else if (needs_hold) {
+    // A thread that a tool has borrowed may have been stopped in the very bytes that move.
+    const bool is_borrowed = std::ranges::any_of(
+        all, [](const SessionRef& each) { return each->origin() == Origin::kAttach; });
+    if (is_borrowed) error << "the attached tool has gone";
+    if (!is_borrowed && ProcessStatus(0)[ProcessStatus::kThreads] > 1) {
+      error << "other threads are running already; give the flags when the program starts, or use "
+               "ftrace attach";
+    }
+  }
+  if (!error.empty()) refused_sessions = key_of(sessions);
+
+  Message missed;
+  modules.for_each([&](PlannedModule& module) {
+    if (module.has_changes && error.empty()) module.write_error = write_changes(module, true);
+    if (module.has_changes && !error.empty() && misses_calls(module, sessions)) {
+      missed << (missed.empty() ? "" : ", ") << Escaped{module.path};
+    }
+    if (const long failure = std::exchange(module.write_error, 0)) {
+      refused_sessions = key_of(sessions);
+      tell(sessions, Message() << "cannot patch " << Escaped{module.path} << " (" << Cause{failure}
+                               << "), so it runs untraced");
+    }
+  });
+  if (!missed.empty())
+    tell(sessions, Message() << "cannot trace " << missed.view() << ": " << error.view());
+  if (sessions.size() == 0 && attached && !error.empty()) {
+    Notice(&attached->console())
+        << "the original code could not be put back, though it runs as it did: " << error.view();
+  }
+}
+
+}  // namespace ftrace::plans

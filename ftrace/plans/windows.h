@@ -1,0 +1,20 @@
+// Puts a plan's windows into its module, and takes them out again. Only the holder of the
+// Controller may use it.
+//
+// A window is several instructions, so no other thread may run while it is written. That holds at
+// start-up, in a module that has only just been mapped, and while an attached tool holds the
+// threads. Only that tool can move a thread out of the bytes that are restored, so without it
+// windows stay in, and lead through sleds that are off.
+#pragma once
+
+#include "ftrace/plans/module_table.h"
+#include "ftrace/session/registry.h"
+
+namespace ftrace::plans {
+
+// A unit is wanted if any of its sleds is on, or if a session that is paused may turn one on.
+void set_windows(ModuleTable& modules, const Sessions& sessions);
+
+bool has_windows_in(const PlannedModule& module);
+
+}  // namespace ftrace::plans

@@ -1,0 +1,34 @@
+// The seam to ftrace/plans, which traces code that has no sleds. Only a dynamically linked program
+// can use that, so no other links it.
+#pragma once
+
+#include "ftrace/calls/event.h"
+#include "ftrace/outputs/trace.h"
+#include "ftrace/patch/module_list.h"
+#include "ftrace/patch/thunk_block.h"
+
+namespace ftrace {
+
+class Session;
+class Sessions;
+
+struct PlanHooks {
+  // The holder of the Controller calls these three, in this order.
+
+  // Adds the modules with no sleds that the sessions want.
+  void (*find_modules)(ModuleList& modules, const Sessions& sessions);
+  // Prepares --ftrace-libcalls for any module. `is_traced` says that it is traced in full.
+  void (*add_module)(Trace& trace, const Module& module, bool is_traced);
+  // Makes the modules' own code lead to the sleds that are on. `site_stubs` are for the return
+  // sites, and null if none is needed.
+  void (*set_windows)(const Sessions& sessions, const Stubs* site_stubs);
+
+  // Whether the entry of a function that --ftrace-libcalls names begins a call that is shown.
+  bool (*is_library_call)(const Trace& trace, CallStack& stack, const Event& event);
+  // The function whose trampolines hold this address, or null. It needs no lock.
+  const Function* (*function_around)(uintptr_t address);
+};
+
+inline constinit const PlanHooks* plan_hooks = nullptr;
+
+}  // namespace ftrace
