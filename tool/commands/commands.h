@@ -16,6 +16,8 @@
   X(export) \
   X(diff) \
   X(info) \
+  X(functions) \
+  X(plan) \
   X(attach)
 // clang-format on
 

@@ -9,7 +9,8 @@ $(COMMAND_OBJECTS): | $(CLI11) $(FMT)
 # This code runs once, and takes twice as long to compile when optimised.
 $(COMMAND_OBJECTS): private GCC_FLAGS = -O0
 
-$(FTRACE_TOOL): private LIBS = $(READER_LIBS) $(VIEW_LIBS)
+$(FTRACE_TOOL): private LIBS = $(READER_LIBS) $(VIEW_LIBS) $(PLANNER_LIBS)
 $(FTRACE_TOOL): $(call listed,ftrace, \
-    $(COMMAND_OBJECTS) $(READER_OBJECTS) $(VIEW_OBJECTS) $(ATTACH_OBJECTS) $(FTRACE_SHARED))
+    $(COMMAND_OBJECTS) $(READER_OBJECTS) $(VIEW_OBJECTS) $(ATTACH_OBJECTS) \
+    $(PLANNER_OBJECTS) $(FTRACE_SHARED))
 	$(link)

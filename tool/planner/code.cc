@@ -1,0 +1,219 @@
+#include "tool/planner/code.h"
+
+#include <algorithm>
+
+namespace ftrace::planner {
+namespace {
+
+// Frames for the functions that have a size but no FDE. With nothing known of their stack, each
+// `ret` and each jump to another function is taken for an exit, as the ABI has it.
+void add_frames_of_symbols(const ElfModule& module, std::span<const Symbol> symbols,
+                           std::vector<Frame>& frames) {
+  std::vector<Range> missing;
+  for (const Symbol& symbol : symbols) {
+    const uint64_t start = symbol.entry.st_value;
+    const uint64_t bytes = symbol.entry.st_size;
+    const Range* code = symbol.is_function() ? find_range(module.code(), start) : nullptr;
+    if (code == nullptr || bytes == 0 || bytes > code->end - start) continue;
+    const auto after = std::ranges::lower_bound(frames, start + bytes, {}, &Range::start);
+    if (after == frames.begin() || after[-1].end <= start)
+      missing.push_back({static_cast<Address>(start), static_cast<Address>(start + bytes)});
+  }
+  std::ranges::sort(missing, {}, [](Range range) { return std::pair(range.start, ~range.end); });
+  Address free_from = 0;
+  for (const Range range : missing) {
+    if (range.end > free_from) frames.push_back({range, false, true, true, {range}});
+    free_from = std::max(free_from, range.end);
+  }
+  if (!missing.empty()) std::ranges::stable_sort(frames, {}, &Range::start);
+}
+
+}  // namespace
+
+Code::Code(const ElfModule& module, std::span<const Symbol> symbols)
+    : relocations(module.relocations()),
+      module_(module),
+      span_{module.code().front().start, module.code().back().end},
+      marks_(span_.end - span_.start) {
+  for (const char* name : {".plt", ".plt.got", ".plt.sec", ".iplt"}) {
+    const Section* section = module.section(name);
+    const Range* range = section ? find_range(module.code(), section->header.sh_addr) : nullptr;
+    if (range != nullptr) plts_.push_back(*range);
+  }
+  std::vector<Frame> frames = read_frames(module);
+  list_pieces(symbols, frames);
+  instructions.reserve(std::min(marks_.size(), module.file().size()) / 3);
+  for (size_t i = 0; i < pieces.size(); i++) {
+    decode_piece(pieces[i], frames[i], i + 1 < pieces.size() ? pieces[i + 1].start : span_.end);
+    index_piece(pieces[i]);
+  }
+  std::ranges::sort(jumps, {}, [](Edge edge) { return uint64_t{edge.target} << 32 | edge.source; });
+
+  first_in_block_.resize(marks_.size() / kBlockBytes + 1);
+  Index index = 0;
+  for (size_t block = 0; block < first_in_block_.size(); block++) {
+    const uint64_t start = span_.start + block * kBlockBytes;
+    while (index < instructions.size() && instructions[index].end() <= start) index++;
+    first_in_block_[block] = index;
+  }
+}
+
+// Leaves one frame for each piece.
+void Code::list_pieces(std::span<const Symbol> symbols, std::vector<Frame>& frames) {
+  add_frames_of_symbols(module_, symbols, frames);
+  std::vector<Frame> kept;
+  for (Frame& frame : frames) {
+    if (is_in_plt(frame.start)) continue;
+    for (const Address pad : frame.landing_pads) pin(pad, kLandingPad);
+    if (!pieces.empty() && frame.start < pieces.back().end) {
+      Piece& earlier = pieces.back();
+      // A linker that folds identical functions may leave the FDE of each.
+      if (frame.start != earlier.start || frame.end != earlier.end || !frame.is_understood)
+        earlier.problem = "overlaps another function";
+      earlier.end = std::max(earlier.end, frame.end);
+      continue;
+    }
+    Piece& piece = pieces.emplace_back(Piece{frame});
+    piece.starts_as_function = frame.starts_as_function;
+    if (!frame.is_understood) piece.problem = "has unwind information that cannot be read";
+    if (frame.is_signal_frame) piece.problem = "returns from signal handlers";
+    kept.push_back(std::move(frame));
+  }
+  frames = std::move(kept);
+}
+
+// Adds its instructions, or none if they do not fill it exactly.
+bool Code::decode_range(Range range) {
+  const size_t before = instructions.size();
+  std::string_view bytes = head(module_.bytes_from(range.start), range.end - range.start);
+  for (Address at = range.start; at < range.end;) {
+    Instruction& instruction = instructions.emplace_back();
+    if (!decode(bytes, at, instruction) || instruction.kind == Instruction::kImplausible) {
+      instructions.resize(before);
+      return false;
+    }
+    bytes.remove_prefix(instruction.size);
+    at = instruction.end();
+  }
+  return true;
+}
+
+void Code::decode_piece(Piece& piece, const Frame& frame, Address next_start) {
+  piece.first = piece.limit = instructions.size();
+  if (piece.problem != nullptr) return;
+  if (!decode_range(piece)) {
+    piece.problem = "has bytes that are not instructions";
+    return;
+  }
+  auto frameless = frame.frameless.begin();
+  for (Instruction& instruction : std::span(instructions).subspan(piece.first)) {
+    while (frameless != frame.frameless.end() && frameless->end <= instruction.address) ++frameless;
+    instruction.is_frameless =
+        frameless != frame.frameless.end() && frameless->contains(instruction.address);
+  }
+  // glibc ends the FDE of clone() just before its system call, and the function runs on.
+  const Range rest = {piece.end,
+                      std::min(next_start, find_range(module_.code(), piece.start)->end)};
+  const size_t own = instructions.size();
+  if (instructions.back().is_frameless && instructions.back().goes_on() &&
+      module_.bytes_from(rest.start).starts_with("\x0f\x05") && rest.start < rest.end &&
+      decode_range(rest)) {
+    for (Instruction& added : std::span(instructions).subspan(own)) added.is_frameless = true;
+    piece.end = rest.end;
+  }
+  piece.limit = instructions.size();
+  for (const Address pad : frame.landing_pads) {
+    if (!piece.contains(pad)) links.push_back({pad, piece.first});
+  }
+}
+
+void Code::index_piece(Piece& piece) {
+  for (Index i = piece.first; i < piece.limit; i++) {
+    const Instruction& instruction = instructions[i];
+    mark(instruction.address, kStart);
+    if (instruction.is_direct_jump()) jumps.push_back({instruction.target, i});
+    piece.uses_red_zone |= instruction.uses_red_zone;
+    piece.has_indirect_jump |= instruction.kind == Instruction::kIndirectJump;
+  }
+}
+
+Index Code::index_at(uint64_t address) const {
+  if (!contains(address)) return kNoIndex;
+  Index index = first_in_block_[(address - span_.start) / kBlockBytes];
+  while (index < instructions.size() && instructions[index].end() <= address) index++;
+  return index < instructions.size() && instructions[index].address <= address ? index : kNoIndex;
+}
+
+std::span<const Edge> Code::jumps_to(Address target) const {
+  return std::ranges::equal_range(jumps, target, {}, &Edge::target);
+}
+
+std::vector<Range> Code::gaps() const {
+  std::vector<Range> found;
+  auto piece = pieces.begin();
+  for (const Range range : module_.code()) {
+    Address from = range.start;
+    for (; piece != pieces.end() && piece->start < range.end; ++piece) {
+      if (from < piece->start) found.push_back({from, piece->start});
+      if (piece->first == piece->limit) found.push_back(*piece);
+      from = piece->end;
+    }
+    if (from < range.end) found.push_back({from, range.end});
+  }
+  return found;
+}
+
+bool Code::is_padding(Range gap) const {
+  std::string_view bytes = head(module_.bytes_from(gap.start), gap.end - gap.start);
+  Instruction instruction;
+  while (!bytes.empty() && decode(bytes, gap.start, instruction) && instruction.is_padding())
+    bytes.remove_prefix(instruction.size);
+  return bytes.empty() && piece_at(gap.start) == nullptr;
+}
+
+bool Code::is_in_plt(Address address) const {
+  return std::ranges::any_of(plts_, [&](Range plt) { return plt.contains(address); });
+}
+
+Address Code::slot_of_stub(Address address) const {
+  if (!plts_.empty() && !is_in_plt(address)) return 0;
+  // mold puts the entry's number in a register first.
+  constexpr int kLongestStub = 3;
+  Instruction instruction;
+  for (int i = 0; i < kLongestStub; i++, address = instruction.end()) {
+    if (!decode(module_.bytes_from(address), address, instruction)) break;
+    if (instruction.kind == Instruction::kIndirectJump && instruction.is_relative())
+      return instruction.target;
+    if (instruction.kind != Instruction::kBranchMarker && plts_.empty()) break;
+  }
+  return 0;
+}
+
+const Relocation* Code::relocation_at(uint64_t place) const {
+  const auto found = std::ranges::lower_bound(relocations, place, {}, &Relocation::place);
+  return found != relocations.end() && found->place == place ? &*found : nullptr;
+}
+
+// Follows the path on which no conditional branch is taken.
+Liveness Code::flags_before(Index index) const {
+  constexpr int kLongestPath = 48;
+  uint8_t unwritten = kAllFlags;
+  for (int step = 0; step < kLongestPath && index != kNoIndex; step++) {
+    const Instruction& instruction = instructions[index];
+    if (instruction.kind == Instruction::kJump) {
+      index = index_at(instruction.target);
+      continue;
+    }
+    if (!instruction.goes_on() || instruction.kind == Instruction::kSystemCall)
+      return Liveness::kDead;
+    if ((instruction.reads_flags & unwritten) != 0) return Liveness::kLive;
+    unwritten &= ~instruction.writes_flags;
+    if (unwritten == 0) return Liveness::kDead;
+    const bool is_last =
+        index + 1 == instructions.size() || instructions[index + 1].address != instruction.end();
+    index = is_last ? kNoIndex : index + 1;
+  }
+  return Liveness::kUnknown;
+}
+
+}  // namespace ftrace::planner

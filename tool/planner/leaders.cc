@@ -1,0 +1,278 @@
+#include "tool/planner/leaders.h"
+
+#include <algorithm>
+
+#include "ftrace/abi/services.h"
+#include "tool/planner/jump_tables.h"
+
+namespace ftrace::planner {
+namespace {
+
+constexpr Reason kHoldsData = "has data among its instructions";
+
+class LeaderSearch {
+ public:
+  explicit LeaderSearch(Code& code) : code_(code), module_(code.module()) {}
+
+  void run(std::span<const Symbol> symbols) {
+    add_symbols(symbols);
+    add_symbols(module_.dynamic_symbols());
+    for (const uint64_t start :
+         {module_.header().e_entry, module_.dynamic(DT_INIT), module_.dynamic(DT_FINI)}) {
+      add_pointer(start);
+    }
+    for (const Relocation& relocation : code_.relocations) add_pointer(relocation.value);
+    for (Piece& piece : code_.pieces) {
+      code_.pin(piece.start);
+      for (Index i = piece.first; i < piece.limit; i++) add_instruction(piece, i);
+    }
+    for (const Range gap : code_.gaps()) {
+      if (!code_.is_padding(gap)) add_unknown_code(gap);
+    }
+    if (module_.has_fixed_addresses()) add_data();
+    mark_jump_tables(code_);
+    add_markers();
+    add_probes();
+    add_restartable_sequences();
+    for (Piece& piece : code_.pieces) add_blocks(piece);
+  }
+
+ private:
+  void add_symbols(std::span<const Symbol> symbols) {
+    for (const Symbol& symbol : symbols) {
+      const uint64_t address = symbol.entry.st_value;
+      const int type = symbol.type();
+      if (!symbol.is_defined() || type == STT_TLS || type == STT_SECTION || type == STT_FILE)
+        continue;
+      code_.pin(address);
+      Piece* piece = code_.contains(address) ? code_.piece_at(address) : nullptr;
+      if (piece == nullptr) continue;
+      if (type == STT_OBJECT && symbol.entry.st_size != 0) piece->problem = kHoldsData;
+      if (symbol.is_function() && address == piece->start && piece->name.empty())
+        piece->name = symbol.name;
+    }
+  }
+
+  // A number that may be the address of an instruction, or may be anything else.
+  Piece* add_possible_pointer(uint64_t address) {
+    if (!code_.contains(address)) return nullptr;
+    Piece* piece = code_.piece_at(address);
+    if (piece != nullptr && !code_.has(address, kStart) && address != piece->start) return nullptr;
+    code_.pin(address, kAddressTaken);
+    if (piece == nullptr || address == piece->start) return nullptr;
+    piece->has_labels = true;
+    return piece;
+  }
+
+  // Returns the piece, if the address is a label inside one.
+  Piece* add_pointer(uint64_t address) {
+    if (address == 0 || !code_.contains(address)) return nullptr;
+    if (!code_.has(address, kStart) && code_.index_at(address) != kNoIndex)
+      code_.piece_at(address)->problem = kHoldsData;
+    return add_possible_pointer(address);
+  }
+
+  void add_instruction(Piece& piece, Index index) {
+    const Instruction& instruction = code_[index];
+    const Address target = instruction.target;
+    if (instruction.is_direct_jump()) {
+      code_.mark(target, kLeader);
+      check_target(target);
+    } else if (instruction.kind == Instruction::kCall) {
+      add_call(piece, index);
+    } else if (instruction.operand == Instruction::kRelativeAddress) {
+      if (Piece* labelled = add_pointer(target)) labelled->loads_label = true;
+    } else if (instruction.operand == Instruction::kRelativeMemory) {
+      add_read(target);
+    }
+    if (module_.has_fixed_addresses()) {
+      if (instruction.operand == Instruction::kDisplacement) add_possible_pointer(target);
+      if (add_possible_pointer(instruction.constant) == &piece) piece.loads_label = true;
+    }
+    if (instruction.kind == Instruction::kSystemCall) code_.mark(instruction.end(), kLeader);
+    // A signal's handler may go on after a trap.
+    if (instruction.is_call() || instruction.kind == Instruction::kTrap)
+      code_.pin(instruction.end());
+  }
+
+  void add_call(const Piece& caller, Index index) {
+    const Address target = code_[index].target;
+    code_.pin(target, kCalled);
+    check_target(target);
+    Piece* callee = code_.piece_at(target);
+    if (callee == nullptr) return;
+    if (target != callee->start) callee->is_called_inside = true;
+    if (index + 1 < caller.limit && code_.flags_before(index + 1) == Liveness::kLive &&
+        code_.jumps_to(code_[index].end()).empty()) {
+      callee->returns_flags = true;
+    }
+  }
+
+  // Older glibc jumps past the prefix of `lock cmpxchg`. Any other jump into an instruction shows
+  // that the decoding is wrong.
+  void check_target(Address target) {
+    const Index index = code_.has(target, kStart) ? kNoIndex : code_.index_at(target);
+    if (index == kNoIndex) return;
+    Instruction& instruction = code_.instructions[index];
+    if (target == instruction.address + 1 && code_.bytes_of(instruction)[0] == '\xf0') {
+      instruction.must_stay = true;
+      code_.pin(instruction.end());
+    } else {
+      code_.piece_at(target)->problem = "is entered in the middle of an instruction";
+    }
+  }
+
+  void add_read(Address address) {
+    if (!code_.contains(address)) return;
+    code_.pin(address);
+    if (Piece* piece = code_.piece_at(address)) piece->problem = kHoldsData;
+  }
+
+  // It cannot be told where its instructions start, so each byte is tried.
+  void add_unknown_code(Range gap) {
+    const std::string_view bytes = head(module_.bytes_from(gap.start), gap.end - gap.start);
+    const auto add = [&](uint64_t target, int marks) {
+      if (!gap.contains(target) && code_.has(target, kStart)) code_.pin(target, marks);
+      if (!gap.contains(target) && code_.index_at(target) == kNoIndex) code_.pin(target);
+    };
+    for (size_t i = 1; i < bytes.size(); i++) {
+      const auto opcode = static_cast<uint8_t>(bytes[i - 1]);
+      const uint64_t field = gap.start + i;
+      if ((opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb)
+        add(field + 1 + load<int8_t>(&bytes[i]), 0);
+      if (i + sizeof(int32_t) > bytes.size()) continue;
+      const uint64_t target = field + sizeof(int32_t) + load<int32_t>(&bytes[i]);
+      const char before = i >= 2 ? bytes[i - 2] : '\0';
+      if (opcode == 0xe8) add(target, kCalled);
+      if (opcode == 0xe9 || ((opcode & 0xf0) == 0x80 && before == '\x0f')) add(target, 0);
+      if ((opcode & 0xc7) == 0x05 && before == '\x8d') {
+        add(target, kAddressTaken);
+        mark_offset_table(code_, target);
+      }
+      if (module_.has_fixed_addresses()) add_possible_pointer(load<uint32_t>(&bytes[i]));
+    }
+  }
+
+  // With fixed addresses, no relocation tells a pointer from a number.
+  void add_data() {
+    for (const Elf64_Phdr& segment : module_.loaded()) {
+      const std::string_view bytes = module_.contents(segment);
+      for (size_t at = -segment.p_vaddr % 8; at + 8 <= bytes.size(); at += 8) {
+        const auto value = load<uint64_t>(&bytes[at]);
+        if (code_.contains(value) && code_.index_at(segment.p_vaddr + at) == kNoIndex)
+          add_possible_pointer(value);
+      }
+    }
+  }
+
+  void keep_in_place(uint64_t address) {
+    const Index index = code_.index_at(address);
+    if (index != kNoIndex) code_.instructions[index].must_stay = true;
+    code_.pin(address);
+  }
+
+  // The runtime turns the NOP of an FTRACE_MARK into a jump.
+  void add_markers() {
+    const Section* section = module_.section("ftrace_marks");
+    if (section == nullptr) return;
+    uint64_t at = section->header.sh_addr;
+    for (const MarkRecord& record : records_in<MarkRecord>(section->bytes)) {
+      const uint64_t sled = at + offsetof(MarkRecord, sled) + record.sled;
+      const auto target = static_cast<Address>(at + offsetof(MarkRecord, target) + record.target);
+      keep_in_place(sled);
+      code_.pin(target);
+      if (const Index source = code_.index_at(sled); source != kNoIndex)
+        code_.links.push_back({target, source});
+      at += sizeof record;
+    }
+  }
+
+  // Debuggers and the kernel put breakpoints on the NOPs of SystemTap's probes.
+  void add_probes() {
+    const Section* section = module_.section(".note.stapsdt");
+    if (section == nullptr) return;
+    for_each_note(section->bytes, 4, [&](std::string_view, uint32_t, std::string_view probe) {
+      if (probe.size() >= sizeof(uint64_t)) keep_in_place(load<uint64_t>(probe.data()));
+    });
+  }
+
+  // The kernel knows these by their addresses.
+  void add_restartable_sequences() {
+    struct Sequence {
+      uint64_t flags;
+      uint64_t start;
+      uint64_t bytes;
+      uint64_t abort;
+    };
+    constexpr uint64_t kLongest = 4096;
+    const Section* section = module_.section("__rseq_cs");
+    if (section == nullptr) return;
+    uint64_t at = section->header.sh_addr;
+    for (const Sequence& sequence : records_in<Sequence>(section->bytes)) {
+      const Relocation* relocation = code_.relocation_at(at + offsetof(Sequence, start));
+      const uint64_t start = relocation != nullptr ? relocation->value : sequence.start;
+      for (uint64_t i = 0; i < std::min(sequence.bytes, kLongest); i++) keep_in_place(start + i);
+      at += sizeof sequence;
+    }
+  }
+
+  // What follows a jump or a `ret` is reached somehow. If the only way is by its address, and the
+  // piece has no jump that could use one, it may be data that happens to decode.
+  void add_blocks(Piece& piece) {
+    bool is_reached = true;
+    bool may_be_data = false;
+    for (Index i = piece.first; i < piece.limit; i++) {
+      Instruction& instruction = code_.instructions[i];
+      const Address at = instruction.address;
+      const bool is_leader = code_.has(at, kLeader);
+      if (may_be_data && is_leader && is_surely_code(at)) may_be_data = false;
+      if (!is_reached && (is_leader || !instruction.is_padding())) {
+        if (!is_leader) code_.pin(at);
+        may_be_data |= piece.loads_label && !piece.has_indirect_jump &&
+                       code_.has(at, kAddressTaken) && !is_surely_code(at);
+        is_reached = true;
+      }
+      instruction.must_stay |= may_be_data;
+      if (is_reached && instruction.kind == Instruction::kBreakpoint) code_.pin(instruction.end());
+      if (instruction.never_goes_on()) is_reached = false;
+    }
+  }
+
+  bool is_surely_code(Address address) const {
+    const auto is_from_code = [&](Edge jump) { return !code_[jump.source].must_stay; };
+    return code_.has(address, kCalled | kLandingPad) ||
+           std::ranges::any_of(code_.jumps_to(address), is_from_code);
+  }
+
+  Code& code_;
+  const ElfModule& module_;
+};
+
+// From `start` up to the first leader.
+void mark_dead(Code& code, Address start, Address end) {
+  for (Address at = start; at < end && !code.has(at, kLeader); at++) code.mark(at, kPadding);
+}
+
+}  // namespace
+
+void mark_leaders(Code& code, std::span<const Symbol> symbols) { LeaderSearch(code).run(symbols); }
+
+void mark_padding(Code& code) {
+  for (const Piece& piece : code.pieces) {
+    bool is_reached = true;
+    for (const Instruction& instruction : code.instructions_of(piece)) {
+      if (piece.is_opaque) code.pin(instruction.address);
+      is_reached |= code.has(instruction.address, kLeader) || piece.problem != nullptr;
+      if (!is_reached) mark_dead(code, instruction.address, instruction.end());
+      if (instruction.never_goes_on()) is_reached = false;
+    }
+  }
+  for (const Range gap : code.gaps()) {
+    const Index last = code.index_at(gap.start - 1);
+    if (last == kNoIndex || code.piece_at(gap.start - 1)->problem != nullptr) continue;
+    const bool is_dead = code[last].never_goes_on() || code.has(gap.start - 1, kPadding);
+    if (is_dead && code.is_padding(gap)) mark_dead(code, gap.start, gap.end);
+  }
+}
+
+}  // namespace ftrace::planner

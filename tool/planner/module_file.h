@@ -1,0 +1,50 @@
+// A module's file, and the names of its functions wherever those are.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tool/planner/elf_module.h"
+#include "tool/system/descriptor.h"
+
+struct Dwfl;
+
+namespace ftrace::planner {
+
+// Whether the user has named a debuginfod server.
+bool may_ask_debuginfod();
+
+class ModuleFile {
+ public:
+  enum class Names {
+    kOwn,       // Its symbol table.
+    kOther,     // A debug file's, which may have come from debuginfod, or its MiniDebugInfo.
+    kExported,  // Only .dynsym.
+  };
+
+  // These throw if the file cannot be read. A debug file is looked for beside `path`.
+  explicit ModuleFile(const std::string& path);
+  ModuleFile(system::Descriptor file, std::string path);
+  ModuleFile(const ModuleFile&) = delete;
+  ModuleFile& operator=(const ModuleFile&) = delete;
+  ~ModuleFile();
+
+  const struct stat& status() const { return status_; }
+  std::string_view bytes() const { return bytes_; }
+
+  // Call it once. The symbols last as long as this does.
+  Names read_symbols(const ElfModule& module, std::vector<Symbol>& symbols);
+
+ private:
+  system::Descriptor file_;
+  std::string path_;
+  struct stat status_ = {};
+  std::string_view bytes_;
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+};
+
+}  // namespace ftrace::planner

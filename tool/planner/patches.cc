@@ -1,0 +1,111 @@
+#include "tool/planner/patches.h"
+
+#include <algorithm>
+
+namespace ftrace::planner {
+namespace {
+
+struct Patch {
+  Address address;
+  std::string bytes;
+  uint8_t link;
+
+  Address end() const { return address + bytes.size(); }
+};
+
+Patch patch_to_plan(Address address, std::string opcode, uint32_t offset) {
+  const auto link = static_cast<uint8_t>(opcode.size());
+  opcode += bytes_of(static_cast<uint32_t>(offset - (address + link + sizeof(int32_t))));
+  return {address, std::move(opcode), link};
+}
+
+class PatchWriter {
+ public:
+  PatchWriter(const Code& code, std::span<const Copy> copies, PlanParts& parts)
+      : code_(code), copies_(copies), parts_(parts) {}
+
+  void run() {
+    for (const Copy& copy : copies_) add_entrance(copy);
+    std::ranges::sort(patches_, {}, &Patch::address);
+    auto patch = patches_.begin();
+    for (size_t first = 0; first < copies_.size();) {
+      const std::span<const Copy> run = run_from(first);
+      const Range bytes = {code_[run.front().at].address, code_[run.back().at].end()};
+      for (; patch != patches_.end() && patch->address < bytes.start; ++patch)
+        add_window(*patch, patch->end());
+      Address changed_end = 0;
+      for (; patch != patches_.end() && patch->address < bytes.end; ++patch) {
+        const Address next = patch + 1 != patches_.end() ? patch[1].address : UINT32_MAX;
+        add_window(*patch, std::max(patch->end(), std::min(bytes.end, next)));
+        changed_end = patch->end();
+      }
+      for (const Copy& copy : run.subspan(1)) {
+        const Address address = code_[copy.at].address;
+        if (address < changed_end) add_move(address, copy.body, plan::Move::kGoingIn);
+      }
+      first += run.size();
+    }
+    for (; patch != patches_.end(); ++patch) add_window(*patch, patch->end());
+  }
+
+ private:
+  std::span<const Copy> run_from(size_t first) const {
+    size_t limit = first + 1;
+    while (limit < copies_.size() && copies_[limit].at == copies_[limit - 1].at + 1 &&
+           copies_[limit].entrance == Entrance::kNone &&
+           !code_.has(code_[copies_[limit].at].address, kLeader)) {
+      limit++;
+    }
+    return copies_.subspan(first, limit - first);
+  }
+
+  void add_entrance(const Copy& copy) {
+    const Instruction& instruction = code_[copy.at];
+    const Address address = instruction.address;
+    if (copy.stays) {
+      const std::string opcode(head(code_.bytes_of(instruction), 2));
+      patches_.push_back(patch_to_plan(address, opcode, copy.door));
+    } else if (copy.entrance == Entrance::kLongJump) {
+      patches_.push_back(patch_to_plan(address, "\xe9", copy.door));
+    } else if (copy.entrance == Entrance::kShortJump) {
+      const auto distance = static_cast<char>(copy.hop - address - kShortJumpBytes);
+      patches_.push_back({address, {'\xeb', distance}, plan::Window::kNoLink});
+      patches_.push_back(patch_to_plan(copy.hop, "\xe9", copy.door));
+      add_move(copy.hop, copy.door, plan::Move::kComingOut);
+    } else if (copy.entrance == Entrance::kCall) {
+      Index call = copy.at;
+      while (!code_[call].is_call()) call++;
+      // Prefixes with no effect make it one instruction, so no thread can stand inside it.
+      const std::string prefixes(code_[call].end() - address - kLongJumpBytes, '\x2e');
+      patches_.push_back(patch_to_plan(address, prefixes + '\xe8', copy.door));
+    }
+  }
+
+  // It takes in the unchanged bytes up to `end`, so that the runtime compares those too.
+  void add_window(const Patch& patch, Address end) {
+    const std::string_view before = head(code_.module().bytes_from(patch.address),
+                                         std::min<Address>(end - patch.address, UINT8_MAX));
+    parts_.windows.push_back({patch.address, static_cast<uint32_t>(parts_.window_contents.size()),
+                              static_cast<uint8_t>(before.size()), patch.link, 0});
+    parts_.window_contents.append(before)
+        .append(patch.bytes)
+        .append(tail(before, patch.bytes.size()));
+  }
+
+  void add_move(Address address, uint32_t offset, plan::Move::When when) {
+    parts_.moves.push_back({address, offset, static_cast<uint32_t>(parts_.units.size() - 1), when});
+  }
+
+  const Code& code_;
+  std::span<const Copy> copies_;
+  PlanParts& parts_;
+  std::vector<Patch> patches_;
+};
+
+}  // namespace
+
+void write_patches(const Code& code, std::span<const Copy> copies, PlanParts& parts) {
+  PatchWriter(code, copies, parts).run();
+}
+
+}  // namespace ftrace::planner
