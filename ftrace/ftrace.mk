@@ -31,10 +31,9 @@ RUNTIME_CORE := $(filter-out $(RUNTIME_BUILTINS) %/interposers.o $(OBJ)/ftrace/h
 FTRACE_SHARED := $(call objects,$(call find,ftrace/format,*.cc) ftrace/base/escape.cc)
 
 # In a dynamic executable the interposers have the libc's own names, and so take every library's
-# calls too. In a static link those names are taken, and the linker's --wrap leads to ours. In a
-# host that we did not build they have private names, and are put into its GOT.
+# calls too. In a static link those names are taken, and the linker's --wrap leads to ours. libftrace.so
+# has the libc's names for when it is preloaded. If it is loaded later, they are put into the GOT.
 INTERPOSER_PREFIX_static := __wrap_
-INTERPOSER_PREFIX_foreign := ftrace_interposer_
 interposers = $(OBJ)/ftrace/interposers/$1.o
 $(foreach k,dynamic static foreign,$(call interposers,$k)): $(call interposers,%): \
     $(RUNTIME_ARCH)/interposers.S $(SETTINGS) ftrace/ftrace.mk
@@ -48,12 +47,12 @@ API_FUNCTIONS := $(addprefix ftrace_,configure start stop snapshot set_handler m
 INTERPOSED := $(shell sed -n 's/^  EACH.\([a-zA-Z_]*\),.*/\1/p' ftrace/abi/interposed.h)
 EXECUTABLE_PARTS := $(RUNTIME_CORE) $(call runtime_objects,host/executable.cc host/api.cc)
 
-PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/interposed.cc host/rebind.cc host/dynamic.cc) $(call interposers,dynamic)
+PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/interposed.cc host/rebind.cc host/exec_hook.cc host/dynamic.cc) $(call interposers,dynamic)
 PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/interposed.cc host/static.cc) $(call interposers,static)
 PARTS_mini := $(EXECUTABLE_PARTS) $(call runtime_objects,host/mini.cc)
 PARTS_library := $(call runtime_objects,host/library.cc host/api.cc base/segments.cc \
   program/image.cc program/elf_file.cc)
-PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/interposed.cc host/rebind.cc host/foreign.cc) $(call interposers,foreign)
+PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/interposed.cc host/rebind.cc host/exec_hook.cc host/foreign.cc host/preload.cc) $(call interposers,foreign)
 
 WRAPPED_dynamic := __libc_start_main
 WRAPPED_static := __libc_start_main $(INTERPOSED)
@@ -65,7 +64,7 @@ EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares close_range \
   make_fiber mlockall seccomp strace log_syscall)
 EXPORTS_library := $(API_FUNCTIONS)
-EXPORTS_foreign := ftrace_load_runtime
+EXPORTS_foreign := ftrace_load_runtime ftrace_prepare_run $(INTERPOSED)
 
 define runtime_kind
 $2: $(call listed,runtime-$1,$(PARTS_$1) $(RUNTIME_BUILTINS)) ftrace/abi/interposed.h ftrace/runtime.ld
@@ -84,7 +83,7 @@ $(RUNTIME_KINDS:%=$(RUNTIME_DIR)/%.args): $(RUNTIME_DIR)/%.args: ftrace/ftrace.m
 
 $(RUNTIME_DIR)/libftrace.so: $(OBJ)/ftrace/foreign.o
 	$(call step,LINK)
-	$(Q)$(GCC) -shared -Wl,-soname,libftrace.so,-z,nodelete,-z,now,-z,defs $< -o $@
+	$(Q)$(GCC) -shared -Wl,-soname,libftrace.so,-z,nodelete,-z,now,-z,defs,-z,initfirst,-Bsymbolic $< -o $@
 
 API_HEADERS := $(patsubst ftrace/%,$(O)/%,$(wildcard ftrace/include/*.h))
 $(API_HEADERS): $(O)/%: ftrace/%

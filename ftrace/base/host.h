@@ -30,6 +30,8 @@ struct Host {
   uintptr_t abort;
   // The runtime came with a library, so more of them may come.
   bool is_foreign;
+  // The path of the `ftrace` tool if the process is under `ftrace run`, and otherwise null.
+  const char* run_tool;
   // The executable has no sleds, and a trace that names no modules follows it through a plan.
   bool traces_executable;
   // The runtime was mapped by the tool, so the loader does not know of it.

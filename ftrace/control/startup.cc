@@ -106,7 +106,8 @@ void start_runtime(const Launch& launch, ModuleLink* executable) {
       obey_command_line(arguments);
       close_gaps(launch.argv, arguments, launch.environment);
     });
-  } else if (variable != nullptr && !flags_in_variable(*variable).empty()) {
+  } else if (variable != nullptr && host.run_tool == nullptr &&
+             !flags_in_variable(*variable).empty()) {
     run_session_work([&] {
       const char* const given = *variable;
       obey_variable(variable);

@@ -3,9 +3,14 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
+#include "ftrace/abi/control.h"
+#include "ftrace/abi/run.h"
 #include "ftrace/base/host.h"
+#include "ftrace/control/run/member.h"
 #include "ftrace/control/startup.h"
+#include "ftrace/host/exec_hook.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/interposed.h"
@@ -17,6 +22,15 @@ namespace {
 
 void* next_definitions[glibc::kInterposed];
 
+// See ftrace/abi/run.h.
+struct RunNote {
+  Elf64_Nhdr header;
+  char owner[8];
+  uint32_t version;
+};
+[[gnu::section(".note.ftrace"), gnu::used]] alignas(4) constexpr RunNote kRunNote = {
+    {sizeof kNoteName, sizeof run::kVersion, run::kNote}, "ftrace", run::kVersion};
+
 void preinit(int argc, char** argv, char** environment) {
   // A static link, in which our interposers would lead nowhere, fails for want of this symbol.
   asm volatile("" : : "r"(_DYNAMIC));
@@ -25,7 +39,12 @@ void preinit(int argc, char** argv, char** environment) {
   glibc::connect();
   glibc::connect_plans(environment);
   host.library_read = glibc::rebind_library;
+  const bool is_in_run =
+      getauxval(AT_SECURE) == 0 && run::join({argv, argv + argc}, environment, true);
   start_executable({argv + 1, static_cast<size_t>(argc > 0 ? argc - 1 : 0)}, argv, environment);
+  if (!is_in_run) return;
+  run::begin_trace();
+  glibc::follow_execs();
 }
 
 [[gnu::section(".preinit_array"), gnu::used]] Preinit* preinit_entry = preinit;

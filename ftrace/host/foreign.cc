@@ -2,6 +2,8 @@
 // build. It comes too late to interpose, so it puts its interposers into the GOT of each loaded
 // module.
 
+#include "ftrace/host/foreign.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -16,6 +18,7 @@
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/host/rebind.h"
+#include "ftrace/host/this_module.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -23,6 +26,8 @@ namespace ftrace {
 namespace {
 
 void* definitions[glibc::kInterposed];
+bool has_definitions;
+std::atomic<bool> has_started;
 
 void* find_definition(const char* name) {
   // An executable that takes a function's address may list its own PLT entry, which leads to us.
@@ -30,7 +35,9 @@ void* find_definition(const char* name) {
   Dl_info module;
   Elf64_Sym* symbol = nullptr;
   dladdr1(found, &module, reinterpret_cast<void**>(&symbol), RTLD_DL_SYMENT);
-  return symbol != nullptr && symbol->st_shndx != SHN_UNDEF ? found : dlsym(RTLD_NEXT, name);
+  const bool is_other =
+      symbol != nullptr && symbol->st_shndx != SHN_UNDEF && module.dli_fbase != __ehdr_start;
+  return is_other ? found : dlsym(RTLD_NEXT, name);
 }
 
 int rebind_module(dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
@@ -44,24 +51,43 @@ void rebind_modules() {
   asm volatile("");
 }
 
+void start(std::span<char*> argv) {
+  glibc::connect();
+  glibc::connect_plans(nullptr);
+  host.is_foreign = true;
+  host.library_read = glibc::rebind_library;
+  host.vdso = reinterpret_cast<Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  host.main_stack_top = address_of(__libc_stack_end);
+  start_runtime({argv, {}, environ, getauxval(AT_SECURE) != 0}, nullptr);
+}
+
 }  // namespace
 
-void* glibc::real_function(size_t index) { return definitions[index]; }
+void find_next_definitions() {
+  for (size_t index = 0; index < glibc::kInterposed; index++) {
+    definitions[index] = dlsym(RTLD_NEXT, glibc::interposed_name(index));
+  }
+  has_definitions = true;
+}
+
+void start_preloaded_runtime(std::span<char*> argv) {
+  has_started = true;
+  start(argv);
+}
+
+// Only one library's constructor can be the first, so another may come here before ours has run.
+void* glibc::real_function(size_t index) {
+  if (definitions[index] == nullptr && !has_definitions && !has_started) find_next_definitions();
+  return definitions[index];
+}
 
 extern "C" [[gnu::visibility("default")]] const Services* ftrace_load_runtime() {
-  static std::atomic<bool> has_started;
   if (has_started.exchange(true)) return &runtime_services;
   for (size_t index = 0; index < glibc::kInterposed; index++) {
     definitions[index] = find_definition(glibc::interposed_name(index));
   }
-  glibc::connect();
-  glibc::connect_plans(nullptr);
-  host.is_foreign = true;
   host.library_added = rebind_modules;
-  host.library_read = glibc::rebind_library;
-  host.vdso = reinterpret_cast<Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
-  host.main_stack_top = address_of(__libc_stack_end);
-  start_runtime({{}, {}, environ, getauxval(AT_SECURE) != 0}, nullptr);
+  start({});
   return &runtime_services;
 }
 

@@ -92,8 +92,9 @@ int guarded_sigaltstack(const stack_t* stack, stack_t* old) {
 int exec_through(size_t index, long a, long b, long c, long d, long e) {
   process_may_exec();
   signals::before_exec();
+  const auto exec = reinterpret_cast<int (*)(long, long, long, long, long)>(real_function(index));
   const int result =
-      reinterpret_cast<int (*)(long, long, long, long, long)>(real_function(index))(a, b, c, d, e);
+      exec_caller != nullptr ? exec_caller(index, a, b, c, d, e) : exec(a, b, c, d, e);
   signals::after_failed_exec();
   exec_has_failed();
   return result;
@@ -135,6 +136,17 @@ int guarded_exec_list(const char* path, const char* first, ...) {
   va_end(list);
   constexpr size_t kIndex = index_of(kKind == Kind::kExeclp ? "execvpe" : "execve");
   return exec_through(kIndex, sys::word(path), sys::word(argv), sys::word(environment), 0, 0);
+}
+
+constexpr size_t kExecveat = index_of("execveat");
+
+bool is_exec(int number) {
+  return number == SYS_execve || (number == SYS_execveat && real_function(kExecveat) != nullptr);
+}
+
+long guarded_exec_syscall(long number, long a, long b, long c, long d, long e) {
+  constexpr size_t kExecve = index_of("execve");
+  return exec_through(number == SYS_execve ? kExecve : kExecveat, a, b, c, d, e);
 }
 
 int as_libc_result(long result) {
@@ -201,7 +213,11 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
     return reinterpret_cast<void*>(guarded_syscall);
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
-  if (!Registry::has_sessions() && !may_have_stack) return real_function(index);
+  const bool is_exec_syscall = kKinds[index] == Kind::kSyscall && is_exec(argument);
+  const bool is_followed =
+      exec_caller != nullptr && (kKinds[index] == Kind::kExec || is_exec_syscall);
+  if (!Registry::has_sessions() && !may_have_stack && !is_followed) return real_function(index);
+  if (is_exec_syscall) return reinterpret_cast<void*>(guarded_exec_syscall);
   switch (kKinds[index]) {
     case Kind::kExit:
       process_exits(argument);

@@ -18,6 +18,10 @@ const char* interposed_name(size_t index);
 // Whether the function ends the process, replaces it or shares its memory with a child.
 bool leaves_program(size_t index);
 
+// Under `ftrace run`, this calls the libc's function of the exec family.
+using ExecCaller = int(size_t index, long a, long b, long c, long d, long e);
+inline constinit ExecCaller* exec_caller = nullptr;
+
 // The spare interposers serve such functions in other libcs than the program's. Each tells the
 // runtime, and then goes on to its target.
 struct Detour {

@@ -23,6 +23,7 @@ void print_on(int fd, std::string_view lines) {
 // a device, or cannot be looked at. In a daemon, the number may now be that of a file of data.
 void Console::write(std::string_view lines) {
   if (lines.empty()) return;
+  if (relay != nullptr) return relay(lines);
   if (file_.is_open()) {
     if (OutputFile::Writing(file_).write_lines(lines) != -EBADF) return;
     struct stat status = {};

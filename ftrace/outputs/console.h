@@ -25,6 +25,9 @@ class Console {
   void flush();
   void print(std::string_view lines);
 
+  // If it is set, this writes the lines in place of the file. A log still goes to the file.
+  void (*relay)(std::string_view lines) = nullptr;
+
  private:
   static constexpr size_t kFirstBytes = 4 << 10;
 

@@ -28,7 +28,9 @@ bool Selection::reset(const Options& options) {
   }
   if (most == 0) return true;
   Glob* globs = arena_.allocate<Glob>(most);
-  if (globs == nullptr) return false;
+  bool* matched =
+      most <= shared_matches.size() ? shared_matches.data() : arena_.allocate<bool>(most);
+  if (globs == nullptr || matched == nullptr) return false;
 
   size_t count = 0;
   for (uint8_t role = 0; role < kRoles; role++) {
@@ -36,8 +38,8 @@ bool Selection::reset(const Options& options) {
       for (std::string_view list = by_role[role]->lists[i]; !list.empty();) {
         const std::string_view text = take_glob(list);
         if (text.empty()) continue;
-        globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role),
-                          role == kLibraryCall && text == "*"};
+        globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role), matched};
+        *matched++ |= role == kLibraryCall && text == "*";
       }
     }
   }
@@ -51,8 +53,8 @@ NameVerdict Selection::judge(const Function& function) {
   bool matches[kRoles] = {};
   for (Glob& glob : globs_) {
     if (glob.role >= kModule) break;
-    if ((matches[glob.role] && glob.matched) || !answers_to(function, glob.text)) continue;
-    matches[glob.role] = glob.matched = true;
+    if ((matches[glob.role] && *glob.matched) || !answers_to(function, glob.text)) continue;
+    matches[glob.role] = *glob.matched = true;
   }
   return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]}, has_only_);
 }
@@ -64,7 +66,7 @@ bool Selection::wants_module(std::string_view path, std::string_view name, bool 
       const bool has_folder = glob.text.find('/') != std::string_view::npos;
       if (glob.role == kModule &&
           glob_matches(glob.text, tail(each, has_folder ? 0 : each.rfind('/') + 1)))
-        is_wanted = glob.matched = true;
+        is_wanted = *glob.matched = true;
     }
   }
   return is_wanted;
@@ -74,7 +76,7 @@ bool Selection::wants_library_call(const Function& function) {
   bool is_wanted = false;
   for (Glob& glob : globs_) {
     if (glob.role == kLibraryCall && answers_to(function, glob.text))
-      is_wanted = glob.matched = true;
+      is_wanted = *glob.matched = true;
   }
   return is_wanted;
 }
@@ -92,8 +94,8 @@ std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
 bool Selection::next_unmatched(Text& warning) {
   constexpr char kRoleNames[kRoles][9] = {"only", "skip", "under", "slow", "module", "libcalls"};
   for (Glob& glob : globs_) {
-    if (glob.matched) continue;
-    glob.matched = true;
+    if (*glob.matched) continue;
+    *glob.matched = true;
     warning << "--ftrace-" << kRoleNames[glob.role] << ": no "
             << (glob.role == kModule ? "module" : "function") << " matches '" << Escaped{glob.text}
             << "'";

@@ -31,6 +31,9 @@ class Selection {
   // Describes a glob that has matched nothing, each only once. False if none is left.
   bool next_unmatched(Text& warning);
 
+  // If it has room, reset() keeps here which globs have matched, for several processes to share.
+  static inline constinit std::span<bool> shared_matches = {};
+
  private:
   enum Role : uint8_t { kOnly, kSkip, kUnder, kSlow, kModule, kLibraryCall, kRoles };
 
@@ -38,7 +41,7 @@ class Selection {
     std::string_view text;
     uint64_t threshold_ns;
     Role role;
-    bool matched;
+    bool* matched;
   };
 
   std::span<Glob> globs_;

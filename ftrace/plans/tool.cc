@@ -8,6 +8,7 @@
 #include "ftrace/abi/plan.h"
 #include "ftrace/arch/detours.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/memory.h"
 #include "ftrace/plans/loader.h"
 #include "ftrace/plans/plans.h"
@@ -69,6 +70,7 @@ int become_tool(void* argument) {
   sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &none, nullptr, sizeof none);
   // This memory is shared only until an exec succeeds, so the error is set after each failure.
   launch.error = 0;
+  if (host.run_tool != nullptr) try_exec(launch, host.run_tool, "");
   try_installation(launch, path_of_runtime_library());
   try_installation(launch, process.installed_runtime);
   for (std::string_view folders = value_of("PATH"); !folders.empty();) {

@@ -137,6 +137,15 @@ std::optional<DebugLink> ElfFile::debug_link() const {
   return std::nullopt;
 }
 
+bool ElfFile::has_section(std::string_view name) const {
+  const std::optional<std::string_view> names = strings(section_names_);
+  for (size_t i = 0; names && i < section_count(); i++) {
+    const std::string_view rest = tail(*names, section(i).sh_name);
+    if (head(rest, rest.find('\0')) == name) return true;
+  }
+  return false;
+}
+
 std::optional<std::string_view> find_note(std::string_view notes, uint64_t alignment,
                                           std::string_view owner, uint32_t type) {
   alignment = alignment == 8 ? 8 : 4;

@@ -74,6 +74,7 @@ class ElfFile {
   ElfFault read_symbols(uint32_t type, SymbolTable& table) const;
   std::string_view build_id() const;
   std::optional<DebugLink> debug_link() const;
+  bool has_section(std::string_view name) const;
 
  private:
   ElfFault read_header();

@@ -18,25 +18,6 @@ namespace {
 constexpr std::string_view kLogFlag = "--ftrace-out=";
 constexpr std::string_view kRecordFlag = "--ftrace-record=";
 
-// The last one counts. Empty if there is none.
-std::string value_of(const std::vector<std::string>& flags, std::string_view name) {
-  std::string value;
-  for (const std::string& flag : flags) {
-    if (flag.starts_with(name)) value = flag.substr(name.size());
-  }
-  return value;
-}
-
-std::optional<int> descriptor_named(const std::string& path) {
-  std::error_code ignored;
-  const std::filesystem::path whole = std::filesystem::absolute(path, ignored).lexically_normal();
-  if (whole == "/dev/stdin") return STDIN_FILENO;
-  if (whole == "/dev/stdout") return STDOUT_FILENO;
-  if (whole == "/dev/stderr") return STDERR_FILENO;
-  if (whole.parent_path() != "/dev/fd" && whole.parent_path() != "/proc/self/fd") return {};
-  return std::min<uint64_t>(parse_count(whole.filename().native()).value_or(INT_MAX), INT_MAX);
-}
-
 // The runtime would wait for a FIFO's reader on the borrowed thread, where nothing can stop it.
 system::Descriptor open_if_ours(const std::string& path) {
   std::error_code ignored;
@@ -54,12 +35,30 @@ system::Descriptor open_if_ours(const std::string& path) {
 
 }  // namespace
 
+std::string flag_value(const std::vector<std::string>& flags, std::string_view name) {
+  std::string value;
+  for (const std::string& flag : flags) {
+    if (flag.starts_with(name)) value = flag.substr(name.size());
+  }
+  return value;
+}
+
+std::optional<int> descriptor_named(const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::path whole = std::filesystem::absolute(path, ignored).lexically_normal();
+  if (whole == "/dev/stdin") return STDIN_FILENO;
+  if (whole == "/dev/stdout") return STDOUT_FILENO;
+  if (whole == "/dev/stderr") return STDERR_FILENO;
+  if (whole.parent_path() != "/dev/fd" && whole.parent_path() != "/proc/self/fd") return {};
+  return std::min<uint64_t>(parse_count(whole.filename().native()).value_or(INT_MAX), INT_MAX);
+}
+
 RuntimeFlags::RuntimeFlags(std::vector<std::string> flags) : flags_(std::move(flags)) {
-  const std::string recording = value_of(flags_, kRecordFlag);
+  const std::string recording = flag_value(flags_, kRecordFlag);
   if (descriptor_named(recording)) {
     throw Refusal(recording + " would be the program's own; give the recording a file name");
   }
-  const std::string log = value_of(flags_, kLogFlag);
+  const std::string log = flag_value(flags_, kLogFlag);
   own_log_ = open_if_ours(log);
   // The runtime sees a FIFO, and would keep lines back from someone who is watching.
   const bool may_log_on_stderr =

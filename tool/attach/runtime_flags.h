@@ -2,8 +2,10 @@
 // tool's descriptors and terminal mean nothing.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tool/system/descriptor.h"
@@ -15,6 +17,12 @@ class Refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// `name` ends with "=". The last such flag counts. It is empty if there is none.
+std::string flag_value(const std::vector<std::string>& flags, std::string_view name);
+
+// The descriptor that a path such as /dev/stdout stands for.
+std::optional<int> descriptor_named(const std::string& path);
 
 class RuntimeFlags {
  public:

@@ -50,6 +50,8 @@ struct Command {
   std::deque<Option> options = {};
   // If set, this gets the arguments that no option took, which otherwise are an error.
   std::function<void(std::vector<std::string>)> store_rest = {};
+  // If set, this gets what follows "--", or else the arguments from the first that is no option.
+  std::function<void(std::vector<std::string>)> store_program = {};
   std::function<int()> run = {};  // returns the exit status
 
   Option& add_text(std::string names, std::string value_name, std::string& target,

@@ -60,10 +60,24 @@ int report_usage_error(const CLI::App& tool, const std::exception& error) {
   return kExitUsage;
 }
 
+// The parser must not see a program's arguments. Returns how many are left for it.
+int take_program(std::span<const Command> commands, int argc, char** argv) {
+  for (const Command& command : commands) {
+    if (argc < 2 || argv[1] != command.name || !command.store_program) continue;
+    char** const end = argv + argc;
+    char** const first = std::find_if(argv + 2, end, [](std::string_view word) {
+      return word == "--" || !word.starts_with('-');
+    });
+    command.store_program({first + (first != end && *first == std::string_view("--")), end});
+    return static_cast<int>(first - argv);
+  }
+  return argc;
+}
+
 }  // namespace
 
 int run_command_line(std::span<const Command> commands, int argc, char** argv) {
-  CLI::App tool("Reads what a program built with ftrace-cc recorded or logged.", "ftrace");
+  CLI::App tool("Traces programs, and reads what they recorded or logged.", "ftrace");
   tool.set_version_flag("--version", "ftrace " FTRACE_VERSION);
   tool.require_subcommand(1);
   int status = kExitSuccess;
@@ -71,6 +85,7 @@ int run_command_line(std::span<const Command> commands, int argc, char** argv) {
   // The footer is set last, or the commands would inherit it.
   tool.footer(
       "Examples:\n"
+      "  ftrace run --ftrace-record=run.ftrace -- git status\n"
       "  ./program --ftrace-record=run.ftrace\n"
       "  ftrace tree run.ftrace --lines=60\n"
       "  ftrace report run.ftrace\n"
@@ -85,7 +100,7 @@ int run_command_line(std::span<const Command> commands, int argc, char** argv) {
     argv[argc - 1] = help;
   }
   try {
-    tool.parse(argc, argv);
+    tool.parse(take_program(commands, argc, argv), argv);
     return status;
   } catch (const CLI::Success& request) {
     return tool.exit(request);

@@ -6,6 +6,7 @@
 
 // clang-format off
 #define FTRACE_COMMANDS(X) \
+  X(run) \
   X(view) \
   X(tree) \
   X(report) \

@@ -1,7 +1,6 @@
 #include "ftrace/outputs/record/built_block.h"
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/base/host.h"
 
 namespace ftrace {
 
@@ -26,7 +25,7 @@ size_t most_bytes_of(const Module& module) {
 
 }  // namespace
 
-BuiltBlock::BuiltBlock(ProcessBlock fields, std::string_view flags)
+BuiltBlock::BuiltBlock(ProcessBlock fields, std::string_view flags, std::string_view command)
     : buffer_(sizeof fields + flags.size() + Host::kLongestCommand + kBlockAlignment) {
   if (!buffer_) return;
   fields.pid = sys::pid();
@@ -36,9 +35,8 @@ BuiltBlock::BuiltBlock(ProcessBlock fields, std::string_view flags)
   char* end =
       std::replace_copy(flags.begin(), flags.end(), buffer_.begin() + sizeof fields, '\0', ' ');
   fields.command_bytes =
-      host.command.empty()
-          ? sys::read_file("/proc/self/cmdline", {end, Host::kLongestCommand}).size()
-          : store_text(end, host.command) - end;
+      command.empty() ? sys::read_file("/proc/self/cmdline", {end, Host::kLongestCommand}).size()
+                      : store_text(end, command) - end;
   store(buffer_.begin(), fields);
   seal(BlockType::kProcess, end + fields.command_bytes);
 }

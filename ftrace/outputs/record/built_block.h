@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ftrace/base/host.h"
 #include "ftrace/base/memory.h"
 #include "ftrace/format/recording.h"
 #include "ftrace/program/module.h"
@@ -13,7 +14,8 @@ namespace ftrace {
 class BuiltBlock {
  public:
   // The calling process. It adds the ids, the flags and the command to `fields`.
-  BuiltBlock(recording::ProcessBlock fields, std::string_view flags);
+  BuiltBlock(recording::ProcessBlock fields, std::string_view flags,
+             std::string_view command = host.command);
   // It reads nothing of the module's own memory, which may have been unloaded.
   BuiltBlock(uint32_t process, const Module& module);
 

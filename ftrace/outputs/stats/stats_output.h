@@ -2,6 +2,7 @@
 // them as `ftrace report` would.
 #pragma once
 
+#include "ftrace/base/sort.h"
 #include "ftrace/outputs/output.h"
 #include "ftrace/outputs/stats/stats_writer.h"
 
@@ -25,6 +26,10 @@ class StatsOutput : public Output<StatsWriter> {
     return true;
   }
   void end(const Ending& ending);
+
+  // If it is set, this gets each FunctionStats by its function's key, in place of the table. It
+  // returns false to have the table printed all the same.
+  bool (*share)(Trace& trace, const Scratch<Keyed>& rows) = nullptr;
 
  private:
   uint64_t key_of(const Function& function) const;

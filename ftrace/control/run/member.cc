@@ -1,0 +1,179 @@
+#include "ftrace/control/run/member.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
+#include "ftrace/control/flags.h"
+#include "ftrace/control/markers.h"
+#include "ftrace/control/process_strings.h"
+#include "ftrace/control/request.h"
+#include "ftrace/control/run/environment.h"
+#include "ftrace/control/run/statistics.h"
+#include "ftrace/session/controller.h"
+#include "ftrace/session/thread_life.h"
+
+namespace ftrace::run {
+namespace {
+
+constexpr int kUsageStatus = 2;
+constexpr std::string_view kInheritFlag = "--ftrace-inherit=";
+
+// The program's own stderr may be a pipe whose reader would take our lines for its output.
+void write_on_console(std::string_view lines) {
+  const SharedFile& console = member.settings.files[Settings::kConsole];
+  if (console.is_held()) return print_on(static_cast<int>(console.fd), lines);
+  if (console.is_at(STDERR_FILENO)) return print_on(STDERR_FILENO, lines);
+  const int fd = console.open_through(0, O_WRONLY | O_APPEND);
+  if (fd < 0) return;
+  print_on(fd, lines);
+  sys::close(fd);
+}
+
+// A message that begins with a number counts what one process has lost, so it is always news.
+bool is_repeated(std::string_view line) {
+  constexpr std::string_view kStart = "ftrace: ";
+  if (member.board == nullptr || !has_prefix(line, kStart)) return false;
+  const std::string_view first = head(tail(line, kStart.size()), 1);
+  return (first < "0" || first > "9") && !member.board->is_news(line);
+}
+
+void relay(std::string_view lines) {
+  const char* unwritten = lines.begin();
+  for (std::string_view rest = lines; !rest.empty();) {
+    const std::string_view line = take_field(rest, '\n');
+    if (!is_repeated(line)) continue;
+    if (unwritten != line.begin()) write_on_console({unwritten, line.begin()});
+    unwritten = rest.begin();
+  }
+  if (unwritten != lines.end()) write_on_console({unwritten, lines.end()});
+}
+
+// The session has taken the program's stderr for its console.
+void use_console_of_run(Session& session) {
+  OutputFile& file = session.console().file();
+  const SharedFile& console = member.settings.files[Settings::kConsole];
+  session.console().relay = relay;
+  if (console.is_at(STDERR_FILENO)) return;
+  if (!console.is_held() || file.duplicate(static_cast<int>(console.fd)) != 0) {
+    file.open("/dev/null", O_WRONLY);
+  }
+}
+
+void refuse(std::string_view cause, bool has_opened_files) {
+  if (member.settings.role == Role::kFirst && !has_opened_files && !sys::has_run_out()) {
+    tell(cause);
+    sys::call(SYS_exit_group, kUsageStatus);
+  }
+  Message message;
+  tell((message << cause << "; " << Escaped{head(host.command, host.command.find('\0'))}
+                << " runs untraced")
+           .view());
+}
+
+void pass_on_time_line(const Trace& trace) {
+  FixedText<3 * kPathBytes> flag;
+  describe_inheritance(
+      {trace.clock.origin().monotonic_ns, trace.clock.origin().ticks, trace.directory}, flag);
+  add_flag(flag.view());
+}
+
+// Returns whether a log is all that will show which program this is.
+bool open_session() {
+  const bool is_first = member.settings.role == Role::kFirst;
+  const Scratch<char> buffer(member.settings.flags.size() + 1);
+  if (!buffer) return refuse(kNoMemoryToTrace, true), false;
+  const std::string_view flags = split_flags(member.settings.flags, buffer.begin());
+  // A command line replaces the files, whoever has them open, but it is refused --strace.
+  const bool replaces = is_first && flags.find("--strace") == std::string_view::npos;
+  const Request request = {replaces ? Origin::kCommandLine : Origin::kEnvironment, flags};
+  Message error;
+  const SessionRef session = parse_request(request, error);
+  if (!session) return refuse(error.view(), false), false;
+  if (!start_session(*session, request, error)) {
+    return refuse(error.view(), session->has_opened_files), false;
+  }
+  const Options& options = session->options();
+  use_console_of_run(*session);
+  if (!options.inherited) pass_on_time_line(session->trace());
+  // The first process warns of a glob that has matched nothing in any of them.
+  session->is_forked_copy = !member.is_root();
+  if (member.board != nullptr && options.stats) share_statistics(*session);
+  if (!options.paused) Controller().turn_on_or_complain(*session);
+  session->console().flush();
+  return !is_first && options.logs() && options.record_path.empty();
+}
+
+void mark_command() {
+  char command[256];
+  const std::string_view words = head(host.command, host.command.size() - 1);
+  constexpr std::string_view kCut = "...";
+  char* end = std::ranges::replace_copy(head(words, sizeof command - 1), command, '\0', ' ').out;
+  if (words.size() >= sizeof command) store_text(end - kCut.size(), kCut);
+  *end = '\0';
+  const uint64_t value = address_of(command);
+  mark("exec", static_cast<unsigned>(recording::MarkerArgument::kString), &value,
+       address_of(__builtin_frame_address(0)));
+}
+
+}  // namespace
+
+std::string_view keep(std::string_view text) {
+  char* copy = sys::map(text.size() + 1);
+  return {copy, copy != nullptr ? store_text(copy, text) : nullptr};
+}
+
+void add_flag(std::string_view flag) {
+  const Scratch<char> buffer(member.settings.flags.size() + flag.size() + 2);
+  if (!buffer) return;
+  Text text(buffer.room());
+  member.settings.flags = keep((text << member.settings.flags << " " << flag).view());
+}
+
+bool Member::is_root() const {
+  return settings.role != Role::kDescendant && sys::pid() == settings.root_pid;
+}
+
+bool join(std::span<char*> argv, char** environment, bool takes_flags) {
+  char** const variable = find_last(environment, kSettingsVariable);
+  if (variable == nullptr) return false;
+  CriticalSection::run([&] {
+    Settings& settings = member.settings;
+    if (!settings.parse(keep(tail(*variable, kSettingsVariable.size())))) return;
+    settings.tool = keep(settings.tool);
+    settings.library = keep(settings.library);
+    // A first program whose runtime takes only FTRACE has put the time line there.
+    if (char** flags = find_last(environment, kFlagsVariable)) {
+      const std::string_view text = *flags;
+      if (settings.flags.find(kInheritFlag) == std::string_view::npos) {
+        add_flag(tail(text, text.find(kInheritFlag)));
+      }
+    }
+    remove_variables(environment, settings.library, takes_flags);
+    close_gaps(argv, {}, environment);
+    for (const SharedFile& file : settings.files) file.receive(settings.root_pid);
+    member.board = Board::map(settings.files[Settings::kBoard]);
+    member.is_in_run = true;
+    host.run_tool = settings.tool.data();
+    host.traces_executable = host.is_foreign = true;
+  });
+  return member.is_in_run;
+}
+
+void begin_trace() {
+  if (Registry::has_sessions()) return;
+  if (member.board != nullptr) Selection::shared_matches = member.board->has_matched;
+  bool needs_mark = false;
+  run_session_work([&] { needs_mark = open_session(); });
+  Selection::shared_matches = {};
+  if (Registry::has_sessions()) adopt_calling_thread();
+  if (needs_mark) mark_command();
+}
+
+void tell(std::string_view message) {
+  Message line;
+  relay((line << "ftrace: " << message << "\n").view());
+}
+
+}  // namespace ftrace::run

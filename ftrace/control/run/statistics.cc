@@ -1,0 +1,101 @@
+#include "ftrace/control/run/statistics.h"
+
+#include <fcntl.h>
+
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
+#include "ftrace/control/run/member.h"
+#include "ftrace/control/run/shared_rows.h"
+#include "ftrace/outputs/stats/row_labels.h"
+#include "ftrace/session/controller.h"
+
+namespace ftrace::run {
+namespace {
+
+// The next program in this process will print the table.
+bool is_handing_over;
+
+// `rows` has each FunctionStats by its function's key.
+bool add_rows(const Trace& trace, const Scratch<Keyed>& rows, SharedRows& shared) {
+  Scratch<RowLabel> labels(rows.size());
+  if (!labels) return false;
+  const auto stats_of = [](const Keyed& item) {
+    return reinterpret_cast<const FunctionStats*>(item.value);
+  };
+  const auto is_new = [&](const Keyed& item) {
+    return &item == rows.begin() || item.key != (&item)[-1].key;
+  };
+  for (const Keyed& item : rows) {
+    if (is_new(item)) labels.push({stats_of(item)->function, {}});
+  }
+  Arena texts = {};
+  choose_labels(trace, {labels.begin(), labels.size()}, texts);
+  bool has_all = true;
+  const RowLabel* label = labels.begin() - 1;
+  for (const Keyed& item : rows) {
+    if (is_new(item)) label++;
+    const Identity* identity = trace.probes.of(*label->function).identity;
+    has_all = has_all && identity != nullptr && shared.add(*identity, label->text, *stats_of(item));
+  }
+  texts.free_all();
+  return has_all;
+}
+
+// False if the process is to print its own table.
+bool share(Trace& trace, const Scratch<Keyed>& rows) {
+  Board& board = *member.board;
+  SharedRows shared(member.settings.files[Settings::kBoard], board);
+  const bool prints = member.is_root() && !is_handing_over;
+  if (!shared.is_locked() || board.collects_stats == 0) {
+    if (member.is_root() || rows.size() == 0) return false;
+    Notice(&trace.console) << "process " << sys::pid() << ", "
+                           << Escaped{head(host.command, host.command.find('\0'))}
+                           << ", has a table of its own:";
+    return false;
+  }
+  if (prints) board.collects_stats = 0;
+  if (prints && shared.is_empty()) return false;
+  if (!add_rows(trace, rows, shared)) {
+    Notice(&trace.console) << "there is no memory to add process " << sys::pid()
+                           << " to the table of --ftrace-stats";
+  }
+  if (prints) shared.print(trace.console, trace.clock.scale(trace.clock.ticks()));
+  return true;
+}
+
+StatsOutput& statistics_of(Session& session) { return session.outputs().get<StatsOutput>(); }
+
+}  // namespace
+
+void share_statistics(Session& session) {
+  statistics_of(session).share = share;
+  if (member.is_root()) member.board->collects_stats = 1;
+}
+
+bool end_statistics(bool is_followed) {
+  if (Registry::is_borrowed_memory() || Registry::has_forked()) return false;
+  const SessionRef own = Sessions().own();
+  if (!own || statistics_of(*own).share == nullptr) return false;
+  Controller().process_is_ending();
+  is_handing_over = is_followed;
+  statistics_of(*own).end({recording::Ending::kExec});
+  own->console().flush();
+  return true;
+}
+
+void go_on_without_statistics() {
+  Registry().set_survivor(0);
+  Controller().update();
+  Message message;
+  tell((message << "an exec has failed in process " << sys::pid()
+                << ", so --ftrace-stats leaves out its later calls")
+           .view());
+  if (!member.is_root() || !std::exchange(is_handing_over, false)) return;
+  // No later program will print the table, and this one has no more rows to add.
+  const SessionRef own = Sessions().own();
+  if (!own) return;
+  share(own->trace(), Scratch<Keyed>(0));
+  own->console().flush();
+}
+
+}  // namespace ftrace::run

@@ -1,0 +1,50 @@
+// Looks at the file that an exec is about to run, to tell how the run can go on in it.
+#pragma once
+
+#include <string_view>
+
+#include "ftrace/base/text.h"
+
+namespace ftrace::run {
+
+class Target {
+ public:
+  enum class Kind : uint8_t {
+    kMissing,  // The exec will fail.
+    kUnknown,  // The exec will fail, unless binfmt_misc has an interpreter for it.
+    kDynamic,  // A runtime in it takes FTRACE_RUN.
+    // Its own runtime takes only FTRACE: it is static, or of another release.
+    kOwnRuntime,
+    kUntraceable,
+  };
+
+  // It follows a script to its interpreter.
+  explicit Target(std::string_view path);
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  ~Target() { unmap(); }
+
+  Kind kind() const { return kind_; }
+  std::string_view path() const { return path_.view(); }
+  // For kUntraceable. It completes "the file ...".
+  const char* cause() const { return cause_; }
+  // A library of its own that refuses to run unless it is the first to be loaded, or nothing.
+  std::string_view first_library() const { return first_library_; }
+  // For kOwnRuntime: whether its table of flags has this name.
+  bool knows_flag(std::string_view name) const;
+
+ private:
+  // True if it is a script. Then `path_` is its interpreter.
+  bool read_file();
+  void read_program();
+  void decline(const char* cause);
+  void unmap();
+
+  Kind kind_ = Kind::kMissing;
+  const char* cause_ = "";
+  std::string_view bytes_;
+  std::string_view first_library_;
+  Path path_;
+};
+
+}  // namespace ftrace::run

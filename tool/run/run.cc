@@ -1,0 +1,94 @@
+#include "tool/run/run.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <system_error>
+
+#include "ftrace/abi/run.h"
+#include "tool/attach/runtime_flags.h"
+#include "tool/reader/io/messages.h"
+#include "tool/system/programs.h"
+
+namespace ftrace::run {
+namespace {
+
+using reader::say;
+
+constexpr int kBadFlagsStatus = 2;
+// As a shell has them.
+constexpr int kCannotRunStatus = 126;
+constexpr int kNotFoundStatus = 127;
+
+Answer prepare(Order& order) {
+  void* library = dlopen(order.library, RTLD_NOW | RTLD_LOCAL);
+  void* function = library != nullptr ? dlsym(library, kPrepare) : nullptr;
+  if (function == nullptr) {
+    throw std::runtime_error(
+        fmt::format("{}; bin/ and lib/ftrace/ must stay side by side", dlerror()));
+  }
+  return reinterpret_cast<Answer (*)(Order*)>(function)(&order);
+}
+
+int explain(const std::string& program, int error) {
+  if (error != ENOENT) {
+    std::error_code ignored;
+    const bool is_folder =
+        program.find('/') != std::string::npos && std::filesystem::is_directory(program, ignored);
+    say(fmt::format("cannot run {}: {}", program, strerror(is_folder ? EISDIR : error)));
+    return error == ENOTDIR ? kNotFoundStatus : kCannotRunStatus;
+  }
+  const char* cause = !system::find_programs(program).empty()  ? "its interpreter is missing"
+                      : program.find('/') == std::string::npos ? "it is not found in PATH"
+                                                               : strerror(error);
+  say(fmt::format("cannot run {}: {}", program, cause));
+  return kNotFoundStatus;
+}
+
+}  // namespace
+
+int become(const Request& request) {
+  const std::string recording = attach::flag_value(request.flags, "--ftrace-record=");
+  if (attach::descriptor_named(recording)) {
+    say(recording + " would be each program's own; give the recording a file name");
+    return kBadFlagsStatus;
+  }
+  const std::filesystem::path tool = system::own_path();
+  const std::filesystem::path library =
+      tool.parent_path().parent_path() / "lib/ftrace/libftrace.so";
+  std::string flags;
+  for (const std::string& flag : request.flags) flags.append(flag).push_back('\0');
+  const std::string log = attach::flag_value(request.flags, "--ftrace-out=");
+  Order order = {.tool = tool.c_str(),
+                 .library = library.c_str(),
+                 .flags = flags.data(),
+                 .flags_bytes = flags.size(),
+                 .log_fd = attach::descriptor_named(log).value_or(-1),
+                 .message = {}};
+  switch (prepare(order)) {
+    case Answer::kReady:
+      break;
+    case Answer::kHelped:
+      return 0;
+    case Answer::kBadFlags:
+      say(order.message);
+      return kBadFlagsStatus;
+    case Answer::kFailed:
+      say(fmt::format("{}, so the program runs untraced", order.message));
+      break;
+  }
+  try {
+    system::become(request.command);
+  } catch (const std::system_error& error) {
+    return explain(request.command.front(), error.code().value());
+  }
+}
+
+}  // namespace ftrace::run
