@@ -6,21 +6,24 @@
 # The runtime uses no vector register, so the stubs need not save them. It also has no libc, no
 # exceptions and no sleds.
 $(OBJ)/ftrace/%: private FLAGS = -fPIC -fvisibility=hidden -fno-exceptions -fno-rtti \
-  -fno-stack-protector -fno-plt -U_FORTIFY_SOURCE -D__FTRACE__=1 \
+  -fno-stack-protector -U_FORTIFY_SOURCE -D__FTRACE__=1 \
   -ffunction-sections -fdata-sections -fcf-protection=return -Wno-invalid-offsetof
 $(OBJ)/ftrace/%: private GCC_FLAGS = -mgeneral-regs-only -fno-tree-loop-distribute-patterns \
   -fno-threadsafe-statics $(RUNTIME_FLAGS_$(MODE))
-# Every program carries the runtime, so it is built for size.
-RUNTIME_FLAGS_opt := -Os -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-inline-functions \
-  -fno-reorder-blocks-and-partition -malign-data=abi
+# Only the glue calls the libc, and lazy binding would run the loader inside the tracer.
+$(OBJ)/ftrace/host/%: private GCC_FLAGS += -fno-plt
+# Every program carries the runtime, so it is built for size. These passes make it larger.
+RUNTIME_FLAGS_opt = $(RUNTIME_AIM) -falign-functions=1 -falign-jumps=1 -falign-loops=1 \
+  -fno-inline-functions -fno-reorder-blocks-and-partition -malign-data=abi
+RUNTIME_AIM := -Oz -fno-move-loop-invariants -fno-tree-loop-im -fno-ivopts -fno-thread-jumps \
+  -fno-tree-dominator-opts -fno-caller-saves -fno-schedule-insns2 -fno-if-conversion
 
 runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 
 # This code runs for each event, or for each function at start-up. It is built for speed.
-$(call runtime_objects,base/builtins.cc base/sort.cc calls/call_stack.cc format/log_line.cc \
-  $(addprefix format/names/,cursor.cc demangle.cc short_name.cc skipper.cc) outputs/*/*_writer.cc \
-  outputs/record/event_encoder.cc patch/discover.cc session/dispatch.cc session/pipelines.cc \
-  session/thread_trace.cc): private RUNTIME_FLAGS_opt += -O2
+$(call runtime_objects,base/builtins.cc base/sort.cc format/log_line.cc \
+  $(addprefix format/names/,cursor.cc short_name.cc skipper.cc) outputs/log/log_writer.cc \
+  session/dispatch.cc session/pipelines.cc session/quick_path.cc): private RUNTIME_AIM := -O2
 
 RUNTIME_ARCH := ftrace/arch/x86_64
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o

@@ -106,8 +106,7 @@ class CallStack {
   }
 
   // The fast paths. Each looks only at the top frame, and fails for any event that needs more.
-  // The log's hand-written stub (tuned_stubs.h in arch/) repeats prepare(), and must change with
-  // it.
+  // The hand-written stubs (tuned_parts.h in arch/) repeat prepare(), and must change with it.
 
   Frame* top() const { return top_; }
   // Whether this is the stack pointer of the call at the bottom of the scope, or of the one below.
@@ -155,6 +154,12 @@ class CallStack {
     const uintptr_t top = top_->stack_pointer;
     return home_.bottom <= stack_pointer && stack_pointer < top && top <= home_.top &&
            lent_count_ == 0;
+  }
+  // Pops, unheard, the calls just below this place that have jumped away, and so are over.
+  void drop_jumped_calls(uintptr_t stack_pointer) {
+    while (stack_pointer - top_->stack_pointer - 1 < Frame::kNearBytesInFiber - 1 &&
+           top_->tail_target != 0)
+      [[unlikely]] { pop(top_); }
   }
   // Notes where the top call jumps to, if it is the one at `stack_pointer`. That call goes on: as
   // the caller of the target if that is traced, and otherwise until an event shows that it is over.

@@ -35,6 +35,8 @@ class WaitMeter {
   WaitRecord unfinished(uint64_t ticks) const;
 
  private:
+  friend struct TunedLayout;
+
   static constexpr uint64_t kNever = UINT64_MAX;
 
   struct Counters {

@@ -24,7 +24,8 @@ struct Call {
   Frame& frame;
   size_t depth;
   uint64_t ticks;
-  bool is_timed;  // False with --ftrace-clock=none.
+  bool is_timed;         // False with --ftrace-clock=none.
+  bool has_min = false;  // Whether there is a --ftrace-min.
   // The argument or result registers. It is empty at an exit that was no return, and on a fast
   // path.
   std::string_view values = {};
@@ -74,8 +75,9 @@ class OutputWriter {
   // instruction, after which recover() is called.
   bool can_put_entry(const Call& /*call*/) { return true; }
   void put_entry(const Call& /*call*/) {}
-  bool can_put_exit(const Call& /*call*/) { return true; }
-  void put_exit(const Call& /*call*/) {}
+  // The answer may be of any type that converts to bool, to keep what has been looked up.
+  bool room_for_exit(const Call& /*call*/) { return true; }
+  void put_exit(const Call& /*call*/, bool /*room*/) {}
 
   // The generic path. A writer makes room here, so that the fast path can take the next event.
   void enter(const Call& /*call*/, bool /*is_resumed*/) {}

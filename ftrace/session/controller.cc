@@ -31,7 +31,7 @@ constinit State state;
 
 Pipeline pipeline_of(Session& session) {
   const Options& options = session.options();
-  return choose_pipeline(session.following_calls(), session.trace().clock.kind(),
+  return choose_pipeline(session.shape_with(session.following_calls()),
                          !options.under.empty() || options.max_depth != 0);
 }
 

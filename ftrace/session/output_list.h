@@ -32,11 +32,21 @@ class PartSet : Parts... {
   // It stops at the first part that fails the test.
   template <typename Test>
   bool all_of(OutputMask mask, Test test) {
-    return (((mask & bit_of<Parts>()) == 0 || test(get<Parts>())) && ...);
+    return (((mask & bit_of<Parts>()) == 0 || __builtin_expect(test(get<Parts>()), 1)) && ...);
   }
   template <typename Visit>
   void for_each(OutputMask mask, Visit visit) {
     (((mask & bit_of<Parts>()) != 0 ? visit(get<Parts>()) : void()), ...);
+  }
+  // Asks each part for room. If all have some, it calls `commit`, and then gives each its answer.
+  template <typename Ask, typename Commit, typename Put>
+  bool all_or_none(OutputMask mask, Ask ask, Commit commit, Put put) {
+    return [&](decltype(ask(std::declval<Parts&>()))... room) {
+      if (!(((mask & bit_of<Parts>()) == 0 || (room = ask(get<Parts>()))) && ...)) return false;
+      commit();
+      (((mask & bit_of<Parts>()) != 0 ? put(get<Parts>(), room) : void()), ...);
+      return true;
+    }(decltype(ask(std::declval<Parts&>())){}...);
   }
   // Those of `mask` that pass the test.
   template <typename Test>
@@ -46,6 +56,11 @@ class PartSet : Parts... {
     return chosen;
   }
 
+  template <typename Part>
+  static constexpr size_t offset_of() {
+    static_assert(sizeof(PartSet) == (sizeof(Parts) + ...), "the parts follow each other");
+    return ((bit_of<Parts>() < bit_of<Part>() ? sizeof(Parts) : 0) + ...);
+  }
   template <typename Part>
   static constexpr OutputMask bit_of() {
     OutputMask bit = 1;
@@ -72,5 +87,14 @@ using AllOutputs = OutputList<  //
     StatsOutput,                //
     LastOutput,                 //
     HandlerOutput>;
+
+// What a fast path needs to know of its session. In a Pipeline it is a constant.
+struct TraceShape {
+  bool operator==(const TraceShape&) const = default;
+
+  OutputMask outputs = 0;
+  Clock::Kind clock = {};
+  bool has_min = false;
+};
 
 }  // namespace ftrace

@@ -14,6 +14,11 @@ using arch::FastResult;
 
 constexpr size_t kSharedKey = 0;
 
+constexpr OutputMask kLog = AllOutputs::kMask<LogOutput>;
+constexpr OutputMask kRecord = AllOutputs::kMask<RecordOutput>;
+constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
+constexpr OutputMask kLast = AllOutputs::kMask<LastOutput>;
+
 template <size_t kKey, typename Work>
 FastResult with_fast_trace(uintptr_t stack_pointer, Work work) {
   if (!this_thread.is_sealed()) [[unlikely]]
@@ -62,6 +67,14 @@ FastResult jump(uintptr_t at, uintptr_t target) {
       at, [&](ThreadTrace& trace) { return done_if(trace.stack().try_jump(at, target)); });
 }
 
+// Where no output hears of exits, no return site is on, and calls that have jumped away stay open.
+FastResult jump_unheard(uintptr_t at, uintptr_t target) {
+  return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
+    trace.stack().drop_jumped_calls(at);
+    return done_if(trace.stack().try_jump(at, target));
+  });
+}
+
 FastResult jump_briefly(uintptr_t at, uintptr_t target) {
   return is_entry_sled_on(target) ? jump(at, target) : FastResult::kDeclined;
 }
@@ -86,41 +99,72 @@ template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =
     arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
-Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit) {
+constexpr arch::Stub* kGenericSite = arch::return_site_stub<kGeneric<EventKind::kBriefExit>>;
+
+[[gnu::noinline]] Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit,
+                                   arch::Stub* return_site) {
   return {address_of(entry),
           address_of(exit),
           address_of(brief_exit),
           address_of(kFast<EventKind::kBriefTail, jump_briefly>),
           address_of(kFast<EventKind::kTail, jump>),
           address_of(kFast<EventKind::kLanding, land>),
-          address_of(arch::return_site_stub<kGeneric<EventKind::kBriefExit>>)};
+          address_of(return_site)};
 }
 
-template <size_t kIndex, Clock::Kind kClock, typename... Outputs>
+// With a scope, each stub has one in front of it that sees to the hidden calls.
+template <arch::Stub* kEntry, arch::Stub* kExit, arch::Stub* kBriefExit, bool kHearsExits>
+Stubs stubs_around(bool has_scope) {
+  const auto stubs = []<arch::Stub * kBrief>(arch::Stub* entry, arch::Stub* exit) {
+    if constexpr (kHearsExits) {
+      constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kBrief>;
+      return stubs_with(
+          entry, exit, kPassing,
+          arch::passing_site_stub<TunedLayout, kSharedKey, arch::return_site_stub<kPassing>>);
+    } else {
+      return stubs_with(entry, exit, kBrief, kGenericSite);
+    }
+  };
+  if (!has_scope) {
+    Stubs plain = stubs.template operator()<kBriefExit>(kEntry, kExit);
+    if (!kHearsExits) plain.tail = address_of(kFast<EventKind::kTail, jump_unheard>);
+    return plain;
+  }
+  return stubs.template operator()<kHiddenExit<EventKind::kBriefExit, kBriefExit>>(
+      kFast<EventKind::kEntry, enter_hidden, kEntry>, kHiddenExit<EventKind::kReturn, kExit>);
+}
+
+// The fast paths for sessions of one shape.
+template <size_t kIndex, TraceShape kShape>
 struct Compiled {
   static_assert(kIndex != kSharedKey && kIndex < ProcessPage::kFastKeys);
-  static constexpr OutputMask kOutputs = AllOutputs::kMask<Outputs...>;
-  static constexpr bool kIsTimed = kClock != Clock::Kind::kNone;
+  static constexpr bool kHearsExits = (kShape.outputs & AllOutputs::kHearingExits) != 0;
+  // A hand-written stub cannot call the vDSO.
+  static constexpr OutputMask kTuned = kShape.clock != Clock::Kind::kMonotonic ? kShape.outputs : 0;
+
+  static uint64_t read_clock() { return Clock::read(kShape.clock); }
 
   static FastResult enter(uintptr_t at, uintptr_t function) {
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      return done_if(trace.try_enter(kOutputs, kIsTimed, at,
-                                     reinterpret_cast<const Function*>(function), {},
-                                     [] { return Clock::read(kClock); }));
+      return done_if(trace.try_enter(kShape, at, reinterpret_cast<const Function*>(function), {},
+                                     [] { return read_clock(); }));
     });
   }
 
   static FastResult leave(uintptr_t at, uintptr_t /*unused*/) {
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      return done_if(
-          trace.try_leave(kOutputs, kIsTimed, at, {}, [] { return Clock::read(kClock); }));
+      return done_if(trace.try_leave(kShape, at, {}, [] { return read_clock(); }));
     });
   }
 
   static constexpr arch::Stub* entry_stub() {
-    if constexpr (kOutputs == AllOutputs::kMask<LogOutput> && kClock != Clock::Kind::kMonotonic) {
-      return arch::log_entry_stub<TunedLayout, kIndex, kIsTimed, kGeneric<EventKind::kEntry>,
-                                  arch::generic_stub<true, 0>>;
+    constexpr arch::Stub* kNext = kGeneric<EventKind::kEntry>;
+    if constexpr (kTuned == kLog) {
+      return arch::log_entry_stub<TunedLayout, kIndex, kShape.clock != Clock::Kind::kNone, kNext>;
+    } else if constexpr (kTuned == kRecord) {
+      return arch::record_entry_stub<TunedLayout, kIndex, kShape.has_min, kNext>;
+    } else if constexpr (kTuned == kLast) {
+      return arch::last_entry_stub<TunedLayout, kIndex, kNext>;
     } else {
       return kFast<EventKind::kEntry, enter>;
     }
@@ -128,64 +172,76 @@ struct Compiled {
 
   template <EventKind kKind>
   static constexpr arch::Stub* exit_stub() {
-    if constexpr ((kOutputs & AllOutputs::kHearingExits) == 0) {
-      return arch::pop_stub<TunedLayout, kIndex, kGeneric<kKind>>;
-    } else {
+    if constexpr (kTuned == kRecord) {
+      return arch::record_exit_stub<TunedLayout, kIndex, kShape.has_min, kGeneric<kKind>>;
+    } else if constexpr (kHearsExits) {
       return kFast<kKind, leave>;
+    } else {
+      return arch::pop_stub<TunedLayout, kIndex, kGeneric<kKind>>;
     }
   }
 
-  // With a scope, each stub has one in front of it that sees to the hidden calls.
-  static bool choose(OutputMask outputs, Clock::Kind clock, bool has_scope, Pipeline& pipeline) {
-    if (outputs != kOutputs || clock != kClock) return false;
-    constexpr arch::Stub* kEntry = entry_stub();
-    constexpr arch::Stub* kExit = exit_stub<EventKind::kReturn>();
-    constexpr arch::Stub* kBriefExit = exit_stub<EventKind::kBriefExit>();
-    constexpr arch::Stub* kAnyBriefExit = kHiddenExit<EventKind::kBriefExit, kBriefExit>;
-    pipeline.index = kIndex;
-    pipeline.stubs = has_scope ? stubs_with(kFast<EventKind::kEntry, enter_hidden, kEntry>,
-                                            kHiddenExit<EventKind::kReturn, kExit>, kAnyBriefExit)
-                               : stubs_with(kEntry, kExit, kBriefExit);
-    if constexpr ((kOutputs & AllOutputs::kHearingExits) != 0) {
-      constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kAnyBriefExit>;
-      pipeline.stubs.brief_exit = address_of(kPassing);
-      pipeline.stubs.return_site = address_of(
-          arch::passing_site_stub<TunedLayout, kSharedKey, arch::return_site_stub<kPassing>>);
-    }
+  static bool choose(const TraceShape& shape, bool has_scope, Pipeline& pipeline) {
+    if (shape != kShape) return false;
+    pipeline = {kIndex, stubs_around<entry_stub(), exit_stub<EventKind::kReturn>(),
+                                     exit_stub<EventKind::kBriefExit>(), kHearsExits>(has_scope)};
+    return true;
+  }
+};
+
+// Those for any other shape, which test for each output. A user's handler needs the registers,
+// which only the generic stub has.
+template <size_t kIndex>
+struct AnyShape {
+  static FastResult enter(uintptr_t at, uintptr_t function) {
+    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      return done_if(trace.try_any_enter(at, reinterpret_cast<const Function*>(function), {},
+                                         Clock::read(trace.shape().clock)));
+    });
+  }
+
+  static FastResult leave(uintptr_t at, uintptr_t /*unused*/) {
+    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      const uint64_t ticks = trace.times_exits() ? Clock::read(trace.shape().clock) : 0;
+      return done_if(trace.try_any_leave(at, {}, ticks));
+    });
+  }
+
+  static bool choose(const TraceShape& shape, bool has_scope, Pipeline& pipeline) {
+    if (shape.outputs == 0 || (shape.outputs & AllOutputs::kMask<HandlerOutput>) != 0) return false;
+    pipeline = {kIndex,
+                stubs_around<kFast<EventKind::kEntry, enter>, kFast<EventKind::kReturn, leave>,
+                             kFast<EventKind::kBriefExit, leave>, true>(has_scope)};
     return true;
   }
 };
 
 template <typename... All>
-Pipeline choose_among(OutputMask outputs, Clock::Kind clock, bool has_scope) {
+Pipeline choose_among(const TraceShape& shape, bool has_scope) {
   Pipeline pipeline = generic_pipeline();
-  static_cast<void>((All::choose(outputs, clock, has_scope, pipeline) || ...));
+  static_cast<void>((All::choose(shape, has_scope, pipeline) || ...));
   return pipeline;
 }
 
 }  // namespace
 
-Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope) {
-  constexpr Clock::Kind kTsc = Clock::Kind::kTsc;
-  constexpr Clock::Kind kVdso = Clock::Kind::kMonotonic;
-  return choose_among<Compiled<1, kTsc, LogOutput>,                  //
-                      Compiled<2, kTsc, RecordOutput>,               //
-                      Compiled<3, kTsc, StatsOutput>,                //
-                      Compiled<4, kTsc, LastOutput>,                 //
-                      Compiled<5, kTsc, LogOutput, LastOutput>,      //
-                      Compiled<6, kTsc, LogOutput, RecordOutput>,    //
-                      Compiled<7, kTsc, RecordOutput, StatsOutput>,  //
-                      Compiled<8, kTsc, RecordOutput, LastOutput>,   //
-                      Compiled<9, kVdso, LogOutput>,                 //
-                      Compiled<10, kVdso, RecordOutput>,             //
-                      Compiled<11, kVdso, StatsOutput>,              //
-                      Compiled<12, kVdso, LastOutput>,               //
-                      Compiled<13, Clock::Kind::kNone, LogOutput>>(outputs, clock, has_scope);
+[[gnu::cold]] Pipeline choose_pipeline(const TraceShape& shape, bool has_scope) {
+  using enum Clock::Kind;
+  return choose_among<Compiled<1, {kLog, kTsc}>,              //
+                      Compiled<2, {kLog, kMonotonic}>,        //
+                      Compiled<3, {kLog, kNone}>,             //
+                      Compiled<4, {kRecord, kTsc}>,           //
+                      Compiled<5, {kRecord, kTsc, true}>,     //
+                      Compiled<6, {kStats, kTsc}>,            //
+                      Compiled<7, {kLast, kTsc}>,             //
+                      Compiled<8, {kLog | kLast, kTsc}>,      //
+                      Compiled<9, {kRecord | kStats, kTsc}>,  //
+                      AnyShape<10>>(shape, has_scope);
 }
 
 Pipeline generic_pipeline() {
   return {0, stubs_with(kGeneric<EventKind::kEntry>, kGeneric<EventKind::kReturn>,
-                        kGeneric<EventKind::kBriefExit>)};
+                        kGeneric<EventKind::kBriefExit>, kGenericSite)};
 }
 
 }  // namespace ftrace

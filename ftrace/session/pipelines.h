@@ -1,6 +1,6 @@
-// A pipeline is the fast paths compiled for one set of outputs on one clock, with the stubs that
-// lead to them. It is chosen when the sleds are patched, so an output that is not in use costs no
-// test. Any other set takes the generic path, which runs the same code with a test for each output.
+// A pipeline is the fast paths compiled for one TraceShape, with the stubs that lead to them. It is
+// chosen when the sleds are patched, so an output that is not in use costs no test. The less usual
+// shapes share one that has a test for each output.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ struct Pipeline {
 };
 
 // `has_scope` says whether --ftrace-under or --ftrace-depth may hide calls.
-Pipeline choose_pipeline(OutputMask outputs, Clock::Kind clock, bool has_scope);
+Pipeline choose_pipeline(const TraceShape& shape, bool has_scope);
 Pipeline generic_pipeline();
 
 }  // namespace ftrace

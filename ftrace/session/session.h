@@ -104,6 +104,9 @@ class Session {
 
   OutputMask wanted();
   OutputMask following_calls();
+  TraceShape shape_with(OutputMask outputs) const {
+    return {outputs, trace_.clock.kind(), options().min_ns != 0};
+  }
   OutputMask failed();
   // The pipe, socket or terminal that its log goes to, or null.
   const OutputFile* stream();

@@ -101,7 +101,7 @@ void follow_sessions(Thread& thread) {
   const ThreadTrace& resident = thread.resident();
   const bool is_fast = fast.pipeline != 0 && thread.vfork_stack_pointer == 0 &&
                        thread.traces[fast.slot] == &resident && resident.is_running() &&
-                       resident.call_outputs() == fast.outputs;
+                       resident.shape().outputs == fast.outputs;
   thread.key = is_fast ? thread.generation : ReentryGuard::kNoKey;
 }
 

@@ -11,12 +11,8 @@ namespace ftrace {
 // Passes the call stack's changes on to the writers.
 class ThreadTrace::Tracker final : public CallObserver {
  public:
-  Tracker(ThreadTrace& trace, Event& event)
-      : trace_(trace),
-        stack_(trace.stack()),
-        event_(event),
-        clock_(trace.session_.trace().clock.kind()) {
-    ticks = event.ticks(clock_);
+  Tracker(ThreadTrace& trace, Event& event) : trace_(trace), stack_(trace.stack()), event_(event) {
+    ticks = event.ticks(trace.shape_.clock);
   }
 
   void opened(const Fiber* resumed) override {
@@ -34,12 +30,12 @@ class ThreadTrace::Tracker final : public CallObserver {
     if (!shows_top()) return;
     Call call = top_call(!is_resumed);
     if (goes_on) call.parked_at = resumed->parked_at;
-    trace_.writers_.for_each(trace_.call_outputs_,
+    trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.enter(call, is_resumed); });
   }
 
   void resumed() override {
-    trace_.writers_.for_each(trace_.call_outputs_,
+    trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.resumed(stack_.shown(), ticks); });
   }
 
@@ -51,7 +47,7 @@ class ThreadTrace::Tracker final : public CallObserver {
     call.closing = why;
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     if (is_hidden) return;
-    trace_.writers_.for_each(trace_.call_outputs_,
+    trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.leave(call, has_returned); });
   }
 
@@ -78,15 +74,13 @@ class ThreadTrace::Tracker final : public CallObserver {
   bool shows_top() const { return !stack_.hides_top() && !stack_.shown().empty(); }
 
   Call top_call(bool has_values) const {
-    Frame& frame = *stack_.top();
-    return {frame, stack_.shown_depth_of(frame), ticks, clock_ != Clock::Kind::kNone,
-            has_values ? event_.payload : std::string_view()};
+    return trace_.call_of(*stack_.top(), trace_.shape_, ticks,
+                          has_values ? event_.payload : std::string_view());
   }
 
   ThreadTrace& trace_;
   CallStack& stack_;
   const Event& event_;
-  const Clock::Kind clock_;
 };
 
 bool ThreadTrace::is_traced(const Probe& probe, const Event& entry) {
@@ -94,42 +88,10 @@ bool ThreadTrace::is_traced(const Probe& probe, const Event& entry) {
          (!probe.is_library_call || plan_hooks->is_library_call(session_.trace(), stack(), entry));
 }
 
-// The fast paths again, for the sets of outputs that have no Pipeline and for several sessions.
-[[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
-  if (!event.at.is_current || event.at.enters_signal_handler || stack().has_lost_fiber())
-    return false;
-  const Trace& trace = session_.trace();
-  const Clock::Kind clock = trace.clock.kind();
-  const bool is_timed = clock != Clock::Kind::kNone;
-  const auto read_clock = [&] { return event.ticks(clock); };
-  const uintptr_t at = event.at.stack_pointer;
-  if (event.kind == EventKind::kEntry) {
-    const Probe& probe = trace.probes.of(*event.function());
-    if (!probe.is_plain()) {
-      if (!is_traced(probe, event)) return stack().is_inside_top(at);
-      if (probe.opens_scope || probe.tally != nullptr) return false;
-    }
-    const FastResult result = enter_if_hidden(at, event.function());
-    if (result != FastResult::kDeclined) return result == FastResult::kDone;
-    return try_enter(call_outputs_, is_timed, at, event.function(), event.payload, read_clock);
-  }
-  if (event.kind == EventKind::kTail) {
-    return stack().try_jump(at, event.operand) || stack().is_inside_top(at);
-  }
-  if (event.kind == EventKind::kLanding) return try_land(at);
-  if (event.kind != EventKind::kReturn && event.kind != EventKind::kBriefExit) return false;
-  // It may be the exit of a function that only another session traces.
-  if (stack().is_inside_top(at)) return true;
-  if (!stack().top()->may_return_at(event.at.return_site)) return false;
-  const FastResult result = leave_if_hidden(at);
-  if (result != FastResult::kDeclined) return result == FastResult::kDone;
-  return try_leave(call_outputs_, is_timed, at, event.payload, read_clock);
-}
-
 // An event that has waited in a queue is older than anything that the meter could read now.
 void ThreadTrace::measure_waits(Event& event) {
   if (!calls_.waits.is_on() || !event.at.is_current) return;
-  const uint64_t ticks = event.ticks(session_.trace().clock.kind());
+  const uint64_t ticks = event.ticks(shape_.clock);
   recording::WaitRecord waits;
   if (calls_.waits.is_due(ticks) && calls_.waits.look(ticks, waits)) report_waits(event, waits);
 }
@@ -137,7 +99,7 @@ void ThreadTrace::measure_waits(Event& event) {
 // The time since the event is the tracer's own, and the event's time moves past it. That would be
 // wrong if a signal handler has made calls meanwhile.
 void ThreadTrace::report_waits(Event& event, recording::WaitRecord waits) {
-  uint64_t& ticks = event.reading(session_.trace().clock.kind());
+  uint64_t& ticks = event.reading(shape_.clock);
   uint64_t now = ticks;
   const uint64_t period_start = calls_.waits.period_start();
   const recording::WaitRecord own = calls_.waits.own_time(now);
@@ -152,7 +114,7 @@ void ThreadTrace::report_waits(Event& event, recording::WaitRecord waits) {
   if (levels == 0) waits.brief_faults = 0;
   const Wait wait = {waits, open, ticks};
   if (!wait.open.empty())
-    writers_.for_each(call_outputs_, [&](auto& writer) { writer.wait(wait); });
+    writers_.for_each(shape_.outputs, [&](auto& writer) { writer.wait(wait); });
 }
 
 void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
@@ -238,14 +200,14 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
   });
   tried_ |= now.wanted;
   outputs_ = started_ & now.wanted;
-  call_outputs_ = outputs_ & now.following_calls;
+  shape_ = session_.shape_with(outputs_ & now.following_calls);
   if (!calls_.waits.is_on() && session_.options().measures_waits()) {
     calls_.waits.start(session_.trace().clock);
   }
 }
 
 void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, bool has_forked) {
-  call_outputs_ = outputs_ = started_ = tried_ = 0;
+  shape_.outputs = outputs_ = started_ = tried_ = 0;
   calls_.waits.stop();
   calls_.guard = &guard;
   calls_.pid = pid;

@@ -40,53 +40,62 @@ class alignas(64) ThreadTrace {
   ThreadCalls& calls() { return calls_; }
   CallStack& stack() { return calls_.stack; }
   bool is_running() const { return calls_.state.is_running; }
-  OutputMask call_outputs() const { return call_outputs_; }
 
   // Each of these returns false if it has left the event, or the rest of it, to track().
   // `read_clock` gives the event's ticks, and is not called for an event that needs none.
 
   template <typename ReadClock>
-  bool try_enter(OutputMask outputs, bool is_timed, uintptr_t stack_pointer,
-                 const Function* function, std::string_view values, ReadClock read_clock) {
-    const bool hears_exits = (outputs & AllOutputs::kHearingExits) != 0;
-    const uint64_t ticks = read_clock();
+  bool try_enter(const TraceShape& shape, uintptr_t stack_pointer, const Function* function,
+                 std::string_view values, ReadClock read_clock) {
+    const bool hears_exits = (shape.outputs & AllOutputs::kHearingExits) != 0;
     Frame* frame = stack().prepare(stack_pointer, function, true, !hears_exits);
-    if (frame == nullptr) return false;
-    const Call call = {*frame, stack().shown_depth_of(*frame), ticks, is_timed, values};
-    if ((hears_exits && calls_.waits.is_due(ticks)) || !writers_.all_of(outputs, [&](auto& writer) {
-          return writer.can_put_entry(call);
-        })) [[unlikely]] {
+    if (frame == nullptr) [[unlikely]]
+      return false;
+    const Call call = call_of(*frame, shape, read_clock(), values);
+    if (hears_exits) {
+      if (calls_.waits.is_due(call.ticks)) [[unlikely]]
+        return false;
+      frame->start_ticks = call.ticks;
+    }
+    if (!writers_.all_of(shape.outputs, [&](auto& writer) { return writer.can_put_entry(call); }))
+        [[unlikely]] {
       return false;
     }
-    if (hears_exits) frame->start_ticks = call.ticks;
     // A signal handler may jump out at any instruction. So a frame is pushed after the outputs have
     // heard of its entry, and popped before they hear of its exit.
-    writers_.for_each(outputs, [&](auto& writer) { writer.put_entry(call); });
+    writers_.for_each(shape.outputs, [&](auto& writer) { writer.put_entry(call); });
     stack().push(frame);
     return true;
   }
 
   // The top call must not be hidden, nor begin the scope. It ends with all its tail calls.
   template <typename ReadClock>
-  bool try_leave(OutputMask outputs, bool is_timed, uintptr_t stack_pointer,
-                 std::string_view values, ReadClock read_clock) {
-    outputs &= AllOutputs::kHearingExits;
+  bool try_leave(const TraceShape& shape, uintptr_t stack_pointer, std::string_view values,
+                 ReadClock read_clock) {
+    const OutputMask outputs = shape.outputs & AllOutputs::kHearingExits;
     const uint64_t ticks = outputs != 0 ? read_clock() : 0;
     Frame* top = stack().top();
     if (top->stack_pointer != stack_pointer || (outputs != 0 && calls_.waits.is_due(ticks)))
         [[unlikely]]
       return false;
     do {
-      const Call call = {*top, stack().shown_depth_of(*top), ticks, is_timed, values};
-      if (!writers_.all_of(outputs, [&](auto& writer) { return writer.can_put_exit(call); }))
-          [[unlikely]] {
+      const Call call = call_of(*top, shape, ticks, values);
+      if (!writers_.all_or_none(
+              outputs, [&](auto& writer) { return writer.room_for_exit(call); },
+              [&] { stack().pop(top--); },
+              [&](auto& writer, auto room) { writer.put_exit(call, room); })) [[unlikely]] {
         return false;
       }
-      stack().pop(top--);
-      writers_.for_each(outputs, [&](auto& writer) { writer.put_exit(call); });
     } while (__builtin_expect(top->stack_pointer == stack_pointer, 0));
     return true;
   }
+
+  // The same two, compiled once for any shape.
+  const TraceShape& shape() const { return shape_; }
+  bool try_any_enter(uintptr_t stack_pointer, const Function* function, std::string_view values,
+                     uint64_t ticks);
+  bool try_any_leave(uintptr_t stack_pointer, std::string_view values, uint64_t ticks);
+  bool times_exits() const { return (shape_.outputs & AllOutputs::kHearingExits) != 0; }
 
   // A call that --ftrace-under or --ftrace-depth hides is only pushed and popped, and reads no
   // clock. These two decline a call that is shown.
@@ -134,8 +143,13 @@ class alignas(64) ThreadTrace {
   class Tracker;
   friend struct TunedLayout;
 
-  explicit ThreadTrace(Session& session)
+  [[gnu::cold]] explicit ThreadTrace(Session& session)
       : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
+
+  Call call_of(Frame& frame, const TraceShape& shape, uint64_t ticks, std::string_view values) {
+    const bool is_timed = shape.clock != Clock::Kind::kNone;
+    return {frame, stack().shown_depth_of(frame), ticks, is_timed, shape.has_min, values};
+  }
 
   bool is_traced(const Probe& probe, const Event& entry);
   bool try_quickly(Event& event);
@@ -150,8 +164,8 @@ class alignas(64) ThreadTrace {
 
   ThreadCalls calls_;
   AllOutputs::Writers writers_;
-  OutputMask call_outputs_ = 0;  // Those of `outputs_` that hear of calls.
-  OutputMask outputs_ = 0;       // Those that have started and are still wanted.
+  TraceShape shape_ = {};   // Its outputs are those of `outputs_` that hear of calls.
+  OutputMask outputs_ = 0;  // Those that have started and are still wanted.
   OutputMask started_ = 0;
   OutputMask tried_ = 0;  // Those that have started, or had no memory to.
   // How many calls are open up to the outermost one that --ftrace-under names, or 0 if none is.

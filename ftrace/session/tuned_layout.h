@@ -32,7 +32,11 @@ struct TunedLayout {
   static constexpr long kFrameFunction = offsetof(Frame, function);
   static constexpr long kFrameTail = offsetof(Frame, tail_target);
   static constexpr long kFrameStack = offsetof(Frame, stack_bytes);
+  static constexpr long kFrameStart = offsetof(Frame, start_ticks);
+  static constexpr long kFrameRewind = offsetof(Frame, rewind_to);
+  static constexpr long kDueAt = sizeof(Thread) + offsetof(ThreadTrace, calls_.waits.due_at_);
 
+  static constexpr long kId = offsetof(Function, id);
   static constexpr long kAddress = offsetof(Function, address);
   static constexpr long kCodeBytes = offsetof(Function, code_bytes);
   static constexpr long kIsPart = offsetof(Function, is_part);
@@ -56,6 +60,23 @@ struct TunedLayout {
   static constexpr long kIndentStart = ftrace::kIndentStart;
   static constexpr long kMaxIndent = kMaxIndentLevels;
 
+  static constexpr long kRecord = kLog + AllOutputs::Writers::offset_of<RecordWriter>();
+  static constexpr long kEvents = kRecord + offsetof(RecordWriter, events_.cursor_);
+  static constexpr long kLastTicks = kRecord + offsetof(RecordWriter, events_.last_ticks_);
+  static constexpr long kEventsLimit = kRecord + offsetof(RecordWriter, limit_);
+  static constexpr long kMinTicks = kRecord + offsetof(RecordWriter, min_ticks_);
+  static constexpr long kWatched = kRecord + offsetof(RecordWriter, watched_stack_pointer_);
+  static constexpr long kBlock = kRecord + offsetof(RecordWriter, blocks_.block_);
+  static constexpr long kLatestWait = kRecord + offsetof(RecordWriter, waits_.offsets_);
+  static constexpr long kAdvanceHead = EventEncoder::kAdvanceHead;
+
+  static constexpr long kLast = kLog + AllOutputs::Writers::offset_of<LastWriter>();
+  static constexpr long kLastEntries = kLast + offsetof(LastWriter, entries_);
+  static constexpr long kLastMask = kLast + offsetof(LastWriter, mask_);
+  static constexpr long kLastCount = kLast + offsetof(LastWriter, count_);
+
+  static_assert(sizeof(LastWriter::Entry) == 24 && offsetof(LastWriter::Entry, ticks) == 8 &&
+                offsetof(LastWriter::Entry, depth) == 20);
   static_assert(offsetof(ProcessPage, fast_keys) == 0 && offsetof(LogTables, thousands) == 0);
   static_assert(AllOutputs::kMask<LogOutput> == 1, "the log's writer comes first");
   static_assert(kFrame == 64 && Function::kNameChunk == 32 && ftrace::kTimeEnd >= 32);

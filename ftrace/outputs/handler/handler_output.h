@@ -14,16 +14,18 @@ class HandlerWriter : public OutputWriter {
   static constexpr bool kHearsExits = true;
 
   void put_entry(const Call& call) { run(FTRACE_ENTRY, call); }
-  void put_exit(const Call& call) { run(call.values.empty() ? FTRACE_UNWIND : FTRACE_EXIT, call); }
+  void put_exit(const Call& call, bool /*room*/) {
+    run(call.values.empty() ? FTRACE_UNWIND : FTRACE_EXIT, call);
+  }
   void enter(const Call& call, bool is_resumed) {
     is_resumed ? run(FTRACE_RESUME, call) : put_entry(call);
   }
-  void leave(const Call& call, bool /*has_returned*/) { put_exit(call); }
+  void leave(const Call& call, bool /*has_returned*/) { put_exit(call, true); }
 
  private:
   friend class HandlerOutput;
 
-  void run(ftrace_event_kind kind, const Call& call) {
+  [[gnu::noinline]] void run(ftrace_event_kind kind, const Call& call) {
     const Function& function = *call.frame.function;
     event_.kind = kind;
     event_.depth = call.depth;

@@ -25,6 +25,7 @@ class LastWriter : public OutputWriter {
 
  private:
   friend class LastOutput;
+  friend struct TunedLayout;
 
   struct Entry {
     const Function* function;

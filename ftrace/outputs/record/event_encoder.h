@@ -23,6 +23,8 @@ class EventEncoder {
   // The most that any of these takes, its payload or frames aside.
   static constexpr size_t kEventRoom = 48;
   static constexpr size_t kAdvanceBytes = recording::kControlHeadBytes + sizeof(uint64_t);
+  static constexpr uint32_t kAdvanceHead =
+      recording::control_event(recording::Control::kAdvance) | uint32_t{sizeof(uint64_t)} << 16;
 
   // Starts again at `events`, with no events.
   void reset(char* events, uint64_t ticks) {
@@ -53,8 +55,7 @@ class EventEncoder {
   void put_advance(uint64_t ticks) {
     char* const record = cursor_;
     store(store(record + recording::kControlHeadBytes, ticks - last_ticks_), uint16_t{0});
-    put(ticks, recording::control_event(recording::Control::kAdvance) | uint32_t{8} << 16,
-        kAdvanceBytes);
+    put(ticks, kAdvanceHead, kAdvanceBytes);
   }
 
   // For the rest, a time before the last event's is taken as that.
@@ -88,6 +89,8 @@ class EventEncoder {
   static Contents scan(std::string_view events);
 
  private:
+  friend struct TunedLayout;
+
   template <typename Word>
   void put(uint64_t ticks, Word event, size_t bytes) {
     char* const at = cursor_;

@@ -92,6 +92,8 @@ class LiveBlocks {
   void trim(const char* cursor) const;
 
  private:
+  friend struct TunedLayout;
+
   recording::EventsBlock& header() const {
     return *reinterpret_cast<recording::EventsBlock*>(block_);
   }

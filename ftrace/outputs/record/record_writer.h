@@ -25,28 +25,29 @@ class RecordWriter : public OutputWriter {
 
   // The fast path takes only a call that is within reach of its caller's frame, so the gap fits.
   bool can_put_entry(const Call& call) const {
-    return events_.cursor() < limit_ &&
-           (min_ticks_ != 0 ? call.ticks >= events_.last_ticks() : events_.entry_fits(call.ticks));
+    if (events_.cursor() >= limit_) [[unlikely]]
+      return false;
+    return call.has_min ? call.ticks >= events_.last_ticks() : events_.entry_fits(call.ticks);
   }
   // With --ftrace-min, the time goes in a record of its own, where the exit finds it if it takes
   // the call back.
   void put_entry(const Call& call) {
     const uint32_t gap = call.frame.stack_bytes - callers_stack_bytes(call);
-    if (min_ticks_ != 0) {
+    if (call.has_min) {
       call.frame.rewind_to = events_.cursor() - blocks_.start();
       events_.put_advance(call.ticks);
     }
     events_.put_entry(call.ticks, call.frame.function->id, gap);
   }
 
-  bool can_put_exit(const Call& call) const {
+  bool room_for_exit(const Call& call) const {
     if (call.frame.stack_pointer == watched_stack_pointer_) return false;
-    if (min_ticks_ != 0)
+    if (call.has_min)
       return call.frame.rewind_to > waits_.latest() && is_short(call.frame, call.ticks);
     return events_.cursor() < limit_ && events_.exit_fits(call.ticks);
   }
-  void put_exit(const Call& call) {
-    min_ticks_ != 0 ? take_back(call.frame) : events_.put_exit(call.ticks);
+  void put_exit(const Call& call, bool /*room*/) {
+    call.has_min ? take_back(call.frame) : events_.put_exit(call.ticks);
   }
 
   void enter(const Call& call, bool is_resumed);
@@ -66,6 +67,7 @@ class RecordWriter : public OutputWriter {
 
  private:
   friend class RecordOutput;
+  friend struct TunedLayout;
 
   static uint32_t callers_stack_bytes(const Call& call) { return (&call.frame - 1)->stack_bytes; }
   bool is_short(const Frame& frame, uint64_t ticks) const {

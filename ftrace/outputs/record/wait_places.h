@@ -23,6 +23,8 @@ class WaitPlaces {
   }
 
  private:
+  friend struct TunedLayout;
+
   // Neighbouring records are merged, so each open call that may yet be dropped has at most one.
   static constexpr size_t kKept = 32;
 

@@ -96,7 +96,7 @@ void StatsWriter::leave(const Call& call, bool has_returned) {
   }
   uint64_t* count = count_of(*row, duration_of(call));
   if (count == nullptr) return;
-  put_exit(call);
+  put_exit(call, {count, row, duration_of(call)});
   if (has_moved) --*count;
 }
 
@@ -115,7 +115,13 @@ void StatsWriter::close_open_calls(uint64_t ticks) {
   const CallStack& stack = thread_->stack;
   for (size_t depth = open.size(); depth-- > 0;) {
     const bool has_moved = stack.has_lost_fiber() && stack.fiber_of(open[depth]) != nullptr;
-    leave({open[depth], depth, ticks, true, {}, has_moved ? Closing::kMoved : Closing::kReturned},
+    leave({open[depth],
+           depth,
+           ticks,
+           true,
+           false,
+           {},
+           has_moved ? Closing::kMoved : Closing::kReturned},
           true);
   }
 }

@@ -38,15 +38,28 @@ class StatsWriter : public OutputWriter {
     open(call, row);
   }
 
-  bool can_put_exit(const Call& call) const {
-    const FunctionStats* row = find_row(call.frame);
-    return row != nullptr && row->octaves[bucket_of(call) / StatsBuckets::kPerOctave] != nullptr;
-  }
-  void put_exit(const Call& call) {
-    FunctionStats& row = *find_row(call.frame);
+  struct Room {
+    explicit operator bool() const { return count != nullptr; }
+
+    uint64_t* count;  // In the histogram.
+    FunctionStats* row;
+    uint64_t duration;
+  };
+  Room room_for_exit(const Call& call) const {
+    FunctionStats* row = find_row(call.frame);
+    if (row == nullptr) [[unlikely]]
+      return {};
     const uint64_t duration = duration_of(call);
-    const size_t bucket = bucket_of(call);
-    row.octaves[bucket / StatsBuckets::kPerOctave][bucket % StatsBuckets::kPerOctave]++;
+    const size_t bucket = StatsBuckets::bucket_of(duration);
+    uint64_t* octave = row->octaves[bucket / StatsBuckets::kPerOctave];
+    if (octave == nullptr) [[unlikely]]
+      return {};
+    return {octave + bucket % StatsBuckets::kPerOctave, row, duration};
+  }
+  void put_exit(const Call& call, const Room& room) {
+    FunctionStats& row = *room.row;
+    const uint64_t duration = room.duration;
+    ++*room.count;
     FunctionStats* caller = call.depth != 0 ? find_row((&call.frame)[-1]) : nullptr;
     if (caller != nullptr) caller->self_ticks -= static_cast<int64_t>(duration);
     // This takes the place of whatever recursive calls inside it have added.
@@ -68,7 +81,6 @@ class StatsWriter : public OutputWriter {
   uint64_t duration_of(const Call& call) const {
     return std::max(call.ticks - tracer_ticks_, call.frame.stats_start) - call.frame.stats_start;
   }
-  size_t bucket_of(const Call& call) const { return StatsBuckets::bucket_of(duration_of(call)); }
   void open(const Call& call, const FunctionStats& row) const {
     call.frame.stats_start = call.ticks - tracer_ticks_;
     call.frame.total_before = row.total_ticks;

@@ -1,0 +1,49 @@
+// ThreadTrace's fast paths, compiled once with a test for each output.
+
+#include "ftrace/session/thread_trace.h"
+
+namespace ftrace {
+
+[[gnu::flatten, gnu::noinline]] bool ThreadTrace::try_any_enter(uintptr_t stack_pointer,
+                                                                const Function* function,
+                                                                std::string_view values,
+                                                                uint64_t ticks) {
+  return try_enter(TraceShape(shape_), stack_pointer, function, values, [=] { return ticks; });
+}
+
+[[gnu::flatten, gnu::noinline]] bool ThreadTrace::try_any_leave(uintptr_t stack_pointer,
+                                                                std::string_view values,
+                                                                uint64_t ticks) {
+  return try_leave(TraceShape(shape_), stack_pointer, values, [=] { return ticks; });
+}
+
+// The fast paths again, for a user's handler and for several sessions.
+[[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
+  if (!event.at.is_current || event.at.enters_signal_handler || stack().has_lost_fiber())
+    return false;
+  const Trace& trace = session_.trace();
+  const uintptr_t at = event.at.stack_pointer;
+  if (event.kind == EventKind::kEntry) {
+    const Probe& probe = trace.probes.of(*event.function());
+    if (!probe.is_plain()) {
+      if (!is_traced(probe, event)) return stack().is_inside_top(at);
+      if (probe.opens_scope || probe.tally != nullptr) return false;
+    }
+    const FastResult result = enter_if_hidden(at, event.function());
+    if (result != FastResult::kDeclined) return result == FastResult::kDone;
+    return try_any_enter(at, event.function(), event.payload, event.ticks(shape_.clock));
+  }
+  if (event.kind == EventKind::kTail) {
+    return stack().try_jump(at, event.operand) || stack().is_inside_top(at);
+  }
+  if (event.kind == EventKind::kLanding) return try_land(at);
+  if (event.kind != EventKind::kReturn && event.kind != EventKind::kBriefExit) return false;
+  // It may be the exit of a function that only another session traces.
+  if (stack().is_inside_top(at)) return true;
+  if (!stack().top()->may_return_at(event.at.return_site)) return false;
+  const FastResult result = leave_if_hidden(at);
+  if (result != FastResult::kDeclined) return result == FastResult::kDone;
+  return try_any_leave(at, event.payload, times_exits() ? event.ticks(shape_.clock) : 0);
+}
+
+}  // namespace ftrace
