@@ -28,6 +28,21 @@ TEST_F(Slow, AFullRecordingGivesWhatTheRuntimeWouldHaveKept) {
   EXPECT_EQ(ftrace("tree", {"--slow=handle"}).exit_code, 2);
 }
 
+TEST_F(Slow, YieldingCallsThatBeganAtTheSameTimeHaveATreeEach) {
+  const auto stream = [](uint32_t callee, int stops, int resumes, uint64_t end) {
+    Events events;
+    events.enter(kServe, 10).call(callee, 11, 19).suspend(stops, 20);
+    return events.resume(kServe, 10, resumes, end - 10).exit(end);
+  };
+  constexpr uint32_t kFlags = recording::kHasResumed;
+  given(Recording()
+            .events(stream(kParse, 1, 2, 40), {.flags = kFlags})
+            .events(stream(kLookup, 2, 1, 90), {.stream = 2, .flags = kFlags}));
+  EXPECT_THAT(output("tree", {"--slow=serve:1ns"}),
+              AllOf(ContainsRegex("80ns +72ns +1  serve[^\n]*\n +8ns +8ns +1    parse\n"),
+                    ContainsRegex("30ns +22ns +1  serve[^\n]*\n +8ns +8ns +1    lookup\n")));
+}
+
 TEST_F(Slow, ACallInsideAnotherSlowCallIsPartOfIt) {
   given(two_requests());
   EXPECT_EQ(shell("ftrace tree run --slow=handle:150ns --slow=parse:1ns | grep ^slow").out,

@@ -16,51 +16,61 @@ struct Joined {
   std::optional<SlowCallSplitter> splitter;
 };
 
-using JoinedCalls = std::map<CallKey, Joined>;
+using JoinedCalls = std::map<const WholeCall*, Joined>;
+// The calls that one thread's frames are parts of, by how many frames the thread entered before.
+using Parts = std::map<uint64_t, Joined*>;
 
-Joined* find(JoinedCalls& calls, const Frame& frame) {
-  const auto found = is_timed(frame.origin) ? calls.find(CallKey(frame)) : calls.end();
-  return found != calls.end() ? &found->second : nullptr;
-}
-
-// The first pass finds when each call's frames begin.
+// The first pass finds each call's frames. It takes them as they end, because calls that began at
+// the same time differ only in their tags, and a first frame has none until then.
 class Surveyor final : public CallSink {
  public:
-  Surveyor(JoinedCalls& calls, const Thread& thread) : calls_(calls), thread_(thread) {}
+  Surveyor(JoinedCalls& calls, const Trace& trace, const Thread& thread, Parts& parts)
+      : calls_(calls), trace_(trace), thread_(thread), parts_(parts) {}
 
   void enter(const Frame& frame) override {
-    if (Joined* call = find(calls_, frame)) {
-      std::vector<uint64_t>& starts = call->starts_ns;
-      if (starts.empty() || frame.start_ns < starts.front()) {
-        call->thread = &thread_;
-        call->callers = open_;
-      }
-      starts.push_back(frame.start_ns);
-      if (starts.back() < starts.front()) std::swap(starts.front(), starts.back());
-    }
     open_.push_back(frame);
+    numbers_.push_back(entries_++);
   }
 
-  void leave(const Frame& /*frame*/, uint64_t /*end_ns*/, Exit /*exit*/) override {
+  void leave(const Frame& frame, uint64_t /*end_ns*/, Exit exit) override {
+    const uint64_t number = numbers_.back();
+    numbers_.pop_back();
     open_.pop_back();
+    const auto found = calls_.find(trace_.yielding_calls.find(frame, exit));
+    if (found == calls_.end()) return;
+    Joined& call = found->second;
+    parts_[number] = &call;
+    std::vector<uint64_t>& starts = call.starts_ns;
+    if (starts.empty() || frame.start_ns < starts.front()) {
+      call.thread = &thread_;
+      call.callers = open_;
+    }
+    starts.push_back(frame.start_ns);
+    if (starts.back() < starts.front()) std::swap(starts.front(), starts.back());
   }
 
  private:
   JoinedCalls& calls_;
+  const Trace& trace_;
   const Thread& thread_;
+  Parts& parts_;
+  uint64_t entries_ = 0;
   std::vector<Frame> open_;
+  std::vector<uint64_t> numbers_;  // Those of `open_`.
 };
 
 // The second passes the frames on, each stretched until the next begins. A tree is a sum, so it
 // does not matter that they come a thread at a time.
 class Stretcher final : public CallSink {
  public:
-  Stretcher(JoinedCalls& calls, const Trace& trace) : calls_(calls), trace_(trace) {}
+  Stretcher(const Parts& parts, const Trace& trace) : parts_(parts), trace_(trace) {}
 
   void enter(const Frame& frame) override {
+    const uint64_t number = entries_++;
     if (depth_ == 0) {
-      call_ = find(calls_, frame);
-      if (call_ == nullptr) return;
+      const auto part = parts_.find(number);
+      if (part == parts_.end()) return;
+      call_ = part->second;
       const auto next = std::ranges::upper_bound(call_->starts_ns, frame.start_ns);
       next_ns_ = next != call_->starts_ns.end() ? std::optional(*next) : std::nullopt;
     }
@@ -104,8 +114,9 @@ class Stretcher final : public CallSink {
   }
 
  private:
-  JoinedCalls& calls_;
+  const Parts& parts_;
   const Trace& trace_;
+  uint64_t entries_ = 0;
   Joined* call_ = nullptr;
   size_t depth_ = 0;  // Within it.
   std::optional<uint64_t> next_ns_;
@@ -118,9 +129,10 @@ void join_slow_calls(const Selection& selection, std::span<const WholeCall* cons
                      const TreeShape& shape, const std::function<void(SlowCall)>& found) {
   if (calls.empty()) return;
   JoinedCalls joined;
-  for (const WholeCall* call : calls) joined.try_emplace(call->key);
+  for (const WholeCall* call : calls) joined.try_emplace(call);
+  std::map<const Thread*, Parts> parts;
   for (const Thread* thread : selection.begin_pass()) {
-    Surveyor surveyor(joined, *thread);
+    Surveyor surveyor(joined, selection.trace(), *thread, parts[thread]);
     selection.play(*thread, surveyor);
   }
 
@@ -134,7 +146,7 @@ void join_slow_calls(const Selection& selection, std::span<const WholeCall* cons
     }
     found(std::move(call));
   };
-  for (auto& [key, call] : joined) {
+  for (auto& [whole, call] : joined) {
     std::ranges::sort(call.starts_ns);
     call.splitter.emplace(selection, *call.thread, shape, finish);
     for (Frame caller : call.callers) {
@@ -143,10 +155,10 @@ void join_slow_calls(const Selection& selection, std::span<const WholeCall* cons
     }
   }
   for (const Thread* thread : selection.begin_pass()) {
-    Stretcher stretcher(joined, selection.trace());
+    Stretcher stretcher(parts[thread], selection.trace());
     selection.play(*thread, stretcher);
   }
-  for (auto& [key, call] : joined) {
+  for (auto& [whole, call] : joined) {
     finishing = &call;
     call.splitter->finish();
   }
