@@ -28,6 +28,8 @@ struct Host {
   bool has_strace;
   // glibc's abort(), which restores SIGABRT's default by no function that we interpose on. Else 0.
   uintptr_t abort;
+  // Where the first function of a fiber from glibc's makecontext() returns to, or 0.
+  uintptr_t context_start;
   // The runtime came with a library, so more of them may come.
   bool is_foreign;
   // The path of the `ftrace` tool if the process is under `ftrace run`, and otherwise null.

@@ -37,6 +37,8 @@ class CallObserver {
   virtual void opened(const Fiber* resumed) = 0;
   // All of a fiber's calls are open again.
   virtual void resumed() {}
+  // Nothing shows that the event is in the fiber whose calls are now open.
+  virtual void guessed() {}
   virtual void closing(Closing why) = 0;
 
   uint64_t ticks = 0;  // The time of the event.
@@ -279,7 +281,7 @@ class CallStack {
   bool may_be_in_fiber(uintptr_t stack_pointer);
   Frames fiber_frames() const;
   bool is_overwritten(const Frame& frame, const Position& at, bool may_ask) const;
-  bool is_on_other_stack(Frames running, const Position& at, uintptr_t return_address);
+  bool is_on_other_stack(Frames running, const Position& at, uintptr_t return_address, Link link);
   bool is_next_fiber(Frames above, const Position& at, const Entry& entry) const;
   bool follow_switch(const Position& at, const Entry& entry, CallObserver& observer);
   bool follows_unseen_callers(uintptr_t stack_pointer, uintptr_t reach) const;
@@ -331,6 +333,7 @@ class CallStack {
   Fiber* fiber_ = nullptr;
   size_t fiber_depth_ = 0;      // That of its outermost call.
   uintptr_t fiber_probed_ = 0;  // From here up to that call, there is no guard page.
+  uintptr_t guessed_at_ = 0;    // The last event that was only guessed to be in this fiber.
   // Near here, the thread has lately been in a fiber under calls that are not open. Or 0.
   uintptr_t unseen_callers_at_ = 0;
   size_t lent_count_ = 0;

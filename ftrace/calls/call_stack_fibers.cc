@@ -119,6 +119,7 @@ void CallStack::lose_fiber(const Frame* first, Frames copies) const {
 void CallStack::run_fiber(Fiber* fiber) {
   fiber_depth_ = depth() + 1;
   fiber_probed_ = UINTPTR_MAX;
+  guessed_at_ = 0;
   near_bytes_ = Frame::kNearBytesInFiber;
   readable_gap_ = 0;
   store_in_order(fiber_, fiber);
@@ -147,14 +148,14 @@ void CallStack::suspend(CallObserver& observer) {
 
 // An event lies well below the running fiber's innermost call. Either there are large frames in
 // between, or the thread has switched to a fiber that has no parked calls.
-bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t return_address) {
+bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t return_address,
+                                  Link link) {
   const uintptr_t stack_pointer = at.stack_pointer;
   const Frame& innermost = running.back();
   const uintptr_t gap = innermost.stack_pointer - stack_pointer;
   if (gap >= kLargestFrame) return true;
-  if (gap < Frame::kNearBytesInFiber ||
-      parked_->has_come_from(*fiber_, innermost, at, return_address))
-    return false;
+  if (gap < Frame::kNearBytesInFiber) return false;
+  if (link != Link::kNone) return link == Link::kDisproved;
   // The call that returns has begun unseen, so it is not inside one that was seen to begin.
   if (at.is_return && !parked_->misses_calls)
     return parked_->began_late || gap >= kLargestUnseenFrames;
@@ -253,17 +254,31 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   const bool must_be_direct = seems_to_stay || follows_unseen_callers(pointer, Frame::kNearBytes);
   const bool may_stay =
       is_below && !is_replaced && running.back().stack_pointer - pointer < kLargestUnseenFrames;
-  const bool fits_running =
-      may_stay && parked_->has_come_from(*fiber_, running.back(), at, return_address);
-  Fiber* fiber = parked_->resume({at, return_address, limit, may_stay ? &running.back() : nullptr,
-                                  must_be_direct, fits_running},
-                                 *this, run_);
+  Link link =
+      may_stay ? parked_->link_to(*fiber_, running.back(), at, return_address, false) : Link::kNone;
+  ParkedCalls::Arrival arrival = {at,
+                                  return_address,
+                                  limit,
+                                  may_stay ? &running.back() : nullptr,
+                                  must_be_direct,
+                                  link == Link::kLikely ? fiber_ : nullptr};
+  Fiber* fiber = link != Link::kProven ? parked_->resume(arrival, *this, run_) : nullptr;
   // A return site that has no call to end tells too little of whose code is running.
   if (fiber == nullptr && at.return_site != 0) return false;
+  if (fiber == nullptr && is_below && link == Link::kNone)
+    link = parked_->link_to(*fiber_, running.back(), at, return_address, true);
   if (fiber == nullptr && is_inside && !is_successor &&
-      !(is_below && is_on_other_stack(running, at, return_address))) {
-    if (fits_running || (may_stay && running.back().function->made_call(return_address)))
-      parked_->extend(*fiber_, pointer);
+      !(is_below && is_on_other_stack(running, at, return_address, link))) {
+    const bool is_sure =
+        may_stay && (link > Link::kNone || running.back().function->made_call(return_address));
+    if (is_sure) parked_->extend(*fiber_, pointer);
+    const bool is_guess =
+        arrival.is_guess || (may_stay && !is_sure && return_address != 0 && at.is_current &&
+                             fiber_->may_end_above(pointer) &&
+                             pointer + arch::kPageBytes <= running.back().stack_pointer &&
+                             !seems_to_come_from(running.back(), at));
+    // A loop in code with no sleds may call from the same place any number of times.
+    if (is_guess && std::exchange(guessed_at_, pointer) != pointer) observer.guessed();
     return true;
   }
   suspend(observer);
@@ -276,6 +291,7 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   run_fiber(fiber);
   for (const Frame& call : fiber->parked()) open(call, fiber, observer);
   observer.resumed();
+  if (arrival.is_guess) observer.guessed();
   return true;
 }
 

@@ -9,6 +9,10 @@
 
 namespace ftrace {
 
+namespace arch {
+class Registers;
+}
+
 struct Frame {
   // A call is taken to be on its caller's stack, without further thought, up to this far below it.
   static constexpr uintptr_t kNearBytes = 8192;
@@ -53,6 +57,7 @@ struct Position {
   uintptr_t interrupted_at = 0;  // then, the stack pointer that the signal found; 0 if unknown
   bool is_return = false;        // It is at a function's `ret`.
   uintptr_t return_site = 0;     // Or it is at this one, and only ends a call that returns there.
+  const arch::Registers* registers = nullptr;  // At a sled, for as long as the event is current.
 };
 
 }  // namespace ftrace

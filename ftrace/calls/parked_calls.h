@@ -27,6 +27,10 @@ struct Fiber {
   Frames parked() const { return {calls, count}; }
   // Whether it is parked, and for all that can be told will go on.
   bool is_waiting(uint32_t present_run) const;
+  // Whether there is room for another stack between an event and all that is known of this one.
+  bool may_end_above(uintptr_t stack_pointer) const {
+    return stack_pointer + 2 * Frame::kNearBytesInFiber <= lowest;
+  }
 
   std::atomic<State> state;
   // Another fiber has been put on its stack since it last resumed. Unless stacks are copied, it is
@@ -60,6 +64,14 @@ bool seems_to_come_straight_from(Frame call, const Position& at);
 // tell.
 bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer);
 
+// Whether an event below a call is inside that call.
+enum class Link : uint8_t {
+  kDisproved,  // The unwind tables lead from the event to no frame of this fiber's.
+  kNone,
+  kLikely,  // It comes from the call's function, which has no table to say where its frame is.
+  kProven,
+};
+
 class ParkedCalls {
  public:
   // A fiber is found up to this far below its innermost call.
@@ -82,20 +94,22 @@ class ParkedCalls {
     uintptr_t limit;           // Only fibers that begin below this count.
     const Frame* rival;        // It could also be in this large frame of the running fiber.
     bool must_be_direct;       // Only a fiber whose own function has made the call counts.
-    bool fits_running;         // So has the running fiber's innermost call, or a like one.
+    const Fiber* likely;    // The running fiber, if its innermost call is likely to have made it.
+    bool is_guess = false;  // A result: whichever fiber is taken, nothing shows that it is right.
   };
   // Finds the fiber that a thread has switched to, and makes it run on `owner`. Its calls are then
   // in parked().
-  Fiber* resume(const Arrival& arrival, CallStack& owner, uint32_t run);
+  Fiber* resume(Arrival& arrival, CallStack& owner, uint32_t run);
 
   // The outermost calls of fibers return to a few places only.
   void note_start(uintptr_t return_address);
   bool is_start(uintptr_t return_address) const;
 
-  // Whether an event below the call is in its function, or is the entry of a call that it has made.
-  // `return_address` is an entry's, or 0.
-  bool has_come_from(const Fiber& fiber, const Frame& call, const Position& at,
-                     uintptr_t return_address) const;
+  // `call` is one of the fiber's. `return_address` is an entry's, or 0. Unless it
+  // `may_be_indirect`, the event must be in the call's own function, or the entry of a call that
+  // this has made.
+  Link link_to(const Fiber& fiber, const Frame& call, const Position& at, uintptr_t return_address,
+               bool may_be_indirect) const;
 
   // If so, every fiber has a record from its very first call on.
   bool sees_all_calls() const { return !misses_calls && !began_late; }
@@ -106,6 +120,8 @@ class ParkedCalls {
 
   // A filter leaves functions untraced. So a call that is one fiber's first may be another's tenth.
   bool misses_calls = false;
+  // A function may be kept only where it opens a scope, and not where it is called inside that.
+  bool misses_recursions = false;
   // Fibers may have been under way before tracing was turned on.
   bool began_late = false;
   // In a forked child, calls that began before these ticks are its parent's.

@@ -2,11 +2,15 @@
 // so the event is weighed against the calls of each fiber that lies a little above it.
 
 #include <algorithm>
+#include <optional>
 
+#include "ftrace/arch/code.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/system.h"
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/parked_calls.h"
+#include "ftrace/program/module.h"
 
 namespace ftrace {
 namespace {
@@ -38,15 +42,17 @@ uintptr_t find_return(const Function& function, uintptr_t stack_pointer, uintptr
 }
 
 // False if the stack is no longer the one that the calls were made on: its memory may have been
-// freed, or given to another fiber. If not `is_thorough`, it takes one system call at most.
+// freed, or given to another fiber. If not `is_thorough`, it takes one system call at most. A
+// signal gives no other clue, so there it takes a second for the outermost call, which a new fiber
+// overwrites first.
 bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
   const uintptr_t readable = at.is_current ? arch::return_slot(at.stack_pointer) : 0;
   for (size_t i = calls.size(); i-- > 0;) {
     const uintptr_t slot = calls[i].return_slot();
     if ((slot ^ readable) < arch::kPageBytes) {
       if (load<uintptr_t>(slot) != calls[i].return_address) return false;
-    } else if (i + 1 != calls.size() && !is_thorough) {
-      break;
+    } else if (i + 1 != calls.size() && !is_thorough && (at.is_current || i != 0)) {
+      if (at.is_current) break;
     } else if (!sys::may_hold(slot, calls[i].return_address)) {
       return false;
     }
@@ -54,26 +60,69 @@ bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
   return true;
 }
 
+// Follows the unwind tables of the call's module up the stack, from the return address in `slot`.
+// It gives nothing if they run out before they reach the call or the stack's end.
+std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Position& at,
+                              uintptr_t slot, bool misses_recursions) {
+  using arch::Registers;
+  constexpr int kMostFrames = 16;
+  const Module* module = call.function->module;
+  if (!at.is_current || at.registers == nullptr || module == nullptr || !module->is_linked)
+    return std::nullopt;
+  uintptr_t frame_pointer = at.registers->frame_pointer();
+  for (int frames = 0; frames < kMostFrames; frames++) {
+    const auto return_address = load<uintptr_t>(slot);
+    if (return_address == 0 || return_address == host.context_start) return Link::kDisproved;
+    const FrameRule rule =
+        module->image.unwind_entry(return_address - 1)
+            .rule_at(return_address - 1, {Registers::kStackPointer, sizeof slot});
+    const bool has_frame_pointer = rule.dwarf_register == Registers::kFramePointer;
+    if (has_frame_pointer ? frame_pointer <= slot : rule.dwarf_register != Registers::kStackPointer)
+      break;
+    const uintptr_t next = arch::entry_stack_pointer(
+        (has_frame_pointer ? frame_pointer : slot + sizeof slot) + rule.offset);
+    if (next == call.return_slot()) return Link::kProven;
+    // The call is over. But an exception may have come to one of its callers, seen or hidden.
+    if (next > call.return_slot()) {
+      const bool may_be_in_fiber =
+          next <= arch::return_slot(fiber.root) || fiber.state == State::kRunning;
+      return may_be_in_fiber ? Link::kNone : Link::kDisproved;
+    }
+    if (call.function->made_call(return_address) && !misses_recursions) return Link::kDisproved;
+    if ((next ^ slot) >= arch::kPageBytes && !sys::is_readable(next)) break;
+    // A frame that has no frame pointer may have put anything in that register.
+    const bool has_saved_it =
+        has_frame_pointer && frame_pointer + sizeof slot == next && next % arch::kPageBytes != 0;
+    frame_pointer = has_saved_it ? load<uintptr_t>(frame_pointer) : 0;
+    slot = next;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-bool ParkedCalls::has_come_from(const Fiber& fiber, const Frame& call, const Position& at,
-                                uintptr_t return_address) const {
+Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position& at,
+                          uintptr_t return_address, bool may_be_indirect) const {
   const uintptr_t pointer = at.stack_pointer;
   // A stub's stack pointer is at the address that it will return to.
-  if (at.is_current && return_address == 0) {
-    return_address = load<uintptr_t>(at.is_return ? arch::return_slot(pointer) : pointer);
-  }
-  if (!call.function->made_call(return_address)) return false;
+  const uintptr_t own_slot =
+      return_address != 0 || at.is_return ? arch::return_slot(pointer) : pointer;
+  if (at.is_current) return_address = load<uintptr_t>(own_slot);
+  const bool is_direct = call.function->made_call(return_address);
+  if (!is_direct && !may_be_indirect) return Link::kNone;
+  if (const auto link = unwind_to(fiber, call, at, own_slot, misses_recursions)) return *link;
+  if (!is_direct) return Link::kNone;
   const uintptr_t gap = call.stack_pointer - pointer;
-  if (!began_late || std::min(call.stack_pointer, fiber.lowest) < pointer + kGranule) return true;
+  if (!began_late || std::min(call.stack_pointer, fiber.lowest) < pointer + kGranule)
+    return Link::kLikely;
   // A fiber that has no record may be in the same function. Then it has a return address of its
   // own close by, which is likely to be the same.
-  if (gap >= kReach) return false;
+  if (gap >= kReach) return Link::kNone;
   const uintptr_t end = at.is_current ? std::min(end_of_page(pointer), pointer + kSmallFrame) : 0;
   for (uintptr_t slot = arch::return_slot(pointer) + sizeof slot; slot < end; slot += sizeof slot) {
-    if (load<uintptr_t>(slot) == call.return_address) return false;
+    if (load<uintptr_t>(slot) == call.return_address) return Link::kNone;
   }
-  return true;
+  return Link::kLikely;
 }
 
 bool seems_to_come_from(const Frame& call, const Position& at, const Frame* rival) {
@@ -136,8 +185,11 @@ struct ParkedCalls::Search {
     const Frame& inner = its[live - 1];
     const uintptr_t gap = std::max(its.back().stack_pointer, pointer) - pointer;
     Misfit its_misfit = gap / kGranule;
-    if (inner.stack_pointer == pointer || is_return_site ||
-        parked.has_come_from(other, inner, at, return_address)) {
+    const Link link = inner.stack_pointer == pointer || is_return_site
+                          ? Link::kProven
+                          : parked.link_to(other, inner, at, return_address, false);
+    if (link == Link::kDisproved) return kNoFit;
+    if (link != Link::kNone) {
       // Calls seldom end unseen between a switch and the next entry.
       const bool skips_calls =
           is_entry && live != its.size() && its[live].stack_pointer != returned;
@@ -153,7 +205,14 @@ struct ParkedCalls::Search {
     if (its_misfit > worst || !are_in_place(its.first(live), at, is_thorough)) return kNoFit;
     const bool is_successor =
         its_misfit >= kNothingShows && live == 1 && is_entry && !may_be_calling(inner, pointer);
-    return is_successor ? kNoFit : its_misfit;
+    if (is_successor) return kNoFit;
+    // The walk through hidden frames is slow, so it comes last.
+    if (its_misfit >= kOnlySeems) {
+      const Link far_link = parked.link_to(other, inner, at, return_address, true);
+      if (far_link == Link::kDisproved) return kNoFit;
+      if (far_link == Link::kProven) its_misfit = kOnlySeems;
+    }
+    return its_misfit;
   }
 
   // Of those that fit equally well, the fiber that began last is the likeliest to be alive.
@@ -181,6 +240,14 @@ struct ParkedCalls::Search {
     const bool may_be_running =
         runs_elsewhere && (its_misfit >= kNothingShows || !parked.sees_all_calls());
     if (is_far_and_unsure && (other.is_overlaid || may_be_running)) return;
+    // The running fiber fits too. If its stack is no smaller than this one has been seen to be, it
+    // has taken this one's place.
+    if (likely != nullptr && other.serial < likely->serial &&
+        its.back().stack_pointer != at.stack_pointer &&
+        other.root - other.lowest > likely->root - other.root) {
+      has_passed_one_over = true;
+      return;
+    }
     fiber = &other;
     calls = its;
     misfit = its_misfit + handicap;
@@ -191,16 +258,18 @@ struct ParkedCalls::Search {
   uintptr_t return_address;
   uintptr_t limit;
   const Frame* rival;
+  const Fiber* likely;
   CallStack& owner;
   uint32_t run;
   Misfit misfit;  // At first, the worst that will do.
   bool has_met_change = false;
+  bool has_passed_one_over = false;
   Fiber* fiber = nullptr;
   Frames calls = {};
 };
 
-Fiber* ParkedCalls::resume(const Arrival& arrival, CallStack& owner, uint32_t run) {
-  const auto& [at, return_address, own_limit, rival, must_be_direct, fits_running] = arrival;
+Fiber* ParkedCalls::resume(Arrival& arrival, CallStack& owner, uint32_t run) {
+  auto& [at, return_address, own_limit, rival, must_be_direct, likely, is_guess] = arrival;
   const uintptr_t limit = std::min(own_limit, new_top_above(at.stack_pointer));
   // What a dead fiber has left may lie just above a new stack, or within a large frame.
   const bool is_first_call = return_address != 0 && is_start(return_address);
@@ -208,10 +277,10 @@ Fiber* ParkedCalls::resume(const Arrival& arrival, CallStack& owner, uint32_t ru
   if ((rival != nullptr || is_first_call) && !(misses_calls && at.is_current))
     worst = kNothingShows - 1;
   if (must_be_direct) worst = kOnlySeems - 1;
-  if (fits_running || (is_first_call && sees_all_calls())) worst = kSkipsCalls - 1;
+  if (likely != nullptr || (is_first_call && sees_all_calls())) worst = kSkipsCalls - 1;
   // The thread that ran the fiber may park it just as we look.
   for (int tries = 3; tries > 0; tries--) {
-    Search search = {*this, at, return_address, limit, rival, owner, run, worst};
+    Search search = {*this, at, return_address, limit, rival, likely, owner, run, worst};
     uintptr_t end = std::min(limit, at.stack_pointer + deepest_ + kReach);
     for_each_list(at.stack_pointer, end, [&](Fiber& first) {
       for (Fiber* fiber = &first; fiber != nullptr; fiber = fiber->next) {
@@ -221,7 +290,9 @@ Fiber* ParkedCalls::resume(const Arrival& arrival, CallStack& owner, uint32_t ru
       if (search.misfit == 0) end = std::min(end, search.fiber->root + kGranule);
     });
     if (search.has_met_change && search.misfit != 0 && tries > 1) continue;
+    is_guess = search.has_passed_one_over;
     if (search.fiber == nullptr) break;
+    is_guess = search.misfit >= kNothingShows && search.fiber->may_end_above(at.stack_pointer);
     if (search.misfit == kIsLikelyDead) has_seen_copying_ = true;
     if (Fiber* taken = take(*search.fiber, search.calls, owner)) return taken;
   }

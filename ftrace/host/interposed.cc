@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
@@ -182,6 +183,15 @@ long guarded_other_syscall(long number, long a, long b, long c) {
   return spared::is_spared(static_cast<int>(a)) ? 0 : as_libc_result(sys::call(SYS_close, a));
 }
 
+[[gnu::noinline]] void find_context_start() {
+  uintptr_t stack[16];
+  ucontext_t context = {};
+  context.uc_stack = {stack, 0, sizeof stack};
+  real<void(ucontext_t*, void (*)(), int, ...)>(Kind::kMakeContext)(
+      &context, [] {}, 0);
+  host.context_start = load<uintptr_t>(arch::stack_pointer_of(context));
+}
+
 int succeed() { return 0; }
 
 void* take_detour(const Detour& detour, int argument) {
@@ -254,6 +264,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
     case Kind::kLockAll:
       return reinterpret_cast<void*>(guarded_mlockall);
     case Kind::kMakeContext:
+      if (host.context_start == 0) find_context_start();
       fiber_begins(reinterpret_cast<const ucontext_t*>(first)->uc_stack);
       break;
     case Kind::kSyscall:

@@ -200,6 +200,7 @@ class Discoverer {
 
     auto* function = reinterpret_cast<Function*>(memory);
     function->address = address;
+    function->module = &module_;
     function->name_bytes = size;
     function->all_names_bytes = names.stored_bytes();
     if (named_by) {

@@ -69,6 +69,7 @@ void ModuleList::unlink(ModuleLink& link) {
   ModuleLink** at = &links_;
   while (*at != nullptr && *at != &link) at = &(*at)->next;
   if (*at != nullptr) std::atomic_ref(*at).store(link.next);
+  if (link.module != nullptr) link.module->is_linked = false;
 }
 
 void ModuleList::update(Text& problem) {
@@ -78,6 +79,7 @@ void ModuleList::update(Text& problem) {
     link->module = read(*link, problem);
     if (link->module == nullptr) continue;
     link->module->link = link;
+    link->module->is_linked = true;
     if (host.library_read != nullptr && link->is_executable == 0) {
       const bool has_own_libc =
           link->bytes > offsetof(ModuleLink, has_own_libc) && link->has_own_libc != 0;

@@ -11,6 +11,8 @@
 
 namespace ftrace {
 
+struct Module;
+
 // The name follows it, then a NUL, then spaces up to a multiple of kNameChunk bytes. So the log
 // copies whole chunks, and most functions take one cache line in all.
 struct alignas(32) Function {
@@ -39,6 +41,7 @@ struct alignas(32) Function {
   uint16_t symbol_hash;
   bool is_part;  // The compiler has split it off a function, as a .part piece.
   uint32_t all_names_bytes;
+  const Module* module;  // It may be null.
 };
 
 static_assert(sizeof(Function) == Function::kNameChunk);

@@ -80,7 +80,7 @@ bool Image::was_loaded_from(std::string_view file) const {
   return true;
 }
 
-bool Image::is_inside_function(uintptr_t address) const {
+UnwindEntry Image::unwind_entry(uintptr_t address) const {
   // .eh_frame_hdr as every linker writes it: version 1, a 32-bit pointer and count, then pairs of
   // 32-bit offsets from the header, sorted.
   constexpr std::string_view kUsualEncodings = "\x01\x1b\x03\x3b";
@@ -104,22 +104,27 @@ bool Image::is_inside_function(uintptr_t address) const {
     if (segment.p_type != PT_GNU_EH_FRAME) continue;
     const uintptr_t base = bias_ + segment.p_vaddr;
     const std::string_view table = bytes_from(base, PF_R);
-    if (table.size() < sizeof(Header) || !has_prefix(table, kUsualEncodings)) return false;
+    if (table.size() < sizeof(Header) || !has_prefix(table, kUsualEncodings)) return {};
     const uint32_t count = load<Header>(base).count;
-    if (count > (table.size() - sizeof(Header)) / sizeof(Entry)) return false;
+    if (count > (table.size() - sizeof(Header)) / sizeof(Entry)) return {};
 
     const auto* first = reinterpret_cast<const Entry*>(base + sizeof(Header));
     const Entry* after = std::partition_point(
         first, first + count, [&](const Entry& entry) { return base + entry.function <= address; });
-    if (after == first) return false;
+    if (after == first) return {};
     const uintptr_t function = base + after[-1].function;
     const uintptr_t at = base + after[-1].description;
-    if (function == address || bytes_from(at, PF_R).size() < sizeof(Description)) return false;
+    const std::string_view bytes = bytes_from(at, PF_R);
+    if (bytes.size() < sizeof(Description)) return {};
     const auto description = load<Description>(at);
-    return at + offsetof(Description, function) + description.function == function &&
-           address - function < description.function_bytes;
+    if (at + offsetof(Description, function) + description.function != function ||
+        address - function >= description.function_bytes) {
+      return {};
+    }
+    return {function,
+            tail(head(bytes, sizeof description.length + description.length), sizeof description)};
   }
-  return false;
+  return {};
 }
 
 }  // namespace ftrace

@@ -9,6 +9,7 @@
 
 #include "ftrace/base/segments.h"
 #include "ftrace/program/elf_file.h"
+#include "ftrace/program/unwind_entry.h"
 
 namespace ftrace {
 
@@ -30,7 +31,12 @@ class Image : public Segments {
   bool was_loaded_from(std::string_view file) const;
 
   // Whether the unwind tables put `address` within a function, past its start.
-  bool is_inside_function(uintptr_t address) const;
+  bool is_inside_function(uintptr_t address) const {
+    const UnwindEntry entry = unwind_entry(address);
+    return entry.function != 0 && entry.function != address;
+  }
+  // The entry of those tables that covers `address`. It is all zeros if there is none.
+  UnwindEntry unwind_entry(uintptr_t address) const;
 };
 
 }  // namespace ftrace

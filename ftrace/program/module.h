@@ -1,6 +1,7 @@
 // An executable or library that the runtime has read: its functions, its sleds and their state.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -73,6 +74,8 @@ struct Module {
 
   const ModuleLink* link;  // Null once the module is known to be unloaded.
   bool is_listed;          // Its link was in the list when that was last read.
+  // It is cleared before the module is unloaded, so a thread that runs its code can trust it.
+  std::atomic<bool> is_linked;
   Image image;
   std::span<Sled> sleds;
   Hook* hooks;  // One for each function, and then one for the markers.

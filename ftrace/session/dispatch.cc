@@ -131,6 +131,7 @@ void abandon_interrupted_event() {
 
 extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t operand) {
   Event event = {static_cast<EventKind>(registers->kind()), {registers->stack_pointer()}, operand};
+  event.at.registers = registers;
   if (event.kind == EventKind::kEntry) {
     event.return_address = registers->return_address();
     event.payload = registers->arguments();

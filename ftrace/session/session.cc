@@ -78,6 +78,7 @@ bool Session::open(std::string_view directory, std::string_view console, Text& e
   const Options& options = trace_.options;
   trace_.clock.start(options.clock);
   trace_.fibers.misses_calls = !options.only.empty() || !options.skip.empty();
+  trace_.fibers.misses_recursions = !options.skip.empty() && !options.under.empty();
   trace_.fibers.began_late =
       origin_ == Origin::kProgram || origin_ == Origin::kAttach || options.paused;
   if (options.inherited) {

@@ -51,13 +51,20 @@ class ThreadTrace::Tracker final : public CallObserver {
                              [&](auto& writer) { writer.leave(call, has_returned); });
   }
 
-  void note() {
+  void guessed() override {
+    // A marker's payload begins with the length of its name.
+    static constexpr char kMarker[] = "\x23\0ftrace: these callers are uncertain";
+    static_assert(kMarker[0] == sizeof kMarker - sizeof(uint16_t) - 1);
+    note(EventKind::kMarker, {kMarker, sizeof kMarker - 1});
+  }
+
+  void note(EventKind kind, std::string_view payload) {
     const Options& options = trace_.session_.options();
     const bool is_in_scope = options.under.empty() || trace_.root_depth_ != 0;
     const size_t depth = stack_.depth() - trace_.calls_below_scope();
     if (!is_in_scope || !is_note_within_depth(depth, options.depth_limit())) return;
-    const Note note = {event_.kind, stack_.shown(), ticks,
-                       stack_.stack_bytes_at(event_.at.stack_pointer), event_.payload};
+    const Note note = {kind, stack_.shown(), ticks, stack_.stack_bytes_at(event_.at.stack_pointer),
+                       payload};
     trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.note(note); });
   }
 
@@ -152,7 +159,7 @@ bool ThreadTrace::track(Event& event) {
     case EventKind::kMarker:
     case EventKind::kSyscall:
       stack().settle(event.at, tracker);
-      tracker.note();
+      tracker.note(event.kind, event.payload);
       break;
     case EventKind::kCrashSignal:
       tracker.crash_signal();

@@ -9,6 +9,7 @@
 #include <map>
 #include <sstream>
 
+#include "test/runtime/traced.h"
 #include "test/support/call_log.h"
 #include "test/support/report.h"
 #include "test/support/workspace.h"
@@ -28,13 +29,7 @@ const std::string kSkips[] = {"", " --ftrace-skip=resume"};
 
 class Fibers : public testing::Test {
  protected:
-  static const std::string& program() {
-    static const Workspace home;
-    static const std::string path =
-        home.build(source_path("test/faults/programs/fibers.c"),
-                   {"-pthread", "-Wl,-z,now", "-iquote", source_path("")});
-    return path;
-  }
+  std::string program() const { return built("test/faults/programs/fibers.c", flags_); }
 
   Outcome run(const std::string& arguments) {
     Outcome outcome = workspace_.shell(program() + " " + arguments);
@@ -75,6 +70,12 @@ class Fibers : public testing::Test {
     }
   }
 
+  // How often the last recording says that its callers are a guess.
+  size_t doubts() {
+    return CallLog(read("log trace")).count("ftrace: these callers are uncertain");
+  }
+
+  Arguments flags_ = {"-Wl,-z,now"};
   Workspace workspace_;
 };
 
@@ -116,7 +117,8 @@ TEST_F(Fibers, TheLogGivesThemTheirDepths) {
 }
 
 TEST_F(Fibers, KeepTheirCallersWhenOnlySomeFunctionsAreTraced) {
-  for (const std::string make : {"hand guarded 65536", "hand malloc 65536", "hand mmap 2097152"}) {
+  for (const std::string make : {"hand guarded 65536", "hand malloc 65536", "hand mmap 2097152",
+                                 "hand malloc 4096", "libc malloc 6000"}) {
     EXPECT_EQ(chains_of("crowd " + make + " 100 --ftrace-only=do_*,parse,format"),
               (Chains{{"do_read;parse", 150}, {"do_write;format", 150}}))
         << make;
@@ -148,6 +150,38 @@ TEST_F(Fibers, AStackThatIsUsedAgainHasNoCallersOfTheLastFiber) {
 TEST_F(Fibers, ANewOneIsNotPutUnderWhatADeadOneHasLeftAboveItsStack) {
   for (const std::string make : {"libc", "hand"}) {
     EXPECT_EQ(chains_of("shift " + make + " mmap 262144 60"), each(60)) << make;
+  }
+}
+
+TEST_F(Fibers, ACallThroughALargeFrameIsNotPutUnderWhatADeadOneHasLeftInIt) {
+  for (const Arguments& flags : {flags_, {"-Wl,-z,now", "-DFIXED_ROOM"}}) {
+    flags_ = flags;
+    for (const std::string switches : {"0", "1"}) {
+      for (const std::string& skip : kSkips) {
+        SCOPED_TRACE(flags.back() + " " + switches + skip);
+        EXPECT_EQ(chains_of("bury hand mmap 262144 " + switches + skip),
+                  (Chains{{"live;wait_in_room;parse", 1}}));
+        EXPECT_EQ(doubts(), 0);
+      }
+    }
+  }
+}
+
+TEST_F(Fibers, OneThatWasUnderWayIsNotTakenForItsNeighbourInTheSameFunction) {
+  for (const std::string& skip : kSkips) {
+    EXPECT_EQ(chains_of("side-by-side hand mmap 262144 1 --ftrace-paused" + skip),
+              (Chains{{"parse", 2}}))
+        << skip;
+  }
+}
+
+TEST_F(Fibers, CallersThatNoUnwindTableProvesAreMarkedOnce) {
+  for (const bool has_tables : {true, false}) {
+    if (!has_tables) flags_.emplace_back("-fno-asynchronous-unwind-tables");
+    EXPECT_EQ(chains_of("hide hand mmap 262144 3"), (Chains{{"hider;parse", 3}}));
+    EXPECT_EQ(doubts(), has_tables ? 0 : 1);
+    chains_of("buffer hand mmap 32768 2");
+    EXPECT_EQ(doubts(), has_tables ? 0 : 2);
   }
 }
 

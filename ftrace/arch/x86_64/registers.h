@@ -11,12 +11,18 @@ namespace ftrace::arch {
 
 class Registers {
  public:
+  // DWARF's numbers for the registers that a frame is found from.
+  static constexpr uint32_t kFramePointer = 6;
+  static constexpr uint32_t kStackPointer = 7;
+
   // Which stub the sled led to.
   uint64_t kind() const { return kind_; }
   // This is the same at a function's entry and at its exits.
   uintptr_t stack_pointer() const { return address_of(&sled_return_); }
   // The function's own return address. It is only meaningful at an entry or an exit.
   uintptr_t return_address() const { return return_address_; }
+  // `ftracer` opens its own frame directly below the rest.
+  uintptr_t frame_pointer() const { return load<uintptr_t>(address_of(this) - sizeof(uintptr_t)); }
 
   // The words that hold integer and pointer arguments at an entry, and results at an exit.
   std::string_view arguments() const { return bytes_of(arguments_); }

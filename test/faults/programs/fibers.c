@@ -183,6 +183,68 @@ UNSEEN static void buffered(void) {
 STEPS(buffered_reader, wait_io(), buffered())
 STEPS(buffered_writer, wait_io(), buffered())
 
+// These wait in one function, which has a large frame unless `room_bytes` is small. Its switch has
+// no event, so a call that it makes is the first sign of which fiber is running.
+static size_t room_bytes = 27000;
+static int waits;
+SEEN void wait_in_room(void) {
+#ifdef FIXED_ROOM
+  char room[27000];
+#else
+  char room[room_bytes];
+#endif
+  __asm__("" : : "r"(room) : "memory");
+  for (int i = 0; i < waits; i++) {
+    SWITCH(&running->context, running->back);
+    if (i != 0) format();
+  }
+  parse();
+  __asm__("" : : "r"(room) : "memory");
+}
+STEPS(live, wait_in_room())
+STEPS(dead, char room[6000]; __asm__("" : : "r"(room) : "memory"); wait_in_room())
+
+// A fiber is dropped there, and the next one's large frame takes in all that it has left. That one
+// makes its call after `count` switches.
+UNSEEN static void bury(void) {
+  char* stack = make_stack();
+  stack_bytes -= 4080;
+  waits = 1;
+  resume(create(dead, 0, stack));
+  stack_bytes += 4080;
+  waits = count;
+  struct fiber* fiber = create(live, 1, stack);
+  while (!fiber->has_ended) resume(fiber);
+}
+
+// Tracing begins while all wait there, and each but the lowest then calls it afresh.
+STEPS(call_afresh, wait_in_room())
+UNSEEN static void wait_twice(void) {
+  wait_in_room();
+  if (running->number != 0) call_afresh();
+}
+
+UNSEEN static void wait_side_by_side(void) {
+  char* stacks = make_stack();
+  stack_bytes /= 2;
+  waits = 1;
+  struct fiber* lower = create(wait_twice, 0, stacks);
+  struct fiber* upper = create(wait_twice, 1, stacks + stack_bytes);
+  resume(lower);
+  resume(upper);
+  ftrace_start();
+  resume(upper);
+  resume(lower);
+}
+
+// Its large frame hides its caller's return address, and its stack has no known end.
+UNSEEN static void call_through_room(void) {
+  char room[20000];
+  __asm__("" : : "r"(room) : "memory");
+  for (int i = 0; i < count; i++) parse();
+}
+STEPS(hider, call_through_room())
+
 // A scheduler in a fiber unmaps a stack that lies just above its own, and has open calls at its
 // very bottom.
 static char* neighbours;
@@ -282,6 +344,9 @@ int main(int argc, char** argv) {
   starts_late = strcmp(scene, "late") == 0;
   if (strcmp(scene, "crowd") == 0 || starts_late) run_all(reader, writer, resume);
   if (strcmp(scene, "shift") == 0) shift();
+  if (strcmp(scene, "bury") == 0) bury();
+  if (strcmp(scene, "side-by-side") == 0) wait_side_by_side();
+  if (strcmp(scene, "hide") == 0) resume(create(hider, 0, make_stack()));
   if (strcmp(scene, "buffer") == 0) run_all(buffered_reader, buffered_writer, resume);
   if (strcmp(scene, "migrate") == 0) run_all(reader, writer, resume_in_new_thread);
   if (strcmp(scene, "deep") == 0) run_all(diver, diver, resume);

@@ -15,7 +15,8 @@ namespace ftrace::test {
 namespace {
 
 // Functions are single letters. What the observer hears is spelled "a(" for an entry, "a~(" for a
-// resumption, ")" for a return, "!" for an end with no return seen and "|" for a fiber's stop.
+// resumption, ")" for a return, "!" for an end with no return seen, "|" for a fiber's stop and "?"
+// for a guess. The functions have no unwind tables.
 class CallStackTest : public testing::Test, private CallObserver {
  protected:
   static constexpr size_t kStackBytes = 1 << 20;
@@ -51,6 +52,23 @@ class CallStackTest : public testing::Test, private CallObserver {
   void jump_out_of_sight(uintptr_t pointer) { stack_.jump({pointer}, 1, *this); }
   void leave(uintptr_t pointer) { stack_.leave({pointer}, *this); }
   void land(uintptr_t pointer) { stack_.settle({pointer}, *this); }
+  void make_stack(uintptr_t bottom, uintptr_t top) {
+    stack_.note_fiber_stack({bottom, top}, {at(96)}, *this);
+  }
+  // The handler `h` runs on a signal stack, and returns at once.
+  void signal_at(uintptr_t interrupted) {
+    const stack_t signal_stack = {reinterpret_cast<void*>(on_higher(65536)), 0, 65536};
+    ASSERT_EQ(sigaltstack(&signal_stack, nullptr), 0);
+    call('h', Position{on_higher(64), true, true, interrupted});
+    leave(on_higher(64));
+    const stack_t none = {nullptr, SS_DISABLE, 0};
+    sigaltstack(&none, nullptr);
+  }
+  // A fiber begins with `f` at this depth, and stops in `y`.
+  void stop_fiber_at(size_t depth) {
+    call('f', on_lower(depth));
+    call_from('f', 'y', on_lower(depth + 256));
+  }
   void close_all() { stack_.close_all(*this); }
 
   std::string heard_;
@@ -72,6 +90,7 @@ class CallStackTest : public testing::Test, private CallObserver {
     heard_ += static_cast<char>(stack_.frames().back().function->address >> 32);
     heard_ += resumed != nullptr ? "~(" : "(";
   }
+  void guessed() override { heard_ += "?"; }
   void closing(Closing why) override { heard_ += ")!||"[static_cast<int>(why)]; }
 
   std::vector<char> memory_ = std::vector<char>(3 * kStackBytes);
@@ -189,6 +208,55 @@ TEST_F(CallStackTest, AStackThatWasGivenToAnotherCoroutineResumesNothing) {
   land(at(96));
   call('g', on_lower(64));
   EXPECT_EQ(heard_, "m(f(|g(");
+}
+
+TEST_F(CallStackTest, TheFirstCallOnANewStackIsNotUnderADeadFiberJustAboveIt) {
+  call('m', at(64));
+  stop_fiber_at(64);
+  land(at(96));
+  make_stack(on_lower(100'000), on_lower(1024));
+  call('g', on_lower(1088));
+  EXPECT_EQ(heard_, "m(f(y(||g(");
+}
+
+TEST_F(CallStackTest, ASignalJustBeforeANewFibersFirstCallIsNotUnderTheFiberThatRanThere) {
+  call('m', at(64));
+  stop_fiber_at(64);
+  // The next fiber's untraced start has written over the first return address only.
+  store(reinterpret_cast<char*>(on_lower(56)), uintptr_t{0});
+  signal_at(on_lower(400));
+  EXPECT_EQ(heard_, "m(f(y(||h()");
+}
+
+TEST_F(CallStackTest, ASignalJustBeforeANewFibersFirstCallWakesNoDeadFiber) {
+  call('m', at(64));
+  stop_fiber_at(64);
+  land(at(96));
+  heard_.clear();
+  signal_at(on_lower(128));
+  make_stack(on_lower(4096), on_lower(0));
+  signal_at(on_lower(400));
+  EXPECT_EQ(heard_, "h()h()");
+}
+
+TEST_F(CallStackTest, ASignalInAFiberThatHasJustResumedIsUnderItsCalls) {
+  call('m', at(64));
+  stop_fiber_at(64);
+  land(at(96));
+  signal_at(on_lower(400));
+  EXPECT_EQ(heard_, "m(f(y(||f~(y~(h()");
+}
+
+TEST_F(CallStackTest, ACallThatADeadFiberMayAlsoHaveMadeStaysInTheRunningOneAsAGuess) {
+  call('m', at(64));
+  call('d', on_lower(4144));
+  call_from('d', 'w', on_lower(10'000));
+  land(at(96));
+  heard_.clear();
+  call('f', on_lower(64));
+  call_from('f', 'w', on_lower(128));
+  call_from('w', 'a', on_lower(27'000));
+  EXPECT_EQ(heard_, "f(w(?a(");
 }
 
 TEST_F(CallStackTest, CallsThatACoroutineLeftByAnExceptionNeverResume) {

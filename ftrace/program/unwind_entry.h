@@ -1,0 +1,27 @@
+// One function's entry in .eh_frame. The runtime only asks it where a frame begins.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace ftrace {
+
+// The canonical frame address is a register plus an offset. It is the stack pointer as it was just
+// before the function was called.
+struct FrameRule {
+  static constexpr uint32_t kUnknown = UINT32_MAX;
+
+  uint32_t dwarf_register;
+  uint32_t offset;
+};
+
+struct UnwindEntry {
+  // The rule at this instruction, given the one at the function's entry. Its register is kUnknown
+  // if the entry is empty, or takes more than compilers write for an ordinary frame.
+  FrameRule rule_at(uintptr_t address, FrameRule at_entry) const;
+
+  uintptr_t function;
+  std::string_view rest;  // The augmentation with its length, and then the instructions.
+};
+
+}  // namespace ftrace
