@@ -12,15 +12,16 @@ $(OBJ)/ftrace/%: private GCC_FLAGS = -mgeneral-regs-only -fno-tree-loop-distribu
   -fno-threadsafe-statics $(RUNTIME_FLAGS_$(MODE))
 # Only the glue calls the libc, and lazy binding would run the loader inside the tracer.
 $(OBJ)/ftrace/host/%: private GCC_FLAGS += -fno-plt
-# Every program carries the runtime, so it is built for size. These passes make it larger.
+# Every program carries the runtime, so it is built for size, without the passes that make it larger.
+# GCC's -Oz will not do: it loads constants by push and pop, and leaves that out of the unwind tables.
 RUNTIME_FLAGS_opt = $(RUNTIME_AIM) -falign-functions=1 -falign-jumps=1 -falign-loops=1 \
   -fno-inline-functions -fno-reorder-blocks-and-partition -malign-data=abi
-RUNTIME_AIM := -Oz -fno-move-loop-invariants -fno-tree-loop-im -fno-ivopts -fno-thread-jumps \
+RUNTIME_AIM := -Os -fno-move-loop-invariants -fno-tree-loop-im -fno-ivopts -fno-thread-jumps \
   -fno-tree-dominator-opts -fno-caller-saves -fno-schedule-insns2 -fno-if-conversion
 
 runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 
-# This code runs for each event, or for each function at start-up. It is built for speed.
+# The fast paths, and most of the work on each function at start-up, are built for speed.
 $(call runtime_objects,base/builtins.cc base/sort.cc format/log_line.cc \
   $(addprefix format/names/,cursor.cc short_name.cc skipper.cc) outputs/log/log_writer.cc \
   session/dispatch.cc session/pipelines.cc session/quick_path.cc): private RUNTIME_AIM := -O2

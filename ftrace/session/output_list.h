@@ -91,6 +91,7 @@ using AllOutputs = OutputList<  //
 // What a fast path needs to know of its session. In a Pipeline it is a constant.
 struct TraceShape {
   bool operator==(const TraceShape&) const = default;
+  constexpr bool hears_exits() const { return (outputs & AllOutputs::kHearingExits) != 0; }
 
   OutputMask outputs = 0;
   Clock::Kind clock = {};

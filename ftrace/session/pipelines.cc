@@ -18,6 +18,7 @@ constexpr OutputMask kLog = AllOutputs::kMask<LogOutput>;
 constexpr OutputMask kRecord = AllOutputs::kMask<RecordOutput>;
 constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
 constexpr OutputMask kLast = AllOutputs::kMask<LastOutput>;
+constexpr OutputMask kHandler = AllOutputs::kMask<HandlerOutput>;
 
 template <size_t kKey, typename Work>
 FastResult with_fast_trace(uintptr_t stack_pointer, Work work) {
@@ -138,7 +139,7 @@ Stubs stubs_around(bool has_scope) {
 template <size_t kIndex, TraceShape kShape>
 struct Compiled {
   static_assert(kIndex != kSharedKey && kIndex < ProcessPage::kFastKeys);
-  static constexpr bool kHearsExits = (kShape.outputs & AllOutputs::kHearingExits) != 0;
+  static constexpr bool kHearsExits = kShape.hears_exits();
   // A hand-written stub cannot call the vDSO.
   static constexpr OutputMask kTuned = kShape.clock != Clock::Kind::kMonotonic ? kShape.outputs : 0;
 
@@ -191,7 +192,7 @@ struct Compiled {
 
 // Those for any other shape, which test for each output. A user's handler needs the registers,
 // which only the generic stub has.
-template <size_t kIndex>
+template <size_t kIndex, bool kHearsExits>
 struct AnyShape {
   static FastResult enter(uintptr_t at, uintptr_t function) {
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
@@ -202,16 +203,25 @@ struct AnyShape {
 
   static FastResult leave(uintptr_t at, uintptr_t /*unused*/) {
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      const uint64_t ticks = trace.times_exits() ? Clock::read(trace.shape().clock) : 0;
-      return done_if(trace.try_any_leave(at, {}, ticks));
+      return done_if(trace.try_any_leave(at, {}, Clock::read(trace.shape().clock)));
     });
   }
 
+  template <EventKind kKind>
+  static constexpr arch::Stub* exit_stub() {
+    if constexpr (kHearsExits) {
+      return kFast<kKind, leave>;
+    } else {
+      return arch::pop_stub<TunedLayout, kIndex, kGeneric<kKind>>;
+    }
+  }
+
   static bool choose(const TraceShape& shape, bool has_scope, Pipeline& pipeline) {
-    if (shape.outputs == 0 || (shape.outputs & AllOutputs::kMask<HandlerOutput>) != 0) return false;
+    if (shape.outputs == 0 || (shape.outputs & kHandler) != 0 || shape.hears_exits() != kHearsExits)
+      return false;
     pipeline = {kIndex,
-                stubs_around<kFast<EventKind::kEntry, enter>, kFast<EventKind::kReturn, leave>,
-                             kFast<EventKind::kBriefExit, leave>, true>(has_scope)};
+                stubs_around<kFast<EventKind::kEntry, enter>, exit_stub<EventKind::kReturn>(),
+                             exit_stub<EventKind::kBriefExit>(), kHearsExits>(has_scope)};
     return true;
   }
 };
@@ -236,7 +246,7 @@ Pipeline choose_among(const TraceShape& shape, bool has_scope) {
                       Compiled<7, {kLast, kTsc}>,             //
                       Compiled<8, {kLog | kLast, kTsc}>,      //
                       Compiled<9, {kRecord | kStats, kTsc}>,  //
-                      AnyShape<10>>(shape, has_scope);
+                      AnyShape<10, true>, AnyShape<11, false>>(shape, has_scope);
 }
 
 Pipeline generic_pipeline() {

@@ -43,7 +43,7 @@ namespace ftrace {
   if (!stack().top()->may_return_at(event.at.return_site)) return false;
   const FastResult result = leave_if_hidden(at);
   if (result != FastResult::kDeclined) return result == FastResult::kDone;
-  return try_any_leave(at, event.payload, times_exits() ? event.ticks(shape_.clock) : 0);
+  return try_any_leave(at, event.payload, shape_.hears_exits() ? event.ticks(shape_.clock) : 0);
 }
 
 }  // namespace ftrace

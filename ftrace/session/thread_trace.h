@@ -1,8 +1,8 @@
 // One thread's part in one session: its open calls, and a writer for each output. Only that thread
 // uses it, with its ReentryGuard held. The session owns it.
 //
-// The inline functions are the fast paths. Each Pipeline compiles them with a constant set of
-// outputs, and the generic path runs the same functions with the set that the session has.
+// The inline functions are the fast paths. They are compiled with a constant TraceShape for each of
+// the usual Pipelines, and once more (quick_path.cc) with the shape that the session has.
 #pragma once
 
 #include <cstddef>
@@ -47,7 +47,7 @@ class alignas(64) ThreadTrace {
   template <typename ReadClock>
   bool try_enter(const TraceShape& shape, uintptr_t stack_pointer, const Function* function,
                  std::string_view values, ReadClock read_clock) {
-    const bool hears_exits = (shape.outputs & AllOutputs::kHearingExits) != 0;
+    const bool hears_exits = shape.hears_exits();
     Frame* frame = stack().prepare(stack_pointer, function, true, !hears_exits);
     if (frame == nullptr) [[unlikely]]
       return false;
@@ -95,7 +95,6 @@ class alignas(64) ThreadTrace {
   bool try_any_enter(uintptr_t stack_pointer, const Function* function, std::string_view values,
                      uint64_t ticks);
   bool try_any_leave(uintptr_t stack_pointer, std::string_view values, uint64_t ticks);
-  bool times_exits() const { return (shape_.outputs & AllOutputs::kHearingExits) != 0; }
 
   // A call that --ftrace-under or --ftrace-depth hides is only pushed and popped, and reads no
   // clock. These two decline a call that is shown.

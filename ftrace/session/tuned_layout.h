@@ -75,7 +75,13 @@ struct TunedLayout {
   static constexpr long kLastMask = kLast + offsetof(LastWriter, mask_);
   static constexpr long kLastCount = kLast + offsetof(LastWriter, count_);
 
+  // The stubs spell these out.
+  static_assert(recording::kEntryDeltaBits == 14 && recording::kExitDeltaBits == 15 &&
+                recording::exit_event(3) == 7 && recording::entry_event(3, 1, 1) == 0x401'000e);
+  static_assert(recording::kGapUnit == 8 && recording::kEntryBytes == 6 &&
+                recording::kExitBytes == 2 && EventEncoder::kAdvanceBytes == 12);
   static_assert(sizeof(LastWriter::Entry) == 24 && offsetof(LastWriter::Entry, ticks) == 8 &&
+                offsetof(LastWriter::Entry, stack_bytes) == 16 &&
                 offsetof(LastWriter::Entry, depth) == 20);
   static_assert(offsetof(ProcessPage, fast_keys) == 0 && offsetof(LogTables, thousands) == 0);
   static_assert(AllOutputs::kMask<LogOutput> == 1, "the log's writer comes first");

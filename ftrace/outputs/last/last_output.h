@@ -11,6 +11,7 @@ namespace ftrace {
 
 class LastWriter : public OutputWriter {
  public:
+  // A hand-written stub (tuned_outputs.h in arch/) repeats this, and must change with it.
   void put_entry(const Call& call) {
     const uint64_t count = count_;
     entries_[count & mask_] = {call.frame.function, call.ticks, call.frame.stack_bytes,

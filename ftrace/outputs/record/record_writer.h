@@ -23,6 +23,8 @@ class RecordWriter : public OutputWriter {
  public:
   static constexpr bool kHearsExits = true;
 
+  // The hand-written stubs (tuned_outputs.h in arch/) repeat these four, and must change with them.
+  //
   // The fast path takes only a call that is within reach of its caller's frame, so the gap fits.
   bool can_put_entry(const Call& call) const {
     if (events_.cursor() >= limit_) [[unlikely]]
