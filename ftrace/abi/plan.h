@@ -25,7 +25,7 @@ namespace ftrace::plan {
 
 inline constexpr char kMagic[8] = {'\x89', 'F', 'T', 'P', 'L', 'A', 'N', '\n'};
 // It rises with any change to these layouts, or to what the planner takes for safe.
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 4;
 inline constexpr size_t kHeaderOffset = sizeof(Elf64_Ehdr);
 inline constexpr size_t kMaxBytes = 1 << 30;
 // No code of a module that can be planned lies at a higher address.
@@ -79,7 +79,7 @@ struct Sled {
   uint32_t offset;
   SledKind kind;
   union {
-    int32_t system_call;  // At the two sleds of a system call, its number if that is a constant.
+    int32_t system_call;      // At the sleds of a system call, its number if that is a constant.
     uint32_t return_address;  // At a return site, the address that it stands for.
   };
   // At a return site, where the call before it leads, or 0 if that is not in the instruction or is
@@ -88,8 +88,8 @@ struct Sled {
 };
 
 // For a thread that is stopped, or was interrupted, at `address`: it goes on at `offset` instead.
-// There is one for each instruction whose first byte changes, unless a jump to its own trampoline
-// starts there, and one for each jump that the plan puts into padding or into an evicted
+// There is one for each instruction from which it could run into changed bytes, other than at the
+// start of a window, and one for each jump that the plan puts into padding or into an evicted
 // instruction's place. The former matter when windows go in, and the latter when they come out. An
 // address may have one of each.
 struct Move {
@@ -119,6 +119,16 @@ struct Implementation {
   uint32_t address;
 };
 
+// A jump that the plan puts where the module's own unwind information is missing or wrong for it.
+// An unwinder that asks about exactly this place is to be given the .eh_frame_hdr that
+// ends with these records, and starts kHopIndexHeaderBytes before the first. Both fields count from
+// there.
+struct Hop {
+  int32_t place;
+  int32_t fde;
+};
+inline constexpr uint32_t kHopIndexHeaderBytes = 12;
+
 struct Header {
   char magic[8];
   uint64_t checksum;  // Of the file, with this field as 0.
@@ -128,7 +138,7 @@ struct Header {
   Records<char> build_id;
   // If it is there, it completes "the file ...", and the plan has no units.
   Records<char> refusal;
-  uint32_t system_calls;         // How many have their two sleds.
+  uint32_t system_calls;         // How many have their sleds.
   uint32_t missed_system_calls;  // And how many could not get them.
   uint32_t missed_functions;     // Those with no entry.
   uint32_t trampolines_end;
@@ -142,6 +152,7 @@ struct Header {
   // NUL.
   Records<Elf64_Sym> symbols;
   Records<char> symbol_names;
+  Records<Hop> hops;  // By place.
 };
 
 // It finds damage, and is no defence against an enemy. The size must be a multiple of 32.

@@ -66,7 +66,8 @@ bool Plan::has_sound_tables() const {
   const plan::Header& top = header();
   if (!holds(top.build_id) || !holds(top.refusal) || !holds(top.units) || !holds(top.windows) ||
       !holds(top.sleds) || !holds(top.moves) || !holds(top.implementations) ||
-      !holds(top.symbols) || !holds(top.symbol_names) || !holds(top.trampolines_end, 0)) {
+      !holds(top.symbols) || !holds(top.symbol_names) || !holds(top.hops) ||
+      !holds(top.trampolines_end, 0)) {
     return false;
   }
   const auto is_sound_window = [&](const plan::Window& window) {
@@ -126,6 +127,13 @@ bool Plan::fits(const Image& image) const {
 std::span<const plan::Implementation> Plan::implementations_of(uint64_t resolver) const {
   return std::ranges::equal_range(all(header().implementations), resolver, {},
                                   &plan::Implementation::resolver);
+}
+
+const void* Plan::eh_frame_header_of_hop(uintptr_t address) const {
+  const uintptr_t index = address_at(header().hops.offset) - plan::kHopIndexHeaderBytes;
+  const bool is_hop = std::ranges::binary_search(
+      all(header().hops), static_cast<intptr_t>(address - index), {}, &plan::Hop::place);
+  return is_hop ? reinterpret_cast<const void*>(index) : nullptr;
 }
 
 SymbolTable Plan::symbols() const {

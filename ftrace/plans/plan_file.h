@@ -29,6 +29,8 @@ class Plan {
   std::string_view bytes() const { return {bytes_.data(), bytes_.size()}; }
   uintptr_t address_at(uint32_t offset) const { return address_of(bytes_.data()) + offset; }
   uint32_t eh_frame_header() const { return eh_frame_header_; }
+  // Null unless one of the plan's hops lies at this place in the module.
+  const void* eh_frame_header_of_hop(uintptr_t address) const;
 
   std::string_view refusal() const { return text(header().refusal); }
   std::span<const plan::Unit> units() const { return all(header().units); }

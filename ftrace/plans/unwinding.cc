@@ -63,6 +63,9 @@ struct ThunkFile {
 // These are never freed, because any thread may be reading the list.
 struct Code {
   bool holds(uintptr_t address) const { return address - start < bytes; }
+  bool is_plan_of(const void* map) const {
+    return bytes != 0 && plan != nullptr && link_map == map;
+  }
 
   std::atomic<uintptr_t> start;
   std::atomic<size_t> bytes;  // 0 while the record is free.
@@ -88,7 +91,14 @@ Code* code_at(uintptr_t address) {
 }
 
 int find_object(uintptr_t address, arch::FoundObject* found) {
-  if (loaders_find_object(address, found) == 0) return 0;
+  if (loaders_find_object(address, found) == 0) {
+    const Code* plan = all_code;
+    while (plan != nullptr && !plan->is_plan_of(found->link_map)) plan = plan->next;
+    if (const void* header =
+            plan != nullptr ? plan->plan->eh_frame_header_of_hop(address) : nullptr)
+      found->eh_frame_header = header;
+    return 0;
+  }
   const Code* code = code_at(address);
   if (code == nullptr) return -1;
   *found = {0, code->start, code->start + code->bytes, code->link_map, code->eh_frame_header};

@@ -7,7 +7,7 @@ FUZZ := $(O)/fuzz
 # clang and GCC mangle a name in {fmt}'s library differently, so its headers serve alone.
 FUZZ_CXX := clang++ -gline-tables-only -O1 -D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_PACKAGES := $(call require,clang,/usr/bin/clang++) $(FMT) $(LIBDW) $(PROTOZERO) $(ZLIB)
+FUZZ_PACKAGES := $(call require,clang,/usr/bin/clang++) $(FMT) $(LIBDW) $(PROTOZERO) $(ZLIB) $(ZYDIS)
 
 $(OBJ)/sanitized/%.o: %.cc test/fuzz/fuzz.mk $(SETTINGS) | $(FUZZ_PACKAGES)
 	$(call step,CLANG)
@@ -44,10 +44,14 @@ FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/segments.cc
   $(RUNTIME_ARCH)/sled_code.cc
 FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc $(FLAME_PAGE)
 
+FUZZED_PLANNER := $(FUZZED_SHARED) \
+  $(filter-out %/cache.cc %/module_file.cc %/request.cc,$(PLANNER_SOURCES))
+
 .PHONY: fuzz
 $(call fuzz_target,names,test/fuzz/names.cc $(FUZZED_SHARED),2048)
 $(call fuzz_target,flags,test/fuzz/flags.cc $(FUZZED_FLAGS),512)
 $(call fuzz_target,elf,test/fuzz/elf.cc $(FUZZED_ELF),16384)
+$(call fuzz_target,planner,test/fuzz/planner.cc $(FUZZED_PLANNER),24576,$(ZYDIS_LIBS) $(LIBDW_LIBS))
 $(call fuzz_target,recording,test/fuzz/trace.cc $(FUZZED_READER),16384,$(READER_LIBS))
 $(call fuzz_target,call_log,test/fuzz/trace.cc $(FUZZED_READER),4096,$(READER_LIBS))
 $(OBJ)/test/fuzz/seed.c.tidy: private FLAGS = -I ftrace/include

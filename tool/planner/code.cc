@@ -2,8 +2,33 @@
 
 #include <algorithm>
 
+#include "tool/planner/refusal.h"
+
 namespace ftrace::planner {
 namespace {
+
+// `frames` are in order, and may overlap.
+bool has_frame(const std::vector<Frame>& frames, uint64_t start, uint64_t bytes) {
+  const auto after = std::ranges::lower_bound(frames, start + bytes, {}, &Range::start);
+  return after != frames.begin() && after[-1].end > start;
+}
+
+// Where the compiler wrote unwind tables, code with none is from elsewhere, and may do anything. V8
+// copies its own to other addresses.
+bool was_compiled_without_frames(const ElfModule& module, std::span<const Symbol> symbols,
+                                 const std::vector<Frame>& frames) {
+  const auto lacks_frame = [&](const Symbol& symbol) {
+    return symbol.is_function() && !has_frame(frames, symbol.entry.st_value, 1);
+  };
+  const auto is_main = [](const Symbol& symbol) {
+    return symbol.is_function() && symbol.name == "main";
+  };
+  const auto main = std::ranges::find_if(symbols, is_main);
+  if (main != symbols.end()) return lacks_frame(*main);
+  const std::vector<Symbol> exported = module.dynamic_symbols();
+  return 2 * std::ranges::count_if(exported, lacks_frame) >
+         std::ranges::count_if(exported, &Symbol::is_function);
+}
 
 // Frames for the functions that have a size but no FDE. With nothing known of their stack, each
 // `ret` and each jump to another function is taken for an exit, as the ABI has it.
@@ -15,14 +40,14 @@ void add_frames_of_symbols(const ElfModule& module, std::span<const Symbol> symb
     const uint64_t bytes = symbol.entry.st_size;
     const Range* code = symbol.is_function() ? find_range(module.code(), start) : nullptr;
     if (code == nullptr || bytes == 0 || bytes > code->end - start) continue;
-    const auto after = std::ranges::lower_bound(frames, start + bytes, {}, &Range::start);
-    if (after == frames.begin() || after[-1].end <= start)
+    if (!has_frame(frames, start, bytes))
       missing.push_back({static_cast<Address>(start), static_cast<Address>(start + bytes)});
   }
   std::ranges::sort(missing, {}, [](Range range) { return std::pair(range.start, ~range.end); });
   Address free_from = 0;
   for (const Range range : missing) {
-    if (range.end > free_from) frames.push_back({range, false, true, true, {range}});
+    if (range.end > free_from)
+      frames.push_back({range, false, true, true, {{range, true, 0, UnwindRow::kNoRules}}});
     free_from = std::max(free_from, range.end);
   }
   if (!missing.empty()) std::ranges::stable_sort(frames, {}, &Range::start);
@@ -34,7 +59,8 @@ Code::Code(const ElfModule& module, std::span<const Symbol> symbols)
     : relocations(module.relocations()),
       module_(module),
       span_{module.code().front().start, module.code().back().end},
-      marks_(span_.end - span_.start) {
+      marks_(span_.end - span_.start),
+      work_left_(16 * module.file().size() + (1 << 16)) {
   for (const char* name : {".plt", ".plt.got", ".plt.sec", ".iplt"}) {
     const Section* section = module.section(name);
     const Range* range = section ? find_range(module.code(), section->header.sh_addr) : nullptr;
@@ -49,18 +75,14 @@ Code::Code(const ElfModule& module, std::span<const Symbol> symbols)
   }
   std::ranges::sort(jumps, {}, [](Edge edge) { return uint64_t{edge.target} << 32 | edge.source; });
 
-  first_in_block_.resize(marks_.size() / kBlockBytes + 1);
-  Index index = 0;
-  for (size_t block = 0; block < first_in_block_.size(); block++) {
-    const uint64_t start = span_.start + block * kBlockBytes;
-    while (index < instructions.size() && instructions[index].end() <= start) index++;
-    first_in_block_[block] = index;
-  }
+  piece_index_ = {pieces, span_};
+  instruction_index_ = {instructions, span_};
 }
 
 // Leaves one frame for each piece.
 void Code::list_pieces(std::span<const Symbol> symbols, std::vector<Frame>& frames) {
-  add_frames_of_symbols(module_, symbols, frames);
+  if (was_compiled_without_frames(module_, symbols, frames))
+    add_frames_of_symbols(module_, symbols, frames);
   std::vector<Frame> kept;
   for (Frame& frame : frames) {
     if (is_in_plt(frame.start)) continue;
@@ -77,6 +99,7 @@ void Code::list_pieces(std::span<const Symbol> symbols, std::vector<Frame>& fram
     piece.starts_as_function = frame.starts_as_function;
     if (!frame.is_understood) piece.problem = "has unwind information that cannot be read";
     if (frame.is_signal_frame) piece.problem = "returns from signal handlers";
+    rows_.insert(rows_.end(), frame.rows.begin(), frame.rows.end());
     kept.push_back(std::move(frame));
   }
   frames = std::move(kept);
@@ -88,7 +111,7 @@ bool Code::decode_range(Range range) {
   std::string_view bytes = head(module_.bytes_from(range.start), range.end - range.start);
   for (Address at = range.start; at < range.end;) {
     Instruction& instruction = instructions.emplace_back();
-    if (!decode(bytes, at, instruction) || instruction.kind == Instruction::kImplausible) {
+    if (!decode_(bytes, at, instruction) || instruction.kind == Instruction::kImplausible) {
       instructions.resize(before);
       return false;
     }
@@ -105,11 +128,10 @@ void Code::decode_piece(Piece& piece, const Frame& frame, Address next_start) {
     piece.problem = "has bytes that are not instructions";
     return;
   }
-  auto frameless = frame.frameless.begin();
+  auto row = frame.rows.begin();
   for (Instruction& instruction : std::span(instructions).subspan(piece.first)) {
-    while (frameless != frame.frameless.end() && frameless->end <= instruction.address) ++frameless;
-    instruction.is_frameless =
-        frameless != frame.frameless.end() && frameless->contains(instruction.address);
+    while (row->end <= instruction.address) ++row;
+    instruction.is_frameless = row->is_frameless;
   }
   // glibc ends the FDE of clone() just before its system call, and the function runs on.
   const Range rest = {piece.end,
@@ -131,20 +153,29 @@ void Code::index_piece(Piece& piece) {
   for (Index i = piece.first; i < piece.limit; i++) {
     const Instruction& instruction = instructions[i];
     mark(instruction.address, kStart);
-    if (instruction.is_direct_jump()) jumps.push_back({instruction.target, i});
+    if (instruction.is_direct_jump()) {
+      jumps.push_back({instruction.target, i});
+      mark(instruction.target, kJumpedTo);
+    }
     piece.uses_red_zone |= instruction.uses_red_zone;
     piece.has_indirect_jump |= instruction.kind == Instruction::kIndirectJump;
   }
 }
 
-Index Code::index_at(uint64_t address) const {
-  if (!contains(address)) return kNoIndex;
-  Index index = first_in_block_[(address - span_.start) / kBlockBytes];
-  while (index < instructions.size() && instructions[index].end() <= address) index++;
-  return index < instructions.size() && instructions[index].address <= address ? index : kNoIndex;
+UnwindRow Code::unwind_row_at(Address address) const {
+  const UnwindRow* row = find_range(rows_, address);
+  return row != nullptr ? *row : UnwindRow{};
+}
+
+bool Code::unwinds_alike(Address hop, Index from) const {
+  const uint64_t rules = unwind_row_at(hop).rules;
+  const uint64_t wanted = unwind_row_at(instructions[from].address).rules;
+  return rules == wanted || (rules == UnwindRow::kAsAtEntry && instructions[from].is_frameless &&
+                             wanted != UnwindRow::kNoRules);
 }
 
 std::span<const Edge> Code::jumps_to(Address target) const {
+  if (!has(target, kJumpedTo)) return {};
   return std::ranges::equal_range(jumps, target, {}, &Edge::target);
 }
 
@@ -169,6 +200,11 @@ bool Code::is_padding(Range gap) const {
   while (!bytes.empty() && decode(bytes, gap.start, instruction) && instruction.is_padding())
     bytes.remove_prefix(instruction.size);
   return bytes.empty() && piece_at(gap.start) == nullptr;
+}
+
+void Code::spend(size_t steps) const {
+  if (steps > work_left_) throw Refusal("has code that is too tangled to follow");
+  work_left_ -= steps;
 }
 
 bool Code::is_in_plt(Address address) const {

@@ -4,22 +4,20 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tool/planner/elf_module.h"
 #include "tool/planner/frames.h"
 #include "tool/planner/instruction.h"
+#include "tool/planner/range_index.h"
 
 namespace ftrace::planner {
-
-// Of an instruction, a piece or a unit.
-using Index = uint32_t;
-inline constexpr Index kNoIndex = UINT32_MAX;
 
 // Why a function is not traced in full: it completes "it ...". Null if there is no such reason.
 using Reason = const char*;
 
-// The code of one FDE, or of a function symbol that has none.
+// The code of one FDE, or of a function's symbol in a module that was compiled with no FDEs.
 struct Piece : Range {
   Reason problem = nullptr;  // If there is one, none of its bytes may change.
   Index first = 0;           // Its instructions are [first, limit).
@@ -32,9 +30,11 @@ struct Piece : Range {
   bool has_indirect_jump = false;
   bool has_labels = false;   // Some address inside it is kept as a value.
   bool loads_label = false;  // And an instruction makes that value.
-  bool is_opaque = false;    // Control may come to any of its instructions.
+  bool is_opaque = false;    // Control may come to nearly any of its instructions.
   bool is_called_inside = false;
   bool returns_flags = false;  // A caller tests the flags that it leaves.
+
+  Range range() const { return {start, end}; }
 };
 
 // A direct jump, or another way in which a piece passes control on.
@@ -52,7 +52,9 @@ enum Mark : uint16_t {
   kAddressTaken = 1 << 5,
   kCase = 1 << 6,  // A switch's table leads here.
   kLandingPad = 1 << 7,
-  kClaimed = 1 << 8,  // The plan changes it.
+  kAfterSystemCall = 1 << 8,
+  kJumpedTo = 1 << 9,  // By a direct jump.
+  kClaimed = 1 << 10,  // The plan changes it.
 };
 
 enum class Liveness { kDead, kLive, kUnknown };
@@ -61,6 +63,9 @@ class Code {
  public:
   // Decodes the module. `symbols` must outlive this.
   Code(const ElfModule& module, std::span<const Symbol> symbols);
+
+  Code(const Code&) = delete;
+  Code& operator=(const Code&) = delete;
 
   const ElfModule& module() const { return module_; }
   const Instruction& operator[](Index index) const { return instructions[index]; }
@@ -80,9 +85,14 @@ class Code {
   void pin(uint64_t address, int marks = 0) { mark(address, kLeader | kPinned | marks); }
 
   // The instruction that holds this byte, or kNoIndex.
-  Index index_at(uint64_t address) const;
-  const Piece* piece_at(uint64_t address) const { return find_range(pieces, address); }
-  Piece* piece_at(uint64_t address) { return const_cast<Piece*>(find_range(pieces, address)); }
+  Index index_at(uint64_t address) const { return instruction_index_.find(address); }
+  const Piece* piece_at(uint64_t address) const {
+    const Index index = piece_index_.find(address);
+    return index != kNoIndex ? &pieces[index] : nullptr;
+  }
+  Piece* piece_at(uint64_t address) {
+    return const_cast<Piece*>(std::as_const(*this).piece_at(address));
+  }
   std::span<const Instruction> instructions_of(const Piece& piece) const {
     return std::span(instructions).subspan(piece.first, piece.limit - piece.first);
   }
@@ -95,6 +105,12 @@ class Code {
   Address slot_of_stub(Address address) const;
   const Relocation* relocation_at(uint64_t place) const;
   Liveness flags_before(Index index) const;
+  // Counts work that an odd file could make endless. Throws a Refusal once it is out of all
+  // proportion to the file.
+  void spend(size_t steps) const;
+  UnwindRow unwind_row_at(Address address) const;
+  // Whether the module's table is right at `hop` for a thread that has jumped there from `from`.
+  bool unwinds_alike(Address hop, Index from) const;
 
   std::vector<Piece> pieces;              // By address.
   std::vector<Instruction> instructions;  // By address.
@@ -104,8 +120,6 @@ class Code {
   std::vector<Relocation> relocations;
 
  private:
-  static constexpr Address kBlockBytes = 32;
-
   void list_pieces(std::span<const Symbol> symbols, std::vector<Frame>& frames);
   void decode_piece(Piece& piece, const Frame& frame, Address next_start);
   bool decode_range(Range range);
@@ -113,9 +127,13 @@ class Code {
   bool is_in_plt(Address address) const;
 
   const ElfModule& module_;
+  Decoder decode_;
   Range span_;
   std::vector<uint16_t> marks_;
-  std::vector<Index> first_in_block_;  // The first instruction that ends past a block's start.
+  mutable size_t work_left_;
+  RangeIndex<Piece, 256> piece_index_;
+  RangeIndex<Instruction, 32> instruction_index_;
+  std::vector<UnwindRow> rows_;
   std::vector<Range> plts_;
 };
 

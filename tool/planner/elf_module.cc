@@ -137,11 +137,13 @@ const Section* ElfModule::section(std::string_view name) const {
 }
 
 std::optional<std::string_view> ElfModule::note(std::string_view owner, uint32_t type) const {
-  constexpr size_t kMostNoteBytes = 1 << 16;
+  size_t bytes_left = 1 << 20;
   std::optional<std::string_view> found;
   for (const Elf64_Phdr& segment : segments_) {
     if (segment.p_type != PT_NOTE) continue;
-    for_each_note(head(contents(segment), kMostNoteBytes), segment.p_align,
+    const std::string_view notes = head(contents(segment), bytes_left);
+    bytes_left -= notes.size();
+    for_each_note(notes, segment.p_align,
                   [&](std::string_view its_owner, uint32_t its_type, std::string_view descriptor) {
                     if (!found && its_owner == owner && its_type == type) found = descriptor;
                   });

@@ -14,14 +14,37 @@ namespace {
 constexpr uint64_t kStackPointer = 7;
 constexpr uint64_t kReturnAddress = 16;
 constexpr uint64_t kNoRegister = UINT64_MAX;
+constexpr size_t kMostRemembered = 1024;
 
-// The part of a row of the unwind table that the planner needs.
+uint64_t mix(uint64_t state, uint64_t word) {
+  state = (state * 0x9e3779b97f4a7c15 ^ word) * 0x9e3779b97f4a7c15;
+  return state ^ state >> 29;
+}
+
+uint64_t rule_of_offset(uint64_t offset) { return mix(DW_CFA_offset, offset); }
+
+// A row of the unwind table, as far as the planner needs it.
 struct Row {
   uint64_t cfa_register = kNoRegister;
   uint64_t cfa_offset = 0;
-  bool has_return_address_on_top = false;
+  // A hash of each register's rule, or 0 if it has not been saved. The last is for all the others.
+  uint64_t rules[kReturnAddress + 2] = {};
 
   bool is_frameless() const { return cfa_register == kStackPointer && cfa_offset == 8; }
+  bool has_return_address_on_top() const { return rules[kReturnAddress] == rule_of_offset(-8); }
+
+  uint32_t hash_of_cfa() const { return mix(cfa_register, cfa_offset); }
+
+  uint64_t hash(uint64_t lsda) const {
+    uint64_t saved = 0;
+    for (size_t i = 0; i < std::size(rules); i++) {
+      if (i != kReturnAddress && rules[i] != 0) saved = mix(mix(saved, i + 1), rules[i]);
+    }
+    if (is_frameless() && has_return_address_on_top() && saved == 0) return UnwindRow::kAsAtEntry;
+    // No exception lands in a function that has no frame.
+    const uint64_t cfa = mix(mix(cfa_register, cfa_offset), is_frameless() ? 0 : lsda);
+    return mix(mix(saved, rules[kReturnAddress]), cfa) | 2;
+  }
 };
 
 struct Cie {
@@ -50,13 +73,12 @@ class RowMachine {
   }
 
  private:
-  void set_rule(uint64_t column, bool is_on_top = false) {
-    if (column == kReturnAddress) row_.has_return_address_on_top = is_on_top;
-  }
+  static size_t index_of(uint64_t column) { return std::min(column, kReturnAddress + 1); }
+  void set_rule(uint64_t column, uint64_t rule) { row_.rules[index_of(column)] = rule; }
   void set_offset(uint64_t column, uint64_t factored) {
-    set_rule(column, factored * cie_.data_factor + 8 == 0);
+    set_rule(column, rule_of_offset(factored * cie_.data_factor));
   }
-  void restore(uint64_t column) { set_rule(column, cie_.first_row.has_return_address_on_top); }
+  void restore(uint64_t column) { set_rule(column, cie_.first_row.rules[index_of(column)]); }
 
   // Returns how far the instruction advances.
   uint64_t step() {
@@ -79,6 +101,7 @@ class RowMachine {
         break;
       case DW_CFA_remember_state:
         remembered_.push_back(row_);
+        if (remembered_.size() > kMostRemembered) input_.fail();
         break;
       case DW_CFA_restore_state:
         if (remembered_.empty()) {
@@ -96,7 +119,7 @@ class RowMachine {
         break;
       case DW_CFA_def_cfa_expression:
         row_.cfa_register = kNoRegister;
-        input_.take(input_.unsigned_number());
+        row_.cfa_offset = hash_text(input_.take(input_.unsigned_number()));
         break;
       case DW_CFA_GNU_args_size:
         input_.unsigned_number();
@@ -130,15 +153,14 @@ class RowMachine {
       case DW_CFA_register:
       case DW_CFA_val_offset:
       case DW_CFA_val_offset_sf:
-        input_.unsigned_number();
-        [[fallthrough]];
+        return set_rule(column, mix(operation, input_.unsigned_number()));
       case DW_CFA_undefined:
+        return set_rule(column, operation);
       case DW_CFA_same_value:
-        return set_rule(column);
+        return set_rule(column, 0);
       case DW_CFA_expression:
       case DW_CFA_val_expression:
-        input_.take(input_.unsigned_number());
-        return set_rule(column);
+        return set_rule(column, mix(operation, hash_text(input_.take(input_.unsigned_number()))));
       default:
         input_.fail();
     }
@@ -218,26 +240,27 @@ class FrameReader {
     if (input.has_failed() || code == nullptr || bytes == 0) return std::nullopt;
     const Address end = start + std::min(bytes, code->end - start);
     Frame frame = {{static_cast<Address>(start), end}, cie.is_signal_frame, end - start == bytes};
+    uint64_t lsda = 0;
     if (cie.has_augmentation_data) {
       ByteReader data = input.part(input.unsigned_number());
-      const uint64_t lsda =
-          cie.lsda_encoding != DW_EH_PE_omit ? data.encoded(cie.lsda_encoding) : 0;
+      if (cie.lsda_encoding != DW_EH_PE_omit) lsda = data.encoded(cie.lsda_encoding);
       if (data.has_failed() || (lsda != 0 && !read_lsda(lsda, frame))) frame.is_understood = false;
     }
-    read_rows(cie, input, frame);
+    read_rows(cie, lsda, input, frame);
     if (input.has_failed()) frame.is_understood = false;
     return frame;
   }
 
-  static void read_rows(const Cie& cie, ByteReader& input, Frame& frame) {
+  static void read_rows(const Cie& cie, uint64_t lsda, ByteReader& input, Frame& frame) {
     RowMachine machine(cie, input);
     for (Address at = frame.start; at < frame.end;) {
       const Address end =
           at + std::min<uint64_t>(machine.next_row().value_or(UINT64_MAX), frame.end - at);
-      if (machine.row().is_frameless()) {
-        frame.frameless.push_back({at, end});
-        if (at == frame.start) frame.starts_as_function = machine.row().has_return_address_on_top;
-      }
+      const Row& row = machine.row();
+      if (at == frame.start)
+        frame.starts_as_function = row.is_frameless() && row.has_return_address_on_top();
+      if (at < end)
+        frame.rows.push_back({{at, end}, row.is_frameless(), row.hash_of_cfa(), row.hash(lsda)});
       at = end;
     }
   }

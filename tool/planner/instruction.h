@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "tool/planner/elf_module.h"
 
@@ -49,6 +50,7 @@ struct Instruction {
   bool is_frameless : 1;  // The CFA is rsp+8 before it.
   bool must_stay : 1;
 
+  Range range() const { return {address, end()}; }
   Address end() const { return address + size; }
   bool is_relative() const { return operand == kRelativeAddress || operand == kRelativeMemory; }
   bool is_call() const { return kind == kCall || kind == kIndirectCall; }
@@ -66,6 +68,22 @@ inline constexpr uint8_t kAllFlags = 0x3f;
 
 // False if `bytes` do not start with an instruction.
 bool decode(std::string_view bytes, Address address, Instruction& instruction);
+
+// The same, but it remembers. Most instructions of a program are repeats of a few thousand.
+class Decoder {
+ public:
+  bool operator()(std::string_view bytes, Address address, Instruction& instruction);
+
+ private:
+  static constexpr int kHashBits = 13;
+
+  struct Known {
+    uint64_t bytes;
+    Instruction instruction;
+  };
+
+  std::vector<Known> known_ = std::vector<Known>(1 << kHashBits);
+};
 
 // A general register, of any width, by its number.
 using Register = int8_t;

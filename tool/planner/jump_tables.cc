@@ -19,11 +19,10 @@ bool may_be_case(const Code& code, uint64_t target) {
 // Calls `visit(entry, target)` for each entry that may be one.
 template <typename Entry, typename Visit>
 void read_table(const Code& code, uint64_t table, Visit visit) {
-  constexpr size_t kMostEntries = 1 << 16;
   const uint64_t base = std::is_signed_v<Entry> ? table : 0;
-  const std::string_view bytes =
-      head(code.module().bytes_from(table), kMostEntries * sizeof(Entry));
+  const std::string_view bytes = code.module().bytes_from(table);
   for (size_t at = 0; at + sizeof(Entry) <= bytes.size(); at += sizeof(Entry)) {
+    code.spend(1);
     const uint64_t target = base + load<Entry>(&bytes[at]);
     if (!may_be_case(code, target) || !visit(table + at, static_cast<Address>(target))) return;
   }
@@ -134,6 +133,7 @@ class Tracer {
       if (code_.has(at, kAddressTaken | kCase | kLandingPad)) writers.is_whole = false;
       if (follows && !code_[index - 1].never_goes_on() && code_.piece_at(at)->start != at)
         pending.push_back(index - 1);
+      code_.spend(code_.jumps_to(at).size());
       for (const Edge jump : code_.jumps_to(at)) pending.push_back(jump.source);
     };
     add_predecessors(start);
@@ -206,10 +206,19 @@ class Tracer {
     return std::ranges::all_of(writers.found, [&](Index writer) {
       const Effect load = effect_at(writer);
       if (load.kind == Effect::kExtend) return is_extended_entry(sum, writer, load, table);
-      if (load.kind != Effect::kLoadOffset || load.constant != 0) return false;
+      if (load.kind != Effect::kLoadOffset) return false;
+      // The index may have turned out to be a constant.
+      if (code_[writer].is_relative())
+        return is_entry_of(code_[writer].target, address_in(sum, table));
+      if (load.constant != 0) return false;
       if (load.base == table && load.scale == 4 && is_kept(writer, sum, table)) return true;
       return is_same_table(writer, load, address_in(sum, table));
     });
+  }
+
+  bool is_entry_of(Address entry, Address table) const {
+    const std::optional<int32_t> offset = code_.module().read<int32_t>(entry);
+    return table != 0 && offset && code_.has(int64_t{table} + *offset, kPinned);
   }
 
   // GCC at -O0 loads the entry, extends it, and then makes the table's address again.

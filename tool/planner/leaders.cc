@@ -89,7 +89,8 @@ class LeaderSearch {
       if (instruction.operand == Instruction::kDisplacement) add_possible_pointer(target);
       if (add_possible_pointer(instruction.constant) == &piece) piece.loads_label = true;
     }
-    if (instruction.kind == Instruction::kSystemCall) code_.mark(instruction.end(), kLeader);
+    if (instruction.kind == Instruction::kSystemCall)
+      code_.mark(instruction.end(), kLeader | kAfterSystemCall);
     // A signal's handler may go on after a trap.
     if (instruction.is_call() || instruction.kind == Instruction::kTrap)
       code_.pin(instruction.end());
@@ -132,8 +133,8 @@ class LeaderSearch {
   void add_unknown_code(Range gap) {
     const std::string_view bytes = head(module_.bytes_from(gap.start), gap.end - gap.start);
     const auto add = [&](uint64_t target, int marks) {
-      if (!gap.contains(target) && code_.has(target, kStart)) code_.pin(target, marks);
-      if (!gap.contains(target) && code_.index_at(target) == kNoIndex) code_.pin(target);
+      if (code_.has(target, kStart)) code_.pin(target, marks);
+      if (code_.index_at(target) == kNoIndex) code_.pin(target);
     };
     for (size_t i = 1; i < bytes.size(); i++) {
       const auto opcode = static_cast<uint8_t>(bytes[i - 1]);
@@ -261,7 +262,6 @@ void mark_padding(Code& code) {
   for (const Piece& piece : code.pieces) {
     bool is_reached = true;
     for (const Instruction& instruction : code.instructions_of(piece)) {
-      if (piece.is_opaque) code.pin(instruction.address);
       is_reached |= code.has(instruction.address, kLeader) || piece.problem != nullptr;
       if (!is_reached) mark_dead(code, instruction.address, instruction.end());
       if (instruction.never_goes_on()) is_reached = false;
@@ -271,7 +271,16 @@ void mark_padding(Code& code) {
     const Index last = code.index_at(gap.start - 1);
     if (last == kNoIndex || code.piece_at(gap.start - 1)->problem != nullptr) continue;
     const bool is_dead = code[last].never_goes_on() || code.has(gap.start - 1, kPadding);
-    if (is_dead && code.is_padding(gap)) mark_dead(code, gap.start, gap.end);
+    if (!is_dead) continue;
+    // Unknown code may follow the NOPs that align it.
+    constexpr Address kAlignment = 16;
+    const Range alignment = {gap.start,
+                             std::min<Address>(gap.end, round_up(gap.start, kAlignment))};
+    if (code.is_padding(gap)) {
+      mark_dead(code, gap.start, gap.end);
+    } else if (code.is_padding(alignment)) {
+      mark_dead(code, alignment.start, alignment.end);
+    }
   }
 }
 

@@ -12,7 +12,7 @@ namespace ftrace::planner {
 // Also notes in each piece what refers to it, and marks the instructions that must not move.
 void mark_leaders(Code& code, std::span<const Symbol> symbols);
 
-// The last step, once it is known which pieces are opaque.
+// The last step, once the sites have been found.
 void mark_padding(Code& code);
 
 }  // namespace ftrace::planner

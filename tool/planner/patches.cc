@@ -27,6 +27,12 @@ class PatchWriter {
   void run() {
     for (const Copy& copy : copies_) add_entrance(copy);
     std::ranges::sort(patches_, {}, &Patch::address);
+    // A thread must not go on to the old copy of a jump whose target is overwritten.
+    const bool moves_all = std::ranges::any_of(copies_, [&](const Copy& copy) {
+      const Address address = code_[copy.at].address;
+      return copy.entrance == Entrance::kNone && !code_.has(address, kLeader) &&
+             code_.has(address, kJumpedTo);
+    });
     auto patch = patches_.begin();
     for (size_t first = 0; first < copies_.size();) {
       const std::span<const Copy> run = run_from(first);
@@ -39,9 +45,12 @@ class PatchWriter {
         add_window(*patch, std::max(patch->end(), std::min(bytes.end, next)));
         changed_end = patch->end();
       }
-      for (const Copy& copy : run.subspan(1)) {
-        const Address address = code_[copy.at].address;
-        if (address < changed_end) add_move(address, copy.body, plan::Move::kGoingIn);
+      for (const Copy& copy : run) {
+        const Instruction& instruction = code_[copy.at];
+        if (copy.entrance == Entrance::kNone && instruction.kind != Instruction::kSystemCall &&
+            (instruction.address < changed_end || moves_all)) {
+          add_move(instruction.address, copy.body, plan::Move::kGoingIn);
+        }
       }
       first += run.size();
     }
@@ -72,6 +81,7 @@ class PatchWriter {
       patches_.push_back({address, {'\xeb', distance}, plan::Window::kNoLink});
       patches_.push_back(patch_to_plan(copy.hop, "\xe9", copy.door));
       add_move(copy.hop, copy.door, plan::Move::kComingOut);
+      if (!code_.unwinds_alike(copy.hop, copy.at)) parts_.unwind.add_hop(copy.hop, address);
     } else if (copy.entrance == Entrance::kCall) {
       Index call = copy.at;
       while (!code_[call].is_call()) call++;

@@ -2,20 +2,24 @@
 
 #include <algorithm>
 
+#include <numeric>
+
 #include "tool/planner/windows.h"
 
 namespace ftrace::planner {
 namespace {
 
 using Effort = Windows::Effort;
+using Licence = Windows::Licence;
 
 class Placer {
  public:
   explicit Placer(Code& code) : code_(code), windows_(code) {}
 
-  // Gives up what does not fit. Without `is_last_try`, it rather places nothing, and fails.
-  bool place(Unit& unit, bool is_last_try, std::vector<Step>& steps) {
-    windows_.begin(code_.pieces[unit.pieces[0]].unit, is_last_try);
+  // With the widest licence, it gives up what does not fit. Otherwise it places nothing, and fails.
+  bool place(Unit& unit, Licence licence, std::vector<Step>& steps) {
+    const bool is_last_try = licence == Licence::kAnyFrame;
+    windows_.begin(code_.pieces[unit.pieces[0]].unit, licence);
     for (;;) {
       std::erase_if(unit.sites, [&](const Site& site) { return !is_wanted(unit, site); });
       const Site* failed = place_function(unit.sites);
@@ -26,7 +30,7 @@ class Placer {
     }
     std::vector<Site> placed;
     for (const Site& site : unit.sites) {
-      if (site.kind != Site::kSystemCall || place_system_call(site.at)) {
+      if (site.kind != Site::kSystemCall || place_system_call(site)) {
         placed.push_back(site);
       } else if (is_last_try) {
         unit.missed_system_calls++;
@@ -36,7 +40,8 @@ class Placer {
       }
     }
     std::erase_if(placed, [&](const Site& site) {
-      return site.is_optional() && !windows_.catch_arrival(site.at, Effort::kCall);
+      const Effort effort = site.kind == Site::kLanding ? Effort::kAll : Effort::kFrugal;
+      return site.is_optional() && !windows_.catch_arrival(site.at, effort);
     });
     unit.sites = std::move(placed);
     steps = windows_.commit();
@@ -52,8 +57,9 @@ class Placer {
 
   Reason reason_for(const Site& site) const {
     if (site.kind == Site::kLoop) return "has no room for a jump at a loop back to its start";
-    if (code_.piece_at(code_[site.at].address)->is_opaque)
-      return "computes a jump in a way that cannot be read";
+    const Piece& piece = *code_.piece_at(code_[site.at].address);
+    if (code_[site.at].must_stay && piece.loads_label) return "has data among its instructions";
+    if (piece.is_opaque) return "computes a jump in a way that cannot be read";
     return site.is_exit() ? "has no room for a jump at an exit"
                           : "has no room for a jump at its entry";
   }
@@ -68,7 +74,8 @@ class Placer {
   const Site* place_function(const std::vector<Site>& sites) {
     for (const Site& site : sites) {
       place_site(site, Effort::kPlain);
-      if (site.kind == Site::kSystemCall) windows_.catch_arrival(site.at + 1, Effort::kPlain);
+      if (site.kind == Site::kSystemCall && !site.is_last)
+        windows_.catch_arrival(site.at + 1, Effort::kPlain);
     }
     for (const bool are_exits : {false, true}) {
       for (const Site& site : sites) {
@@ -81,7 +88,9 @@ class Placer {
   }
 
   // Jumps to the instruction after it have to pass by its second sled.
-  bool place_system_call(Index index) {
+  bool place_system_call(const Site& site) {
+    const Index index = site.at;
+    if (site.is_last) return windows_.move(index, Effort::kAll);
     const Windows::Progress before = windows_.progress();
     const Address after = code_[index].end();
     const bool fits = !code_.has(after, kPinned) && windows_.move(index, Effort::kAll) &&
@@ -101,11 +110,10 @@ std::vector<std::vector<Step>> place_sites(Code& code, std::vector<Unit>& units)
   std::vector<std::vector<Step>> steps(units.size());
   Placer placer(code);
   // A unit that cannot do with its own bytes waits until its neighbours have what they need.
-  std::vector<Index> waiting;
-  for (Index i = 0; i < units.size(); i++) {
-    if (!placer.place(units[i], false, steps[i])) waiting.push_back(i);
-  }
-  for (const Index i : waiting) placer.place(units[i], true, steps[i]);
+  std::vector<Index> waiting(units.size());
+  std::iota(waiting.begin(), waiting.end(), 0);
+  for (const Licence licence : {Licence::kOwnBytes, Licence::kBorrow, Licence::kAnyFrame})
+    std::erase_if(waiting, [&](Index i) { return placer.place(units[i], licence, steps[i]); });
   return steps;
 }
 

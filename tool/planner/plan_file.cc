@@ -20,6 +20,8 @@ class FileWriter {
   explicit FileWriter(PlanParts& parts) : parts_(parts), file_(kTextOffset, '\0') {}
 
   std::string run() {
+    // It is about this large, and memory that stays untouched costs nothing.
+    file_.reserve(12 * parts_.text.size() + 3 * parts_.symbol_names.size());
     add_section(".text", SHF_ALLOC | SHF_EXECINSTR, parts_.text);
     const uint32_t frames = align();
     add_section(".eh_frame", SHF_ALLOC, parts_.unwind.frames(frames, parts_.fixups));
@@ -32,7 +34,13 @@ class FileWriter {
       const uint32_t field = sections + i * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_addr);
       if (sections_[i].sh_flags != 0) parts_.fixups.push_back({field, plan::Fixup::kInPlan});
     }
+    for (const uint32_t segment : {kSegmentsOffset, kSegmentsOffset + sizeof(Elf64_Phdr)}) {
+      for (const uint32_t field : {offsetof(Elf64_Phdr, p_vaddr), offsetof(Elf64_Phdr, p_paddr)})
+        parts_.fixups.push_back({segment + field, plan::Fixup::kInPlan});
+    }
+    const plan::Records<plan::Hop> hops = add_hops(frames);
     plan::Header header = add_records();
+    header.hops = hops;
     file_.resize(round_up(file_.size(), kChecksumUnit));
     if (file_.size() >= plan::kMaxBytes) throw Refusal("would need a plan of more than 1 GiB");
     header.bytes = file_.size();
@@ -60,6 +68,14 @@ class FileWriter {
     const uint32_t offset = add(contents).offset;
     sections_.push_back({static_cast<uint32_t>(kSectionNames.find(name)), SHT_PROGBITS, flags,
                          flags != 0 ? offset : 0, offset, contents.size(), 0, 0, 8, 0});
+  }
+
+  plan::Records<plan::Hop> add_hops(uint32_t frames) {
+    file_.resize(round_up(file_.size() + plan::kHopIndexHeaderBytes, 8) -
+                 plan::kHopIndexHeaderBytes);
+    const uint32_t first = file_.size() + plan::kHopIndexHeaderBytes;
+    file_ += parts_.unwind.index_of_hops(file_.size(), frames, parts_.fixups);
+    return {first, static_cast<uint32_t>((file_.size() - first) / sizeof(plan::Hop))};
   }
 
   plan::Header add_records() {

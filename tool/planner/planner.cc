@@ -66,6 +66,19 @@ std::vector<plan::Implementation> find_implementations(const Analysis& analysis)
   return all;
 }
 
+// Enough for most modules. Growing would copy them several times.
+void reserve(const Analysis& analysis, PlanParts& parts) {
+  size_t sites = 0;
+  for (const Unit& unit : analysis.units) sites += unit.sites.size();
+  parts.text.reserve(32 * sites);
+  parts.unwind.reserve(64 * sites);
+  parts.windows.reserve(2 * sites);
+  parts.window_contents.reserve(32 * sites);
+  parts.sleds.reserve(2 * sites);
+  parts.moves.reserve(2 * sites);
+  parts.fixups.reserve(8 * sites);
+}
+
 // A file's symbol tells the static functions that follow it from others of the same name.
 void add_symbols(std::span<const Symbol> symbols, PlanParts& parts) {
   parts.symbols.push_back({});
@@ -99,6 +112,10 @@ void check_can_be_planned(const ElfModule& module) {
   constexpr uint32_t kGoBuildId = 4;
   if (module.note("Go", kGoBuildId) || module.section(".go.buildinfo") != nullptr)
     throw Refusal("was built by Go, whose stacks are too small for a tracer");
+  for (const Symbol& symbol : module.dynamic_symbols()) {
+    if (symbol.is_defined() && symbol.name == "caml_call_realloc_stack")
+      throw Refusal("was built by OCaml 5, whose stacks are too small for a tracer");
+  }
   if (module.note(kNoteName, kControlBlockNote)) throw Refusal("has the runtime in it");
   if (module.is_static()) throw Refusal("is statically linked, and has no sleds");
   if (module.has_text_relocations()) throw Refusal("has relocations in its code");
@@ -110,6 +127,7 @@ std::string write_plan(const Analysis& analysis, std::span<const Symbol> symbols
   PlanParts parts;
   parts.module_bytes = module.file().size();
   parts.build_id = module.build_id();
+  reserve(analysis, parts);
   for (size_t i = 0; i < analysis.units.size(); i++) {
     const Unit& unit = analysis.units[i];
     if (!unit.sites.empty()) write_unit(analysis.code, unit, analysis.steps[i], parts);

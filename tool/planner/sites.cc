@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <set>
 
 #include "ftrace/abi/plan.h"
 #include "tool/planner/jump_tables.h"
@@ -48,8 +49,8 @@ class SiteSearch {
     }
     if (main_.returns_flags && has_site(Site::kReturn))
       refuse_exits("returns a result in the flags");
-    if (is_opaque_) {
-      for (const Index index : unit_.pieces) code_.pieces[index].is_opaque = true;
+    if (!unread_frames_.empty()) {
+      for (const Index index : unit_.pieces) make_opaque(code_.pieces[index]);
     }
     drop_unsafe_system_calls();
   }
@@ -131,7 +132,7 @@ class SiteSearch {
         jump.is_relative() ? JumpKind::kPointer : read_indirect_jump(code_, index, budget_);
     // A label's address in a register is where any arithmetic on labels starts.
     if (loads_label_ && !jump.is_relative()) kind = JumpKind::kUnknown;
-    is_opaque_ |= kind == JumpKind::kUnknown;
+    if (kind == JumpKind::kUnknown) unread_frames_.insert(code_.unwind_row_at(jump.address).cfa);
     if (!jump.is_frameless || kind == JumpKind::kSwitch) return;
 
     constexpr size_t kMostTestedPieces = 16;
@@ -141,6 +142,20 @@ class SiteSearch {
     if (jump.uses_red_zone || (!is_tail && !can_be_tested))
       refuse_exits("has an indirect jump that may or may not leave it");
     unit_.sites.push_back({index, is_tail ? Site::kTail : Site::kMaybeTail});
+  }
+
+  // A jump that could not be read may lead anywhere, except into the middle of a prologue or an
+  // epilogue, where the frame has another size.
+  void make_opaque(Piece& piece) {
+    piece.is_opaque = true;
+    uint32_t before = 0;
+    for (Index i = piece.first; i < piece.limit; i++) {
+      const uint32_t cfa = code_.unwind_row_at(code_[i].address).cfa;
+      if (std::exchange(before, cfa) == cfa || i == piece.first || !code_[i - 1].goes_on() ||
+          code_[i - 1].kind == Instruction::kNop || unread_frames_.contains(cfa)) {
+        code_.pin(code_[i].address);
+      }
+    }
   }
 
   // Compilers let a piece end in the middle of nowhere if that cannot be reached. Hand-written
@@ -180,8 +195,9 @@ class SiteSearch {
   void add_system_call(const Piece& piece, Index index) {
     const uint32_t number = system_call_number(piece, index);
     if (number == SYS_rt_sigreturn) return;
-    if (index + 1 < piece.limit) {
-      unit_.sites.push_back({index, Site::kSystemCall, number});
+    const bool is_last = index + 1 == piece.limit;
+    if (!is_last || number == SYS_exit || number == SYS_exit_group) {
+      unit_.sites.push_back({index, Site::kSystemCall, number, is_last});
     } else {
       unit_.missed_system_calls++;
     }
@@ -210,7 +226,7 @@ class SiteSearch {
   const bool has_labels_ = any_piece(&Piece::has_labels);
   const bool loads_label_ = any_piece(&Piece::loads_label);
   Address entry_ = 0;
-  bool is_opaque_ = false;
+  std::set<uint32_t> unread_frames_;  // The CFA at each jump that could not be read.
 };
 
 // The sites that make a trace more exact where they fit.

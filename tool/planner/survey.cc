@@ -54,7 +54,7 @@ void add_planned(const Analysis& analysis, Functions& functions) {
   for (auto& [address, function] : functions) {
     const Piece* piece = analysis.code.piece_at(address);
     if (piece == nullptr) {
-      function.reason = "has no size and no unwind information";
+      function.reason = "has no unwind information";
     } else if (piece->problem != nullptr) {
       function.reason = piece->problem;
     } else {

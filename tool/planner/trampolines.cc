@@ -69,7 +69,7 @@ class UnitWriter {
     } else if (site.kind != Site::kLoop) {
       copy.action = &site;
     }
-    if (site.kind == Site::kSystemCall) copy_of(site.at + 1)->arrival = &site;
+    if (site.kind == Site::kSystemCall && !site.is_last) copy_of(site.at + 1)->arrival = &site;
   }
 
   // A jcc with 32 bits needs only a new target, unless what it falls into must be in the plan.

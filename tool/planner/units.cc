@@ -39,9 +39,8 @@ class Grouping {
   void list_successors() {
     const auto add = [&](Edge edge, bool is_jump) {
       const Piece* to = code_.piece_at(edge.target);
-      const Address source = code_[edge.source].address;
-      if (to == nullptr || to->contains(source)) return;
-      const Piece* from = code_.piece_at(source);
+      if (to == nullptr || (to->first <= edge.source && edge.source < to->limit)) return;
+      const Piece* from = code_.piece_at(code_[edge.source].address);
       // A branch that cannot be taken may lead to its own piece's end.
       if (edge.target == from->end && code_[edge.source].kind != Instruction::kJump) return;
       successors_[index_of(from)].push_back({index_of(to), is_jump && edge.target != to->start});

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace ftrace::planner {
@@ -42,11 +43,35 @@ void UnwindTable::end_entry(size_t start) {
   store(&bytes_[start], static_cast<uint32_t>(bytes_.size() - start - sizeof(uint32_t)));
 }
 
-void UnwindTable::begin_unit(uint32_t offset) {
+UnwindTable::Fde UnwindTable::begin_fde(uint32_t start) {
   const auto at = static_cast<uint32_t>(bytes_.size());
-  fdes_.push_back({at, offset});
   for (const uint32_t word : {0U, at + 4, 0U, 0U}) add_word(bytes_, word);
   add(bytes_, {0});
+  return {at, start};
+}
+
+void UnwindTable::end_fde(Fde fde, uint32_t bytes) {
+  store(&bytes_[fde.at + kStartField + 4], bytes);
+  end_entry(fde.at);
+}
+
+// The caller's program counter lies this far from ours. Returns the field.
+uint32_t UnwindTable::add_distance(uint32_t distance) {
+  add(bytes_, {DW_CFA_val_expression, kRip, 8, DW_OP_breg0 + kRip, 0, DW_OP_const4s});
+  const auto field = static_cast<uint32_t>(bytes_.size());
+  add_word(bytes_, distance);
+  add(bytes_, {DW_OP_plus});
+  return field;
+}
+
+void UnwindTable::add_hop(Address hop, Address original) {
+  hops_.push_back(begin_fde(hop));
+  add_distance(original - hop);
+  end_fde(hops_.back(), 1);
+}
+
+void UnwindTable::begin_unit(uint32_t offset) {
+  fdes_.push_back(begin_fde(offset));
   row_offset_ = offset;
   has_row_ = false;
   state_ = {};
@@ -66,12 +91,7 @@ void UnwindTable::add_row(uint32_t offset, uint32_t counter, State state) {
   } else if (advance != 0) {
     add(bytes_, {static_cast<uint8_t>(DW_CFA_advance_loc | advance)});
   }
-  if (has_new_distance) {
-    add(bytes_, {DW_CFA_val_expression, kRip, 8, DW_OP_breg0 + kRip, 0, DW_OP_const4s});
-    distances_.push_back(bytes_.size());
-    add_word(bytes_, distance);
-    add(bytes_, {DW_OP_plus});
-  }
+  if (has_new_distance) distances_.push_back(add_distance(distance));
   if (state.pushed != state_.pushed) {
     const uint32_t cfa = state.pushed + kCfaBias;
     add(bytes_,
@@ -91,28 +111,45 @@ void UnwindTable::add_row(uint32_t offset, uint32_t counter, State state) {
   state_ = state;
 }
 
-void UnwindTable::end_unit(uint32_t offset) {
-  const Fde fde = fdes_.back();
-  store(&bytes_[fde.at + kStartField + 4], offset - fde.start);
-  end_entry(fde.at);
-}
+void UnwindTable::end_unit(uint32_t offset) { end_fde(fdes_.back(), offset - fdes_.back().start); }
 
 std::string UnwindTable::frames(uint32_t offset, std::vector<plan::Fixup>& fixups) const {
   std::string table = bytes_;
   add_word(table, 0);
-  for (const Fde fde : fdes_)
+  const auto link = [&](Fde fde) {
     store(&table[fde.at + kStartField], fde.start - (offset + fde.at + kStartField));
+  };
+  std::ranges::for_each(fdes_, link);
+  for (const Fde hop : hops_) {
+    link(hop);
+    fixups.push_back({offset + hop.at + kStartField, plan::Fixup::kDistanceToModule});
+  }
   for (const uint32_t at : distances_)
     fixups.push_back({offset + at, plan::Fixup::kDistanceToModule});
   return table;
 }
 
 std::string UnwindTable::index(uint32_t offset, uint32_t frames_offset) const {
+  return index_of(fdes_, offset, frames_offset);
+}
+
+std::string UnwindTable::index_of_hops(uint32_t offset, uint32_t frames_offset,
+                                       std::vector<plan::Fixup>& fixups) {
+  std::ranges::sort(hops_, {}, &Fde::start);
+  for (uint32_t i = 0; i < hops_.size(); i++) {
+    const uint32_t entry = offset + plan::kHopIndexHeaderBytes + i * uint32_t{sizeof(plan::Hop)};
+    fixups.push_back({entry, plan::Fixup::kDistanceToModule});
+  }
+  return index_of(hops_, offset, frames_offset);
+}
+
+std::string UnwindTable::index_of(std::span<const Fde> fdes, uint32_t offset,
+                                  uint32_t frames_offset) {
   std::string table;
   add(table, {1, kEncoding, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4});
   add_word(table, frames_offset - (offset + 4));
-  add_word(table, fdes_.size());
-  for (const Fde fde : fdes_) {
+  add_word(table, fdes.size());
+  for (const Fde fde : fdes) {
     add_word(table, fde.start - offset);
     add_word(table, frames_offset + fde.at - offset);
   }

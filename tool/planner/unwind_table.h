@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,15 +25,23 @@ class UnwindTable {
 
   UnwindTable();
 
+  void reserve(size_t bytes) { bytes_.reserve(bytes); }
+
   void begin_unit(uint32_t offset);
   // From `offset` on, a program counter of `counter` has this state, and later ones stand for
   // addresses as much later.
   void add_row(uint32_t offset, uint32_t counter, State state);
   void end_unit(uint32_t offset);
 
+  // For a hop in the module that none of its own FDEs covers.
+  void add_hop(Address hop, Address original);
+
   // The contents of .eh_frame and .eh_frame_hdr, for these offsets in the plan.
   std::string frames(uint32_t offset, std::vector<plan::Fixup>& fixups) const;
   std::string index(uint32_t offset, uint32_t frames_offset) const;
+  // The same as the last, for the hops.
+  std::string index_of_hops(uint32_t offset, uint32_t frames_offset,
+                            std::vector<plan::Fixup>& fixups);
 
  private:
   struct Fde {
@@ -40,10 +49,15 @@ class UnwindTable {
     uint32_t start;
   };
 
+  Fde begin_fde(uint32_t start);
+  void end_fde(Fde fde, uint32_t bytes);
   void end_entry(size_t start);
+  uint32_t add_distance(uint32_t distance);
+  static std::string index_of(std::span<const Fde> fdes, uint32_t offset, uint32_t frames_offset);
 
   std::string bytes_;
   std::vector<Fde> fdes_;
+  std::vector<Fde> hops_;
   std::vector<uint32_t> distances_;  // Where the table has one from the plan to the module.
   uint32_t row_offset_ = 0;
   bool has_row_ = false;

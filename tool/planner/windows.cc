@@ -13,9 +13,9 @@ Range reach_of(const Instruction& instruction) {
 
 }  // namespace
 
-void Windows::begin(Index unit, bool may_borrow) {
+void Windows::begin(Index unit, Licence licence) {
   unit_ = unit;
-  may_borrow_ = may_borrow;
+  licence_ = licence;
 }
 
 std::vector<Step> Windows::commit() {
@@ -29,7 +29,7 @@ std::vector<Step> Windows::commit() {
     std::ranges::lower_bound(steps, hop.source, {}, &Step::at)->hop = hop.target;
   for (const Step& step : steps) states_[step.at] = kTaken;
   changes_.clear();
-  claims_.clear();
+  markings_.clear();
   hops_.clear();
   return steps;
 }
@@ -37,11 +37,8 @@ std::vector<Step> Windows::commit() {
 void Windows::undo_to(Progress progress) {
   for (; changes_.size() > progress.changes; changes_.pop_back())
     states_[changes_.back().index] = changes_.back().before;
-  while (claims_.size() > progress.claims) {
-    const Claim claim = claims_.back();
-    set_claimed(claim.bytes, claim.was_claimed);
-    claims_.resize(claims_.size() - 2);
-  }
+  for (; markings_.size() > progress.markings; markings_.pop_back())
+    apply({markings_.back().bytes, markings_.back().mark, !markings_.back().is_set});
   hops_.resize(progress.hops);
 }
 
@@ -56,10 +53,14 @@ void Windows::set_moved(Index first, Index last) {
   }
 }
 
-void Windows::set_claimed(Range bytes, bool is_claimed) {
-  claims_.push_back({bytes, !is_claimed});
-  for (Address at = bytes.start; at < bytes.end; at++)
-    is_claimed ? code_.mark(at, kClaimed) : code_.unmark(at, kClaimed);
+void Windows::apply(Marking marking) {
+  for (Address at = marking.bytes.start; at < marking.bytes.end; at++)
+    marking.is_set ? code_.mark(at, marking.mark) : code_.unmark(at, marking.mark);
+}
+
+// Each of the bytes must have had it the other way.
+void Windows::set_mark(Range bytes, Mark mark, bool is_set) {
+  apply(markings_.emplace_back(Marking{bytes, mark, is_set}));
 }
 
 bool Windows::is_own(Index index) const {
@@ -109,41 +110,47 @@ bool Windows::put_jump(Index index, Entrance entrance, Address bytes) {
   for (Index i = index + 1; i <= last; i++) {
     if (states_[i].entrance != Entrance::kLongJump) continue;
     change(i, kMoved);
-    set_claimed({code_[i].address, code_[i].address + kLongJumpBytes}, false);
+    set_mark({code_[i].address, code_[i].address + kLongJumpBytes}, kClaimed, false);
   }
   const Range window = {code_[index].address, code_[index].address + bytes};
   if (!is_free(window)) {
     undo_to(before);
     return false;
   }
-  set_claimed(window, true);
+  claim(window);
   set_moved(index, last);
   change(index, {entrance, true, false});
   return true;
 }
 
-bool Windows::put_short_jump(Index index) {
+bool Windows::put_short_jump(Index index, Effort effort) {
   const Progress before = progress();
   if (!put_jump(index, Entrance::kShortJump, kShortJumpBytes)) return false;
-  Address hop = hop_in_padding(index);
-  if (hop == 0) hop = hop_by_eviction(index);
+  Address hop = hop_in_padding(index, effort);
+  if (hop == 0 && effort != Effort::kFrugal) hop = hop_by_eviction(index);
   if (hop == 0) {
     undo_to(before);
     return false;
   }
-  set_claimed({hop, hop + kLongJumpBytes}, true);
+  claim({hop, hop + kLongJumpBytes});
   hops_.push_back({hop, index});
   return true;
 }
 
 // Padding is used from its end, for the `ret` before it may yet need its start.
-Address Windows::hop_in_padding(Index from) {
-  const Range reach = reach_of(code_[from]);
-  const Address own_end = code_.piece_at(code_[from].address)->end;
+Address Windows::hop_in_padding(Index from, Effort effort) {
+  Range reach = reach_of(code_[from]);
+  const Piece& own = *code_.piece_at(code_[from].address);
+  if (effort == Effort::kFrugal)
+    reach = {std::max(reach.start, own.start), std::min(reach.end, own.end)};
   for (Address hop = reach.end - 1; hop > reach.start; hop--) {
     if (!is_free({hop, hop + kLongJumpBytes}, kPadding)) continue;
+    if (licence_ != Licence::kAnyFrame && code_.piece_at(hop) != nullptr &&
+        !code_.unwinds_alike(hop, from))
+      continue;
     const Address spared = hop - (kLongJumpBytes - 1);
-    if (may_borrow_ || spared <= own_end || is_free({spared, hop}, kPadding)) return hop;
+    if (licence_ != Licence::kOwnBytes || spared <= own.end || is_free({spared, hop}, kPadding))
+      return hop;
   }
   return 0;
 }
@@ -157,29 +164,37 @@ Address Windows::hop_by_eviction(Index from) {
   while (limit < code_.instructions.size() && code_[limit].address < reach.end) limit++;
   for (Index i = first; i < limit; i++) {
     if (states_[i].entrance != Entrance::kLongJump) continue;
-    if (const Address hop = evict(i, reach)) return hop;
+    if (const Address hop = evict(i, from)) return hop;
   }
   // What follows the site is less likely to be in a loop than what leads up to it.
   for (Index i = limit; i-- > first;) {
     if (states_[i].entrance != Entrance::kNone) continue;
-    if (const Address hop = evict(i, reach)) return hop;
+    if (const Address hop = evict(i, from)) return hop;
   }
   return 0;
 }
 
 // Makes room for a hop after the long jump at this instruction, and after any hops that follow it.
-Address Windows::evict(Index index, Range reach) {
+Address Windows::evict(Index index, Index from) {
+  const Range reach = reach_of(code_[from]);
   const Address start = code_[index].address;
   const bool has_jump = states_[index].entrance == Entrance::kLongJump;
   Address hop = start + kLongJumpBytes;
   while (has_jump && hop < reach.end && code_.has(hop, kClaimed)) hop++;
-  const Range window = {has_jump ? hop : start, hop + kLongJumpBytes};
+  const Address free_from = has_jump ? hop : start;
+  if (!code_.unwinds_alike(hop, from)) {
+    if (licence_ != Licence::kAnyFrame) return 0;
+    // The plan describes this place even while its windows are out, so no instruction may be there.
+    while (hop < reach.end && code_.has(hop, kStart)) hop++;
+  }
+  const Range window = {free_from, hop + kLongJumpBytes};
   if (!reach.contains(hop) || !is_free(window) || code_.has(start, kPadding)) return 0;
   const Index last = last_under(index, window.end - start);
   if (last == kNoIndex) return 0;
   if (!is_own(index)) {
     const auto is_plain = [](const Instruction& each) { return each.kind == Instruction::kPlain; };
-    if (!may_borrow_ || !std::all_of(&code_[index], &code_[last] + 1, is_plain)) return 0;
+    if (licence_ == Licence::kOwnBytes || !std::all_of(&code_[index], &code_[last] + 1, is_plain))
+      return 0;
   }
   if (code_.piece_at(start)->problem != nullptr) return 0;
   if (!has_jump) put_jump(index, Entrance::kLongJump, kLongJumpBytes);
@@ -204,7 +219,7 @@ bool Windows::put_call(Index index) {
       code_[call].must_stay || code_[call].uses_stack_pointer || !is_free(window)) {
     return false;
   }
-  set_claimed(window, true);
+  claim(window);
   set_moved(index, call);
   change(index, {Entrance::kCall, true, false});
   return true;
@@ -212,9 +227,36 @@ bool Windows::put_call(Index index) {
 
 bool Windows::catch_arrival(Index index, Effort effort) {
   if (states_[index].entrance != Entrance::kNone) return true;
-  return put_jump(index, Entrance::kLongJump, kLongJumpBytes) ||
-         (effort >= Effort::kAllButCall && put_short_jump(index)) ||
-         ((effort == Effort::kCall || effort == Effort::kAll) && put_call(index));
+  if (put_jump(index, Entrance::kLongJump, kLongJumpBytes)) return true;
+  if (effort == Effort::kPlain) return false;
+  return put_short_jump(index, effort) || (effort != Effort::kAllButCall && put_call(index)) ||
+         (effort != Effort::kFrugal && put_jump_over_leaders(index));
+}
+
+// A leader is one no longer once every jump to it has moved. So a loop may start a byte after the
+// entry.
+bool Windows::put_jump_over_leaders(Index index) {
+  const Progress before = progress();
+  const Address start = code_[index].address;
+  std::vector<Address> leaders;
+  for (Address at = start + 1; at < start + kLongJumpBytes; at++) {
+    if (!code_.has(at, kLeader)) continue;
+    if (code_.has(at, kPinned | kAfterSystemCall) || !code_.has(at, kStart)) break;
+    const Index leader = code_.index_at(at);
+    if (states_[leader].entrance != Entrance::kNone || !code_[leader - 1].goes_on() ||
+        code_.has(at - 1, kPadding))
+      break;
+    set_mark({at, at + 1}, kLeader, false);
+    leaders.push_back(at);
+  }
+  const bool fits =
+      !leaders.empty() &&
+      (put_jump(index, Entrance::kLongJump, kLongJumpBytes) || put_short_jump(index)) &&
+      std::ranges::all_of(leaders, [&](Address leader) {
+        return move(code_.index_at(leader), Effort::kPlain) && move_jumps_to(leader);
+      });
+  if (!fits) undo_to(before);
+  return fits;
 }
 
 bool Windows::move(Index index, Effort effort, int depth) {
@@ -258,6 +300,7 @@ bool Windows::move_ways_in(Index head, Index index, int depth) {
 bool Windows::move_jumps_to(Address target, int depth) {
   const Progress before = progress();
   const bool fits = std::ranges::all_of(code_.jumps_to(target), [&](Edge jump) {
+    code_.spend(1);
     return is_own(jump.source) && move(jump.source, Effort::kAll, depth);
   });
   if (!fits) undo_to(before);

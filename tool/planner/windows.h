@@ -10,26 +10,31 @@ namespace ftrace::planner {
 
 class Windows {
  public:
-  // Each allows what those before it do.
   enum class Effort {
-    kPlain,       // A long jump.
-    kCall,        // Or a call. Neither takes bytes that others may need.
-    kAllButCall,  // Hops, evictions and moving the ways to an instruction, but no call.
-    kAll,
+    kPlain,   // A long jump.
+    kFrugal,  // Or a call, or a hop in the piece's own padding.
+    kAll,     // Or any hop, or moving the ways to an instruction.
+    kAllButCall,
+  };
+
+  // Where a hop may go. Each allows what those before it do.
+  enum class Licence {
+    kOwnBytes,  // Into padding, or in place of the unit's own instructions.
+    kBorrow,    // In place of another unit's, if that has not moved them.
+    kAnyFrame,  // Where the module's unwind table is wrong for it, and only the plan's is right.
   };
 
   struct Progress {
     size_t changes = 0;
-    size_t claims = 0;
+    size_t markings = 0;
     size_t hops = 0;
   };
 
   explicit Windows(Code& code) : code_(code), states_(code.instructions.size()) {}
 
-  // With `may_borrow`, instructions of other units that those have not moved may be evicted.
-  void begin(Index unit, bool may_borrow);
+  void begin(Index unit, Licence licence);
   std::vector<Step> commit();
-  Progress progress() const { return {changes_.size(), claims_.size(), hops_.size()}; }
+  Progress progress() const { return {changes_.size(), markings_.size(), hops_.size()}; }
   void undo_to(Progress progress);
 
   // Puts an entrance at this very instruction, which is a leader.
@@ -51,9 +56,10 @@ class Windows {
     Index index;
     State before;
   };
-  struct Claim {
+  struct Marking {
     Range bytes;
-    bool was_claimed;
+    Mark mark;
+    bool is_set;
   };
 
   bool is_leader(Index index) const { return code_.has(code_[index].address, kLeader); }
@@ -65,23 +71,27 @@ class Windows {
 
   void change(Index index, State state);
   void set_moved(Index first, Index last);
-  void set_claimed(Range bytes, bool is_claimed);
+  void apply(Marking marking);
+  void set_mark(Range bytes, Mark mark, bool is_set);
+  void claim(Range bytes) { set_mark(bytes, kClaimed, true); }
 
   bool put_jump(Index index, Entrance entrance, Address bytes);
-  bool put_short_jump(Index index);
+  bool put_short_jump(Index index, Effort effort = Effort::kAll);
   bool put_call(Index index);
-  Address hop_in_padding(Index from);
+  Address hop_in_padding(Index from, Effort effort);
   Address hop_by_eviction(Index from);
-  Address evict(Index index, Range reach);
+  Address evict(Index index, Index from);
+
+  bool put_jump_over_leaders(Index index);
   bool move_ways_in(Index head, Index index, int depth);
 
   Code& code_;
   std::vector<State> states_;
   Index unit_ = kNoIndex;
-  bool may_borrow_ = false;
+  Licence licence_ = Licence::kOwnBytes;
   size_t tries_left_ = 0;
   std::vector<Change> changes_;
-  std::vector<Claim> claims_;
+  std::vector<Marking> markings_;
   std::vector<Edge> hops_;
 };
 

@@ -1,0 +1,359 @@
+// A function for each way of placing a jump, and for each thing that must not be patched. All take
+// a long and return one. Those that are packed have no padding within a short jump's reach.
+
+#define BEGIN(name) .globl name; .type name, @function; name: .cfi_startproc
+#define END(name) .cfi_endproc; .size name, . - name
+#define PADDED .p2align 5
+#define PUSH(r) push r; .cfi_adjust_cfa_offset 8; .cfi_rel_offset r, 0
+#define POP(r) pop r; .cfi_adjust_cfa_offset -8
+// Bytes that nobody may use.
+#define FENCE .fill 140, 1, 0xd6
+
+	.text
+	PADDED
+BEGIN(plain)
+	lea	1(%rdi), %rax
+	ret
+END(plain)
+
+	PADDED
+BEGIN(framed)
+	endbr64
+	PUSH(%rbx)
+	PUSH(%rbp)
+	mov	%rdi, %rbx
+	lea	number(%rip), %rbp
+	addq	$0, number(%rip)
+	mov	(%rbp), %rax
+	add	%rbx, %rax
+	POP(%rbp)
+	POP(%rbx)
+	ret
+END(framed)
+
+	PADDED
+BEGIN(tail_jump)
+	add	$2, %rdi
+	jmp	plain
+END(tail_jump)
+
+	PADDED
+BEGIN(conditional_tail)
+	mov	$7, %eax
+	cmp	$1, %rdi
+	{disp32} je plain
+	cmp	$2, %rdi
+	je	tail_jump
+	ret
+END(conditional_tail)
+
+	PADDED
+BEGIN(pointer_tail)
+	mov	pointer(%rip), %rcx
+	jmp	*%rcx
+END(pointer_tail)
+
+	PADDED
+BEGIN(loops_to_start)
+	dec	%rdi
+	jns	loops_to_start
+	mov	$3, %eax
+	ret
+END(loops_to_start)
+
+	PADDED
+BEGIN(runs_on)
+	add	$100000, %rdi
+END(runs_on)
+	PADDED
+BEGIN(run_into)
+	lea	5(%rdi), %rax
+	ret
+END(run_into)
+
+// Its first block is too short for a long jump.
+	PADDED
+BEGIN(hops_to_padding)
+	xor	%eax, %eax
+1:	add	$100000, %rax
+	dec	%rdi
+	jns	1b
+	ret
+END(hops_to_padding)
+	PADDED
+
+// The padding in its middle is no place for its entry's hop: there it has a frame.
+	FENCE
+BEGIN(hops_past_frame)
+	xor	%eax, %eax
+1:	dec	%rdi
+	jns	1b
+	PUSH(%rbx)
+	mov	$11, %ebx
+	jmp	2f
+	.nops	12
+2:	lea	100000(%rbx), %rax
+	POP(%rbx)
+	.cfi_restore %rbx
+	movabs	$1, %rcx
+	lea	100000(%rax, %rcx), %rax
+	ret
+END(hops_past_frame)
+
+	FENCE
+BEGIN(calls_at_once)
+	PUSH(%rbx)
+	call	tail_jump
+	add	$100000, %rax
+	POP(%rbx)
+	ret
+END(calls_at_once)
+
+	FENCE
+BEGIN(calls_pointer_at_once)
+	PUSH(%rbx)
+	call	*pointer(%rip)
+	add	$100000, %rax
+	POP(%rbx)
+	ret
+END(calls_pointer_at_once)
+
+	FENCE
+BEGIN(lone_return)
+	mov	$100000, %eax
+	cmp	$1, %rdi
+	je	1f
+	add	$100000, %rax
+	cmp	$2, %rdi
+	{disp32} je 1f
+	add	$100000, %rax
+1:	ret
+END(lone_return)
+
+	FENCE
+BEGIN(loops_after_a_byte)
+	PUSH(%rbx)
+1:	lea	100000(%rdi), %rax
+	dec	%rdi
+	jns	1b
+	add	$100000, %rax
+	POP(%rbx)
+	ret
+END(loops_after_a_byte)
+
+// It has to borrow ten bytes from the next.
+	FENCE
+BEGIN(tiny)
+	xor	%eax, %eax
+	ret
+END(tiny)
+BEGIN(lender)
+	mov	$100000, %eax
+	.rept	12
+	add	$100000, %rax
+	.endr
+	ret
+END(lender)
+
+	FENCE
+BEGIN(one_byte)
+	ret
+END(one_byte)
+	FENCE
+
+	PADDED
+BEGIN(before_unknown_code)
+	ret
+END(before_unknown_code)
+	.p2align 4
+	FENCE
+
+// The flags and the red zone are live at its cases, which fall into each other.
+	PADDED
+BEGIN(switches)
+	mov	%rdi, -8(%rsp)
+	lea	1f(%rip), %rdx
+	movslq	(%rdx, %rdi, 4), %rcx
+	xor	%eax, %eax
+	add	%rdx, %rcx
+	stc
+	jmp	*%rcx
+2:	adc	$1, %al
+3:	adc	$2, %al
+4:	adc	-8(%rsp), %rax
+	ret
+END(switches)
+	.section .rodata
+1:	.long	2b - 1b, 3b - 1b, 4b - 1b
+	.text
+
+	PADDED
+BEGIN(goes_to_label_or_function)
+	lea	targets(%rip), %r8
+	mov	$40, %eax
+	mov	$50, %ecx
+	mov	$60, %edx
+	stc
+	jmp	*(%r8, %rdi, 8)
+.Lfirst:
+	adc	%rcx, %rax
+.Lsecond:
+	adc	%rdx, %rax
+	add	$100000, %rax
+	ret
+END(goes_to_label_or_function)
+
+	PADDED
+BEGIN(computes_jump)
+	lea	1f(%rip), %rcx
+	lea	(%rcx, %rdi, 2), %rcx
+	xor	%eax, %eax
+	jmp	*%rcx
+1:	inc	%eax
+	inc	%eax
+	inc	%eax
+	ret
+END(computes_jump)
+	FENCE
+
+	PADDED
+BEGIN(has_cold_part)
+	PUSH(%rbx)
+	mov	$9, %ebx
+	cmp	$1, %rdi
+	je	has_cold_part.cold
+1:	mov	%rbx, %rax
+	POP(%rbx)
+	ret
+END(has_cold_part)
+	.section .text.unlikely, "ax"
+	.type	has_cold_part.cold, @function
+has_cold_part.cold:
+	.cfi_startproc
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbx, -16
+	add	$100000, %rbx
+	js	1b
+	mov	%rbx, %rax
+	POP(%rbx)
+	ret
+END(has_cold_part.cold)
+	.text
+
+// The flags and the red zone are live across the call.
+	PADDED
+BEGIN(makes_system_call)
+	mov	%rdi, -8(%rsp)
+	mov	$102, %eax  // getuid
+	stc
+	syscall
+	mov	$0, %eax
+	adc	-8(%rsp), %rax
+	ret
+END(makes_system_call)
+
+	PADDED
+BEGIN(repeats_system_call)
+	lea	100000(%rdi), %rdx
+	mov	$102, %eax
+1:	syscall
+	mov	$102, %eax
+	dec	%rdi
+	jns	1b
+	mov	%rdx, %rax
+	ret
+END(repeats_system_call)
+
+	PADDED
+BEGIN(takes_flags)
+	mov	$100000, %eax
+	adc	$0, %rax
+	ret
+END(takes_flags)
+
+	PADDED
+BEGIN(returns_flags)
+	mov	$100000, %eax
+	cmp	$1, %rdi
+	ret
+END(returns_flags)
+
+	PADDED
+BEGIN(passes_flags)
+	PUSH(%rbx)
+	mov	$100000, %ebx
+	call	returns_flags
+	call	takes_flags
+	call	returns_flags
+	sbb	%rbx, %rax
+	stc
+	call	takes_flags
+	POP(%rbx)
+	ret
+END(passes_flags)
+
+// Its table decodes as three NOPs and two `ret`s.
+	PADDED
+BEGIN(holds_table)
+	lea	1f(%rip), %rax
+	movzbl	2(%rax, %rdi), %eax
+	ret
+1:	.byte	0x90, 0x90, 0x90, 0xc3, 0xc3
+END(holds_table)
+
+	PADDED
+BEGIN(holds_constant)
+	mov	1f(%rip), %eax
+	ret
+1:	.long	0x90909090, 0xc3909090
+END(holds_constant)
+
+	PADDED
+BEGIN(skips_prefix)
+	mov	$100000, %eax
+	cmp	$1, %rdi
+	je	1f
+	lock
+1:	addq	$0, number(%rip)
+	ret
+END(skips_prefix)
+
+	PADDED
+BEGIN(counts_with_rcx)
+	lea	1(%rdi), %rcx
+	xor	%eax, %eax
+1:	add	$100000, %rax
+	loop	1b
+	ret
+END(counts_with_rcx)
+
+// Code that nothing describes jumps to the last two bytes of the function before it.
+	PADDED
+BEGIN(entered_from_nowhere)
+	mov	$100000, %edi
+	add	$100000, %rdi
+1:	mov	%edi, %eax
+	ret
+END(entered_from_nowhere)
+	PADDED
+	.globl	nowhere
+nowhere:
+	jmp	1b
+
+	PADDED
+	.globl	no_unwind_table
+	.type	no_unwind_table, @function
+no_unwind_table:
+	lea	100000(%rdi), %rax
+	ret
+	.size	no_unwind_table, . - no_unwind_table
+	PADDED
+
+	.data
+number:	.quad	1000
+pointer:
+	.quad	plain
+targets:
+	.quad	.Lfirst, .Lsecond, plain
+
+	.section .note.GNU-stack, "", @progbits
