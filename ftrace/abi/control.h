@@ -33,7 +33,9 @@ enum class Children : uint32_t {
   kDropped = 0,
   // The child writes a NUL, its process id in decimal and a newline on the console.
   kAnnounced = 1,
-  kFollowed = 2,  // It does that, and goes on with the trace until it is given kDetach itself.
+  // It does that, and goes on with the trace until it is given kDetach itself. A process that is
+  // about to exec announces the id 0.
+  kFollowed = 2,
 };
 
 struct ControlRequest {
@@ -70,8 +72,11 @@ struct ControlBlock {
   uint64_t call_and_sleep;
   uint64_t finish_call;
   // The rest is from version 3, and each is 0 in a runtime that lacks it.
-  uint64_t errand;           // The address of its Errand (ftrace/abi/errand.h).
-  uint64_t call_and_return;  // The routine of returning_thread.S, in ftrace/arch/.
+  uint64_t errand;  // The address of its Errand (ftrace/abi/errand.h).
+  // Two routines of returning_thread.S, in ftrace/arch/.
+  uint64_t call_and_return;
+  uint64_t wait_and_return;
+  uint64_t join;  // The address of its JoinBlock (ftrace/abi/join.h), if a tool has put it there.
 };
 
 }  // namespace ftrace

@@ -1,5 +1,6 @@
 // What a runtime asks of the `ftrace attach` that is attached to it: work that it cannot do inside
-// the process. The tool polls this through /proc/PID/mem. The layouts only grow at their ends.
+// the process. Tools poll this through /proc/PID/mem, and the one whose turn it is does the work.
+// The layouts only grow at their ends.
 //
 // The runtime fills the Errand in, adds 1 to `asked`, and waits. The tool writes `failure`, and
 // then makes `answered` equal to `asked`. The runtime gives up after a while, or if the tool has
@@ -19,28 +20,26 @@ struct ThreadMove {
 struct Errand {
   enum class Kind : uint32_t {
     kNone = 0,  // It needs no answer.
-    // Write the plan of the file that `module_fd` has open, and that is called `path`, to the file
-    // that `answer_fd` has open.
+    // Write the plan of the file that `module_fd` has open, and that is called `path`, to the empty
+    // memfd `answer_fd`.
     kPlan = 1,
-    // Stop every thread but `tid`. Apply the moves to the program counter of each, to those in the
+    // Stop every thread. Apply the moves to the program counter of each, to those in the
     // signal frames on every thread's stacks, and to that which a borrowed thread will get back.
-    // Then answer, and keep the threads stopped until `asked` changes again.
+    // Then answer, and let only `tid` run until `asked` changes again, even if the tool is killed.
     kHoldThreads = 2,
   };
 
   uint32_t asked;
   uint32_t answered;
   Kind kind;
-  uint32_t tid;  // The asker's, as the process itself numbers it.
-  // Which tool is asked: hash_text() of its ControlRequest::console.
-  uint64_t console_hash;
-  int32_t module_fd;
+  uint32_t tid;       // The asker's, as the process itself numbers it.
+  int32_t module_fd;  // It is -1 if the process cannot open the file.
   int32_t answer_fd;
   uint32_t plan_version;
   uint32_t move_count;
-  uint64_t moves;  // The address of the ThreadMoves, which are in order of `from`.
-  // Where the asker's stack pointer was before it went to a stack of the runtime's.
-  uint64_t asker_stack;
+  // The address of the ThreadMoves, which are in order of `from`. For kPlan, that of the module's
+  // ELF header.
+  uint64_t moves;
   // The strings end with a NUL.
   char path[4096];
   char failure[1024];  // Empty if the errand was done.

@@ -84,10 +84,13 @@ bool may_hold(uintptr_t address, uint32_t value) {
   return result != -EFAULT && result != -EAGAIN;
 }
 
+// If a debugger stops a futex's timed wait, the kernel forgets how to resume the program's own. So
+// that serves only where ppoll is refused.
 bool sleep_ms(int milliseconds) {
   const uint32_t word = 0;
-  const timespec time = {0, milliseconds * 1'000'000L};
-  return call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, word, &time) == -ETIMEDOUT;
+  timespec time = {0, milliseconds * 1'000'000L};
+  return call(SYS_ppoll, nullptr, 0, &time, nullptr) == 0 ||
+         call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, word, &time) == -ETIMEDOUT;
 }
 
 SignalSet pending_signals() {

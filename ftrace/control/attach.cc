@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "ftrace/abi/control.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/control/flags.h"
@@ -10,13 +9,7 @@
 #include "ftrace/control/services.h"
 #include "ftrace/session/controller.h"
 
-extern "C" {
-// These two are in borrowed_thread.S.
-[[gnu::visibility("hidden")]] void ftrace_call_and_sleep();
-[[gnu::visibility("hidden")]] void ftrace_finish_call();
-// The note in note.S points here.
 ftrace::ControlBlock ftrace_control_block;
-}
 
 namespace ftrace {
 namespace {
@@ -75,7 +68,9 @@ void attach(const ControlRequest& request, Text& error) {
   const Request wish = {Origin::kAttach, split_flags(text_of(request.flags), flags),
                         text_of(request.directory), text_of(request.console)};
   const SessionRef session = parse_request(wish, error);
-  if (!session || !start_session(*session, wish, error)) return;
+  if (!session) return;
+  session->children = request.children;
+  if (!start_session(*session, wish, error)) return;
   attached[session->slot].console_hash = hash_text(wish.console);
   attached[session->slot].session = &*session;
   Controller().warn_of_nothing_found(*session, true);
@@ -121,6 +116,7 @@ void control() {
   }
   Reply reply = Reply::kRetry;
   if (done_serial == request.serial) {
+    request.children = Children::kDropped;  // The next tool may know of no such field.
     store_text(request.message, bytes_of(refusal));
     reply = refusal[0] == '\0' ? Reply::kDone : Reply::kRefused;
   }

@@ -58,7 +58,10 @@ void start(std::span<char*> argv) {
   host.library_read = glibc::rebind_library;
   host.vdso = reinterpret_cast<Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
   host.main_stack_top = address_of(__libc_stack_end);
-  start_runtime({argv, {}, environ, getauxval(AT_SECURE) != 0}, nullptr);
+  // The flags of a runtime that has been attached are the tool's alone.
+  char* no_variables[] = {nullptr};
+  start_runtime({argv, {}, host.is_unlisted ? no_variables : environ, getauxval(AT_SECURE) != 0},
+                nullptr);
 }
 
 }  // namespace
@@ -73,6 +76,14 @@ void find_next_definitions() {
 void start_preloaded_runtime(std::span<char*> argv) {
   has_started = true;
   start(argv);
+}
+
+void start_joined_runtime(const uint64_t* real_functions) {
+  has_started = host.is_unlisted = host.traces_executable = true;
+  for (size_t index = 0; index < glibc::kInterposed; index++) {
+    definitions[index] = reinterpret_cast<void*>(real_functions[index]);
+  }
+  start({});
 }
 
 // Only one library's constructor can be the first, so another may come here before ours has run.

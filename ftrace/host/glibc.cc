@@ -6,11 +6,13 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/host/attached.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/plans/plans.h"
 #include "ftrace/session/controller.h"
@@ -87,6 +89,10 @@ void watch_thread(void* thread) {
   if (has_key && key < kKeysWithoutAllocation) pthread_setspecific(key, thread);
 }
 
+void watch_quick_exit() {
+  __cxa_at_quick_exit([] { process_exits(exit_status); }, nullptr);
+}
+
 bool is_interposed(uintptr_t function) {
   for (size_t index = 0; index < kInterposed; index++) {
     if (address_of(real_function(index)) == function) return true;
@@ -100,24 +106,44 @@ void connect() {
   host.errno_location = __errno_location;
   host.abort = address_of(abort);
   host.watch_thread = watch_thread;
-  if (__sanitizer_set_death_callback != nullptr) {
+  connect_attach();
+  if (__sanitizer_set_death_callback != nullptr)
     __sanitizer_set_death_callback(sanitizer_stops_process);
+  if (host.is_unlisted) {
+    exit_steps = 1;  // Our destructor never runs.
+    return;
+  }
+  watch_exit();
+  watch_quick_exit();
+  watch_forks();
+}
+
+void watch_exit() {
+  if (__sanitizer_set_death_callback != nullptr) {
     on_exit([](int status, void*) { at_exit(nullptr, status); }, nullptr);
   } else {
     ftrace_cxa_atexit(at_exit, nullptr, nullptr);
   }
-  __cxa_at_quick_exit([] { process_exits(exit_status); }, nullptr);
+}
+
+void watch_forks() {
+  static bool is_watching;
+  if (std::exchange(is_watching, true)) return;
   __register_atfork(before_any_fork, after_fork_in_parent, signals::after_fork, nullptr);
 }
 
-// Whoever starts a set-uid program chooses where its plans and its tool would come from.
+// Whoever starts a set-uid program chooses where its plans and its tool would come from. A
+// runtime that has been attached has them from the tool that did so.
 void connect_plans(char** environment) {
-  if (getauxval(AT_SECURE) != 0) return;
+  if (getauxval(AT_SECURE) != 0 && !host.is_unlisted) return;
   plans::connect({reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)),
                   reinterpret_cast<const char*>(getauxval(AT_EXECFN)), environment, &environ,
                   ftrace_runtime_path, is_interposed});
 }
 
-void quick_exit_begins(int status) { exit_status = status; }
+void quick_exit_begins(int status) {
+  exit_status = status;
+  if (host.is_unlisted) watch_quick_exit();
+}
 
 }  // namespace ftrace::glibc

@@ -3,8 +3,11 @@
 
 namespace ftrace::glibc {
 
-// Fills in the host and registers the hooks. It makes no system call.
+// Fills in the host and registers the hooks. It makes no system call. An unlisted runtime may not
+// take the libc's locks here, and registers these two when it needs them.
 void connect();
+void watch_exit();
+void watch_forks();
 
 // Lets a dynamically linked process trace code that has no sleds. `environment` serves until the
 // libc has set up its own. It makes no system call, and takes no lock.

@@ -14,6 +14,7 @@
 #include "ftrace/base/seccomp.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/host/attached.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
@@ -91,6 +92,7 @@ int guarded_sigaltstack(const stack_t* stack, stack_t* old) {
 
 // No function of the exec family takes more than these arguments, but for those with lists.
 int exec_through(size_t index, long a, long b, long c, long d, long e) {
+  announce_exec();
   process_may_exec();
   signals::before_exec();
   const auto exec = reinterpret_cast<int (*)(long, long, long, long, long)>(real_function(index));

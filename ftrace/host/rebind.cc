@@ -19,9 +19,9 @@ namespace {
 
 uintptr_t interposer(size_t index) { return address_of(ftrace_interposers[index]); }
 
-// `choose` gives the new target of each slot for an interposed function, by its index and its slot.
-template <typename Choose>
-void rebind(const Image& image, Choose choose) {
+// `visit` takes the name and the slot of each import.
+template <typename Visit>
+void for_each_import(const Image& image, Visit visit) {
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(image.dynamic_table(DT_SYMTAB).data());
   const char* names = image.dynamic_table(DT_STRTAB).data();
   if (image.dynamic_table(DT_SYMTAB).empty() || image.dynamic_table(DT_STRTAB).empty()) return;
@@ -31,16 +31,22 @@ void rebind(const Image& image, Choose choose) {
                                                   table.size() / sizeof(Elf64_Rela))) {
       if (!arch::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
-      if (symbol.st_shndx != SHN_UNDEF) continue;
-      const std::string_view name = names + symbol.st_name;
-      for (size_t index = 0; index < kInterposed; index++) {
-        if (name != interposed_name(index) || real_function(index) == nullptr) continue;
-        const uintptr_t slot = image.bias() + relocation.r_offset;
-        const uintptr_t target = choose(index, slot);
-        if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
-      }
+      if (symbol.st_shndx == SHN_UNDEF)
+        visit(names + symbol.st_name, image.bias() + relocation.r_offset);
     }
   }
+}
+
+// `choose` gives the new target of each slot for an interposed function, by its index and its slot.
+template <typename Choose>
+void rebind(const Image& image, Choose choose) {
+  for_each_import(image, [&](std::string_view name, uintptr_t slot) {
+    for (size_t index = 0; index < kInterposed; index++) {
+      if (name != interposed_name(index) || real_function(index) == nullptr) continue;
+      const uintptr_t target = choose(index, slot);
+      if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
+    }
+  });
 }
 
 // The call must go on into the library's own libc, which has its own errno and environment.
@@ -72,6 +78,14 @@ void rebind_library(const Elf64_Ehdr* header, bool has_own_libc) {
     const bool is_unbound =
         !image.code_from(target).empty() && address_of(&named) + named == interposer(index);
     return is_unbound || target == address_of(real_function(index)) ? interposer(index) : target;
+  });
+}
+
+void rebind_function(const Image& image, std::string_view name, uintptr_t real, uintptr_t ours) {
+  for_each_import(image, [&](std::string_view import, uintptr_t slot) {
+    if (import != name || real == 0) return;
+    const auto target = load<uintptr_t>(slot);
+    if (target == real || !image.code_from(target).empty()) write_slot(image, slot, ours);
   });
 }
 

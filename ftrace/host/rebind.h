@@ -14,4 +14,7 @@ void rebind_all(const Image& image);
 // nothing for any other. One thread at a time may call it.
 void rebind_library(const Elf64_Ehdr* header, bool has_own_libc);
 
+// For one function that has no interposer. A slot that leads to any but `real` stays as it is.
+void rebind_function(const Image& image, std::string_view name, uintptr_t real, uintptr_t ours);
+
 }  // namespace ftrace::glibc

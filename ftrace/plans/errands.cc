@@ -22,7 +22,6 @@ uint32_t post(Errand::Kind kind) {
 
 bool ask(Session& session, Errand::Kind kind, int patience_ms, Text& error) {
   errand.tid = sys::tid();
-  errand.console_hash = hash_text(session.console().file().path());
   const uint32_t asked = post(kind);
   for (int waited = 0; std::atomic_ref(errand.answered) != asked; waited++) {
     if (waited == patience_ms || !has_tool(session)) {

@@ -166,9 +166,11 @@ bool misses_calls(const PlannedModule& module, const Sessions& sessions) {
   });
 }
 
+// Those that are closing count too, or one failed detach would stand for every later one.
 uint64_t key_of(const Sessions& sessions) {
-  uint64_t key = 0;
-  for (const SessionRef& session : sessions) key = hash_text(bytes_of(session->serial), key);
+  uint64_t key = sessions.size();
+  for (const SessionRef& session : Sessions(Sessions::kClosingToo))
+    key = hash_text(bytes_of(session->serial), key);
   return key;
 }
 

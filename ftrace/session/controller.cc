@@ -268,8 +268,8 @@ void Controller::remove(Session& session) {
   state.observer();
 }
 
-// The tool that attached could never reach a child to detach from it, so only the program's own
-// session goes on. The other threads of the child wait for this, because nothing is published yet.
+// An attached session goes on only if its tool will come to detach from the child. The other
+// threads of the child wait for this, because nothing is published yet.
 void Controller::continue_in_child() {
   Registry().forget_threads();
   bool has_dropped = false;
@@ -277,7 +277,9 @@ void Controller::continue_in_child() {
     session->is_forked_copy = true;
     session->console().forget_posted();
     Message error;
-    const bool goes_on = session->origin() != Origin::kAttach && !session->is_closing;
+    const bool goes_on = !session->is_closing &&
+                         (session->origin() != Origin::kAttach ||
+                          (keeps_attached_session != nullptr && keeps_attached_session(*session)));
     if (goes_on && session->begin_in_child(error)) continue;
     if (goes_on) {
       Notice(&session->console()) << error.view() << "; process " << sys::pid() << " runs untraced";

@@ -51,6 +51,8 @@ class Controller {
   // The function runs with the lock held, whenever a session has come or gone, and in a
   // forked child.
   static void set_observer(void (*observer)());
+  // In a forked child, whether an attached session goes on. None does if this is null.
+  static inline bool (*keeps_attached_session)(Session& session) = nullptr;
 
  private:
   friend void close_session(Session& session);

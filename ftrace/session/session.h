@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "ftrace/abi/control.h"
 #include "ftrace/base/lock.h"
 #include "ftrace/base/text.h"
 #include "ftrace/outputs/trace.h"
@@ -122,6 +123,7 @@ class Session {
   bool has_told_of_patch_failure = false;
   bool has_told_of_no_sleds = false;
   bool is_forked_copy = false;
+  Children children = Children::kDropped;  // If it is attached.
 
  private:
   friend SessionRef;

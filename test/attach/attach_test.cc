@@ -61,12 +61,13 @@ TEST_F(Attach, FindsTheRuntimeInAStrippedProgram) {
   expect_clean_end();
 }
 
-TEST_F(Attach, ALibraryInAPlainHostNeedsTheVariable) {
+TEST_F(Attach, TracesARebuiltLibraryInAPlainHost) {
   workspace_.build(source_path("test/attach/ticker.c"), {"-shared", "-fPIC"}, "libticker.so");
   const Outcome linked = workspace_.shell("gcc -o host -L. -lticker -Wl,-rpath,$PWD");
   ASSERT_EQ(linked.exit_code, 0) << linked.err;
   start({"./host"});
-  EXPECT_THAT(attach({}).err, HasSubstr("start it with FTRACE=--ftrace-off"));
+  EXPECT_THAT(trace_a_tick(), HasSubstr(" inner\n"));
+  expect_clean_end();
   start({"env", "FTRACE=--ftrace-off", "./host"});
   EXPECT_THAT(trace_a_tick(), HasSubstr(" inner\n"));
   expect_clean_end();
@@ -207,11 +208,6 @@ void expect_error(const Outcome& outcome, int status, const std::string& words) 
 TEST_F(Attach, SaysThatThereIsNoSuchProcess) {
   // Process ids stay below 2^22.
   expect_error(run({built_path("bin/ftrace"), "attach", "4999999"}), 1, "no such process: 4999999");
-}
-
-TEST_F(Attach, SaysThatTheProgramHasNoRuntime) {
-  start({"sh", "-c", "echo ready; while sleep 1; do :; done"});
-  expect_error(attach({}), 1, "has no ftrace runtime");
 }
 
 TEST_F(Attach, SaysThatTheRightsAreLacking) {

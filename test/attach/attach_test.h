@@ -38,13 +38,29 @@ inline std::string contents_of(const std::string& path) {
 
 class Attach : public testing::Test {
  protected:
-  // Once for all tests.
+  static const Workspace& shared() {
+    static const Workspace workspace;
+    return workspace;
+  }
+
+  // These two build once for all tests. This one does not use the drivers.
+  static std::string build_plain(const std::string& fixture, const std::string& flag = "-pie") {
+    static std::map<std::pair<std::string, std::string>, std::string> built;
+    std::string& path = built[{fixture, flag}];
+    if (path.empty()) {
+      path = shared().path("plain" + std::to_string(built.size()));
+      const Outcome outcome = run({"gcc", "-O2", "-pthread", "-I", built_path("include"), flag,
+                                   source_path("test/attach/" + fixture), "-o", path});
+      EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    }
+    return path;
+  }
+
   static std::string build(const std::string& fixture, const Arguments& flags = {}) {
-    static const Workspace programs;
     static std::map<std::pair<std::string, Arguments>, std::string> built;
     std::string& path = built[{fixture, flags}];
     if (path.empty()) {
-      path = programs.build(source_path("test/attach/" + fixture), flags,
+      path = shared().build(source_path("test/attach/" + fixture), flags,
                             "program" + std::to_string(built.size()));
     }
     return path;
@@ -71,10 +87,12 @@ class Attach : public testing::Test {
   std::string proc(const std::string& name) const { return contents_of(proc_path(name)); }
 
   // The executable parts of the program's files, as they are in its memory.
-  std::string code() const {
+  std::string code() const { return code(pid()); }
+  static std::string code(pid_t process) {
     // The main thread may have ended.
     std::string thread;
-    for (const auto& each : std::filesystem::directory_iterator(proc_path("task"))) {
+    for (const auto& each :
+         std::filesystem::directory_iterator("/proc/" + std::to_string(process) + "/task")) {
       thread = each.path();
     }
     std::ifstream memory(thread + "/mem");
@@ -118,6 +136,19 @@ class Attach : public testing::Test {
     return tool;
   }
 
+  // The child that does the tool's work, or 0 if the tool has ended or the kernel lists none.
+  static pid_t helper_of(const Process& tool) {
+    const std::string folder =
+        "/proc/" + std::to_string(tool.pid()) + "/task/" + std::to_string(tool.pid());
+    std::string ids;
+    eventually([&] {
+      ids = contents_of(folder + "/children");
+      return !ids.empty() || contents_of(folder + "/stat").find(") Z") != std::string::npos ||
+             !std::filesystem::exists(folder + "/children");
+    });
+    return atoi(ids.c_str());
+  }
+
   // For ticker.c: returns when a whole tick has begun and ended since the call.
   void await_tick() const {
     for (int i = 0; i < 2; i++) {
@@ -149,7 +180,10 @@ class Attach : public testing::Test {
   }
 
   Workspace workspace_;
-  const Launch launch_ = {.directory = workspace_.directory(), .timeout_seconds = 120};
+  const Launch launch_ = {
+      .directory = workspace_.directory(),
+      .environment = {"XDG_CACHE_HOME=" + shared().path("cache"), "DEBUGINFOD_URLS="},
+      .timeout_seconds = 120};
   std::optional<Process> program_;
   std::string original_code_;
 };

@@ -20,16 +20,15 @@ TEST_F(Attach, KillingTheToolStillDetaches) {
 TEST_F(Attach, ASessionWhoseToolWasWipedOutGivesWayToTheNext) {
   start({build("ticker.c")});
   const auto tool = attach_until_told({"--ftrace-record=first"});
-  const std::string id = std::to_string(tool->pid());
-  const std::string helper = contents_of("/proc/" + id + "/task/" + id + "/children");
-  if (helper.empty()) GTEST_SKIP() << "the kernel lists no children";
+  const pid_t helper = helper_of(*tool);
+  if (helper == 0) GTEST_SKIP() << "the kernel lists no children";
   std::filesystem::path fifo;
   for (const auto& each : std::filesystem::directory_iterator(proc_path("fd"))) {
     const std::string file = std::filesystem::read_symlink(each);
     if (file.find("/ftrace-attach-") != file.npos) fifo = file;
   }
   ASSERT_FALSE(fifo.empty());
-  kill(std::stoi(helper), SIGKILL);
+  kill(helper, SIGKILL);
   tool->wait();
   std::filesystem::remove(fifo);
   std::filesystem::remove(fifo.parent_path());

@@ -34,10 +34,11 @@ stress-redis: $(O)/test/redis $(REDIS)/redis-server $(FTRACE_TOOL)
 
 # One recipe, so that nothing runs beside what is being measured.
 .PHONY: stress
-stress: $(addprefix $(O)/test/,stress redis faults inject hazards random) $(FTRACE_TOOL) $(MINI_LIBC) \
+stress: $(addprefix $(O)/test/,stress redis attach faults inject hazards random) $(FTRACE_TOOL) $(MINI_LIBC) \
     $(REDIS)/redis-server
 	$(CAPPED) $(O)/test/stress
 	REDIS=$(REDIS) $(CAPPED) $(O)/test/redis --gtest_brief=1
+	ATTACHES=100 $(CAPPED) $(O)/test/attach --gtest_brief=1 --gtest_filter='AttachUnrebuilt.*'
 	KILLS=$(KILLS) $(CAPPED) $(O)/test/faults --gtest_brief=1
 	EVERY_MODE=1 $(CAPPED) $(O)/test/hazards --gtest_brief=1
 	EVERY_MODE=1 $(CAPPED) $(O)/test/random --gtest_brief=1

@@ -13,7 +13,8 @@ namespace ftrace::attach {
 struct Order {
   pid_t pid = 0;
   std::optional<uint64_t> duration_ns;  // until a signal, if empty
-  std::vector<std::string> flags;       // the runtime's
+  bool follows_forks = false;
+  std::vector<std::string> flags;  // the runtime's
 };
 
 // Returns the exit status, or throws what went wrong.

@@ -1,57 +1,59 @@
-// Holds one thread of the program under ptrace for long enough to call the runtime on it, and gives
-// it back as it was.
+// Runs code of ours on a thread of the program that has stopped.
 #pragma once
 
-#include <sys/user.h>
-
+#include <array>
 #include <functional>
 #include <optional>
+#include <string_view>
 
-#include "ftrace/abi/control.h"
-#include "tool/attach/blocked_call.h"
-#include "tool/attach/target.h"
+#include "tool/attach/seized_thread.h"
 
 namespace ftrace::attach {
 
+// Where the runtime has what a call needs.
+struct CallSite {
+  uint64_t function;
+  uint64_t stack_top;
+  uint64_t call_and_return;
+};
+
 class BorrowedThread {
  public:
-  // Returns soon, or when the thread stops. It may throw only while the thread has not
-  // stopped yet; the kernel lets go of the thread when the tool exits.
-  using Pause = std::function<void(bool may_give_up)>;
+  // Returns soon, or when the thread stops. It must not throw.
+  using Pause = std::function<void()>;
 
-  // Throws if the rights are lacking.
-  BorrowedThread(const Task& thread, const Memory& memory, const ControlBlock& block, Pause pause);
-  BorrowedThread(const BorrowedThread&) = delete;
-  BorrowedThread& operator=(const BorrowedThread&) = delete;
-  ~BorrowedThread();
+  // The thread has settled, and has again whenever a call returns.
+  BorrowedThread(SeizedThread& thread, Pause pause) : thread_(thread), pause_(std::move(pause)) {}
 
-  // False if the thread has ended.
-  bool held() const { return held_; }
+  // Each of these fails if the thread ends, or its stack has no room, and throws if the code
+  // crashes. If the tool is killed, the thread finishes and goes back to the program.
+  bool call(const CallSite& site);
+  // `code` is the address of a copy of system_call_code().
+  std::optional<int64_t> system_call(uint64_t code, long number, std::array<uint64_t, 6> arguments);
 
-  // Calls the control block's `control`, until the request has a reply. False if the thread ended
-  // first; throws if the call crashed.
-  bool call_control();
+  // For a runtime that has only `call_and_sleep`, from which no thread comes back by itself.
+  bool call_and_sleep(uint64_t routine, const CallSite& site,
+                      const std::function<bool()>& has_replied);
 
  private:
-  struct Stop {
-    int signal;
-    int event;
-  };
+  void run_until(const std::function<bool()>& is_done);
+  void pass_on(const SeizedThread::Stop& stop, bool until_system_call);
+  void settle();
 
-  std::optional<Stop> next_stop(const std::function<bool()>& is_done);
-  std::optional<Stop> interrupt();
-  bool run_until_reply();
-  void leave_restartable_sequence();
-
-  Task thread_;
-  const Memory& memory_;
-  const ControlBlock& block_;
+  SeizedThread& thread_;
   Pause pause_;
-  WaitClock wait_clock_;
-  bool held_ = false;
-  bool stopped_by_us_ = false;  // and not by SIGSTOP or its kin
-  user_regs_struct registers_ = {};
-  uint64_t signal_mask_ = 0;
 };
+
+std::string_view system_call_code();
+
+// Whether a thread that a killed tool had borrowed still runs on the stack of `site`.
+bool is_in_use(const CallSite& site, pid_t process, const Memory& memory);
+
+// Lends the thread to `wait_and_return`, so that even if the tool is killed it runs nothing of the
+// program's while the word at `address` is `value`. False if its stack has no room.
+bool park(SeizedThread& thread, uint64_t wait_and_return, uint64_t address, uint32_t value);
+
+// Where a thread that is lent out has its ResumeFrame.
+uint64_t resume_frame_of(const SeizedThread& thread);
 
 }  // namespace ftrace::attach

@@ -1,5 +1,4 @@
-// Finds the runtime in a process by the ELF note of its module. It reads the process's memory and
-// no file, so a stripped, deleted or replaced binary makes no difference.
+// Finds the runtime in a process, by the ELF note of its module.
 #pragma once
 
 #include <optional>
@@ -9,7 +8,12 @@
 
 namespace ftrace::attach {
 
-// The control block of the runtime that has started, if there is one.
-std::optional<ControlBlock> find_control_block(const Task& thread, const Memory& memory);
+struct FoundRuntime {
+  // That of the runtime that has started, if there is one. The fields that it lacks are 0.
+  std::optional<ControlBlock> block;
+  bool has_yet_to_start = false;  // Some module holds a runtime that has not.
+};
+
+FoundRuntime find_control_block(const Task& thread, const Memory& memory);
 
 }  // namespace ftrace::attach

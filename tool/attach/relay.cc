@@ -82,9 +82,38 @@ void Relay::take_input() {
   for (size_t taken = 0; taken < kFifoBytes;) {
     const ssize_t length = read(fifo_.get(), bytes, sizeof bytes);
     if (length <= 0) return;
-    pending_.append(bytes, length);
+    sort_input({bytes, static_cast<size_t>(length)});
     taken += length;
   }
+}
+
+void Relay::sort_input(std::string_view bytes) {
+  while (true) {
+    const size_t end = bytes.find(announcement_ ? '\n' : '\0');
+    (announcement_ ? *announcement_ : pending_).append(bytes.substr(0, end));
+    if (end == bytes.npos) return;
+    bytes.remove_prefix(end + 1);
+    if (announcement_) announced_.push_back(atoi(announcement_->c_str()));
+    announcement_ = announcement_ ? std::nullopt : std::optional<std::string>("");
+  }
+}
+
+bool Relay::is_open_in(const Task& thread) const {
+  struct stat ours = {};
+  if (fstat(fifo_.get(), &ours) != 0) return false;
+  std::error_code ended;
+  std::filesystem::directory_iterator entry(thread.path("fd"), ended);
+  for (; !ended && entry != end(entry); entry.increment(ended)) {
+    // Looking at any other file could wait for a server.
+    std::error_code closed;
+    struct stat theirs = {};
+    if (std::filesystem::read_symlink(*entry, closed).filename() == kFifoName &&
+        stat(entry->path().c_str(), &theirs) == 0 && theirs.st_dev == ours.st_dev &&
+        theirs.st_ino == ours.st_ino) {
+      return true;
+    }
+  }
+  return false;
 }
 
 // Up to PIPE_BUF bytes go into a ready pipe without blocking, and in one piece: whole lines stay

@@ -5,8 +5,10 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "tool/attach/task.h"
 #include "tool/system/descriptor.h"
@@ -26,6 +28,11 @@ class Relay {
   bool output_closed() const { return output_closed_; }
   bool has_backlog() const { return !pending_.empty(); }
 
+  // Whether the process has the FIFO open.
+  bool is_open_in(const Task& thread) const;
+  // The numbers that runtimes have sent among the lines (Children, in ftrace/abi/control.h).
+  std::vector<pid_t> take_announcements() { return std::exchange(announced_, {}); }
+
   // What to poll for, and what to do with the answers.
   std::array<pollfd, 2> interests() const;
   void serve(std::span<const pollfd, 2> answers);
@@ -39,6 +46,7 @@ class Relay {
  private:
   void remove_folder();
   void take_input();
+  void sort_input(std::string_view bytes);
   void write_lines();
 
   const int output_;
@@ -48,6 +56,8 @@ class Relay {
   std::string path_;
   system::Descriptor fifo_;
   std::string pending_;
+  std::optional<std::string> announcement_;  // the one that is under way
+  std::vector<pid_t> announced_;
   bool holds_back_ = true;
   bool output_closed_ = false;
 };

@@ -21,18 +21,24 @@ namespace {
 // The kernel's ERESTARTNOHAND: the call is made again, unless a signal handler runs first. Then it
 // fails with EINTR, as it would have without us.
 constexpr int64_t kRestartUnlessHandled = -514;
-constexpr uint64_t kRedZoneBytes = 128;
-constexpr uint64_t kSyscallInstructionBytes = 2;
+// ERESTARTSYS, ERESTARTNOINTR and ERESTART_RESTARTBLOCK.
+constexpr int64_t kRestartByFlag = -512;
+constexpr int64_t kRestartAlways = -513;
+constexpr int64_t kRestartFromNote = -516;
 // More would take more of the thread's stack than a signal does.
 constexpr size_t kMaxVectors = 128;
 
+bool is_in_system_call(const user_regs_struct& stopped) {
+  return static_cast<int64_t>(stopped.orig_rax) >= 0;
+}
+
 class Restarter {
  public:
-  Restarter(const Task& thread, const Memory& memory, const ControlBlock& block,
+  Restarter(const Task& thread, const Memory& memory, uint64_t finish_call,
             const user_regs_struct& stopped)
       : thread_(thread),
         memory_(memory),
-        finishing_(block.finish_call + kSyscallInstructionBytes),
+        finishing_(finish_call != 0 ? finish_call + kSyscallInstructionBytes : 0),
         stopped_(stopped),
         next_(stopped) {
     std::optional<UnfinishedCall> earlier;
@@ -45,13 +51,8 @@ class Restarter {
 
   user_regs_struct restart(std::chrono::nanoseconds waited) {
     const int64_t result = stopped_.rax;
-    // After EINTR from close the descriptor is gone, and may be another file's by now.
-    if (result == -EINTR && stopped_.orig_rax != SYS_close) {
-      if (shorten_timeout(waited) && divert()) return next_;
-      user_regs_struct again = stopped_;
-      again.rax = kRestartUnlessHandled;
-      return again;
-    }
+    if (result == kRestartUnlessHandled)
+      return shorten_timeout(waited) && divert() ? next_ : stopped_;
     frame_.bytes_done += result;
     return result > 0 && skip_bytes(result) && divert() ? next_ : stopped_;
   }
@@ -65,17 +66,13 @@ class Restarter {
     return next_.rsp;
   }
 
-  // Sends the thread to finish_call. process_vm_writev respects a guard page; the mem file does
-  // not.
+  // Sends the thread to finish_call.
   bool divert() {
+    if (finishing_ == 0) return false;
     push(std::span(&frame_, 1));
     // The lowest address comes first: if the stack has no room, nothing is changed.
     for (auto each = staged_.rbegin(); each != staged_.rend(); ++each) {
-      const iovec from = {each->bytes.data(), each->bytes.size()};
-      const iovec to = {reinterpret_cast<void*>(each->address), each->bytes.size()};
-      if (process_vm_writev(thread_.id(), &from, 1, &to, 1, 0) != std::ssize(each->bytes)) {
-        return false;
-      }
+      if (!write_to_stack(thread_, each->address, each->bytes)) return false;
     }
     next_.rip = finishing_;
     next_.rax = kRestartUnlessHandled;
@@ -187,7 +184,7 @@ class Restarter {
 
   const Task& thread_;
   const Memory& memory_;
-  const uint64_t finishing_;  // just after the system call in finish_call
+  const uint64_t finishing_;  // just after the system call in finish_call, or 0
   const user_regs_struct& stopped_;
   user_regs_struct next_;
   UnfinishedCall frame_;
@@ -196,11 +193,36 @@ class Restarter {
 
 }  // namespace
 
-user_regs_struct restart_syscall(const Task& thread, const Memory& memory,
-                                 const ControlBlock& block, const user_regs_struct& stopped,
-                                 std::chrono::nanoseconds waited) {
-  const bool in_system_call = static_cast<int64_t>(stopped.orig_rax) >= 0;
-  return in_system_call ? Restarter(thread, memory, block, stopped).restart(waited) : stopped;
+user_regs_struct restart_syscall(const Task& thread, const Memory& memory, uint64_t finish_call,
+                                 const user_regs_struct& stopped, std::chrono::nanoseconds waited) {
+  return is_in_system_call(stopped)
+             ? Restarter(thread, memory, finish_call, stopped).restart(waited)
+             : stopped;
+}
+
+bool will_restart(const user_regs_struct& stopped) {
+  const int64_t result = stopped.rax;
+  return is_in_system_call(stopped) &&
+         (result == kRestartByFlag || result == kRestartAlways || result == kRestartUnlessHandled ||
+          result == kRestartFromNote);
+}
+
+user_regs_struct as_resumed(user_regs_struct stopped) {
+  if (will_restart(stopped)) {
+    const bool has_note = static_cast<int64_t>(stopped.rax) == kRestartFromNote;
+    stopped.rax = has_note ? SYS_restart_syscall : stopped.orig_rax;
+    stopped.rip -= kSyscallInstructionBytes;
+  }
+  stopped.orig_rax = -1;
+  return stopped;
+}
+
+// After EINTR from close the descriptor is gone, and may be another file's by now.
+void undo_interruption(user_regs_struct& stopped) {
+  if (is_in_system_call(stopped) && static_cast<int64_t>(stopped.rax) == -EINTR &&
+      stopped.orig_rax != SYS_close) {
+    stopped.rax = kRestartUnlessHandled;
+  }
 }
 
 }  // namespace ftrace::attach

@@ -16,6 +16,7 @@ namespace ftrace::attach {
 namespace {
 
 constexpr std::string_view kLogFlag = "--ftrace-out=";
+constexpr std::string_view kModuleFlag = "--ftrace-module=";
 constexpr std::string_view kRecordFlag = "--ftrace-record=";
 
 // The runtime would wait for a FIFO's reader on the borrowed thread, where nothing can stop it.
@@ -72,9 +73,21 @@ void RuntimeFlags::send_log_to(const std::string& path) {
   flags_.push_back(std::string(kLogFlag) + path);
 }
 
-std::string RuntimeFlags::spelled() const {
+std::string RuntimeFlags::recording() const { return flag_value(flags_, kRecordFlag); }
+
+std::string RuntimeFlags::spelled(const std::vector<std::string>& modules,
+                                  const std::vector<std::string>& more) const {
+  std::vector<std::string> flags = flags_;
+  flags.insert(flags.end(), more.begin(), more.end());
+  for (std::string name :
+       flag_value(flags_, kModuleFlag).empty() ? modules : std::vector<std::string>()) {
+    // As a glob, it must match the name.
+    std::ranges::replace_if(
+        name, [](char c) { return strchr(",*[\\", c) != nullptr; }, '?');
+    flags.push_back(std::string(kModuleFlag) + name);
+  }
   std::string joined;
-  for (const std::string& flag : flags_) {
+  for (const std::string& flag : flags) {
     if (!joined.empty()) joined += ' ';
     bool escaped = false;
     for (const char c : flag) {
@@ -85,6 +98,13 @@ std::string RuntimeFlags::spelled() const {
     if (escaped) joined += '\\';  // or it would escape the space that follows
   }
   return joined;
+}
+
+std::string inheritance_flag(uint64_t origin_ns, uint64_t origin_ticks,
+                             std::string_view directory) {
+  std::string flag = fmt::format("--ftrace-inherit={},{},", origin_ns, origin_ticks);
+  for (const char c : directory) flag.append(c == '\\' ? 2 : 1, c);
+  return flag;
 }
 
 }  // namespace ftrace::attach

@@ -33,12 +33,19 @@ class RuntimeFlags {
   const system::Descriptor& own_log() const { return own_log_; }
   void send_log_to(const std::string& path);
 
-  // As in the FTRACE variable.
-  std::string spelled() const;
+  // The file of --ftrace-record, or nothing.
+  std::string recording() const;
+
+  // As in the FTRACE variable. `modules` are the files to trace unless the flags name some.
+  std::string spelled(const std::vector<std::string>& modules,
+                      const std::vector<std::string>& more) const;
 
  private:
   std::vector<std::string> flags_;
   system::Descriptor own_log_;
 };
+
+// Makes a trace add to the files of one that began at this time, in this directory.
+std::string inheritance_flag(uint64_t origin_ns, uint64_t origin_ticks, std::string_view directory);
 
 }  // namespace ftrace::attach

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/uio.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 namespace ftrace::attach {
 namespace {
@@ -57,12 +60,49 @@ Memory::Memory(const Task& thread) : file_(open(thread.path("mem").c_str(), O_RD
   throw std::runtime_error(fmt::format("cannot open {}: {}", thread.path("mem"), strerror(error)));
 }
 
+// Where nothing is mapped a read fails, but in an address space that has gone it finds the end.
+bool Memory::lives() const {
+  char byte = 0;
+  return file_.valid() && pread(file_.get(), &byte, 1, 0) != 0;
+}
+
 bool Memory::read(uint64_t address, void* bytes, size_t size) const {
   return pread(file_.get(), bytes, size, address) == static_cast<ssize_t>(size);
 }
 
 bool Memory::write(uint64_t address, const void* bytes, size_t size) const {
   return pwrite(file_.get(), bytes, size, address) == static_cast<ssize_t>(size);
+}
+
+bool write_to_stack(const Task& thread, uint64_t address, std::string_view bytes) {
+  const iovec from = {const_cast<char*>(bytes.data()), bytes.size()};
+  const iovec to = {reinterpret_cast<void*>(address), bytes.size()};
+  return process_vm_writev(thread.id(), &from, 1, &to, 1, 0) == std::ssize(bytes);
+}
+
+Mappings::Mappings(const Task& thread) {
+  std::istringstream lines(thread.read("maps"));
+  for (std::string line; std::getline(lines, line);) {
+    Mapping mapping;
+    char dash = 0;
+    std::string device;
+    std::istringstream fields(line);
+    fields >> std::hex >> mapping.start >> dash >> mapping.end >> mapping.rights >>
+        mapping.offset >> device >> std::dec >> mapping.inode;
+    if (!fields || mapping.rights.size() != 4) continue;
+    std::getline(fields >> std::ws, mapping.path);
+    all_.push_back(std::move(mapping));
+  }
+}
+
+const Mapping* Mappings::at(uint64_t address) const {
+  const auto found = std::ranges::upper_bound(all_, address, {}, &Mapping::end);
+  return found != all_.end() && found->start <= address ? &*found : nullptr;
+}
+
+bool Mappings::is_code(uint64_t address) const {
+  const Mapping* mapping = at(address);
+  return mapping != nullptr && mapping->is_executable();
 }
 
 }  // namespace ftrace::attach

@@ -24,8 +24,16 @@ class Memory {
   // Throws if the rights are lacking.
   explicit Memory(const Task& thread);
 
+  bool lives() const;
+
+  // These pass over the protection of the pages.
   bool read(uint64_t address, void* bytes, size_t size) const;
   bool write(uint64_t address, const void* bytes, size_t size) const;
+
+  template <class T>
+  bool write(uint64_t address, const T& value) const {
+    return write(address, &value, sizeof value);
+  }
 
   template <class T>
   std::optional<T> read(uint64_t address) const {
@@ -35,6 +43,34 @@ class Memory {
 
  private:
   system::Descriptor file_;
+};
+
+// Unlike Memory, this respects a guard page.
+bool write_to_stack(const Task& thread, uint64_t address, std::string_view bytes);
+
+struct Mapping {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+  uint64_t inode = 0;
+  std::string rights;  // such as "r-xp"
+  std::string path;
+
+  bool is_writable() const { return rights[1] == 'w'; }
+  bool is_executable() const { return rights[2] == 'x'; }
+};
+
+class Mappings {
+ public:
+  explicit Mappings(const Task& thread);
+
+  const std::vector<Mapping>& all() const { return all_; }
+  // Null if nothing is mapped there.
+  const Mapping* at(uint64_t address) const;
+  bool is_code(uint64_t address) const;
+
+ private:
+  std::vector<Mapping> all_;
 };
 
 }  // namespace ftrace::attach

@@ -1,8 +1,10 @@
 #include "tool/attach/task.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <sstream>
 
@@ -62,5 +64,22 @@ bool Task::runs_user_code() const {
 }
 
 int Task::last_cpu() const { return to_number(stat_field(39)); }
+
+pid_t Task::inner_id() const {
+  const std::string ids = field("status", "NSpid");
+  return ids.empty() ? id_ : to_number(ids.substr(ids.rfind('\t') + 1));
+}
+
+uint64_t Task::start_tick() const { return to_number(stat_field(22)); }
+
+std::chrono::nanoseconds Task::age() const {
+  using std::chrono::nanoseconds, std::chrono::seconds;
+  timespec now = {};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  const nanoseconds tick = nanoseconds(seconds(1)) / sysconf(_SC_CLK_TCK);
+  return seconds(now.tv_sec) + nanoseconds(now.tv_nsec) - tick * static_cast<int64_t>(start_tick());
+}
+
+uint64_t Task::faults_of_children() const { return to_number(stat_field(11)); }
 
 }  // namespace ftrace::attach

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -27,6 +28,14 @@ class Task {
   // False for a thread that is ending, and for the kernel's own workers.
   bool runs_user_code() const;
   int last_cpu() const;
+  // Its id in its own namespace of process ids.
+  pid_t inner_id() const;
+
+  // With the id, this tells a process from any later one. It is 0 if the process is gone.
+  uint64_t start_tick() const;
+  std::chrono::nanoseconds age() const;
+  // It grows whenever the process has waited for a child.
+  uint64_t faults_of_children() const;
 
  private:
   std::string stat_field(int number) const;

@@ -13,6 +13,7 @@ Command attach_command() {
   Command command = {
       "attach", "Trace a running program, then leave it as it was",
       "  ftrace attach 4711 --for=2s --ftrace-stats\n"
+      "  ftrace attach 4711 --follow-forks --ftrace-record=server.ftrace\n"
       "  ftrace attach 4711 --ftrace-record=run.ftrace --ftrace-slow=handle:2ms",
       "The runtime's --ftrace-... flags say what to trace; with none, it is --ftrace."};
   const auto order = std::make_shared<attach::Order>();
@@ -21,10 +22,13 @@ Command attach_command() {
     return pid <= uint64_t{INT_MAX} ? pid : std::nullopt;
   };
   command
-      .add_value("PID", "", order->pid, parse_pid, "a process id", "A program built with ftrace-cc")
+      .add_value("PID", "", order->pid, parse_pid, "a process id",
+                 "A running program, rebuilt or not")
       .required = true;
   command.add_value("--for", "DURATION", order->duration_ns, parse_duration,
                     "a duration such as 2s or 500ms", "Detach after this long, not at Ctrl-C");
+  command.add_flag("--follow-forks", order->follows_forks,
+                   "Also trace the children that it starts");
   command.store_rest = [order](std::vector<std::string> flags) {
     for (const std::string& flag : flags) {
       if (flag.starts_with("--ftrace") || flag == "--strace") continue;

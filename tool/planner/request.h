@@ -8,7 +8,8 @@
 
 namespace ftrace::planner {
 
-// For a file that is refused, it is a plan that says why.
-std::string plan_of(ModuleFile& file, const Cache& cache);
+// For a file that is refused, it is a plan that says why. `with_names` is for a runtime that cannot
+// read the module's symbols itself.
+std::string plan_of(ModuleFile& file, const Cache& cache, bool with_names = false);
 
 }  // namespace ftrace::planner

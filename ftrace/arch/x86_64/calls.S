@@ -17,6 +17,8 @@
 FUNCTION(ftrace_call_on_stack)
 	OPEN_FRAME
 	mov	%rdx, %rsp
+	push	%rbp
+	push	$0x6b6e694c	// kStackLinkMark
 	xchg	%rdi, %rsi
 	call	*%rsi
 	CLOSE_FRAME

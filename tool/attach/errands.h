@@ -1,0 +1,38 @@
+// The tool's side of ftrace/abi/errand.h: it makes plans, and holds the threads while code moves.
+#pragma once
+
+#include "ftrace/abi/control.h"
+#include "ftrace/abi/errand.h"
+#include "tool/attach/borrowed_thread.h"
+#include "tool/attach/waiter.h"
+
+namespace ftrace::attach {
+
+class Errands {
+ public:
+  Errands(pid_t pid, const Memory& memory, const ControlBlock& block, Waiter& waiter)
+      : pid_(pid), memory_(memory), block_(block), waiter_(waiter) {}
+
+  bool has_one() const;
+  // Does the errand that waits, if there is one. The caller has the turn among the tools.
+  // `borrowed` is the thread that is calling `control`, or null.
+  void run(SeizedThread* borrowed);
+
+ private:
+  void make_plan(const Errand& errand);
+  void hold_threads(const Errand& errand, SeizedThread* borrowed);
+  void await_release(const Errand& errand, SeizedThread* running);
+  bool is_current(const Errand& errand) const;
+  void answer(const Errand& errand, const std::string& failure);
+
+  const pid_t pid_;
+  const Memory& memory_;
+  const ControlBlock& block_;
+  Waiter& waiter_;
+};
+
+inline CallSite control_site(const ControlBlock& block) {
+  return {block.control, block.stack_top, block.call_and_return};
+}
+
+}  // namespace ftrace::attach

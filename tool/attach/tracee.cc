@@ -1,0 +1,164 @@
+#include "tool/attach/tracee.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "ftrace/abi/services.h"
+#include "tool/attach/find_control_block.h"
+#include "tool/attach/held_threads.h"
+#include "tool/attach/join.h"
+
+namespace ftrace::attach {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How soon a borrowed thread is given back once it has replied.
+constexpr auto kReplyInterval = 100us;
+
+// Takes a flock on a folder of /proc, and holds it while the descriptor is open. The descriptor is
+// not valid if another tool has the lock.
+system::Descriptor try_lock(const std::string& path, int how) {
+  system::Descriptor folder(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const bool is_taken = flock(folder.get(), how | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  return is_taken ? system::Descriptor() : std::move(folder);
+}
+
+// A runtime of the first release takes only one tool, and a tool of that release wants to be alone.
+system::Descriptor lock_process(pid_t pid, const ControlBlock& block) {
+  system::Descriptor lock =
+      try_lock(fmt::format("/proc/{}", pid), block.version >= 2 ? LOCK_SH : LOCK_EX);
+  if (!lock.valid() && Task(pid).state() != 0) {
+    throw std::runtime_error(fmt::format("another ftrace is already attached to process {}", pid));
+  }
+  return lock;
+}
+
+// The runtime has one request, one stack and one errand, and a thread can have one debugger. So
+// tools take turns.
+system::Descriptor try_for_turn(pid_t pid) {
+  return try_lock(fmt::format("/proc/{}/task", pid), LOCK_EX);
+}
+
+}  // namespace
+
+std::unique_ptr<Tracee> Tracee::find(pid_t pid, Waiter& waiter) {
+  const std::vector<Task> threads = threads_of(pid);
+  if (threads.empty()) return nullptr;
+  Memory memory(threads.front());
+  const std::optional<ControlBlock> block = find_control_block(threads.front(), memory).block;
+  return block ? std::make_unique<Tracee>(threads.front(), std::move(memory), *block, waiter)
+               : nullptr;
+}
+
+std::unique_ptr<Tracee> Tracee::reach(pid_t pid, Waiter& waiter) {
+  const system::Descriptor turn = try_for_turn(pid);
+  const std::vector<Task> threads = threads_of(pid);
+  if (threads.empty()) return nullptr;
+  Memory memory(threads.front());
+  FoundRuntime found = find_control_block(threads.front(), memory);
+  if (found.has_yet_to_start) throw StillLoading();
+  if (!found.block || found.block->join != 0) {
+    try {
+      const ControlBlock* earlier = found.block ? &*found.block : nullptr;
+      if (!turn.valid() ||
+          !join_process(pid, memory, earlier, [&] { waiter.pause(kReplyInterval); })) {
+        return nullptr;
+      }
+    } catch (const WillNotStop&) {
+      return nullptr;
+    } catch (const Unfit&) {
+      // What was read of a program that has gone means nothing.
+      if (memory.lives() && threads.front().runs_user_code()) throw;
+      return nullptr;
+    }
+    found = find_control_block(threads.front(), memory);
+  }
+  if (!found.block) return nullptr;
+  return std::make_unique<Tracee>(threads.front(), std::move(memory), *found.block, waiter);
+}
+
+Tracee::Tracee(const Task& thread, Memory memory, const ControlBlock& block, Waiter& waiter)
+    : pid_(thread.status_number("Tgid")),
+      thread_(thread),
+      memory_(std::move(memory)),
+      block_(block),
+      waiter_(waiter),
+      lock_(lock_process(pid_, block)),
+      errands_(pid_, memory_, block_, waiter) {}
+
+std::vector<std::string> Tracee::unannounced_modules() const {
+  std::vector<std::string> names;
+  if (!is_joined()) return names;
+  const auto add = [&](std::string_view path) {
+    if (constexpr std::string_view kGone = " (deleted)"; path.ends_with(kGone))
+      path.remove_suffix(kGone.size());
+    names.push_back(std::filesystem::path(path).filename());
+  };
+  // Such a library has the code that looks for a runtime, and loads one.
+  for (const LoadedModule& module : LoadedModule::all(Mappings(thread_), memory_)) {
+    if (!module.note(kNoteName, kControlBlockNote) && module.names_symbol("dl_iterate_phdr") &&
+        module.names_symbol("secure_getenv") && module.holds_text(kLoadRuntime)) {
+      add(module.path());
+    }
+  }
+  std::error_code ended;
+  if (!names.empty()) add(std::filesystem::read_symlink(thread_.path("exe"), ended).native());
+  return names;
+}
+
+void Tracee::run_errand() {
+  if (errands_.has_one()) {
+    const system::Descriptor turn = try_for_turn(pid_);
+    if (turn.valid()) errands_.run(nullptr);
+  }
+}
+
+std::optional<Reply> Tracee::send(ControlRequest& request) {
+  Patience patience(waiter_, pid_, request.command == Command::kDetach);
+  request.serial = Clock::now().time_since_epoch().count();
+  system::Descriptor turn;
+  for (size_t attempt = 0; lives(); attempt++) {
+    if (!turn.valid()) turn = try_for_turn(pid_);
+    if (turn.valid()) errands_.run(nullptr);
+    const std::vector<Task> threads = easiest_to_borrow(threads_of(pid_));
+    const bool is_busy =
+        block_.call_and_return != 0 && is_in_use(control_site(block_), pid_, memory_);
+    if (turn.valid() && !threads.empty() && !is_busy) {
+      const Reply reply = send_through(threads[attempt % threads.size()], request, patience);
+      if (reply != Reply::kRetry) return reply;
+    }
+    patience.pause();
+  }
+  return std::nullopt;
+}
+
+Reply Tracee::send_through(const Task& task, ControlRequest& request, Patience& patience) {
+  SeizedThread thread(task, memory_, block_.finish_call);
+  thread.interrupt();
+  while (!thread.has_settled()) patience.pause();
+  request.reply = Reply::kNone;
+  const size_t bytes = block_.version >= 3 ? sizeof request : offsetof(ControlRequest, children);
+  // The write also proves that the stopped thread still runs the same program.
+  if (thread.has_ended() || !memory_.write(block_.request, &request, bytes)) return Reply::kRetry;
+
+  BorrowedThread borrowed(thread, [&] {
+    waiter_.pause(kReplyInterval);
+    errands_.run(&thread);
+  });
+  const auto has_replied = [&] {
+    return memory_.read<Reply>(block_.request + offsetof(ControlRequest, reply))
+               .value_or(Reply::kNone) != Reply::kNone;
+  };
+  const bool has_run =
+      block_.call_and_return != 0
+          ? borrowed.call(control_site(block_))
+          : borrowed.call_and_sleep(block_.call_and_sleep, control_site(block_), has_replied);
+  return has_run && memory_.read(block_.request, &request, bytes) ? request.reply : Reply::kRetry;
+}
+
+}  // namespace ftrace::attach

@@ -1,0 +1,53 @@
+// One process with a runtime in it, which takes the tool's commands.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ftrace/abi/control.h"
+#include "tool/attach/errands.h"
+
+namespace ftrace::attach {
+
+class Tracee {
+ public:
+  // Null if the process has no runtime that has started. Throws if the rights are lacking.
+  static std::unique_ptr<Tracee> find(pid_t pid, Waiter& waiter);
+  // Gives the process a runtime if it has none. Null if another try is needed. It also throws
+  // Unfit.
+  static std::unique_ptr<Tracee> reach(pid_t pid, Waiter& waiter);
+
+  Tracee(const Task& thread, Memory memory, const ControlBlock& block, Waiter& waiter);
+  Tracee(const Tracee&) = delete;
+  Tracee& operator=(const Tracee&) = delete;
+
+  pid_t pid() const { return pid_; }
+  const Task& thread() const { return thread_; }
+  // False once the process has ended or started another program.
+  bool lives() const { return memory_.lives(); }
+
+  // Whether a tool has put the runtime there.
+  bool is_joined() const { return block_.join != 0; }
+  bool can_follow_forks() const { return block_.call_and_return != 0; }
+  bool may_have_errands() const { return block_.errand != 0; }
+  // The file names of the executable and of the libraries that the drivers have built, if such a
+  // library cannot find the runtime.
+  std::vector<std::string> unannounced_modules() const;
+
+  // Empty if the program has gone.
+  std::optional<Reply> send(ControlRequest& request);
+  void run_errand();
+
+ private:
+  Reply send_through(const Task& thread, ControlRequest& request, Patience& patience);
+
+  const pid_t pid_;
+  const Task thread_;
+  const Memory memory_;
+  const ControlBlock block_;
+  Waiter& waiter_;
+  system::Descriptor lock_;
+  Errands errands_;
+};
+
+}  // namespace ftrace::attach
