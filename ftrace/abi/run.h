@@ -3,8 +3,8 @@
 // A program is started with two more variables at the end of its environment: LD_PRELOAD, which
 // ends with libftrace.so, and FTRACE_RUN. The runtime takes both out before any constructor runs,
 // and puts them back for each exec. An executable whose own runtime does that has an ELF note with
-// the name kNoteName and the type kNote, whose descriptor is its uint32 kVersion. libftrace.so then
-// stays idle.
+// the name kNoteName and the type kNote, whose descriptor is its uint32 kVersion. It needs no
+// libftrace.so, which stays idle if it is preloaded all the same.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,9 @@ inline constexpr uint32_t kNote = 2;
 struct Order {
   const char* tool;  // Both paths are absolute.
   const char* library;
+  // XDG_CACHE_HOME and DEBUGINFOD_URLS for the whole run, as entries of an environment.
+  const char* cache_variable;
+  const char* servers_variable;
   const char* flags;  // Each is ended by a NUL.
   size_t flags_bytes;
   int log_fd;  // The tool's descriptor that --ftrace-out names, or -1.

@@ -111,6 +111,8 @@ long optional_call_with(long number, long a, long b, long c, long d, long e) {
 
 bool may_have_filter() { return changes_under_way != 0 || has_filter; }
 
+bool has_deadly_filter() { return forbidden != 0; }
+
 FilterChange::FilterChange(long number, long a, long b, long c) : program_(c) {
   const auto operation = static_cast<uint32_t>(a);
   const bool is_seccomp = number == __NR_seccomp;

@@ -20,6 +20,9 @@ long optional_call(long number, Arguments... arguments) {
 // Whether the program has installed a filter that we have seen, or is doing so.
 bool may_have_filter();
 
+// Whether a filter would kill for one of those calls, and so perhaps for others of the runtime's.
+bool has_deadly_filter();
+
 // One of these lives while the program makes a system call that may install a filter. No optional
 // call is made meanwhile.
 class FilterChange {

@@ -8,6 +8,7 @@
 #include "ftrace/abi/control.h"
 #include "ftrace/abi/run.h"
 #include "ftrace/base/host.h"
+#include "ftrace/control/command_line.h"
 #include "ftrace/control/run/member.h"
 #include "ftrace/control/startup.h"
 #include "ftrace/host/exec_hook.h"
@@ -41,9 +42,10 @@ void preinit(int argc, char** argv, char** environment) {
   host.library_read = glibc::rebind_library;
   const bool is_in_run =
       getauxval(AT_SECURE) == 0 && run::join({argv, argv + argc}, environment, true);
-  start_executable({argv + 1, static_cast<size_t>(argc > 0 ? argc - 1 : 0)}, argv, environment);
+  const std::span arguments(argv + 1, argc > 0 ? argc - 1 : 0);
+  start_executable(arguments, argv, environment);
   if (!is_in_run) return;
-  run::begin_trace();
+  run::begin_trace(has_runtime_flag(before_double_dash(arguments), false));
   glibc::follow_execs();
 }
 

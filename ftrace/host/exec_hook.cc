@@ -12,6 +12,7 @@
 #include "ftrace/base/critical_section.h"
 #include "ftrace/control/run/handover.h"
 #include "ftrace/control/run/member.h"
+#include "ftrace/control/run/messages.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/patch/code_writer.h"
 

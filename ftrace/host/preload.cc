@@ -45,7 +45,7 @@ Image executable_image() {
     // The libc's own constructor has yet to do this.
     environ = environment;
     start_preloaded_runtime(arguments);
-    run::begin_trace();
+    run::begin_trace(false);
   }
   glibc::follow_execs();
 }

@@ -101,7 +101,8 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
     const uint64_t global_key = hash_text(identity.symbol, module_key + 1);
     if (!has_key(originals, identity.key) && has_key(originals, global_key))
       identity.key = global_key;
-    if (identity.symbol.empty()) identity.key = module_key + function->id;
+    if (identity.symbol.empty())
+      identity.key = module_key + function->address - module.image.bias();
     if (identity.place.empty()) identity.place = module_name;
     char name[kMaxNameBytes];
     if (wants_full_names)

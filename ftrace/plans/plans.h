@@ -21,6 +21,9 @@ struct Process {
 
 inline constinit Process process = {};
 
+// Entries of an environment, or null. For the tool and its cache, they outrank the program's own.
+inline constinit const char* overrides[2] = {};
+
 // Lets the sessions use plans. Call it before the runtime starts. It only stores pointers.
 void connect(const Process& facts);
 

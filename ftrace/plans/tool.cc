@@ -124,10 +124,14 @@ void keep_environment() {
   size_t bytes = 0;
   for (; given != nullptr && given[count] != nullptr; count++)
     bytes += std::string_view(given[count]).size() + 1;
-  char* memory = sys::map((count + 1) * sizeof(char*) + bytes + 1);
+  const size_t vector_bytes = (std::size(overrides) + count + 1) * sizeof(char*);
+  char* memory = sys::map(vector_bytes + bytes + 1);
   if (memory == nullptr) return;
   const char** next = environment = reinterpret_cast<const char**>(memory);
-  char* text = memory + (count + 1) * sizeof(char*);
+  char* text = memory + vector_bytes;
+  for (const char* variable : overrides) {
+    if (variable != nullptr) *next++ = variable;
+  }
   for (size_t i = 0; i < count && given[i] != nullptr; i++) {
     const std::string_view variable = given[i];
     if (!is_for_tool(variable) || variable.size() >= bytes) continue;

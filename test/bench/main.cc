@@ -33,6 +33,7 @@ std::vector<Section> plan_sections(Plan& plan) {
       plan_waits(plan),
       plan_tracing_off(plan),
       plan_fixed_costs(plan),
+      plan_unrebuilt(plan),
       plan_reading(plan),
       plan_viewing(plan),
       plan_mini_libc(plan),
@@ -52,6 +53,8 @@ void run_sections(std::vector<Section>& sections) {
   unsetenv("FTRACE");
   const test::Workspace workspace;
   std::filesystem::current_path(workspace.directory());
+  setenv("XDG_CACHE_HOME", workspace.path("cache").c_str(), 1);
+  unsetenv("DEBUGINFOD_URLS");
 
   std::string markdown;
   std::vector<Panel> chart;

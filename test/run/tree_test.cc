@@ -23,8 +23,8 @@ TEST_F(Run, FollowsEveryWayToStartAProgram) {
   for (const std::string parent : {"./plain ", "./rebuilt "}) {
     for (const std::string way : {"system", "popen", "spawn", "spawn-closing", "spawn-large",
                                   "fork", "vfork", "execl", "fexecve", "execveat", "syscall"}) {
-      const Outcome outcome =
-          type("ftrace run --ftrace-only=leaf -- " + parent + way + " ./rebuilt leaf");
+      const Outcome outcome = type("ftrace run --ftrace-only=leaf -- " + parent + way +
+                                   (parent == "./plain " ? " ./rebuilt leaf" : " ./plain leaf"));
       EXPECT_EQ(outcome.exit_code, 7) << parent << way;
       EXPECT_EQ(CallLog(outcome.err).count("leaf"), 3) << parent << way;
     }
@@ -71,6 +71,33 @@ TEST_F(Run, PrintsOneTableForTheTree) {
   EXPECT_GT(report["leaf [rebuilt]"].p50, 0);
 }
 
+TEST_F(Run, CopiesOfAProgramShareTheirRows) {
+  provide_plain();
+  succeed("mkdir copy; cp -L plain copy");
+  const Outcome outcome = type(
+      "ftrace run --ftrace-stats --ftrace-record=r -- ./plain fork ./plain execl copy/plain leaf");
+  EXPECT_EQ(Report(outcome.err).calls("main"), 3);
+  EXPECT_EQ(Report(succeed("ftrace report r")).calls("main"), 3);
+}
+
+TEST_F(Run, TheTableIsNotLostWhenTheFirstProcessLeavesTheRun) {
+  provide_rebuilt();
+  provide("stiff", "gcc -static");
+  for (const std::string last : {"./stiff leaf", "./rebuilt leaf --ftrace-off"}) {
+    const Outcome outcome =
+        type("ftrace run --ftrace-stats -- sh -c './rebuilt leaf; exec " + last + "'");
+    EXPECT_EQ(Report(outcome.err).calls("leaf"), 3) << last;
+  }
+}
+
+TEST_F(Run, GivesTheAdviceForStrippedProgramsOnce) {
+  provide_plain();
+  succeed("strip plain -o one; strip plain -o two");
+  const std::string err = type("ftrace run --ftrace-record=r -- ./one fork ./two leaf").err;
+  EXPECT_EQ(count_of(err, "\n"), 1) << err;
+  EXPECT_THAT(err, HasSubstr("/one is stripped"));
+}
+
 TEST_F(Run, AProcessThatOutlivesTheFirstPrintsItsOwnTable) {
   provide_rebuilt();
   const std::string out = succeed(
@@ -89,6 +116,15 @@ TEST_F(Run, WarnsOnceOfAGlobThatNoProcessMatches) {
                               .err;
   EXPECT_EQ(count_of(err, "no function matches"), 1) << err;
   EXPECT_THAT(err, HasSubstr("'absent'"));
+}
+
+TEST_F(Run, EveryProcessUsesThePlansInTheRunsCache) {
+  provide_plain();
+  succeed(
+      "mkdir home; XDG_CACHE_HOME=$PWD/cache ftrace run --ftrace-record=r -- "
+      "env -i HOME=$PWD/home ./plain show");
+  EXPECT_TRUE(std::filesystem::is_empty(path("home")));
+  EXPECT_EQ(succeed("ls cache/ftrace/files | wc -l"), "2\n");
 }
 
 TEST_F(Run, ASecondRunReplacesTheRecording) {
@@ -164,6 +200,14 @@ TEST_F(Run, WhatCannotBeTracedRunsAsItWouldAfterOneMessage) {
       EXPECT_EQ(read("out"), alone.out + alone.out);
     }
   }
+}
+
+TEST_F(Run, DoesNotFollowIntoAFilterThatWouldKill) {
+  provide_rebuilt();
+  succeed("gcc '" + source_path("test/run/programs/confined.c") + "' -o confined");
+  const Outcome outcome = type("ftrace run --ftrace-stats -- ./confined ./rebuilt leaf");
+  EXPECT_EQ(outcome.exit_code, 7);
+  EXPECT_THAT(outcome.err, HasSubstr("./confined has a seccomp filter"));
 }
 
 TEST_F(Run, TracesAScriptsInterpreter) {

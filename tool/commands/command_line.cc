@@ -99,6 +99,10 @@ int run_command_line(std::span<const Command> commands, int argc, char** argv) {
     argv[1] = argv[argc - 1];
     argv[argc - 1] = help;
   }
+  // The parser would take a later word, such as a file called "run", for the command.
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(commands, argv[1], &Command::name) == 0) {
+    argc = 2;
+  }
   try {
     tool.parse(take_program(commands, argc, argv), argv);
     return status;

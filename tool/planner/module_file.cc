@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "tool/system/debug_files.h"
+
 namespace ftrace::planner {
 namespace {
 
@@ -24,7 +26,7 @@ system::Descriptor open_file(const std::string& path) {
 }  // namespace
 
 bool may_ask_debuginfod() {
-  const char* servers = getenv("DEBUGINFOD_URLS");
+  const char* servers = getenv(system::kDebuginfodVariable);
   return servers != nullptr && *servers != '\0';
 }
 
@@ -47,11 +49,7 @@ ModuleFile::~ModuleFile() {
 // libdwfl looks in the file, then for a debug file where GDB would, then asks debuginfod if
 // DEBUGINFOD_URLS is set, and then makes do with MiniDebugInfo and .dynsym.
 ModuleFile::Names ModuleFile::read_symbols(const ElfModule& module, std::vector<Symbol>& symbols) {
-  static constexpr Dwfl_Callbacks kCallbacks = {.find_elf = dwfl_build_id_find_elf,
-                                                .find_debuginfo = dwfl_standard_find_debuginfo,
-                                                .section_address = dwfl_offline_section_address,
-                                                .debuginfo_path = nullptr};
-  session_.reset(dwfl_begin(&kCallbacks));
+  session_.reset(system::begin_debug_file_session());
   const int copy = fcntl(file_.get(), F_DUPFD_CLOEXEC, 0);
   if (copy < 0) fail(path_);
   Dwfl_Module* found = dwfl_report_elf(session_.get(), "", path_.c_str(), copy, 0, true);

@@ -14,6 +14,7 @@
 
 #include "ftrace/abi/run.h"
 #include "tool/attach/runtime_flags.h"
+#include "tool/planner/cache.h"
 #include "tool/reader/io/messages.h"
 #include "tool/system/programs.h"
 
@@ -66,8 +67,14 @@ int become(const Request& request) {
   std::string flags;
   for (const std::string& flag : request.flags) flags.append(flag).push_back('\0');
   const std::string log = attach::flag_value(request.flags, "--ftrace-out=");
+  const std::string cache =
+      "XDG_CACHE_HOME=" +
+      std::filesystem::path(planner::Cache::default_folder()).parent_path().string();
+  const std::string servers = "DEBUGINFOD_URLS=" + system::environment("DEBUGINFOD_URLS");
   Order order = {.tool = tool.c_str(),
                  .library = library.c_str(),
+                 .cache_variable = cache.c_str(),
+                 .servers_variable = servers.c_str(),
                  .flags = flags.data(),
                  .flags_bytes = flags.size(),
                  .log_fd = attach::descriptor_named(log).value_or(-1),

@@ -27,6 +27,7 @@ struct Board {
   // The first process is there to print the statistics of those that end before it.
   std::atomic<uint32_t> collects_stats;
   std::atomic<uint32_t> stats_bytes;
+  std::atomic<uint64_t> tick_scale;  // As the last process to add its rows has measured it.
 };
 
 static_assert(sizeof(Board) <= Board::kBytes);

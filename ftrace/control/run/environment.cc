@@ -34,7 +34,8 @@ void remove_variables(char** environment, std::string_view library, bool removes
   char** old_end = environment;
   while (*old_end != nullptr) old_end++;
   char** end = old_end;
-  for (const std::string_view name : {kSettingsVariable, kPreloadVariable, kFlagsVariable}) {
+  for (const std::string_view name :
+       {kSettingsVariable, kSettingsVariable, kPreloadVariable, kFlagsVariable}) {
     char** place = find_last(environment, name);
     const bool stays = place == nullptr || (name == kFlagsVariable && !removes_flags) ||
                        (name == kPreloadVariable && !std::string_view(*place).ends_with(library));

@@ -7,9 +7,11 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/control/flags.h"
 #include "ftrace/control/run/environment.h"
 #include "ftrace/control/run/member.h"
+#include "ftrace/control/run/messages.h"
 #include "ftrace/control/run/statistics.h"
 #include "ftrace/control/run/target.h"
 #include "ftrace/session/controller.h"
@@ -82,7 +84,7 @@ void tell_untraced(std::string_view path, std::string_view cause) {
 // The loader would complain on the program's stderr, as it may after a chroot or a change of user.
 bool can_preload() {
   const SharedFile& library = member.settings.files[Settings::kLibrary];
-  return (library.fd == 0 || library.is_open()) &&
+  return (library.inode == 0 || library.is_open()) &&
          sys::call(SYS_faccessat, AT_FDCWD, member.settings.library.data(), R_OK) == 0;
 }
 
@@ -141,13 +143,21 @@ Handover::Handover(const Exec& exec) : exec_(exec), environment_(exec.environmen
 }
 
 void Handover::prepare() {
+  if (sys::has_deadly_filter()) {
+    has_ended_statistics_ = end_statistics(false);
+    Message message;
+    message << Escaped{program_name()} << " has a seccomp filter that may kill a traced program, "
+            << "so the programs that it starts run untraced";
+    return tell(message.view());
+  }
   Path path;
   name_file(exec_, path);
   const Target target(path.view());
   if (target.kind() == Kind::kMissing) return;
   // This puts the child's lines after the parent's, which posix_spawn has not done.
   if (Registry::is_borrowed_memory()) before_fork();
-  const bool is_followed = target.kind() != Kind::kUntraceable && can_preload();
+  const bool is_followed =
+      target.kind() != Kind::kUntraceable && (target.kind() == Kind::kRebuilt || can_preload());
   const bool has_own_runtime = target.kind() == Kind::kOwnRuntime;
   if (target.kind() != Kind::kUnknown) {
     has_ended_statistics_ = end_statistics(is_followed && !has_own_runtime);
@@ -185,7 +195,12 @@ void Handover::prepare() {
     describe_flags_for(target, begin_entry());
   }
   end = std::copy_n(exec_.environment, count, end);
-  describe_preload(target, programs_preload, begin_entry());
+  // It is two entries either way, for remove_variables().
+  if (target.kind() == Kind::kRebuilt) {
+    begin_entry() << kSettingsVariable;
+  } else {
+    describe_preload(target, programs_preload, begin_entry());
+  }
   settings.describe(begin_entry() << kSettingsVariable);
   text.c_str();
   *end = nullptr;

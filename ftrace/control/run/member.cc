@@ -10,7 +10,9 @@
 #include "ftrace/control/process_strings.h"
 #include "ftrace/control/request.h"
 #include "ftrace/control/run/environment.h"
+#include "ftrace/control/run/messages.h"
 #include "ftrace/control/run/statistics.h"
+#include "ftrace/plans/plans.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/thread_life.h"
 
@@ -19,36 +21,6 @@ namespace {
 
 constexpr int kUsageStatus = 2;
 constexpr std::string_view kInheritFlag = "--ftrace-inherit=";
-
-// The program's own stderr may be a pipe whose reader would take our lines for its output.
-void write_on_console(std::string_view lines) {
-  const SharedFile& console = member.settings.files[Settings::kConsole];
-  if (console.is_held()) return print_on(static_cast<int>(console.fd), lines);
-  if (console.is_at(STDERR_FILENO)) return print_on(STDERR_FILENO, lines);
-  const int fd = console.open_through(0, O_WRONLY | O_APPEND);
-  if (fd < 0) return;
-  print_on(fd, lines);
-  sys::close(fd);
-}
-
-// A message that begins with a number counts what one process has lost, so it is always news.
-bool is_repeated(std::string_view line) {
-  constexpr std::string_view kStart = "ftrace: ";
-  if (member.board == nullptr || !has_prefix(line, kStart)) return false;
-  const std::string_view first = head(tail(line, kStart.size()), 1);
-  return (first < "0" || first > "9") && !member.board->is_news(line);
-}
-
-void relay(std::string_view lines) {
-  const char* unwritten = lines.begin();
-  for (std::string_view rest = lines; !rest.empty();) {
-    const std::string_view line = take_field(rest, '\n');
-    if (!is_repeated(line)) continue;
-    if (unwritten != line.begin()) write_on_console({unwritten, line.begin()});
-    unwritten = rest.begin();
-  }
-  if (unwritten != lines.end()) write_on_console({unwritten, lines.end()});
-}
 
 // The session has taken the program's stderr for its console.
 void use_console_of_run(Session& session) {
@@ -67,9 +39,7 @@ void refuse(std::string_view cause, bool has_opened_files) {
     sys::call(SYS_exit_group, kUsageStatus);
   }
   Message message;
-  tell((message << cause << "; " << Escaped{head(host.command, host.command.find('\0'))}
-                << " runs untraced")
-           .view());
+  tell((message << cause << "; " << Escaped{program_name()} << " runs untraced").view());
 }
 
 void pass_on_time_line(const Trace& trace) {
@@ -141,8 +111,12 @@ bool join(std::span<char*> argv, char** environment, bool takes_flags) {
   CriticalSection::run([&] {
     Settings& settings = member.settings;
     if (!settings.parse(keep(tail(*variable, kSettingsVariable.size())))) return;
-    settings.tool = keep(settings.tool);
-    settings.library = keep(settings.library);
+    for (std::string_view* text : {&settings.tool, &settings.library, &settings.cache_variable,
+                                   &settings.servers_variable}) {
+      *text = keep(*text);
+    }
+    plans::overrides[0] = settings.cache_variable.data();
+    plans::overrides[1] = settings.servers_variable.data();
     // A first program whose runtime takes only FTRACE has put the time line there.
     if (char** flags = find_last(environment, kFlagsVariable)) {
       const std::string_view text = *flags;
@@ -161,19 +135,16 @@ bool join(std::span<char*> argv, char** environment, bool takes_flags) {
   return member.is_in_run;
 }
 
-void begin_trace() {
-  if (Registry::has_sessions()) return;
+void begin_trace(bool has_own_flags) {
   if (member.board != nullptr) Selection::shared_matches = member.board->has_matched;
   bool needs_mark = false;
-  run_session_work([&] { needs_mark = open_session(); });
+  run_session_work([&] {
+    needs_mark = !has_own_flags && open_session();
+    if (has_own_flags || !Registry::has_sessions()) stop_collecting_statistics();
+  });
   Selection::shared_matches = {};
   if (Registry::has_sessions()) adopt_calling_thread();
   if (needs_mark) mark_command();
-}
-
-void tell(std::string_view message) {
-  Message line;
-  relay((line << "ftrace: " << message << "\n").view());
 }
 
 }  // namespace ftrace::run

@@ -26,15 +26,11 @@ inline constinit Member member = {};
 // run, and has then made no system call.
 bool join(std::span<char*> argv, char** environment, bool takes_flags);
 
-// Call it after start_runtime(). It does nothing if the program has flags on its own command line.
-void begin_trace();
+// Call it after start_runtime(). Flags on the program's own command line take the run's place.
+void begin_trace(bool has_own_flags);
 
 // For the settings. The copy ends with a NUL and is never freed. It is empty if there is no memory.
 std::string_view keep(std::string_view text);
 void add_flag(std::string_view flag);
-
-// Writes a message on the stderr of `ftrace run`, unless a process of the run has done so before.
-// Use it inside a CriticalSection.
-void tell(std::string_view message);
 
 }  // namespace ftrace::run

@@ -51,7 +51,7 @@ void share_files(const Order& order, const Options& options) {
     SharedFile& log = settings.files[Settings::kLog];
     log.adopt(order.log_fd, O_WRONLY | O_APPEND);
     log.make_appending();
-    add_flag((name << "--ftrace-out=/proc/self/fd/" << log.fd).view());
+    if (log.fd != 0) add_flag((name << "--ftrace-out=/proc/self/fd/" << log.fd).view());
   }
   adopt_own(Settings::kBoard, Board::create(), O_RDWR);
   member.board = Board::map(settings.files[Settings::kBoard]);
@@ -95,6 +95,8 @@ Answer prepare_in_section(const Order& order, Text& error) {
                      .files = {},
                      .tool = keep(order.tool),
                      .library = keep(order.library),
+                     .cache_variable = keep(order.cache_variable),
+                     .servers_variable = keep(order.servers_variable),
                      .flags = keep(spelled.view())};
   if (!options.has_output) {
     add_flag("--ftrace");

@@ -81,7 +81,8 @@ void Settings::describe(Text& out) const {
   for (const SharedFile& file : files) {
     out << file.fd << "," << file.flags << "," << file.device << "," << file.inode << ",";
   }
-  for (const std::string_view text : {tool, library, flags}) out << text.size() << "," << text;
+  for (const std::string_view text : {tool, library, cache_variable, servers_variable, flags})
+    out << text.size() << "," << text;
 }
 
 bool Settings::parse(std::string_view text) {
@@ -95,7 +96,7 @@ bool Settings::parse(std::string_view text) {
   role = std::min(static_cast<Role>(number()), Role::kDescendant);
   root_pid = number();
   for (SharedFile& file : files) file = {number(), number(), number(), number()};
-  for (std::string_view* field : {&tool, &library, &flags}) {
+  for (std::string_view* field : {&tool, &library, &cache_variable, &servers_variable, &flags}) {
     const uint64_t bytes = number();
     *field = head(text, bytes);
     is_whole &= field->size() == bytes;

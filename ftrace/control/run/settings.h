@@ -59,14 +59,20 @@ struct Settings {
   // False if the text is damaged, or is from another version. The views point into it.
   bool parse(std::string_view text);
   void describe(Text& out) const;
-  size_t most_bytes() const { return 1024 + tool.size() + library.size() + flags.size(); }
+  size_t most_bytes() const {
+    return 1024 + tool.size() + library.size() + cache_variable.size() + servers_variable.size() +
+           flags.size();
+  }
 
   Role role;
   uint64_t root_pid;
   SharedFile files[kFiles];
   std::string_view tool;
   std::string_view library;  // As LD_PRELOAD has it.
-  std::string_view flags;    // As in FTRACE.
+  // The entries of the environment that say where plans are kept, and where names come from.
+  std::string_view cache_variable;
+  std::string_view servers_variable;
+  std::string_view flags;  // As in FTRACE.
 };
 
 }  // namespace ftrace::run

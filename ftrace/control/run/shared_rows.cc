@@ -149,17 +149,54 @@ void SharedRows::for_each_row(Visit visit) const {
   }
 }
 
-// Labels that would read the same get their module, and if that is not enough, their address.
-void SharedRows::print(Console& console, uint64_t tick_scale) {
+FunctionStats SharedRows::stats_of(const Row& row) const {
+  FunctionStats stats = {};
+  stats.calls = row.calls;
+  stats.total_ticks = row.total_ticks;
+  stats.self_ticks = row.self_ticks;
+  stats.max_ticks = row.max_ticks;
+  stats.self_waits = row.self_waits;
+  stats.has_unseen_end = row.has_unseen_end != 0;
+  for (size_t octave = 0; octave < FunctionStats::kOctaves; octave++) {
+    stats.octaves[octave] = at<uint64_t>(row.octaves[octave], StatsBuckets::kPerOctave);
+  }
+  return stats;
+}
+
+// Labels that would read the same get their module, and if that is not enough, their address. Rows
+// that agree in all three are of copies of one file, and are added up.
+void SharedRows::print(Console& console) {
+  struct Entry : FunctionStats {
+    uint64_t label_hash() const { return hash_text(label); }
+    uint64_t module_hash() const { return hash_text(module, label_hash() + 1); }
+
+    std::string_view label;
+    std::string_view module;
+    uint64_t address;
+  };
   if (!map(kFirstFree)) return;
   const size_t most = bytes_ / sizeof(Row);
+  Scratch<Entry> entries(most);
+  Scratch<Keyed> places(most);
   Scratch<Keyed> readings(2 * most);
   Scratch<MergedRow> merged(most);
-  if (!readings || !merged) return;
-  for_each_row([&](const Row&, std::string_view label, std::string_view module) {
-    if (readings.size() == 2 * most) return;
-    readings.push({hash_text(label), 0});
-    readings.push({hash_text(module, hash_text(label) + 1), 0});
+  if (!entries || !places || !readings || !merged) return tell_of_no_memory_for_table(console);
+  for_each_row([&](const Row& row, std::string_view label, std::string_view module) {
+    if (entries.size() == most) return;
+    entries.push({stats_of(row), label, module, row.address});
+    const Entry& entry = entries.end()[-1];
+    places.push({hash_text(bytes_of(entry.address), entry.module_hash()), address_of(&entry)});
+  });
+  sort_by_key(places);
+  const auto for_each_place = [&](auto visit) {
+    for (const Keyed *first = places.begin(), *end = first; first != places.end(); first = end) {
+      while (end != places.end() && end->key == first->key) end++;
+      visit(*reinterpret_cast<const Entry*>(first->value), std::span(first, end));
+    }
+  };
+  for_each_place([&](const Entry& entry, std::span<const Keyed> /*rows*/) {
+    readings.push({entry.label_hash(), 0});
+    readings.push({entry.module_hash(), 0});
   });
   sort_by_key(readings);
   const auto is_shared = [&](uint64_t hash) {
@@ -167,31 +204,18 @@ void SharedRows::print(Console& console, uint64_t tick_scale) {
     return first + 1 < readings.end() && first[1].key == hash;
   };
   Arena texts = {};
-  for_each_row([&](const Row& row, std::string_view label, std::string_view module) {
+  for_each_place([&](const Entry& entry, std::span<const Keyed> rows) {
     FixedText<kMaxNameBytes> text;
-    text << label;
-    if (is_shared(hash_text(label))) {
-      text << " [" << Escaped{module};
-      if (is_shared(hash_text(module, hash_text(label) + 1))) text << "+0x" << Hex{row.address};
+    text << entry.label;
+    if (is_shared(entry.label_hash())) {
+      text << " [" << Escaped{entry.module};
+      if (is_shared(entry.module_hash())) text << "+0x" << Hex{entry.address};
       text << "]";
     }
     char* copy = texts.allocate(text.view().size());
-    if (copy == nullptr || merged.size() == most) return;
-    FunctionStats stats = {.calls = row.calls,
-                           .total_ticks = row.total_ticks,
-                           .self_ticks = row.self_ticks,
-                           .max_ticks = row.max_ticks,
-                           .octaves = {},
-                           .self_waits = row.self_waits,
-                           .has_unseen_end = row.has_unseen_end != 0,
-                           .function = nullptr,
-                           .next = nullptr};
-    for (size_t octave = 0; octave < FunctionStats::kOctaves; octave++) {
-      stats.octaves[octave] = at<uint64_t>(row.octaves[octave], StatsBuckets::kPerOctave);
-    }
-    const Keyed one[] = {{row.key, address_of(&stats)}};
-    merged.push(merge_rows(one, tick_scale));
-    merged.end()[-1].function = {copy, store_text(copy, text.view())};
+    merged.push(merge_rows(rows, board_.tick_scale));
+    merged.end()[-1].function =
+        copy != nullptr ? std::string_view(copy, store_text(copy, text.view())) : entry.label;
   });
   print_rows(console, {merged.begin(), merged.size()});
   texts.free_all();

@@ -25,7 +25,7 @@ class SharedRows {
 
   // False if there is no memory.
   bool add(const Identity& identity, std::string_view label, const FunctionStats& stats);
-  void print(Console& console, uint64_t tick_scale);
+  void print(Console& console);
 
  private:
   struct Row;
@@ -38,6 +38,7 @@ class SharedRows {
   // Null if it does not lie within the file.
   template <typename T>
   T* at(uint32_t offset, size_t count = 1) const;
+  FunctionStats stats_of(const Row& row) const;
   template <typename Visit>
   void for_each_row(Visit visit) const;
 

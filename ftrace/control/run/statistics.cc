@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "ftrace/base/bytes.h"
-#include "ftrace/base/host.h"
 #include "ftrace/control/run/member.h"
+#include "ftrace/control/run/messages.h"
 #include "ftrace/control/run/shared_rows.h"
 #include "ftrace/outputs/stats/row_labels.h"
 #include "ftrace/session/controller.h"
@@ -48,8 +48,7 @@ bool share(Trace& trace, const Scratch<Keyed>& rows) {
   const bool prints = member.is_root() && !is_handing_over;
   if (!shared.is_locked() || board.collects_stats == 0) {
     if (member.is_root() || rows.size() == 0) return false;
-    Notice(&trace.console) << "process " << sys::pid() << ", "
-                           << Escaped{head(host.command, host.command.find('\0'))}
+    Notice(&trace.console) << "process " << sys::pid() << ", " << Escaped{program_name()}
                            << ", has a table of its own:";
     return false;
   }
@@ -59,7 +58,8 @@ bool share(Trace& trace, const Scratch<Keyed>& rows) {
     Notice(&trace.console) << "there is no memory to add process " << sys::pid()
                            << " to the table of --ftrace-stats";
   }
-  if (prints) shared.print(trace.console, trace.clock.scale(trace.clock.ticks()));
+  board.tick_scale = trace.clock.scale(trace.clock.ticks());
+  if (prints) shared.print(trace.console);
   return true;
 }
 
@@ -70,6 +70,15 @@ StatsOutput& statistics_of(Session& session) { return session.outputs().get<Stat
 void share_statistics(Session& session) {
   statistics_of(session).share = share;
   if (member.is_root()) member.board->collects_stats = 1;
+}
+
+void stop_collecting_statistics() {
+  if (!member.is_root() || member.board == nullptr) return;
+  SharedRows shared(member.settings.files[Settings::kBoard], *member.board);
+  if (member.board->collects_stats.exchange(0) == 0 || !shared.is_locked()) return;
+  Console console;
+  console.relay = relay;
+  shared.print(console);
 }
 
 bool end_statistics(bool is_followed) {
@@ -90,12 +99,7 @@ void go_on_without_statistics() {
   tell((message << "an exec has failed in process " << sys::pid()
                 << ", so --ftrace-stats leaves out its later calls")
            .view());
-  if (!member.is_root() || !std::exchange(is_handing_over, false)) return;
-  // No later program will print the table, and this one has no more rows to add.
-  const SessionRef own = Sessions().own();
-  if (!own) return;
-  share(own->trace(), Scratch<Keyed>(0));
-  own->console().flush();
+  stop_collecting_statistics();
 }
 
 }  // namespace ftrace::run

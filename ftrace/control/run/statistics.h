@@ -9,6 +9,9 @@ namespace ftrace::run {
 
 void share_statistics(Session& session);
 
+// The first process has come to a program with no statistics, so it prints what there is.
+void stop_collecting_statistics();
+
 // The process is about to exec. `is_followed` says whether the next program will share too. True if
 // this has ended the statistics.
 bool end_statistics(bool is_followed);

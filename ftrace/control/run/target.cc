@@ -189,13 +189,13 @@ void Target::read_program() {
   const std::string_view loader = string_at(program.contents_of(PT_INTERP));
   if (has_runtime) {
     kind_ =
-        program.note(kNoteName, kNote) == bytes_of(kVersion) ? Kind::kDynamic : Kind::kOwnRuntime;
+        program.note(kNoteName, kNote) == bytes_of(kVersion) ? Kind::kRebuilt : Kind::kOwnRuntime;
   } else if (loader.empty() && program.dynamic_name(DT_SONAME) != kLoaderName) {
     return decline("is statically linked, and has no sleds from ftrace-cc");
   } else {
-    kind_ = Kind::kDynamic;
+    kind_ = Kind::kPlain;
   }
-  if (loader.empty()) return;
+  if (loader.empty() || kind_ == Kind::kRebuilt) return;
   if (file_name(loader) != kLoaderName) return decline("is not linked with glibc");
   if (is_loader_too_old(loader)) return decline("uses an older glibc than ftrace was built for");
   const std::string_view first = program.dynamic_name(DT_NEEDED);

@@ -12,7 +12,8 @@ class Target {
   enum class Kind : uint8_t {
     kMissing,  // The exec will fail.
     kUnknown,  // The exec will fail, unless binfmt_misc has an interpreter for it.
-    kDynamic,  // A runtime in it takes FTRACE_RUN.
+    kPlain,    // It is linked dynamically, and has no runtime.
+    kRebuilt,  // Its own runtime takes FTRACE_RUN.
     // Its own runtime takes only FTRACE: it is static, or of another release.
     kOwnRuntime,
     kUntraceable,

@@ -12,9 +12,14 @@ class OurTracer : public Tracer {
   OurTracer(const Workload& workload, std::string program, Words flags)
       : Tracer(workload), program_(std::move(program)), flags_(std::move(flags)) {}
 
+  void start_through(std::string tool) { launcher_ = std::move(tool); }
+
  protected:
   Words untraced(const Words& arguments) const { return Words{program_} + arguments; }
-  Words traced(const Words& arguments) const { return untraced(arguments) + flags_; }
+  Words traced(const Words& arguments) const {
+    if (launcher_.empty()) return untraced(arguments) + flags_;
+    return Words{launcher_, "run"} + flags_ + Words{"--"} + untraced(arguments);
+  }
 
   // A warning means that something was lost, or that a flag had no effect.
   Cost trace(const Words& arguments) override {
@@ -28,6 +33,7 @@ class OurTracer : public Tracer {
  private:
   std::string program_;
   Words flags_;
+  std::string launcher_;
 };
 
 class Log final : public OurTracer {
@@ -136,6 +142,11 @@ TracerPointer trace_to_log(const Workload& workload, const std::string& program,
 TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std::string& program,
                                  const Words& flags) {
   return std::make_shared<Recording>(plan, workload, program, flags);
+}
+
+TracerPointer under_ftrace_run(Plan& plan, const TracerPointer& tracer) {
+  dynamic_cast<OurTracer&>(*tracer).start_through(plan.product("bin/ftrace"));
+  return tracer;
 }
 
 TracerPointer trace_to_handler(const Workload& workload, const std::string& program) {

@@ -13,6 +13,9 @@ TracerPointer trace_to_log(const Workload& workload, const std::string& program,
 TracerPointer trace_to_recording(Plan& plan, const Workload& workload, const std::string& program,
                                  const Words& flags = {});
 
+// Makes one of those two start its program through `ftrace run`, so that it needs no sleds.
+TracerPointer under_ftrace_run(Plan& plan, const TracerPointer& tracer);
+
 // A handler that does nothing. `program` has programs/handler.c linked in.
 TracerPointer trace_to_handler(const Workload& workload, const std::string& program);
 

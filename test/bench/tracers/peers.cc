@@ -13,14 +13,16 @@ namespace fs = std::filesystem;
 
 class Uftrace final : public Tracer {
  public:
-  Uftrace(Plan& plan, const Workload& workload)
-      : Tracer(workload), program_(plan.program(workload.name + "-pg")) {}
+  Uftrace(Plan& plan, const Workload& workload, const std::string& kind, Words options)
+      : Tracer(workload),
+        program_(plan.program(workload.name + "-" + kind)),
+        options_(std::move(options)) {}
 
  private:
   // Its recorder is the program's parent, so the cost includes both.
   Cost trace(const Words& arguments) override {
     const Words record = {"uftrace", "record", "--no-libcall", "--no-event", "-d", kOutputFile};
-    return run({record + Words{program_} + arguments}).cost;
+    return run({record + options_ + Words{program_} + arguments}).cost;
   }
 
   Tally count(const Words& arguments) override {
@@ -30,6 +32,7 @@ class Uftrace final : public Tracer {
   }
 
   std::string program_;
+  Words options_;
 };
 
 class Xray final : public Tracer {
@@ -118,7 +121,12 @@ class Uprobes final : public Tracer {
 
 TracerPointer trace_with_uftrace(Plan& plan, const Workload& workload) {
   require_programs({"uftrace"});
-  return std::make_shared<Uftrace>(plan, workload);
+  return std::make_shared<Uftrace>(plan, workload, "pg", Words{});
+}
+
+TracerPointer trace_with_uftrace_patching(Plan& plan, const Workload& workload) {
+  require_programs({"uftrace"});
+  return std::make_shared<Uftrace>(plan, workload, "plain", Words{"-P", "."});
 }
 
 TracerPointer trace_with_xray_basic(Plan& plan, const Workload& workload) {

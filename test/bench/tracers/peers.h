@@ -12,6 +12,8 @@ struct Unavailable {
 
 // Its trace is the folder kOutputFile.
 TracerPointer trace_with_uftrace(Plan& plan, const Workload& workload);
+// With -P, on the plain program.
+TracerPointer trace_with_uftrace_patching(Plan& plan, const Workload& workload);
 TracerPointer trace_with_xray_basic(Plan& plan, const Workload& workload);
 TracerPointer trace_with_xray_flight_recorder(Plan& plan, const Workload& workload);
 TracerPointer trace_with_lttng(Plan& plan, const Workload& workload);

@@ -12,13 +12,42 @@
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/program/debug_info.h"
+#include "tool/system/debug_files.h"
+#include "tool/system/descriptor.h"
 
 namespace ftrace::reader {
 namespace {
 
-std::string debug_file_for(const std::string& build_id) {
-  const std::string digits = hex_text(build_id);
-  return fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", digits.substr(0, 2), digits.substr(2));
+// libdw asks the user's debuginfod servers whenever the variable is set. It is set only while one
+// of these allows it, so that no server hears of a module whose names the recording has.
+class ServerAccess {
+ public:
+  explicit ServerAccess(bool is_allowed) {
+    static const char* const given = getenv(system::kDebuginfodVariable);
+    static const std::string servers = given != nullptr ? given : "";
+    unsetenv(system::kDebuginfodVariable);
+    if (is_allowed && !servers.empty()) setenv(system::kDebuginfodVariable, servers.c_str(), 1);
+  }
+  ServerAccess(const ServerAccess&) = delete;
+  ServerAccess& operator=(const ServerAccess&) = delete;
+  ~ServerAccess() { unsetenv(system::kDebuginfodVariable); }
+};
+
+// By its build id alone, for a module whose own file is of no use.
+system::Descriptor open_debug_file(const Module& module) {
+  if (module.build_id.empty()) return system::Descriptor();
+  const std::unique_ptr<Dwfl, void (*)(Dwfl*)> session(system::begin_debug_file_session(),
+                                                       dwfl_end);
+  Dwfl_Module* wanted = dwfl_report_module(session.get(), "", 0, 0);
+  const auto* bits = reinterpret_cast<const unsigned char*>(module.build_id.data());
+  if (dwfl_module_report_build_id(wanted, bits, module.build_id.size(), 0) != 0)
+    return system::Descriptor();
+  void* unused = nullptr;
+  char* name = nullptr;
+  system::Descriptor file(
+      dwfl_standard_find_debuginfo(wanted, &unused, "", 0, module.path.c_str(), nullptr, 0, &name));
+  free(name);
+  return file;
 }
 
 // The header of the section that holds the DWARF units, if the file has one.
@@ -36,22 +65,26 @@ std::optional<GElf_Shdr> debug_section(Elf* elf) {
 
 }  // namespace
 
-std::shared_ptr<const Binary> Binary::open(const Module& module, uint64_t recorded_ns) {
+std::shared_ptr<const Binary> Binary::open(const Module& module, uint64_t recorded_ns,
+                                           Search search) {
   static std::mutex mutex;
   static std::map<Module, std::weak_ptr<const Binary>> in_use;
-  if (module.build_id.empty()) return std::make_shared<Binary>(module, recorded_ns);
+  if (module.build_id.empty()) return std::make_shared<Binary>(module, recorded_ns, search);
   const std::lock_guard lock(mutex);
   std::shared_ptr<const Binary> binary = in_use[module].lock();
-  if (binary == nullptr) in_use[module] = binary = std::make_shared<Binary>(module, recorded_ns);
+  if (binary == nullptr)
+    in_use[module] = binary = std::make_shared<Binary>(module, recorded_ns, search);
   return binary;
 }
 
-Binary::Binary(Module module, uint64_t recorded_ns)
+Binary::Binary(Module module, uint64_t recorded_ns, Search search)
     : module_(std::move(module)), session_(nullptr, dwfl_end) {
-  // With this variable set, libdw would ask servers about the modules of someone's program.
-  unsetenv("DEBUGINFOD_URLS");
-  if (try_file(module_.path, recorded_ns) ||
-      (!module_.build_id.empty() && try_file(debug_file_for(module_.build_id), recorded_ns))) {
+  const ServerAccess access(search == Search::kServersToo);
+  const auto try_debug_file = [&] {
+    const system::Descriptor file = open_debug_file(module_);
+    return file.valid() && try_file(fmt::format("/proc/self/fd/{}", file.get()), recorded_ns);
+  };
+  if (try_file(module_.path, recorded_ns) || try_debug_file()) {
     absence_ = {};
     read_symbols();
   } else {
@@ -62,17 +95,13 @@ Binary::Binary(Module module, uint64_t recorded_ns)
 Binary::~Binary() = default;
 
 bool Binary::try_file(const std::string& path, uint64_t recorded_ns) {
-  static constexpr Dwfl_Callbacks kCallbacks = {.find_elf = dwfl_build_id_find_elf,
-                                                .find_debuginfo = dwfl_standard_find_debuginfo,
-                                                .section_address = dwfl_offline_section_address,
-                                                .debuginfo_path = nullptr};
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
   absence_ = "has changed since it was recorded";
   const uint64_t modified_ns = status.st_mtim.tv_sec * 1'000'000'000ULL + status.st_mtim.tv_nsec;
   if (module_.build_id.empty() && modified_ns > recorded_ns) return false;
 
-  session_.reset(dwfl_begin(&kCallbacks));
+  session_.reset(system::begin_debug_file_session());
   Dwfl_Module* file = dwfl_report_offline(session_.get(), "", path.c_str(), -1);
   if (file == nullptr) {
     absence_ = "cannot be read";

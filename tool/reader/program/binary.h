@@ -40,11 +40,15 @@ struct ElfFunction {
 
 class Binary {
  public:
+  // Where to look for a debug file. The servers are those of DEBUGINFOD_URLS.
+  enum class Search { kThisMachine, kServersToo };
+
   // Recordings of one build share one Binary. A module with no build id is trusted only if its file
   // is older than `recorded_ns`.
-  static std::shared_ptr<const Binary> open(const Module& module, uint64_t recorded_ns);
+  static std::shared_ptr<const Binary> open(const Module& module, uint64_t recorded_ns,
+                                            Search search);
 
-  Binary(Module module, uint64_t recorded_ns);
+  Binary(Module module, uint64_t recorded_ns, Search search);
   ~Binary();
 
   const Module& module() const { return module_; }

@@ -12,6 +12,7 @@
 #include "tool/reader/io/text.h"
 #include "tool/reader/trace/block_scan.h"
 #include "tool/reader/trace/decoder.h"
+#include "tool/reader/trace/late_names.h"
 #include "tool/reader/trace/live_blocks.h"
 
 namespace ftrace::reader {
@@ -69,6 +70,7 @@ class Loader {
 
     for (const auto& [serial, block] : index_.processes) load_process(block);
     count_namesakes();
+    late_names_.emplace(header.origin_realtime_ns);
     for (const auto& block : index_.modules) load_module(block);
     trace_.symbols.identify(header.origin_realtime_ns);
     for (const auto& [serial, block] : index_.processes) inherit_functions(block.fields);
@@ -189,14 +191,19 @@ class Loader {
     }
   }
 
-  std::optional<Symbol> take_symbol() {
+  std::optional<Symbol> take_symbol(const Module& module) {
     const std::optional<uint64_t> address = cursor_.take<uint64_t>();
     const std::optional<uint16_t> length = address ? cursor_.take<uint16_t>() : std::nullopt;
     const std::optional<std::string_view> raw = length ? cursor_.take(*length) : std::nullopt;
     if (!raw) return std::nullopt;
     if (raw->empty()) return Symbol{.name = kUnnamedFunction, .address = *address};
     char name[kMaxNameBytes];
-    Symbol symbol = trace_.symbols.intern_symbol({name, escape_text(*raw, name)});
+    std::string_view text(name, escape_text(*raw, name));
+    if (is_place_name(text, *address)) {
+      const std::string& found = late_names_->of(module).at(*address);
+      if (!found.empty()) text = found;
+    }
+    Symbol symbol = trace_.symbols.intern_symbol(text);
     symbol.address = *address;
     return symbol;
   }
@@ -219,10 +226,15 @@ class Loader {
                               trace_.name, kMaxFunctionId));
     }
     open(block);
-    const Module module = {take_text(fields.path_bytes), take_text(fields.build_id_bytes)};
+    Module module = {take_text(fields.path_bytes), take_text(fields.build_id_bytes)};
+    // Copies of one program, such as /usr/bin/git and /usr/lib/git-core/git, count as one.
+    if (fields.first_function == 1 && !module.build_id.empty()) {
+      const Module name = {module.path.substr(module.path.rfind('/') + 1), module.build_id};
+      module = programs_.try_emplace(name, module).first->second;
+    }
     std::vector<Symbol> symbols;
     while (symbols.size() < fields.functions) {
-      const std::optional<Symbol> symbol = take_symbol();
+      const std::optional<Symbol> symbol = take_symbol(module);
       if (!symbol) {
         note_short(block);
         break;
@@ -299,6 +311,8 @@ class Loader {
   Trace& trace_;
   BlockIndex index_;
   std::map<uint32_t, Process*> processes_;  // by serial number
+  std::map<Module, Module> programs_;       // by file name
+  std::optional<LateNames> late_names_;
   Cursor cursor_{kWindowBytes};
 };
 

@@ -8,6 +8,7 @@
 #include "tool/reader/io/messages.h"
 #include "tool/reader/program/identity.h"
 #include "tool/reader/program/names.h"
+#include "tool/reader/trace/late_names.h"
 
 namespace ftrace::reader {
 namespace {
@@ -95,7 +96,8 @@ SymbolId Symbols::add_module(const Module& module, std::vector<Symbol> symbols) 
 }
 
 void Symbols::identify(uint64_t recorded_ns) {
-  for (const Module& module : modules_) binaries_.push_back(Binary::open(module, recorded_ns));
+  for (const Module& module : modules_)
+    binaries_.push_back(Binary::open(module, recorded_ns, Binary::Search::kThisMachine));
   std::vector<SymbolId> ids;
   for (SymbolId id = 0; id < symbols_.size(); id++) {
     if (symbols_[id].name >= kFirstFunctionName) ids.push_back(id);
@@ -133,6 +135,14 @@ void Symbols::split_namesakes(std::span<const SymbolId> symbols) {
     if (leaders[i] == i || codes[i].binary != functions_[name].binary) continue;
     std::ranges::copy(codes[i].other_symbols, std::back_inserter(functions_[name].other_symbols));
   }
+}
+
+std::vector<bool> Symbols::modules_lacking_names() const {
+  std::vector<bool> lacks_names(modules_.size());
+  for (const Symbol& symbol : symbols_) {
+    if (is_place_name(name(symbol.name), symbol.address)) lacks_names[symbol.module] = true;
+  }
+  return lacks_names;
 }
 
 void Symbols::warn_of_absent_binaries() const {

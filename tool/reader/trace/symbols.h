@@ -80,6 +80,8 @@ class Symbols {
   void identify(uint64_t recorded_ns);
   // Names the modules whose files are of no use.
   void warn_of_absent_binaries() const;
+  // For each module, whether some of its functions are known only by their addresses.
+  std::vector<bool> modules_lacking_names() const;
 
   size_t name_count() const { return functions_.size(); }
   // The short name, which other functions may have too. Labels tells them apart.

@@ -39,7 +39,7 @@ std::string ending_text(const Process& process) {
     case recording::Ending::kExec:
       return "replaced by exec";
     case recording::Ending::kDetached:
-      return "went on after tracing ended";
+      return process.is_untraced() ? "not traced" : "went on after tracing ended";
     case recording::Ending::kSnapshot:
       return "still running when this snapshot was taken";
     default:

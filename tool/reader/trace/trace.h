@@ -62,6 +62,8 @@ struct Process {
   bool was_still_running() const {
     return ending == recording::Ending::kUnknown || ending == recording::Ending::kSnapshot;
   }
+  // `ftrace run` has noted its start, and knows no more of it.
+  bool is_untraced() const { return flags.empty() && ending == recording::Ending::kDetached; }
   // The id, made unique among processes that had the same one. An exec keeps it.
   uint32_t unique_id(uint32_t pid_or_tid) const { return pid_or_tid + namesakes * kIdLimit; }
 

@@ -8,7 +8,10 @@
 #include <utility>
 
 #include "ftrace/format/marker_text.h"
+#include "tool/reader/analysis/process_tree.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/view/listing.h"
+#include "tool/reader/view/processes.h"
 
 namespace ftrace::reader {
 namespace {
@@ -100,6 +103,10 @@ class InfoWriter {
     field("calls", std::to_string(counts_.calls));
     field("markers", std::to_string(counts_.markers));
     if (!trace_.is_call_log) write_events();
+    if (has_several_programs(trace_)) {
+      out_.write("\n");
+      write_processes(trace_, kAllLines, out_);
+    }
     for (const Process& process : trace_.processes) write_process(process);
     write_modules();
   }
@@ -180,10 +187,13 @@ class InfoWriter {
 
   void write_modules() {
     std::string_view separator = "\n";
+    const std::vector<bool> lacks_names = trace_.symbols.modules_lacking_names();
     for (const Module& module : trace_.symbols.modules()) {
       if (module.path.empty()) continue;
       out_.print("{}module {}{}\n", std::exchange(separator, ""), printable(module.path),
                  module.build_id.empty() ? "" : ", build id " + hex_text(module.build_id));
+      if (!lacks_names[&module - trace_.symbols.modules().data()]) continue;
+      out_.write("  some functions have no name: install its debug file, or set DEBUGINFOD_URLS\n");
     }
   }
 

@@ -7,9 +7,11 @@
 
 #include "tool/reader/analysis/meanwhile.h"
 #include "tool/reader/analysis/outline.h"
+#include "tool/reader/analysis/process_tree.h"
 #include "tool/reader/analysis/slow_search.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/view/processes.h"
 #include "tool/reader/view/slow_headings.h"
 #include "tool/reader/view/tree_lines.h"
 
@@ -22,6 +24,9 @@ constexpr TreeShape kShape = {.with_markers = true};
 constexpr size_t kLinesPerThread = 6;
 constexpr size_t kLinesPerSlowCall = 12;
 constexpr size_t kLinesPerSlowCallWithOthers = 18;
+// The table of processes gets one line in so many, if that makes a table.
+constexpr size_t kLinesPerProcess = 4;
+constexpr size_t kFewestProcessLines = 4;
 // With less room than that, only the likeliest other thread is shown, under its heading.
 constexpr size_t kFewestFooters = 2;
 constexpr size_t kMaxIdleTallies = 20;
@@ -75,6 +80,7 @@ class TreeWriter {
       : selection_(selection), trace_(selection.trace()), lines_(lines), out_(out) {}
 
   bool write_threads() {
+    const bool has_all_processes = !has_programs_ || write_process_table();
     Heaviest<std::pair<const Thread*, Section>> kept(lines_ / kLinesPerThread);
     std::vector<Section> sections;
     size_t nodes = 0;
@@ -86,6 +92,7 @@ class TreeWriter {
       nodes += tree.nodes.size();
       const double weight = weight_of(*thread, tree);
       Section section = {{thread_heading(*thread, tree)}, std::move(tree)};
+      if (has_programs_) section.headings.push_back("  " + brief_command(*thread->process));
       if (lines_ != kAllLines) {
         kept.add(weight, {thread, std::move(section)});
         continue;
@@ -103,7 +110,7 @@ class TreeWriter {
     print(sections, labels_for(sections));
     print_dropped(kept.dropped(), "thread");
     if (!printed_any_) say("no calls to show");
-    return whole;
+    return whole && has_all_processes;
   }
 
   bool write_slow_calls() {
@@ -140,6 +147,16 @@ class TreeWriter {
   }
 
  private:
+  // Returns whether every process shows.
+  bool write_process_table() {
+    const size_t room = lines_ / kLinesPerProcess;
+    if (room < kFewestProcessLines) return false;
+    const WrittenProcesses written = write_processes(trace_, room, out_);
+    out_.write("\n");
+    if (lines_ != kAllLines) lines_ -= written.lines + 1;
+    return written.is_whole;
+  }
+
   // Time alone would rank an idle thread with a busy one.
   double weight_of(const Thread& thread, const CallTree& tree) const {
     const bool has_room_for_more = lines_ >= 2 * kLinesPerThread;
@@ -154,7 +171,8 @@ class TreeWriter {
                                    counted(tree.root().total_calls, "call"));
     if (trace_.has_durations) text += " in " + duration_text(tree.root().total_ns);
     const auto is_unfinished = [](const Node& node) { return node.unfinished != 0; };
-    if (std::ranges::any_of(tree.nodes, is_unfinished)) text += "; " + ending_text(*thread.process);
+    if (has_programs_ || std::ranges::any_of(tree.nodes, is_unfinished))
+      text += "; " + ending_text(*thread.process);
     return text;
   }
 
@@ -250,7 +268,8 @@ class TreeWriter {
 
   const Selection& selection_;
   const Trace& trace_;
-  const size_t lines_;
+  const bool has_programs_ = has_several_programs(trace_);
+  size_t lines_;
   Output& out_;
   bool printed_any_ = false;
 };
