@@ -213,7 +213,36 @@ TEST_F(AttachUnrebuilt, ReachesAProgramWithAnotherRootAndUser) {
   if (geteuid() != 0) GTEST_SKIP() << "it takes root";
   ASSERT_EQ(chmod(workspace_.directory().c_str(), 0777), 0);
   start_awkward("jail");
-  EXPECT_THAT(trace_a_tick({"--ftrace-stats"}), HasSubstr(" step\n"));
+  const std::string log = "log." + std::to_string(pid());
+  EXPECT_THAT(trace_a_tick({"--ftrace-stats", "--ftrace-record=run", "--ftrace-out=log.%p"}),
+              HasSubstr(" step\n"));
+  // It could open neither file, since it sees no folder of that name.
+  EXPECT_THAT(ftrace({"report", "run"}), HasSubstr(" step\n"));
+  EXPECT_THAT(workspace_.read(log), HasSubstr(" step\n"));
+  EXPECT_EQ(workspace_.shell("ls").out, log + "\nrun\n");
+  expect_clean_end();
+}
+
+TEST_F(AttachUnrebuilt, ReachesAProgramAndItsChildInOtherNamespaces) {
+  const Arguments unshare = {"unshare", "--mount",      "--pid",
+                             "--fork",  "--kill-child", "--mount-proc"};
+  if (run(unshare + Arguments{"true"}).exit_code != 0) GTEST_SKIP() << "it takes CAP_SYS_ADMIN";
+  start(unshare + Arguments{build_plain("forker.c"), "orphan"});
+  const std::string inner = std::to_string(helper_of(*program_));
+  const std::string before = code(std::stoi(inner));
+  Process tool({"sh", "-c", "exec \"$@\" 2>&1", "sh", built_path("bin/ftrace"), "attach", inner,
+                "--follow-forks", "--ftrace-sync"},
+               launch_);
+  ASSERT_TRUE(tool.await_output(" in_parent\n"));
+  workspace_.write("fork", "");
+  ASSERT_TRUE(tool.await_output(" in_child\n"));
+  kill(tool.pid(), SIGINT);
+  EXPECT_EQ(tool.wait().exit_code, 0);
+  EXPECT_TRUE(code(std::stoi(inner)) == before);
+  std::istringstream children(contents_of("/proc/" + inner + "/task/" + inner + "/children"));
+  pid_t youngest = 0;
+  for (pid_t child = 0; children >> child;) youngest = child;
+  EXPECT_TRUE(code(youngest) == before);
   expect_clean_end();
 }
 
@@ -228,6 +257,19 @@ TEST_F(AttachUnrebuilt, ASeccompFilterMattersOnlyIfItMayKill) {
     EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   }
   expect_clean_end();
+}
+
+TEST(AttachSandbox, ChecksEachSystemCallThatTheManualSaysATraceNeeds) {
+  const std::string source = read_file(source_path("tool/attach/sandbox.cc"));
+  const Outcome listed =
+      shell("grep -E '^\\| (Patching|Memory, threads|Files|Time)' " +
+            source_path("docs/sandboxes.md") + " | grep -o '`[a-z0-9_]*`' | tr -d '`'");
+  std::istringstream names(listed.out);
+  size_t count = 0;
+  for (std::string name; names >> name; count++) {
+    EXPECT_NE(source.find("CALL(" + name + ")"), source.npos) << name;
+  }
+  EXPECT_GT(count, 40);
 }
 
 TEST_F(AttachUnrebuilt, RefusesAStaticProgram) {

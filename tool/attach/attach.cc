@@ -62,27 +62,22 @@ void watch(Family& family, std::chrono::nanoseconds duration, Waiter& waiter) {
   }
 }
 
-int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Signals& signals) {
+int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Waiter& waiter) try {
   const Clock::time_point start = Clock::now();
-  Waiter waiter(signals);
   std::unique_ptr<Tracee> root = reach(pid, waiter);
   bool is_whole = true;
   bool has_lost_root = false;
   while (root) {
     const bool may_be_launcher = root->is_joined() && !order.follows_forks;
     Family family(std::move(root), flags, order.follows_forks, waiter);
-    try {
-      if (family.attach()) {
-        if (!order.duration_ns) say(fmt::format("attached to process {}; Ctrl-C detaches", pid));
-        const uint64_t ns = std::min<uint64_t>(order.duration_ns.value_or(-1), INT64_MAX);
-        watch(family, std::chrono::nanoseconds(ns), waiter);
-        waiter.stop_holding_back();
-        is_whole = family.detach();
-      }
-    } catch (const Refusal&) {
-      waiter.relay_the_rest();
-      throw;
+    if (family.attach()) {
+      if (!order.duration_ns) say(fmt::format("attached to process {}; Ctrl-C detaches", pid));
+      const uint64_t ns = std::min<uint64_t>(order.duration_ns.value_or(-1), INT64_MAX);
+      watch(family, std::chrono::nanoseconds(ns), waiter);
+      waiter.stop_holding_back();
+      is_whole = family.detach();
     }
+    family.deliver_files();
     has_lost_root = family.has_lost_root();
     if (has_lost_root && may_be_launcher) root = await_launched(pid, start, waiter);
   }
@@ -92,6 +87,9 @@ int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Signals& signals) 
                     order.follows_forks ? "" : " or started another program"));
   }
   return 0;
+} catch (const std::runtime_error&) {
+  waiter.relay_the_rest();
+  throw;
 }
 
 }  // namespace
@@ -102,7 +100,8 @@ int run(const Order& order) try {
   if (pid == 0) throw std::runtime_error(fmt::format("no such process: {}", order.pid));
   RuntimeFlags flags(order.flags);
   Signals signals;
-  const auto work = [&] { return trace(pid, order, flags, signals); };
+  Waiter waiter(signals);
+  const auto work = [&] { return trace(pid, order, flags, waiter); };
   // Yama may let us debug our own child, and would not let another of our children do so.
   const bool is_our_child = static_cast<pid_t>(Task(pid).status_number("PPid")) == getpid();
   return is_our_child ? work() : run_sheltered(signals, work);

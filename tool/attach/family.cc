@@ -46,7 +46,7 @@ Family::Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_f
       watch_(root_) {
   fill(request_.console, console_.path(), "the FIFO's path");
   if (flags_.own_log().valid()) {
-    flags_.send_log_to(waiter.add_relay(root->thread(), flags_.own_log().get()).path());
+    flags_.redirect(kLogFlag, waiter.add_relay(root->thread(), flags_.own_log().get()).path());
   }
   std::error_code deleted;
   fill(request_.directory, std::filesystem::current_path(deleted), "the current directory");
@@ -68,18 +68,37 @@ bool Family::attach() {
   const uint64_t ticks = __rdtsc();
   inheritance_ =
       inheritance_flag(Clock::now().time_since_epoch().count(), ticks, request_.directory);
-  const std::optional<Reply> reply = send(root, Command::kAttach);
+  std::optional<Reply> reply = send(root, Command::kAttach);
+  if (reply == Reply::kRefused && spool_files(root.thread())) reply = send(root, Command::kAttach);
   if (reply == Reply::kRefused) throw refusal_of(root_, request_);
   if (follows_forks_) note_origin(root.thread());
   has_lost_root_ = !reply;
   return reply.has_value();
 }
 
+// Returns whether the program was refused a file, and now has others to write.
+bool Family::spool_files(const Task& thread) {
+  if (!std::string_view(request_.message, sizeof request_.message).starts_with("cannot open "))
+    return false;
+  for (const auto& [flag, name] : {std::pair(kLogFlag, "log"), {kRecordFlag, "recording"}}) {
+    const std::string pattern = flags_.file_of(flag);
+    if (pattern.empty() || (flag == kLogFlag && flags_.own_log().valid()) ||
+        !Spool::can_take(pattern))
+      continue;
+    flags_.redirect(flag, spools_.emplace_back(pattern, name, console_, thread).stand_in());
+  }
+  return !spools_.empty();
+}
+
+void Family::deliver_files() {
+  for (Spool& spool : spools_) spool.deliver();
+}
+
 // A recording that nobody has open is added to only by a trace with its very origin.
 void Family::note_origin(const Task& thread) {
   const std::filesystem::path path =
       thread.path("root") +
-      (std::filesystem::path(request_.directory) / flags_.recording()).native();
+      (std::filesystem::path(request_.directory) / flags_.file_of(kRecordFlag)).native();
   std::error_code missing;
   recording::FileHeader header = {};
   if (std::filesystem::is_regular_file(path, missing) &&

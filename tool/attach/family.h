@@ -4,11 +4,13 @@
 // as one that has started a new program, is attached to afresh and adds to the same files.
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 
 #include "tool/attach/child_watch.h"
 #include "tool/attach/runtime_flags.h"
+#include "tool/attach/spool.h"
 #include "tool/attach/tracee.h"
 
 namespace ftrace::attach {
@@ -25,6 +27,8 @@ class Family {
   bool is_empty() const { return members_.empty() && Clock::now() >= lingers_until_; }
   // False if some process is still traced, which has been said.
   bool detach();
+  // Puts the files that the program could not open in their places.
+  void deliver_files();
   bool has_lost_root() const { return has_lost_root_; }
 
  private:
@@ -38,6 +42,7 @@ class Family {
 
   std::optional<Reply> send(Tracee& tracee, Command command,
                             const std::vector<std::string>& more_flags = {});
+  bool spool_files(const Task& thread);
   void note_origin(const Task& thread);
   void look_for_children(bool is_due);
   void tell_of_untraced_child(bool is_due);
@@ -53,6 +58,7 @@ class Family {
   const bool follows_forks_;
   Waiter& waiter_;
   Relay& console_;
+  std::list<Spool> spools_;
   ChildWatch watch_;
   std::map<pid_t, Member> members_;
   ControlRequest request_ = {};

@@ -15,7 +15,6 @@ namespace {
 
 constexpr char kFifoName[] = "output";
 constexpr size_t kFifoBytes = 1 << 20;
-constexpr int kFileSystemId = 3;  // the column of Uid: that files are opened with
 
 bool can_write_now(int descriptor) {
   pollfd output = {descriptor, POLLOUT, 0};
@@ -37,7 +36,7 @@ Relay::Relay(const Task& thread, int output) : output_(output) {
       fifo_ = system::Descriptor(open(fifo.c_str(), O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
     }
     if (fifo_.valid() && fchmod(fifo_.get(), 0600) == 0 && chmod(folder_.c_str(), 0711) == 0 &&
-        fchown(fifo_.get(), thread.status_number("Uid", kFileSystemId), -1) == 0) {
+        fchown(fifo_.get(), thread.file_user(), -1) == 0) {
       fcntl(fifo_.get(), F_SETPIPE_SZ, kFifoBytes);
       path_ = parent / folder_.filename() / fifo.filename();
       return;

@@ -25,6 +25,8 @@ class Relay {
 
   // As the program sees it.
   const std::string& path() const { return path_; }
+  // The one that holds the FIFO, as the tool sees it.
+  const std::filesystem::path& folder() const { return folder_; }
   bool output_closed() const { return output_closed_; }
   bool has_backlog() const { return !pending_.empty(); }
 

@@ -15,9 +15,7 @@
 namespace ftrace::attach {
 namespace {
 
-constexpr std::string_view kLogFlag = "--ftrace-out=";
 constexpr std::string_view kModuleFlag = "--ftrace-module=";
-constexpr std::string_view kRecordFlag = "--ftrace-record=";
 
 // The runtime would wait for a FIFO's reader on the borrowed thread, where nothing can stop it.
 system::Descriptor open_if_ours(const std::string& path) {
@@ -69,11 +67,11 @@ RuntimeFlags::RuntimeFlags(std::vector<std::string> flags) : flags_(std::move(fl
   }
 }
 
-void RuntimeFlags::send_log_to(const std::string& path) {
-  flags_.push_back(std::string(kLogFlag) + path);
-}
+std::string RuntimeFlags::file_of(std::string_view flag) const { return flag_value(flags_, flag); }
 
-std::string RuntimeFlags::recording() const { return flag_value(flags_, kRecordFlag); }
+void RuntimeFlags::redirect(std::string_view flag, const std::string& path) {
+  flags_.push_back(std::string(flag) + path);
+}
 
 std::string RuntimeFlags::spelled(const std::vector<std::string>& modules,
                                   const std::vector<std::string>& more) const {

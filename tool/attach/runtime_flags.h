@@ -12,6 +12,9 @@
 
 namespace ftrace::attach {
 
+inline constexpr std::string_view kLogFlag = "--ftrace-out=";
+inline constexpr std::string_view kRecordFlag = "--ftrace-record=";
+
 // The flags cannot be obeyed.
 class Refusal : public std::runtime_error {
  public:
@@ -31,10 +34,10 @@ class RuntimeFlags {
 
   // Valid if the tool must write the log itself: to one of its descriptors, its terminal or a FIFO.
   const system::Descriptor& own_log() const { return own_log_; }
-  void send_log_to(const std::string& path);
 
-  // The file of --ftrace-record, or nothing.
-  std::string recording() const;
+  // `flag` is kLogFlag or kRecordFlag. The file is empty if there is none.
+  std::string file_of(std::string_view flag) const;
+  void redirect(std::string_view flag, const std::string& path);
 
   // As in the FTRACE variable. `modules` are the files to trace unless the flags name some.
   std::string spelled(const std::vector<std::string>& modules,

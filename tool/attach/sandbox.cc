@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 #include <linux/audit.h>
+#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
 #include <set>
+#include <span>
 
 #include "tool/attach/link_map.h"
 
@@ -69,9 +71,8 @@ std::optional<uint32_t> after(const sock_filter& step, std::optional<uint32_t> v
   return keeps_it ? value : std::nullopt;
 }
 
-}  // namespace
-
-// Follows both ways wherever the filter tests what is not known.
+// Whether the filter may kill or trap this call, for some arguments. It follows both ways wherever
+// the filter tests what is not known.
 bool may_kill(std::span<const sock_filter> filter, int call) {
   std::set<std::pair<size_t, std::optional<uint32_t>>> open = {{0, std::nullopt}};
   // Jumps lead only forward, so no state comes up twice.
@@ -93,6 +94,8 @@ bool may_kill(std::span<const sock_filter> filter, int call) {
   }
   return false;
 }
+
+}  // namespace
 
 void check_sandbox(const SeizedThread& thread) {
   const Task& task = thread.task();
