@@ -98,6 +98,14 @@ TEST_F(Run, GivesTheAdviceForStrippedProgramsOnce) {
   EXPECT_THAT(err, HasSubstr("/one is stripped"));
 }
 
+TEST_F(Run, TwoProcessesThatCrashAlikeEachShowTheirCalls) {
+  provide_rebuilt();
+  const std::string err =
+      type("ftrace run --ftrace-last=1 -- sh -c 'for i in 1 2; do ./rebuilt abort now; done'").err;
+  EXPECT_EQ(count_of(err, "dies of signal 6"), 2) << err;
+  EXPECT_EQ(count_of(err, " main\n"), 2) << err;
+}
+
 TEST_F(Run, AProcessThatOutlivesTheFirstPrintsItsOwnTable) {
   provide_rebuilt();
   const std::string out = succeed(
@@ -208,6 +216,18 @@ TEST_F(Run, DoesNotFollowIntoAFilterThatWouldKill) {
   const Outcome outcome = type("ftrace run --ftrace-stats -- ./confined ./rebuilt leaf");
   EXPECT_EQ(outcome.exit_code, 7);
   EXPECT_THAT(outcome.err, HasSubstr("./confined has a seccomp filter"));
+}
+
+TEST_F(Run, LooksPastALoaderThatIsRunByHand) {
+  provide_plain();
+  provide("stiff", "gcc -static");
+  const std::string loader = "ftrace run --ftrace-only=leaf -- /lib64/ld-linux-x86-64.so.2 ";
+  EXPECT_EQ(CallLog(type(loader + "--argv0 other ./plain leaf").err).count("leaf"), 3);
+  EXPECT_THAT(type(loader + "./stiff leaf").err, HasSubstr("./stiff is statically linked"));
+  for (const std::string& list :
+       {loader + "--list ./plain", std::string("ftrace run --ftrace-record=r ldd ./plain")}) {
+    EXPECT_THAT(succeed(list), testing::AllOf(HasSubstr("libc.so"), Not(HasSubstr("libftrace"))));
+  }
 }
 
 TEST_F(Run, TracesAScriptsInterpreter) {

@@ -139,6 +139,8 @@ Handover::Handover(const Exec& exec) : exec_(exec), environment_(exec.environmen
   if (!member.is_in_run || Registry::is_abandoned()) return;
   if (!is_readable(exec.path) || (environment_ != nullptr && !is_readable(environment_))) return;
   if (find_last(environment_, kSettingsVariable) != nullptr) return;
+  // This is how ldd has the loader list the libraries, and run nothing.
+  if (find_last(environment_, "LD_TRACE_LOADED_OBJECTS=") != nullptr) return;
   CriticalSection::run([&] { prepare(); });
 }
 
@@ -152,8 +154,8 @@ void Handover::prepare() {
   }
   Path path;
   name_file(exec_, path);
-  const Target target(path.view());
-  if (target.kind() == Kind::kMissing) return;
+  const Target target(path.view(), is_readable(exec_.argv) ? exec_.argv : nullptr);
+  if (target.kind() == Kind::kNone) return;
   // This puts the child's lines after the parent's, which posix_spawn has not done.
   if (Registry::is_borrowed_memory()) before_fork();
   const bool is_followed =

@@ -7,6 +7,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/system.h"
 #include "ftrace/control/run/member.h"
+#include "ftrace/format/units.h"
 #include "ftrace/outputs/console.h"
 
 namespace ftrace::run {
@@ -25,12 +26,26 @@ void write_on_console(std::string_view lines) {
 
 constexpr std::string_view kMessageStart = "ftrace: ";
 
-// A message that begins with a number counts what one process has lost, so it is always news. The
-// advice for a stripped file is the same for each, and `ftrace info` lists them.
+// Such a message counts what one process has lost, or names the process, or is a frame of its
+// stack.
+bool is_of_one_process(std::string_view message) {
+  constexpr int kFirstWords = 5;
+  if (has_prefix(message, " ")) return true;
+  for (int i = 0; i < kFirstWords; i++) {
+    std::string_view word = take_field(message, ' ');
+    if (parse_count(take_field(word, ','))) return true;
+  }
+  return false;
+}
+
+// The advice for a stripped file is the same for each, and `ftrace info` lists them all. So a
+// descendant gives it only if nobody has.
 bool is_news(std::string_view message) {
-  if (member.board == nullptr || (head(message, 1) >= "0" && head(message, 1) <= "9")) return true;
+  if (member.board == nullptr || is_of_one_process(message)) return true;
   const size_t advice = message.find(" is stripped (");
-  return member.board->is_news(tail(message, advice != std::string_view::npos ? advice : 0));
+  const bool is_new_advice =
+      advice == std::string_view::npos || member.board->is_news(tail(message, advice));
+  return (is_new_advice || member.is_root()) && member.board->is_news(message);
 }
 
 }  // namespace

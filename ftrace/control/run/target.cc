@@ -123,13 +123,34 @@ bool is_loader_too_old(std::string_view path) {
          bytes.find("GLIBC_2.34") == std::string_view::npos;
 }
 
+// For a loader that is run by hand. It is null if that will run no program.
+const char* program_among(char* const* argv) {
+  for (argv += argv[0] != nullptr ? 1 : 0; *argv != nullptr; argv++) {
+    const std::string_view word = *argv;
+    if (!has_prefix(word, "--")) return *argv;
+    if (has_prefix(word, "--list") || has_prefix(word, "--ver") || word == "--help") break;
+    if (word != "--inhibit-cache" && argv[1] != nullptr) argv++;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-Target::Target(std::string_view path) {
+Target::Target(std::string_view path, char* const* argv) {
   // The kernel follows no more than this.
   constexpr int kMostScripts = 5;
   path_ << path;
   for (int scripts = 0; read_file() && scripts < kMostScripts; scripts++) continue;
+  if (!is_loader_ || kind_ != Kind::kPlain || argv == nullptr) return;
+  const char* program = program_among(argv);
+  if (program == nullptr) {
+    kind_ = Kind::kNone;
+    return;
+  }
+  // The loader also takes a file that it has to search for, or that is not executable. The kind
+  // then stays as it is.
+  path_.clear() << program;
+  read_file();
 }
 
 void Target::unmap() {
@@ -187,17 +208,19 @@ void Target::read_program() {
   const Program program(bytes_);
   const bool has_runtime = program.note(kNoteName, kControlBlockNote).has_value();
   const std::string_view loader = string_at(program.contents_of(PT_INTERP));
+  is_loader_ = loader.empty() && program.dynamic_name(DT_SONAME) == kLoaderName;
   if (has_runtime) {
     kind_ =
         program.note(kNoteName, kNote) == bytes_of(kVersion) ? Kind::kRebuilt : Kind::kOwnRuntime;
-  } else if (loader.empty() && program.dynamic_name(DT_SONAME) != kLoaderName) {
+  } else if (loader.empty() && !is_loader_) {
     return decline("is statically linked, and has no sleds from ftrace-cc");
   } else {
     kind_ = Kind::kPlain;
   }
-  if (loader.empty() || kind_ == Kind::kRebuilt) return;
-  if (file_name(loader) != kLoaderName) return decline("is not linked with glibc");
-  if (is_loader_too_old(loader)) return decline("uses an older glibc than ftrace was built for");
+  if ((loader.empty() && !is_loader_) || kind_ == Kind::kRebuilt) return;
+  if (!is_loader_ && file_name(loader) != kLoaderName) return decline("is not linked with glibc");
+  if (is_loader_too_old(is_loader_ ? path() : loader))
+    return decline("uses an older glibc than ftrace was built for");
   const std::string_view first = program.dynamic_name(DT_NEEDED);
   if (has_prefix(first, "libasan.so") || has_prefix(first, "libclang_rt.asan")) {
     first_library_ = first;

@@ -10,7 +10,7 @@ namespace ftrace::run {
 class Target {
  public:
   enum class Kind : uint8_t {
-    kMissing,  // The exec will fail.
+    kNone,     // The exec will fail, or the loader will only describe a program.
     kUnknown,  // The exec will fail, unless binfmt_misc has an interpreter for it.
     kPlain,    // It is linked dynamically, and has no runtime.
     kRebuilt,  // Its own runtime takes FTRACE_RUN.
@@ -19,8 +19,9 @@ class Target {
     kUntraceable,
   };
 
-  // It follows a script to its interpreter.
-  explicit Target(std::string_view path);
+  // It follows a script to its interpreter, and the loader to the program in `argv`, which may be
+  // null.
+  Target(std::string_view path, char* const* argv);
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
   ~Target() { unmap(); }
@@ -41,8 +42,9 @@ class Target {
   void decline(const char* cause);
   void unmap();
 
-  Kind kind_ = Kind::kMissing;
+  Kind kind_ = Kind::kNone;
   const char* cause_ = "";
+  bool is_loader_ = false;
   std::string_view bytes_;
   std::string_view first_library_;
   Path path_;

@@ -63,6 +63,7 @@ static int spawn(const char* way, char** command) {
 static int start(const char* way, char** command) {
   char line[4096];
   snprintf(line, sizeof line, "%s %s", command[0], command[1]);
+  if (is(way, "abort")) abort();
   if (is(way, "system")) return system(line) >> 8;
   if (is(way, "popen")) return pclose(popen(line, "r")) >> 8;
   if (strncmp(way, "spawn", 5) == 0) return spawn(way, command);
