@@ -48,15 +48,15 @@ $(foreach k,dynamic static foreign,$(call interposers,$k)): $(call interposers,%
 RUNTIME_DIR := $(O)/lib/ftrace
 RUNTIME_KINDS := dynamic static mini library
 API_FUNCTIONS := $(addprefix ftrace_,configure start stop snapshot set_handler mark_)
-INTERPOSED := $(shell sed -n 's/^  EACH.\([a-zA-Z_]*\),.*/\1/p' ftrace/abi/interposed.h)
+INTERPOSED := $(shell sed -n 's/^  EACH.\([a-zA-Z0-9_]*\),.*/\1/p' ftrace/abi/interposed.h)
 EXECUTABLE_PARTS := $(RUNTIME_CORE) $(call runtime_objects,host/executable.cc host/api.cc)
 
-PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/rebind.cc host/exec_hook.cc host/dynamic.cc) $(call interposers,dynamic)
-PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/static.cc) $(call interposers,static)
+PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/surrounded.cc host/rebind.cc host/exec_hook.cc host/dynamic.cc) $(call interposers,dynamic)
+PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/surrounded.cc host/static.cc) $(call interposers,static)
 PARTS_mini := $(EXECUTABLE_PARTS) $(call runtime_objects,host/mini.cc)
 PARTS_library := $(call runtime_objects,host/library.cc host/api.cc base/segments.cc \
   program/image.cc program/elf_file.cc)
-PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/rebind.cc host/exec_hook.cc host/foreign.cc host/preload.cc host/joined.cc) $(call interposers,foreign)
+PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/surrounded.cc host/rebind.cc host/exec_hook.cc host/foreign.cc host/preload.cc host/joined.cc) $(call interposers,foreign)
 
 WRAPPED_dynamic := __libc_start_main
 WRAPPED_static := __libc_start_main $(INTERPOSED)
@@ -66,7 +66,7 @@ EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares close_range \
-  make_fiber mlockall seccomp strace log_syscall)
+  closed is_exiting before_mask after_mask make_fiber mlockall seccomp strace log_syscall)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime ftrace_prepare_run ftrace_join_block $(INTERPOSED)
 

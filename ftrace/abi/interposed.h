@@ -1,8 +1,9 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles signals, closes descriptors, locks its memory, makes a fiber or installs a seccomp
-// filter. The runtime interposes on each. C++ and assembly both read this list.
+// child, handles or blocks signals, closes descriptors, locks its memory, makes a fiber or installs
+// a seccomp filter. The runtime interposes on each. C++ and assembly both read this list.
 //
-// A name is listed only if no program is likely to use it for something of its own.
+// The runtime defines the names in the first list, so no program must be likely to use one for
+// something of its own.
 #pragma once
 
 // The interposers lie this far apart, in the list's order, and some spare ones follow them.
@@ -30,12 +31,37 @@
   EACH(ssignal, kSignal)                \
   EACH(__sysv_signal, kSysvSignal)      \
   EACH(sysv_signal, kSysvSignal)        \
+  EACH(__sigaction, kInnerSigaction)    \
+  EACH(sigignore, kSigset)              \
+  EACH(siginterrupt, kSiginterrupt)     \
+  EACH(sigprocmask, kSigprocmask)       \
+  EACH(pthread_sigmask, kSigprocmask)   \
+  EACH(sigrelse, kOtherMask)            \
+  EACH(posix_spawn, kSpawn)             \
+  EACH(posix_spawnp, kSpawn)            \
   EACH(sigaltstack, kSigaltstack)       \
   EACH(close, kClose)                   \
+  EACH(dup2, kDup)                      \
+  EACH(__dup2, kDup)                    \
+  EACH(dup3, kDup)                      \
+  EACH(fclose, kFclose)                 \
+  EACH(freopen, kFreopen)               \
+  EACH(freopen64, kFreopen)             \
   EACH(close_range, kCloseRange)        \
   EACH(closefrom, kCloseFrom)           \
   EACH(mlockall, kLockAll)              \
   EACH(makecontext, kMakeContext)       \
   EACH(prctl, kPrctl)                   \
   EACH(syscall, kSyscall)
+
+// These names are left to the program. While it is traced, the GOT slots that it has for glibc's
+// functions are rebound. In a static link, most of those call a name in the first list.
+#define FTRACE_REBOUND(ONLY)            \
+  ONLY(sigset, kSigset)                 \
+  ONLY(sigblock, kOtherMask)            \
+  ONLY(sigsetmask, kOtherMask)          \
+  ONLY(system, kSpawn)                  \
+  ONLY(popen, kSpawn)                   \
+  ONLY(daemon, kDaemon)                 \
+  ONLY(login_tty, kDaemon)
 // clang-format on

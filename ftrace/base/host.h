@@ -18,7 +18,7 @@ struct Host {
   void (*watch_thread)(void*);
   // Called while tracing, after a library has been added. May be null.
   void (*library_added)();
-  // Called before a library is first patched, in a critical section. It must not call the libc, and
+  // Called before a module is first patched, in a critical section. It must not call the libc, and
   // may be null.
   void (*library_read)(const Elf64_Ehdr* header, bool has_own_libc);
   const Elf64_Ehdr* vdso;

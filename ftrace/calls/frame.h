@@ -54,9 +54,9 @@ struct Position {
   // False for an event that waited in a queue: the stack has moved on, and must not be read.
   bool is_current = true;
   bool enters_signal_handler = false;
-  uintptr_t interrupted_at = 0;  // then, the stack pointer that the signal found; 0 if unknown
   bool is_return = false;        // It is at a function's `ret`.
-  uintptr_t return_site = 0;     // Or it is at this one, and only ends a call that returns there.
+  uintptr_t interrupted_at = 0;  // For a handler, the stack pointer that the signal found, or 0.
+  uintptr_t return_site = 0;  // A return is at this one, and only ends a call that returns there.
   const arch::Registers* registers = nullptr;  // At a sled, for as long as the event is current.
 };
 

@@ -1,10 +1,13 @@
 #include "ftrace/control/postponing.h"
 
 #include <atomic>
+#include <optional>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
+#include "ftrace/control/fault_mask.h"
+#include "ftrace/control/signals.h"
 #include "ftrace/session/registry.h"
 
 extern "C" [[gnu::visibility("hidden")]] const char ftrace_text_start[], ftrace_text_end[];
@@ -67,19 +70,25 @@ void do_nothing() {}
 
 uintptr_t relay_at(size_t index) { return address_of(ftrace_relays) + index * arch::kRelayBytes; }
 
-// A handler that asks for a signal stack where the program has set none would have run on the
-// interrupted stack. So the kernel's frame moves there, unless that stack has overflowed. Returns
-// how far it has moved.
-uintptr_t leave_our_signal_stack(uintptr_t frame, const ucontext_t& interrupted) {
-  if (!this_thread.is_sealed() || Registry::is_abandoned()) return 0;
-  const stack_t& ours = this_thread.sealed().signal_stack;
-  const auto is_on_ours = [&](uintptr_t at) { return at - address_of(ours.ss_sp) < ours.ss_size; };
-  if (!is_on_ours(frame) || is_on_ours(arch::stack_pointer_of(interrupted))) return 0;
-  const size_t bytes = address_of(ours.ss_sp) + ours.ss_size - frame;
+bool has_our_signal_stack(const ucontext_t& interrupted) {
+  return this_thread.is_sealed() && !Registry::is_abandoned() &&
+         interrupted.uc_stack.ss_sp == this_thread.sealed().signal_stack.ss_sp;
+}
+
+// Moves the kernel's frame from the signal stack to the interrupted one, and returns how far it has
+// moved. It gives nothing if that stack has overflowed.
+std::optional<uintptr_t> leave_signal_stack(uintptr_t frame, const ucontext_t& interrupted) {
+  const stack_t& stack = interrupted.uc_stack;
+  const auto is_on_it = [&](uintptr_t at) { return at - address_of(stack.ss_sp) < stack.ss_size; };
+  if (!is_on_it(frame) || is_on_it(arch::stack_pointer_of(interrupted))) return 0;
+  const size_t bytes = address_of(stack.ss_sp) + stack.ss_size - frame;
   const uintptr_t place = arch::place_for_signal_frame(interrupted, bytes);
   for (uintptr_t at = round_down(place, arch::kPageBytes); at < place + bytes;
        at += arch::kPageBytes) {
-    if (!sys::is_readable(at)) return 0;
+    if (sys::is_readable(at)) continue;
+    // Under a seccomp filter, nothing may seem readable.
+    if (!sys::is_readable(frame)) return 0;
+    return std::nullopt;
   }
   arch::move_signal_frame(frame, bytes, place);
   return place - frame;
@@ -114,8 +123,14 @@ extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context,
   if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
     return {handler, 0};
   }
+  if (fault_mask::is_held_back(signal, *context)) return {address_of(on_fatal), 0};
   if (postpone(signal, info, *context, relay_at(index))) return {address_of(do_nothing), 0};
-  return {handler, leave_our_signal_stack(stack_pointer, *context)};
+  fault_mask::handler_begins(*context);
+  // Where the program has set no signal stack, any handler would have run on the interrupted one.
+  const bool must_leave = wants_interrupted_stack(signal, handler);
+  if (!must_leave && !has_our_signal_stack(*context)) return {handler, 0};
+  const std::optional<uintptr_t> shift = leave_signal_stack(stack_pointer, *context);
+  return {shift || !must_leave ? handler : address_of(on_fatal), shift.value_or(0)};
 }
 
 }  // namespace ftrace::signals

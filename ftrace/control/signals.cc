@@ -8,6 +8,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/calls/crash.h"
+#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/postponing.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
@@ -105,39 +106,8 @@ sys::SignalSet fatal_signals() { return sys::pid() == 1 ? kFaults : kFatal; }
   if (crash.is_fatal && !crash.is_fault && !crash.repeats) return;
   latest = {crash, stack_pointer, handler, false};
   handle_event({.kind = EventKind::kCrashSignal,
-                .at = {address_of(__builtin_frame_address(0)), true, true, stack_pointer},
+                .at = {address_of(__builtin_frame_address(0)), true, true, false, stack_pointer},
                 .payload = bytes_of(crash)});
-}
-
-void on_fatal(int signal, siginfo_t* info, void* context) {
-  if (is_rescued(signal, info)) return;
-  auto& interrupted = *static_cast<ucontext_t*>(context);
-  if (!is_fault(signal, info)) {
-    // A program that we could not hide from may call us as "the previous handler". The default that
-    // it would have found does not end the process then.
-    const uintptr_t handler = action_of(signal).handler;
-    if (handler != address(on_fatal) && handler != kDefault) return;
-    if (!arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
-                               address_of(info), address_of(context))) {
-      return;
-    }
-    if (sys::pid() == 1) return after_fork();
-  }
-  const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
-  if (CriticalSection::at(stack_pointer) == nullptr) {
-    if (!Registry::is_borrowed_memory()) tell_sessions(signal, info, &interrupted, kDefault);
-    const bool is_own_doing = is_fault(signal, info) || signal == SIGABRT || signal == SIGPIPE;
-    process_dies(signal, is_own_doing, stack_pointer);
-  }
-  // It arrives again as we return, with the program's registers and its own details, for the core.
-  const sys::SignalAction by_default = {};
-  sys::sigaction(signal, &by_default, nullptr);
-  if (sys::pid() == 1) {
-    arch::repeat_trap(signal, interrupted);
-  } else if (sys::call(SYS_rt_tgsigqueueinfo, sys::pid(), sys::tid(), signal, info) != 0) {
-    sys::call(SYS_tgkill, sys::pid(), sys::tid(), signal);
-  }
-  interrupted.uc_sigmask.__val[0] &= ~signal_bit(signal);
 }
 
 void on_toggle(int signal, siginfo_t* /*info*/, void* /*context*/) {
@@ -159,12 +129,12 @@ bool ends_unseen(int signal) { return signal == SIGABRT && host.abort != 0; }
 
 // Whether abort() has raised the signal.
 bool is_in_abort(const ucontext_t& interrupted) {
-  constexpr uintptr_t kAbortBytes = 512;
   return is_called_from(host.abort, kAbortBytes, arch::stack_pointer_of(interrupted));
 }
 
-// For the handlers of watched signals, and those after which the default comes back unseen: the
-// kernel restores it for SA_RESETHAND, and abort() does once the handler has returned.
+// For the handlers of watched signals, that of SIGBUS, which a truncated recording raises, and
+// those after which the default comes back unseen: the kernel restores it for SA_RESETHAND, and
+// abort() does once the handler has returned.
 void on_relayed(int signal, siginfo_t* info, void* context) {
   if (is_rescued(signal, info)) return;
   const uintptr_t programs_handler = relayed[signal].handler;
@@ -193,16 +163,20 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
   sys::SignalAction action = own;
   const sys::SignalSet bit = signal_bit(signal) & wanted;
   const bool is_toggle = (toggles & bit) != 0;
+  if (own.handler != kDefault || is_toggle) fault_mask::note_handler(signal);
   if (own.handler == kDefault || own.handler == kIgnore) {
-    if (is_toggle || (bit != 0 && own.handler == kDefault)) {
+    if (is_toggle || (own.handler == kDefault ? bit : bit & watched) != 0) {
       action = {address(is_toggle ? on_toggle : on_fatal),
                 SA_SIGINFO | SA_ONSTACK | SA_RESTART | sys::SignalAction::kHasRestorer,
                 reinterpret_cast<uintptr_t>(ftrace_signal_restorer), ~signal_bit(SIGBUS)};
     }
-  } else if ((watched & bit) != 0 ||
-             (bit != 0 && (ends_unseen(signal) || (own.flags & SA_RESETHAND) != 0))) {
+  } else if ((watched & bit) != 0 || (bit != 0 && (ends_unseen(signal) || signal == SIGBUS ||
+                                                   (own.flags & SA_RESETHAND) != 0))) {
     action.handler = relay_for(address(on_relayed));
     action.flags |= SA_SIGINFO;
+    // Only so does the kernel tell of a stack that has overflowed. The relay moves the handler
+    // back.
+    if (signal == SIGSEGV && action.handler != address(on_relayed)) action.flags |= SA_ONSTACK;
   } else if ((postponable & signal_bit(signal)) != 0 ||
              (bit != 0 && (own.flags & SA_ONSTACK) != 0)) {
     action.handler = relay_for(own.handler);
@@ -234,16 +208,62 @@ void withdraw_signal_stack() {
 
 }  // namespace
 
+void on_fatal(int signal, siginfo_t* info, void* context) {
+  if (is_rescued(signal, info)) return;
+  auto& interrupted = *static_cast<ucontext_t*>(context);
+  if (!is_fault(signal, info)) {
+    if (!arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
+                               address_of(info), address_of(context))) {
+      return;
+    }
+    if (fault_mask::is_held_back(signal, interrupted))
+      return fault_mask::send_again(signal, info, interrupted);
+    // A program that we could not hide from may call us as "the previous handler". The default that
+    // it would have found does not end the process then.
+    const uintptr_t handler = action_of(signal).handler;
+    if (handler != address(on_fatal) && handler != kDefault) return;
+    // To ignore a signal holds off neither a fault nor abort().
+    if (handler != kDefault && hidden[signal].handler == kIgnore &&
+        !(ends_unseen(signal) && is_in_abort(interrupted))) {
+      return;
+    }
+    if (sys::pid() == 1) return after_fork();
+  }
+  const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
+  if (CriticalSection::at(stack_pointer) == nullptr) {
+    if (!Registry::is_borrowed_memory()) tell_sessions(signal, info, &interrupted, kDefault);
+    const bool is_own_doing = is_fault(signal, info) || signal == SIGABRT || signal == SIGPIPE;
+    process_dies(signal, is_own_doing, stack_pointer);
+  }
+  // It arrives again as we return, with the program's registers and its own details, for the core.
+  const sys::SignalAction by_default = {};
+  sys::sigaction(signal, &by_default, nullptr);
+  if (sys::pid() == 1) {
+    arch::repeat_trap(signal, interrupted);
+  } else if (sys::call(SYS_rt_tgsigqueueinfo, sys::pid(), sys::tid(), signal, info) != 0) {
+    sys::call(SYS_tgkill, sys::pid(), sys::tid(), signal);
+  }
+  interrupted.uc_sigmask.__val[0] &= ~signal_bit(signal);
+}
+
+bool wants_interrupted_stack(int signal, uintptr_t handler) {
+  return signal == SIGSEGV && handler == address(on_relayed) &&
+         (relayed[signal].flags & SA_ONSTACK) == 0;
+}
+
 void follow_sessions() {
   sys::SignalSet wanted = 0;
   sys::SignalSet wanted_toggles = 0;
   sys::SignalSet to_watch = 0;
+  bool prints_last = false;
   for (const SessionRef& session : Sessions(Sessions::kClosingToo)) {
     wanted = fatal_signals();
     const int toggle = session->options().toggle_signal;
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
     if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
+    prints_last |= session->options().last_calls != 0;
   }
+  fault_mask::set_wanted(prints_last);
   const sys::SignalSet to_postpone = wanted != 0 ? kPostponable : 0;
   guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |
                                      (watched.exchange(to_watch) ^ to_watch) |
@@ -283,14 +303,17 @@ void after_fork() {
 }
 
 void before_exec() {
-  for (int signal = 1; toggles != 0 && signal <= kLastSignal; signal++) {
-    if ((toggles & signal_bit(signal)) != 0 && hidden[signal].handler == kIgnore)
+  fault_mask::reveal();
+  for (int signal = 1; signal <= kLastSignal; signal++) {
+    if (((toggles | watched) & signal_bit(signal)) != 0 && hidden[signal].handler == kIgnore)
       install(signal, 0);
   }
 }
 
 void after_failed_exec() {
-  if (toggles != 0 && !Registry::is_borrowed_memory()) install_each(toggles, guarded);
+  if (Registry::is_borrowed_memory()) return;
+  install_each(toggles | watched, guarded);
+  fault_mask::conceal();
 }
 
 void abort_goes_on() {
@@ -299,7 +322,7 @@ void abort_goes_on() {
   crash.is_fatal = crash.repeats = true;
   const uintptr_t here = address_of(__builtin_frame_address(0));
   handle_event({.kind = EventKind::kCrashSignal,
-                .at = {here, true, false, here},
+                .at = {here, true, false, false, here},
                 .payload = bytes_of(crash)});
 }
 

@@ -12,6 +12,15 @@ namespace ftrace::signals {
 // It is the Controller's observer.
 void follow_sessions();
 
+// The handler in place of a signal's default.
+void on_fatal(int signal, siginfo_t* info, void* context);
+
+// Whether the program's handler has not asked for the signal stack that a relay's `handler` is on.
+bool wants_interrupted_stack(int signal, uintptr_t handler);
+
+// A return address this far into glibc's abort() may be of its own calls.
+inline constexpr uintptr_t kAbortBytes = 512;
+
 // For the host, around the program's own calls. Only the last has work to do without a session.
 
 // Turns what the kernel has reported into what the program would have found. Call it before
@@ -21,7 +30,7 @@ void changed(int signal);
 
 // Call it in the child, which may have become process 1 or ceased to be that. It takes no lock.
 void after_fork();
-// An exec keeps a signal ignored, but only if the kernel knows that it is.
+// An exec keeps a signal ignored or blocked, but only if the kernel knows that it is.
 void before_exec();
 void after_failed_exec();
 

@@ -17,6 +17,7 @@
 #include "ftrace/host/interposed.h"
 #include "ftrace/host/libc_start.h"
 #include "ftrace/host/rebind.h"
+#include "ftrace/session/registry.h"
 
 namespace ftrace {
 namespace {
@@ -44,6 +45,7 @@ void preinit(int argc, char** argv, char** environment) {
       getauxval(AT_SECURE) == 0 && run::join({argv, argv + argc}, environment, true);
   const std::span arguments(argv + 1, argc > 0 ? argc - 1 : 0);
   start_executable(arguments, argv, environment);
+  if (is_in_run || Registry::has_sessions()) glibc::rebind_undefined_names();
   if (!is_in_run) return;
   run::begin_trace(has_runtime_flag(before_double_dash(arguments), false));
   glibc::follow_execs();

@@ -12,10 +12,14 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
+#include "ftrace/calls/callers.h"
+#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/host/attached.h"
 #include "ftrace/host/glibc.h"
+#include "ftrace/host/interposed_kinds.h"
+#include "ftrace/host/surrounded.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
@@ -24,32 +28,9 @@
 namespace ftrace::glibc {
 namespace {
 
-// Those that leave the program come first.
-enum class Kind : uint8_t {
-  kExit,
-  kQuickExit,
-  kVfork,
-  kExec,
-  kExecl,
-  kExecle,
-  kExeclp,
-  kSigaction,
-  kSignal,
-  kSysvSignal,
-  kSigaltstack,
-  kClose,
-  kCloseRange,
-  kCloseFrom,
-  kLockAll,
-  kMakeContext,
-  kPrctl,
-  kSyscall,
-};
-
-#define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
-constexpr Kind kKinds[] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_KIND)};
 #define FTRACE_INTERPOSED_NAME(name, kind) #name,
-constexpr char kNames[][16] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_NAME)};
+constexpr char kNames[][16] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_NAME)
+                                   FTRACE_REBOUND(FTRACE_INTERPOSED_NAME)};
 
 template <typename Function>
 Function* real(Kind kind) {
@@ -75,12 +56,35 @@ int guarded_sigaction(int signal, const struct sigaction* action, struct sigacti
   return 0;
 }
 
+// abort() restores the default just before it ends the process, which has been heard of by then.
+int guarded_inner_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
+  if (signal == SIGABRT &&
+      is_called_from(host.abort, signals::kAbortBytes, address_of(__builtin_frame_address(0))))
+    return real<decltype(guarded_sigaction)>(Kind::kSigaction)(signal, action, old);
+  // sigset() goes on to change the mask, by no name that we have.
+  fault_mask::reveal();
+  return guarded_sigaction(signal, action, old);
+}
+
+// The libc notes the choice for signal(), but it has changed the flags of our handler.
+int guarded_siginterrupt(int signal, int interrupts) {
+  struct sigaction action;
+  if (real<int(int, int)>(Kind::kSiginterrupt)(signal, interrupts) != 0 ||
+      guarded_sigaction(signal, nullptr, &action) != 0) {
+    return -1;
+  }
+  action.sa_flags = (action.sa_flags & ~SA_RESTART) | (interrupts != 0 ? 0 : SA_RESTART);
+  return guarded_sigaction(signal, &action, nullptr);
+}
+
 template <Kind kKind>
 Handler guarded_signal(int signal, Handler handler) {
   const Handler old = real<Handler(int, Handler)>(kKind)(signal, handler);
   sys::SignalAction seen = {address_of(old), 0, 0, 0};
   signals::as_program_sees(signal, seen);
   signals::changed(signal);
+  // In a static link, it has gone through guarded_inner_sigaction().
+  if (fault_mask::is_in_use()) fault_mask::conceal();
   return reinterpret_cast<Handler>(seen.handler);
 }
 
@@ -158,12 +162,15 @@ int as_libc_result(long result) {
 }
 
 int guarded_close_range(unsigned first, unsigned last, int flags) {
-  return as_libc_result(spared::close_range(first, last, flags));
+  const long result = spared::close_range(first, last, flags);
+  after_closing(-1);
+  return as_libc_result(result);
 }
 
 void guarded_closefrom(int first) {
-  if (spared::close_range(std::max(first, 0), UINT32_MAX, 0) == 0) return;
-  real<decltype(guarded_closefrom)>(Kind::kCloseFrom)(first);
+  if (spared::close_range(std::max(first, 0), UINT32_MAX, 0) != 0)
+    real<decltype(guarded_closefrom)>(Kind::kCloseFrom)(first);
+  after_closing(-1);
 }
 
 int guarded_mlockall(int flags) { return as_libc_result(lock_programs_memory(flags)); }
@@ -179,10 +186,14 @@ long guarded_syscall(long number, long a, long b, long c, long d, long e) {
 }
 
 // Programs that must run on an older glibc close their descriptors this way.
-long guarded_other_syscall(long number, long a, long b, long c) {
-  if (number == SYS_close_range) return as_libc_result(spared::close_range(a, b, c));
+long guarded_other_syscall(long number, long a, long b, long c, long d) {
+  if (number == SYS_close_range) return guarded_close_range(a, b, static_cast<int>(c));
   if (number == SYS_mlockall) return guarded_mlockall(static_cast<int>(a));
-  return spared::is_spared(static_cast<int>(a)) ? 0 : as_libc_result(sys::call(SYS_close, a));
+  if (number == SYS_close && spared::is_spared(static_cast<int>(a))) return 0;
+  if (number == SYS_rt_sigprocmask) fault_mask::reveal();
+  const long result = real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d);
+  if (number != SYS_rt_sigprocmask) after_closing(static_cast<int>(number == SYS_close ? a : b));
+  return result;
 }
 
 [[gnu::noinline]] void find_context_start() {
@@ -228,7 +239,10 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
   const bool is_exec_syscall = kKinds[index] == Kind::kSyscall && is_exec(argument);
   const bool is_followed =
       exec_caller != nullptr && (kKinds[index] == Kind::kExec || is_exec_syscall);
-  if (!Registry::has_sessions() && !may_have_stack && !is_followed) return real_function(index);
+  // Or it may have left the faults open.
+  const bool may_be_concealed = kKinds[index] >= Kind::kSigset && fault_mask::is_in_use();
+  if (!Registry::has_sessions() && !may_have_stack && !may_be_concealed && !is_followed)
+    return real_function(index);
   if (is_exec_syscall) return reinterpret_cast<void*>(guarded_exec_syscall);
   switch (kKinds[index]) {
     case Kind::kExit:
@@ -250,6 +264,10 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       return reinterpret_cast<void*>(guarded_exec_list<Kind::kExeclp>);
     case Kind::kSigaction:
       return reinterpret_cast<void*>(guarded_sigaction);
+    case Kind::kInnerSigaction:
+      return reinterpret_cast<void*>(guarded_inner_sigaction);
+    case Kind::kSiginterrupt:
+      return reinterpret_cast<void*>(guarded_siginterrupt);
     case Kind::kSignal:
       return reinterpret_cast<void*>(guarded_signal<Kind::kSignal>);
     case Kind::kSysvSignal:
@@ -258,7 +276,16 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       return reinterpret_cast<void*>(guarded_sigaltstack);
     case Kind::kClose:
       if (spared::is_spared(argument)) return reinterpret_cast<void*>(succeed);
-      break;
+      return spared::may_be_source(argument) ? surrounded(index) : real_function(index);
+    case Kind::kDup:
+    case Kind::kFclose:
+    case Kind::kFreopen:
+    case Kind::kDaemon:
+    case Kind::kSigset:
+    case Kind::kSigprocmask:
+    case Kind::kOtherMask:
+    case Kind::kSpawn:
+      return surrounded(index);
     case Kind::kCloseRange:
       return reinterpret_cast<void*>(guarded_close_range);
     case Kind::kCloseFrom:
@@ -270,7 +297,8 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       fiber_begins(reinterpret_cast<const ucontext_t*>(first)->uc_stack);
       break;
     case Kind::kSyscall:
-      if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall)
+      if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall ||
+          argument == __NR_dup2 || argument == __NR_dup3 || argument == SYS_rt_sigprocmask)
         return reinterpret_cast<void*>(guarded_other_syscall);
       break;
     case Kind::kPrctl:

@@ -9,7 +9,9 @@
 namespace ftrace::glibc {
 
 #define FTRACE_COUNT_ONE(name, kind) +1  // NOLINT(bugprone-macro-parentheses): a sum's term
-inline constexpr size_t kInterposed = FTRACE_INTERPOSED(FTRACE_COUNT_ONE);
+// Those whose names the runtime defines come first.
+inline constexpr size_t kDefined = FTRACE_INTERPOSED(FTRACE_COUNT_ONE);
+inline constexpr size_t kInterposed = kDefined FTRACE_REBOUND(FTRACE_COUNT_ONE);
 
 // The libc's own version of a function that we interpose on. Each way of linking defines this.
 void* real_function(size_t index);

@@ -93,9 +93,9 @@ void join() {
     const auto* header = reinterpret_cast<const Elf64_Ehdr*>(address);
     const Image image(header);
     hook_destructor(image);
-    glibc::rebind_library(header, false);
     glibc::rebind_function(image, "fork", address_of(real_fork), address_of(on_fork));
     glibc::rebind_function(image, "daemon", address_of(real_daemon), address_of(on_daemon));
+    glibc::rebind_library(header, false);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 #include "ftrace/base/system.h"
+#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/control/startup.h"
@@ -12,6 +13,7 @@
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/held_streams.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 
@@ -69,8 +71,20 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack) {
 bool ftrace_mini_spares(int fd) { return Registry::has_sessions() && spared::is_spared(fd); }
 
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags) {
-  return spared::close_range(first, last, flags);
+  const long result = spared::close_range(first, last, flags);
+  ftrace_mini_closed(-1);
+  return result;
 }
+
+bool ftrace_mini_is_exiting;
+
+// Many programs close stderr in an exit handler, and then the trace's end is still to be printed.
+void ftrace_mini_closed(int fd) {
+  if (spared::may_be_source(fd) && !ftrace_mini_is_exiting) release_held_streams();
+}
+
+void ftrace_mini_before_mask() { fault_mask::reveal(); }
+void ftrace_mini_after_mask(unsigned long named) { fault_mask::conceal(named); }
 
 long ftrace_mini_mlockall(int flags) {
   return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);

@@ -13,6 +13,7 @@
 #include "ftrace/control/run/prepare.h"
 #include "ftrace/host/exec_hook.h"
 #include "ftrace/host/foreign.h"
+#include "ftrace/host/rebind.h"
 #include "ftrace/program/image.h"
 
 namespace ftrace {
@@ -45,6 +46,7 @@ Image executable_image() {
     // The libc's own constructor has yet to do this.
     environ = environment;
     start_preloaded_runtime(arguments);
+    glibc::rebind_undefined_names();
     run::begin_trace(false);
   }
   glibc::follow_execs();

@@ -1,5 +1,7 @@
 #include "ftrace/host/rebind.h"
 
+#include <link.h>
+
 #include <utility>
 
 #include "ftrace/arch/cpu.h"
@@ -19,20 +21,26 @@ namespace {
 
 uintptr_t interposer(size_t index) { return address_of(ftrace_interposers[index]); }
 
-// `visit` takes the name and the slot of each import.
+// `visit` takes the name and the slot of each import, and whether it may be glibc's. What a program
+// has of its own under such a name is a variable, or has no version.
 template <typename Visit>
 void for_each_import(const Image& image, Visit visit) {
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(image.dynamic_table(DT_SYMTAB).data());
   const char* names = image.dynamic_table(DT_STRTAB).data();
   if (image.dynamic_table(DT_SYMTAB).empty() || image.dynamic_table(DT_STRTAB).empty()) return;
+  const std::string_view versions = image.dynamic_table(DT_VERSYM);
   for (const auto& [tag, size] : {std::pair(DT_RELA, DT_RELASZ), {DT_JMPREL, DT_PLTRELSZ}}) {
     const std::string_view table = head(image.dynamic_table(tag), image.dynamic_value(size));
     for (const Elf64_Rela& relocation : std::span(reinterpret_cast<const Elf64_Rela*>(table.data()),
                                                   table.size() / sizeof(Elf64_Rela))) {
       if (!arch::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
-      if (symbol.st_shndx == SHN_UNDEF)
-        visit(names + symbol.st_name, image.bias() + relocation.r_offset);
+      if (symbol.st_shndx != SHN_UNDEF) continue;
+      const bool is_versioned_function =
+          ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !versions.empty() &&
+          load<Elf64_Versym>(&versions[(&symbol - symbols) * sizeof(Elf64_Versym)]) >
+              VER_NDX_GLOBAL;
+      visit(names + symbol.st_name, image.bias() + relocation.r_offset, is_versioned_function);
     }
   }
 }
@@ -40,8 +48,8 @@ void for_each_import(const Image& image, Visit visit) {
 // `choose` gives the new target of each slot for an interposed function, by its index and its slot.
 template <typename Choose>
 void rebind(const Image& image, Choose choose) {
-  for_each_import(image, [&](std::string_view name, uintptr_t slot) {
-    for (size_t index = 0; index < kInterposed; index++) {
+  for_each_import(image, [&](std::string_view name, uintptr_t slot, bool may_be_glibcs) {
+    for (size_t index = 0; index < (may_be_glibcs ? kInterposed : kDefined); index++) {
       if (name != interposed_name(index) || real_function(index) == nullptr) continue;
       const uintptr_t target = choose(index, slot);
       if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
@@ -62,6 +70,16 @@ uintptr_t detour_for(size_t index, uintptr_t slot) {
   return target;
 }
 
+// The interposer, if the slot leads to the libc's function or would come to lead there or to us.
+uintptr_t choose_target(const Image& image, size_t index, uintptr_t slot) {
+  const auto target = load<uintptr_t>(slot);
+  const int32_t* named = ftrace_interposed_names + index;
+  // A slot that the loader has yet to bind leads into the module's own PLT.
+  const bool is_unbound = !image.code_from(target).empty() &&
+                          (index >= kDefined || address_of(named) + *named == interposer(index));
+  return is_unbound || target == address_of(real_function(index)) ? interposer(index) : target;
+}
+
 }  // namespace
 
 void rebind_all(const Image& image) {
@@ -71,22 +89,27 @@ void rebind_all(const Image& image) {
 void rebind_library(const Elf64_Ehdr* header, bool has_own_libc) {
   const Image image(header);
   rebind(image, [&](size_t index, uintptr_t slot) {
-    if (has_own_libc) return detour_for(index, slot);
-    const auto target = load<uintptr_t>(slot);
-    const int32_t& named = ftrace_interposed_names[index];
-    // A slot that the loader has yet to bind leads into the library's own PLT.
-    const bool is_unbound =
-        !image.code_from(target).empty() && address_of(&named) + named == interposer(index);
-    return is_unbound || target == address_of(real_function(index)) ? interposer(index) : target;
+    return has_own_libc ? detour_for(index, slot) : choose_target(image, index, slot);
   });
 }
 
 void rebind_function(const Image& image, std::string_view name, uintptr_t real, uintptr_t ours) {
-  for_each_import(image, [&](std::string_view import, uintptr_t slot) {
+  for_each_import(image, [&](std::string_view import, uintptr_t slot, bool /*may_be_glibcs*/) {
     if (import != name || real == 0) return;
     const auto target = load<uintptr_t>(slot);
     if (target == real || !image.code_from(target).empty()) write_slot(image, slot, ours);
   });
+}
+
+void rebind_undefined_names() {
+  const auto visit = [](dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
+    const Image image(info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum});
+    rebind(image, [&](size_t index, uintptr_t slot) {
+      return index >= kDefined ? choose_target(image, index, slot) : load<uintptr_t>(slot);
+    });
+    return 0;
+  };
+  dl_iterate_phdr(visit, nullptr);
 }
 
 }  // namespace ftrace::glibc

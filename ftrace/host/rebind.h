@@ -17,4 +17,8 @@ void rebind_library(const Elf64_Ehdr* header, bool has_own_libc);
 // For one function that has no interposer. A slot that leads to any but `real` stays as it is.
 void rebind_function(const Image& image, std::string_view name, uintptr_t real, uintptr_t ours);
 
+// Rebinds the names that the runtime does not define, in every loaded module. It takes the loader's
+// lock.
+void rebind_undefined_names();
+
 }  // namespace ftrace::glibc

@@ -38,7 +38,7 @@ void preinit(int /*argc*/, char** argv, char** environment) {
 void* glibc::real_function(size_t index) {
 #define FTRACE_REAL(name, kind) __real_##name,
   static constexpr void (*kReal[])() = {FTRACE_INTERPOSED(FTRACE_REAL)};
-  return reinterpret_cast<void*>(kReal[index]);
+  return index < kDefined ? reinterpret_cast<void*>(kReal[index]) : nullptr;
 }
 
 }  // namespace ftrace

@@ -147,15 +147,40 @@ long OutputFile::take(long fd, State state) {
   inode_ = status.st_ino;
   lacks_nowait_ = has_given_up_ = ends_mid_line_ = false;
   if (state == State::kOwned) spared::add(fd_, device_, inode_);
+  if (copies_stream()) spared::note_source(source_fd_);
   return 0;
+}
+
+// A program that redirects stderr for a while keeps the old one at some low number.
+bool OutputFile::is_forsaken() {
+  if (!copies_stream() || is_same_file(source_fd_)) return false;
+  for (int fd = 0; fd < fd_; fd++) {
+    if (!is_same_file(fd) || spared::is_ours(fd) ||
+        (sys::call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+      continue;
+    }
+    spared::note_source(source_fd_ = fd);
+    return false;
+  }
+  return true;
+}
+
+void OutputFile::let_go() {
+  const Lock::Held held(lock_);
+  close_copy();
+  fd_ = source_fd_;
+  state_ = State::kBorrowed;
+}
+
+void OutputFile::close_copy() {
+  if (state_ != State::kOwned || !is_same_file(fd_)) return;
+  spared::forget(fd_);
+  sys::close(fd_);
 }
 
 void OutputFile::close() {
   const Lock::Held held(lock_);
-  if (state_ == State::kOwned && is_same_file(fd_)) {
-    spared::forget(fd_);
-    sys::close(fd_);
-  }
+  close_copy();
   source_fd_ = -1;
   state_ = State::kClosed;
   is_new_ = false;

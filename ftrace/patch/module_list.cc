@@ -80,7 +80,7 @@ void ModuleList::update(Text& problem) {
     if (link->module == nullptr) continue;
     link->module->link = link;
     link->module->is_linked = true;
-    if (host.library_read != nullptr && link->is_executable == 0) {
+    if (host.library_read != nullptr) {
       const bool has_own_libc =
           link->bytes > offsetof(ModuleLink, has_own_libc) && link->has_own_libc != 0;
       host.library_read(link->header, has_own_libc);
@@ -152,6 +152,7 @@ Module* ModuleList::add_planned(const ModuleLink& link, std::string_view path,
   module->path = path;
   module->build_id = keep(module->image.build_id());
   module->may_load_libraries = true;
+  module->is_linked = link.is_executable != 0;
   Message warning;
   describe_faults(*module, name_functions(starts, symbols, arena_, last_id_, *module),
                   symbols_problem, warning);

@@ -210,6 +210,28 @@ void Session::flush() {
   console().flush();
 }
 
+void Session::release_streams() {
+  const Lock::Held held(ending_lock_);
+  OutputFile* const log = outputs_.get<LogOutput>().file();
+  OutputFile* const messages = &console().file();
+  for (OutputFile* file : {log, messages}) {
+    if (!file->is_forsaken()) continue;
+    const bool has_messages = file == messages && console().relay == nullptr;
+    // A forked child has counted next to nothing yet, and may be about to exec.
+    if (has_messages && options().stats && trace_.fibers.forked_at == 0)
+      outputs_.get<StatsOutput>().end({});
+    flush();
+    if (has_messages || file == log) {
+      Message notice;
+      notice << "ftrace: process " << sys::pid()
+             << " has closed this pipe, so nothing more of its trace is printed here\n";
+      std::string_view line = notice.view();
+      OutputFile::Writing(*file).write_lines(line);
+    }
+    file->let_go();
+  }
+}
+
 // Returns how many calls were missed since the last report.
 uint64_t Session::report_misses() {
   misses_[static_cast<size_t>(Miss::kUnblocked)] += unblocked_calls.exchange(0);

@@ -38,14 +38,16 @@ ftrace_interposed_names:
 #define INTERPOSER(name, kind) DEFINE_INTERPOSER name, NAME_PREFIX;
 	FTRACE_INTERPOSED(INTERPOSER)
 
-FUNCTION(ftrace_spare_interposers)
-	.rept	FTRACE_SPARE_INTERPOSERS
+FUNCTION(ftrace_nameless_interposers)
+#define COUNT_ONE(name, kind) +1
+	// The functions that are only rebound come first.
+	.rept	FTRACE_SPARE_INTERPOSERS FTRACE_REBOUND(COUNT_ONE)
 	mov	$index, %r11d
 	jmp	ftrace_interposer
 	.balign	FTRACE_INTERPOSER_BYTES
 	.set	index, index + 1
 	.endr
-END(ftrace_spare_interposers)
+END(ftrace_nameless_interposers)
 
 FUNCTION(ftrace_interposer)
 	.irp	register, %rax, %rdi, %rsi, %rdx, %rcx, %r8, %r9

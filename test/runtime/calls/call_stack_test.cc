@@ -59,7 +59,7 @@ class CallStackTest : public testing::Test, private CallObserver {
   void signal_at(uintptr_t interrupted) {
     const stack_t signal_stack = {reinterpret_cast<void*>(on_higher(65536)), 0, 65536};
     ASSERT_EQ(sigaltstack(&signal_stack, nullptr), 0);
-    call('h', Position{on_higher(64), true, true, interrupted});
+    call('h', Position{on_higher(64), true, true, false, interrupted});
     leave(on_higher(64));
     const stack_t none = {nullptr, SS_DISABLE, 0};
     sigaltstack(&none, nullptr);
@@ -181,7 +181,7 @@ TEST_F(CallStackTest, AHandlerOnAnotherStackEndsNoCall) {
   for (const uintptr_t handler : {on_lower(64), on_higher(64)}) {
     heard_.clear();
     call('m', at(64));
-    call('h', Position{handler, true, true, at(96)});
+    call('h', Position{handler, true, true, false, at(96)});
     call('a', handler - 64);
     leave(handler - 64);
     leave(handler);
@@ -273,7 +273,7 @@ TEST_F(CallStackTest, CallsThatAHandlerJumpedOutOfNeverResume) {
   ASSERT_EQ(sigaltstack(&signal_stack, nullptr), 0);
   call('m', at(64));
   for (const size_t depth : {50'000, 50'100}) {
-    call('h', Position{on_lower(64), true, true, at(96)});
+    call('h', Position{on_lower(64), true, true, false, at(96)});
     call('a', on_lower(depth));
     land(at(96));
   }
