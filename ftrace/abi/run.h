@@ -13,7 +13,7 @@
 namespace ftrace::run {
 
 // It rises with any change to FTRACE_RUN or to the memory that the processes share.
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 inline constexpr uint32_t kNote = 2;
 
 // The tool and the libftrace.so beside it are of one release, so the rest may change freely.

@@ -102,6 +102,9 @@ long OutputFile::open(std::string_view path, int flags) {
     if (!sys::sleep_ms(10)) break;
     fd = open_high(path_, flags);
   }
+  if (const int other = fd < 0 && stand_in != nullptr ? stand_in(flags) : -1; other >= 0) {
+    fd = copy_high(other);
+  }
   return take(fd, State::kOwned);
 }
 

@@ -79,6 +79,9 @@ class OutputFile {
   // The process is dying, and a reader that has stopped reading must not hold it up.
   static void stop_waiting_for_readers();
 
+  // If it is set, open() asks it for a descriptor to copy when it cannot open the file itself.
+  static inline int (*stand_in)(int flags) = nullptr;
+
  private:
   enum class State : uint8_t { kClosed, kOwned, kBorrowed };
   enum class Kind : uint8_t { kRegular, kDevice, kStream, kTerminal };

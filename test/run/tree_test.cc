@@ -230,6 +230,45 @@ TEST_F(Run, LooksPastALoaderThatIsRunByHand) {
   }
 }
 
+TEST_F(Run, AnExecThatFailsLeavesNoProcessAndKeepsTheOneTable) {
+  provide_rebuilt();
+  provide("stiff", "gcc -static");
+  succeed("cp -L stiff busy; cp -L rebuilt taken");
+  type("ftrace run --ftrace-record=r -- sh -c './busy leaf 3>>busy; :'");
+  const Outcome info = type("ftrace info r");
+  EXPECT_EQ(info.err, "");
+  EXPECT_THAT(info.out, Not(HasSubstr("not traced")));
+  const std::string err =
+      type(
+          "ftrace run --ftrace-stats -- bash -c 'shopt -s execfail; exec 3>>taken; "
+          "exec ./taken; ./rebuilt leaf; ./rebuilt leaf; :'")
+          .err;
+  EXPECT_THAT(err, HasSubstr("an exec has failed"));
+  EXPECT_EQ(count_of(err, "  function\n"), 1);
+  EXPECT_EQ(Report(err).calls("leaf"), 6);
+}
+
+TEST_F(Run, GoesOnInAProgramThatCannotOpenTheFiles) {
+  provide_rebuilt();
+  type(
+      "mkdir here; ftrace run --ftrace-only=leaf --ftrace-record=here/r --ftrace-out=here/log -- "
+      "sh -c 'mv here gone; ./rebuilt spawn ./rebuilt leaf'");
+  EXPECT_EQ(Report(succeed("ftrace report gone/r")).calls("leaf"), 3);
+  EXPECT_EQ(CallLog(read("gone/log")).count("leaf"), 3);
+}
+
+TEST_F(Run, ALogOnStdoutLeavesTheProgramsFilesAlone) {
+  provide_rebuilt();
+  const std::string tool = "ftrace run --ftrace-only=leaf --ftrace-out=/dev/stdout -- ";
+  const std::string flags = "grep flags /proc/self/fdinfo/1";
+  EXPECT_EQ(succeed(tool + flags + " >out; cat out"), succeed(flags + " >out; cat out"));
+  const Outcome outcome = type(
+      "ulimit -n 18; " + tool +
+      "bash -c 'for n in {10..17}; do eval \"exec $n>&- $n>>own\"; done; exec ./rebuilt leaf'");
+  EXPECT_EQ(read("own"), "");
+  EXPECT_THAT(outcome.err, HasSubstr("the log leaves out ./rebuilt"));
+}
+
 TEST_F(Run, TracesAScriptsInterpreter) {
   provide_rebuilt();
   write("script", "#! ./rebuilt\n");

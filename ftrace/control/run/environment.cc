@@ -35,9 +35,9 @@ void remove_variables(char** environment, std::string_view library, bool removes
   while (*old_end != nullptr) old_end++;
   char** end = old_end;
   for (const std::string_view name :
-       {kSettingsVariable, kSettingsVariable, kPreloadVariable, kFlagsVariable}) {
+       {kSettingsVariable, kSettingsVariable, kPreloadVariable, kOurFlagsPrefix}) {
     char** place = find_last(environment, name);
-    const bool stays = place == nullptr || (name == kFlagsVariable && !removes_flags) ||
+    const bool stays = place == nullptr || (name == kOurFlagsPrefix && !removes_flags) ||
                        (name == kPreloadVariable && !std::string_view(*place).ends_with(library));
     if (stays) continue;
     remove(place);

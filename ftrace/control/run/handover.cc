@@ -94,11 +94,30 @@ void describe_preload(const Target& target, const char* programs_own, Text& out)
   out << kPreloadVariable << first << (first.empty() ? "" : ":") << member.settings.library;
 }
 
+// Such a runtime opens the descriptor again, unless that is the file of its own stdout or stderr.
+void describe_log(Text& out) {
+  const SharedFile* log = &member.settings.files[Settings::kLog];
+  if (log->inode == 0) {
+    const SessionRef own = Sessions().own();
+    log = &member.settings.files[Settings::kConsole];
+    if (!own || !own->options().log_calls || !own->options().log_path.empty()) return;
+    if (log->is_at(STDERR_FILENO)) return;
+  }
+  if (!log->is_held()) {
+    if (log->inode != 0)
+      tell("the log's descriptor has been closed, so the log leaves out a program");
+    out << "--ftrace-out=/dev/null";
+    return;
+  }
+  if (!log->is_at(STDOUT_FILENO) && !log->is_at(STDERR_FILENO)) log->make_appending();
+  out << "--ftrace-out=/proc/self/fd/" << log->fd;
+}
+
 // For a runtime that takes only FTRACE.
 void describe_flags_for(const Target& target, Text& out) {
   const Scratch<char> buffer(member.settings.flags.size() + 1);
   if (!buffer) return;
-  out << kFlagsVariable;
+  out << kOurFlagsPrefix;
   for (std::string_view flags = split_flags(member.settings.flags, buffer.begin());
        !flags.empty();) {
     const std::string_view flag = take_field(flags, '\0');
@@ -111,25 +130,20 @@ void describe_flags_for(const Target& target, Text& out) {
     tell((message << Escaped{target.path()} << " has a runtime of its own, which lacks " << name)
              .view());
   }
-  const SessionRef own = Sessions().own();
-  const bool logs_on_stderr = own && own->options().log_calls && own->options().log_path.empty();
-  const SharedFile& console = member.settings.files[Settings::kConsole];
-  if (!logs_on_stderr || !console.is_held() || console.is_at(STDERR_FILENO)) return;
-  console.make_appending();
-  out << "--ftrace-out=/proc/self/fd/" << console.fd;
+  describe_log(out);
 }
 
-// The untraced program gets a process of its own in the recording, with no flags.
-void record_untraced(const Exec& exec) {
+// The untraced program gets a process of its own in the recording. Returns its offset, or 0.
+uint64_t record_untraced(const Exec& exec) {
   const SessionRef own = Sessions().own();
-  if (!own || own->options().record_path.empty() || !is_readable(exec.argv)) return;
+  if (!own || own->options().record_path.empty() || !is_readable(exec.argv)) return 0;
   const Scratch<char> buffer(Host::kLongestCommand);
-  if (!buffer) return;
+  if (!buffer) return 0;
   Text command(buffer.room());
   for (char* const* word = exec.argv; *word != nullptr; word++) {
     command << *word << std::string_view("", 1);
   }
-  own->outputs().get<RecordOutput>().add_untraced_process(command.view());
+  return own->outputs().get<RecordOutput>().add_untraced_process(command.view());
 }
 
 }  // namespace
@@ -155,7 +169,13 @@ void Handover::prepare() {
   Path path;
   name_file(exec_, path);
   const Target target(path.view(), is_readable(exec_.argv) ? exec_.argv : nullptr);
-  if (target.kind() == Kind::kNone) return;
+  if (target.kind() == Kind::kNone) {
+    if (path.view() != exec_.path &&
+        sys::call(SYS_faccessat, AT_FDCWD, "/proc/self/fd", F_OK) != 0) {
+      tell("with no /proc, a program that is started through a descriptor runs untraced");
+    }
+    return;
+  }
   // This puts the child's lines after the parent's, which posix_spawn has not done.
   if (Registry::is_borrowed_memory()) before_fork();
   const bool is_followed =
@@ -167,7 +187,8 @@ void Handover::prepare() {
   if (!is_followed) {
     const bool lacks_library = target.kind() != Kind::kUntraceable;
     tell_untraced(target.path(), lacks_library ? "cannot reach libftrace.so" : target.cause());
-    return record_untraced(exec_);
+    untraced_at_ = record_untraced(exec_);
+    return;
   }
 
   Settings settings = member.settings;
@@ -193,7 +214,7 @@ void Handover::prepare() {
     return text;
   };
   // The runtime takes the first FTRACE, and the loader the last LD_PRELOAD.
-  if (has_own_runtime && find_last(exec_.environment, kFlagsVariable) == nullptr) {
+  if (has_own_runtime && find_last(exec_.environment, kOurFlagsPrefix) == nullptr) {
     describe_flags_for(target, begin_entry());
   }
   end = std::copy_n(exec_.environment, count, end);
@@ -227,7 +248,12 @@ bool Handover::withdraw() {
 
 Handover::~Handover() {
   if (room_ != nullptr) release();
-  if (has_ended_statistics_) CriticalSection::run([] { go_on_without_statistics(); });
+  if (!has_ended_statistics_ && untraced_at_ == 0) return;
+  CriticalSection::run([&] {
+    if (has_ended_statistics_) go_on_without_statistics();
+    const SessionRef own = Sessions().own();
+    if (own && untraced_at_ != 0) own->outputs().get<RecordOutput>().retract_process(untraced_at_);
+  });
 }
 
 }  // namespace ftrace::run

@@ -37,6 +37,7 @@ class Handover {
   const Exec& exec_;
   char* const* environment_;
   Room* room_ = nullptr;
+  uint64_t untraced_at_ = 0;  // The offset of its process in the recording.
   bool has_ended_statistics_ = false;
 };
 

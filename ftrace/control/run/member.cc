@@ -12,6 +12,7 @@
 #include "ftrace/control/run/environment.h"
 #include "ftrace/control/run/messages.h"
 #include "ftrace/control/run/statistics.h"
+#include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/plans/plans.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/thread_life.h"
@@ -31,6 +32,38 @@ void use_console_of_run(Session& session) {
   if (!console.is_held() || file.duplicate(static_cast<int>(console.fd)) != 0) {
     file.open("/dev/null", O_WRONLY);
   }
+}
+
+// The name of a descriptor would mean this program's own.
+void use_log_of_run(Session& session) {
+  const SharedFile& log = member.settings.files[Settings::kLog];
+  auto& output = session.outputs().get<LogOutput>();
+  if (log.is_open()) return output.redirect(static_cast<int>(log.fd));
+  const int fd = log.open_through(member.settings.root_pid, O_WRONLY | O_APPEND);
+  if (fd < 0) {
+    Notice(&session.console()) << "the log's descriptor has been closed, so the log leaves out "
+                               << Escaped{program_name()};
+    return;
+  }
+  output.redirect(fd);
+  sys::close(fd);
+}
+
+int shared_output(int flags) {
+  const bool is_recording = (flags & O_ACCMODE) == O_RDWR;
+  const SharedFile& file =
+      member.settings.files[is_recording ? Settings::kRecording : Settings::kLogFile];
+  return file.is_open() ? static_cast<int>(file.fd) : -1;
+}
+
+void share_output(Settings::File which, const OutputFile* file, std::string_view pattern, int how) {
+  SharedFile& shared = member.settings.files[which];
+  if (shared.inode != 0 || file == nullptr || !file->is_regular() || *file->path() == '\0' ||
+      is_per_process(pattern)) {
+    return;
+  }
+  shared.adopt(const_cast<OutputFile*>(file)->descriptor(), how);
+  if (shared.fd != 0) spared::add(static_cast<int>(shared.fd), shared.device, shared.inode);
 }
 
 void refuse(std::string_view cause, bool has_opened_files) {
@@ -61,11 +94,23 @@ bool open_session() {
   Message error;
   const SessionRef session = parse_request(request, error);
   if (!session) return refuse(error.view(), false), false;
-  if (!start_session(*session, request, error)) {
-    return refuse(error.view(), session->has_opened_files), false;
-  }
+  const bool has_shared_log = member.settings.files[Settings::kLog].inode != 0;
+  if (has_shared_log) session->trace().options.log_path = "/dev/null";
+  OutputFile::stand_in = shared_output;
+  const bool has_started = start_session(*session, request, error);
+  OutputFile::stand_in = nullptr;
+  if (!has_started) return refuse(error.view(), session->has_opened_files), false;
   const Options& options = session->options();
   use_console_of_run(*session);
+  if (has_shared_log) use_log_of_run(*session);
+  if (!options.log_path.empty()) {
+    share_output(Settings::kLogFile, session->outputs().get<LogOutput>().file(), options.log_path,
+                 O_WRONLY | O_APPEND);
+  }
+  if (!options.record_path.empty()) {
+    share_output(Settings::kRecording, session->outputs().get<RecordOutput>().file(),
+                 options.record_path, O_RDWR);
+  }
   if (!options.inherited) pass_on_time_line(session->trace());
   // The first process warns of a glob that has matched nothing in any of them.
   session->is_forked_copy = !member.is_root();
@@ -115,10 +160,12 @@ bool join(std::span<char*> argv, char** environment, bool takes_flags) {
                                    &settings.servers_variable}) {
       *text = keep(*text);
     }
-    plans::overrides[0] = settings.cache_variable.data();
+    if (settings.user == static_cast<uint64_t>(sys::call(SYS_geteuid))) {
+      plans::overrides[0] = settings.cache_variable.data();
+    }
     plans::overrides[1] = settings.servers_variable.data();
     // A first program whose runtime takes only FTRACE has put the time line there.
-    if (char** flags = find_last(environment, kFlagsVariable)) {
+    if (char** flags = find_last(environment, kOurFlagsPrefix)) {
       const std::string_view text = *flags;
       if (settings.flags.find(kInheritFlag) == std::string_view::npos) {
         add_flag(tail(text, text.find(kInheritFlag)));

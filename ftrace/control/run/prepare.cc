@@ -46,18 +46,13 @@ void share_files(const Order& order, const Options& options) {
   } else {
     adopt_own(Settings::kConsole, sys::open("/proc/self/fd/2", O_PATH), O_PATH);
   }
-  FixedText<64> name;
-  if (order.log_fd >= 0) {
-    SharedFile& log = settings.files[Settings::kLog];
-    log.adopt(order.log_fd, O_WRONLY | O_APPEND);
-    log.make_appending();
-    if (log.fd != 0) add_flag((name << "--ftrace-out=/proc/self/fd/" << log.fd).view());
-  }
+  if (order.log_fd >= 0) settings.files[Settings::kLog].adopt(order.log_fd, O_WRONLY | O_APPEND);
   adopt_own(Settings::kBoard, Board::create(), O_RDWR);
   member.board = Board::map(settings.files[Settings::kBoard]);
   if (settings.library.find_first_of(" :") != std::string_view::npos) {
     adopt_own(Settings::kLibrary, sys::open(order.library, O_RDONLY), O_RDONLY);
-    name.clear() << "/proc/self/fd/" << settings.files[Settings::kLibrary].fd;
+    FixedText<64> name;
+    name << "/proc/self/fd/" << settings.files[Settings::kLibrary].fd;
     settings.library = keep(name.view());
   }
 }
@@ -92,6 +87,7 @@ Answer prepare_in_section(const Order& order, Text& error) {
   }
   member.settings = {.role = Role::kFirst,
                      .root_pid = sys::pid(),
+                     .user = static_cast<uint64_t>(sys::call(SYS_geteuid)),
                      .files = {},
                      .tool = keep(order.tool),
                      .library = keep(order.library),

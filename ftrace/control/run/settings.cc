@@ -77,7 +77,8 @@ int SharedFile::open_through(uint32_t pid, int how) const {
 
 // Each number ends with a comma, and each text follows its length.
 void Settings::describe(Text& out) const {
-  out << uint64_t{kVersion} << "," << static_cast<uint64_t>(role) << "," << root_pid << ",";
+  out << uint64_t{kVersion} << "," << static_cast<uint64_t>(role) << "," << root_pid << "," << user
+      << ",";
   for (const SharedFile& file : files) {
     out << file.fd << "," << file.flags << "," << file.device << "," << file.inode << ",";
   }
@@ -95,6 +96,7 @@ bool Settings::parse(std::string_view text) {
   if (number() != kVersion) return false;
   role = std::min(static_cast<Role>(number()), Role::kDescendant);
   root_pid = number();
+  user = number();
   for (SharedFile& file : files) file = {number(), number(), number(), number()};
   for (std::string_view* field : {&tool, &library, &cache_variable, &servers_variable, &flags}) {
     const uint64_t bytes = number();

@@ -13,7 +13,7 @@ namespace ftrace::run {
 inline constexpr std::string_view kSettingsVariable = "FTRACE_RUN=";
 inline constexpr std::string_view kPreloadVariable = "LD_PRELOAD=";
 // The tabs tell the run's own FTRACE from one that the user has set.
-inline constexpr std::string_view kFlagsVariable = "FTRACE=\t\t";
+inline constexpr std::string_view kOurFlagsPrefix = "FTRACE=\t\t";
 
 // A file that every process of the run has open under one high number, which is closed on exec
 // unless the run follows it.
@@ -53,6 +53,9 @@ struct Settings {
     kConsole,  // The stderr of `ftrace run`.
     kLog,      // A descriptor of `ftrace run` that --ftrace-out has named.
     kLibrary,  // libftrace.so, if LD_PRELOAD cannot spell its path.
+    // For a program that may not open these itself, as after a change of user.
+    kLogFile,
+    kRecording,
     kFiles,
   };
 
@@ -60,12 +63,13 @@ struct Settings {
   bool parse(std::string_view text);
   void describe(Text& out) const;
   size_t most_bytes() const {
-    return 1024 + tool.size() + library.size() + cache_variable.size() + servers_variable.size() +
+    return 2048 + tool.size() + library.size() + cache_variable.size() + servers_variable.size() +
            flags.size();
   }
 
   Role role;
   uint64_t root_pid;
+  uint64_t user;  // The effective one of `ftrace run`, who owns the cache.
   SharedFile files[kFiles];
   std::string_view tool;
   std::string_view library;  // As LD_PRELOAD has it.

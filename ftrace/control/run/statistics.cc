@@ -14,6 +14,8 @@ namespace {
 
 // The next program in this process will print the table.
 bool is_handing_over;
+// The process whose rows were used up by an exec that has failed.
+uint32_t spent_pid;
 
 // `rows` has each FunctionStats by its function's key.
 bool add_rows(const Trace& trace, const Scratch<Keyed>& rows, SharedRows& shared) {
@@ -43,6 +45,10 @@ bool add_rows(const Trace& trace, const Scratch<Keyed>& rows, SharedRows& shared
 
 // False if the process is to print its own table.
 bool share(Trace& trace, const Scratch<Keyed>& rows) {
+  if (spent_pid == sys::pid()) {
+    if (!is_handing_over) stop_collecting_statistics();
+    return true;
+  }
   Board& board = *member.board;
   SharedRows shared(member.settings.files[Settings::kBoard], board);
   const bool prints = member.is_root() && !is_handing_over;
@@ -99,7 +105,9 @@ void go_on_without_statistics() {
   tell((message << "an exec has failed in process " << sys::pid()
                 << ", so --ftrace-stats leaves out its later calls")
            .view());
-  stop_collecting_statistics();
+  spent_pid = sys::pid();
+  is_handing_over = false;
+  if (const SessionRef own = Sessions().own()) statistics_of(*own).rearm();
 }
 
 }  // namespace ftrace::run

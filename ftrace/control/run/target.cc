@@ -96,6 +96,11 @@ bool is_go(std::string_view bytes) {
   return file.has_section(".note.go.buildid") || file.has_section(".go.buildinfo");
 }
 
+bool has_other_ids() {
+  return sys::call(SYS_getuid) != sys::call(SYS_geteuid) ||
+         sys::call(SYS_getgid) != sys::call(SYS_getegid);
+}
+
 // The loader would run it in its secure mode, which takes no preload.
 const char* privilege_of(int fd, const struct stat& status) {
   if ((status.st_mode & S_ISUID) != 0) return "is set-uid";
@@ -103,9 +108,7 @@ const char* privilege_of(int fd, const struct stat& status) {
   if (sys::optional_call(SYS_fgetxattr, fd, "security.capability", nullptr, 0) > 0) {
     return "has file capabilities";
   }
-  const bool has_other_ids = sys::call(SYS_getuid) != sys::call(SYS_geteuid) ||
-                             sys::call(SYS_getgid) != sys::call(SYS_getegid);
-  return has_other_ids ? "is started with real and effective ids that differ" : nullptr;
+  return has_other_ids() ? "is started with real and effective ids that differ" : nullptr;
 }
 
 // A loader stops the program if a preloaded library needs a symbol version that its libc lacks. It
@@ -165,10 +168,12 @@ void Target::decline(const char* cause) {
 
 bool Target::read_file() {
   struct stat status = {};
-  if (sys::call(SYS_newfstatat, AT_FDCWD, path_.c_str(), &status, 0) != 0 ||
-      !S_ISREG(status.st_mode) || sys::call(SYS_faccessat, AT_FDCWD, path_.c_str(), X_OK) != 0) {
+  if (sys::call(SYS_newfstatat, AT_FDCWD, path_.c_str(), &status, 0) != 0) return false;
+  if (!S_ISREG(status.st_mode) || (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) == 0)
     return false;
-  }
+  // This test goes by the real ids, and exec by the effective ones.
+  if (sys::call(SYS_faccessat, AT_FDCWD, path_.c_str(), X_OK) != 0 && !has_other_ids())
+    return false;
   const int fd = sys::open(path_.c_str(), O_RDONLY);
   const char* privilege = privilege_of(fd, status);
   unmap();

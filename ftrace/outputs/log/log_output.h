@@ -29,6 +29,11 @@ class LogOutput : public Output<LogWriter> {
   bool start(LogWriter& writer, ThreadCalls& thread) {
     return writer.start(*this, thread, enlist(writer));
   }
+  // For a log that has begun on /dev/null, before any thread has a writer.
+  void redirect(int fd) {
+    file_.duplicate(fd);
+    is_sync_ |= file_.is_terminal();
+  }
   void flush();
   void before_exec();
   void end(const Ending& ending);

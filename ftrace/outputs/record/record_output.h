@@ -29,7 +29,10 @@ class RecordOutput : public Output<RecordWriter> {
   void close();
   void free_memory();
 
-  void add_untraced_process(std::string_view command) { file_.add_untraced_process(command); }
+  uint64_t add_untraced_process(std::string_view command) {
+    return file_.add_untraced_process(command);
+  }
+  void retract_process(uint64_t offset) { file_.retract(offset); }
   // For --ftrace-meanwhile: no thread's events from `ticks` until now will be overwritten.
   void keep_blocks_since(uint64_t ticks);
   // From anywhere: the program's handler of this thread's crash signal is about to run.

@@ -236,12 +236,16 @@ RecordedProcess RecordingFile::add_process(uint32_t forked_from, uint32_t inheri
   return {block.process, append(BuiltBlock(block, flags).bytes())};
 }
 
-void RecordingFile::add_untraced_process(std::string_view command) {
+uint64_t RecordingFile::add_untraced_process(std::string_view command) {
   ProcessBlock block = {};
   block.process = ++std::atomic_ref(header().processes);
   block.start_ticks = clock_.ticks();
   block.end = {recording::Ending::kDetached, 0, block.start_ticks};
-  append(BuiltBlock(block, "", command).bytes());
+  return append(BuiltBlock(block, "", command).bytes());
+}
+
+void RecordingFile::retract(uint64_t offset) {
+  succeeded(sys::write_at(file_.descriptor(), "VOID", offset));
 }
 
 void RecordingFile::set_ending(const RecordedProcess& process, Ending how, int status,

@@ -50,8 +50,11 @@ class RecordingFile {
 
   RecordedProcess add_process(uint32_t forked_from, uint32_t inherited_functions,
                               std::string_view flags);
-  // The calling process is about to become a program that cannot be traced.
-  void add_untraced_process(std::string_view command);
+  // The calling process is about to become a program that cannot be traced. Returns the offset of
+  // its block, or 0.
+  uint64_t add_untraced_process(std::string_view command);
+  // Makes readers skip the block.
+  void retract(uint64_t offset);
   // `paused_at` is when tracing was turned off, or 0 if it is on.
   void set_ending(const RecordedProcess& process, recording::Ending how, int status,
                   uint64_t paused_at);

@@ -26,6 +26,8 @@ class StatsOutput : public Output<StatsWriter> {
     return true;
   }
   void end(const Ending& ending);
+  // The next end() comes to `share` again.
+  void rearm() { has_printed_ = false; }
 
   // If it is set, this gets each FunctionStats by its function's key, in place of the table. It
   // returns false to have the table printed all the same.
