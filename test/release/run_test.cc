@@ -11,16 +11,16 @@ using testing::HasSubstr;
 using UnderRun = BesideRelease;
 
 TEST_P(UnderRun, AReleasedProgramJoinsTheRecordingAndPassesItOn) {
-  compile(old_, {"-O2", fixture("steps.c"), "-o", "old"});
-  compile(old_, {"-O2", "--libc=mini", fixture("steps.c"), "-o", "mini"});
-  compile(new_, {"-O2", fixture("steps.c"), "-o", "new"});
+  compile(old_, {fixture("steps.c"), "-o", "old"});
+  compile(old_, {"--libc=mini", fixture("steps.c"), "-o", "mini"});
+  compile(new_, {fixture("steps.c"), "-o", "new"});
   const Outcome outcome =
       succeed({new_.program("ftrace"), "run", "--ftrace-record=r", "--ftrace-waits=off", "--",
                "./old", "exec", "./new", "exec", "./mini", "exec", "./old", "exec", "./new"});
   EXPECT_EQ(outcome.err,
             "ftrace: ./old has a runtime of its own, which lacks --ftrace-waits\n"
             "ftrace: ./mini has a runtime of its own, which lacks --ftrace-waits\n");
-  EXPECT_EQ(Report(succeed({new_.program("ftrace"), "report", "r"}).out).calls("work"), 5);
+  EXPECT_EQ(Report(succeed({new_.program("ftrace"), "report", "r"}).out).calls_of_all("work"), 5);
   EXPECT_THAT(succeed({old_.program("ftrace"), "info", "r"}).out, HasSubstr("processes:  5"));
 }
 
