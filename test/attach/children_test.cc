@@ -1,5 +1,7 @@
 // The children that a program starts while it is attached to, with and without --follow-forks.
 
+#include <set>
+
 #include "test/attach/attach_test.h"
 
 namespace ftrace::test {
@@ -77,6 +79,31 @@ TEST_P(AttachToParent, MissesNoCallOfABriefChild) {
   EXPECT_THAT(finish(*tool), Not(HasSubstr("missing")));
   EXPECT_THAT(workspace_.run({built_path("bin/ftrace"), "report", "run"}).out,
               ContainsRegex(" 3 [^\n]*in_child"));
+  expect_clean_end();
+}
+
+TEST_F(Attach, FollowsTheChildrenOfAProgramThatWasReachedLate) {
+  start({"bash", "-c", "echo ready; until [[ -e launch ]]; do :; done; exec \"$0\" brief", build_plain("forker.c")});
+  const auto tool = attach_until_told({"--follow-forks", "--ftrace-sync", "--ftrace-only=in_parent,in_child"});
+  workspace_.write("launch", "");
+  ASSERT_TRUE(tool->await_output(" in_parent\n"));
+  workspace_.write("fork", "");
+  EXPECT_TRUE(tool->await_output(" in_child\n"));
+  workspace_.write("go", "");
+  EXPECT_THAT(tool->wait().out, ContainsRegex("may be missing.*has ended\n"));
+}
+
+TEST_F(Attach, AWarningComesOnceForAllThePrograms) {
+  start({"bash", "-c", "echo ready; until [[ -e go ]]; do sleep 0.3; done"});
+  const auto tool = attach_until_told({"--follow-forks", "--ftrace-record=run.%p", "--ftrace-only=absent"});
+  EXPECT_TRUE(eventually([&] { return workspace_.shell("ls run.* | wc -l").out >= "4"; }));
+  kill(tool->pid(), SIGINT);
+  std::istringstream lines(tool->wait().out);
+  std::set<std::string> distinct;
+  for (std::string line; std::getline(lines, line);) {
+    EXPECT_TRUE(distinct.insert(line).second) << line;
+  }
+  EXPECT_THAT(distinct, testing::Contains(HasSubstr("absent")));
   expect_clean_end();
 }
 

@@ -50,13 +50,14 @@ Family::Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_f
   }
   std::error_code deleted;
   fill(request_.directory, std::filesystem::current_path(deleted), "the current directory");
-  request_.children = follows_forks ? Children::kFollowed : Children::kAnnounced;
+  if (follows_forks) console_.drop_repeated_warnings();
   members_.emplace(root_, Member{Task(root_).start_tick(), std::move(root)});
 }
 
 std::optional<Reply> Family::send(Tracee& tracee, Command command,
                                   const std::vector<std::string>& more_flags) {
   request_.command = command;
+  request_.children = follows_forks_ ? Children::kFollowed : Children::kAnnounced;
   if (command == Command::kAttach) {
     fill(request_.flags, flags_.spelled(tracee.unannounced_modules(), more_flags), "the flags");
   }

@@ -89,12 +89,27 @@ void Relay::take_input() {
 void Relay::sort_input(std::string_view bytes) {
   while (true) {
     const size_t end = bytes.find(announcement_ ? '\n' : '\0');
-    (announcement_ ? *announcement_ : pending_).append(bytes.substr(0, end));
+    announcement_ ? void(announcement_->append(bytes.substr(0, end))) : take_lines(bytes.substr(0, end));
     if (end == bytes.npos) return;
     bytes.remove_prefix(end + 1);
     if (announcement_) announced_.push_back(atoi(announcement_->c_str()));
     announcement_ = announcement_ ? std::nullopt : std::optional<std::string>("");
   }
+}
+
+void Relay::take_lines(std::string_view lines) {
+  for (size_t at = 0; warnings_ && (at = lines.find("ftrace: ")) != lines.npos;) {
+    const size_t end = lines.find('\n', at);
+    if (end == lines.npos) break;
+    const std::string_view line = lines.substr(at, end + 1 - at);
+    const bool is_warning = (at == 0 || lines[at - 1] == '\n') &&
+                            (line.starts_with("ftrace: /") || line.starts_with("ftrace: cannot") ||
+                             line.find("--ftrace-") != line.npos);
+    const bool is_repeated = is_warning && !warnings_->emplace(line).second;
+    pending_.append(lines.substr(0, is_repeated ? at : end + 1));
+    lines.remove_prefix(end + 1);
+  }
+  pending_.append(lines);
 }
 
 bool Relay::is_open_in(const Task& thread) const {

@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,9 @@ class Relay {
   // The numbers that runtimes have sent among the lines (Children, in ftrace/abi/control.h).
   std::vector<pid_t> take_announcements() { return std::exchange(announced_, {}); }
 
+  // From now on a warning about a module or a flag comes once, though many processes give it.
+  void drop_repeated_warnings() { warnings_.emplace(); }
+
   // What to poll for, and what to do with the answers.
   std::array<pollfd, 2> interests() const;
   void serve(std::span<const pollfd, 2> answers);
@@ -49,6 +53,7 @@ class Relay {
   void remove_folder();
   void take_input();
   void sort_input(std::string_view bytes);
+  void take_lines(std::string_view lines);
   void write_lines();
 
   const int output_;
@@ -60,6 +65,7 @@ class Relay {
   std::string pending_;
   std::optional<std::string> announcement_;  // the one that is under way
   std::vector<pid_t> announced_;
+  std::optional<std::set<std::string, std::less<>>> warnings_;
   bool holds_back_ = true;
   bool output_closed_ = false;
 };
