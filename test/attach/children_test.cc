@@ -83,8 +83,10 @@ TEST_P(AttachToParent, MissesNoCallOfABriefChild) {
 }
 
 TEST_F(Attach, FollowsTheChildrenOfAProgramThatWasReachedLate) {
-  start({"bash", "-c", "echo ready; until [[ -e launch ]]; do :; done; exec \"$0\" brief", build_plain("forker.c")});
-  const auto tool = attach_until_told({"--follow-forks", "--ftrace-sync", "--ftrace-only=in_parent,in_child"});
+  start({"bash", "-c", "echo ready; until [[ -e launch ]]; do :; done; exec \"$0\" brief",
+         build_plain("forker.c")});
+  const auto tool =
+      attach_until_told({"--follow-forks", "--ftrace-sync", "--ftrace-only=in_parent,in_child"});
   workspace_.write("launch", "");
   ASSERT_TRUE(tool->await_output(" in_parent\n"));
   workspace_.write("fork", "");
@@ -95,7 +97,8 @@ TEST_F(Attach, FollowsTheChildrenOfAProgramThatWasReachedLate) {
 
 TEST_F(Attach, AWarningComesOnceForAllThePrograms) {
   start({"bash", "-c", "echo ready; until [[ -e go ]]; do sleep 0.3; done"});
-  const auto tool = attach_until_told({"--follow-forks", "--ftrace-record=run.%p", "--ftrace-only=absent"});
+  const auto tool =
+      attach_until_told({"--follow-forks", "--ftrace-record=run.%p", "--ftrace-only=absent"});
   EXPECT_TRUE(eventually([&] { return workspace_.shell("ls run.* | wc -l").out >= "4"; }));
   kill(tool->pid(), SIGINT);
   std::istringstream lines(tool->wait().out);

@@ -35,17 +35,15 @@ std::unique_ptr<Tracee> reach(pid_t pid, Waiter& waiter) {
       }
       waiter.pause(10ms);
     }
-    if (!is_late || !threads_of(pid).empty()) continue;
-    const char state = Task(pid).state();
-    throw std::runtime_error(fmt::format(
-        "process {} {}", pid, state == 'Z' || state == 0 ? "has ended" : "runs no program"));
+    if (has_ended(pid)) throw std::runtime_error(fmt::format("process {} has ended", pid));
+    if (Task(pid).is_kernel_thread())
+      throw std::runtime_error(fmt::format("process {} is a thread of the kernel's", pid));
   }
 }
 
 // If a launcher was taken for the program, and has become one with a runtime of its own.
 std::unique_ptr<Tracee> await_launched(pid_t pid, Clock::time_point start, Waiter& waiter) {
-  const auto has_ended = [&] { return Task(pid).state() == 'Z' || Task(pid).state() == 0; };
-  while (Clock::now() - start < kStartUpGrace && !has_ended() && !waiter.is_stop_requested()) {
+  while (Clock::now() - start < kStartUpGrace && !has_ended(pid) && !waiter.is_stop_requested()) {
     if (std::unique_ptr<Tracee> tracee = Tracee::find(pid, waiter)) return tracee;
     waiter.pause(10ms);
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <sstream>
 
 namespace ftrace::attach {
@@ -67,6 +68,23 @@ double scheduler_clock(int cpu) {
   return now;
 }
 
+struct Reading {
+  double scheduler_ms;
+  std::chrono::steady_clock::time_point at;
+};
+
+// Moving to another CPU takes long, so one reading serves the threads that are stopped together.
+Reading recent_reading(int cpu) {
+  constexpr std::chrono::milliseconds kLife(50);
+  static std::map<int, Reading> readings;
+  Reading& reading = readings[cpu];
+  if (std::chrono::steady_clock::now() - reading.at > kLife) {
+    reading.scheduler_ms = scheduler_clock(cpu);
+    reading.at = std::chrono::steady_clock::now();
+  }
+  return reading;
+}
+
 }  // namespace
 
 Timeout timeout_of(long call) {
@@ -103,12 +121,13 @@ std::vector<Task> easiest_to_borrow(const std::vector<Task>& threads) {
 WaitClock::WaitClock(const Task& thread) : thread_(thread), sleeps_before_(sleeps_of(thread)) {
   const std::optional<long> call = current_call(thread);
   if (!call || timeout_of(*call) == Timeout::kNone) return;
-  const double now = scheduler_clock(thread.last_cpu());
+  const Reading reading = recent_reading(thread.last_cpu());
   const double then = last_ran(thread);
   if (then == 0 || thread.state() != 'S') return;
-  const std::chrono::duration<double, std::milli> waited(std::max(now - then, 0.0));
-  blocked_since_ = std::chrono::steady_clock::now() -
-                   std::chrono::duration_cast<std::chrono::nanoseconds>(waited);
+  const std::chrono::duration<double, std::milli> waited(reading.scheduler_ms - then);
+  blocked_since_ = waited.count() > 0
+                       ? reading.at - std::chrono::duration_cast<std::chrono::nanoseconds>(waited)
+                       : std::chrono::steady_clock::now();
 }
 
 void WaitClock::stopped() {

@@ -172,9 +172,8 @@ bool Family::tend(pid_t pid, Member& member) {
   const bool has_run = member.tracee || member.refused;
   if (has_run) member = {member.start_tick};
   if (!follows_forks_ || Task(pid).start_tick() != member.start_tick) return false;
-  // A thread that execs is out of sight for a moment.
   const std::vector<Task> threads = threads_of(pid);
-  if (threads.empty()) return Task(pid).status_number("Threads") > 1 || Task(pid).state() != 'Z';
+  if (threads.empty()) return !has_ended(pid);
   if (has_parents_memory(pid)) return true;
   std::optional<Memory> memory;
   try {

@@ -89,7 +89,8 @@ void Relay::take_input() {
 void Relay::sort_input(std::string_view bytes) {
   while (true) {
     const size_t end = bytes.find(announcement_ ? '\n' : '\0');
-    announcement_ ? void(announcement_->append(bytes.substr(0, end))) : take_lines(bytes.substr(0, end));
+    announcement_ ? void(announcement_->append(bytes.substr(0, end)))
+                  : take_lines(bytes.substr(0, end));
     if (end == bytes.npos) return;
     bytes.remove_prefix(end + 1);
     if (announcement_) announced_.push_back(atoi(announcement_->c_str()));

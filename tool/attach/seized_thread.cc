@@ -60,7 +60,9 @@ SeizedThread::SeizedThread(const Task& thread, const Memory& memory, uint64_t fi
       finish_call_(finish_call),
       wait_clock_(thread) {
   if (stragglers.erase(thread_.id()) == 0 && !seize()) {
-    if (errno != ESRCH && thread_.runs_user_code()) throw lack_of_rights(thread_);
+    // After an exec, the id may be that of a thread which we hold already.
+    if (errno != ESRCH && thread_.runs_user_code() && memory_.lives())
+      throw lack_of_rights(thread_);
     has_ended_ = true;
   }
   seized.insert(this);

@@ -42,6 +42,14 @@ std::vector<Task> threads_of(pid_t pid) {
   return threads;
 }
 
+bool has_ended(pid_t pid) {
+  const Task process(pid);
+  const std::string status = process.read("status");
+  return status.empty() ? process.state() == 0
+                        : status.find("\nState:\tZ") != status.npos &&
+                              status.find("\nThreads:\t1\n") != status.npos;
+}
+
 std::runtime_error lack_of_rights(const Task& thread) {
   const uint64_t pid = thread.status_number("Tgid");
   if (const uint64_t tracer = thread.status_number("TracerPid")) {
@@ -52,8 +60,13 @@ std::runtime_error lack_of_rights(const Task& thread) {
       fmt::format("no permission to attach to process {}: {}", pid, why_not_debuggable(thread)));
 }
 
-Memory::Memory(const Task& thread) : file_(open(thread.path("mem").c_str(), O_RDWR | O_CLOEXEC)) {
-  if (file_.valid()) return;
+// It is refused for a thread that is dying, whose id may then pass to one that has called exec.
+Memory::Memory(const Task& thread) {
+  constexpr int kTries = 3;
+  for (int i = 0; i < kTries; i++) {
+    file_ = system::Descriptor(open(thread.path("mem").c_str(), O_RDWR | O_CLOEXEC));
+    if (file_.valid()) return;
+  }
   const int error = errno;
   if (!thread.runs_user_code()) return;
   if (error == EACCES || error == EPERM) throw lack_of_rights(thread);

@@ -14,6 +14,9 @@ namespace ftrace::attach {
 // The threads of process `pid` that run its code. The main thread may have ended before the rest.
 std::vector<Task> threads_of(pid_t pid);
 
+// No thread of the process is left. One that execs is out of sight for a moment, but counts.
+bool has_ended(pid_t pid);
+
 // Says that we may not debug `thread`, and the likely reason.
 std::runtime_error lack_of_rights(const Task& thread);
 

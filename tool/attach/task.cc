@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -11,13 +12,16 @@
 namespace ftrace::attach {
 namespace {
 
-std::string word(const std::string& text, int index) {
-  std::istringstream words(text);
-  std::string found;
-  for (int i = 0; i <= index; i++) {
-    if (!(words >> found)) return "";
+constexpr uint64_t kKernelThread = 0x200000;
+
+std::string word(std::string_view text, int index) {
+  constexpr std::string_view kSpace = " \t\n";
+  for (;; index--) {
+    text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+    const std::string_view first = text.substr(0, text.find_first_of(kSpace));
+    if (index == 0) return std::string(first);
+    text.remove_prefix(first.size());
   }
-  return found;
 }
 
 uint64_t to_number(const std::string& text) { return strtoull(text.c_str(), nullptr, 10); }
@@ -35,10 +39,14 @@ std::string Task::read(std::string_view name) const {
 }
 
 std::string Task::field(std::string_view file, std::string_view key) const {
-  std::istringstream lines(read(file));
-  for (std::string line; std::getline(lines, line);) {
+  const std::string text = read(file);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     const size_t colon = line.find(':');
-    if (colon != line.npos && word(line.substr(0, colon), 0) == key) return line.substr(colon + 1);
+    if (line.starts_with(key) && colon != line.npos && word(line.substr(0, colon), 0) == key) {
+      return std::string(line.substr(colon + 1));
+    }
   }
   return "";
 }
@@ -58,10 +66,11 @@ char Task::state() const { return stat_field(3)[0]; }
 bool Task::runs_user_code() const {
   constexpr uint64_t kExiting = 0x4;
   constexpr uint64_t kIoWorker = 0x10;
-  constexpr uint64_t kKernelThread = 0x200000;
   const std::string flags = stat_field(9);
   return !flags.empty() && (to_number(flags) & (kExiting | kIoWorker | kKernelThread)) == 0;
 }
+
+bool Task::is_kernel_thread() const { return (to_number(stat_field(9)) & kKernelThread) != 0; }
 
 int Task::last_cpu() const { return to_number(stat_field(39)); }
 
