@@ -55,6 +55,14 @@ TEST_F(Run, NothingOfTheTracersReachesADescendantsOwnOutput) {
   EXPECT_EQ(CallLog(read("log")).count("leaf"), 3);
 }
 
+TEST_F(Run, AProcessThatClosesItsStderrStaysInALogOnAPipe) {
+  provide_rebuilt();
+  const std::string out =
+      succeed("ftrace run -- sh -c 'exec 2>&- >&-; ./rebuilt leaf; :' 2>&1 | cat");
+  EXPECT_THAT(CallLog(out).other_text(), Not(ContainsRegex("lost|closed")));
+  EXPECT_EQ(CallLog(out).count("leaf"), 3);
+}
+
 TEST_F(Run, PrintsOneTableForTheTree) {
   provide_rebuilt();
   provide("other", "ftrace-cc");

@@ -141,7 +141,7 @@ uint64_t record_untraced(const Exec& exec) {
   if (!buffer) return 0;
   Text command(buffer.room());
   for (char* const* word = exec.argv; *word != nullptr; word++) {
-    command << *word << std::string_view("", 1);
+    command << *word << bytes_of('\0');
   }
   return own->outputs().get<RecordOutput>().add_untraced_process(command.view());
 }
@@ -209,7 +209,7 @@ void Handover::prepare() {
   environment_ = end;
   Text text({room_->memory + vector_bytes, text_bytes});
   const auto begin_entry = [&]() -> Text& {
-    text << std::string_view("", 1);
+    text << bytes_of('\0');
     *end++ = const_cast<char*>(text.view().end());
     return text;
   };
