@@ -45,9 +45,9 @@ $(OBJ)/libc/%: private GCC_FLAGS = $(MINI_GCC_FLAGS) -Wno-shadow -Wshadow=local 
   $(if $(filter %.cc,$<),$(libc_size_flags_$(MODE))) $(if $(filter %/once.cc,$<),-fexceptions)
 
 LIBC_SOURCES := $(wildcard libc/*/*.cc libc/*/*.S)
-# These have no sleds: the tracer would otherwise log the making of its own lines, and a log would
-# depend on the processor, or on what a regular expression has matched before.
-LIBC_UNTRACED := $(wildcard libc/strace/*.cc libc/*/*.S) libc/x86_64/avx2.cc \
+# These have no sleds: a log would otherwise depend on the processor, or on
+# what a regular expression has matched before.
+LIBC_UNTRACED := $(wildcard libc/*/*.S) libc/x86_64/avx2.cc \
   libc/posix/regex_search.cc
 LIBC_TRACED_OBJECTS := $(call objects,$(filter-out $(LIBC_UNTRACED),$(LIBC_SOURCES)))
 

@@ -33,6 +33,7 @@ constexpr OptionalCall kOptionalCalls[] = {
     {SYS_fsetxattr},
     {SYS_renameat},
     {SYS_unlinkat},
+    {SYS_readlink},
 };
 
 std::atomic<uint32_t> forbidden;  // A bit for each of kOptionalCalls.

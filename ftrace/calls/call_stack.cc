@@ -161,7 +161,7 @@ bool CallStack::close_before(const Position& at, const Function* function, uintp
   // What lay below the interrupted code is over, unless a handler is passing its arguments on.
   if (at.interrupted_at != 0 && !(shares_slot() && top_->tail_target == function->address)) {
     suspend_if_replaced(at, observer);
-    settle({arch::as_seen_by_stub(at.interrupted_at), false}, observer);
+    settle(interrupted_position(at.interrupted_at), observer);
   }
   settle(at, observer, {function, return_address});
   const bool is_tail = shares_slot() && is_tail_call(function, return_address);

@@ -186,6 +186,20 @@ class CallStack {
             CallObserver& observer);
   void leave(const Position& at, CallObserver& observer);
   void jump(const Position& at, uintptr_t target, CallObserver& observer);
+  // Closes the calls that a system call at `at` shows to be over, and opens its frame if there is a
+  // `function`. `word` is what its return slot holds for as long as it lasts.
+  void enter_system_call(const Position& at, const Function* function, uintptr_t word,
+                         CallObserver& observer);
+  // The top call is a system call, and it has returned.
+  void leave_system_call(CallObserver& observer) { close_top(Closing::kReturned, observer); }
+  // Where the thread was when a signal found it at this stack pointer. On glibc, a system call's
+  // frame lies one word into the red zone.
+  Position interrupted_position(uintptr_t stack_pointer) const {
+    const uintptr_t at = arch::as_seen_by_stub(stack_pointer);
+    const bool is_in_system_call =
+        top_->function->is_system_call && arch::return_slot(top_->stack_pointer) == at;
+    return {is_in_system_call ? top_->stack_pointer : at, false};
+  }
   // Closes the calls that cannot be open if the thread is at `at`.
   void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
   void close_all(CallObserver& observer);

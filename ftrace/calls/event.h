@@ -19,7 +19,10 @@ enum class EventKind : uint8_t {
   kTail,
   kLanding,
   kMarker,
-  kSyscall,
+  kSyscall,  // A line of --strace.
+  // The payload of these two is a syscalls::SystemCall. Only the first knows its number.
+  kBeforeSystemCall,
+  kAfterSystemCall,
   kThreadEnd,
   kCrashSignal,  // The payload is a CrashSignal.
   kNewStack,     // The program is about to start a fiber. The payload is a StackRange.

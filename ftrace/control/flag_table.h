@@ -36,6 +36,9 @@ enum FlagTrait : uint8_t {
   FLAG("--ftrace-names=short|full", kOutput, kImpliesLog,                                           \
        set_either(options.full_names, value, "short or full"),                                      \
        "full names have parameters and template arguments", "Filters still go by short names.")     \
+  FLAG("--ftrace-syscalls", kFilter, kImpliesLog, set(options.traces_syscalls, true),               \
+       "also trace system calls, with their arguments and results",                                 \
+       "Filters and reports know them as functions, like SYS_openat.")                              \
   FLAG("--ftrace-only=GLOB,...", kFilter, kImpliesLog, add_globs(options.only, value),              \
        "trace only the functions with these names", "")                                             \
   FLAG("--ftrace-skip=GLOB,...", kFilter, kImpliesLog, add_globs(options.skip, value),              \

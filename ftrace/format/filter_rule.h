@@ -3,6 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+
+#include "ftrace/format/values.h"
 
 namespace ftrace {
 
@@ -28,11 +31,17 @@ constexpr NameVerdict judge_name(NameMatches matches, bool has_only) {
   return {is_traced, matches.under};
 }
 
+// `only` hides system calls just if one of its globs is about them. Otherwise they stay in sight,
+// under whichever functions it leaves.
+constexpr bool is_about_system_calls(std::string_view glob) {
+  return glob.starts_with(kSystemCallPrefix);
+}
+
 // `depth` counts the traced calls that are open above this one, from the one that opened the scope.
 constexpr bool is_within_depth(uint64_t depth, uint64_t max_depth) { return depth < max_depth; }
 
-// A marker or a system call is shown if the innermost traced call around it is. `depth` is that of
-// a call made in its place.
+// A marker or a line of --strace is shown if the innermost traced call around it is. `depth` is
+// that of a call made in its place.
 constexpr bool is_note_within_depth(uint64_t depth, uint64_t max_depth) {
   return depth == 0 || is_within_depth(depth - 1, max_depth);
 }

@@ -204,6 +204,7 @@ enum class Control : uint16_t {
   kMarker = 6,
   kWait = 7,    // See wait_record.h.
   kSignal = 8,  // As kMarker, with a name that describes a signal which reports a crash.
+  kValues = 9,  // Values of the innermost open call. See values.h.
 };
 
 inline constexpr uint32_t kSuspended = 1;

@@ -12,6 +12,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/control/system_call_sleds.h"
 #include "ftrace/host/attached.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/plans/plans.h"
@@ -108,6 +109,7 @@ void connect() {
   daemon_address = address_of(daemon);
   host.abort = address_of(abort);
   host.watch_thread = watch_thread;
+  connect_system_call_sleds();
   connect_attach();
   if (__sanitizer_set_death_callback != nullptr)
     __sanitizer_set_death_callback(sanitizer_stops_process);

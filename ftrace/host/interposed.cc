@@ -16,6 +16,7 @@
 #include "ftrace/control/fault_mask.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/control/system_calls.h"
 #include "ftrace/host/attached.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/interposed_kinds.h"
@@ -161,19 +162,40 @@ int as_libc_result(long result) {
   return result < 0 ? -1 : 0;
 }
 
+// For a system call of the program's that we make in its place, and so passes no sled.
+template <typename Make>
+long traced(syscalls::SystemCall call, Make make) {
+  before_system_call(call, address_of(&call));
+  call.result = make();
+  after_system_call(call, address_of(&call));
+  return call.result;
+}
+
+long traced_close_range(unsigned first, unsigned last, unsigned flags) {
+  return traced({__NR_close_range, {first, last, flags}, 0},
+                [=] { return spared::close_range(first, last, flags); });
+}
+
 int guarded_close_range(unsigned first, unsigned last, int flags) {
-  const long result = spared::close_range(first, last, flags);
+  const long result = traced_close_range(first, last, flags);
   after_closing(-1);
   return as_libc_result(result);
 }
 
+int spare(int fd) {
+  return static_cast<int>(traced({__NR_close, {fd}, 0}, [] { return 0; }));
+}
+
 void guarded_closefrom(int first) {
-  if (spared::close_range(std::max(first, 0), UINT32_MAX, 0) != 0)
+  if (traced_close_range(std::max(first, 0), UINT32_MAX, 0) != 0)
     real<decltype(guarded_closefrom)>(Kind::kCloseFrom)(first);
   after_closing(-1);
 }
 
-int guarded_mlockall(int flags) { return as_libc_result(lock_programs_memory(flags)); }
+int guarded_mlockall(int flags) {
+  return as_libc_result(
+      traced({SYS_mlockall, {flags}, 0}, [=] { return lock_programs_memory(flags); }));
+}
 
 int guarded_prctl(int option, long b, long c, long d, long e) {
   const sys::FilterChange change(SYS_prctl, option, b, c);
@@ -189,7 +211,8 @@ long guarded_syscall(long number, long a, long b, long c, long d, long e) {
 long guarded_other_syscall(long number, long a, long b, long c, long d) {
   if (number == SYS_close_range) return guarded_close_range(a, b, static_cast<int>(c));
   if (number == SYS_mlockall) return guarded_mlockall(static_cast<int>(a));
-  if (number == SYS_close && spared::is_spared(static_cast<int>(a))) return 0;
+  if (number == SYS_close && spared::is_spared(static_cast<int>(a)))
+    return spare(static_cast<int>(a));
   if (number == SYS_rt_sigprocmask) fault_mask::reveal();
   const long result = real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d);
   if (number != SYS_rt_sigprocmask) after_closing(static_cast<int>(number == SYS_close ? a : b));
@@ -204,8 +227,6 @@ long guarded_other_syscall(long number, long a, long b, long c, long d) {
       &context, [] {}, 0);
   host.context_start = load<uintptr_t>(arch::stack_pointer_of(context));
 }
-
-int succeed() { return 0; }
 
 void* take_detour(const Detour& detour, int argument) {
   const Kind kind = kKinds[detour.index];
@@ -275,7 +296,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
     case Kind::kSigaltstack:
       return reinterpret_cast<void*>(guarded_sigaltstack);
     case Kind::kClose:
-      if (spared::is_spared(argument)) return reinterpret_cast<void*>(succeed);
+      if (spared::is_spared(argument)) return reinterpret_cast<void*>(spare);
       return spared::may_be_source(argument) ? surrounded(index) : real_function(index);
     case Kind::kDup:
     case Kind::kFclose:

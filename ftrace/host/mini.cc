@@ -8,10 +8,8 @@
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/control/startup.h"
-#include "ftrace/format/log_line.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/outputs/spared_descriptors.h"
-#include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/held_streams.h"
 #include "ftrace/session/registry.h"
@@ -46,8 +44,6 @@ void ftrace_mini_after_exec() {
 void ftrace_mini_abort_goes_on() { signals::abort_goes_on(); }
 
 void ftrace_mini_after_fork() { signals::after_fork(); }
-
-void ftrace_mini_before_vfork() { before_vfork(address_of(__builtin_frame_address(0))); }
 
 void ftrace_mini_make_fiber(const void* stack) {
   fiber_begins(*static_cast<const stack_t*>(stack));
@@ -93,10 +89,4 @@ long ftrace_mini_mlockall(int flags) {
 long ftrace_mini_seccomp(long number, long a, long b, long c) {
   const sys::FilterChange change(number, a, b, c);
   return change.finish(sys::call(number, a, b, c));
-}
-
-void ftrace_mini_log_syscall(const char* text, size_t size) {
-  handle_event({.kind = EventKind::kSyscall,
-                .at = {arch::as_seen_by_stub(address_of(__builtin_dwarf_cfa()))},
-                .payload = head({text, size}, kMaxNameBytes)});
 }

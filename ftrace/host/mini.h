@@ -30,8 +30,9 @@ void ftrace_mini_abort_goes_on();
 // Call in the child of fork.
 void ftrace_mini_after_fork();
 
-// Call from vfork, before the system call.
+// Call from vfork, before and after the system call, with the same stack pointer.
 void ftrace_mini_before_vfork();
+void ftrace_mini_after_vfork(long result);
 
 // Use in place of the rt_sigaction and sigaltstack system calls. They take the kernel's structures
 // and return 0 or a negated errno, and they hide the runtime's own handlers and signal stack.
@@ -58,10 +59,21 @@ long ftrace_mini_seccomp(long number, long a, long b, long c);
 // Call it in makecontext, with the context's stack_t.
 void ftrace_mini_make_fiber(const void* stack);
 
-// True while --strace is on.
-extern bool ftrace_mini_strace;
+// True while --strace or --ftrace-syscalls is on. Only then need the rest be called. They are
+// async-signal-safe.
+extern bool ftrace_mini_hears_syscalls;
 
-// Logs `text`, which has no newline or control character, as a SYS line under the current call.
-// Async-signal-safe. Text past 1,000 bytes is cut.
-void ftrace_mini_log_syscall(const char* text, size_t size);
+// Makes the system call and traces it. It returns the kernel's result.
+[[gnu::cold]] long ftrace_mini_syscall(long number, long a = 0, long b = 0, long c = 0, long d = 0,
+                                       long e = 0, long f = 0);
+
+// For a system call that is made some other way. This must lie on the stack, and stay in its place.
+struct ftrace_mini_call {
+  long number;
+  long arguments[6];
+};
+[[gnu::cold]] void ftrace_mini_before_syscall(const ftrace_mini_call* call);
+[[gnu::cold]] void ftrace_mini_after_syscall(const ftrace_mini_call* call, long result);
+// Call between those two if the system call may never return.
+[[gnu::cold]] void ftrace_mini_announce_syscall(const ftrace_mini_call* call);
 }

@@ -53,7 +53,7 @@ struct Options {
   bool off;
   bool paused;
   bool log_calls;
-  bool log_syscalls;
+  bool log_syscalls;  // --strace
   bool traces_syscalls;
   bool sync;
   bool stats;

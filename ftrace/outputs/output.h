@@ -27,7 +27,7 @@ struct Call {
   bool is_timed;         // False with --ftrace-clock=none.
   bool has_min = false;  // Whether there is a --ftrace-min.
   // The argument or result registers. It is empty at an exit that was no return, and on a fast
-  // path.
+  // path. A system call never takes one, and has its values here (format/values.h).
   std::string_view values = {};
   // At an exit: it may only be that the call's fiber has stopped.
   Closing closing = Closing::kReturned;

@@ -108,6 +108,10 @@ long OutputFile::open(std::string_view path, int flags) {
   return take(fd, State::kOwned);
 }
 
+void OutputFile::keep_private_if_new() const {
+  if (is_new_) sys::optional_call(SYS_fchmod, fd_.load(), S_IRUSR | S_IWUSR);
+}
+
 void OutputFile::discard_if_new() const {
   if (is_open() && is_new_ && sys::call(SYS_flock, fd_.load(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK) {
     sys::optional_call(SYS_unlinkat, AT_FDCWD, path_, 0);

@@ -48,6 +48,8 @@ class OutputFile {
   void close();
   // Removes the file, if open() has made it and no other process has taken it up.
   void discard_if_new() const;
+  // For a file that will hold the program's data: only its owner may read it.
+  void keep_private_if_new() const;
 
   bool is_open() const { return state_ != State::kClosed; }
   bool is_regular() const { return kind_ == Kind::kRegular; }

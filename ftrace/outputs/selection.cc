@@ -38,6 +38,7 @@ bool Selection::reset(const Options& options) {
       for (std::string_view list = by_role[role]->lists[i]; !list.empty();) {
         const std::string_view text = take_glob(list);
         if (text.empty()) continue;
+        has_only_for_system_calls_ |= role == kOnly && is_about_system_calls(text);
         globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role), matched};
         *matched++ |= role == kLibraryCall && text == "*";
       }
@@ -56,7 +57,8 @@ NameVerdict Selection::judge(const Function& function) {
     if ((matches[glob.role] && *glob.matched) || !answers_to(function, glob.text)) continue;
     matches[glob.role] = *glob.matched = true;
   }
-  return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]}, has_only_);
+  return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]},
+                    function.is_system_call ? has_only_for_system_calls_ : has_only_);
 }
 
 bool Selection::wants_module(std::string_view path, std::string_view name, bool is_usual) {

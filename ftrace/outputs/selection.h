@@ -47,6 +47,7 @@ class Selection {
   std::span<Glob> globs_;
   bool has_only_ = false;
   bool has_modules_ = false;
+  bool has_only_for_system_calls_ = false;
   Arena arena_ = {};
 };
 

@@ -48,7 +48,7 @@ class ModuleList {
 
   // The first of all that were ever read, through Module::next.
   const Module* known() const { return known_; }
-  uint32_t last_function_id() const { return last_id_; }
+  uint32_t& last_function_id() { return last_id_; }
 
  private:
   static ModuleLink* follow(ModuleLink*& pointer) { return std::atomic_ref(pointer).load(); }

@@ -39,7 +39,8 @@ struct alignas(32) Function {
   uint16_t code_bytes;  // 0 if the size is unknown, or does not fit.
   // A hash of the symbol without its suffixes, so it is the same for all of a function's pieces.
   uint16_t symbol_hash;
-  bool is_part;  // The compiler has split it off a function, as a .part piece.
+  bool is_part;         // The compiler has split it off a function, as a .part piece.
+  bool is_system_call;  // See syscalls/functions.h.
   uint32_t all_names_bytes;
   const Module* module;  // It may be null.
 };

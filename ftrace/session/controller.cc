@@ -7,6 +7,7 @@
 #include "ftrace/patch/return_sites.h"
 #include "ftrace/session/pipelines.h"
 #include "ftrace/session/plan_hooks.h"
+#include "ftrace/syscalls/functions.h"
 
 namespace ftrace {
 namespace {
@@ -107,10 +108,21 @@ void Controller::read_modules(const Sessions& sessions) {
     if (session->following_calls() == 0) continue;
     if (!std::exchange(is_up_to_date, true)) state.modules.update(problem);
     if (!problem.empty()) Notice(&session->console()) << problem.view();
-    state.modules.for_each([&](Module& module) {
+    const auto prepare = [&](Module& module) {
       uint32_t& serial = module.prepared_for[session->slot];
       if (std::exchange(serial, session->serial) != session->serial) session->add_module(module);
-    });
+    };
+    state.modules.for_each(prepare);
+    if (!session->options().traces_syscalls) continue;
+    const bool can_hear = host.has_strace || plan_hooks != nullptr;
+    if (Module* module = can_hear ? syscalls::module(state.modules.last_function_id()) : nullptr) {
+      prepare(*module);
+      continue;
+    }
+    session->trace().options.traces_syscalls = false;
+    Notice(&session->console())
+        << (can_hear ? kNoMemoryToTrace
+                     : "--ftrace-syscalls needs the mini libc, or a dynamic link and no set-uid");
   }
 }
 

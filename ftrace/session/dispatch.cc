@@ -100,7 +100,9 @@ inline void dispatch(Event& event) {
   }
   if (thread == &no_thread || thread->vfork_stack_pointer != 0) [[unlikely]] {
     // With no call open, a landing has none to close.
-    if (thread == &no_thread && event.kind == EventKind::kLanding) return;
+    const bool only_closes =
+        event.kind == EventKind::kLanding || event.kind == EventKind::kAfterSystemCall;
+    if (thread == &no_thread && only_closes) return;
     if (thread == &no_thread && CriticalSection::at(event.at.stack_pointer)) return;
     thread = find_thread(event.at.stack_pointer);
     if (thread == nullptr) return count_miss(event, Miss::kNoMemory);

@@ -10,7 +10,7 @@
 #include "ftrace/base/process_page.h"
 
 extern "C" {
-bool ftrace_mini_strace;
+bool ftrace_mini_hears_syscalls;
 }
 
 namespace ftrace {
@@ -104,13 +104,17 @@ void Registry::publish(const FastChoice& fast) {
   if (state.epoch != process_epoch()) state.pid = sys::pid();
   uint32_t clocks = 0;
   bool logs_syscalls = false;
+  bool traces_syscalls = false;
   for (Session* session : state.sessions) {
     if (session == nullptr || !session->trace().state.is_running) continue;
     clocks |= 1 << static_cast<int>(session->trace().clock.kind());
     logs_syscalls |= session->options().log_syscalls;
+    traces_syscalls |= session->options().traces_syscalls;
   }
   state.clocks = clocks;
-  ftrace_mini_strace = logs_syscalls;
+  is_strace_on = logs_syscalls;
+  are_system_calls_traced = traces_syscalls;
+  ftrace_mini_hears_syscalls = logs_syscalls || traces_syscalls;
 
   // Key 0 is that of the fast paths which all the pipelines share.
   const uint64_t generation = ++state.generation;
@@ -258,7 +262,7 @@ void Registry::abandon() {
   if (state.is_abandoned.exchange(true)) return;
   // Zero would fit a Thread that has been cleared.
   for (std::atomic<uint64_t>& key : process_page.fast_keys) key = ProcessPage::kNever - 1;
-  ftrace_mini_strace = false;
+  ftrace_mini_hears_syscalls = false;
   constexpr std::string_view kMessage =
       "ftrace: the program has written over the tracer's memory, so tracing stops here and the "
       "latest calls are lost\n";

@@ -19,6 +19,10 @@ struct FastChoice {
   OutputMask outputs = 0;
 };
 
+// Whether a session that runs has --strace, and whether one has --ftrace-syscalls.
+inline constinit bool is_strace_on = false;
+inline constinit bool are_system_calls_traced = false;
+
 class Registry {
  public:
   Registry();

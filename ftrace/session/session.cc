@@ -167,8 +167,10 @@ bool Session::traces(const ModuleLink& link, std::string_view path, bool has_sle
 }
 
 void Session::add_module(const Module& module) {
-  const bool is_traced = traces(*module.link, module.path, module.trampolines == nullptr);
-  if (plan_hooks != nullptr) plan_hooks->add_module(trace_, module, is_traced);
+  const bool has_code = module.link != nullptr;  // If not, its functions are the system calls.
+  const bool is_traced =
+      !has_code || traces(*module.link, module.path, module.trampolines == nullptr);
+  if (plan_hooks != nullptr && has_code) plan_hooks->add_module(trace_, module, is_traced);
   if (!is_traced && options().library_calls.empty()) return;
   for (std::string_view lines = is_traced ? module.warning : ""; !lines.empty();) {
     Notice(&console()) << take_field(lines, '\n');
@@ -186,7 +188,7 @@ void Session::add_module(const Module& module) {
     probe->only_opens_scope = verdict.opens_scope && !verdict.is_traced;
     probe->opens_scope = verdict.opens_scope;
   }
-  if (options().stats || options().full_names) {
+  if ((options().stats || options().full_names) && has_code) {
     identify_functions(module, options().full_names, trace_.probes, trace_.identities);
   }
   outputs_.for_each(opened_, [&](auto& output) { output.add_module(module); });

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ftrace/session/plan_hooks.h"
+#include "ftrace/syscalls/functions.h"
 
 namespace ftrace {
 
@@ -42,8 +43,10 @@ class ThreadTrace::Tracker final : public CallObserver {
   void closing(Closing why) override {
     const bool has_returned = why == Closing::kReturned;
     const bool is_hidden = !shows_top();
-    Call call = top_call(has_returned && event_.kind == EventKind::kReturn &&
-                         stack_.top()->stack_pointer == event_.at.stack_pointer);
+    const bool is_own_return =
+        event_.kind == EventKind::kReturn && stack_.top()->stack_pointer == event_.at.stack_pointer;
+    Call call =
+        top_call(has_returned && (is_own_return || event_.kind == EventKind::kAfterSystemCall));
     call.closing = why;
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     if (is_hidden) return;
@@ -71,7 +74,7 @@ class ThreadTrace::Tracker final : public CallObserver {
   // A handler's stack may be anywhere, so the signal goes where the thread was interrupted.
   void crash_signal() {
     const uintptr_t at = arch::as_seen_by_stub(event_.at.interrupted_at);
-    stack_.settle({at, false}, *this);
+    stack_.settle(stack_.interrupted_position(event_.at.interrupted_at), *this);
     if (!trace_.calls_.crash.note(load<CrashSignal>(event_.payload.data()), at, stack_)) return;
     const Note note = {event_.kind, stack_.shown(), ticks, stack_.top()->stack_bytes, {}};
     trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.crash_begins(note); });
@@ -136,11 +139,59 @@ void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
   }
 }
 
-bool ThreadTrace::track(Event& event) {
+// The observer gets the call's values in place of its registers. The clock is read after the
+// arguments have been described and before the outcome is, so that is no part of the duration.
+[[gnu::cold, gnu::noinline]] void ThreadTrace::track_system_call(Event& event) {
+  const std::string_view registers = event.payload;
+  const auto call = load<syscalls::SystemCall>(registers.data());
+  syscalls::ValueWriter values(event.at.is_current, false);
+  const Function* function = nullptr;
+  if (event.kind == EventKind::kBeforeSystemCall) {
+    function = &syscalls::function_of(call.number);
+    const Probe& probe = session_.trace().probes.of(*function);
+    if (!probe.is_traced || probe.only_opens_scope) function = nullptr;
+    const bool is_in_scope = session_.options().under.empty() || root_depth_ != 0;
+    if (function != nullptr && (is_in_scope || probe.opens_scope)) {
+      syscalls::describe(*function, call, syscalls::kArguments, values);
+    }
+  }
+  measure_waits(event);
+  Tracker tracker(*this, event);
+  if (event.kind == EventKind::kBeforeSystemCall) {
+    event.payload = values.values();
+    stack().enter_system_call(event.at, function, event.return_address, tracker);
+  } else if (finds_system_call(event.at, call.result, tracker)) {
+    if (!stack().hides_top()) {
+      syscalls::describe(*stack().top()->function, call, syscalls::kOutcome, values);
+    }
+    event.payload = values.values();
+    stack().leave_system_call(tracker);
+  }
+  event.payload = registers;
+}
+
+// Makes the system call that has returned at `at` the top call. False if it is not open.
+[[gnu::cold]] bool ThreadTrace::finds_system_call(const Position& at, long result,
+                                                  Tracker& tracker) {
+  // The child of a clone returns on a stack of its own.
+  const auto is_own = [&] {
+    const Frame& top = *stack().top();
+    const long number = syscalls::number_of(*top.function);
+    return top.function->is_system_call &&
+           (top.stack_pointer == at.stack_pointer ||
+            (result == 0 && (number == __NR_clone || number == __NR_clone3)));
+  };
+  if (!is_own()) stack().settle(at, tracker);
+  return is_own();
+}
+
+void ThreadTrace::track_other(Event& event) {
   measure_waits(event);
   Tracker tracker(*this, event);
   switch (event.kind) {
     case EventKind::kNone:
+    case EventKind::kBeforeSystemCall:
+    case EventKind::kAfterSystemCall:
       break;
     case EventKind::kEntry:
       track_entry(event, tracker);
@@ -171,6 +222,14 @@ bool ThreadTrace::track(Event& event) {
       stack().close_all(tracker);
       writers_.for_each(outputs_, [](auto& writer) { writer.thread_ends(); });
       break;
+  }
+}
+
+bool ThreadTrace::track(Event& event) {
+  if (event.kind != EventKind::kBeforeSystemCall && event.kind != EventKind::kAfterSystemCall) {
+    track_other(event);
+  } else if (session_.options().traces_syscalls && shape_.outputs != 0) {
+    track_system_call(event);
   }
   if (std::exchange(calls_.tracer_has_paused, false) && calls_.waits.is_on() &&
       event.at.is_current) {

@@ -153,6 +153,9 @@ class alignas(64) ThreadTrace {
   bool is_traced(const Probe& probe, const Event& entry);
   bool try_quickly(Event& event);
   bool track(Event& event);
+  void track_system_call(Event& event);
+  bool finds_system_call(const Position& at, long result, Tracker& tracker);
+  void track_other(Event& event);
   void track_entry(const Event& event, Tracker& tracker);
   void measure_waits(Event& event);
   void report_waits(Event& event, recording::WaitRecord waits);

@@ -1,11 +1,10 @@
-// Every system call of the libc goes through here, so that --strace sees it.
+// Every system call of the libc goes through here, so that the tracer sees it.
 #pragma once
 
 #include <errno.h>
 #include <sys/syscall.h>
 
 #include "ftrace/host/mini.h"
-#include "libc/strace/strace.h"
 #include "libc/x86_64/syscall.h"
 
 namespace libc {
@@ -18,20 +17,41 @@ LIBC_INLINE bool failed(long result) { return result < 0 && result > -4096; }
 template <class... Arguments>
 LIBC_INLINE long sys(long number, Arguments... arguments) {
   // Only a C cast takes integers, pointers and nullptr alike.
-  if (ftrace_mini_strace) [[unlikely]]
-    return strace::call(number, (long)arguments...);
+  if (ftrace_mini_hears_syscalls) [[unlikely]]
+    return ftrace_mini_syscall(number, (long)arguments...);
   return raw_syscall(number, (long)arguments...);
 }
 
-// Tells --strace of a system call that was made some other way.
-template <class... Arguments>
-LIBC_INLINE long report(long result, long number, Arguments... arguments) {
-  if (ftrace_mini_strace) [[unlikely]] {
-    const strace::Call call = {number, {(long)arguments...}};
-    strace::log(call, &result);
+// Tells the tracer of a system call that is made some other way, after this has been constructed.
+// So in Reported(number, arguments...).result(call()), the tracer hears of both ends of the call.
+class Reported {
+ public:
+  template <class... Arguments>
+  LIBC_INLINE explicit Reported(long number, Arguments... arguments)
+      : call_{number, {(long)arguments...}} {
+    if (ftrace_mini_hears_syscalls) [[unlikely]]
+      ftrace_mini_before_syscall(&call_);
   }
-  return result;
-}
+  Reported(const Reported&) = delete;
+  Reported& operator=(const Reported&) = delete;
+
+  LIBC_INLINE const long* arguments() const { return call_.arguments; }
+
+  // For a call that may never return.
+  LIBC_INLINE void announce() const {
+    if (ftrace_mini_hears_syscalls) [[unlikely]]
+      ftrace_mini_announce_syscall(&call_);
+  }
+
+  LIBC_INLINE long result(long value) const {
+    if (ftrace_mini_hears_syscalls) [[unlikely]]
+      ftrace_mini_after_syscall(&call_, value);
+    return value;
+  }
+
+ private:
+  const ftrace_mini_call call_;
+};
 
 // Sets errno and returns -1.
 LIBC_INLINE int fail(int error) {

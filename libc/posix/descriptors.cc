@@ -38,18 +38,19 @@ LIBC_INLINE int after_closing(int fd, int result) {
 }
 
 int close(int fd) {
-  if (ftrace_mini_spares(fd)) return report(0, SYS_close, fd);
+  if (ftrace_mini_spares(fd)) return Reported(SYS_close, fd).result(0);
   return after_closing(fd, checked_cancellable(SYS_close, fd));
 }
 
 int close_range(unsigned first, unsigned last, int flags) {
-  return to_errno(
-      report(ftrace_mini_close_range(first, last, flags), SYS_close_range, first, last, flags));
+  return to_errno(Reported(SYS_close_range, first, last, flags)
+                      .result(ftrace_mini_close_range(first, last, flags)));
 }
 
 void closefrom(int first) {
   if (first < 0) first = 0;
-  if (!failed(report(ftrace_mini_close_range(first, ~0U, 0), SYS_close_range, first, ~0U, 0)))
+  if (!failed(
+          Reported(SYS_close_range, first, ~0U, 0).result(ftrace_mini_close_range(first, ~0U, 0))))
     return;
   for (int fd = getdtablesize() - 1; fd >= first; fd--) {
     if (!ftrace_mini_spares(fd)) sys(SYS_close, fd);

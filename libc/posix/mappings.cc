@@ -25,7 +25,7 @@ int munmap(void* address, size_t size) { return checked(SYS_munmap, address, siz
 int mlock(const void* address, size_t size) { return checked(SYS_mlock, address, size); }
 int munlock(const void* address, size_t size) { return checked(SYS_munlock, address, size); }
 int mlockall(int flags) {
-  return to_errno(report(ftrace_mini_mlockall(flags), SYS_mlockall, flags));
+  return to_errno(Reported(SYS_mlockall, flags).result(ftrace_mini_mlockall(flags)));
 }
 int munlockall() { return checked(SYS_munlockall); }
 int msync(void* address, size_t size, int flags) {

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libc/process/exit.h"
+#include "libc/base/syscall.h"
 
 using namespace libc;
 
@@ -16,11 +16,12 @@ namespace {
 
 template <class... Arguments>
 LIBC_INLINE int replace_program(long number, Arguments... arguments) {
-  announce(number, arguments...);
+  const Reported call(number, arguments...);
+  call.announce();
   ftrace_mini_before_exec();
   const long result = raw_syscall(number, (long)arguments...);
   ftrace_mini_after_exec();
-  return to_errno(report(result, number, arguments...));
+  return to_errno(call.result(result));
 }
 
 int exec_file(const char* path, char* const* argv, char* const* envp, bool scripts) {

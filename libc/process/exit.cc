@@ -1,10 +1,9 @@
-#include "libc/process/exit.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "libc/base/hooks.h"
 #include "libc/base/lock.h"
+#include "libc/base/syscall.h"
 
 using namespace libc;
 
@@ -27,7 +26,8 @@ void exit(int status) {
 }
 
 void _exit(int status) {
-  announce(SYS_exit_group, status);
+  const Reported call(SYS_exit_group, status);
+  call.announce();
   ftrace_mini_exit(status);
   for (;;) raw_syscall(SYS_exit_group, status);
 }

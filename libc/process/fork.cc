@@ -74,9 +74,7 @@ pid_t fork() {
 }
 
 // The rest of vfork, in both processes.
-extern "C" LIBC_UNTRACED int __finish_vfork(long result) {
-  return to_errno(report(result, SYS_vfork));
-}
+extern "C" LIBC_UNTRACED int __finish_vfork(long result) { return to_errno(result); }
 
 int daemon(int keep_directory, int keep_descriptors) {
   const NoCancellation shield;

@@ -63,7 +63,7 @@ LIBC_INLINE long checked_or_confining(long number, const long (&a)[6]) {
   constexpr int kSetSeccomp = 22;
   if (number == SYS_seccomp || (number == SYS_prctl && (int)a[0] == kSetSeccomp))
     return to_errno(
-        report(ftrace_mini_seccomp(number, a[0], a[1], a[2]), number, a[0], a[1], a[2]));
+        Reported(number, a[0], a[1], a[2]).result(ftrace_mini_seccomp(number, a[0], a[1], a[2])));
   return checked(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
@@ -84,9 +84,10 @@ long syscall(long number, ...) {
   for (long& argument : a) argument = va_arg(arguments, long);
   va_end(arguments);
   if (number == SYS_exit_group) _exit(a[0]);
-  if (number == SYS_close && ftrace_mini_spares(a[0])) return report(0, number, a[0]);
+  if (number == SYS_close && ftrace_mini_spares(a[0])) return Reported(number, a[0]).result(0);
   if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
-  if (number == SYS_mlockall) return to_errno(report(ftrace_mini_mlockall(a[0]), number, a[0]));
+  if (number == SYS_mlockall)
+    return to_errno(Reported(number, a[0]).result(ftrace_mini_mlockall(a[0])));
   if (number == SYS_rt_sigprocmask) ftrace_mini_before_mask();
   const long result = checked_or_confining(number, a);
   if (number == SYS_close) ftrace_mini_closed(a[0]);

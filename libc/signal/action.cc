@@ -19,7 +19,7 @@ int sigaction(int signal, const struct sigaction* action, struct sigaction* old)
   const KernelAction* in = action ? &wanted : nullptr;
   KernelAction* out = old ? &before : nullptr;
   const long result =
-      report(ftrace_mini_sigaction(signal, in, out), SYS_rt_sigaction, signal, in, out);
+      Reported(SYS_rt_sigaction, signal, in, out).result(ftrace_mini_sigaction(signal, in, out));
   if (result == 0 && old) {
     *old = {{before.handler}, {{before.mask}}, static_cast<int>(before.flags), before.restorer};
   }
@@ -50,5 +50,6 @@ int sigaltstack(const stack_t* stack, stack_t* old) {
   if (stack && stack->ss_size < MINSIGSTKSZ &&
       (stack->ss_flags == 0 || stack->ss_flags == SS_ONSTACK))
     return fail(ENOMEM);
-  return to_errno(report(ftrace_mini_sigaltstack(stack, old), SYS_sigaltstack, stack, old));
+  return to_errno(
+      Reported(SYS_sigaltstack, stack, old).result(ftrace_mini_sigaltstack(stack, old)));
 }

@@ -55,15 +55,15 @@ LIBC_UNTRACED long libc::sys_unless_cancelled(long number, long a, long b, long 
                                               long f) {
   Thread& self = *this_thread();
   if (self.cancel.is_disabled || cancel_shields != 0) return sys(number, a, b, c, d, e, f);
-  const long arguments[] = {a, b, c, d, e, f};
+  const Reported call(number, a, b, c, d, e, f);
   // A signal handler may make such a call in the middle of another.
   const bool was_at_point = atomic_exchange(self.cancel.is_at_point, true);
-  const long result = __cancellable_syscall(&self.cancel.is_requested, number, arguments);
+  const long result = __cancellable_syscall(&self.cancel.is_requested, number, call.arguments());
   atomic_exchange(self.cancel.is_at_point, was_at_point);
   // An interrupted close has closed the descriptor, and the program must learn that.
   const bool did_nothing = result == -ECANCELED || (result == -EINTR && number != SYS_close);
   const bool ends = (did_nothing || self.cancel.is_asynchronous) && is_due_to_end();
-  return report(ends ? -ECANCELED : result, number, a, b, c, d, e, f);
+  return call.result(ends ? -ECANCELED : result);
 }
 
 LIBC_UNTRACED void libc::end_if_cancelled() {

@@ -8,7 +8,6 @@
 #include "libc/base/lock.h"
 #include "libc/base/numbers.h"
 #include "libc/base/syscall.h"
-#include "libc/process/exit.h"
 #include "libc/signal/mask.h"
 #include "libc/thread/cancel.h"
 #include "libc/thread/thread.h"
@@ -83,8 +82,8 @@ void become_multithreaded() {
   const bool unmaps_itself = detached && self.mapping;
   // The kernel must not clear the id in memory that is by then someone else's.
   if (detached) sys(SYS_set_tid_address, nullptr);
-  if (unmaps_itself) announce(SYS_munmap, self.mapping, self.mapping_size);
-  announce(SYS_exit, 0);
+  if (unmaps_itself) Reported(SYS_munmap, self.mapping, self.mapping_size).announce();
+  Reported(SYS_exit, 0).announce();
   ftrace_mini_thread_exit();
   if (unmaps_itself) __unmap_and_exit(self.mapping, self.mapping_size);
   for (;;) raw_syscall(SYS_exit, 0);
@@ -147,8 +146,9 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* given, void* (*funct
   int* id = &thread->id;
   const Guard guard(kThreadsLock);
   push_front(all_threads, *thread);
+  const Reported call(SYS_clone, kCloneFlags, top, id, id, thread);
   const long result = __clone_thread(kCloneFlags, top, id, thread, start_thread, thread);
-  if (!failed(report(result, SYS_clone, kCloneFlags, top, id, id, thread))) return 0;
+  if (!failed(call.result(result))) return 0;
   atomic_add(running_threads, -1);
   take_out(all_threads, *thread);
   unmap_thread(*thread);

@@ -8,7 +8,7 @@
 
 namespace libc {
 
-// Returns the result or a negated errno. It is hidden from --strace.
+// Returns the result or a negated errno. It is hidden from the tracer.
 LIBC_INLINE long raw_syscall(long number, long a = 0, long b = 0, long c = 0, long d = 0,
                              long e = 0, long f = 0) {
   register long r10 asm("r10") = d;

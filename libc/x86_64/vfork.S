@@ -18,6 +18,11 @@ FUNCTION vfork
 	push %rdx
 	.cfi_adjust_cfa_offset 8
 	.cfi_offset rip, -8
+	push %rax
+	.cfi_adjust_cfa_offset 8
 	mov %rax, %rdi
+	call ftrace_mini_after_vfork
+	pop %rdi
+	.cfi_adjust_cfa_offset -8
 	jmp __finish_vfork
 END vfork

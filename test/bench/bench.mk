@@ -118,6 +118,10 @@ $(BENCH_PROGRAMS)/sleeper: test/bench/programs/sleeper.c $(TOOLCHAIN)
 	$(call step,CC)
 	$(Q)$(BENCH_CC_sleds) -O2 $< -o $@
 
+$(BENCH_PROGRAMS)/system_calls: test/bench/programs/system_calls.c $(TOOLCHAIN) $(FTRACE_TOOL)
+	$(call step,CC)
+	$(Q)$(BENCH_CC_sleds) -O2 $< -o $@
+
 $(BENCH_PROGRAMS)/hello-stripped: test/bench/programs/hello.c $(MINI_LIBC)
 	$(call step,CC)
 	$(Q)$(BENCH_CC_mini) -O2 -s $< -o $@

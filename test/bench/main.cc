@@ -31,6 +31,7 @@ std::vector<Section> plan_sections(Plan& plan) {
       plan_call_cost(plan, kRecursion),
       plan_call_cost(plan, kDuktape),
       plan_waits(plan),
+      plan_system_calls(plan),
       plan_tracing_off(plan),
       plan_fixed_costs(plan),
       plan_unrebuilt(plan),

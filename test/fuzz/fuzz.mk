@@ -16,7 +16,8 @@ $(OBJ)/sanitized/%.o: %.cc test/fuzz/fuzz.mk $(SETTINGS) | $(FUZZ_PACKAGES)
 $(FUZZ)/shrink_recording: $(OBJ)/test/fuzz/shrink_recording.o
 	$(link)
 
-$(FUZZ)/seeded: test/fuzz/make-seeds test/fuzz/seed.c $(FUZZ)/shrink_recording $(TOOLCHAIN)
+$(FUZZ)/seeded: test/fuzz/make-seeds test/fuzz/seed.c $(FUZZ)/shrink_recording $(TOOLCHAIN) \
+    $(FTRACE_TOOL)
 	$(call step,SEED)
 	$(Q)$< $(O) $(FUZZ)/corpus
 	@touch $@

@@ -60,6 +60,19 @@ class Recordings : public BesideRelease {
 
 TEST_P(Recordings, OfTodayOpenInTheRelease) { expect_each_kind_to_read(new_); }
 
+TEST_P(Recordings, WithSystemCallsOpenInTheRelease) {
+  compile(new_, {fixture("steps.c"), "-o", "steps"});
+  succeed({"./steps", "--ftrace-syscalls", "--ftrace-record=recording", "--ftrace-out=log"},
+          {.environment = {"XDG_CACHE_HOME=" + path("cache")}});
+  for (const char* file : {"log", "recording"}) {
+    const Outcome report = succeed({old_.program("ftrace"), "report", file, "--format=csv"});
+    EXPECT_THAT(report.out, HasSubstr("\ntoken,5,"));
+    EXPECT_EQ(report.err, "");
+  }
+  EXPECT_THAT(succeed({old_.program("ftrace"), "tree", "recording"}).out,
+              HasSubstr(" SYS_clock_nanosleep"));
+}
+
 TEST_P(Recordings, OfTheReleaseOpenToday) { expect_each_kind_to_read(old_); }
 
 TEST_P(Recordings, AndLogsAreSharedByOldAndNewProgramsAcrossAnExec) {

@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "test/syscalls/recordings.h"
 #include "test/view/browser.h"
 #include "test/view/view_test.h"
 #include "tool/reader/trace/open_trace.h"
@@ -348,6 +349,24 @@ TEST_P(Page, SortsTheTableAndDrawsTheFlameGraphBothWaysUp) {
                                     "4 main 200"));
   browser.click("#flame-function");
   EXPECT_EQ(text("#function h2"), "lookup");
+}
+
+TEST_P(Page, ShowsSystemCallsWithTheirArguments) {
+  given(with_system_calls(opens_and_syncs()));
+  open("#search=SYS_fsync");
+  browser.press("n");
+  EXPECT_EQ(selected(), "SYS_fsync,400,400,1000");
+  EXPECT_THAT(browser.evaluate("one('#selection h2').innerHTML"), HasSubstr(" 0.17 "));
+  EXPECT_EQ(browser.evaluate("all('.arguments dd').map((part) => part.textContent)"),
+            is_saved() ? "" : "3</db>,0");
+}
+
+TEST_P(Page, SearchesTheArgumentsOfSystemCallsBehindAFilter) {
+  given(with_system_calls(opens_and_syncs()));
+  open("#search=b>.conf*ENOENT", "--skip=lookup");
+  browser.press("n");
+  EXPECT_EQ(browser.evaluate("all('.arguments dt, .arguments dd').map((part) => part.textContent)"),
+            is_saved() ? "" : "arg1,AT_FDCWD,arg2,a<b>.conf,result,-1,error,ENOENT");
 }
 
 TEST_P(Page, SearchesNamesAndValuesBothWays) {

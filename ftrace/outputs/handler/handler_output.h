@@ -27,6 +27,7 @@ class HandlerWriter : public OutputWriter {
 
   [[gnu::noinline]] void run(ftrace_event_kind kind, const Call& call) {
     const Function& function = *call.frame.function;
+    if (function.is_system_call) return;
     event_.kind = kind;
     event_.depth = call.depth;
     event_.name = function.c_name();

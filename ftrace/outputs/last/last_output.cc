@@ -33,6 +33,16 @@ void print_open_calls(Trace& trace, Frames open) {
 
 }  // namespace
 
+void LastWriter::enter(const Call& call, bool is_resumed) {
+  if (is_resumed) return;
+  if (call.frame.function->is_system_call) system_calls_.begin(call, count_);
+  put_entry(call);
+}
+
+void LastWriter::leave(const Call& call, bool /*has_returned*/) {
+  if (call.frame.function->is_system_call) system_calls_.end(call, *clock_);
+}
+
 // A program may recover from many signals, so each copies only the calls since the one before.
 void LastWriter::crash_begins(const Note& /*note*/) {
   if (saved_ == nullptr) {
@@ -50,11 +60,14 @@ void LastWriter::crash_begins(const Note& /*note*/) {
 void LastWriter::free_memory() {
   sys::unmap(entries_, bytes());
   sys::unmap(saved_, bytes());
+  system_calls_.free_memory();
 }
 
 bool LastOutput::start(LastWriter& writer, ThreadCalls& thread) {
   writer.count_ = writer.saved_count_ = 0;
   writer.thread_ = &thread;
+  writer.clock_ = &trace_.clock;
+  writer.system_calls_.clear();
   // There is at least one spare entry, which may be half written.
   writer.mask_ = std::bit_ceil(trace_.options.last_calls + 1) - 1;
   if (writer.entries_ == nullptr) {
@@ -140,8 +153,15 @@ void LastOutput::print(const LastWriter& writer, bool has_crashed) {
     if (call.function == nullptr) continue;  // Its thread is moving the calls to `saved_`.
     ticks = std::max(ticks, call.ticks);
     const uint64_t ns = ticks_to_ns(ticks - clock.origin().ticks, scale);
-    lines.commit(format_line(lines.room(), {"FUN", thread.pid, thread.tid, ns, call.stack_bytes,
-                                            call.depth, trace_.name_of(*call.function)}));
+    // A system call whose values have been overwritten is shown as a function.
+    const SystemCallLine* values = call.function->is_system_call
+                                       ? writer.system_calls_.find(&SystemCallLine::tag, i)
+                                       : nullptr;
+    char text[kMaxNameBytes];
+    lines.commit(format_line(
+        lines.room(),
+        {values != nullptr ? "SYS" : "FUN", thread.pid, thread.tid, ns, call.stack_bytes,
+         call.depth, values != nullptr ? values->text(text) : trace_.name_of(*call.function)}));
   }
 }
 

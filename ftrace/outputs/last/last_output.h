@@ -6,6 +6,7 @@
 
 #include "ftrace/base/signal_order.h"
 #include "ftrace/outputs/output.h"
+#include "ftrace/outputs/system_call_lines.h"
 
 namespace ftrace {
 
@@ -18,9 +19,8 @@ class LastWriter : public OutputWriter {
                                static_cast<uint32_t>(call.depth)};
     store_in_order(count_, count + 1);
   }
-  void enter(const Call& call, bool is_resumed) {
-    if (!is_resumed) put_entry(call);
-  }
+  void enter(const Call& call, bool is_resumed);
+  void leave(const Call& call, bool has_returned);
   void crash_begins(const Note& note);
   void free_memory();
 
@@ -44,6 +44,8 @@ class LastWriter : public OutputWriter {
   // The calls up to the latest crash signal are here, where its handler's do not overwrite them.
   Entry* saved_ = nullptr;
   uint64_t saved_count_ = 0;
+  SystemCallLines system_calls_;  // Each is tagged with its entry's place in the count.
+  Clock* clock_ = nullptr;
 };
 
 class LastOutput : public Output<LastWriter> {

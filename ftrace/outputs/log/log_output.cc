@@ -34,6 +34,7 @@ bool LogOutput::open(Text& error) {
   if (!check_opened(file_.open(path.view(), O_WRONLY | O_CREAT | O_APPEND), pattern, error)) {
     return false;
   }
+  if (trace_.options.traces_syscalls) file_.keep_private_if_new();
   is_own_file_ = file_.is_regular();
   // With /dev/stderr and the like, the program's offset in the file must be ours too. And a pipe
   // must be let go when the program is done with it.
@@ -82,7 +83,10 @@ void LogOutput::end(const Ending& ending) {
   const OutputFile::Writing writing(*out_);
   is_sync_ |= ending.is_final;
   for_each_writer([&](LogWriter& writer) {
+    const uint64_t held_serial = writer.held_serial_;
     write_out(writing, writer);
+    char line[kLineRoom];
+    if (writer.is_connected_) write(writing, writer.take_held_line(held_serial, line));
     if (!ending.is_final || writer.thread_ == nullptr) return;
     writer.is_connected_ = writer.thread_->tid == tid;
     if (writer.is_connected_) writer.limit_ = nullptr;

@@ -32,6 +32,8 @@ bool LogWriter::start(LogOutput& output, const ThreadCalls& thread, bool is_new)
   tables_ = output.trace_.options.full_names ? nullptr : output.tables_;
   // A thread that makes few calls touches few pages.
   blank_step_ = arch::kPageBytes;
+  system_calls_.clear();
+  held_serial_ = 0;
   next_window_ = {};
   take_next_window();
   recover();
@@ -68,13 +70,15 @@ uint64_t LogWriter::nanoseconds(uint64_t ticks) {
 
 void LogWriter::enter(const Call& call, bool is_resumed) {
   if (is_resumed) return;
+  if (call.frame.function->is_system_call) return hold_line(call);
   add("FUN", call.ticks, call.frame.stack_bytes, call.depth,
       output_->trace_.name_of(*call.frame.function));
 }
 
 void LogWriter::note(const Note& note) {
   const Options& options = output_->trace_.options;
-  if (note.kind == EventKind::kSyscall && options.log_syscalls) {
+  const bool has_own_lines = options.traces_syscalls && options.log_calls;
+  if (note.kind == EventKind::kSyscall && options.log_syscalls && !has_own_lines) {
     add("SYS", note.ticks, note.stack_bytes, note.open.size(), note.payload);
   } else if (note.kind == EventKind::kMarker && options.log_calls) {
     char text[kMaxNameBytes];
@@ -88,9 +92,14 @@ bool LogWriter::is_sync() const { return output_->is_sync_ || thread_->is_vfork_
 
 void LogWriter::add(const char* kind, uint64_t ticks, uint32_t stack_bytes, uint32_t depth,
                     std::string_view text) {
+  if (held_serial_.load(std::memory_order_relaxed) % 2 != 0) put_held_line();
+  put_line({kind, thread_->pid, thread_->tid, nanoseconds(ticks), stack_bytes, depth, text});
+}
+
+void LogWriter::put_line(const LogLine& line) {
   if (cursor_ + kLineRoom >= buffer_end_) flush();
-  char* end = format_line(
-      cursor_, {kind, thread_->pid, thread_->tid, nanoseconds(ticks), stack_bytes, depth, text});
+  char* end = format_line(cursor_, line);
+  const uint64_t stack_bytes = line.stack_bytes;
   if (tables_ != nullptr && stack_bytes < LogTables::kStackLimit && stack_bytes % 8 == 0) {
     // This is one store, because other threads read it.
     char* entry = tables_->stack + stack_bytes;
@@ -127,6 +136,7 @@ void LogWriter::flush() {
 // If another thread is waiting for the reader, this one ends without its lines having gone out.
 // They go with those of the next thread that gets this buffer, or when all buffers are flushed.
 void LogWriter::thread_ends() {
+  put_held_line();
   if (cursor_ != written_ && !output_->out_->is_waiting()) flush();
 }
 

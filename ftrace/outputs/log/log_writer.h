@@ -5,6 +5,9 @@
 //   |---- the prefix ------------|hhhhllll   |stack-|    |name, in chunks|
 //
 // Any other line goes through format_line(), which then prepares the pieces that it lacked.
+//
+// A system call's line is held back until the call returns. If anything else needs a line first, or
+// the trace ends, it is written as unfinished, and the call gets a second line if it does return.
 #pragma once
 
 #include <atomic>
@@ -15,6 +18,7 @@
 #include "ftrace/format/log_line.h"
 #include "ftrace/outputs/log/time_window.h"
 #include "ftrace/outputs/output.h"
+#include "ftrace/outputs/system_call_lines.h"
 
 namespace ftrace {
 
@@ -63,11 +67,16 @@ class LogWriter : public OutputWriter {
   }
 
   void enter(const Call& call, bool is_resumed);
+  void leave(const Call& call, bool has_returned);
   void note(const Note& note);
   void recover();
   void disown() { is_connected_ = false; }
   void thread_ends();
-  void free_memory() { sys::unmap(buffer_, kBufferBytes); }
+  void restart(uint64_t /*paused_at*/) { put_held_line(); }
+  void free_memory() {
+    sys::unmap(buffer_, kBufferBytes);
+    system_calls_.free_memory();
+  }
 
  private:
   friend LogOutput;
@@ -83,6 +92,13 @@ class LogWriter : public OutputWriter {
   bool start(LogOutput& output, const ThreadCalls& thread, bool is_new);
   void add(const char* kind, uint64_t ticks, uint32_t stack_bytes, uint32_t depth,
            std::string_view text);
+  void put_line(const LogLine& line);
+  // These are in log_system_calls.cc.
+  void hold_line(const Call& entry);
+  void put_held_line();
+  void put_system_call(const SystemCallLine& line);
+  LogLine line_of(const SystemCallLine& line, std::span<char, kMaxNameBytes> text) const;
+  std::string_view take_held_line(uint64_t serial, std::span<char, kLineRoom> out);
   bool is_sync() const;
   void flush();
   uint64_t nanoseconds(uint64_t ticks);
@@ -108,6 +124,12 @@ class LogWriter : public OutputWriter {
   // These two change only while the file is held for writing, which any thread may do.
   char* written_ = nullptr;
   bool is_connected_ = true;
+
+  SystemCallLines system_calls_;  // Each is tagged with its line's nanoseconds.
+  const SystemCallLine* held_line_ = nullptr;
+  // It counts the lines that were held, and is odd while one is. The thread that makes it even
+  // writes that line.
+  std::atomic<uint64_t> held_serial_ = 0;
 };
 
 }  // namespace ftrace

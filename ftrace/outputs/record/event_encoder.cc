@@ -72,6 +72,10 @@ void EventEncoder::marker(Control kind, uint64_t ticks, uint32_t stack_bytes,
   control(kind, payload);
 }
 
+void EventEncoder::values(std::string_view payload) {
+  if (!payload.empty()) control(Control::kValues, payload);
+}
+
 void EventEncoder::wait(uint64_t ticks, const WaitRecord& record) {
   advance(ticks);
   commit_control(Control::kWait, store_wait(cursor_ + kControlHeadBytes, record));

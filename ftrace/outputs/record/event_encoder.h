@@ -67,6 +67,8 @@ class EventEncoder {
   void unwind(uint64_t ticks, uint32_t calls);
   void marker(recording::Control kind, uint64_t ticks, uint32_t stack_bytes,
               std::string_view payload);
+  // They are the innermost call's, and take no time.
+  void values(std::string_view payload);
   // It begins with an advance, even of no time.
   void wait(uint64_t ticks, const recording::WaitRecord& record);
   // Lists at most `most` of the frames.

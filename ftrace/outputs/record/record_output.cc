@@ -13,6 +13,7 @@ bool RecordOutput::open(Text& error) {
   Path path;
   trace_.expand_path(pattern, path);
   const long result = file_.open(path.view());
+  if (trace_.options.traces_syscalls) file_.file().keep_private_if_new();
   if (result != -ESPIPE) return check_opened(result, pattern, error);
   error << "cannot open " << Escaped{pattern}
         << ": a recording must be a file, not a pipe or a terminal";

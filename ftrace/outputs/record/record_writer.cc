@@ -20,6 +20,10 @@ void pin(Frames open) {
   for (size_t i = open.size(); i-- > 0 && open[i].rewind_to != 0;) open[i].rewind_to = 0;
 }
 
+std::string_view recorded_values(const Call& call) {
+  return call.frame.function->is_system_call ? call.values : std::string_view();
+}
+
 }  // namespace
 
 // Starts a stream, inside whatever calls the thread has inherited.
@@ -175,7 +179,8 @@ void RecordWriter::enter(const Call& call, bool is_resumed) {
   frame.rewind_to = 0;
   if (is_idle()) return events_.reset(blocks_.events(), call.ticks);
 
-  make_room(0, call.callers());
+  const std::string_view values = recorded_values(call);
+  make_room(values.size(), call.callers());
   note_pause(call.ticks);
   if (is_resumed) {
     pin(call.callers());
@@ -189,6 +194,7 @@ void RecordWriter::enter(const Call& call, bool is_resumed) {
     if (is_watched) pin(call.open());
   }
   events_.entry(frame, call.depth != 0 ? callers_stack_bytes(call) : 0);
+  events_.values(values);
 }
 
 void RecordWriter::leave(const Call& call, bool has_returned) {
@@ -198,8 +204,10 @@ void RecordWriter::leave(const Call& call, bool has_returned) {
   // Nobody knows yet how long a call that waits will last.
   if (call.is_suspended()) pin(call.open());
   if (call.frame.rewind_to != 0 && is_short(call.frame, ticks)) return drop(call.frame, ticks);
-  make_room(0, call.open());
+  const std::string_view values = recorded_values(call);
+  make_room(values.size(), call.open());
   note_pause(ticks);
+  events_.values(values);
   if (has_returned) {
     events_.exit(ticks);
   } else if (call.is_suspended()) {

@@ -29,11 +29,13 @@ class CallList::Collector final : public CallSink {
     if (frame.origin != Origin::kCalled || !window_.holds(frame.start_ns)) return;
     if (const WholeCall* whole = trace_.yielding_calls.find(frame, exit)) {
       return list_.add({frame.start_ns, whole->duration_ns(trace_.basis), start.serial, frame.name,
-                        thread, frame.depth, whole->exit, whole->waits()});
+                        thread, frame.depth, whole->exit, whole->waits()},
+                       frame.values);
     }
     const uint64_t duration_ns = end_ns - frame.start_ns - (left_out_ns_ - start.left_out_ns);
     list_.add({frame.start_ns, duration_ns, start.serial, frame.name, thread, frame.depth, exit,
-               waits_.since(start.waits)});
+               waits_.since(start.waits)},
+              frame.values);
   }
 
   void wait(const Wait& wait) override {
@@ -77,10 +79,14 @@ bool CallList::comes_before(const ListedCall& a, const ListedCall& b) const {
   return std::tie(a.start_ns, a.serial) < std::tie(b.start_ns, b.serial);
 }
 
-void CallList::add(const ListedCall& call) {
+void CallList::add(const ListedCall& call, const std::string* values) {
   found_++;
   if (last_kept_ && comes_before(*last_kept_, call)) return;
   batch_.push_back(call);
+  if (values != nullptr) {
+    batch_.back().values_offset = values_.append(*values);
+    batch_.back().values_bytes = values->size();
+  }
   if (batch_.size() < kBatchCalls) return;
   limit_ <= kBatchCalls / 2 ? sort_batch() : spill_batch();
 }
@@ -108,6 +114,12 @@ std::vector<NameId> CallList::names() const {
     if (names_[id]) ids.push_back(id);
   }
   return ids;
+}
+
+std::string CallList::values_of(const ListedCall& call) const {
+  std::string values(call.values_bytes, '\0');
+  if (!values.empty()) values_.read(call.values_offset, values);
+  return values;
 }
 
 void CallList::for_each(const std::function<void(const ListedCall&)>& visit) const {

@@ -21,6 +21,8 @@ struct ListedCall {
   uint32_t depth;
   Exit exit;
   Waits waits;
+  uint64_t values_offset = 0;  // for CallList::values_of
+  uint32_t values_bytes = 0;
 };
 
 // The calls that begin within the selection's window, each with its whole duration.
@@ -35,12 +37,14 @@ class CallList {
   std::vector<NameId> names() const;
 
   void for_each(const std::function<void(const ListedCall&)>& visit) const;
+  // Empty if it has none.
+  std::string values_of(const ListedCall& call) const;
 
  private:
   class Collector;
 
   bool comes_before(const ListedCall& a, const ListedCall& b) const;
-  void add(const ListedCall& call);
+  void add(const ListedCall& call, const std::string* values);
   void sort_batch();
   void spill_batch();
 
@@ -52,6 +56,7 @@ class CallList {
   std::optional<ListedCall> last_kept_;  // once `limit_` calls are known to come before the rest
   Spool spool_;                          // sorted batches
   std::vector<uint64_t> batch_ends_;     // their offsets
+  Spool values_;
 };
 
 }  // namespace ftrace::reader

@@ -48,14 +48,19 @@ void TreeBuilder::charge_until(uint64_t time_ns) {
   charged_ns_ = time_ns;
 }
 
-NodeId TreeBuilder::node_for(NameId name, SymbolId symbol, NodeKind kind, Origin origin) {
+NodeId TreeBuilder::node_for(NameId name, SymbolId symbol, NodeKind kind, Origin origin,
+                             uint32_t variant) {
   std::vector<Node>& nodes = tree_.nodes;
   const NodeId parent = open_.back().node;
   // Until `finish`, first_child is the child that was last used: loops then need no look-up.
   const NodeId recent = nodes[parent].first_child;
-  if (recent != kRoot && nodes[recent].name == name && nodes[recent].kind == kind) return recent;
+  if (recent != kRoot && nodes[recent].name == name && nodes[recent].kind == kind && variant == 0)
+    return recent;
 
-  const uint64_t key = (uint64_t{parent} << 2 | static_cast<uint64_t>(kind)) << 32 | name;
+  constexpr uint64_t kVariantKind = 3;
+  const uint64_t key = variant != 0
+                           ? kVariantKind << 32 | variant
+                           : (uint64_t{parent} << 2 | static_cast<uint64_t>(kind)) << 32 | name;
   const auto known = children_.find(key);
   if (known != children_.end()) return nodes[parent].first_child = known->second;
 
@@ -77,6 +82,21 @@ NodeId TreeBuilder::node_for(NameId name, SymbolId symbol, NodeKind kind, Origin
   return nodes[parent].first_child = id;
 }
 
+uint32_t TreeBuilder::variant_of(const Frame& frame) {
+  constexpr size_t kMostFiles = 8;
+  if (!shape_.with_values || !trace_->symbols.symbol(frame.symbol).is_system_call ||
+      tree_.overflowed)
+    return 0;
+  const std::string_view values = frame.values != nullptr ? *frame.values : std::string_view();
+  const std::string error(find_value(values, kErrorSlot).value_or(""));
+  auto& by_files = variants_[{open_.back().node, frame.name, error}];
+  std::string files = files_named_by(trace_->symbols.name(frame.name), values);
+  if (by_files.size() >= kMostFiles && !by_files.contains(files)) files.clear();
+  const auto [entry, is_new] = by_files.try_emplace(files, variant_count_ + 1);
+  variant_count_ += is_new ? 1 : 0;
+  return entry->second;
+}
+
 void TreeBuilder::enter(const Frame& frame) {
   charge_until(frame.start_ns);
   doubtful_ns_ = 0;
@@ -84,8 +104,9 @@ void TreeBuilder::enter(const Frame& frame) {
   const Node& outer = tree_.nodes[caller.node];
   const bool recurses = outer.name == frame.name && outer.depth >= shape_.fold_recursion_from;
   const bool stays = caller.node != kRoot && (recurses || outer.name == kOtherCalls);
-  const NodeId id =
-      stays ? caller.node : node_for(frame.name, frame.symbol, NodeKind::kFunction, frame.origin);
+  const NodeId id = stays ? caller.node
+                          : node_for(frame.name, frame.symbol, NodeKind::kFunction, frame.origin,
+                                     variant_of(frame));
   const uint32_t level = stays ? caller.level + 1 : 1;
   open_.push_back({id, level, is_timed(frame.origin), left_out_ns_});
 
@@ -105,8 +126,17 @@ void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   Node& node = tree_.nodes[left.node];
   const uint64_t left_out_ns = left_out_ns_ - left.left_out_before_ns;
   const WholeCall* whole = trace_ != nullptr ? trace_->yielding_calls.find(frame, exit) : nullptr;
-  node.max_ns = std::max(node.max_ns, whole != nullptr ? whole->duration_ns(trace_->basis)
-                                                       : end_ns - frame.start_ns - left_out_ns);
+  const uint64_t duration_ns =
+      whole != nullptr ? whole->duration_ns(trace_->basis) : end_ns - frame.start_ns - left_out_ns;
+  if (frame.values != nullptr && shape_.with_values && node.name == frame.name) {
+    if (node.example == 0) {
+      tree_.examples.push_back(*frame.values);
+      node.example = tree_.examples.size();
+    } else if (duration_ns > node.max_ns && trace_->has_durations) {
+      tree_.examples[node.example - 1] = *frame.values;
+    }
+  }
+  node.max_ns = std::max(node.max_ns, duration_ns);
   if (exit == Exit::kReturned) return;
   if (is_imprecise(exit)) {
     (exit == Exit::kUnwound ? node.unwound : node.suspended)++;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -28,8 +30,9 @@ struct Node {
   NodeId parent = kRoot;
   NodeId first_child = kRoot;  // children are in the order of their first calls
   NodeId next_sibling = kRoot;
-  uint32_t depth = 0;   // 1 for the root's children
-  uint32_t levels = 1;  // the most that recursion nested within this node
+  uint32_t depth = 0;    // 1 for the root's children
+  uint32_t levels = 1;   // the most that recursion nested within this node
+  uint32_t example = 0;  // an index into CallTree::examples, from 1
   NodeKind kind = NodeKind::kFunction;
   Origin origin = Origin::kCalled;  // of its first frame
 
@@ -53,13 +56,18 @@ struct Node {
 };
 
 struct CallTree {
-  std::vector<Node> nodes;           // a parent comes before its children
-  std::vector<std::string> markers;  // the text of the first of each
-  bool overflowed = false;           // kMaxNodes was reached
-  uint64_t tracer_ns = 0;            // left out of the nodes
-  bool clipped = false;              // TreeShape::max_depth was passed
+  std::vector<Node> nodes;                 // a parent comes before its children
+  std::vector<std::string> markers;        // the text of the first of each
+  std::vector<std::string> examples = {};  // the values of a node's longest call
+  bool overflowed = false;                 // kMaxNodes was reached
+  uint64_t tracer_ns = 0;                  // left out of the nodes
+  bool clipped = false;                    // TreeShape::max_depth was passed
 
   const Node& root() const { return nodes[kRoot]; }
+  // The label, with the values of the node's longest call if it has any.
+  std::string with_values(const Node& node, std::string_view label) const {
+    return node.example != 0 ? call_text(label, examples[node.example - 1]) : std::string(label);
+  }
   // The node's waits, less those of its callees.
   Waits self_waits(const Node& node) const {
     Waits callees;
@@ -89,6 +97,9 @@ struct TreeShape {
   // Deeper calls go to one node of "(other calls)".
   uint32_t max_depth = UINT32_MAX;
   bool with_markers = false;
+  // Nodes have examples. System calls get a node for each error, and for each of the first few
+  // files. This needs the builder to have the trace.
+  bool with_values = false;
 };
 
 class TreeBuilder final : public CallSink {
@@ -115,7 +126,9 @@ class TreeBuilder final : public CallSink {
   };
 
   void charge_until(uint64_t time_ns);
-  NodeId node_for(NameId name, SymbolId symbol, NodeKind kind, Origin origin);
+  // Calls of one function that differ in `variant` get nodes of their own.
+  NodeId node_for(NameId name, SymbolId symbol, NodeKind kind, Origin origin, uint32_t variant = 0);
+  uint32_t variant_of(const Frame& frame);
 
   TreeShape shape_;
   const Trace* trace_;
@@ -124,8 +137,11 @@ class TreeBuilder final : public CallSink {
   uint64_t charged_ns_ = 0;
   uint64_t left_out_ns_ = 0;
   uint64_t doubtful_ns_ = 0;  // before the latest event, if that was an end that was not seen
-  std::unordered_map<uint64_t, NodeId> children_;  // by parent, kind and name
+  std::unordered_map<uint64_t, NodeId> children_;  // by parent, kind, and name or variant
   std::unordered_map<std::string, NameId> marker_ids_;
+  // By parent, function and error, and then by files.
+  std::map<std::tuple<NodeId, NameId, std::string>, std::map<std::string, uint32_t>> variants_;
+  uint32_t variant_count_ = 0;
 };
 
 // One tree for all threads of one trace or several, of a depth that can be drawn.

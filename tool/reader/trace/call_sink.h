@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "tool/reader/trace/symbols.h"
@@ -60,6 +61,9 @@ struct Frame {
   uint32_t depth;
   Origin origin;
   uint16_t tag = 0;  // A recording's CallTag, which is known once the call has yielded.
+  // The call's values so far (values.h), or null. A Playback fills this in, and it lasts until the
+  // frame is left. At the entry it has all of them, unless something happens inside the call.
+  const std::string* values = nullptr;
 };
 
 struct Marker {
@@ -85,6 +89,8 @@ class CallSink {
   virtual void enter(const Frame& /*frame*/) {}
   virtual void leave(const Frame& /*frame*/, uint64_t /*end_ns*/, Exit /*exit*/) {}
   virtual void mark(const Marker& /*marker*/) {}
+  // More values of the innermost call. Only a bare Decoder tells of them in this way.
+  virtual void values(std::string_view /*record*/) {}
   virtual void gap(const Gap& /*gap*/) {}
   // Events keep their wall-clock times. A sink that works out durations must take off the waits
   // that are left out.

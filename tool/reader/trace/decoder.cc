@@ -246,6 +246,10 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
     return amount.has_value();
   }
   if (kind == Control::kStack) return apply_stack(payload);
+  if (kind == Control::kValues) {
+    if (stack_.top().origin != Origin::kUnknown) sink_.values(payload);
+    return true;
+  }
 
   if (kind == Control::kUnwind) {
     if (!count) return false;

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "ftrace/format/log_line.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/trace/decoder.h"
 #include "tool/reader/trace/log_text.h"
+#include "tool/reader/trace/system_call_text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -41,7 +43,25 @@ class ThreadEncoder {
     if (!gap_fits) put_control(Control::kStackBytes, line.stack_bytes);
     put(entry_event(delta_fits ? delta : 0, function, gap_fits ? growth / kGapUnit : 0),
         kEntryBytes);
-    open_.push_back({depth_++, line.stack_bytes});
+    open_.push_back({depth_++, line.stack_bytes, function});
+  }
+
+  void add_system_call(const ParsedLine& line, NameId function, const LoggedSystemCall& call) {
+    if (call.is_resumed && line.depth < depth_) move_to_depth(line.depth + 1);
+    const bool goes_on = call.is_resumed && !open_.empty() && open_.back().depth == line.depth &&
+                         open_.back().function == function;
+    if (goes_on) {
+      const uint64_t delta = line.nanoseconds - std::min(line.nanoseconds, now_ns_);
+      now_ns_ += delta;
+      put_control(Control::kAdvance, delta);
+    } else {
+      add(line, function);
+    }
+    const size_t padding = call.values.size() % 2;
+    put(control_event(Control::kValues));
+    put(static_cast<uint16_t>(call.values.size() + padding));
+    events_.append(call.values).append(padding, '\0');
+    if (!call.is_unfinished) move_to_depth(line.depth);
   }
 
   void move_to_depth(uint32_t depth) {
@@ -67,6 +87,7 @@ class ThreadEncoder {
   struct OpenCall {
     uint32_t depth;
     uint64_t stack_bytes;
+    NameId function;
   };
 
   template <typename T>
@@ -131,7 +152,9 @@ class Importer {
       const std::string text(trace_.symbols.name(name));
       symbols.push_back(name < kFirstFunctionName ? Symbol{name}
                                                   : trace_.symbols.intern_symbol(text));
+      symbols.back().is_system_call = system_calls_.contains(name);
     }
+    trace_.has_values = !system_calls_.empty();
     const auto count = static_cast<uint32_t>(symbols.size());
     const SymbolId first = trace_.symbols.add_module({}, std::move(symbols));
     for (Process& process : trace_.processes) process.functions.add({0, count, first});
@@ -145,9 +168,17 @@ class Importer {
       throw Error(fmt::format("{} has a call at depth {}, past the limit of {} levels", trace_.name,
                               line.depth, kMaxDepth));
     }
+    const std::optional<LoggedSystemCall> call =
+        line.is_system_call ? parse_system_call(line.text.substr(0, kMaxNameBytes)) : std::nullopt;
+    if (line.is_system_call && !call) return;
     ThreadEncoder& encoder = encoder_for(line);
     pending_bytes_ -= encoder.pending_bytes();
-    encoder.add(line, line.is_marker ? 0 : function_named(line.text));
+    if (call) {
+      const NameId function = *system_calls_.insert(function_named(call->function)).first;
+      encoder.add_system_call(line, function, *call);
+    } else {
+      encoder.add(line, line.is_marker ? 0 : function_named(line.text));
+    }
     pending_bytes_ += encoder.pending_bytes();
     if (pending_bytes_ > kMaxPendingBytes) flush();
   }
@@ -156,6 +187,7 @@ class Importer {
   // and none that begins with it.
   void add_last_line() {
     const std::optional<ParsedLine> line = parse_log_line(unfinished_, scratch_);
+    if (line && line->is_system_call) return add_line(*line);
     if (line && !line->is_marker && is_unmistakable(line->text)) return add_line(*line);
     const bool is_ours = line || unfinished_.starts_with("FUN") || unfinished_.starts_with("MRK");
     if (is_ours) warn(trace_.name + " ends in a line that is cut short, which is left out");
@@ -202,6 +234,7 @@ class Importer {
   Trace& trace_;
   std::string unfinished_;  // the end of a line that the last chunk began
   std::string scratch_;
+  std::unordered_set<NameId> system_calls_;
   std::unordered_map<uint32_t, Process*> processes_;
   std::unordered_map<uint64_t, size_t> threads_;  // by pid and tid
   std::vector<ThreadEncoder> encoders_;           // one for each of the trace's threads

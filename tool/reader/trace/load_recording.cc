@@ -7,6 +7,7 @@
 
 #include "ftrace/format/log_line.h"
 #include "ftrace/format/names/aliases.h"
+#include "ftrace/format/values.h"
 #include "tool/reader/io/cursor.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
@@ -242,6 +243,10 @@ class Loader {
       symbols.push_back(*symbol);
     }
     if (symbols.empty()) return;
+    if (module.path == kSystemCallModule) {
+      trace_.has_values = true;
+      for (Symbol& symbol : symbols) symbol.is_system_call = true;
+    }
     if (symbols.size() == fields.functions) take_alias_notes(fields.first_function, symbols);
     const auto count = static_cast<uint32_t>(symbols.size());
     const SymbolId first = trace_.symbols.add_module(module, std::move(symbols));

@@ -50,7 +50,8 @@ void take_stated_depth(std::string_view& text, uint64_t& depth) {
 std::optional<ParsedLine> parse_from_kind(std::string_view text) {
   ParsedLine line;
   line.is_marker = text.starts_with("MRK ");
-  if (!line.is_marker && !text.starts_with("FUN ")) return std::nullopt;
+  line.is_system_call = text.starts_with("SYS ");
+  if (!line.is_marker && !line.is_system_call && !text.starts_with("FUN ")) return std::nullopt;
   text.remove_prefix(kKindEnd);
   uint64_t pid = 0;
   uint64_t tid = 0;
@@ -71,7 +72,7 @@ std::optional<ParsedLine> parse_from_kind(std::string_view text) {
 std::optional<ParsedLine> find_call(std::string_view line) {
   line = line.substr(0, line.find_last_not_of(kTrailingFiller) + 1);
   for (; !line.empty(); line.remove_prefix(1)) {
-    if (line.front() != 'F' && line.front() != 'M') continue;
+    if (line.front() != 'F' && line.front() != 'M' && line.front() != 'S') continue;
     if (std::optional<ParsedLine> parsed = parse_from_kind(line)) return parsed;
   }
   return std::nullopt;

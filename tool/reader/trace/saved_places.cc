@@ -117,6 +117,7 @@ SavedPlaces load_places(const Trace& trace) {
     SavedPlace& place = places[stored->thread].emplace_back(SavedPlace{stored->bookmark, {}});
     for (uint64_t i = 0; i < stored->frames; i++, rest.remove_prefix(sizeof(Frame))) {
       Frame& frame = place.open.emplace_back(load<Frame>(rest.data()));
+      frame.values = nullptr;
       // Which symbols share a name depends on the command line.
       frame.name = trace.symbols.symbol(frame.symbol).name;
     }

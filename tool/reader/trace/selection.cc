@@ -77,15 +77,20 @@ void Selection::judge_names() {
   const std::vector<bool> skipped_sources =
       match_sources(*trace_, "--skip-source", f.skipped_sources);
   const std::vector<bool> modules = match_modules(*trace_, "--module", f.modules);
+  const bool has_only_for_system_calls =
+      std::ranges::any_of(split_globs(f.only), is_about_system_calls);
   for (SymbolId id = 0; id < symbols.symbol_count(); id++) {
-    const NameId name = symbols.symbol(id).name;
-    const NameMatches matches = {.only = (f.only.empty() || only[name]) &&
-                                         (f.sources.empty() || sources[name]) &&
-                                         (f.modules.empty() || modules[symbols.symbol(id).module]),
+    const Symbol& symbol = symbols.symbol(id);
+    const NameId name = symbol.name;
+    const bool is_in_place =
+        symbol.is_system_call ||
+        ((f.sources.empty() || sources[name]) && (f.modules.empty() || modules[symbol.module]));
+    const NameMatches matches = {.only = (f.only.empty() || only[name]) && is_in_place,
                                  .skip = skip[name] || skipped_sources[name],
                                  .under = under[name],
                                  .slow = slow_thresholds_.contains(name)};
-    verdicts_.push_back(judge_name(matches, has_only));
+    verdicts_.push_back(
+        judge_name(matches, symbol.is_system_call ? has_only_for_system_calls : has_only));
   }
 }
 
@@ -128,6 +133,7 @@ bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window
     first =
         &scope_filter_.emplace(selection_.verdicts_, !filters.under.empty(), filters.depth, *first);
   }
+  if (selection_.trace().has_values) first = &value_gatherer_.emplace(*first);
   if (first == &sink) return false;
   Decoder& decoder = decoder_.emplace(selection_.trace(), thread, *first);
   if (const auto* place =

@@ -13,6 +13,7 @@
 #include "tool/reader/trace/matching.h"
 #include "tool/reader/trace/saved_places.h"
 #include "tool/reader/trace/trace.h"
+#include "tool/reader/trace/values.h"
 #include "tool/reader/trace/window.h"
 
 namespace ftrace::reader {
@@ -114,7 +115,7 @@ class Playback {
   uint64_t next_ns() const { return decoder_->next_ns(); }
 
  private:
-  // False if there are no filters.
+  // False if there are neither filters nor values.
   bool start_filtered(const Thread& thread, CallSink& sink, const Window& window);
 
   const Selection& selection_;
@@ -122,6 +123,7 @@ class Playback {
   std::optional<WindowFilter> window_filter_;
   std::optional<DurationFilter> duration_filter_;
   std::optional<ScopeFilter> scope_filter_;
+  std::optional<ValueGatherer> value_gatherer_;
   std::optional<Decoder> decoder_;  // always there
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ftrace/format/names/aliases.h"
+#include "ftrace/format/values.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/program/identity.h"
 #include "tool/reader/program/names.h"
@@ -147,7 +148,9 @@ std::vector<bool> Symbols::modules_lacking_names() const {
 
 void Symbols::warn_of_absent_binaries() const {
   for (const std::shared_ptr<const Binary>& binary : binaries_) {
-    if (binary->absence().empty() || binary->module().path.empty()) continue;
+    if (binary->absence().empty() || binary->module().path.empty() ||
+        binary->module().path == kSystemCallModule)
+      continue;
     warn(fmt::format("{} {}, so its functions have no signatures or source lines",
                      binary->module().path, binary->absence()));
   }

@@ -35,6 +35,7 @@ struct Symbol {
   uint64_t address = 0;
   uint32_t alias_note = 0;  // For Symbols::alias_note.
   bool logs_note = false;   // The running program's log has that note after the name.
+  bool is_system_call = false;
   bool operator==(const Symbol&) const = default;
 };
 

@@ -105,6 +105,7 @@ struct Trace {
   bool has_durations = false;
   bool has_waits = false;  // in every thread
   bool has_resumed_calls = false;
+  bool has_values = false;
   TimeBasis basis = TimeBasis::kWall;
   bool truncated = false;
   bool damaged = false;

@@ -27,7 +27,8 @@ void WindowFilter::enter(const Frame& frame) {
   if (phase_ != Phase::kAfter) open_.push_back(frame);
 }
 
-void WindowFilter::leave(const Frame& /*frame*/, uint64_t end_ns, Exit exit) {
+void WindowFilter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
+  if (phase_ != Phase::kAfter) open_.back().values = frame.values;
   // A call that ends exactly on an edge lies wholly before that edge.
   if (move_to(std::max<uint64_t>(end_ns, 1) - 1)) next_.leave(open_.back(), end_ns, exit);
   if (phase_ != Phase::kAfter) open_.pop_back();

@@ -42,9 +42,12 @@ class CallsWriter {
       // The start is exact, so that it can be pasted into --from.
       const std::string start =
           fmt::format("{}.{:09}s", call.start_ns / 1'000'000'000, call.start_ns % 1'000'000'000);
+      const std::string values = list_.values_of(call);
+      const std::string_view label = labels[call.name];
       out_.write(fmt::format(kColumns, start, timed_ ? duration_text(call.duration_ns) : "-",
                              thread_of(call).process->pid, thread_of(call).tid, call.depth,
-                             labels[call.name], timed_ ? end_text(call.exit).note : ""));
+                             values.empty() ? label : call_text(label, values),
+                             timed_ ? end_text(call.exit).note : ""));
       const bool is_wall = selection_.trace().basis == TimeBasis::kWall;
       const std::string waits = is_wall ? waits_text(call.waits, call.duration_ns) : "";
       out_.write(waits.empty() ? "\n" : "  [" + waits + "]\n");
@@ -72,6 +75,9 @@ class CallsWriter {
       out_.write(names[call.name]);
       put(FMT_COMPILE(R"(, "pid": {}, "tid": {}, "depth": {}, "start_ns": {}, )"),
           thread_of(call).process->pid, thread_of(call).tid, call.depth, call.start_ns);
+      if (selection_.trace().has_values) {
+        out_.print(R"("values": {}, )", json_object(named_values(list_.values_of(call))));
+      }
       if (!timed_) return out_.write(R"("duration_ns": null, "end": null})");
       put(FMT_COMPILE(R"("duration_ns": {}, "end": "{}")"), call.duration_ns,
           end_text(call.exit).word);

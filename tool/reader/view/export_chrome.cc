@@ -34,7 +34,10 @@ class ChromeTimeline final : public Timeline {
     put_name("thread_name", thread.name);
   }
 
-  void begin(uint64_t time_ns, std::string_view name) override { put('B', time_ns, name, ""); }
+  void begin(uint64_t time_ns, std::string_view name,
+             const std::vector<NamedValue>& values) override {
+    put('B', time_ns, name, values.empty() ? "" : R"(,"args":)" + json_object(values));
+  }
 
   void end(uint64_t time_ns, std::string_view name, Exit exit) override {
     // Not as an argument of the end, which speedscope would then fail to pair with its beginning.

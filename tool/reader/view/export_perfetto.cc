@@ -1,3 +1,4 @@
+#include <charconv>
 #include <protozero/pbf_builder.hpp>
 
 #include "tool/reader/io/cursor.h"
@@ -64,6 +65,15 @@ void annotate(Event& event, const std::string& name, const MarkerValue& value) {
   }
 }
 
+MarkerValue typed(const NamedValue& value) {
+  const std::string_view text = value.text;
+  int64_t number = 0;
+  if (value.is_integer && std::from_chars(text.begin(), text.end(), number).ec == std::errc()) {
+    return {recording::MarkerArgument::kSigned, static_cast<uint64_t>(number)};
+  }
+  return {recording::MarkerArgument::kString, 0, text};
+}
+
 class PerfettoTimeline final : public Timeline {
  public:
   explicit PerfettoTimeline(Output& out) : out_(out) {
@@ -101,9 +111,12 @@ class PerfettoTimeline final : public Timeline {
     });
   }
 
-  void begin(uint64_t time_ns, std::string_view name) override {
-    put_event(time_ns, kSliceBegin,
-              [&](Event& event) { event.add_string(EventField::kName, name.data(), name.size()); });
+  void begin(uint64_t time_ns, std::string_view name,
+             const std::vector<NamedValue>& values) override {
+    put_event(time_ns, kSliceBegin, [&](Event& event) {
+      event.add_string(EventField::kName, name.data(), name.size());
+      for (const NamedValue& value : values) annotate(event, value.name, typed(value));
+    });
     depth_++;
   }
 

@@ -4,15 +4,30 @@
 #include <functional>
 #include <memory>
 #include <queue>
+#include <utility>
 
+#include "ftrace/base/bytes.h"
 #include "ftrace/format/log_line.h"
 #include "ftrace/format/marker_text.h"
+#include "tool/reader/io/text.h"
 #include "tool/reader/view/log_columns.h"
 
 namespace ftrace::reader {
 namespace {
 
 using Names = std::vector<std::string>;  // by SymbolId
+
+// A system call has one line, at the time of its entry. But if something happened inside it, that
+// line is unfinished, and another comes at its end.
+struct SystemCallLine {
+  const Frame& frame;
+  uint64_t time_ns;
+  std::string remark;
+};
+
+bool has_result(const Frame& frame) {
+  return frame.values != nullptr && find_value(*frame.values, kResultSlot).has_value();
+}
 
 // Formats one thread's lines.
 class ThreadLines {
@@ -34,6 +49,15 @@ class ThreadLines {
                              marker.stack_bytes,
                              marker.depth,
                              {text, marker_text(marker.payload, text)}});
+  }
+
+  char* format(char* out, const SystemCallLine& line) const {
+    const Frame& frame = line.frame;
+    const std::string_view name = tail(names_[frame.symbol], kSystemCallPrefix.size());
+    char text[kMaxNameBytes];
+    return format_line(out,
+                       {"SYS", thread_.process->pid, thread_.tid, line.time_ns, frame.stack_bytes,
+                        frame.depth, system_call_text(name, *frame.values, line.remark, text)});
   }
 
  private:
@@ -67,11 +91,13 @@ class DirectLog final : public CallSink {
 };
 
 // The same, for a thread whose lines may be decoded after their time: --min holds a call back until
-// it has lasted, and a ring begins inside calls. This decodes ahead to the thread's next line.
+// it has lasted, a system call's line needs its end, and a ring begins inside calls. This decodes
+// ahead to the thread's next line.
 class QueuedLog final : public CallSink {
  public:
   QueuedLog(const Selection& selection, const Thread& thread, const ThreadLines& lines, Output& out)
-      : out_(out),
+      : trace_(selection.trace()),
+        out_(out),
         lines_(lines),
         takes_long_steps_(selection.has_min()),
         playback_(selection, thread, *this) {}
@@ -90,20 +116,40 @@ class QueuedLog final : public CallSink {
   uint64_t next_ns() const { return queue_.front().first; }
 
   void enter(const Frame& frame) override {
-    if (is_logged(frame.origin)) put(frame.entry_ns, frame);
+    if (!is_logged(frame.origin)) return;
+    if (!is_system_call(frame)) return put(frame.entry_ns, frame);
+    is_line_held_ = has_result(frame);
+    if (!is_line_held_)
+      put(frame.entry_ns, SystemCallLine{frame, frame.entry_ns, std::string(kUnfinished)});
+  }
+  void leave(const Frame& frame, uint64_t end_ns, Exit /*exit*/) override {
+    if (!is_logged(frame.origin) || !is_system_call(frame) || !has_result(frame)) return;
+    const bool is_first = std::exchange(is_line_held_, false);
+    std::string remark(is_first ? "" : kResumed);
+    remark += trace_.has_durations ? duration_text(end_ns - frame.entry_ns)
+                                   : find_value(*frame.values, kDurationSlot).value_or(kUntimed);
+    const uint64_t time_ns = is_first ? frame.entry_ns : end_ns;
+    put(time_ns, SystemCallLine{frame, time_ns, remark});
   }
   void mark(const Marker& marker) override { put(marker.time_ns, marker); }
 
  private:
+  // One whose values are gone is shown as a function.
+  bool is_system_call(const Frame& frame) const {
+    return frame.values != nullptr && trace_.symbols.symbol(frame.symbol).is_system_call;
+  }
+
   template <typename Event>
   void put(uint64_t time_ns, const Event& event) {
     char line[kLineRoom];
     queue_.emplace_back(time_ns, std::string(line, lines_.format(line, event)));
   }
 
+  const Trace& trace_;
   Output& out_;
   ThreadLines lines_;
   bool takes_long_steps_;
+  bool is_line_held_ = false;
   Playback playback_;
   bool has_more_ = true;
   std::deque<std::pair<uint64_t, std::string>> queue_;
@@ -168,7 +214,8 @@ void write_log(const Selection& selection, Output& out) {
     return selection.has_min() || begins_inside_calls(selection.trace(), *thread);
   };
   const bool needs_queues =
-      selection.threads().size() > 1 && std::ranges::any_of(selection.threads(), is_late);
+      selection.trace().has_values ||
+      (selection.threads().size() > 1 && std::ranges::any_of(selection.threads(), is_late));
   needs_queues ? interleave<QueuedLog>(selection, out) : interleave<DirectLog>(selection, out);
 }
 

@@ -51,6 +51,7 @@ std::vector<std::string> SlowHeadings::describe(const SlowCall& call, size_t ran
                   take_tally_text(call.top().name))};
   if (call.may_have_hung()) {
     lines.push_back("  it was last seen in " + path_text(path_to(call.tree, culprit.node)) +
+                    call.tree.with_values(call.tree.nodes[culprit.node], "") +
                     ", and may have stayed there much longer");
   } else if (call.is_mostly_missing()) {
     lines.emplace_back("  no culprit: most of the call is before what is shown");
@@ -93,7 +94,8 @@ std::string SlowHeadings::culprit_text(const CallTree& tree, const Culprit& culp
     return fmt::format(
         "  no culprit: the end of a call was not seen, so {} may be its own or a caller's", amount);
   }
-  return fmt::format("  {} went to {}{}: {}", amount, path.back(),
+  return fmt::format("  {} went to {}{}: {}", amount,
+                     tree.with_values(tree.nodes[culprit.node], path.back()),
                      culprit.kind == Culprit::Kind::kWithCallees ? " and its callees" : "",
                      path.size() == 1 ? own_time_text(tree, culprit) : path_text(path));
 }

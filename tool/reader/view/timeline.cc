@@ -24,6 +24,10 @@ std::string wait_name(const Wait& wait) {
   return wait.kind == WaitKind::kTracer ? "in the tracer" : "not measured";
 }
 
+std::string_view values_of(const Frame& frame) {
+  return frame.values != nullptr ? *frame.values : std::string_view();
+}
+
 class TimelineSink final : public CallSink {
  public:
   TimelineSink(const Selection& selection, Timeline& timeline, const Output& out)
@@ -31,13 +35,19 @@ class TimelineSink final : public CallSink {
 
   void enter(const Frame& frame) override {
     if (!is_timed(frame.origin)) return;
-    timeline_.begin(frame.start_ns - skipped_ns_, selection_.name(frame.name));
-    depth_++;
+    timeline_.begin(frame.start_ns - skipped_ns_, selection_.name(frame.name),
+                    named_values(values_of(frame)));
+    open_.push_back(values_of(frame).size());
   }
 
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
     if (!is_timed(frame.origin)) return;
-    depth_--;
+    // The values that came after the call's first callee are in no slice's beginning.
+    if (values_of(frame).size() > open_.back()) {
+      timeline_.instant(end_ns - skipped_ns_,
+                        call_text(selection_.name(frame.name), values_of(frame)), {});
+    }
+    open_.pop_back();
     timeline_.end(end_ns - skipped_ns_, selection_.name(frame.name), exit);
     if (out_.bytes_written() > kViewerMegabytes * 1'000'000 && !std::exchange(has_warned_, true)) {
       warn(fmt::format(
@@ -59,14 +69,14 @@ class TimelineSink final : public CallSink {
   }
 
   void gap(const Gap& gap) override {
-    timeline_.begin(gap.start_ns - skipped_ns_, selection_.name(gap.cause));
+    timeline_.begin(gap.start_ns - skipped_ns_, selection_.name(gap.cause), {});
     timeline_.end(gap.end_ns - skipped_ns_, selection_.name(gap.cause), Exit::kReturned);
   }
 
   void wait(const Wait& wait) override {
     if (selection_.trace().basis == TimeBasis::kCpu) {
       skipped_ns_ += wait.length();
-    } else if (depth_ != 0 &&
+    } else if (!open_.empty() &&
                (wait.kind != WaitKind::kTracer || wait.length() >= kShortestTracerNs)) {
       timeline_.wait(wait, wait_name(wait));
     }
@@ -79,7 +89,7 @@ class TimelineSink final : public CallSink {
   Timeline& timeline_;
   const Output& out_;
   uint64_t skipped_ns_ = 0;
-  size_t depth_ = 0;
+  std::vector<size_t> open_;  // how many bytes of values each slice began with
   bool has_warned_ = false;
 };
 

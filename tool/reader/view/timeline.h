@@ -19,7 +19,8 @@ class Timeline {
 
   virtual void process(const Process& process) = 0;
   virtual void thread(const Thread& thread) = 0;
-  virtual void begin(uint64_t time_ns, std::string_view name) = 0;
+  virtual void begin(uint64_t time_ns, std::string_view name,
+                     const std::vector<NamedValue>& values) = 0;
   virtual void end(uint64_t time_ns, std::string_view name, Exit exit) = 0;
   virtual void instant(uint64_t time_ns, std::string_view name,
                        std::span<const MarkerValue> arguments) = 0;

@@ -18,7 +18,7 @@
 namespace ftrace::reader {
 namespace {
 
-constexpr TreeShape kShape = {.with_markers = true};
+constexpr TreeShape kShape = {.with_markers = true, .with_values = true};
 
 // An outline has room for one tree in so many lines.
 constexpr size_t kLinesPerThread = 6;

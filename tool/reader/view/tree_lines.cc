@@ -93,18 +93,22 @@ std::string TreePrinter::label(const CallTree& tree, const Node& node) {
     const std::optional<SourcePlace> source = trace_.symbols.functions()[node.name].source();
     if (source) place->second = "  " + out_.styled(Style::kFaint, source->short_text());
   }
-  return std::string(name) + place->second;
+  if (node.example == 0) return std::string(name) + place->second;
+  const char* which = trace_.has_durations ? "  [the longest]" : "  [the first]";
+  return tree.with_values(node, name) + (node.calls > 1 ? out_.styled(Style::kFaint, which) : "");
 }
 
-std::string TreePrinter::chain_label(const Line& line) const {
+std::string TreePrinter::chain_label(const CallTree& tree, const Line& line) const {
   const std::string_view arrow = direction_ == Direction::kToCallees ? " > " : " < ";
   std::vector<std::string_view> names(line.nodes.size());
   std::ranges::transform(line.nodes, names.begin(),
                          [this](const Node* node) { return labels_[node->name]; });
   std::string text = fmt::format("{}", fmt::join(names, arrow));
-  if (text.size() <= kWidestChain) return text;
-  return fmt::format("{1}{0}... {2} more ...{0}{3}", arrow, names.front(), names.size() - 2,
-                     names.back());
+  if (text.size() > kWidestChain) {
+    text = fmt::format("{1}{0}... {2} more ...{0}{3}", arrow, names.front(), names.size() - 2,
+                       names.back());
+  }
+  return text + tree.with_values(*line.nodes.back(), "");
 }
 
 std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
@@ -144,8 +148,8 @@ void TreePrinter::print(const CallTree& tree, const Outline& outline, NodeId cul
     const Node& node = tree.nodes[id];
     const Line line = line_from(tree, outline, id);
     out_.print("{}  {}{}{}{}{}\n", figures(line), indent(node.depth - 1),
-               line.nodes.size() == 1 ? label(tree, node) : chain_label(line), remarks(tree, node),
-               hidden_note(line),
+               line.nodes.size() == 1 ? label(tree, node) : chain_label(tree, line),
+               remarks(tree, node), hidden_note(line),
                id == culprit ? out_.styled(Style::kRed, "  <-- took the time") : "");
     return true;
   });

@@ -39,7 +39,7 @@ class TreePrinter {
   Line line_from(const CallTree& tree, const Outline& outline, NodeId id) const;
   std::string figures(const Line& line) const;
   std::string label(const CallTree& tree, const Node& node);
-  std::string chain_label(const Line& line) const;
+  std::string chain_label(const CallTree& tree, const Line& line) const;
   std::string remarks(const CallTree& tree, const Node& node) const;
   std::string hidden_note(const Line& line) const;
 

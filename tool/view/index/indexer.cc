@@ -110,6 +110,7 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
                  .end_ns = last_ns_,
                  .open_at_start = chunks.empty() ? kNoLongCall : chunks.back().open_at_end,
                  .has_markers = levels_[kMarkerRow].calls != 0,
+                 .has_values = std::exchange(has_values_, false),
                  .waits_before = std::exchange(waits_before_chunk_, waits_)};
 
   for (const EndedCall& ended : ended_) {

@@ -49,6 +49,7 @@ class Indexer final : public reader::CallSink {
   }
 
   void mark(const reader::Marker& marker) override;
+  void values(std::string_view /*record*/) override { has_values_ = true; }
   void gap(const reader::Gap& gap) override;
   void wait(const reader::Wait& wait) override;
 
@@ -130,6 +131,8 @@ class Indexer final : public reader::CallSink {
   std::vector<Level> levels_ = std::vector<Level>(16);  // by row
   std::vector<uint32_t> used_rows_;
   std::string labels_[kFirstWaitRow];  // of the chunk's first marker and first gap
+
+  bool has_values_ = false;
 
   uint32_t depth_ = 0;
   std::vector<OpenCall> open_;  // the long calls that are still open

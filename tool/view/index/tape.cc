@@ -8,7 +8,7 @@ namespace {
 
 // An event is a series of varints: its kind and one detail, the time since the chunk's previous
 // event, and then whatever else its kind has.
-enum Kind : uint32_t { kEnter, kLeave, kMark, kWait, kGap };
+enum Kind : uint32_t { kEnter, kLeave, kMark, kWait, kValues, kGap };
 constexpr int kKindBits = 3;
 
 }  // namespace
@@ -48,6 +48,10 @@ void Tape::play(const Chunk& chunk, std::vector<Frame>& open, reader::CallSink& 
         sink.mark({time_ns, 0, 0, {next, detail}});
         next += detail;
         break;
+      case kValues:
+        sink.values({next, detail});
+        next += detail;
+        break;
       case kWait: {
         const uint64_t length_ns = take();
         sink.wait({time_ns, time_ns + length_ns, take(), static_cast<reader::WaitKind>(detail / 2),
@@ -73,11 +77,25 @@ void TapeWriter::put_event(uint32_t kind, uint32_t detail, uint64_t time_ns) {
 void TapeWriter::enter(const Frame& frame) {
   put_event(kEnter, static_cast<uint32_t>(frame.origin), frame.start_ns);
   put(frame.name);
-  open_.push_back(frame);
-  next_.enter(frame);
+  open_.emplace_back(frame).values = nullptr;
+  next_.enter(open_.back());
+  values_bytes_.push_back(0);
+  put_values(frame);
+}
+
+// Those of the innermost call's that are not on the tape yet.
+void TapeWriter::put_values(const Frame& frame) {
+  if (frame.values == nullptr || frame.values->size() == values_bytes_.back()) return;
+  const std::string_view values = std::string_view(*frame.values).substr(values_bytes_.back());
+  values_bytes_.back() = frame.values->size();
+  put_event(kValues, values.size(), time_ns_);
+  pending_ += values;
+  next_.values(values);
 }
 
 void TapeWriter::leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) {
+  put_values(frame);
+  values_bytes_.pop_back();
   put_event(kLeave, static_cast<uint32_t>(exit), end_ns);
   open_.pop_back();
   next_.leave(frame, end_ns, exit);

@@ -43,11 +43,13 @@ class TapeWriter final : public reader::CallSink {
  private:
   void put(uint64_t number);
   void put_event(uint32_t kind, uint32_t detail, uint64_t time_ns);
+  void put_values(const Frame& frame);
 
   Tape& tape_;
   reader::CallSink& next_;
   std::string pending_;
   std::vector<Frame> open_;
+  std::vector<size_t> values_bytes_;  // on the tape, for each of those
   uint64_t time_ns_ = 0;
 };
 

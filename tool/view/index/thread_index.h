@@ -129,6 +129,7 @@ struct Chunk {
   uint32_t open_at_start = kNoLongCall;
   uint32_t open_at_end = kNoLongCall;
   bool has_markers = false;
+  bool has_values = false;
   WaitTotals waits_before = {};
   std::vector<ChunkFunction> functions = {};  // in order of name
 

@@ -33,7 +33,7 @@ export class App {
   constructor(
       readonly source: model.Source, public overview: model.Overview, public status: model.Status) {
     this.state = this.stateInUrl();
-    this.colours = new Colours(overview.names, false);
+    this.colours = new Colours(overview, false);
     this.takeStatus(status);
     this.prefersDark.addEventListener('change', () => this.redraw());
     window.addEventListener('popstate', () => {
@@ -186,7 +186,7 @@ export class App {
     const theme = this.state.theme ?? (this.prefersDark.matches ? 'dark' : 'light');
     if (document.documentElement.dataset.theme === theme) return;
     document.documentElement.dataset.theme = theme;
-    this.colours = new Colours(this.overview.names, theme === 'dark');
+    this.colours = new Colours(this.overview, theme === 'dark');
   }
 
   private takeStatus(status: model.Status): void {
@@ -217,7 +217,7 @@ export class App {
       const status = await this.source.status();
       if (status.isComplete && !this.overview.hasLabels) {
         this.overview = await this.source.overview();
-        this.colours = new Colours(this.overview.names, this.colours.isDark);
+        this.colours = new Colours(this.overview, this.colours.isDark);
       }
       this.takeStatus(status);
       this.isPolling = false;

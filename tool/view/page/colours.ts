@@ -1,6 +1,7 @@
 // A function has the same colour everywhere and in every trace, because it comes from its name.
+// System calls all have one colour, which is stronger than any function's.
 
-import {FIRST_FUNCTION} from './model';
+import {FIRST_FUNCTION, Overview} from './model';
 
 // In OKLCH these hues look equally light. They are far enough apart to tell, and leave red for
 // trouble.
@@ -9,8 +10,13 @@ const HUES = [55, 80, 105, 135, 162, 190, 218, 245, 272, 302, 335];
 export class Colours {
   private readonly plain: string[] = [];
   private readonly strong: string[] = [];
+  private readonly names: string[];
+  private readonly systemCalls: Set<number>;
 
-  constructor(private readonly names: string[], readonly isDark: boolean) {}
+  constructor({names, systemCalls}: Overview, readonly isDark: boolean) {
+    this.names = names;
+    this.systemCalls = new Set(systemCalls);
+  }
 
   // Text can be read on this colour.
   of(name: number): string {
@@ -24,6 +30,8 @@ export class Colours {
 
   private choose(name: number, lightness: number, chroma: number): string {
     if (name < FIRST_FUNCTION) return `oklch(${lightness + 0.02} 0.01 260)`;
+    if (this.systemCalls.has(name))
+      return `oklch(${lightness + 0.03} 0.17 ${this.isDark ? 262 : 92})`;
     let hash = 0x811c9dc5;
     for (const character of this.names[name] ?? '') {
       hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);

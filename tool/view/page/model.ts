@@ -28,6 +28,7 @@ export interface Overview {
   // Once the trace is indexed, the names tell apart functions that would read the same.
   hasLabels: boolean;
   names: string[];
+  systemCalls: number[];  // the names that stand for those
 }
 
 // The names below this one stand for something other than a known function.
@@ -139,6 +140,7 @@ export interface CallDetail {
   stack: Call[];  // the call, and then its callers
   markers: {time: number, text: string}[];
   hasMoreMarkers: boolean;
+  values?: [name: string, text: string][];
   // These include the callees'. `waits` has a time for each of WAITS.
   waits?: number[];
   faults?: number;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ftrace/base/bytes.h"
 #include "tool/view/index/index.h"
 
 namespace ftrace::view {
@@ -21,6 +22,8 @@ struct Call {
   bool began_here = false;          // in the chunk that was visited
   uint64_t left_out_before_ns = 0;  // in its thread
   uint64_t left_out_ns = 0;         // in the call
+  // Those that lie in the chunk. They last only while the call is being visited.
+  std::string_view values = {};
 
   uint64_t duration_ns() const { return end_ns - start_ns - left_out_ns; }
 };
@@ -53,6 +56,12 @@ class CallVisitor final : public reader::CallSink {
   }
 
   void mark(const reader::Marker& marker) override { on_marker_(marker, open_.size() - 1); }
+  void values(std::string_view record) override {
+    if (open_.back().values_start == kNoValues) open_.back().values_start = values_.size();
+    std::string whole;
+    reader::add_values(whole, record);
+    values_ += whole;
+  }
   void gap(const reader::Gap& gap) override {
     open_.back().callees_ns += gap.end_ns - gap.start_ns;
   }
@@ -71,11 +80,14 @@ class CallVisitor final : public reader::CallSink {
   }
 
  private:
+  static constexpr size_t kNoValues = SIZE_MAX;
+
   struct Level {
     uint64_t callees_ns = 0;
     uint64_t left_out_before_ns = 0;
     const LongCall* older = nullptr;  // set if it began in an earlier chunk
     bool is_inside_timed = false;
+    size_t values_start = kNoValues;  // in values_
   };
 
   void close(const Frame& frame, uint64_t end_ns, uint64_t self_ns, uint64_t left_out_ns,
@@ -84,7 +96,8 @@ class CallVisitor final : public reader::CallSink {
     open_.pop_back();
     on_call_(Call{thread_, static_cast<uint32_t>(open_.size() - 1), frame.start_ns, end_ns, self_ns,
                   frame.name, flags, !open_.back().is_inside_timed, level.older == nullptr,
-                  level.left_out_before_ns, left_out_ns});
+                  level.left_out_before_ns, left_out_ns, tail(values_, level.values_start)});
+    if (level.values_start != kNoValues) values_.resize(level.values_start);
   }
 
   uint32_t thread_;
@@ -92,6 +105,7 @@ class CallVisitor final : public reader::CallSink {
   OnCall on_call_;
   OnMarker on_marker_;
   std::vector<Level> open_ = {Level()};  // the first stands for the thread
+  std::string values_;                   // those of the open calls, one call after another
 };
 
 // Calls on_call(call) for each call that is open at some time in the chunk, callees before their

@@ -63,6 +63,24 @@ void add_markers(const Index& index, const Call& call, CallDetail& detail) {
   }
 }
 
+// They lie where the call begins and where it ends.
+void add_values(const Index& index, const Call& call, CallDetail& detail) {
+  const ThreadIndex& thread = index.threads()[call.thread];
+  const size_t first = thread.first_chunk_from(call.start_ns);
+  const size_t end = thread.chunks_until(call.end_ns);
+  std::string values;
+  for (size_t i = first; i < end; i++) {
+    const bool is_near_an_end = i - first < kMaxChunksAtOneTime || end - i <= kMaxChunksAtOneTime;
+    if (!is_near_an_end || !thread.chunks[i].has_values) continue;
+    visit_chunk(index, call.thread, i, [&](const Call& found) {
+      if (found.depth == call.depth && found.start_ns == call.start_ns &&
+          found.end_ns == call.end_ns)
+        values += found.values;
+    });
+  }
+  detail.values = reader::named_values(values);
+}
+
 // A chunk that may hold a matching call.
 struct Candidate {
   uint64_t longest_ns;  // no call in it is longer
@@ -135,6 +153,7 @@ CallDetail describe_call(const Index& index, uint32_t thread, uint64_t time_ns, 
   if (detail.stack.empty()) return detail;
   const Call& call = detail.stack.front();
   add_markers(index, call, detail);
+  add_values(index, call, detail);
   if (index.trace().has_waits && (call.flags & kUntimed) == 0) {
     const auto until = [&](uint64_t ns) { return waits_until(index, index.threads()[thread], ns); };
     detail.waits = until(call.end_ns).since(until(call.start_ns));

@@ -24,6 +24,8 @@ struct CallDetail {
   bool has_more_markers = false;
   // Those of the call and its callees, if the trace has waits and the call has times.
   std::optional<WaitTotals> waits = {};
+  // The call's own arguments and result.
+  std::vector<reader::NamedValue> values = {};
 };
 
 // Describes the deepest call that is open at the time and is no deeper than `depth`.

@@ -67,10 +67,17 @@ class Searcher {
     const auto is_sought = [&](const ChunkFunction& function) {
       return name_matches_[function.name];
     };
-    if (!chunk.has_markers && std::ranges::none_of(chunk.functions, is_sought)) return;
+    if (!chunk.has_markers && !chunk.has_values && std::ranges::none_of(chunk.functions, is_sought))
+      return;
     const auto on_call = [&](const Call& call) {
       const Place place = {call.start_ns, thread, kFirstCallRow + call.depth};
-      if (call.began_here && name_matches_[call.name] && would_be_best(place)) best_ = place;
+      const auto has_matching_values = [&] {
+        return !call.values.empty() &&
+               text_matches(query_, reader::call_text(index_.label(call.name), call.values));
+      };
+      if (call.began_here && would_be_best(place) &&
+          (name_matches_[call.name] || has_matching_values()))
+        best_ = place;
     };
     const auto on_marker = [&](const reader::Marker& marker, size_t /*open_calls*/) {
       const Place place = {marker.time_ns, thread, kMarkerRow};

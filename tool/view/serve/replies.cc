@@ -131,6 +131,11 @@ std::string overview_json(const Index& index, const std::vector<bool>& shown) {
     item["threshold"] = tally.threshold_ns;
     item["calls"] = tally.calls;
   }
+  json& system_calls = reply["systemCalls"] = json::array();
+  for (reader::SymbolId id = 0; id < trace.symbols.symbol_count(); id++) {
+    const reader::Symbol& symbol = trace.symbols.symbol(id);
+    if (symbol.is_system_call) system_calls.push_back(symbol.name);
+  }
   json& names = reply["names"];
   for (NameId name = 0; name < trace.symbols.name_count(); name++) {
     names.emplace_back(shown.empty() || shown[name] ? index.label(name) : "");
@@ -226,6 +231,9 @@ std::string to_json(const CallDetail& detail) {
     item["text"] = text;
   }
   reply["hasMoreMarkers"] = detail.has_more_markers;
+  for (const reader::NamedValue& value : detail.values) {
+    reply["values"].push_back(json::array({value.name, value.text}));
+  }
   if (detail.waits) {
     const reader::Waits& waits = detail.waits->waits;
     reply["waits"] =

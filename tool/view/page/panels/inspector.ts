@@ -88,6 +88,10 @@ function callContent(app: App, detail: CallDetail, others: Call[] = []): Content
             'Sum up', 'Sum up the time of this call, in all threads (M)',
             () => app.choose({range, durations: undefined})),
         action('All its calls', 'Show this function', () => chooseFunction(app, call.name))),
+    detail.values &&
+        section(
+            'arguments', 'Arguments and result',
+            facts(detail.values.map(([name, text]) => [name, element('code', {}, text)]))),
     waitContent(detail, call),
     values(detail, call),
     callers.length > 0 &&
@@ -112,8 +116,11 @@ function runContent(app: App): Content[] {
         !isLog && facts([['Command', element('code', {}, command)], ['Ending', ending]]));
   });
   const rest = processes.length - shown.length;
-  const omitted =
-      app.source.grain > 0 ? 'the shortest calls and the source text' : 'the source text';
+  const omitted = [
+    ...app.source.grain > 0 ? ['the shortest calls'] : [],
+    ...app.overview.systemCalls.length > 0 ? ['the arguments of system calls'] : [],
+    'the source text',
+  ].join(' and ');
   return [
     isTimed && sentence('Click a call to see its times, values, callers and source.'),
     isTimed && element('p', {class: 'hint'}, 'W and S zoom, A and D pan, and ? shows all keys.'),
@@ -127,6 +134,7 @@ function runContent(app: App): Content[] {
 }
 
 function sourceContent(app: App, name: number, excerpt: SourceExcerpt|null): Content[] {
+  if (app.overview.systemCalls.includes(name)) return [];
   if (!excerpt) {
     const why = `No debug information says where ${app.name(name)} is defined.`;
     return [section('source', 'Source', element('p', {class: 'hint'}, why))];

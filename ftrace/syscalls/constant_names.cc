@@ -1,28 +1,30 @@
 // The names of the constants in system calls.
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "libc/base/text_table.h"
-#include "libc/strace/line.h"
+#include <csignal>
+#include <ctime>
 
-namespace libc::strace {
+#include "ftrace/base/bytes.h"
+#include "ftrace/format/name_table.h"
+#include "ftrace/format/units.h"
+#include "ftrace/syscalls/value_writer.h"
+
+namespace ftrace::syscalls {
 namespace {
 
 // Each text is the letter of the value's kind, then its name.
 #define NAME(kind, name) \
-  { name, #kind #name }
+  { static_cast<uint32_t>(name), #kind #name }
 // clang-format off
-constexpr KeyedText<int> kValueList[] = {
+constexpr Named kValueList[] = {
     NAME(D, AT_FDCWD),        NAME(O, O_RDONLY),            NAME(O, O_WRONLY),
     NAME(O, O_RDWR),          NAME(W, SEEK_SET),            NAME(W, SEEK_CUR),
     NAME(W, SEEK_END),        NAME(P, PROT_NONE),           NAME(H, SIG_BLOCK),
@@ -37,12 +39,9 @@ constexpr KeyedText<int> kValueList[] = {
     NAME(R, RLIMIT_NOFILE),   NAME(C, CLOCK_REALTIME),      NAME(C, CLOCK_MONOTONIC),
     NAME(c, F_DUPFD_CLOEXEC), NAME(K, F_OK),                {0, "X" "FUTEX_WAIT"},
     {1, "X" "FUTEX_WAKE"},    {9, "X" "FUTEX_WAIT_BITSET"},
-#define SIGNAL(name, description) {name, "S" #name},
-#include "libc/signal/signals.inc"
-#undef SIGNAL
 };
 
-constexpr KeyedText<int> kFlagList[] = {
+constexpr Named kFlagList[] = {
     NAME(O, O_CREAT),                NAME(O, O_EXCL),             NAME(O, O_NOCTTY),
     NAME(O, O_TRUNC),                NAME(O, O_APPEND),           NAME(O, O_NONBLOCK),
     NAME(O, O_TMPFILE),              NAME(O, O_PATH),             NAME(O, O_DIRECTORY),
@@ -60,44 +59,49 @@ constexpr KeyedText<int> kFlagList[] = {
 // clang-format on
 #undef NAME
 
-constexpr KeyedText<unsigned char> kErrorList[] = {
-#define ERROR(name, message) {name, #name},
-#include "libc/errno/errors.inc"
-#undef ERROR
-};
+// In the order of their numbers, from 0, and without the E.
+constexpr std::string_view kErrors =
+    " PERM NOENT SRCH INTR IO NXIO 2BIG NOEXEC BADF CHILD AGAIN NOMEM ACCES FAULT NOTBLK BUSY "
+    "EXIST XDEV NODEV NOTDIR ISDIR INVAL NFILE MFILE NOTTY TXTBSY FBIG NOSPC SPIPE ROFS MLINK "
+    "PIPE DOM RANGE DEADLK NAMETOOLONG NOLCK NOSYS NOTEMPTY LOOP  NOMSG IDRM CHRNG L2NSYNC "
+    "L3HLT L3RST LNRNG UNATCH NOCSI L2HLT BADE BADR XFULL NOANO BADRQC BADSLT  BFONT NOSTR "
+    "NODATA TIME NOSR NONET NOPKG REMOTE NOLINK ADV SRMNT COMM PROTO MULTIHOP DOTDOT BADMSG "
+    "OVERFLOW NOTUNIQ BADFD REMCHG LIBACC LIBBAD LIBSCN LIBMAX LIBEXEC ILSEQ RESTART STRPIPE "
+    "USERS NOTSOCK DESTADDRREQ MSGSIZE PROTOTYPE NOPROTOOPT PROTONOSUPPORT SOCKTNOSUPPORT "
+    "OPNOTSUPP PFNOSUPPORT AFNOSUPPORT ADDRINUSE ADDRNOTAVAIL NETDOWN NETUNREACH NETRESET "
+    "CONNABORTED CONNRESET NOBUFS ISCONN NOTCONN SHUTDOWN TOOMANYREFS TIMEDOUT CONNREFUSED "
+    "HOSTDOWN HOSTUNREACH ALREADY INPROGRESS STALE UCLEAN NOTNAM NAVAIL ISNAM REMOTEIO DQUOT "
+    "NOMEDIUM MEDIUMTYPE CANCELED NOKEY KEYEXPIRED KEYREVOKED KEYREJECTED OWNERDEAD "
+    "NOTRECOVERABLE RFKILL HWPOISON ";
 
-constexpr TextTable<kValueList> kValues;
-constexpr TextTable<kFlagList> kFlags;
-constexpr TextTable<kErrorList> kErrors;
+constexpr auto kValues = pack<kValueList>();
+constexpr auto kFlags = pack<kFlagList>();
 
 // The bits that hold one of kValues. The others are flags.
 int value_bits(char kind) {
   if (kind == 'O') return O_ACCMODE;
   if (kind == 't' || kind == 'X') return 0xf;
-  for (size_t i = 0; i < kFlags.kSize; i++) {
-    if (*kFlags.text(i) == kind) return 0;
-  }
-  return -1;
+  return std::string_view("PMEAKGQ").find(kind) != std::string_view::npos ? 0 : -1;
 }
 
 }  // namespace
 
-bool Line::exact_name(char kind, int value) {
-  for (size_t i = 0; i < kValues.kSize; i++) {
-    if (kValues.key(i) != value || *kValues.text(i) != kind) continue;
-    put(kValues.text(i) + 1);
-    return true;
-  }
-  return false;
+bool ValueWriter::exact_name(char kind, int value) {
+  const std::string_view name =
+      kind == 'S' ? signal_name(value) : tail(NameTable(kValues).find(value, kind), 1);
+  if (name.empty()) return false;
+  if (kind == 'S') put("SIG");
+  put(name);
+  return true;
 }
 
-void Line::flags(char kind, int value, bool after_name) {
-  for (size_t i = 0; i < kFlags.kSize; i++) {
-    const int bits = kFlags.key(i);
-    if (*kFlags.text(i) != kind || (value & bits) != bits) continue;
+void ValueWriter::flags(char kind, int value, bool after_name) {
+  NameTable table = kFlags;
+  for (Named flag = {}; value != 0 && table.take(flag);) {
+    if (flag.text[0] != kind || (value & flag.number) != flag.number) continue;
     if (after_name) put('|');
-    put(kFlags.text(i) + 1);
-    value &= ~bits;
+    put(tail(flag.text, 1));
+    value &= ~flag.number;
     after_name = true;
   }
   if (value == 0) return;
@@ -105,17 +109,23 @@ void Line::flags(char kind, int value, bool after_name) {
   hexadecimal(static_cast<unsigned>(value));
 }
 
-void Line::named(char kind, int value) {
+void ValueWriter::named(char kind, int value) {
   const int bits = value_bits(kind);
   const bool has_value = bits != 0 || value == 0;
   if (has_value && !exact_name(kind, value & bits)) decimal(value & bits);
   flags(kind, value & ~bits, has_value);
 }
 
-void Line::error_name(int error) {
-  if (const char* name = kErrors.find(error)) return put(name);
-  put("errno ");
-  decimal(error);
+void ValueWriter::error_name(int error) {
+  std::string_view rest = kErrors;
+  std::string_view name;
+  for (int i = 0; i <= error; i++) name = take_field(rest, ' ');
+  if (name.empty()) {
+    put("errno ");
+    return decimal(error);
+  }
+  put('E');
+  put(name);
 }
 
-}  // namespace libc::strace
+}  // namespace ftrace::syscalls

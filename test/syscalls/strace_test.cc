@@ -1,0 +1,49 @@
+// Debian's programs under ftrace run, against what strace sees of them.
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+#include "test/run/run_test.h"
+
+namespace ftrace::test {
+namespace {
+
+class AgainstStrace : public Run {
+ protected:
+  Arguments words_of(const std::string& command) const {
+    std::istringstream text(succeed(command));
+    return {std::istream_iterator<std::string>(text), {}};
+  }
+
+  // The first process must make the same calls in the same order, from where the loader is done.
+  // Addresses are not random, so that the allocators ask for the same in both runs.
+  void expect_same_calls(const std::string& command) const {
+    SCOPED_TRACE(command);
+    succeed(command + " >out");
+    succeed("setarch -R strace -qq -e signal=none -e 'trace=!rt_sigreturn' -o seen " + command +
+            " >expected");
+    succeed("setarch -R ftrace run --ftrace-syscalls --ftrace-only='SYS_*' --ftrace-out=log -- " +
+            command + " >out");
+    EXPECT_EQ(read("out"), read("expected"));
+    const Arguments seen = words_of("sed 's/(.*//' seen");
+    const Arguments logged =
+        words_of(R"(awk '$1 == "SYS" && !/<resumed/ { sub(/\(.*/, "", $6); print $6 }' log)");
+    // The loader's last call unmaps its cache.
+    const auto loaded = std::find(std::ranges::find(seen, "prlimit64"), seen.end(), "munmap");
+    ASSERT_NE(loaded, seen.end());
+    EXPECT_GT(logged.size(), 20U);
+    EXPECT_EQ(logged, Arguments(loaded + 1, seen.end()));
+  }
+};
+
+TEST_F(AgainstStrace, SeesEveryCallAfterStartUp) {
+  succeed("git init -q repository && touch repository/file && mkdir folder && touch folder/{a,b}");
+  expect_same_calls("ls -l folder");
+  expect_same_calls("git -C repository status");
+  expect_same_calls("sqlite3 db 'drop table if exists t; create table t(a); select 1'");
+  expect_same_calls("bash -c 'cd folder; echo * >list; read -r line <list; echo $line'");
+}
+
+}  // namespace
+}  // namespace ftrace::test
