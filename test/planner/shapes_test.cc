@@ -41,6 +41,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
   const std::map<std::string, std::string> expected = {
       {"_start", "no: does not start with a return address on the stack"},
       {"no_unwind_table", "no: has no unwind information"},
+      {"has_symbol_inside", "no: is entered in the middle of an instruction"},
       {"one_byte", "no: has no room for a jump at its entry"},
       {"computes_jump", "entry: computes a jump in a way that cannot be read"},
       {"takes_flags", "no: takes an argument in the flags"},

@@ -18,6 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Each new plan looks at all the others.
+constexpr uint64_t kMostPlans = 4096;
+
 // Whether the folder is there now, and is the user's own. Under sudo, HOME may be another user's,
 // who could not remove what we left there.
 bool make_folder(const fs::path& path) {
@@ -125,7 +128,8 @@ void Cache::trim() const {
       struct stat status = {};
       if (lstat(entry->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
       plans[{status.st_atime, status.st_ino}].push_back(entry->path());
-      if (sizes.emplace(status.st_ino, status.st_size).second) total += status.st_size;
+      const uint64_t size = std::max<uint64_t>(status.st_size, max_bytes_ / kMostPlans);
+      if (sizes.emplace(status.st_ino, size).second) total += size;
     }
     if (total <= max_bytes_) return;
   }

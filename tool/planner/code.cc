@@ -86,7 +86,7 @@ void Code::list_pieces(std::span<const Symbol> symbols, std::vector<Frame>& fram
   std::vector<Frame> kept;
   for (Frame& frame : frames) {
     if (is_in_plt(frame.start)) continue;
-    for (const Address pad : frame.landing_pads) pin(pad, kLandingPad);
+    landing_pads.insert(landing_pads.end(), frame.landing_pads.begin(), frame.landing_pads.end());
     if (!pieces.empty() && frame.start < pieces.back().end) {
       Piece& earlier = pieces.back();
       // A linker that folds identical functions may leave the FDE of each.
@@ -111,7 +111,7 @@ bool Code::decode_range(Range range) {
   std::string_view bytes = head(module_.bytes_from(range.start), range.end - range.start);
   for (Address at = range.start; at < range.end;) {
     Instruction& instruction = instructions.emplace_back();
-    if (!decode_(bytes, at, instruction) || instruction.kind == Instruction::kImplausible) {
+    if (!decode(bytes, at, instruction) || instruction.kind == Instruction::kImplausible) {
       instructions.resize(before);
       return false;
     }
@@ -176,7 +176,8 @@ bool Code::unwinds_alike(Address hop, Index from) const {
 
 std::span<const Edge> Code::jumps_to(Address target) const {
   if (!has(target, kJumpedTo)) return {};
-  return std::ranges::equal_range(jumps, target, {}, &Edge::target);
+  return {std::ranges::lower_bound(jumps, target, {}, &Edge::target),
+          std::ranges::upper_bound(jumps, target, {}, &Edge::target)};
 }
 
 std::vector<Range> Code::gaps() const {

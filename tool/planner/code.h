@@ -117,6 +117,7 @@ class Code {
   std::vector<Edge> jumps;                // The direct ones, by target.
   // Through tables and landing pads, into other pieces.
   std::vector<Edge> links;
+  std::vector<Address> landing_pads;
   std::vector<Relocation> relocations;
 
  private:
@@ -127,7 +128,6 @@ class Code {
   bool is_in_plt(Address address) const;
 
   const ElfModule& module_;
-  Decoder decode_;
   Range span_;
   std::vector<uint16_t> marks_;
   mutable size_t work_left_;

@@ -5,8 +5,6 @@
 namespace ftrace::planner {
 namespace {
 
-constexpr int kShortBranchBytes = 2;
-
 const ZydisDecoder& decoder() {
   static const ZydisDecoder instance = [] {
     ZydisDecoder made;
@@ -177,31 +175,6 @@ bool decode(std::string_view bytes, Address address, Instruction& instruction) {
   const auto& immediate = decoded.raw.imm[0];
   if (immediate.size >= 32 && !immediate.is_relative && immediate.value.u <= UINT32_MAX)
     instruction.constant = immediate.value.u;
-  return true;
-}
-
-bool Decoder::operator()(std::string_view bytes, Address address, Instruction& instruction) {
-  if (bytes.size() < sizeof(uint64_t)) return decode(bytes, address, instruction);
-  const auto word = load<uint64_t>(bytes.data());
-  const auto first_bytes = [&](int count) { return word & UINT64_MAX >> (64 - 8 * count); };
-  const auto slot = [&](int count) -> Known& {
-    return known_[(first_bytes(count) + count) * 0x9e3779b97f4a7c15 >> (64 - kHashBits)];
-  };
-  // The length is not known yet, so each of the usual ones is tried.
-  constexpr int kLongestKnown = 5;
-  for (int size = 1; size <= kLongestKnown; size++) {
-    const Known& known = slot(size);
-    if (known.instruction.size != size || known.bytes != first_bytes(size)) continue;
-    instruction = known.instruction;
-    if (instruction.is_direct_jump()) instruction.target += address - instruction.address;
-    instruction.address = address;
-    return true;
-  }
-  if (!decode(bytes, address, instruction)) return false;
-  const bool has_target = instruction.is_direct_jump() || instruction.kind == Instruction::kCall;
-  if (instruction.size <= (has_target ? kShortBranchBytes : kLongestKnown) &&
-      !instruction.must_stay)
-    slot(instruction.size) = {first_bytes(instruction.size), instruction};
   return true;
 }
 

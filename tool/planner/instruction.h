@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "tool/planner/elf_module.h"
 
@@ -68,22 +67,6 @@ inline constexpr uint8_t kAllFlags = 0x3f;
 
 // False if `bytes` do not start with an instruction.
 bool decode(std::string_view bytes, Address address, Instruction& instruction);
-
-// The same, but it remembers. Most instructions of a program are repeats of a few thousand.
-class Decoder {
- public:
-  bool operator()(std::string_view bytes, Address address, Instruction& instruction);
-
- private:
-  static constexpr int kHashBits = 13;
-
-  struct Known {
-    uint64_t bytes;
-    Instruction instruction;
-  };
-
-  std::vector<Known> known_ = std::vector<Known>(1 << kHashBits);
-};
 
 // A general register, of any width, by its number.
 using Register = int8_t;

@@ -21,6 +21,7 @@ class LeaderSearch {
          {module_.header().e_entry, module_.dynamic(DT_INIT), module_.dynamic(DT_FINI)}) {
       add_pointer(start);
     }
+    for (const Address pad : code_.landing_pads) add_target(pad, kLandingPad);
     for (const Relocation& relocation : code_.relocations) add_pointer(relocation.value);
     for (Piece& piece : code_.pieces) {
       code_.pin(piece.start);
@@ -34,7 +35,11 @@ class LeaderSearch {
     add_markers();
     add_probes();
     add_restartable_sequences();
-    for (Piece& piece : code_.pieces) add_blocks(piece);
+    for (Piece& piece : code_.pieces) {
+      // Data among the instructions may have put the decoder out of step.
+      const bool is_doubtful = !add_blocks(piece) || piece.problem != nullptr;
+      if (is_doubtful && piece.first != piece.limit) add_unknown_code(piece);
+    }
   }
 
  private:
@@ -44,8 +49,8 @@ class LeaderSearch {
       const int type = symbol.type();
       if (!symbol.is_defined() || type == STT_TLS || type == STT_SECTION || type == STT_FILE)
         continue;
-      code_.pin(address);
-      Piece* piece = code_.contains(address) ? code_.piece_at(address) : nullptr;
+      add_target(address);
+      Piece* piece = code_.piece_at(address);
       if (piece == nullptr) continue;
       if (type == STT_OBJECT && symbol.entry.st_size != 0) piece->problem = kHoldsData;
       if (symbol.is_function() && address == piece->start && piece->name.empty())
@@ -98,8 +103,7 @@ class LeaderSearch {
 
   void add_call(const Piece& caller, Index index) {
     const Address target = code_[index].target;
-    code_.pin(target, kCalled);
-    check_target(target);
+    add_target(target, kCalled);
     Piece* callee = code_.piece_at(target);
     if (callee == nullptr) return;
     if (target != callee->start) callee->is_called_inside = true;
@@ -109,9 +113,14 @@ class LeaderSearch {
     }
   }
 
+  void add_target(uint64_t target, int marks = 0) {
+    code_.pin(target, marks);
+    check_target(target);
+  }
+
   // Older glibc jumps past the prefix of `lock cmpxchg`. Any other jump into an instruction shows
   // that the decoding is wrong.
-  void check_target(Address target) {
+  void check_target(uint64_t target) {
     const Index index = code_.has(target, kStart) ? kNoIndex : code_.index_at(target);
     if (index == kNoIndex) return;
     Instruction& instruction = code_.instructions[index];
@@ -181,7 +190,7 @@ class LeaderSearch {
       const uint64_t sled = at + offsetof(MarkRecord, sled) + record.sled;
       const auto target = static_cast<Address>(at + offsetof(MarkRecord, target) + record.target);
       keep_in_place(sled);
-      code_.pin(target);
+      add_target(target);
       if (const Index source = code_.index_at(sled); source != kNoIndex)
         code_.links.push_back({target, source});
       at += sizeof record;
@@ -218,8 +227,10 @@ class LeaderSearch {
   }
 
   // What follows a jump or a `ret` is reached somehow. If the only way is by its address, and the
-  // piece has no jump that could use one, it may be data that happens to decode.
-  void add_blocks(Piece& piece) {
+  // piece has no jump that could use one, it may be data that happens to decode. Returns false
+  // if any of it may be.
+  bool add_blocks(Piece& piece) {
+    bool is_all_code = true;
     bool is_reached = true;
     bool may_be_data = false;
     for (Index i = piece.first; i < piece.limit; i++) {
@@ -234,9 +245,11 @@ class LeaderSearch {
         is_reached = true;
       }
       instruction.must_stay |= may_be_data;
+      is_all_code &= !may_be_data;
       if (is_reached && instruction.kind == Instruction::kBreakpoint) code_.pin(instruction.end());
       if (instruction.never_goes_on()) is_reached = false;
     }
+    return is_all_code;
   }
 
   bool is_surely_code(Address address) const {

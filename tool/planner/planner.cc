@@ -44,7 +44,8 @@ void add_implementations(const Analysis& analysis, Address resolver, Address fun
 template <typename List, typename Key>
 void sort_and_drop_repeats(List& list, Key key) {
   std::ranges::sort(list, {}, key);
-  list.erase(std::ranges::unique(list, {}, key).begin(), list.end());
+  const auto are_equal = [&](const auto& a, const auto& b) { return key(a) == key(b); };
+  list.erase(std::unique(list.begin(), list.end(), are_equal), list.end());
 }
 
 std::vector<plan::Implementation> find_implementations(const Analysis& analysis) {

@@ -327,6 +327,15 @@ BEGIN(counts_with_rcx)
 	ret
 END(counts_with_rcx)
 
+// Other code may go there, or change its constant.
+	PADDED
+BEGIN(has_symbol_inside)
+	mov	$100000, %eax
+	.globl	constant
+	constant = . - 4
+	ret
+END(has_symbol_inside)
+
 // Code that nothing describes jumps to the last two bytes of the function before it.
 	PADDED
 BEGIN(entered_from_nowhere)
