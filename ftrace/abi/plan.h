@@ -25,7 +25,7 @@ namespace ftrace::plan {
 
 inline constexpr char kMagic[8] = {'\x89', 'F', 'T', 'P', 'L', 'A', 'N', '\n'};
 // It rises with any change to these layouts, or to what the planner takes for safe.
-inline constexpr uint32_t kVersion = 4;
+inline constexpr uint32_t kVersion = 5;
 inline constexpr size_t kHeaderOffset = sizeof(Elf64_Ehdr);
 inline constexpr size_t kMaxBytes = 1 << 30;
 // No code of a module that can be planned lies at a higher address.

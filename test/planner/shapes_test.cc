@@ -19,6 +19,8 @@ class Shapes : public testing::TestWithParam<const char*> {
     planning_.plan("shapes");
   }
 
+  static bool is_fixed() { return std::string_view(GetParam()).ends_with("FIXED"); }
+
   // The number that the applier's check returned.
   long check(const char* mode) const {
     const Outcome outcome = planning_.run_planned({"./shapes", mode});
@@ -29,7 +31,7 @@ class Shapes : public testing::TestWithParam<const char*> {
   Planning planning_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Planner, Shapes, testing::Values("-pie", "-no-pie"));
+INSTANTIATE_TEST_SUITE_P(Planner, Shapes, testing::Values("-pie", "-no-pie -DFIXED"));
 
 TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
   std::map<std::string, std::string> functions = planning_.functions("shapes");
@@ -38,10 +40,11 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
                                          function.first != "no_unwind_table");
   });
 
-  const std::map<std::string, std::string> expected = {
+  std::map<std::string, std::string> expected = {
       {"_start", "no: does not start with a return address on the stack"},
       {"no_unwind_table", "no: has no unwind information"},
       {"has_symbol_inside", "no: is entered in the middle of an instruction"},
+      {"reads_table", "no: has data among its instructions"},
       {"one_byte", "no: has no room for a jump at its entry"},
       {"computes_jump", "entry: computes a jump in a way that cannot be read"},
       {"takes_flags", "no: takes an argument in the flags"},
@@ -51,6 +54,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
 
   };
 
+  if (is_fixed()) expected["indexes_table"] = "no: has data among its instructions";
   EXPECT_EQ(functions, expected);
 }
 
@@ -67,8 +71,13 @@ TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
   for (const char* name :
        {"framed", "loops_to_start", "run_into", "hops_to_padding", "hops_past_frame",
         "calls_at_once", "calls_pointer_at_once", "lone_return", "loops_after_a_byte", "tiny",
-        "lender", "switches", "has_cold_part", "passes_flags", "skips_prefix", "counts_with_rcx"}) {
+        "lender", "switches", "has_cold_part", "passes_flags", "skips_prefix", "counts_with_rcx",
+        "goes_through_variable", "loads_table", "keeps_target"}) {
     EXPECT_EQ(counts[name], returns) << name;
+  }
+  if (is_fixed()) {
+    EXPECT_EQ(counts["absolute_switch"], returns);
+    EXPECT_EQ(counts["picks_function"], (Counts{{kEntry, 3}, {kTail, 3}}));
   }
   const auto with_calls = [&](uint64_t count) {
     return Counts{{kEntry, 3}, {kReturn, 3}, {kBeforeSystemCall, count}, {kAfterSystemCall, count}};

@@ -3,13 +3,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <openssl/evp.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <map>
 #include <memory>
 
 #include "tool/planner/plan_file.h"
-#include "tool/system/descriptor.h"
+
 #include "tool/system/files.h"
 #include "tool/system/programs.h"
 
@@ -20,6 +21,7 @@ namespace fs = std::filesystem;
 
 // Each new plan looks at all the others.
 constexpr uint64_t kMostPlans = 4096;
+constexpr char kLockSuffix[] = ".lock";
 
 // Whether the folder is there now, and is the user's own. Under sudo, HOME may be another user's,
 // who could not remove what we left there.
@@ -72,7 +74,7 @@ std::string Cache::hash_of(const ElfModule& module, std::span<const Symbol> symb
   return fmt::format("{:016x}{:016x}", load<uint64_t>(digest), load<uint64_t>(digest + 8));
 }
 
-Cache::Cache(fs::path folder, uint64_t max_bytes) : max_bytes_(max_bytes) {
+Cache::Cache(const fs::path& folder, uint64_t max_bytes) : max_bytes_(max_bytes) {
   std::error_code ignored;
   if (!folder.empty()) folder_ = fs::absolute(folder, ignored);
 }
@@ -92,6 +94,19 @@ std::optional<std::string> Cache::find(const std::string& hash) const {
   return plan;
 }
 
+// The wait has a limit, because the other process may have been stopped.
+system::Descriptor Cache::take_turn(const std::string& hash) const {
+  if (folder_.empty() || !make_folder(folder_ / "plans")) return system::Descriptor();
+  system::Descriptor lock(open((folder_ / "plans" / (hash + kLockSuffix)).c_str(),
+                               O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600));
+  constexpr int kMostTries = 1000;
+  constexpr useconds_t kPause = 20'000;
+  for (int i = 0;
+       i < kMostTries && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
+    usleep(kPause);
+  return lock;
+}
+
 void Cache::add(const std::string& hash, std::string_view plan) const {
   if (folder_.empty() || !make_folder(folder_ / "plans")) return;
   trim();
@@ -106,6 +121,7 @@ void Cache::add(const std::string& hash, std::string_view plan) const {
   } catch (const std::system_error&) {
     unlink(temporary.c_str());
   }
+  unlink((path.string() + kLockSuffix).c_str());
 }
 
 void Cache::add_file(uint64_t key, const std::string& hash) const {

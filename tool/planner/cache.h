@@ -12,6 +12,7 @@
 #include <string>
 
 #include "tool/planner/elf_module.h"
+#include "tool/system/descriptor.h"
 
 namespace ftrace::planner {
 
@@ -25,10 +26,12 @@ class Cache {
   static std::string hash_of(const ElfModule& module, std::span<const Symbol> symbols);
 
   // With an empty path, it keeps nothing.
-  explicit Cache(std::filesystem::path folder, uint64_t max_bytes = kMaxBytes);
+  explicit Cache(const std::filesystem::path& folder, uint64_t max_bytes = kMaxBytes);
 
   // Nothing if the plan is missing or damaged, or if another user could have written it.
   std::optional<std::string> find(const std::string& hash) const;
+  // Waits for a while if another process is making this plan. Others then wait for the result.
+  [[nodiscard]] system::Descriptor take_turn(const std::string& hash) const;
   void add(const std::string& hash, std::string_view plan) const;
   void add_file(uint64_t key, const std::string& hash) const;
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t kPackedRelocationsSize = 35;  // DT_RELRSZ
 constexpr int64_t kPackedRelocations = 36;      // DT_RELR
-constexpr size_t kLongestName = 1 << 16;
+constexpr size_t kLongestName = 4096;
 
 std::string_view string_at(std::string_view strings, uint64_t offset) {
   const std::string_view rest = head(tail(strings, offset), kLongestName);

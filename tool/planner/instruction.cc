@@ -118,8 +118,6 @@ void classify(const ZydisDecodedInstruction& decoded, const ZydisDecodedOperand&
       effect.kind = kind_of_move(to, from);
       break;
     case ZYDIS_MNEMONIC_POP:
-      effect.kind = Effect::kLoadPointer;
-      break;
     case ZYDIS_MNEMONIC_MOVQ:
     case ZYDIS_MNEMONIC_VMOVQ:
       // Compilers keep pointers in vector registers as they do on the stack.

@@ -28,13 +28,16 @@ void read_table(const Code& code, uint64_t table, Visit visit) {
   }
 }
 
-// A table of functions has no entry that leads inside one.
-bool is_table_of_labels(const Code& code, uint64_t table, uint64_t end) {
+// A table of functions has no entry that leads inside one. With a biased index, though, its address
+// may lie in another function's table.
+bool is_table_of_labels(const Code& code, const Piece& user, uint64_t table, uint64_t end) {
   constexpr uint64_t kMostTried = 256 * sizeof(uint64_t);
   bool has_label = false;
   read_table<uint64_t>(code, table, [&](uint64_t entry, Address target) {
     if (entry >= std::min(end, table + kMostTried) || code.has(target, kCalled)) return false;
-    has_label = code.has(target, kStart) && code.piece_at(target)->start != target;
+    const Piece* piece = code.has(target, kStart) ? code.piece_at(target) : nullptr;
+    if (piece == nullptr || piece->start == target) return true;
+    has_label = piece == &user || !piece->starts_as_function || !user.starts_as_function;
     return !has_label;
   });
   return has_label;
@@ -49,7 +52,8 @@ class TableSearch {
       const Instruction& instruction = code_[i];
       if (instruction.operand == Instruction::kRelativeAddress ||
           (instruction.operand == Instruction::kDisplacement &&
-           code_.module().has_fixed_addresses() && instruction.target >= code_[0].address)) {
+           code_.module().has_fixed_addresses() &&
+           instruction.target >= code_.module().loaded().front().p_vaddr)) {
         uses_.push_back({instruction.target, i});
       }
     }
@@ -81,7 +85,7 @@ class TableSearch {
     };
     if (code_[use.source].operand == Instruction::kRelativeAddress)
       read_table<int32_t>(code_, use.target, add);
-    if (code_.module().has_fixed_addresses() && is_table_of_labels(code_, use.target, end))
+    if (code_.module().has_fixed_addresses() && is_table_of_labels(code_, piece, use.target, end))
       read_table<uint64_t>(code_, use.target, add);
   }
 
@@ -107,8 +111,9 @@ class Tracer {
 
   struct Writers {
     std::vector<Index> found;
-    bool is_whole = true;  // No path comes from the entry, a call or an unknown place.
-    bool is_known = true;  // The budget was enough.
+    bool is_whole = true;       // No path comes from the entry, a call or an unknown place.
+    bool passes_label = false;  // Some path comes from an indirect jump.
+    bool is_known = true;       // The budget was enough.
   };
 
   Effect effect_at(Index index) const { return effect_of(code_.bytes_of(code_[index])); }
@@ -131,6 +136,7 @@ class Tracer {
         return;
       }
       if (code_.has(at, kAddressTaken | kCase | kLandingPad)) writers.is_whole = false;
+      if (code_.has(at, kCase)) writers.passes_label = true;
       if (follows && !code_[index - 1].never_goes_on() && code_.piece_at(at)->start != at)
         pending.push_back(index - 1);
       code_.spend(code_.jumps_to(at).size());
@@ -138,7 +144,7 @@ class Tracer {
     };
     add_predecessors(start);
     while (!pending.empty()) {
-      if (budget_ == 0) return {{}, false, false};
+      if (budget_ == 0) return {{}, false, false, false};
       budget_--;
       const Index index = pending.back();
       pending.pop_back();
@@ -156,18 +162,21 @@ class Tracer {
 
   JumpKind kind_of_load(Index index, const Effect& effect) const {
     const bool is_switch = code_.module().has_fixed_addresses() && effect.scale == 8 &&
-                           effect.base == kNoRegister && starts_with_case(code_[index].target);
+                           effect.base == kNoRegister && starts_with_own_case(code_[index]);
     return is_switch ? JumpKind::kSwitch : JumpKind::kPointer;
   }
 
-  bool starts_with_case(Address table) const {
-    return code_.has(code_.module().read<uint64_t>(table).value_or(0), kCase);
+  bool starts_with_own_case(const Instruction& load) const {
+    const uint64_t first = code_.module().read<uint64_t>(load.target).value_or(0);
+    return code_.has(first, kCase) &&
+           code_.piece_at(first)->unit == code_.piece_at(load.address)->unit;
   }
 
   bool follow_target(Index user, Register number, int depth) {
     const Writers writers = writers_before(user, number);
     if (!writers.is_known || depth == kDeepest) return false;
     has_pointer_ |= !writers.is_whole;
+    has_switch_ |= writers.passes_label;
     return std::ranges::all_of(writers.found, [&](Index writer) {
       return !followed_.insert(writer).second || follow_writer(writer, number, depth + 1);
     });
@@ -211,7 +220,8 @@ class Tracer {
       if (code_[writer].is_relative())
         return is_entry_of(code_[writer].target, address_in(sum, table));
       if (load.constant != 0) return false;
-      if (load.base == table && load.scale == 4 && is_kept(writer, sum, table)) return true;
+      if (load.base == table && load.scale == 4 && is_kept(writer, sum, table))
+        return !is_computed(writer, table);
       return is_same_table(writer, load, address_in(sum, table));
     });
   }
@@ -245,6 +255,18 @@ class Tracer {
     return true;
   }
 
+  // Whether the block makes the register's value by arithmetic. Every table whose address is merely
+  // named or loaded has been marked.
+  bool is_computed(Index user, Register number) const {
+    constexpr Index kLongestRun = 16;
+    for (Index i = user; user - i < kLongestRun && !code_.has(code_[i].address, kLeader);) {
+      const Effect effect = effect_at(--i);
+      if (effect.writes(number))
+        return effect.kind == Effect::kOther || effect.kind == Effect::kSum;
+    }
+    return false;
+  }
+
   // The fixed address that the register holds, or 0.
   Address address_in(Index user, Register number) {
     if (number == kNoRegister) return 0;
@@ -272,6 +294,14 @@ void mark_offset_table(Code& code, uint64_t table) {
     if (code.has(target, kStart)) code.pin(target);
     return true;
   });
+}
+
+bool is_through_got(const Code& code, const Instruction& jump) {
+  const auto holds_slot = [&](std::string_view name) {
+    const Section* got = code.module().section(name);
+    return got != nullptr && jump.target - got->header.sh_addr < got->bytes.size();
+  };
+  return jump.is_relative() && (holds_slot(".got") || holds_slot(".got.plt"));
 }
 
 void mark_jump_tables(Code& code) { TableSearch(code).run(); }

@@ -11,6 +11,9 @@ void mark_jump_tables(Code& code);
 // The same for one address, as a table of distances from itself.
 void mark_offset_table(Code& code, uint64_t table);
 
+// Whether this indirect jump goes through the GOT, and so to a function.
+bool is_through_got(const Code& code, const Instruction& jump);
+
 enum class JumpKind {
   kPointer,  // To an address that was kept as a value: a function's or a label's.
   kSwitch,   // Through a table that has been marked.

@@ -1,6 +1,7 @@
 #include "tool/planner/leaders.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ftrace/abi/services.h"
 #include "tool/planner/jump_tables.h"
@@ -22,7 +23,10 @@ class LeaderSearch {
       add_pointer(start);
     }
     for (const Address pad : code_.landing_pads) add_target(pad, kLandingPad);
-    for (const Relocation& relocation : code_.relocations) add_pointer(relocation.value);
+    for (const Relocation& relocation : code_.relocations) {
+      add_pointer(relocation.value);
+      add_possible_table(relocation.value);
+    }
     for (Piece& piece : code_.pieces) {
       code_.pin(piece.start);
       for (Index i = piece.first; i < piece.limit; i++) add_instruction(piece, i);
@@ -69,6 +73,30 @@ class LeaderSearch {
     return piece;
   }
 
+  void add_possible_table(uint64_t address) {
+    if (address != 0 && address <= UINT32_MAX && address >= module_.loaded().front().p_vaddr)
+      mark_offset_table(code_, address);
+  }
+
+  // Whether the address that this `lea` makes is soon used to reach memory.
+  bool is_used_as_data(const Piece& piece, Index lea) const {
+    constexpr Index kLongestRun = 8;
+    const auto number =
+        static_cast<Register>(std::countr_zero(effect_of(code_.bytes_of(code_[lea])).written));
+    for (Index i = lea + 1;
+         i < std::min(piece.limit, lea + kLongestRun) && code_[i].kind == Instruction::kPlain;
+         i++) {
+      const std::string_view bytes = code_.bytes_of(code_[i]);
+      const Effect effect = effect_of(bytes);
+      const bool is_lea = bytes[(bytes[0] & 0xf0) == 0x40 ? 1 : 0] == '\x8d';
+      if (!is_lea && effect.kind != Effect::kSum &&
+          (effect.base == number || effect.index == number))
+        return true;
+      if (effect.writes(number)) break;
+    }
+    return false;
+  }
+
   // Returns the piece, if the address is a label inside one.
   Piece* add_pointer(uint64_t address) {
     if (address == 0 || !code_.contains(address)) return nullptr;
@@ -86,12 +114,19 @@ class LeaderSearch {
     } else if (instruction.kind == Instruction::kCall) {
       add_call(piece, index);
     } else if (instruction.operand == Instruction::kRelativeAddress) {
-      if (Piece* labelled = add_pointer(target)) labelled->loads_label = true;
+      if (Piece* labelled = add_pointer(target)) {
+        labelled->loads_label = true;
+        if (is_used_as_data(piece, index)) labelled->problem = kHoldsData;
+      }
     } else if (instruction.operand == Instruction::kRelativeMemory) {
       add_read(target);
     }
     if (module_.has_fixed_addresses()) {
-      if (instruction.operand == Instruction::kDisplacement) add_possible_pointer(target);
+      if (instruction.operand == Instruction::kDisplacement) {
+        add_possible_pointer(target);
+        if (piece.contains(target)) piece.problem = kHoldsData;
+      }
+      add_possible_table(instruction.constant);
       if (add_possible_pointer(instruction.constant) == &piece) piece.loads_label = true;
     }
     if (instruction.kind == Instruction::kSystemCall)
@@ -169,8 +204,9 @@ class LeaderSearch {
       const std::string_view bytes = module_.contents(segment);
       for (size_t at = -segment.p_vaddr % 8; at + 8 <= bytes.size(); at += 8) {
         const auto value = load<uint64_t>(&bytes[at]);
-        if (code_.contains(value) && code_.index_at(segment.p_vaddr + at) == kNoIndex)
-          add_possible_pointer(value);
+        if (code_.index_at(segment.p_vaddr + at) != kNoIndex) continue;
+        add_possible_pointer(value);
+        add_possible_table(value);
       }
     }
   }
@@ -233,6 +269,10 @@ class LeaderSearch {
     bool is_all_code = true;
     bool is_reached = true;
     bool may_be_data = false;
+    const bool has_unused_labels =
+        piece.has_labels && std::ranges::none_of(code_.instructions_of(piece), [&](auto& each) {
+          return each.kind == Instruction::kIndirectJump && !is_through_got(code_, each);
+        });
     for (Index i = piece.first; i < piece.limit; i++) {
       Instruction& instruction = code_.instructions[i];
       const Address at = instruction.address;
@@ -240,8 +280,7 @@ class LeaderSearch {
       if (may_be_data && is_leader && is_surely_code(at)) may_be_data = false;
       if (!is_reached && (is_leader || !instruction.is_padding())) {
         if (!is_leader) code_.pin(at);
-        may_be_data |= piece.loads_label && !piece.has_indirect_jump &&
-                       code_.has(at, kAddressTaken) && !is_surely_code(at);
+        may_be_data |= has_unused_labels && code_.has(at, kAddressTaken) && !is_surely_code(at);
         is_reached = true;
       }
       instruction.must_stay |= may_be_data;
@@ -254,7 +293,7 @@ class LeaderSearch {
 
   bool is_surely_code(Address address) const {
     const auto is_from_code = [&](Edge jump) { return !code_[jump.source].must_stay; };
-    return code_.has(address, kCalled | kLandingPad) ||
+    return code_.has(address, kCalled | kLandingPad | kCase) ||
            std::ranges::any_of(code_.jumps_to(address), is_from_code);
   }
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "tool/planner/refusal.h"
 #include "tool/system/debug_files.h"
 
 namespace ftrace::planner {
@@ -63,6 +64,9 @@ ModuleFile::Names ModuleFile::read_symbols(const ElfModule& module, std::vector<
   const int count = dwfl_module_getsymtab(found);
   GElf_Addr unused = 0;
   const Elf* own = dwfl_module_getelf(found, &unused);
+  constexpr size_t kSpareNameBytes = 64 << 20;
+  constexpr size_t kMostBytesPerName = 2048;
+  size_t name_bytes = 0;
   bool has_others = false;
   symbols.reserve(std::max(count, 0));
   for (int i = 1; i < count; i++) {
@@ -72,6 +76,9 @@ ModuleFile::Names ModuleFile::read_symbols(const ElfModule& module, std::vector<
         dwfl_module_getsym_info(found, i, &entry, &unused, nullptr, &source, nullptr);
     if (name == nullptr) continue;
     symbols.push_back({name, entry});
+    name_bytes += symbols.back().name.size();
+    if (name_bytes > kSpareNameBytes + kMostBytesPerName * symbols.size())
+      refuse_malformed("the names of its symbols are too long");
     has_others |= source != own;
   }
   if (has_others) return Names::kOther;

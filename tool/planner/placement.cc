@@ -58,7 +58,7 @@ class Placer {
   Reason reason_for(const Site& site) const {
     if (site.kind == Site::kLoop) return "has no room for a jump at a loop back to its start";
     const Piece& piece = *code_.piece_at(code_[site.at].address);
-    if (code_[site.at].must_stay && piece.loads_label) return "has data among its instructions";
+    if (code_[site.at].must_stay && piece.has_labels) return "has data among its instructions";
     if (piece.is_opaque) return "computes a jump in a way that cannot be read";
     return site.is_exit() ? "has no room for a jump at an exit"
                           : "has no room for a jump at its entry";

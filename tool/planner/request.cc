@@ -18,6 +18,8 @@ std::string plan_of(ModuleFile& file, const Cache& cache, bool with_names) {
     with_names &= names != ModuleFile::Names::kExported;
     const std::string hash = Cache::hash_of(module, symbols) + (with_names ? "-named" : "");
     std::optional<std::string> plan = cache.find(hash);
+    const system::Descriptor turn = !plan ? cache.take_turn(hash) : system::Descriptor();
+    if (!plan) plan = cache.find(hash);
     if (!plan) {
       plan = write_plan(Analysis(module, symbols), symbols,
                         with_names || names == ModuleFile::Names::kOther);

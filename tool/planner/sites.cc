@@ -50,7 +50,10 @@ class SiteSearch {
     if (main_.returns_flags && has_site(Site::kReturn))
       refuse_exits("returns a result in the flags");
     if (!unread_frames_.empty()) {
-      for (const Index index : unit_.pieces) make_opaque(code_.pieces[index]);
+      for (const Index index : unit_.pieces) {
+        make_opaque(code_.pieces[index]);
+        make_named_code_opaque(code_.pieces[index]);
+      }
     }
     drop_unsafe_system_calls();
   }
@@ -61,6 +64,13 @@ class SiteSearch {
   }
   bool has_site(Site::Kind kind) const {
     return std::ranges::find(unit_.sites, kind, &Site::kind) != unit_.sites.end();
+  }
+  bool has_cases() const {
+    return std::ranges::any_of(unit_.pieces, [&](Index index) {
+      const auto body = code_.instructions_of(code_.pieces[index]);
+      code_.spend(body.size());
+      return std::ranges::any_of(body, [&](auto& each) { return code_.has(each.address, kCase); });
+    });
   }
   bool is_own(const Piece* piece) const { return piece != nullptr && piece->unit == main_.unit; }
   void refuse_exits(Reason reason) {
@@ -128,15 +138,17 @@ class SiteSearch {
 
   void add_indirect_jump(Index index) {
     const Instruction& jump = code_[index];
-    JumpKind kind =
-        jump.is_relative() ? JumpKind::kPointer : read_indirect_jump(code_, index, budget_);
+    const bool is_to_function = is_through_got(code_, jump);
+    JumpKind kind = read_indirect_jump(code_, index, budget_);
     // A label's address in a register is where any arithmetic on labels starts.
-    if (loads_label_ && !jump.is_relative()) kind = JumpKind::kUnknown;
+    if (loads_label_ && !is_to_function) kind = JumpKind::kUnknown;
     if (kind == JumpKind::kUnknown) unread_frames_.insert(code_.unwind_row_at(jump.address).cfa);
     if (!jump.is_frameless || kind == JumpKind::kSwitch) return;
 
     constexpr size_t kMostTestedPieces = 16;
-    const bool is_tail = kind == JumpKind::kPointer && (jump.is_relative() || !has_labels_);
+    // A switch's target may have been kept in the red zone.
+    const bool is_tail = is_to_function || (kind == JumpKind::kPointer && !has_labels_ &&
+                                            !(uses_red_zone_ && has_cases()));
     const bool can_be_tested =
         !jump.uses_stack_pointer && !uses_red_zone_ && unit_.pieces.size() <= kMostTestedPieces;
     if (jump.uses_red_zone || (!is_tail && !can_be_tested))
@@ -155,6 +167,20 @@ class SiteSearch {
           code_[i - 1].kind == Instruction::kNop || unread_frames_.contains(cfa)) {
         code_.pin(code_[i].address);
       }
+    }
+  }
+
+  // The jump may be computed from the address of other code that has the same frame.
+  void make_named_code_opaque(const Piece& piece) {
+    for (const Instruction& each : code_.instructions_of(piece)) {
+      Address named = code_.module().has_fixed_addresses() ? each.constant : 0;
+      if (each.operand == Instruction::kRelativeAddress) named = each.target;
+      Piece* other = code_.has(named, kStart) ? code_.piece_at(named) : nullptr;
+      if (other == nullptr || is_own(other) ||
+          !unread_frames_.contains(code_.unwind_row_at(named).cfa))
+        continue;
+      code_.spend(other->limit - other->first);
+      make_opaque(*other);
     }
   }
 

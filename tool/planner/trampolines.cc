@@ -185,7 +185,7 @@ class UnitWriter {
       out_.emit_to_module(kJump, call.target);
     } else {
       std::string jump(bytes);
-      jump[modrm_offset(bytes)] ^= (2 ^ 4) << 3;  // from ff /2 to ff /4
+      jump[modrm_offset(bytes)] ^= 0x30;  // from ff /2 to ff /4
       out_.copy(call, jump);
     }
     out_.set_pushed(0);
@@ -217,7 +217,12 @@ class UnitWriter {
     out_.skip_red_zone();
     for (const std::string_view push : {"\x50", "\x51", "\x52"}) out_.emit(push, 8);
     out_.set_saved_registers(true);
-    out_.emit(load_of_target(bytes));
+    const std::string load = load_of_target(bytes);
+    if (instruction.is_relative()) {
+      out_.emit_to_module(head(load, load.size() - sizeof(int32_t)), instruction.target);
+    } else {
+      out_.emit(load);
+    }
     out_.emit("\x9f");          // lahf
     out_.emit("\x0f\x90\xc0");  // seto %al
     const auto compare_with = [&](Address address) {

@@ -91,6 +91,17 @@ third:
   return x;
 }
 
+KEEP static long resumes(long x) {
+  static void* next = &&first;
+  const volatile long kept = x;
+  goto* next;
+first:
+  next = &&second;
+  return kept + 1;
+second:
+  return kept * 2;
+}
+
 KEEP static void leave(void) { longjmp(escape, 1); }
 
 KEEP static long jumps_back(void) {
@@ -121,6 +132,8 @@ KEEP static long catches(long x) {
 int main(void) {
   long sum = jumps_back() + switch_in_loop("abcdefxg") + threaded("01102");
   for (long i = 0; i < 7; i++) sum += leaf_switch(i + (sink & 0), i) + by_differences(i % 3);
+  sum += resumes(10);
+  sum += resumes(20);
 #ifdef __cplusplus
   sum += catches(sink & 0) + catches(1 + (sink & 0));
 #endif

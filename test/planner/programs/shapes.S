@@ -295,9 +295,10 @@ END(passes_flags)
 // Its table decodes as three NOPs and two `ret`s.
 	PADDED
 BEGIN(holds_table)
-	lea	1f(%rip), %rax
-	movzbl	2(%rax, %rdi), %eax
-	ret
+	lea	1f(%rip), %rcx
+	mov	%rcx, %rax
+	movzbl	2(%rax, %rdi), %edi
+	jmp	*labs@GOTPCREL(%rip)
 1:	.byte	0x90, 0x90, 0x90, 0xc3, 0xc3
 END(holds_table)
 
@@ -336,6 +337,107 @@ BEGIN(has_symbol_inside)
 	ret
 END(has_symbol_inside)
 
+// The same, with a jump that could have used a label.
+	PADDED
+BEGIN(reads_table)
+	lea	1f(%rip), %rax
+	movzbl	2(%rax, %rdi), %edi
+	jmp	*pointer(%rip)
+1:	.byte	0x90, 0x90, 0x90, 0xc3, 0xc3
+END(reads_table)
+
+	PADDED
+BEGIN(goes_through_variable)
+	mov	$100000, %eax
+	stc
+	jmp	*resume(%rip)
+.Lresume:
+	adc	$100000, %rax
+	ret
+END(goes_through_variable)
+
+	PADDED
+BEGIN(loads_table)
+	xor	%eax, %eax
+	mov	table(%rip), %rdx
+	movslq	(%rdx, %rdi, 4), %rcx
+	add	%rdx, %rcx
+	jmp	*%rcx
+1:	inc	%eax
+2:	inc	%eax
+3:	inc	%eax
+	ret
+END(loads_table)
+	.section .rodata
+.Ltable:
+	.long	1b - .Ltable, 2b - .Ltable, 3b - .Ltable
+	.text
+
+// Its case jumps to the switch's target again.
+	PADDED
+BEGIN(keeps_target)
+	lea	1f(%rip), %rdx
+	movslq	(%rdx, %rdi, 4), %rcx
+	add	%rdx, %rcx
+	mov	$100000, %eax
+	clc
+	jmp	*%rcx
+2:	jc	3f
+	add	$100000, %rax
+	stc
+	jmp	*%rcx
+3:	add	$100000, %rax
+	ret
+END(keeps_target)
+	.section .rodata
+1:	.long	2b - 1b, 2b - 1b, 2b - 1b
+	.text
+
+	PADDED
+BEGIN(jumps_into_steps)
+	lea	steps(%rip), %rdx
+	xor	%eax, %eax
+	lea	(%rdx, %rdi, 2), %rdx
+	jmp	*%rdx
+END(jumps_into_steps)
+	PADDED
+	.type	steps, @function
+steps:
+	.cfi_startproc
+	inc	%eax
+	inc	%eax
+	inc	%eax
+	ret
+END(steps)
+
+#ifdef FIXED
+	PADDED
+BEGIN(indexes_table)
+	movzbl	1f + 2(%rdi), %eax
+	ret
+1:	.byte	0x90, 0x90, 0x90, 0xc3, 0xc3
+END(indexes_table)
+
+	PADDED
+BEGIN(absolute_switch)
+	jmp	*1f(, %rdi, 8)
+2:	lea	100000(%rdi), %rax
+	ret
+END(absolute_switch)
+
+// With its bias, the address of its table is in the table before.
+	PADDED
+BEGIN(picks_function)
+	lea	1(%rdi), %rax
+	jmp	*3f - 8(, %rax, 8)
+END(picks_function)
+	.section .rodata
+	.p2align 3
+1:	.quad	2b, 2b, 2b
+3:	.quad	plain, plain, plain
+	.text
+#endif
+
 // Code that nothing describes jumps to the last two bytes of the function before it.
 	PADDED
 BEGIN(entered_from_nowhere)
@@ -362,6 +464,8 @@ no_unwind_table:
 number:	.quad	1000
 pointer:
 	.quad	plain
+resume:	.quad	.Lresume
+table:	.quad	.Ltable
 targets:
 	.quad	.Lfirst, .Lsecond, plain
 

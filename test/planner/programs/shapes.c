@@ -10,8 +10,16 @@
   X(hops_to_padding) X(hops_past_frame) X(calls_at_once) X(calls_pointer_at_once) X(lone_return) \
   X(loops_after_a_byte) X(tiny) X(lender) X(switches) X(goes_to_label_or_function) \
   X(computes_jump) X(has_cold_part) X(makes_system_call) X(repeats_system_call) X(passes_flags) \
-  X(holds_table) X(holds_constant) X(skips_prefix) X(counts_with_rcx) X(entered_from_nowhere)
-#define OTHERS(X) X(runs_on) X(nowhere) X(no_unwind_table)
+  X(holds_table) X(holds_constant) X(skips_prefix) X(counts_with_rcx) X(entered_from_nowhere) \
+  X(goes_through_variable)
+#ifdef FIXED
+#define AT_FIXED_ADDRESSES(X) X(indexes_table) X(absolute_switch) X(picks_function)
+#else
+#define AT_FIXED_ADDRESSES(X)
+#endif
+#define OTHERS(X) \
+  X(runs_on) X(nowhere) X(no_unwind_table) X(reads_table) X(loads_table) X(keeps_target) \
+  X(jumps_into_steps) AT_FIXED_ADDRESSES(X)
 // clang-format on
 
 typedef long Shape(long);
