@@ -80,7 +80,7 @@ struct Sled {
   SledKind kind;
   union {
     int32_t system_call;      // At the sleds of a system call, its number if that is a constant.
-    uint32_t return_address;  // At a return site, the address that it stands for.
+    uint32_t return_address;  // At a return site or a landing, the address that it stands for.
   };
   // At a return site, where the call before it leads, or 0 if that is not in the instruction or is
   // in the PLT.

@@ -38,6 +38,8 @@ struct Host {
   bool traces_executable;
   // The runtime was mapped by the tool, so the loader does not know of it.
   bool is_unlisted;
+  // As in_own_function(). It needs no lock, and is null where the runtime applies no plans.
+  uintptr_t (*original_address)(uintptr_t address);
   // The address of the Errand, or 0 where the runtime applies no plans.
   uintptr_t errand;
   // The stubs that a plan's sleds call around a system call, or 0.
@@ -46,5 +48,11 @@ struct Host {
 };
 
 inline constinit Host host = {};
+
+// An address in a plan's trampoline stands for one in its function. If it is a sled's return
+// address, the function's unwind tables hold for it. Any other address stands for itself.
+inline uintptr_t in_own_function(uintptr_t address) {
+  return host.original_address != nullptr ? host.original_address(address) : address;
+}
 
 }  // namespace ftrace

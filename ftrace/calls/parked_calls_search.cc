@@ -71,7 +71,7 @@ std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Posit
     return std::nullopt;
   uintptr_t frame_pointer = at.registers->frame_pointer();
   for (int frames = 0; frames < kMostFrames; frames++) {
-    const auto return_address = load<uintptr_t>(slot);
+    const uintptr_t return_address = in_own_function(load<uintptr_t>(slot));
     if (return_address == 0 || return_address == host.context_start) return Link::kDisproved;
     const FrameRule rule =
         module->image.unwind_entry(return_address - 1)
@@ -107,7 +107,7 @@ Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position&
   // A stub's stack pointer is at the address that it will return to.
   const uintptr_t own_slot =
       return_address != 0 || at.is_return ? arch::return_slot(pointer) : pointer;
-  if (at.is_current) return_address = load<uintptr_t>(own_slot);
+  if (at.is_current) return_address = in_own_function(load<uintptr_t>(own_slot));
   const bool is_direct = call.function->made_call(return_address);
   if (!is_direct && !may_be_indirect) return Link::kNone;
   if (const auto link = unwind_to(fiber, call, at, own_slot, misses_recursions)) return *link;

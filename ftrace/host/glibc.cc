@@ -95,9 +95,11 @@ void watch_quick_exit() {
   __cxa_at_quick_exit([] { process_exits(exit_status); }, nullptr);
 }
 
+// The runtime calls makecontext for itself, and any other only for the program.
 bool is_interposed(uintptr_t function) {
   for (size_t index = 0; index < kInterposed; index++) {
-    if (address_of(real_function(index)) == function) return true;
+    if (address_of(real_function(index)) == function)
+      return interposed_name(index) != std::string_view("makecontext");
   }
   return false;
 }

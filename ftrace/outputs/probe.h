@@ -18,9 +18,7 @@ namespace ftrace {
 struct Identity;
 
 struct Probe {
-  bool is_plain() const {
-    return is_traced && !opens_scope && tally == nullptr && !is_library_call;
-  }
+  bool is_plain() const { return is_traced && !opens_scope && tally == nullptr; }
 
   recording::TallyEntry* tally;  // It is set if --ftrace-slow watches the function.
   const Identity* identity;      // It is set for --ftrace-stats and --ftrace-names=full.

@@ -40,7 +40,7 @@ bool Selection::reset(const Options& options) {
         if (text.empty()) continue;
         has_only_for_system_calls_ |= role == kOnly && is_about_system_calls(text);
         globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role), matched};
-        *matched++ |= role == kLibraryCall && text == "*";
+        *matched++ |= false;
       }
     }
   }
@@ -74,10 +74,11 @@ bool Selection::wants_module(std::string_view path, std::string_view name, bool 
   return is_wanted;
 }
 
-bool Selection::wants_library_call(const Function& function) {
+bool Selection::wants_library_call(const Function& function, std::string_view exported_name) {
   bool is_wanted = false;
   for (Glob& glob : globs_) {
-    if (glob.role == kLibraryCall && answers_to(function, glob.text))
+    if (glob.role == kLibraryCall &&
+        (answers_to(function, glob.text) || glob_matches(glob.text, exported_name)))
       is_wanted = *glob.matched = true;
   }
   return is_wanted;

@@ -23,7 +23,7 @@ class Selection {
   // Whether a module is traced in full. It answers to its path and to the name that it was loaded
   // by. `is_usual` says whether it is if no flag names any.
   bool wants_module(std::string_view path, std::string_view name, bool is_usual);
-  bool wants_library_call(const Function& function);
+  bool wants_library_call(const Function& function, std::string_view exported_name);
 
   // The least duration that --ftrace-slow asks of this function, if it is watched.
   std::optional<uint64_t> slow_threshold(const Function& function);

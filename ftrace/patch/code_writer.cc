@@ -6,6 +6,7 @@
 
 #include "ftrace/arch/code.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/memory_map.h"
 #include "ftrace/base/system.h"
 
 namespace ftrace {
@@ -108,8 +109,16 @@ uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes) {
     if (const uintptr_t found = try_reserve(low, high, low - gap - bytes, bytes)) return found;
   }
   const uintptr_t limit = low + 2 * kFarthest - arch::kPageBytes;
-  for (uintptr_t gap = bytes; limit - gap > high && gap < limit; gap += gap / 2 + bytes) {
+  for (uintptr_t gap = bytes; limit - gap > low && gap < limit; gap += gap / 2 + bytes) {
     if (const uintptr_t found = try_reserve(low, high, limit - gap, bytes)) return found;
+  }
+  // Threads' stacks may have taken all of those places, so look for any hole.
+  uintptr_t hole = kLowestAddress;
+  for (MemoryMap map; const Mapping* next = map.next(); hole = next->start + next->bytes) {
+    if (next->start < hole + bytes) continue;
+    if (const uintptr_t found =
+            try_reserve(low, high, hole < low ? next->start - bytes : hole, bytes))
+      return found;
   }
   return 0;
 }

@@ -42,7 +42,7 @@ class ModuleList {
       if (link->module != nullptr) visit(*link->module);
     }
     for (Module* module = known_; module != nullptr; module = module->next) {
-      if (module->is_in_place) visit(*module);
+      if (module->trampolines != nullptr && module->is_linked) visit(*module);
     }
   }
 

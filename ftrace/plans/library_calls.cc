@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <atomic>
 
+#include "ftrace/arch/detours.h"
 #include "ftrace/plans/names.h"
 #include "ftrace/plans/plans.h"
+#include "ftrace/session/fast_trace.h"
+#include "ftrace/session/pipelines.h"
 
 // runtime.ld defines these.
 extern "C" [[gnu::visibility("hidden")]] const char ftrace_text_start[], ftrace_text_end[];
@@ -40,7 +43,47 @@ bool has_jumped_to(const Frame& top, const Function& function) {
          (is_in_runtime(target) && process.is_interposed(function.address));
 }
 
+bool is_well_under_top(const CallStack& stack, uintptr_t at) {
+  return stack.is_inside_top(at) || stack.is_under_top_at_home(at);
+}
+
+// The generic path decides about a tail call, and about whatever may have ended other calls.
+arch::FastResult sort_entry(uintptr_t at, uintptr_t /*function*/) {
+  using enum arch::FastResult;
+  bool is_shown = false;
+  const arch::FastResult result = with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
+    const auto caller = load<uintptr_t>(arch::return_slot(at));
+    if (trace.stack().top()->stack_pointer == at || is_in_runtime(caller)) return kUnusual;
+    is_shown = is_traced_code(trace.session().trace(), caller);
+    return is_shown || !is_well_under_top(trace.stack(), at) ? kUnusual : kDone;
+  });
+  return is_shown ? kDeclined : result == kDeclined ? kUnusual : result;
+}
+
+arch::FastResult pass_exit(uintptr_t at, uintptr_t /*target*/) {
+  return with_fast_trace<kSharedKey>(
+      at, [&](ThreadTrace& trace) { return done_if(is_well_under_top(trace.stack(), at)); });
+}
+
+// Where the events go that are not passed over. Any stubs will do for any session.
+std::atomic<uintptr_t> next_entry, next_exit, next_tail;
+
+template <EventKind kKind, arch::FastPath* kPath, std::atomic<uintptr_t>* kNext>
+constexpr arch::Stub* kSorting = kFast<kKind, kPath, arch::onward_stub<has_operand(kKind), kNext>>;
+
 }  // namespace
+
+Stubs library_stubs(const Stubs& usual) {
+  next_entry = usual.entry;
+  next_exit = usual.exit;
+  next_tail = usual.tail;
+  Stubs stubs = generic_pipeline().stubs;
+  stubs.entry = address_of(kSorting<EventKind::kEntry, sort_entry, &next_entry>);
+  stubs.exit = address_of(kSorting<EventKind::kReturn, pass_exit, &next_exit>);
+  stubs.tail = address_of(kSorting<EventKind::kTail, pass_exit, &next_tail>);
+  stubs.has_libc_exits = usual.has_libc_exits;
+  return stubs;
+}
 
 void add_caller(Trace& trace, const Module& module) {
   auto* code = trace.identities.allocate<TracedCode>();
@@ -56,7 +99,7 @@ void update_callers(Trace& trace) {
     const Module& module = *code->module;
     if (module.link == nullptr) {
       code->bytes = 0;
-    } else if (module.trampolines != nullptr ? module.is_in_place : module.is_listed) {
+    } else if (module.is_linked) {
       code->start = module.image.start();
       code->bytes = module.image.end() - code->start;
     }
@@ -70,7 +113,7 @@ void add_library(Trace& trace, const Module& module, const Plan* plan) {
   for_each_export(module.image, plan, [&](const ElfSymbol& symbol, uint64_t address) {
     const Function* function = module.function_at(module.image.bias() + address);
     Probe* probe = function != nullptr ? trace.probes.make(*function) : nullptr;
-    if (probe == nullptr || !trace.selection.wants_library_call(*function)) return;
+    if (probe == nullptr || !trace.selection.wants_library_call(*function, symbol.name)) return;
     probe->is_library_call = true;
     // The drivers end a tail call to one of these early, unless they are told otherwise.
     trace.wants_library_exits |= symbol.is_indirect;

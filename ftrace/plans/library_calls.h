@@ -4,6 +4,7 @@
 
 #include "ftrace/calls/event.h"
 #include "ftrace/outputs/trace.h"
+#include "ftrace/patch/thunk_block.h"
 #include "ftrace/plans/plan_file.h"
 #include "ftrace/program/module.h"
 
@@ -19,5 +20,7 @@ void update_callers(Trace& trace);
 void add_library(Trace& trace, const Module& module, const Plan* plan);
 
 bool is_library_call(const Trace& trace, CallStack& stack, const Event& entry);
+// As PlanHooks describes it.
+Stubs library_stubs(const Stubs& usual);
 
 }  // namespace ftrace::plans

@@ -115,11 +115,17 @@ LoadedModule loaded_executable() {
           space != nullptr ? space->r_map : nullptr, true, false};
 }
 
-bool watch_loader(void (*observer)()) {
+const Elf64_Ehdr* loader_header() {
   const r_debug* space = first_space();
-  if (watch.is_on || space == nullptr || !is_header(space->r_ldbase)) return watch.is_on;
-  watch.loader = Image(reinterpret_cast<const Elf64_Ehdr*>(space->r_ldbase));
-  watch.place = arch::place_in_empty_function(watch.loader.code_from(space->r_brk));
+  return space != nullptr && is_header(space->r_ldbase)
+             ? reinterpret_cast<const Elf64_Ehdr*>(space->r_ldbase)
+             : nullptr;
+}
+
+bool watch_loader(void (*observer)()) {
+  if (watch.is_on || loader_header() == nullptr) return watch.is_on;
+  watch.loader = Image(loader_header());
+  watch.place = arch::place_in_empty_function(watch.loader.code_from(first_space()->r_brk));
   if (watch.place == 0) return false;
   if (watch.bridge == 0) {
     uintptr_t stubs[] = {address_of(observer)};

@@ -38,8 +38,9 @@ class LoadedModules {
   LoadedModule module_ = {};
 };
 
-// This much may be asked at any time.
+// These two may be asked at any time.
 LoadedModule loaded_executable();
+const Elf64_Ehdr* loader_header();
 
 // From now on the loader calls `observer` before and after each change to its list, with its lock
 // held. False if that cannot be arranged.

@@ -27,8 +27,8 @@ long set_sleds(const PlannedModule& module, SledKind first, SledKind last, Choos
 }
 
 bool may_share_memory(const plan::Sled& sled) {
-  return sled.system_call == SYS_vfork || sled.system_call == SYS_clone ||
-         sled.system_call == SYS_clone3;
+  return sled.system_call == __NR_vfork || sled.system_call == SYS_clone ||
+         sled.system_call == __NR_clone3;
 }
 
 }  // namespace

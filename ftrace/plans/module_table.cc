@@ -21,7 +21,7 @@ bool will_announce_itself(const Image& image) {
 
 void set_in_place(PlannedModule& module, bool is_in_place) {
   module.is_in_place = is_in_place;
-  if (module.link.module != nullptr) module.module->is_in_place = is_in_place;
+  if (module.link.module != nullptr) module.module->is_linked = is_in_place;
 }
 
 }  // namespace

@@ -27,23 +27,26 @@ SymbolTable name_as_called(const SymbolTable& symbols, const Image& image, const
   const auto is_imported = [&](const ElfSymbol& symbol) {
     return imports.size() != 0 && has_key(imports, hash_text(symbol.name));
   };
+  const bool is_called = imports.size() != 0;
   size_t changes = 0;
   for_each_export(image, &plan, [&](const ElfSymbol& symbol, uint64_t /*address*/) {
-    changes += symbol.is_indirect || is_imported(symbol) ? 1 : 0;
+    changes += symbol.is_indirect || is_called ? 1 : 0;
   });
   if (changes == 0 && plan.symbols().size() == 0) return {};
 
   Scratch<Keyed> renamed(changes);
+  Scratch<Keyed> imported(changes);
   Scratch<Keyed> named(symbols.size());
-  if (!renamed || !named) return {};
+  if (!renamed || !imported || !named) return {};
   for_each_export(image, &plan, [&](const ElfSymbol& symbol, uint64_t address) {
-    if (is_imported(symbol)) renamed.push({address, 0});
+    if (is_called) renamed.push({address, 0});
+    if (is_imported(symbol)) imported.push({address, 0});
   });
   for (size_t i = 0; i < symbols.size(); i++) {
     const std::optional<ElfSymbol> symbol = symbols.at(i);
     if (symbol && symbol->is_function && symbol->is_defined) named.push({symbol->address, 0});
   }
-  if (!sort_by_key(renamed) || !sort_by_key(named)) return {};
+  if (!sort_by_key(renamed) || !sort_by_key(imported) || !sort_by_key(named)) return {};
 
   const auto for_each_symbol = [&](auto visit) {
     for (size_t i = 0; i < symbols.size(); i++) {
@@ -54,8 +57,8 @@ SymbolTable name_as_called(const SymbolTable& symbols, const Image& image, const
       }
     }
     for_each_export(image, &plan, [&](const ElfSymbol& symbol, uint64_t address) {
-      if (is_imported(symbol) ||
-          (symbol.is_indirect && !has_key(named, address) && !has_key(renamed, address))) {
+      if (is_called ? is_imported(symbol) || !has_key(imported, address)
+                    : symbol.is_indirect && !has_key(named, address)) {
         visit(function_symbol(address, symbol.is_indirect ? 0 : symbol.size), symbol.name);
       }
     });

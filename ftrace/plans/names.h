@@ -27,9 +27,10 @@ void for_each_export(const Image& image, const Plan* plan, Visit visit) {
 // Adds the hash_text() of each name that the module imports, as far as there is room.
 void add_imports(const Image& image, Scratch<Keyed>& imports);
 
-// A copy of `symbols` in which a function that is exported under any of the sorted `imports` has
-// only those names, and one that an IFUNC may choose has at least that IFUNC's. It is empty if
-// `symbols` will do as it is, or there is no memory.
+// A copy of `symbols` in which a function that an IFUNC may choose has at least that IFUNC's name.
+// If there are any of the sorted `imports`, an exported function has only the names that are among
+// them, or failing that, only those that it is exported under. The copy is empty if `symbols` will
+// do as it is, or there is no memory.
 SymbolTable name_as_called(const SymbolTable& symbols, const Image& image, const Plan& plan,
                            const Scratch<Keyed>& imports, Arena& arena);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "ftrace/base/seccomp.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/thunk_block.h"
 #include "ftrace/plans/errands.h"
@@ -87,9 +86,8 @@ ToolResult PlannedModule::load_plan(Session& session, Arena& arena, Text& proble
   const uint64_t module_bytes = size_of(file.fd());
   const OpenFile cached(is_attached ? -1 : open_cached_plan(file.fd()));
   if (cached.fd() < 0 || read_plan(cached.fd(), module_bytes) != nullptr) {
-    if (!is_attached && sys::may_have_filter()) {
-      problem << "it has no plan in the cache, and the program's seccomp filter may forbid running "
-                 "the ftrace tool";
+    if (const char* obstacle = is_attached ? nullptr : obstacle_to_tool()) {
+      problem << "it has no plan in the cache, and " << obstacle;
       return ToolResult::kFailed;
     }
     const OpenFile answer(make_memory_file());
@@ -183,7 +181,7 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
   module->trampolines = &trampolines;
   module->link = &link;
   link.module = module;
-  module->is_in_place = true;
+  module->is_linked = true;
   return list_sleds(arena);
 }
 
@@ -193,7 +191,7 @@ void PlannedModule::unload() {
       forget_code(address_of(thunks->code));
     }
     free_thunks(*module);
-    module->is_in_place = false;
+    module->is_linked = false;
     module->link = nullptr;
     link.module = nullptr;
   }

@@ -63,6 +63,7 @@ struct PlannedModule {
   UnitState* states;  // One for each unit.
   bool has_changes;
   long write_error;
+  uint64_t failed_sessions;  // Those that have been told of such an error.
   bool has_return_sites;
   Bridges bridges;
   uintptr_t system_call_stubs[2];  // As its trampolines reach them, once they are needed.

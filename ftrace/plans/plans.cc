@@ -138,7 +138,7 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
     keep_environment();
   state.modules.list_executable();
   if (wants_libraries || state.follows_libraries) list_libraries(sessions);
-  if (loader_state() == LoaderState::kSettled) answer_unwinders();
+  answer_unwinders();
   if (host.is_unlisted) describe_image(Image(&__ehdr_start));
 
   state.modules.for_each([&](PlannedModule& module) {
@@ -184,11 +184,13 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
     if (!module.has_plan()) return;
     module.write_error = std::min(set_planned_return_sites(module, site_stubs),
                                   set_system_call_sleds(module, system_calls_of(module, sessions)));
+    if (module.link.module != nullptr)
+      module.write_error = std::min(module.write_error, module.module->patch_error);
     const Thunks* thunks = module.link.module != nullptr ? module.module->thunks : nullptr;
     for (; thunks != nullptr; thunks = thunks->next)
       describe_thunks(address_of(thunks->code), thunks->code_bytes);
   });
-  set_windows(state.modules, sessions);
+  set_windows(state.modules, sessions, state.is_in_loader);
 
   if (!state.follows_libraries || sessions.find(may_want_libraries) ||
       loader_state() != LoaderState::kSettled)
@@ -203,19 +205,15 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
   state.follows_libraries = state.has_listed_all = false;
 }
 
-const Function* function_around(uintptr_t address) {
-  const uintptr_t function = function_of_trampoline(address);
-  return function != 0 ? Controller::function_around(function) : nullptr;
-}
-
 constinit const PlanHooks kHooks = {find_modules, add_module, follow_sessions, is_library_call,
-                                    function_around};
+                                    library_stubs};
 
 }  // namespace
 
 void connect(const Process& facts) {
   process = facts;
   host.errand = address_of(&errand);
+  host.original_address = original_address;
   plan_hooks = &kHooks;
 }
 

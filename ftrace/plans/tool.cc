@@ -4,12 +4,14 @@
 #include <linux/memfd.h>
 #include <linux/sched.h>
 #include <linux/wait.h>
+#include <sys/resource.h>
 
 #include "ftrace/abi/plan.h"
 #include "ftrace/arch/detours.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/base/memory.h"
+#include "ftrace/base/seccomp.h"
 #include "ftrace/plans/loader.h"
 #include "ftrace/plans/plans.h"
 
@@ -18,8 +20,22 @@ namespace {
 
 constexpr size_t kStackBytes = 32 << 10;
 constexpr int kStandardFiles = 3;
+constexpr int kMostFiles = 1 << 20;
 
 const char** environment;
+uint64_t first_root;
+
+// It is all zeros if the file cannot be reached.
+struct stat status_at(const char* path) {
+  struct stat status = {};
+  sys::call(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+  return status;
+}
+
+uint64_t identity_of(const char* path) {
+  const struct stat status = status_at(path);
+  return hash_text(bytes_of(status.st_ino), status.st_dev);
+}
 
 // The tool is not to be traced, nor to load what the program does.
 bool is_for_tool(std::string_view variable) {
@@ -44,11 +60,21 @@ struct Launch {
   int status;
 };
 
+// Someone else may have made a folder where an installation once was.
+bool is_trusted_program(const char* path) {
+  const struct stat status = status_at(path);
+  return (status.st_mode & S_IWOTH) == 0 &&
+         (status.st_uid == 0 || status.st_uid == sys::call(SYS_geteuid) ||
+          status.st_uid == status_at("/proc/self/exe").st_uid);
+}
+
 void try_exec(Launch& launch, std::string_view folder, std::string_view rest) {
   if (!has_prefix(folder, "/")) return;
   Path path;
-  const long error =
-      sys::call(SYS_execve, (path << folder << rest).c_str(), launch.arguments, environment);
+  path << folder << rest;
+  const long error = is_trusted_program(path.c_str())
+                         ? sys::call(SYS_execve, path.c_str(), launch.arguments, environment)
+                         : -EACCES;
   if (error != -ENOTDIR && error != -ENOENT) launch.error = error;
 }
 
@@ -57,20 +83,15 @@ void try_installation(Launch& launch, const char* runtime) {
   try_exec(launch, head(path, path.rfind('/')), "/../../bin/ftrace");
 }
 
+// This memory is shared only until an exec succeeds.
 int become_tool(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
-  for (int& fd : launch.files)
-    fd = static_cast<int>(sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, kStandardFiles));
-  for (int i = 0; i < kStandardFiles; i++) {
-    launch.error = sys::call(SYS_dup3, launch.files[i], i, 0);
-    if (launch.error < 0) return 1;
-  }
-  sys::call(SYS_close_range, kStandardFiles, UINT32_MAX, 0);
   const sys::SignalSet none = 0;
   sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &none, nullptr, sizeof none);
-  // This memory is shared only until an exec succeeds, so the error is set after each failure.
-  launch.error = 0;
-  if (host.run_tool != nullptr) try_exec(launch, host.run_tool, "");
+  if (host.run_tool != nullptr) {
+    launch.error = sys::call(SYS_execve, host.run_tool, launch.arguments, environment);
+    return 1;
+  }
   try_installation(launch, path_of_runtime_library());
   try_installation(launch, process.installed_runtime);
   for (std::string_view folders = value_of("PATH"); !folders.empty();) {
@@ -80,10 +101,27 @@ int become_tool(void* argument) {
   return 1;
 }
 
+// While a child has the program's descriptors, their locks stay held and their readers see no end.
+long keep_only_tools_files(Launch& launch) {
+  for (int& fd : launch.files)
+    fd = static_cast<int>(sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, kStandardFiles));
+  for (int i = 0; i < kStandardFiles; i++) {
+    if (const long result = sys::call(SYS_dup3, launch.files[i], i, 0); result < 0) return result;
+  }
+  if (sys::call(SYS_close_range, kStandardFiles, UINT32_MAX, 0) == 0) return 0;
+  rlimit limit = {};
+  sys::call(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+  for (int fd = kStandardFiles; fd < std::min<int64_t>(limit.rlim_cur, kMostFiles); fd++)
+    sys::close(fd);
+  return 0;
+}
+
 // A process that execs sends SIGCHLD when it ends, and any wait() takes it. This one does neither,
 // so it stands between the program and the tool.
 int stand_between(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
+  launch.error = keep_only_tools_files(launch);
+  if (launch.error != 0) return 1;
   for (int signal = 1; signal < _NSIG; signal++) {
     sys::SignalAction action = {};
     sys::sigaction(signal, nullptr, &action);
@@ -118,6 +156,7 @@ void describe_failure(int errors_fd, int status, Text& error) {
 
 void keep_environment() {
   if (environment != nullptr) return;
+  if (!sys::may_have_filter()) first_root = identity_of("/");
   char** const given =
       *process.environment != nullptr ? *process.environment : process.first_environment;
   size_t count = 0;
@@ -158,6 +197,20 @@ int open_cached_plan(int module_fd) {
 
 int make_memory_file() {
   return static_cast<int>(sys::call(SYS_memfd_create, "ftrace", MFD_CLOEXEC));
+}
+
+const char* obstacle_to_tool() {
+  if (sys::may_have_filter())
+    return "the program's seccomp filter may forbid running the ftrace tool";
+  if (identity_of("/") != first_root)
+    return "the ftrace tool is not run once the program has changed its root";
+  // The first child there would be that namespace's process 1, and would take it along when it
+  // ends.
+  if (identity_of("/proc/thread-self/ns/pid") !=
+      identity_of("/proc/thread-self/ns/pid_for_children")) {
+    return "the ftrace tool is not run in the pid namespace that the program has for its children";
+  }
+  return nullptr;
 }
 
 ToolResult run_tool(int module_fd, const char* path, int answer_fd, Text& error) {

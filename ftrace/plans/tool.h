@@ -15,6 +15,9 @@ void keep_environment();
 // none that can be trusted.
 int open_cached_plan(int module_fd);
 
+// Why running the tool might harm the program, or null.
+const char* obstacle_to_tool();
+
 enum class ToolResult : uint8_t { kDone, kFailed, kMissing };
 
 // Has the tool write that module's plan to `answer_fd`. The program sees nothing of this: no

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "ftrace/arch/code.h"
 #include "ftrace/arch/cpu.h"
 #include "ftrace/arch/detours.h"
 #include "ftrace/base/memory.h"
@@ -180,7 +181,6 @@ void fill(ThunkFile& file, uintptr_t start, size_t bytes) {
 
 // glibc's _dl_find_object() only jumps through a pointer of the loader's.
 uintptr_t pointer_to_find_object(const Image& image) {
-  if (!is_libc(image)) return 0;
   const std::optional<ElfSymbol> symbol = image.dynamic_symbols().find("_dl_find_object");
   return symbol && symbol->is_defined
              ? arch::field_jumped_through(image.code_from(image.bias() + symbol->address))
@@ -192,13 +192,14 @@ uintptr_t pointer_to_find_object(const Image& image) {
 void answer_unwinders() {
   static bool has_tried;
   if (std::exchange(has_tried, true)) return;
-  uintptr_t pointer = 0;
-  Image loader;
-  for (LoadedModules all; const LoadedModule* module = all.next();) {
-    if (module->header == nullptr) continue;
-    if (module->is_loader) loader = Image(module->header);
-    if (pointer == 0) pointer = pointer_to_find_object(Image(module->header));
-  }
+  // The list may be changing, but not as far as the libc, which came with the program.
+  LoadedModules all;
+  const LoadedModule* module = all.next();
+  while (module != nullptr && (module->header == nullptr || !is_libc(Image(module->header))))
+    module = all.next();
+  if (module == nullptr || loader_header() == nullptr) return;
+  const uintptr_t pointer = pointer_to_find_object(Image(module->header));
+  const Image loader(loader_header());
   if (pointer - loader.start() >= loader.end() - loader.start()) return;
   loaders_find_object = load<FindObject*>(pointer);
   if (!loader.code_from(address_of(loaders_find_object)).empty())
@@ -240,13 +241,22 @@ void forget_code(uintptr_t start) {
   tell_debugger(JitDescriptor::kUnregister, entry);
 }
 
-uintptr_t function_of_trampoline(uintptr_t address) {
+// The rules for a return address are those of the byte before it. At an entry or an exit, they are
+// those of the function's first.
+uintptr_t original_address(uintptr_t address) {
   const Code* code = code_at(address);
-  if (code == nullptr || code->plan == nullptr) return 0;
+  if (code == nullptr || code->plan == nullptr) return address;
+  const uintptr_t offset = address - code->start;
   const std::span<const plan::Unit> units = code->plan->units();
-  const auto after =
-      std::ranges::upper_bound(units, address - code->start, {}, &plan::Unit::trampolines);
-  return after != units.begin() ? code->bias + after[-1].address : 0;
+  const auto after = std::ranges::upper_bound(units, offset, {}, &plan::Unit::trampolines);
+  if (after == units.begin()) return address;
+  for (const plan::Sled& sled : code->plan->sleds_of(after[-1])) {
+    if (sled.offset + kSledBytes != offset) continue;
+    if (sled.kind == SledKind::kReturnSite) return code->bias + sled.return_address;
+    if (sled.kind == SledKind::kLanding) return code->bias + sled.return_address + 1;
+    if (sled.kind >= SledKind::kBeforeSystemCall) return address;
+  }
+  return code->bias + after[-1].address + 1;
 }
 
 }  // namespace ftrace::plans

@@ -12,7 +12,7 @@
 
 namespace ftrace::plans {
 
-// Call it before the libc's code has changed, and while the loader's list is settled.
+// Call it before the libc's code has changed.
 void answer_unwinders();
 
 // Each does nothing if that code is described already. The plan must not move.
@@ -22,7 +22,7 @@ void describe_thunks(uintptr_t start, size_t bytes);
 void describe_image(const Image& image);
 void forget_code(uintptr_t start);
 
-// Where the function starts whose trampolines hold this address, or 0. It needs no lock.
-uintptr_t function_of_trampoline(uintptr_t address);
+// As in_own_function().
+uintptr_t original_address(uintptr_t address);
 
 }  // namespace ftrace::plans

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ftrace/base/host.h"
 #include "ftrace/base/process_status.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/plans/errands.h"
@@ -20,30 +21,42 @@ bool is_paused(Session& session) {
          (state.run != 0 || session.options().paused || session.origin() == Origin::kProgram);
 }
 
+bool is_known_to(const Session& session, const PlannedModule& module) {
+  return module.link.module != nullptr &&
+         module.module->prepared_for[session.slot] == session.serial;
+}
+
+// Its sleds tell of the ends of other functions' calls.
+bool may_end_other_calls(const PlannedModule& module, const plan::Unit& unit) {
+  return std::ranges::any_of(module.plan.sleds_of(unit), [](const plan::Sled& sled) {
+    return sled.kind == SledKind::kLanding || sled.kind == SledKind::kReturnSite;
+  });
+}
+
+// A library that is loaded later may bring the first tail call that needs a return site.
 bool will_want(Session& session, const PlannedModule& module, const plan::Unit& unit) {
   const Trace& trace = session.trace();
+  if (!is_paused(session)) {
+    return session.origin() != Origin::kAttach && !trace.options.modules.empty() &&
+           is_known_to(session, module) && may_end_other_calls(module, unit);
+  }
   if (trace.options.traces_syscalls && (unit.flags & plan::Unit::kMakesSystemCalls) != 0)
     return true;
-  if (module.link.module == nullptr || module.module->prepared_for[session.slot] != session.serial)
-    return false;
+  if (!is_known_to(session, module)) return false;
   const Function* function = module.module->function_at(module.image.bias() + unit.address);
   if (function != nullptr) {
     const Probe& probe = trace.probes.of(*function);
     if (probe.is_traced || (probe.is_in_library && trace.wants_library_exits)) return true;
   }
-  // These tell of the ends of other functions' calls.
-  return std::ranges::any_of(module.plan.sleds_of(unit), [](const plan::Sled& sled) {
-    return sled.kind == SledKind::kLanding || sled.kind == SledKind::kReturnSite;
-  });
+  return may_end_other_calls(module, unit);
 }
 
 bool is_wanted(const PlannedModule& module, const plan::Unit& unit, const Sessions& sessions) {
   for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
     if (direct_call_target(module.plan.address_at(sled.offset)) != 0) return true;
   }
-  return std::ranges::any_of(sessions, [&](const SessionRef& session) {
-    return is_paused(*session) && will_want(*session, module, unit);
-  });
+  return std::ranges::any_of(
+      sessions, [&](const SessionRef& session) { return will_want(*session, module, unit); });
 }
 
 std::string_view bytes_now(const PlannedModule& module, const plan::Window& window) {
@@ -167,6 +180,18 @@ bool misses_calls(const PlannedModule& module, const Sessions& sessions) {
 }
 
 // Those that are closing count too, or one failed detach would stand for every later one.
+// With no /proc, only the start of a program is known to have one thread.
+void check_for_threads(const Sessions& sessions, bool is_in_loader, Text& error) {
+  const uint64_t threads = ProcessStatus(0)[ProcessStatus::kThreads];
+  const SessionRef own = sessions.own();
+  const bool is_starting = own && own->origin() != Origin::kProgram &&
+                           own->trace().state.run == 0 && !host.command.empty() && !is_in_loader;
+  if (threads == 1 || (threads == 0 && is_starting)) return;
+  error << (threads == 0 ? "/proc does not say whether other threads are running"
+                         : "other threads are running already")
+        << "; give the flags when the program starts, or use ftrace attach";
+}
+
 uint64_t key_of(const Sessions& sessions) {
   uint64_t key = sessions.size();
   for (const SessionRef& session : Sessions(Sessions::kClosingToo))
@@ -181,7 +206,7 @@ bool has_windows_in(const PlannedModule& module) {
                                           [](const UnitState& state) { return state.is_in; });
 }
 
-void set_windows(ModuleTable& modules, const Sessions& sessions) {
+void set_windows(ModuleTable& modules, const Sessions& sessions, bool is_in_loader) {
   const Sessions all(Sessions::kClosingToo);
   const SessionRef attached = all.find(has_tool);
   const bool was_refused = refused_sessions == key_of(sessions);
@@ -203,10 +228,7 @@ void set_windows(ModuleTable& modules, const Sessions& sessions) {
     const bool is_borrowed = std::ranges::any_of(
         all, [](const SessionRef& each) { return each->origin() == Origin::kAttach; });
     if (is_borrowed) error << "the attached tool has gone";
-    if (!is_borrowed && ProcessStatus(0)[ProcessStatus::kThreads] > 1) {
-      error << "other threads are running already; give the flags when the program starts, or use "
-               "ftrace attach";
-    }
+    if (!is_borrowed) check_for_threads(sessions, is_in_loader, error);
   }
   if (!error.empty()) refused_sessions = key_of(sessions);
 
@@ -217,7 +239,7 @@ void set_windows(ModuleTable& modules, const Sessions& sessions) {
       missed << (missed.empty() ? "" : ", ") << Escaped{module.path};
     }
     if (const long failure = std::exchange(module.write_error, 0)) {
-      refused_sessions = key_of(sessions);
+      if (std::exchange(module.failed_sessions, key_of(sessions)) == key_of(sessions)) return;
       tell(sessions, Message() << "cannot patch " << Escaped{module.path} << " (" << Cause{failure}
                                << "), so it runs untraced");
     }

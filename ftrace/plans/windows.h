@@ -12,8 +12,8 @@
 
 namespace ftrace::plans {
 
-// A unit is wanted if any of its sleds is on, or if a session that is paused may turn one on.
-void set_windows(ModuleTable& modules, const Sessions& sessions);
+// A unit is wanted if any of its sleds is on, or if a session may turn one on later.
+void set_windows(ModuleTable& modules, const Sessions& sessions, bool is_in_loader);
 
 bool has_windows_in(const PlannedModule& module);
 

@@ -84,7 +84,7 @@ struct Module {
 
   // The rest is for a module that is traced through a plan. Its link is in no list.
   const Image* trampolines;
-  bool is_in_place;     // It is loaded, and cannot be unmapped without our hearing of it.
+  long patch_error;
   SymbolTable symbols;  // Empty if its functions are named as in its files.
 };
 

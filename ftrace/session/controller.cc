@@ -54,20 +54,22 @@ long patch_module(Module& module, const PatchPlan& plan) {
   Stubs generic = generic_pipeline().stubs;
   const Stubs& usual = state.pipeline.stubs;
   generic.has_libc_exits = usual.has_libc_exits;
+  const Stubs library = plan_hooks != nullptr ? plan_hooks->library_stubs(usual) : generic;
   Patcher patcher(module);
   for (size_t i = 0; i < module.functions.size(); i++) {
     const Stubs* stubs = nullptr;
     bool wants_exits = false;
     for (Session* session : std::span(plan.sessions, plan.count)) {
       const Probe& probe = session->trace().probes.of(*module.functions[i]);
-      if (probe.is_plain() && session->serial == state.first_serial) stubs = &usual;
+      if (probe.is_plain() && session->serial == state.first_serial)
+        stubs = probe.is_library_call ? &library : &usual;
       if (probe.is_traced && stubs == nullptr) stubs = &generic;
       wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
     }
     if (stubs != nullptr) {
       patcher.turn_on(i, *stubs);
     } else if (wants_exits) {
-      patcher.turn_on_exits(i, generic);
+      patcher.turn_on_exits(i, library);
     } else if (plan.wants_landings) {
       patcher.turn_on_landings(i, usual);
     } else {
@@ -153,8 +155,9 @@ long Controller::patch(Session* starting) {
   long error = 0;
   bool wants_sites = false;
   state.modules.for_each([&](Module& module) {
-    const long result = patch_module(module, plan);
-    if (error == 0) error = result;
+    // One plan's failure is no reason to leave the other modules untraced.
+    module.patch_error = patch_module(module, plan);
+    if (error == 0 && module.trampolines == nullptr) error = module.patch_error;
     wants_sites = wants_sites || (plan.wants_landings && traces_a_tail_jump(module));
   });
   const Stubs* site_stubs = wants_sites ? &state.pipeline.stubs : nullptr;
@@ -312,9 +315,7 @@ bool Controller::is_locked() { return state.lock.is_held(); }
 void Controller::set_handler_stopped(bool is_stopped) { state.is_handler_stopped = is_stopped; }
 bool Controller::has_handler() { return state.has_handler; }
 const Function* Controller::function_around(uintptr_t address) {
-  const Function* function = state.modules.function_around(address);
-  return function != nullptr || plan_hooks == nullptr ? function
-                                                      : plan_hooks->function_around(address);
+  return state.modules.function_around(in_own_function(address));
 }
 void Controller::link_module(ModuleLink& link) { state.modules.link(link); }
 void Controller::unlink_module(ModuleLink& link) { state.modules.unlink(link); }

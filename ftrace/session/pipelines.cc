@@ -4,7 +4,7 @@
 #include "ftrace/arch/stubs.h"
 #include "ftrace/base/process_page.h"
 #include "ftrace/patch/return_sites.h"
-#include "ftrace/session/thread.h"
+#include "ftrace/session/fast_trace.h"
 #include "ftrace/session/tuned_layout.h"
 
 namespace ftrace {
@@ -12,28 +12,11 @@ namespace {
 
 using arch::FastResult;
 
-constexpr size_t kSharedKey = 0;
-
 constexpr OutputMask kLog = AllOutputs::kMask<LogOutput>;
 constexpr OutputMask kRecord = AllOutputs::kMask<RecordOutput>;
 constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
 constexpr OutputMask kLast = AllOutputs::kMask<LastOutput>;
 constexpr OutputMask kHandler = AllOutputs::kMask<HandlerOutput>;
-
-template <size_t kKey, typename Work>
-FastResult with_fast_trace(uintptr_t stack_pointer, Work work) {
-  if (!this_thread.is_sealed()) [[unlikely]]
-    return FastResult::kDeclined;
-  Thread& thread = this_thread.sealed();
-  if (!thread.guard.try_hold(stack_pointer, process_page.fast_keys[kKey])) [[unlikely]] {
-    return FastResult::kDeclined;
-  }
-  const FastResult result = work(thread.resident());
-  const size_t deferred = thread.guard.release();
-  return result == FastResult::kDone ? static_cast<FastResult>(deferred) : result;
-}
-
-FastResult done_if(bool is_done) { return is_done ? FastResult::kDone : FastResult::kDeclined; }
 
 // Most calls that are shown are declined here without taking the guard.
 FastResult enter_hidden(uintptr_t at, uintptr_t function) {
@@ -84,17 +67,6 @@ FastResult land(uintptr_t at, uintptr_t /*unused*/) {
   return with_fast_trace<kSharedKey>(
       at, [&](ThreadTrace& trace) { return done_if(trace.try_land(at)); });
 }
-
-constexpr bool has_operand(EventKind kind) {
-  return kind == EventKind::kEntry || kind == EventKind::kTail || kind == EventKind::kBriefTail;
-}
-
-template <EventKind kKind>
-constexpr arch::Stub* kGeneric = arch::generic_stub<has_operand(kKind), static_cast<int>(kKind)>;
-
-template <EventKind kKind, arch::FastPath* kPath, arch::Stub* kNext = kGeneric<kKind>>
-constexpr arch::Stub* kFast =
-    arch::fast_stub<has_operand(kKind), static_cast<int>(kKind), kPath, kNext>;
 
 template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =

@@ -25,8 +25,9 @@ struct PlanHooks {
 
   // Whether the entry of a function that --ftrace-libcalls names begins a call that is shown.
   bool (*is_library_call)(const Trace& trace, CallStack& stack, const Event& event);
-  // The function whose trampolines hold this address, or null. It needs no lock.
-  const Function* (*function_around)(uintptr_t address);
+  // Stubs for the functions of those libraries. They let the libraries' own calls pass quickly, and
+  // take the rest to the `usual` that was given last.
+  Stubs (*library_stubs)(const Stubs& usual);
 };
 
 inline constinit const PlanHooks* plan_hooks = nullptr;

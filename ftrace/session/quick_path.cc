@@ -25,10 +25,8 @@ namespace ftrace {
   const uintptr_t at = event.at.stack_pointer;
   if (event.kind == EventKind::kEntry) {
     const Probe& probe = trace.probes.of(*event.function());
-    if (!probe.is_plain()) {
-      if (!is_traced(probe, event)) return stack().is_inside_top(at);
-      if (probe.opens_scope || probe.tally != nullptr) return false;
-    }
+    if (!is_traced(probe, event)) return stack().is_inside_top(at);
+    if (!probe.is_plain()) return false;
     const FastResult result = enter_if_hidden(at, event.function());
     if (result != FastResult::kDeclined) return result == FastResult::kDone;
     return try_any_enter(at, event.function(), event.payload, event.ticks(shape_.clock));

@@ -43,6 +43,8 @@ FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/segments.cc
   program/elf_file.cc program/image.cc program/name_list.cc patch/discover.cc \
   patch/site_sources.cc) \
   $(RUNTIME_ARCH)/sled_code.cc
+FUZZED_PLAN := $(addprefix ftrace/,base/segments.cc plans/plan_file.cc program/elf_file.cc \
+  program/image.cc program/unwind_entry.cc) $(RUNTIME_ARCH)/sled_code.cc
 FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc $(FLAME_PAGE)
 
 FUZZED_PLANNER := $(FUZZED_SHARED) \
@@ -52,6 +54,7 @@ FUZZED_PLANNER := $(FUZZED_SHARED) \
 $(call fuzz_target,names,test/fuzz/names.cc $(FUZZED_SHARED),2048)
 $(call fuzz_target,flags,test/fuzz/flags.cc $(FUZZED_FLAGS),512)
 $(call fuzz_target,elf,test/fuzz/elf.cc $(FUZZED_ELF),16384)
+$(call fuzz_target,plan,test/fuzz/plan.cc $(FUZZED_PLAN),16384)
 $(call fuzz_target,planner,test/fuzz/planner.cc $(FUZZED_PLANNER),24576,$(ZYDIS_LIBS) $(LIBDW_LIBS))
 $(call fuzz_target,recording,test/fuzz/trace.cc $(FUZZED_READER),16384,$(READER_LIBS))
 $(call fuzz_target,call_log,test/fuzz/trace.cc $(FUZZED_READER),4096,$(READER_LIBS))

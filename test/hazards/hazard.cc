@@ -107,8 +107,10 @@ const std::vector<Hazard>& hazards() {
                  {{"on_tick"}, "count_tick", 200}},
        .varying = {"on_tick", "count_tick"}},
       {"small_thread_stack.c", "main | worker(near_limit(leaf*20000))"},
+      // `ftrace run` goes on into the programs that it starts. test/run checks that.
       {.source = "spawn_and_exec.c",
        .tree = "2 x ?(?(become)) | main(via_spawn*2 via_system via_vfork*2 fail_to_exec hand_over)",
+       .unfit = kUnrebuilt,
        .callers = {{"become", {"main", "via_vfork"}}},
        .last_threads = {},
        .in_vfork_child = "become"},

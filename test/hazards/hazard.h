@@ -9,7 +9,14 @@
 
 namespace ftrace::test {
 
-enum Toolchain : unsigned { kPie = 1, kNoPie = 2, kStatic = 4, kMini = 8, kClang = 16 };
+enum Toolchain : unsigned {
+  kPie = 1,
+  kNoPie = 2,
+  kStatic = 4,
+  kMini = 8,
+  kClang = 16,
+  kUnrebuilt = 32
+};
 
 // `callee` is called `times` times directly under any of `callers`, or anywhere if that is empty.
 struct Calls {

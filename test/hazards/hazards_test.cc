@@ -21,6 +21,8 @@ struct Build {
   Toolchain toolchain;
   Arguments flags;
   Arguments environment = {};
+  // For a program that is not rebuilt: its compilers for C and for C++.
+  Arguments compilers = {};
 };
 
 struct Case {
@@ -39,6 +41,8 @@ std::vector<Case> cases() {
       {"static", kStatic, {"-static"}},
       {"mini", kMini, {"--libc=mini"}},
       {"clang", kClang, {}, {"FTRACE_CC=clang", "FTRACE_CXX=clang++"}},
+      {"unrebuilt", kUnrebuilt, {"-fPIE", "-pie"}, {}, {"gcc", "g++"}},
+      {"unrebuilt_clang", kUnrebuilt, {"-fno-pie", "-no-pie"}, {}, {"clang", "clang++"}},
   };
   std::vector<Case> all;
   for (const Hazard& hazard : hazards()) {
@@ -62,26 +66,38 @@ class Hazards : public testing::TestWithParam<Case> {
  protected:
   void SetUp() override {
     const std::string source = source_path("test/hazards/programs/" + hazard_.source);
-    const Launch launch = {.environment = build_.environment};
+    const auto build = [&](const Arguments& with, const std::string& output) {
+      return build_.compilers.empty()
+                 ? space_.build(source, with, output, {.environment = build_.environment})
+                 : space_.build_plainly(build_.compilers[source.ends_with(".cpp") ? 1 : 0], source,
+                                        with, output);
+    };
     const Arguments common = {"-pthread", "-D_GNU_SOURCE", "-iquote", source_path("")};
     Arguments flags = common;
     flags.insert(flags.end(), build_.flags.begin(), build_.flags.end());
     for (const std::string& flag : hook_flags()) flags.push_back(flag);
     if (source.ends_with(".cpp")) flags.push_back("-std=c++20");
-    program_ = space_.build(source, flags, "program", launch);
+    program_ = build(flags, "program");
+    if (build_.toolchain == kUnrebuilt) {
+      // The hazards mark the first two with FTRACE_NEVER, and the rest come from libgcc.a.
+      unrebuilt_ = skipping(space_, program_,
+                            {"on_trap", "untraced_thread", "__cpu_indicator_init",
+                             "get_available_features", "set_cpu_feature", "has_cpu_feature"});
+      if (hazard_.plugins != 0) unrebuilt_->push_back("--ftrace-module=program,plugin_*");
+    }
     for (int i = 1; i <= hazard_.plugins; i++) {
       flags = common;
       flags.insert(flags.end(), {"-shared", "-fPIC", "-DPLUGIN=" + std::to_string(i)});
-      space_.build(source, flags, "plugin_" + std::to_string(i) + ".so", launch);
+      build(flags, "plugin_" + std::to_string(i) + ".so");
     }
     untraced_ = space_.run({program_});
     ASSERT_EQ(untraced_.exit_code, 0) << untraced_.out << untraced_.err;
   }
 
   // Returns its stderr.
-  std::string run_traced(Arguments flags) {
-    flags.insert(flags.begin(), program_);
-    Outcome traced = space_.run(flags, {.timeout_seconds = 120});
+  std::string run_traced(const Arguments& flags) {
+    Outcome traced =
+        space_.run(traced_command({program_}, flags, unrebuilt_), {.timeout_seconds = 120});
     EXPECT_EQ(traced.exit_code, 0) << "signal " << traced.signal;
     EXPECT_EQ(traced.out, untraced_.out);
     return std::move(traced.err);
@@ -195,14 +211,16 @@ class Hazards : public testing::TestWithParam<Case> {
   const Build& build_ = GetParam().build;
   Workspace space_;
   std::string program_;
+  Unrebuilt unrebuilt_;
   Outcome untraced_;
 };
 
 TEST_P(Hazards, RunAsUntracedAndShowTheirCalls) {
   check_logs();
   const CallLog whole = check_recording();
+  if (build_.name == "unrebuilt_clang") return;
   check_both_at_once();
-  check_modes({hazard_, space_, program_, untraced_.out, build_.toolchain == kMini},
+  check_modes({hazard_, space_, program_, untraced_.out, build_.toolchain == kMini, unrebuilt_},
               GetParam().number);
   if (build_.toolchain != kPie) return;
   check_last();

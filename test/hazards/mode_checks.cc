@@ -86,7 +86,7 @@ class ModeChecks {
   std::string whole_path() const { return built_.workspace.path("whole"); }
 
   TracedRun run(const Mode& mode) const {
-    TracedRun traced = run_in_mode(built_.workspace, {built_.program}, mode);
+    TracedRun traced = run_in_mode(built_.workspace, {built_.program}, mode, built_.unrebuilt);
     const int signal = hazard_.last_threads.empty() ? 0 : traced.fatal_signal;
     EXPECT_EQ(traced.outcome.signal, signal);
     EXPECT_EQ(traced.outcome.exit_code, signal == 0 ? 0 : -1);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "test/hazards/hazard.h"
+#include "test/modes/mode.h"
 #include "test/support/workspace.h"
 
 namespace ftrace::test {
@@ -14,6 +15,7 @@ struct BuiltHazard {
   std::string program;  // compiled with hook_flags()
   std::string untraced_output;
   bool has_traced_libc;
+  Unrebuilt unrebuilt;
 };
 
 // `turn` picks the share of the modes.

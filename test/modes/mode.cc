@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <list>
 #include <numeric>
+#include <regex>
 #include <sstream>
 #include <stdexcept>
 
@@ -34,11 +35,6 @@ Arguments flags_of(const Trace& trace, size_t index) {
   return flags;
 }
 
-Arguments with_flags(Arguments command, const Trace& trace, size_t index) {
-  std::ranges::copy(flags_of(trace, index), std::back_inserter(command));
-  return command;
-}
-
 void await_stop(pid_t pid) {
   siginfo_t info{};
   if (waitid(P_PID, pid, &info, WSTOPPED | WEXITED | WNOWAIT) != 0 || info.si_code != CLD_STOPPED) {
@@ -46,12 +42,14 @@ void await_stop(pid_t pid) {
   }
 }
 
-// Leaves out the lines in which the tool says that it has attached, and that the program has ended.
+// Leaves out the lines in which the tool says that it has attached, that a child was not traced,
+// and that the program has ended.
 std::string without_progress(const std::string& text) {
   std::istringstream lines(text);
   std::string rest;
   for (std::string line; std::getline(lines, line);) {
-    if (line.find("attached to process") == line.npos && line.find(" has ended") == line.npos) {
+    if (line.find("attached to process") == line.npos && line.find(" has ended") == line.npos &&
+        line.find("--follow-forks traces children") == line.npos) {
       rest += line + "\n";
     }
   }
@@ -130,7 +128,25 @@ std::string describe(const Mode& mode) {
 
 Arguments hook_flags() { return {"-include", source_path("test/modes/program_hooks.h")}; }
 
-TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, const Mode& mode) {
+Arguments skipping(const Workspace& workspace, const std::string& program,
+                   const Arguments& functions) {
+  const std::string symbols = workspace.run({"nm", "--demangle", program}).out;
+  std::string flag = "--ftrace-skip=hooks_begin,hooks_end";
+  for (const std::string& name : functions) {
+    if (std::regex_search(symbols, std::regex(" [tTW] " + name + "[(.\\n]"))) flag += "," + name;
+  }
+  return {flag};
+}
+
+Arguments traced_command(const Arguments& command, const Arguments& flags,
+                         const Unrebuilt& unrebuilt) {
+  if (!unrebuilt) return command + flags;
+  return Arguments{built_path("bin/ftrace"), "run"} + flags + *unrebuilt + Arguments{"--"} +
+         command;
+}
+
+TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, const Mode& mode,
+                      const Unrebuilt& unrebuilt) {
   TracedRun run;
   for (size_t i = 0; i < mode.size(); i++) {
     const TraceOutput& output = run.outputs.emplace_back(
@@ -143,7 +159,9 @@ TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, cons
   if (mode.back().is_attached) workspace.write("stop-at-start", "");
 
   const Launch launch = {.directory = workspace.directory(), .timeout_seconds = 120};
-  Process program(mode[0].is_attached ? command : with_flags(command, mode[0], 0), launch);
+  Process program(
+      mode[0].is_attached ? command : traced_command(command, flags_of(mode[0], 0), unrebuilt),
+      launch);
   run.pid = program.pid();
   if (mode.back().is_attached) await_stop(run.pid);
   std::list<Process> tools;
@@ -156,7 +174,8 @@ TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, cons
                               built_path("bin/ftrace"),
                               "attach",
                               std::to_string(run.pid)};
-    Process& tool = tools.emplace_back(with_flags(attach, mode[i], i), launch);
+    Process& tool =
+        tools.emplace_back(attach + flags_of(mode[i], i) + unrebuilt.value_or(Arguments()), launch);
     if (!tool.await_output("attached to process")) {
       throw std::runtime_error("cannot attach: " + tool.wait().out);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -61,7 +62,20 @@ struct TracedRun {
 // What to compile a program with, for run_in_mode.
 Arguments hook_flags();
 
-TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, const Mode& mode);
+// For a program that a plain compiler has built: the flags that choose what the drivers would have
+// given sleds.
+using Unrebuilt = std::optional<Arguments>;
+
+// The flags for such a `program` that leave out those of `functions` that it has, and the hooks.
+Arguments skipping(const Workspace& workspace, const std::string& program,
+                   const Arguments& functions);
+
+// What runs `command` with the runtime's `flags`.
+Arguments traced_command(const Arguments& command, const Arguments& flags,
+                         const Unrebuilt& unrebuilt);
+
+TracedRun run_in_mode(const Workspace& workspace, const Arguments& command, const Mode& mode,
+                      const Unrebuilt& unrebuilt = {});
 
 // The output of `ftrace log` for a recording, with the reader's `flags`.
 std::string read_as_log(const std::string& recording_path, const Arguments& flags = {});

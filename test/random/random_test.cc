@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
 #include <numeric>
 #include <sstream>
 
@@ -201,7 +202,7 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     Arguments command = {"./program", path, "account", is_unruly ? "unruly" : ""};
     const Outcome plain = workspace_.run(command);
     ASSERT_EQ(plain.exit_code, 0) << "untraced, signal " << plain.signal;
-    command.insert(command.end(), mode.begin(), mode.end());
+    command = traced_command(command, mode, unrebuilt_);
     SCOPED_TRACE(fmt::format("{}", fmt::join(command, " ")));
     for (const char* file : {"log", "recording"}) std::filesystem::remove(workspace_.path(file));
 
@@ -240,7 +241,7 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
   // A run with the same path makes the same calls, so one whole recording serves for every mode.
   void check_modes(const std::string& path) {
     const Arguments command = {"./program", path, "account"};
-    const TracedRun whole = run_in_mode(workspace_, command, {{.record = true}});
+    const TracedRun whole = run_in_mode(workspace_, command, {{.record = true}}, unrebuilt_);
     const Printed printed(whole.outcome);
     const Account account = read_account(workspace_.read("account"));
     const std::string& recording = whole.outputs[0].recording_path;
@@ -265,7 +266,7 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     for (const Mode& mode : modes) {
       if (HasFailure()) return;
       SCOPED_TRACE(fmt::format("path {}, {}", path, describe(mode)));
-      const TracedRun run = run_in_mode(workspace_, command, mode);
+      const TracedRun run = run_in_mode(workspace_, command, mode, unrebuilt_);
       ASSERT_EQ(run.outcome.signal, run.fatal_signal) << run.outcome.err;
       EXPECT_EQ(run.outcome.exit_code, run.fatal_signal == 0 ? 0 : -1);
       EXPECT_EQ(Printed(run.outcome).checksum, printed.checksum);
@@ -287,6 +288,7 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
 
   Workspace workspace_;
   bool has_mini_libc_ = false;
+  Unrebuilt unrebuilt_;
 };
 
 TEST_P(RandomPrograms, AreTracedCallForCall) {
@@ -313,6 +315,40 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   }
 }
 
+// Those that the source marks with FTRACE_NEVER, and so leaves out of its account.
+Arguments functions_without_sleds(const Workspace& workspace) {
+  std::istringstream names(workspace
+                               .run({"grep", "-rhoP", R"(^(UNTRACED|INLINED) .*?\b\K\w+(?=\([^(]))",
+                                     "program.cpp", source_path("test/random")})
+                               .out);
+  return {std::istream_iterator<std::string>(names), std::istream_iterator<std::string>()};
+}
+
+class UnrebuiltRandomPrograms : public RandomPrograms {};
+
+TEST_P(UnrebuiltRandomPrograms, AreTracedCallForCall) {
+  RandomProgram program = generate_program(GetParam());
+  std::erase_if(program.flags,
+                [](const std::string& flag) { return flag == "--libc=mini" || flag == "-static"; });
+  SCOPED_TRACE(fmt::format("{} {}", program.compiler, fmt::join(program.flags, " ")));
+  const std::string built = workspace_.build_plainly(
+      program.compiler, workspace_.write("program.cpp", program.source),
+      program.flags + hook_flags() + Arguments{"-iquote", source_path("")});
+  workspace_.build_plainly(program.compiler, source_path("test/random/plugin.cpp"),
+                           {"-shared", "-fPIC"}, "plugin.so");
+  // The glob is for the program and for its plugin, which it may never load.
+  unrebuilt_ = skipping(workspace_, built, functions_without_sleds(workspace_)) +
+               Arguments{"--ftrace-module=p*"};
+  for (size_t run = 0; run < std::size(kOutputs) && !HasFailure(); run++) {
+    check_run(std::to_string(run), kOutputs[run], false);
+  }
+  const bool has_turn = GetParam() % 3 == 0 || std::getenv("EVERY_MODE") != nullptr;
+  if (has_turn && !HasFailure()) check_modes(std::to_string(GetParam()));
+  for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
+    check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
+  }
+}
+
 std::vector<uint64_t> seeds_from(uint64_t first, uint64_t last) {
   std::vector<uint64_t> seeds(last + 1 - first);
   std::iota(seeds.begin(), seeds.end(), first);
@@ -331,6 +367,17 @@ std::vector<uint64_t> chosen_seeds() {
   return seeds;
 }
 
+// There is no mini libc here, so half as many meet each compiler at each level.
+std::vector<uint64_t> unrebuilt_seeds() {
+  std::vector<uint64_t> seeds = chosen_seeds();
+  if (std::getenv("SEEDS") != nullptr) return seeds;
+  std::erase_if(seeds,
+                [](uint64_t seed) { return seed >= kBuildCombinations || seed / 2 % 2 != 0; });
+  return seeds;
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, UnrebuiltRandomPrograms, testing::ValuesIn(unrebuilt_seeds()),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Seed, RandomPrograms, testing::ValuesIn(chosen_seeds()),
                          testing::PrintToStringParamName());
 

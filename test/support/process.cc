@@ -12,6 +12,8 @@
 #include <system_error>
 #include <thread>
 
+#include "test/support/workspace.h"
+
 namespace ftrace::test {
 namespace {
 
@@ -40,10 +42,19 @@ bool has_ended(pid_t pid) {
   return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid;
 }
 
+// The plans that the tests make stay out of the user's cache.
+const std::string& cache_folder() {
+  static const Workspace workspace;
+  static const std::string path = workspace.path("cache");
+  return path;
+}
+
 [[noreturn]] void become(const Arguments& command, const Launch& launch) {
   // A background job of a shell inherits ignored signals; the tests need the defaults.
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   unsetenv("FTRACE");
+  unsetenv("DEBUGINFOD_URLS");
+  setenv("XDG_CACHE_HOME", cache_folder().c_str(), 0);
   for (const std::string& entry : launch.environment) putenv(const_cast<char*>(entry.c_str()));
   std::vector<char*> argv;
   for (const std::string& argument : command) argv.push_back(const_cast<char*>(argument.c_str()));
@@ -60,6 +71,7 @@ bool has_ended(pid_t pid) {
 Process::Process(const Arguments& command, const Launch& launch)
     : out_(scratch_file()), err_(scratch_file()), timeout_seconds_(launch.timeout_seconds) {
   const int in = scratch_file();
+  cache_folder();
   pid_ = fork();
   if (pid_ < 0) {
     throw std::system_error(errno, std::generic_category(), command.front());

@@ -53,16 +53,30 @@ Outcome Workspace::shell(const std::string& command, Launch launch) const {
   return run({"bash", "-c", command}, std::move(launch));
 }
 
+namespace {
+
+// The source is the last word of `command`.
+std::string compile(const Workspace& space, const Arguments& command, const Arguments& flags,
+                    std::string_view output, const Launch& launch) {
+  const Outcome outcome = space.run(command + Arguments{"-o", space.path(output)} + flags, launch);
+  if (outcome.exit_code != 0) {
+    throw std::runtime_error("cannot build " + command.back() + ":\n" + outcome.err);
+  }
+  return space.path(output);
+}
+
+}  // namespace
+
 std::string Workspace::build(const std::string& source, const Arguments& flags,
                              std::string_view output, const Launch& launch) const {
   const char* driver = source.ends_with(".c") ? "bin/ftrace-cc" : "bin/ftrace-c++";
-  Arguments command = {built_path(driver), "-O2", source, "-o", path(output)};
-  command.insert(command.end(), flags.begin(), flags.end());
-  const Outcome outcome = run(command, launch);
-  if (outcome.exit_code != 0) {
-    throw std::runtime_error("cannot build " + source + ":\n" + outcome.err);
-  }
-  return path(output);
+  return compile(*this, {built_path(driver), "-O2", source}, flags, output, launch);
+}
+
+std::string Workspace::build_plainly(const std::string& compiler, const std::string& source,
+                                     const Arguments& flags, std::string_view output) const {
+  return compile(*this, {compiler, "-O2", source}, Arguments{"-I", built_path("include")} + flags,
+                 output, {});
 }
 
 }  // namespace ftrace::test

@@ -37,6 +37,9 @@ class Workspace {
   // Throws the compiler's messages if that fails.
   std::string build(const std::string& source, const Arguments& flags = {},
                     std::string_view output = "program", const Launch& launch = {}) const;
+  // The same with a plain compiler, which finds <ftrace.h> and does nothing more.
+  std::string build_plainly(const std::string& compiler, const std::string& source,
+                            const Arguments& flags, std::string_view output = "program") const;
 
  private:
   std::filesystem::path directory_;

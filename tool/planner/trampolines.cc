@@ -121,13 +121,14 @@ class UnitWriter {
   void write_arrival(const Site& site) {
     if (site.kind == Site::kSystemCall)
       return write_system_call_sled(site, SledKind::kAfterSystemCall);
-    if (site.kind != Site::kReturnSite) {
-      out_.emit_sled(site.kind == Site::kEntry ? SledKind::kEntry : SledKind::kLanding);
+    if (site.kind == Site::kEntry) {
+      out_.emit_sled(SledKind::kEntry);
       return;
     }
-    plan::Sled& sled = out_.emit_sled(SledKind::kReturnSite);
+    const bool is_landing = site.kind == Site::kLanding;
+    plan::Sled& sled = out_.emit_sled(is_landing ? SledKind::kLanding : SledKind::kReturnSite);
     sled.return_address = code_[site.at].address;
-    sled.callee = site.detail;
+    if (!is_landing) sled.callee = site.detail;
   }
 
   void write_system_call_sled(const Site& site, SledKind kind) {

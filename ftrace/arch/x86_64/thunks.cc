@@ -39,7 +39,9 @@ void decode_slot(const Segments& image, std::string_view code, TailJump& jump) {
   jump.address = slot;
   if (image.bytes_from(slot, PF_R).size() < sizeof(uintptr_t)) return;
   // Until it is bound, the slot leads back into the PLT, to `push $index`.
-  const auto content = load<uintptr_t>(slot);
+  auto content = load<uintptr_t>(slot);
+  // A library that is patched as soon as it is mapped has yet to be relocated.
+  if (content < image.start()) content += image.bias();
   if (byte_at(past_markings(image.code_from(content)), 0) == 0x68) jump.unbound = content;
 }
 

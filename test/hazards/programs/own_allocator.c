@@ -19,7 +19,9 @@ SEEN void* carve(size_t size) {
 
 void* malloc(size_t size) { return carve(size); }
 
-void* calloc(size_t count, size_t size) { return carve(count * size); }
+// A thread's vector of thread-local storage has an entry for each library that has any, and so for
+// a preloaded runtime. Its size is rounded up past that.
+void* calloc(size_t count, size_t size) { return carve((count * size + 511) / 512 * 512); }
 
 void* realloc(void* old, size_t size) {
   void* fresh = carve(size);
