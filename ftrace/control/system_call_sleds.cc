@@ -2,11 +2,14 @@
 
 #include <sched.h>
 
+#include <utility>
+
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
 #include "ftrace/control/system_calls.h"
 #include "ftrace/format/system_call_table.h"
+#include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
@@ -22,12 +25,33 @@ namespace {
 
 using syscalls::SystemCall;
 
-// Whether a child will run on this thread's memory and its TLS, as posix_spawn's does.
-bool lends_thread(const SystemCall& call) {
-  if (call.number != __NR_clone && call.number != __NR_clone3) return call.number == __NR_vfork;
-  uint64_t flags = call.arguments[0];
-  if (call.number == __NR_clone3) flags = sys::is_readable(flags) ? load<uint64_t>(flags) : 0;
-  return (flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM;
+// 0 for a call that makes no child.
+uint64_t clone_flags_of(const SystemCall& call) {
+  const uint64_t first = call.arguments[0];
+  if (call.number == __NR_clone3) return sys::is_readable(first) ? load<uint64_t>(first) : 0;
+  return call.number == __NR_clone ? first : call.number == __NR_vfork ? CLONE_VM | CLONE_VFORK : 0;
+}
+
+// A thread finds its state by its TLS. That fails for a child that runs beside its parent on the
+// same TLS, and for one whose TLS is not the libc's.
+bool can_follow_child(uint64_t flags) {
+  if ((flags & CLONE_SETTLS) != 0) return (flags & CLONE_THREAD) != 0;
+  return (flags & CLONE_VM) == 0 || (flags & CLONE_VFORK) != 0;
+}
+
+// From then on, the stubs touch no TLS.
+void stop_tracing_system_calls() {
+  run_session_work([] {
+    const Sessions sessions;
+    for (const SessionRef& session : sessions) {
+      if (!std::exchange(session->trace().options.traces_syscalls, false)) continue;
+      Notice(&session->console()) << "process " << sys::pid()
+                                  << " clones a child that has no thread-local storage of the "
+                                  << "libc's, so its system calls are not traced from here on";
+    }
+    are_system_calls_traced = false;
+    for (const SessionRef& session : sessions) session->console().flush();
+  });
 }
 
 }  // namespace
@@ -37,8 +61,11 @@ extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slo
   if (CriticalSection::at(slot) != nullptr) return;
   SystemCall call = *registers;
   call.number = static_cast<int>(call.number);  // The kernel ignores the upper half.
+  const uint64_t flags = clone_flags_of(call);
+  if (are_system_calls_traced && !can_follow_child(flags)) return stop_tracing_system_calls();
   before_system_call(call, slot);
-  if (lends_thread(call)) return before_vfork(slot);
+  // Such a child runs on this thread's memory and its TLS, as posix_spawn's does.
+  if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM) return before_vfork(slot);
   if (!are_system_calls_traced) return;
   // The thread's last calls come after its destructors, which have told of its end before.
   if (call.number == __NR_exit) return handle_event({EventKind::kThreadEnd, {slot}});

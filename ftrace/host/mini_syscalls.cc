@@ -26,7 +26,7 @@ namespace {
     const auto number = static_cast<uint64_t>(call.number);
     name << (call.number < 0 ? "syscall_-" : "syscall_") << (call.number < 0 ? -number : number);
   }
-  syscalls::ValueWriter values(true, true);
+  syscalls::ValueWriter values(true, nullptr);
   syscalls::describe(call, kinds, parts, 1, values);
   char text[kMaxNameBytes];
   handle_event({.kind = EventKind::kSyscall,

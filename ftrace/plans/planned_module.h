@@ -67,6 +67,7 @@ struct PlannedModule {
   bool has_return_sites;
   Bridges bridges;
   uintptr_t system_call_stubs[2];  // As its trampolines reach them, once they are needed.
+  uint32_t system_calls_known_to[kMaxTraces];  // The sessions that know of those with no sleds.
 
  private:
   const char* read_plan(int fd, uint64_t module_bytes);

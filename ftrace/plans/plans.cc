@@ -109,6 +109,18 @@ void load_plan(PlannedModule& module, Session& session) {
   }
 }
 
+void tell_of_missed_system_calls(PlannedModule& module, Session& session) {
+  if (!session.options().traces_syscalls || !module.has_plan()) return;
+  const plan::Header& header = module.plan.header();
+  if (header.missed_system_calls == 0 ||
+      std::exchange(module.system_calls_known_to[session.slot], session.serial) == session.serial)
+    return;
+  Notice(&session.console()) << Escaped{module.path}
+                             << " has system calls that cannot be traced, at "
+                             << header.missed_system_calls << " of its "
+                             << header.missed_system_calls + header.system_calls << " places";
+}
+
 // A library that is there only for --ftrace-libcalls goes by the names that its callers use.
 void make_module(PlannedModule& module, ModuleList& list, const Sessions& sessions) {
   const auto is_caller = [&](const PlannedModule& each) {
@@ -147,6 +159,7 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
       const bool wants = !module.is_exempt && wants_functions(*session, module);
       const bool wants_plan = wants || (!module.is_exempt && session->options().traces_syscalls);
       if (wants_plan && !module.has_plan()) load_plan(module, *session);
+      tell_of_missed_system_calls(module, *session);
       has_functions |= wants;
     }
     if (has_functions && module.has_plan() && module.link.module == nullptr)

@@ -139,12 +139,19 @@ void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
   }
 }
 
+// This is not on the stack, which may be a small one for signals.
+constexpr size_t kSystemCallRoom =
+    sizeof(syscalls::ValueWriter) + syscalls::ValueWriter::kLongestPath;
+
 // The observer gets the call's values in place of its registers. The clock is read after the
 // arguments have been described and before the outcome is, so that is no part of the duration.
 [[gnu::cold, gnu::noinline]] void ThreadTrace::track_system_call(Event& event) {
   const std::string_view registers = event.payload;
   const auto call = load<syscalls::SystemCall>(registers.data());
-  syscalls::ValueWriter values(event.at.is_current, false);
+  if (system_call_room_ == nullptr) system_call_room_ = sys::map(kSystemCallRoom);
+  if (system_call_room_ == nullptr) return session_.count_miss(Miss::kNoMemory);
+  auto& values = *new (system_call_room_) syscalls::ValueWriter(
+      event.at.is_current, system_call_room_ + sizeof(syscalls::ValueWriter));
   const Function* function = nullptr;
   if (event.kind == EventKind::kBeforeSystemCall) {
     function = &syscalls::function_of(call.number);
@@ -315,6 +322,7 @@ void ThreadTrace::destroy() {
   writers_.for_each(kAllOutputs, [](auto& writer) { writer.free_memory(); });
   if (is_resident_) left_storage_ = stack().release_storage();
   stack().free_memory();
+  sys::unmap(system_call_room_, kSystemCallRoom);
   if (!is_resident_.exchange(false)) sys::unmap(this, bytes());
 }
 

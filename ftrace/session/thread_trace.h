@@ -176,6 +176,7 @@ class alignas(64) ThreadTrace {
   Session& session_;
   std::atomic<bool> is_resident_ = false;  // And in use.
   CallStack::Storage left_storage_ = {};   // For the next one that is made here.
+  char* system_call_room_ = nullptr;
 
  public:
   ThreadTrace* next = nullptr;  // In the session's list.

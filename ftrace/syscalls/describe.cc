@@ -82,21 +82,36 @@ void show_signals(ValueWriter& out, uintptr_t address) {
   out.put(']');
 }
 
-void show_address(ValueWriter& out, uintptr_t address) {
-  const auto socket = load<sockaddr_in>(address);
+// --strace takes each address for as long as an IPv4 one, and shows a port for all but AF_UNIX.
+void show_address(ValueWriter& out, uintptr_t address, socklen_t given_bytes) {
+  const bool is_old = out.is_for_strace();
+  const size_t bytes =
+      is_old ? sizeof(sockaddr_in) : std::min<size_t>(given_bytes, sizeof(sockaddr_storage));
+  if (bytes < sizeof(sa_family_t) || !out.is_readable(address, bytes)) return out.pointer(address);
+  const auto family = load<sa_family_t>(address);
+  const bool is_ipv4 = family == AF_INET && bytes >= sizeof(sockaddr_in);
+  const bool is_ipv6 = family == AF_INET6 && bytes >= sizeof(sockaddr_in6);
   out.put('{');
-  out.named('f', socket.sin_family);
-  out.put(", ");
-  if (socket.sin_family == AF_UNIX) {
-    out.string(address + sizeof socket.sin_family);
-    return out.put('}');
+  out.named('f', family);
+  if (family == AF_UNIX && bytes > sizeof family) {
+    const size_t abstract = !is_old && load<char>(address + sizeof family) == '\0' ? 1 : 0;
+    out.put(abstract != 0 ? ", @" : ", ");
+    out.string(address + sizeof family + abstract,
+               is_old ? SIZE_MAX : bytes - sizeof family - abstract);
+  } else if (is_ipv4 || is_ipv6 || is_old) {
+    out.put(", ");
+    for (int i = 0; is_ipv4 && i < 4; i++) {
+      out.decimal(load<uint8_t>(address + offsetof(sockaddr_in, sin_addr) + i));
+      out.put(i < 3 ? "." : ", ");
+    }
+    for (int i = 0; is_ipv6 && i < 8; i++) {
+      const uintptr_t group = address + offsetof(sockaddr_in6, sin6_addr) + 2 * i;
+      out.digits(__builtin_bswap16(load<uint16_t>(group)), 16);
+      out.put(i < 7 ? ":" : ", ");
+    }
+    out.put("port ");
+    out.decimal(__builtin_bswap16(load<in_port_t>(address + offsetof(sockaddr_in, sin_port))));
   }
-  for (int byte = 0; socket.sin_family == AF_INET && byte < 4; byte++) {
-    out.decimal(socket.sin_addr.s_addr >> 8 * byte & 0xff);
-    out.put(byte < 3 ? "." : ", ");
-  }
-  out.put("port ");
-  out.decimal(__builtin_bswap16(socket.sin_port));
   out.put('}');
 }
 
@@ -193,7 +208,7 @@ void show_argument(ValueWriter& out, char kind, const long* argument, long resul
     case 'Z':
       return dereference(out, value, sizeof(sys::SignalSet), true, show_signals);
     case 'a':
-      return dereference(out, value, sizeof(sockaddr_in), true, show_address);
+      return show_address(out, value, argument[1]);
     case 'F':
       return dereference(out, value, 2 * sizeof(int), succeeded, show_descriptors);
     case 'N':

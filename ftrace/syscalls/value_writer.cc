@@ -8,7 +8,10 @@ namespace ftrace::syscalls {
 namespace {
 
 constexpr size_t kShownBytes = 40;
-constexpr size_t kShownString = 256;
+constexpr size_t kStracesString = 256;
+// Of a longer name, the end says more than the start.
+constexpr size_t kShownStart = 100;
+constexpr size_t kShownEnd = 300;
 
 }  // namespace
 
@@ -91,32 +94,43 @@ void ValueWriter::bytes(uintptr_t address, size_t size) {
   put(shown < size ? "\"..." : "\"");
 }
 
-void ValueWriter::string(uintptr_t address) {
-  if (!is_readable(address)) return pointer(address);
-  put('"');
-  for (uintptr_t at = address; at < address + kShownString; at++) {
-    if (at % arch::kPageBytes == 0 && !is_readable(at)) break;
-    const char c = load<char>(at);
-    if (c == '\0') return put('"');
-    escaped(c, !is_for_strace_);
+void ValueWriter::name(std::string_view text, bool is_quoted) {
+  for (size_t i = 0; i < text.size(); i++) {
+    if (i == kShownStart && text.size() > kShownStart + kShownEnd) {
+      put(is_quoted ? "\"...\"" : "...");
+      i = text.size() - kShownEnd;
+    }
+    text[i] == '>' && !is_quoted ? put("\\076") : escaped(text[i], !is_for_strace());
   }
-  put("\"...");
+}
+
+void ValueWriter::string(uintptr_t address, size_t most) {
+  if (!is_readable(address)) return pointer(address);
+  const char* const text = reinterpret_cast<const char*>(address);
+  size_t size = 0;
+  bool has_ended = false;
+  for (; size < (is_for_strace() ? kStracesString : kLongestPath); size++) {
+    if (size != most && (address + size) % arch::kPageBytes == 0 && !is_readable(address + size))
+      break;
+    has_ended = size == most || text[size] == '\0';
+    if (has_ended) break;
+  }
+  put('"');
+  name({text, size}, true);
+  put(has_ended ? "\"" : "\"...");
 }
 
 // The kernel is asked each time. A remembered name would be wrong after a rename, or after a close
 // that we have not seen.
 void ValueWriter::file_of(int fd) {
-  if (fd < 0 || is_for_strace_ || !may_read_) return;
+  if (fd < 0 || is_for_strace() || !may_read_) return;
   FixedText<40> link;
   link << "/proc/thread-self/fd/" << static_cast<uint64_t>(fd);
-  char file[kShownString + 1];
-  const long size = sys::optional_call(SYS_readlink, link.c_str(), file, sizeof file);
+  const long size = sys::optional_call(SYS_readlink, link.c_str(), room_, kLongestPath);
   if (size <= 0) return;
   put('<');
-  for (const char c : std::string_view(file, std::min<size_t>(size, kShownString))) {
-    c == '>' ? put("\\076") : escaped(c, true);
-  }
-  put(size == sizeof file ? "...>" : ">");
+  name({room_, static_cast<size_t>(size)}, false);
+  put('>');
 }
 
 }  // namespace ftrace::syscalls

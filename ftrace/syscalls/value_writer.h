@@ -11,12 +11,14 @@ namespace ftrace::syscalls {
 
 class ValueWriter {
  public:
-  // `may_read` says whether the program's memory and descriptors are still as the call found them.
-  // --strace shows no descriptor's file, and escapes all that is not ASCII.
-  ValueWriter(bool may_read, bool is_for_strace)
-      : may_read_(may_read), is_for_strace_(is_for_strace) {}
+  static constexpr size_t kLongestPath = 4096;
 
-  bool is_for_strace() const { return is_for_strace_; }
+  // `may_read` says whether the program's memory and descriptors are still as the call found them.
+  // `room` has kLongestPath bytes, or is null for --strace. That shows no descriptor's file, cuts
+  // strings sooner, and escapes all that is not ASCII.
+  ValueWriter(bool may_read, char* room) : room_(room), may_read_(may_read) {}
+
+  bool is_for_strace() const { return room_ == nullptr; }
   std::string_view values() const { return {values_, size_}; }
 
   // What is put between these two is one value. What does not fit is replaced by "...".
@@ -27,12 +29,13 @@ class ValueWriter {
   void put(const char* text);
   void decimal(long n);
   void unsigned_decimal(unsigned long n) { digits(n, 10); }
+  void digits(unsigned long n, unsigned base);
   void hexadecimal(unsigned long n);
   void octal(unsigned long n);
   void pointer(uintptr_t address);
   // These show the program's memory in quotes with C's escapes, or its address if it is not there.
   void bytes(uintptr_t address, size_t size);
-  void string(uintptr_t address);
+  void string(uintptr_t address, size_t most = SIZE_MAX);  // It may end at `most` with no NUL.
   // Shows in angle brackets what this descriptor stands for, if that can be told.
   void file_of(int fd);
   // The name of a value of the kind that a letter of format/system_call_table.h stands for, or else
@@ -45,7 +48,7 @@ class ValueWriter {
 
  private:
   void put(std::string_view text);
-  void digits(unsigned long n, unsigned base);
+  void name(std::string_view text, bool is_quoted);
   void escaped(unsigned char c, bool keeps_utf8);
   void flags(char kind, int value, bool after_name);
   bool exact_name(char kind, int value);
@@ -53,8 +56,8 @@ class ValueWriter {
   size_t size_ = 0;
   size_t head_ = 0;  // Where the present value's ValueHead goes.
   uintptr_t readable_page_ = 0;
+  char* room_;
   bool may_read_;
-  bool is_for_strace_;
   char values_[kMaxValuesBytes];
 };
 

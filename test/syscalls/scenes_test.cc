@@ -144,6 +144,10 @@ TEST_P(SystemCalls, KeepOddNamesAsText) {
   EXPECT_THAT(log, HasSubstr(R"(openat(AT_FDCWD, "café >,\"\n\033[1m\xff) = 1 <", O_WRONLY|)"));
   EXPECT_THAT(log, HasSubstr(R"(fsync(5<café \076,\"\n\033[1m\xff) = 1 <>) = 0 <TIME>)"));
   EXPECT_THAT(log, HasSubstr("...) = -1 ENAMETOOLONG <TIME>\n"));
+  EXPECT_THAT(log, ContainsRegex(R"(chdir\("/{100}"\.\.\."/{291}name.conf"\))"));
+  EXPECT_THAT(log, HasSubstr(R"(connect(-1, {AF_UNIX, "sock"}, 6))"));
+  EXPECT_THAT(log, HasSubstr(R"(connect(-1, {AF_UNIX, @"abstract"}, 11))"));
+  EXPECT_THAT(log, HasSubstr("connect(-1, {AF_INET6, 0:0:0:0:0:0:0:1, port 80}, 28)"));
   for (const std::string file : {"recording", "log"}) {
     EXPECT_EQ(succeed("ftrace calls " + file + R"( --under=odd_names --format=json | python3 -c '
 import json, sys
@@ -200,6 +204,14 @@ TEST_P(SystemCalls, FollowChildrenAndExec) {
   EXPECT_THAT(log, HasSubstr("\nSYS   execve(\"/bin/sh\", [\"sh\", \"-c\", \"exit 3\"], "));
   EXPECT_THAT(log, ContainsRegex("\nSYS   execve\\(\"/bin/true\", [^\n]* = \\? <unfinished>\n"));
   EXPECT_THAT(read("log"), ContainsRegex("execve\\(\"/missing\", [^\n]* = -1 ENOENT <resumed, "));
+}
+
+TEST_P(SystemCalls, StopWithAMessageAtAChildThatCannotBeFollowed) {
+  if (is_mini()) GTEST_SKIP() << "the mini libc has no clone()";
+  const Outcome outcome = play("foreign_child", std::string(kScenes) + " --ftrace-out=log");
+  EXPECT_EQ(outcome.out, "done\n");
+  EXPECT_THAT(outcome.err, MatchesRegex("ftrace: process [^\n]* not traced from here on\n"));
+  EXPECT_THAT(read("log"), HasSubstr("getppid()"));
 }
 
 using StaticGlibc = Run;

@@ -10,10 +10,7 @@ LogLine LogWriter::line_of(const SystemCallLine& line, std::span<char, kMaxNameB
           line.depth, line.text(text)};
 }
 
-void LogWriter::put_system_call(const SystemCallLine& line) {
-  char text[kMaxNameBytes];
-  put_line(line_of(line, text));
-}
+void LogWriter::put_system_call(const SystemCallLine& line) { put_line(line_of(line, line.room)); }
 
 void LogWriter::hold_line(const Call& entry) {
   put_held_line();

@@ -2,7 +2,9 @@
 // Each scene makes system calls of one sort, by functions that make the same ones on either libc.
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -10,7 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -58,6 +62,13 @@ SCENE odd_names(void) {
   CHECK(fsync(fd) == 0);
   static char path[3000];
   CHECK(rename(memset(path, 1, sizeof path - 1), path) == -1);
+  strcpy((char*)memset(path, '/', 1000) + 1000, "name.conf");
+  CHECK(chdir(path) == -1);
+  CHECK(connect(-1, (void*)&(struct sockaddr_un){AF_UNIX, "sockJUNK"}, 6) == -1);
+  CHECK(connect(-1, (void*)&(struct sockaddr_un){AF_UNIX, "\0abstractJUNK"}, 11) == -1);
+  const struct sockaddr_in6 loopback = {
+      .sin6_family = AF_INET6, .sin6_port = htons(80), .sin6_addr.s6_addr[15] = 1};
+  CHECK(connect(-1, (const void*)&loopback, sizeof loopback) == -1);
 }
 
 SCENE bad_pointers(void) {
@@ -150,6 +161,21 @@ SCENE children(void) {
   execve("/bin/true", command, NULL);
 }
 
+#ifdef __GLIBC__
+static int ask_for_parent(void* unused) { return getppid() <= 0 || unused != NULL; }
+
+// The child's thread pointer leads to memory that cannot be read.
+SCENE foreign_child(void) {
+  static char stack[1 << 16];
+  char* nothing = mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  getppid();  // The child could not have the loader bind it.
+  const pid_t child = clone(ask_for_parent, stack + sizeof stack, CLONE_VM | CLONE_SETTLS | SIGCHLD,
+                            NULL, NULL, nothing + (1 << 19));
+  int status = 1;
+  CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+#endif
+
 SCENE crash(void) {
   files();
   *(volatile int*)8 = 0;
@@ -168,5 +194,8 @@ int main(int argc, char** argv) {
   for (size_t i = 0; i < sizeof kScenes / sizeof *kScenes; i++) {
     if (strcmp(argv[1], kScenes[i].name) == 0) kScenes[i].play();
   }
+#ifdef __GLIBC__
+  if (strcmp(argv[1], "foreign_child") == 0) foreign_child();
+#endif
   puts("done");
 }
