@@ -45,6 +45,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
       {"no_unwind_table", "no: has no unwind information"},
       {"has_symbol_inside", "no: is entered in the middle of an instruction"},
       {"reads_table", "no: has data among its instructions"},
+      {"can_be_cancelled", "no: has a system call that a signal handler may know by its address"},
       {"one_byte", "no: has no room for a jump at its entry"},
       {"computes_jump", "entry: computes a jump in a way that cannot be read"},
       {"takes_flags", "no: takes an argument in the flags"},
@@ -56,6 +57,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
 
   if (is_fixed()) expected["indexes_table"] = "no: has data among its instructions";
   EXPECT_EQ(functions, expected);
+  EXPECT_THAT(succeed(planning_, "ftrace plan shapes"), testing::EndsWith("2 of 3 system calls\n"));
 }
 
 TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {

@@ -40,6 +40,7 @@ class LeaderSearch {
     add_probes();
     add_restartable_sequences();
     for (Piece& piece : code_.pieces) {
+      keep_cancellation_point(piece);
       // Data among the instructions may have put the decoder out of step.
       const bool is_doubtful = !add_blocks(piece) || piece.problem != nullptr;
       if (is_doubtful && piece.first != piece.limit) add_unknown_code(piece);
@@ -240,6 +241,18 @@ class LeaderSearch {
     for_each_note(section->bytes, 4, [&](std::string_view, uint32_t, std::string_view probe) {
       if (probe.size() >= sizeof(uint64_t)) keep_in_place(load<uint64_t>(probe.data()));
     });
+  }
+
+  // To cancel a thread, the handler in musl, and in glibc from 2.41, asks whether it stands between
+  // the test of a flag and the end of a `syscall`. In a trampoline it would miss the cancellation.
+  void keep_cancellation_point(Piece& piece) const {
+    if (!piece.has_labels) return;
+    for (const Instruction& instruction : code_.instructions_of(piece)) {
+      if (instruction.kind == Instruction::kSystemCall && instruction.end() < piece.end &&
+          code_.has(instruction.end(), kAddressTaken)) {
+        piece.problem = "has a system call that a signal handler may know by its address";
+      }
+    }
   }
 
   // The kernel knows these by their addresses.

@@ -42,7 +42,11 @@ class SiteSearch {
     find_entry();
     for (const Index index : unit_.pieces) {
       const Piece& piece = code_.pieces[index];
-      if (piece.problem != nullptr) continue;
+      if (piece.problem != nullptr) {
+        unit_.missed_system_calls += std::ranges::count(
+            code_.instructions_of(piece), Instruction::kSystemCall, &Instruction::kind);
+        continue;
+      }
       if (piece.is_called_inside) refuse_exits("is also called in its middle");
       for (Index i = piece.first; i < piece.limit; i++) add_instruction(piece, i);
       add_end(piece);

@@ -438,6 +438,16 @@ END(picks_function)
 	.text
 #endif
 
+	PADDED
+BEGIN(can_be_cancelled)
+	mov	number(%rip), %ecx
+	mov	$102, %eax
+	syscall
+.Lcancellable_end:
+	mov	$100000, %eax
+	ret
+END(can_be_cancelled)
+
 // Code that nothing describes jumps to the last two bytes of the function before it.
 	PADDED
 BEGIN(entered_from_nowhere)
@@ -466,6 +476,7 @@ pointer:
 	.quad	plain
 resume:	.quad	.Lresume
 table:	.quad	.Ltable
+bound:	.quad	.Lcancellable_end
 targets:
 	.quad	.Lfirst, .Lsecond, plain
 
