@@ -55,6 +55,10 @@ struct ControlRequest {
   Children children;
 };
 
+// The runtime ends the attached traces before the program installs a seccomp filter that might kill
+// it for the runtime's system calls. From then on, no tool may call the runtime.
+enum class Sandbox : uint32_t { kOpen = 0, kClosing = 1, kClosed = 2 };
+
 struct ControlBlock {
   // 1 if the runtime takes only one trace at a time, and 2 or more if it takes several.
   uint32_t version;
@@ -77,6 +81,7 @@ struct ControlBlock {
   uint64_t call_and_return;
   uint64_t wait_and_return;
   uint64_t join;  // The address of its JoinBlock (ftrace/abi/join.h), if a tool has put it there.
+  Sandbox sandbox;
 };
 
 }  // namespace ftrace

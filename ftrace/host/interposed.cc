@@ -198,11 +198,13 @@ int guarded_mlockall(int flags) {
 }
 
 int guarded_prctl(int option, long b, long c, long d, long e) {
+  before_filter(SYS_prctl, option, b, c);
   const sys::FilterChange change(SYS_prctl, option, b, c);
   return static_cast<int>(change.finish(real<int(int, ...)>(Kind::kPrctl)(option, b, c, d, e)));
 }
 
 long guarded_syscall(long number, long a, long b, long c, long d, long e) {
+  before_filter(static_cast<int>(number), a, b, c);
   const sys::FilterChange change(static_cast<int>(number), a, b, c);
   return change.finish(real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d, e, 0L));
 }

@@ -89,13 +89,12 @@ void join() {
     ftrace_control_block.join = address_of(&ftrace_join_block);
     start_joined_runtime(request.definitions);
   }
+  const glibc::StandIn stand_ins[] = {{"fork", address_of(real_fork), address_of(on_fork)},
+                                      {"daemon", address_of(real_daemon), address_of(on_daemon)}};
   for (const uint64_t address : std::span(request.modules, request.module_count)) {
-    const auto* header = reinterpret_cast<const Elf64_Ehdr*>(address);
-    const Image image(header);
+    const Image image(reinterpret_cast<const Elf64_Ehdr*>(address));
     hook_destructor(image);
-    glibc::rebind_function(image, "fork", address_of(real_fork), address_of(on_fork));
-    glibc::rebind_function(image, "daemon", address_of(real_daemon), address_of(on_daemon));
-    glibc::rebind_library(header, false);
+    glibc::rebind_calls(image, stand_ins);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "ftrace/arch/cpu.h"
@@ -21,8 +22,9 @@ namespace {
 
 uintptr_t interposer(size_t index) { return address_of(ftrace_interposers[index]); }
 
-// `visit` takes the name and the slot of each import, and whether it may be glibc's. What a program
-// has of its own under such a name is a variable, or has no version.
+// `visit` takes the name and the slot of each import, whether it may be glibc's, and whether the
+// slot may be read as data. What a program has of its own under such a name is a variable, or has
+// no version.
 template <typename Visit>
 void for_each_import(const Image& image, Visit visit) {
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(image.dynamic_table(DT_SYMTAB).data());
@@ -40,7 +42,8 @@ void for_each_import(const Image& image, Visit visit) {
           ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !versions.empty() &&
           load<Elf64_Versym>(&versions[(&symbol - symbols) * sizeof(Elf64_Versym)]) >
               VER_NDX_GLOBAL;
-      visit(names + symbol.st_name, image.bias() + relocation.r_offset, is_versioned_function);
+      visit(names + symbol.st_name, image.bias() + relocation.r_offset, is_versioned_function,
+            arch::may_hold_address(ELF64_R_TYPE(relocation.r_info)));
     }
   }
 }
@@ -48,13 +51,14 @@ void for_each_import(const Image& image, Visit visit) {
 // `choose` gives the new target of each slot for an interposed function, by its index and its slot.
 template <typename Choose>
 void rebind(const Image& image, Choose choose) {
-  for_each_import(image, [&](std::string_view name, uintptr_t slot, bool may_be_glibcs) {
-    for (size_t index = 0; index < (may_be_glibcs ? kInterposed : kDefined); index++) {
-      if (name != interposed_name(index) || real_function(index) == nullptr) continue;
-      const uintptr_t target = choose(index, slot);
-      if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
-    }
-  });
+  for_each_import(
+      image, [&](std::string_view name, uintptr_t slot, bool may_be_glibcs, bool /*may_be_read*/) {
+        for (size_t index = 0; index < (may_be_glibcs ? kInterposed : kDefined); index++) {
+          if (name != interposed_name(index) || real_function(index) == nullptr) continue;
+          const uintptr_t target = choose(index, slot);
+          if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
+        }
+      });
 }
 
 // The call must go on into the library's own libc, which has its own errno and environment.
@@ -80,6 +84,30 @@ uintptr_t choose_target(const Image& image, size_t index, uintptr_t slot) {
   return is_unbound || target == address_of(real_function(index)) ? interposer(index) : target;
 }
 
+struct Change {
+  uintptr_t slot;
+  uintptr_t target;  // 0 if it is not to be made.
+};
+
+// Bytes that only look like an operand can do no more than keep a slot as it is.
+void drop_slots_that_are_read(const Image& image, std::span<Change> changes) {
+  if (changes.empty()) return;
+  const auto [lowest, highest] = std::ranges::minmax(changes, {}, &Change::slot);
+  for (const Elf64_Phdr& segment : image.segments()) {
+    const std::string_view code =
+        segment.p_type == PT_LOAD ? image.code_from(image.bias() + segment.p_vaddr) : "";
+    for (size_t at = 2; at + sizeof(int32_t) <= code.size(); at++) {
+      const uintptr_t operand = arch::operand_of(code.data() + at);
+      if (operand - lowest.slot > highest.slot - lowest.slot ||
+          arch::is_branch_operand(code.data() + at))
+        continue;
+      for (Change& change : changes) {
+        if (change.slot == operand) change.target = 0;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void rebind_all(const Image& image) {
@@ -93,12 +121,30 @@ void rebind_library(const Elf64_Ehdr* header, bool has_own_libc) {
   });
 }
 
-void rebind_function(const Image& image, std::string_view name, uintptr_t real, uintptr_t ours) {
-  for_each_import(image, [&](std::string_view import, uintptr_t slot, bool /*may_be_glibcs*/) {
-    if (import != name || real == 0) return;
-    const auto target = load<uintptr_t>(slot);
-    if (target == real || !image.code_from(target).empty()) write_slot(image, slot, ours);
-  });
+void rebind_calls(const Image& image, std::span<const StandIn> stand_ins) {
+  Change doubtful[2 * kInterposed];
+  size_t count = 0;
+  for_each_import(
+      image, [&](std::string_view name, uintptr_t slot, bool may_be_glibcs, bool may_be_read) {
+        const auto now = load<uintptr_t>(slot);
+        uintptr_t target = now;
+        for (size_t index = 0; index < (may_be_glibcs ? kInterposed : kDefined); index++) {
+          if (name == interposed_name(index) && real_function(index) != nullptr)
+            target = choose_target(image, index, slot);
+        }
+        for (const StandIn& each : stand_ins) {
+          const bool leads_there = now == each.real || !image.code_from(now).empty();
+          if (may_be_glibcs && name == each.name && each.real != 0 && leads_there)
+            target = each.ours;
+        }
+        if (target == now) return;
+        if (!may_be_read) return write_slot(image, slot, target);
+        if (count < std::size(doubtful)) doubtful[count++] = {slot, target};
+      });
+  drop_slots_that_are_read(image, {doubtful, count});
+  for (const Change& change : std::span(doubtful, count)) {
+    if (change.target != 0) write_slot(image, change.slot, change.target);
+  }
 }
 
 void rebind_undefined_names() {

@@ -3,6 +3,9 @@
 
 #include <elf.h>
 
+#include <span>
+#include <string_view>
+
 #include "ftrace/program/image.h"
 
 namespace ftrace::glibc {
@@ -14,8 +17,16 @@ void rebind_all(const Image& image);
 // nothing for any other. One thread at a time may call it.
 void rebind_library(const Elf64_Ehdr* header, bool has_own_libc);
 
-// For one function that has no interposer. A slot that leads to any but `real` stays as it is.
-void rebind_function(const Image& image, std::string_view name, uintptr_t real, uintptr_t ours);
+// A function that goes to `ours`, and not to any interposer.
+struct StandIn {
+  std::string_view name;
+  uintptr_t real;
+  uintptr_t ours;
+};
+
+// For a module of a program that has been running. That may have kept a function's address to
+// compare it later, so a slot from which its code takes one stays as it is.
+void rebind_calls(const Image& image, std::span<const StandIn> stand_ins);
 
 // Rebinds the names that the runtime does not define, in every loaded module. It takes the loader's
 // lock.

@@ -80,7 +80,11 @@ static int with_locks_held(void) {
   return pthread_join(holder, NULL);
 }
 
-// A pending signal, the mask, errno and a message from the loader.
+static int (*volatile closer)(int);
+
+__attribute__((noinline)) int is_closer_the_same(void) { return closer == close; }
+
+// A pending signal, the mask, a function's address and a message from the loader.
 static int with_state(void) {
   sigset_t set;
   sigemptyset(&set);
@@ -88,7 +92,9 @@ static int with_state(void) {
   sigprocmask(SIG_SETMASK, &set, NULL);
   raise(SIGUSR1);
   dlopen("libabsent.so", RTLD_NOW);
+  closer = close;
   repeat(nap);
+  if (!is_closer_the_same()) return 1;
   sigset_t pending;
   sigpending(&pending);
   sigprocmask(SIG_SETMASK, NULL, &set);
@@ -113,7 +119,10 @@ static void on_nested(int signal) {
   steps += signal;
 }
 
+// The buffer splits the stack's mapping, between the two signals' frames.
 static void on_fault(int signal) {
+  char buffer[3 * 4096];
+  madvise(buffer + 4096 - (size_t)buffer % 4096, 4096, MADV_DONTDUMP);
   raise(SIGUSR1);
   mprotect(closed_page, 4096, PROT_READ);
   steps += signal;
@@ -153,7 +162,7 @@ static void open_and_close(void) {
   dlclose(library);
 }
 
-static int with_filter(int call, unsigned action) {
+static int install_filter(int call, unsigned action) {
   struct sock_filter steps[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
@@ -162,7 +171,50 @@ static int with_filter(int call, unsigned action) {
   };
   const struct sock_fprog filter = {4, steps};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0 ? 2 : repeat(nap);
+  return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+static int with_filter(int call, unsigned action) {
+  return install_filter(call, action) != 0 ? 2 : repeat(nap);
+}
+
+static void install_filter_when_told(void) {
+  if (unlink("filter") == 0 && install_filter(SYS_mprotect, SECCOMP_RET_KILL_PROCESS) != 0) abort();
+  nap();
+}
+
+static int write_under_filter(void) {
+  static char bytes[1 << 20];
+  int ends[2];
+  if (pipe(ends) != 0) return 2;
+  if (fork() == 0) {
+    close(ends[1]);
+    await("go");
+    while (read(ends[0], bytes, sizeof bytes) > 0) continue;
+    _exit(0);
+  }
+  if (install_filter(SYS_mremap, SECCOMP_RET_KILL_PROCESS) != 0) return 2;
+  say("ready\n");
+  return write(ends[1], bytes, sizeof bytes) != sizeof bytes;
+}
+
+// Until its child ends, the thread cannot be stopped.
+static void* wait_in_vfork(void* unused) {
+  // NOLINTBEGIN(clang-analyzer-unix.Vfork): the child only makes system calls
+  if (vfork() == 0) {
+    say("ready\n");
+    await("leave");
+    _exit(0);
+  }
+  // NOLINTEND(clang-analyzer-unix.Vfork)
+  return unused;
+}
+
+static int with_deaf_thread(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, wait_in_vfork, NULL);
+  for (; !exists("go"); nap()) unlink("tell");
+  return pthread_join(thread, NULL);
 }
 
 // There is no /proc, no libftrace.so and not even the program's own file.
@@ -179,7 +231,9 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "threads") == 0) return repeat(start_threads);
   if (strcmp(mode, "dlopen") == 0) return repeat(open_and_close);
   if (strcmp(mode, "jail") == 0) return in_jail();
-  if (strcmp(mode, "lethal") == 0) return with_filter(SYS_mremap, SECCOMP_RET_KILL_PROCESS);
+  if (strcmp(mode, "deaf") == 0) return with_deaf_thread();
+  if (strcmp(mode, "lethal") == 0) return write_under_filter();
+  if (strcmp(mode, "later") == 0) return repeat(install_filter_when_told);
   if (strcmp(mode, "harmless") == 0) return with_filter(SYS_reboot, SECCOMP_RET_KILL_PROCESS);
   repeat(nap);
   if (strcmp(mode, "_exit") == 0) _exit(7);

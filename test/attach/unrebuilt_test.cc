@@ -142,7 +142,7 @@ TEST_F(AttachUnrebuilt, NoCallEndsEarlyOrShort) {
     SCOPED_TRACE(call);
     start({build_plain("blocked.c"), call});
     ASSERT_TRUE(reaches_state('S'));
-    for (const char* flag : {"--ftrace", "--ftrace-module=libc.so*"}) {
+    for (const char* flag : {"--ftrace-syscalls", "--ftrace-module=libc.so*"}) {
       const Outcome outcome = attach({"--for=1ms", "--ftrace-out=/dev/null", flag});
       EXPECT_EQ(outcome.exit_code, 0);
       EXPECT_EQ(outcome.err, "");
@@ -248,6 +248,7 @@ TEST_F(AttachUnrebuilt, ReachesAProgramAndItsChildInOtherNamespaces) {
 
 TEST_F(AttachUnrebuilt, ASeccompFilterMattersOnlyIfItMayKill) {
   start_awkward("lethal");
+  ASSERT_TRUE(reaches_state('S'));
   expect_refusal("seccomp filter");
   expect_clean_end();
   start_awkward("harmless");
@@ -259,8 +260,35 @@ TEST_F(AttachUnrebuilt, ASeccompFilterMattersOnlyIfItMayKill) {
   expect_clean_end();
 }
 
+TEST_F(AttachUnrebuilt, TheTraceEndsBeforeAFilterThatWouldKillGoesIn) {
+  start_awkward("later");
+  const auto tool = attach_until_told({"--ftrace-stats"});
+  await_tick();
+  workspace_.write("filter", "");
+  const Outcome outcome = tool->wait();
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.out, ContainsRegex("ends here.*may kill it for mprotect.* step\n"));
+  expect_refusal("seccomp filter");
+  expect_clean_end();
+}
+
+TEST_F(AttachUnrebuilt, TheOtherThreadsRunWhileOneWillNotStop) {
+  start_awkward("deaf");
+  Process tool(script("exec \"$@\" 2>&1", {"--ftrace-stats"}), launch_);
+  do {
+    await_tick();
+    ASSERT_THAT(proc("status"), HasSubstr("TracerPid:\t0\n"));
+  } while (contents_of("/proc/" + std::to_string(tool.pid()) + "/fd/1").find("waiting") ==
+           std::string::npos);
+  workspace_.write("leave", "");
+  ASSERT_TRUE(tool.await_output("attached to process"));
+  kill(tool.pid(), SIGINT);
+  EXPECT_EQ(tool.wait().exit_code, 0);
+  expect_clean_end();
+}
+
 TEST(AttachSandbox, ChecksEachSystemCallThatTheManualSaysATraceNeeds) {
-  const std::string source = read_file(source_path("tool/attach/sandbox.cc"));
+  const std::string source = read_file(source_path("ftrace/format/seccomp_filter.cc"));
   const Outcome listed =
       shell("grep -E '^\\| (Patching|Memory, threads|Files|Time)' " +
             source_path("docs/sandboxes.md") + " | grep -o '`[a-z0-9_]*`' | tr -d '`'");

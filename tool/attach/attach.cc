@@ -75,7 +75,7 @@ int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Waiter& waiter) tr
       waiter.stop_holding_back();
       is_whole = family.detach();
     }
-    family.deliver_files();
+    is_whole &= family.deliver_files();
     has_lost_root = family.has_lost_root();
     if (has_lost_root && may_be_launcher) root = await_launched(pid, start, waiter);
   }

@@ -1,86 +1,19 @@
 #include "tool/attach/errands.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-
 #include <algorithm>
-#include <cstring>
-#include <filesystem>
+#include <csignal>
 
-#include "ftrace/abi/plan.h"
 #include "tool/attach/held_threads.h"
 #include "tool/attach/thread_mover.h"
-#include "tool/system/files.h"
 
 namespace ftrace::attach {
 namespace {
 
 using namespace std::chrono_literals;
-using system::Descriptor;
 
 constexpr auto kPollInterval = 100us;
 constexpr auto kLongestHold = 10s;
 constexpr uint32_t kMostMoves = 1 << 26;
-
-// The process chooses the files, and the tool may have more rights than it has. So a file is looked
-// at before it is opened.
-template <typename Test>
-Descriptor open_if(const std::string& path, int how, Test is_fit) {
-  const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
-  struct stat file = {};
-  if (fstat(place.get(), &file) != 0 || !S_ISREG(file.st_mode) || !is_fit(file))
-    return Descriptor();
-  return Descriptor(open(system::descriptor_path(place.get()).c_str(), how | O_CLOEXEC));
-}
-
-Descriptor open_module(const Task& thread, const Errand& errand) {
-  const Mappings mappings(thread);
-  const Mapping* first = mappings.at(errand.moves);
-  if (first == nullptr) return Descriptor();
-  const auto is_the_module = [&](const struct stat& file) { return file.st_ino == first->inode; };
-  for (const std::string& path :
-       {thread.path(fmt::format("fd/{}", errand.module_fd)),
-        fmt::format("/proc/{}/map_files/{:x}-{:x}", thread.id(), first->start, first->end),
-        thread.path("exe"), thread.path("root") + first->path, first->path}) {
-    if (Descriptor file = open_if(path, O_RDONLY, is_the_module); file.valid()) return file;
-  }
-  return Descriptor();
-}
-
-Descriptor open_answer(const Task& thread, const Errand& errand) {
-  Descriptor file =
-      open_if(thread.path(fmt::format("fd/{}", errand.answer_fd)), O_WRONLY,
-              [](const struct stat& each) { return each.st_nlink == 0 && each.st_size == 0; });
-  // Only a file in memory has seals.
-  return fcntl(file.get(), F_GET_SEALS) >= 0 ? std::move(file) : Descriptor();
-}
-
-bool has_our_root(const Task& thread) {
-  std::error_code unknown;
-  return std::filesystem::equivalent(thread.path("root"), "/", unknown) &&
-         std::filesystem::equivalent(thread.path("ns/mnt"), "/proc/self/ns/mnt", unknown);
-}
-
-pid_t start_planner(const Errand& errand, bool with_names, const std::array<int, 3>& descriptors) {
-  const std::string version = fmt::format("--format-version={}", errand.plan_version);
-  const std::string path(errand.path, strnlen(errand.path, sizeof errand.path));
-  std::vector<const char*> words = {"ftrace", plan::kCommand, version.c_str()};
-  if (with_names) words.push_back("--with-names");
-  words.insert(words.end(), {"--", path.c_str(), nullptr});
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
-  pid_t planner = 0;
-  const int error = posix_spawn(&planner, "/proc/self/exe", &actions, nullptr,
-                                const_cast<char**>(words.data()), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run the planner");
-  return planner;
-}
 
 }  // namespace
 
@@ -107,7 +40,8 @@ void Errands::run(SeizedThread* borrowed) {
   if (!errand || errand->asked != asked || !is_current(*errand)) return;
   try {
     if (errand->kind == Errand::Kind::kPlan) {
-      make_plan(*errand);
+      plans_.answer(*errand, [&] { return is_current(*errand); });
+      answer(*errand, "");
     } else if (errand->kind == Errand::Kind::kHoldThreads) {
       hold_threads(*errand, borrowed);
     } else if (errand->kind != Errand::Kind::kNone) {
@@ -123,31 +57,6 @@ void Errands::answer(const Errand& errand, const std::string& failure) {
   const std::string text = failure.substr(0, sizeof errand.failure - 1);
   memory_.write(block_.errand + offsetof(Errand, failure), text.c_str(), text.size() + 1);
   memory_.write(block_.errand + offsetof(Errand, answered), errand.asked);
-}
-
-void Errands::make_plan(const Errand& errand) {
-  const std::vector<Task> threads = threads_of(pid_);
-  if (threads.empty()) return;
-  const Descriptor module = open_module(threads.front(), errand);
-  if (!module.valid())
-    throw std::runtime_error("its file is out of reach; root can read even a deleted one");
-  const Descriptor plan = open_answer(threads.front(), errand);
-  if (!plan.valid()) throw std::runtime_error("the tool cannot hand its plan over");
-  const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  const bool with_names = errand.module_fd < 0 || !has_our_root(threads.front());
-  const pid_t planner = start_planner(errand, with_names, {module.get(), plan.get(), errors.get()});
-  int status = 0;
-  while (waitpid(planner, &status, WNOHANG) == 0) {
-    waiter_.pause(50ms);
-    if (waiter_.is_stop_requested() || !is_current(errand)) kill(planner, SIGKILL);
-  }
-  if (status == 0) return answer(errand, "");
-  lseek(errors.get(), 0, SEEK_SET);
-  std::string why = system::read_all(errors.get(), "the planner's message");
-  why = why.substr(0, why.find('\n'));
-  if (constexpr std::string_view kPrefix = "ftrace: "; why.starts_with(kPrefix))
-    why.erase(0, kPrefix.size());
-  answer(errand, why.empty() ? "the planner was cut short" : why);
 }
 
 void Errands::hold_threads(const Errand& errand, SeizedThread* borrowed) {

@@ -4,6 +4,7 @@
 #include "ftrace/abi/control.h"
 #include "ftrace/abi/errand.h"
 #include "tool/attach/borrowed_thread.h"
+#include "tool/attach/plan_maker.h"
 #include "tool/attach/waiter.h"
 
 namespace ftrace::attach {
@@ -11,7 +12,9 @@ namespace ftrace::attach {
 class Errands {
  public:
   Errands(pid_t pid, const Memory& memory, const ControlBlock& block, Waiter& waiter)
-      : pid_(pid), memory_(memory), block_(block), waiter_(waiter) {}
+      : pid_(pid), memory_(memory), block_(block), waiter_(waiter), plans_(pid, waiter) {}
+
+  PlanMaker& plans() { return plans_; }
 
   bool has_one() const;
   // Does the errand that waits, if there is one. The caller has the turn among the tools.
@@ -19,7 +22,6 @@ class Errands {
   void run(SeizedThread* borrowed);
 
  private:
-  void make_plan(const Errand& errand);
   void hold_threads(const Errand& errand, SeizedThread* borrowed);
   void await_release(const Errand& errand, SeizedThread* running);
   bool is_current(const Errand& errand) const;
@@ -29,6 +31,7 @@ class Errands {
   const Memory& memory_;
   const ControlBlock& block_;
   Waiter& waiter_;
+  PlanMaker plans_;
 };
 
 inline CallSite control_site(const ControlBlock& block) {

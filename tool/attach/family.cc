@@ -66,6 +66,9 @@ std::optional<Reply> Family::send(Tracee& tracee, Command command,
 
 bool Family::attach() {
   Tracee& root = *members_.at(root_).tracee;
+  root.prepare_plans([&](const std::string& path, bool is_executable) {
+    return flags_.may_need_plan(path, is_executable);
+  });
   const uint64_t ticks = __rdtsc();
   inheritance_ =
       inheritance_flag(Clock::now().time_since_epoch().count(), ticks, request_.directory);
@@ -91,8 +94,17 @@ bool Family::spool_files(const Task& thread) {
   return !spools_.empty();
 }
 
-void Family::deliver_files() {
-  for (Spool& spool : spools_) spool.deliver();
+bool Family::deliver_files() {
+  bool has_all = true;
+  for (; !spools_.empty(); spools_.pop_front()) {
+    try {
+      spools_.front().deliver();
+    } catch (const std::runtime_error& error) {
+      say(error.what());
+      has_all = false;
+    }
+  }
+  return has_all;
 }
 
 // A recording that nobody has open is added to only by a trace with its very origin.
@@ -122,6 +134,10 @@ std::chrono::nanoseconds Family::tend() {
   bool may_have_errands = false;
   for (auto each = members_.begin(); each != members_.end();) {
     auto& [pid, member] = *each;
+    if (member.tracee && member.tracee->sandbox() == Sandbox::kClosed) {
+      each = members_.erase(each);
+      continue;
+    }
     if (tend(pid, member)) {
       may_have_errands |= member.tracee && member.tracee->may_have_errands();
       ++each;
@@ -197,7 +213,7 @@ bool Family::tend(pid_t pid, Member& member) {
 bool Family::adopt(pid_t pid, Member& member) {
   std::unique_ptr<Tracee> tracee = Tracee::find(pid, waiter_);
   if (!tracee || !tracee->can_follow_forks()) return false;
-  if (console_.is_open_in(tracee->thread())) {
+  if (console_.is_open_in(tracee->thread()) || tracee->sandbox() != Sandbox::kOpen) {
     member.tracee = std::move(tracee);
     return true;
   }

@@ -20,6 +20,10 @@ class Family {
   // Throws Refusal.
   Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_forks, Waiter& waiter);
 
+  Family(const Family&) = delete;
+  Family& operator=(const Family&) = delete;
+  ~Family() { deliver_files(); }
+
   // False if the program has gone. Throws Refusal.
   bool attach();
   // Does what is due, and returns how long the next call can wait.
@@ -27,8 +31,9 @@ class Family {
   bool is_empty() const { return members_.empty() && Clock::now() >= lingers_until_; }
   // False if some process is still traced, which has been said.
   bool detach();
-  // Puts the files that the program could not open in their places.
-  void deliver_files();
+  // Puts the files that the program could not open in their places. False, after a message,
+  // if one cannot be.
+  bool deliver_files();
   bool has_lost_root() const { return has_lost_root_; }
 
  private:

@@ -16,7 +16,7 @@ FoundRuntime find_control_block(const Task& thread, const Memory& memory) {
     if (block.version >= 3) memory.read(address, &block, sizeof block);
     if (block.version != 0 && block.ready != 0 && mappings.is_code(block.control) &&
         mappings.is_code(block.call_and_sleep) && mappings.is_code(block.finish_call)) {
-      return {block};
+      return {block, address};
     }
     // One with no file was left by a tool that was killed, and never will.
     found.has_yet_to_start |= !module.path().empty();

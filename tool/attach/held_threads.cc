@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 namespace ftrace::attach {
@@ -11,47 +10,51 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// The others would stand still while we waited for a thread that is deaf to signals.
-constexpr auto kWaitForDeafThreads = 100ms;
+// A thread that is deaf to signals, as on a disk or in vfork, stops only when its wait is over. The
+// others are not kept standing for that.
+constexpr auto kWaitForDeafThread = 50ms;
 constexpr auto kWaitForStops = 3s;
+
+bool is_deaf(const Task& thread) { return thread.state() == 'D'; }
 
 }  // namespace
 
 HeldThreads::HeldThreads(pid_t process, const Memory& memory, uint64_t finish_call,
                          SeizedThread* borrowed, const std::function<void()>& pause) {
   const Clock::time_point start = Clock::now();
-  const auto is_deaf = [](const Task& thread) { return thread.state() == 'D'; };
-  while (Clock::now() - start < kWaitForDeafThreads &&
-         std::ranges::any_of(threads_of(process), is_deaf)) {
-    pause();
-  }
-  std::set<pid_t> known;
-  std::vector<SeizedThread*> seized;
-  if (borrowed != nullptr) {
-    known.insert(borrowed->task().id());
-    seized.push_back(borrowed);
-  }
-  // Until it stops, a thread can start another.
-  for (size_t stopped = 0;; stopped = seized.size()) {
+  const auto seize = [&](bool takes_only_deaf) {
+    std::set<pid_t> known = {borrowed != nullptr ? borrowed->task().id() : 0};
+    for (const SeizedThread& thread : threads_) known.insert(thread.task().id());
+    std::vector<SeizedThread*> fresh;
     for (const Task& thread : threads_of(process)) {
-      if (!known.insert(thread.id()).second) continue;
-      seized.push_back(&threads_.emplace_back(thread, memory, finish_call));
+      if (known.contains(thread.id()) || (takes_only_deaf && !is_deaf(thread))) continue;
+      fresh.push_back(&threads_.emplace_back(thread, memory, finish_call));
     }
-    if (seized.size() == stopped) break;
-    for (size_t i = stopped; i < seized.size(); i++) seized[i]->interrupt();
-    while (true) {
-      // Those that have stopped are looked at too: an exec waits for us to let them die.
-      const SeizedThread* late = nullptr;
-      for (SeizedThread* thread : seized) {
-        if (!thread->has_settled()) late = thread;
+    for (SeizedThread* thread : fresh) thread->interrupt();
+    return !fresh.empty();
+  };
+  // Those that have stopped are looked at too: an exec waits for us to let them die.
+  const auto await_stops = [&] {
+    for (const Clock::time_point begun = Clock::now();; pause()) {
+      const SeizedThread* late =
+          borrowed != nullptr && !borrowed->has_settled() ? borrowed : nullptr;
+      for (SeizedThread& thread : threads_) {
+        if (!thread.has_settled()) late = &thread;
       }
-      if (late == nullptr) break;
+      if (late == nullptr) return;
       if (Clock::now() - start >= kWaitForStops) {
         throw WillNotStop(fmt::format("thread {} does not stop", late->task().id()));
       }
-      pause();
+      if (Clock::now() - begun >= kWaitForDeafThread && is_deaf(late->task())) {
+        threads_.remove_if([&](const SeizedThread& thread) { return &thread != late; });
+      }
     }
-  }
+  };
+  if (borrowed != nullptr) borrowed->interrupt();
+  seize(true);
+  await_stops();
+  // Until it stops, a thread can start another.
+  while (seize(false)) await_stops();
   threads_.remove_if([](const SeizedThread& thread) { return thread.has_ended(); });
 }
 

@@ -15,6 +15,10 @@
 #include "tool/attach/sandbox.h"
 #include "tool/system/programs.h"
 
+// These are in borrowed_thread.S.
+extern "C" const char ftrace_finish_call[];
+extern "C" const char ftrace_finish_call_end[];
+
 namespace ftrace::attach {
 namespace {
 
@@ -25,19 +29,40 @@ uint64_t number(T* pointer) {
   return reinterpret_cast<uint64_t>(pointer);
 }
 
+// The address for `code` in the unused end of the vDSO, `gap` bytes before the very end, or 0.
+uint64_t room_in_vdso(const Task& thread, const Memory& memory, std::string_view code,
+                      uint64_t gap) {
+  const Mappings mappings(thread);
+  const auto vdso = std::ranges::find(mappings.all(), "[vdso]", &Mapping::path);
+  if (vdso == mappings.all().end()) return 0;
+  const uint64_t address = vdso->end - gap - code.size();
+  std::string there(code.size(), '\0');
+  const bool is_free = memory.read(address, there.data(), there.size()) &&
+                       (there == code || there.find_first_not_of('\0') == there.npos);
+  return is_free ? address : 0;
+}
+
+// A process that will never have a runtime still has to finish the calls that the stop cut short.
+void check_all_filters(HeldThreads& held, const Memory& memory, bool has_runtime) try {
+  for (const SeizedThread& thread : held.all()) check_filters(thread);
+} catch (const Unfit&) {
+  const std::string_view code(ftrace_finish_call, ftrace_finish_call_end);
+  const uint64_t address =
+      room_in_vdso(held.all().front().task(), memory, code, system_call_code().size());
+  if (!has_runtime && address != 0 && memory.write(address, code.data(), code.size())) {
+    for (SeizedThread& thread : held.all()) thread.set_finish_call(address);
+  }
+  throw;
+}
+
 // The first system calls need code. It stands for a moment in the unused end of a page of code. The
 // vDSO's comes first, so that a tool which is killed meanwhile leaves no file's text changed.
 class LodgedCode {
  public:
   LodgedCode(const Task& thread, const Memory& memory, const LinkMap& process)
       : memory_(memory), original_(system_call_code().size(), '\0') {
-    const Mappings mappings(thread);
-    const auto vdso = std::ranges::find(mappings.all(), "[vdso]", &Mapping::path);
-    if (vdso != mappings.all().end() && read_before(vdso->end) &&
-        (original_ == system_call_code() || original_.find_first_not_of('\0') == original_.npos) &&
-        write()) {
-      return;
-    }
+    const uint64_t room = room_in_vdso(thread, memory, system_call_code(), 0);
+    if (room != 0 && read_before(room + original_.size()) && write()) return;
     for (const LoadedModule& module : process.modules()) {
       for (const Elf64_Phdr& segment : module.segments()) {
         if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
@@ -117,6 +142,7 @@ bool join_process(pid_t pid, const Memory& memory, const ControlBlock* earlier,
   std::optional<RuntimeImage> image;
   const std::vector<Task> threads = threads_of(pid);
   if (threads.empty()) return false;
+  for (const Task& thread : threads) check_sandbox(thread);
   if (earlier == nullptr) {
     const LinkMap process(threads.front(), memory);
     image.emplace(system::own_path().parent_path().parent_path() / "lib/ftrace/libftrace.so");
@@ -126,7 +152,7 @@ bool join_process(pid_t pid, const Memory& memory, const ControlBlock* earlier,
 
   HeldThreads held(pid, memory, earlier != nullptr ? earlier->finish_call : 0, nullptr, pause);
   if (held.all().empty() || !memory.lives()) return false;
-  for (const SeizedThread& thread : held.all()) check_sandbox(thread);
+  check_all_filters(held, memory, earlier != nullptr);
   const LinkMap process(held.all().front().task(), memory);
   std::optional<uint64_t> address;
   if (earlier != nullptr) address = earlier->join;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 #include <optional>
+#include <sstream>
 
 #include "ftrace/format/units.h"
 
@@ -71,6 +73,19 @@ std::string RuntimeFlags::file_of(std::string_view flag) const { return flag_val
 
 void RuntimeFlags::redirect(std::string_view flag, const std::string& path) {
   flags_.push_back(std::string(flag) + path);
+}
+
+bool RuntimeFlags::may_need_plan(const std::string& path, bool is_executable) const {
+  const std::string name = std::filesystem::path(path).filename();
+  for (const std::string& flag : flags_) {
+    if (flag.starts_with("--ftrace-libcalls") || flag == "--ftrace-syscalls") return true;
+    std::istringstream globs(flag.starts_with(kModuleFlag) ? flag.substr(kModuleFlag.size()) : "");
+    for (std::string glob; std::getline(globs, glob, ',');) {
+      if (fnmatch(glob.c_str(), (glob.find('/') != glob.npos ? path : name).c_str(), 0) == 0)
+        return true;
+    }
+  }
+  return is_executable && flag_value(flags_, kModuleFlag).empty();
 }
 
 std::string RuntimeFlags::spelled(const std::vector<std::string>& modules,

@@ -39,6 +39,9 @@ class RuntimeFlags {
   std::string file_of(std::string_view flag) const;
   void redirect(std::string_view flag, const std::string& path);
 
+  // A guess at whether the runtime will ask for this module's plan.
+  bool may_need_plan(const std::string& path, bool is_executable) const;
+
   // As in the FTRACE variable. `modules` are the files to trace unless the flags name some.
   std::string spelled(const std::vector<std::string>& modules,
                       const std::vector<std::string>& more) const;

@@ -1,12 +1,13 @@
-// Whether a seccomp filter would kill the program for a system call that the runtime makes. One
-// that only fails the call does no harm: the runtime then says what it could not do.
+// Keeps the runtime out of a process whose seccomp filter would kill it for that.
 #pragma once
 
 #include "tool/attach/seized_thread.h"
 
 namespace ftrace::attach {
 
-// The thread has settled. Throws Unfit.
-void check_sandbox(const SeizedThread& thread);
+// These throw Unfit. The first goes by what /proc says, and so needs no stop.
+void check_sandbox(const Task& thread);
+// The thread has settled. A filter that cannot be read passes.
+void check_filters(const SeizedThread& thread);
 
 }  // namespace ftrace::attach

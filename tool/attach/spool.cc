@@ -75,7 +75,7 @@ void Spool::deliver() {
         file.st_uid == owner_) {
       const fs::path path = pattern_.parent_path() / name;
       const system::Descriptor to(
-          open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+          open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, file.st_mode & 0666));
       if (!to.valid() || !copy_all(from.get(), to.get())) {
         throw std::runtime_error(fmt::format("cannot write {}: {}; the program has it as {}",
                                              path.native(), strerror(errno),

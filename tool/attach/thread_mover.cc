@@ -18,6 +18,7 @@ constexpr uint16_t kSyscallInstruction = 0x050f;
 constexpr std::string_view kJumpToRcx = "\x3e\xff\xe1";
 // A fiber's stack may lie in a large heap, where nothing says how far it goes.
 constexpr uint64_t kLargestFiberStack = 8 << 20;
+constexpr uint64_t kLargestStack = 1 << 30;
 constexpr int kMostStacks = 16;
 
 // The part of a ucontext_t that the kernel and glibc lay out alike.
@@ -105,12 +106,20 @@ uint64_t ThreadMover::search_stack(uint64_t lowest, uint64_t thread_pointer) {
   constexpr uint64_t kStride = 32 << 10;
   const Mapping* mapping = mappings_.at(lowest);
   if (mapping == nullptr) return 0;
-  // glibc puts a thread's descriptor at the top of its stack.
-  const bool is_threads_own = thread_pointer > lowest && thread_pointer < mapping->end;
-  const uint64_t end = is_threads_own ? thread_pointer
-                       : mapping->path == "[stack]"
-                           ? mapping->end
-                           : std::min(mapping->end, lowest + kLargestFiberStack);
+  // mlock or madvise on a local buffer splits a stack into several mappings.
+  const uint64_t end = [&] {
+    for (const Mapping* each = mapping;;) {
+      // glibc puts a thread's descriptor at the top of its stack.
+      if (thread_pointer > lowest && thread_pointer < each->end)
+        return std::min(thread_pointer, lowest + kLargestStack);
+      const Mapping* next = mappings_.at(each->end);
+      if (each->path == "[stack]") return each->end;
+      if (next == nullptr || !next->is_writable() || next->inode != each->inode) {
+        return std::min(each->end, lowest + kLargestFiberStack);
+      }
+      each = next;
+    }
+  }();
   std::vector<uint64_t> words;
   for (uint64_t start = lowest & -kWord; start < end; start += kStride) {
     words.resize(std::min(end - start, kStride + sizeof(SignalContext)) / kWord);

@@ -8,9 +8,9 @@
 #include <filesystem>
 
 #include "ftrace/abi/services.h"
-#include "tool/attach/find_control_block.h"
 #include "tool/attach/held_threads.h"
 #include "tool/attach/join.h"
+#include "tool/attach/sandbox.h"
 
 namespace ftrace::attach {
 namespace {
@@ -50,9 +50,9 @@ std::unique_ptr<Tracee> Tracee::find(pid_t pid, Waiter& waiter) {
   const std::vector<Task> threads = threads_of(pid);
   if (threads.empty()) return nullptr;
   Memory memory(threads.front());
-  const std::optional<ControlBlock> block = find_control_block(threads.front(), memory).block;
-  return block ? std::make_unique<Tracee>(threads.front(), std::move(memory), *block, waiter)
-               : nullptr;
+  const FoundRuntime found = find_control_block(threads.front(), memory);
+  return found.block ? std::make_unique<Tracee>(threads.front(), std::move(memory), found, waiter)
+                     : nullptr;
 }
 
 std::unique_ptr<Tracee> Tracee::reach(pid_t pid, Waiter& waiter) {
@@ -62,6 +62,9 @@ std::unique_ptr<Tracee> Tracee::reach(pid_t pid, Waiter& waiter) {
   Memory memory(threads.front());
   FoundRuntime found = find_control_block(threads.front(), memory);
   if (found.has_yet_to_start) throw StillLoading();
+  if (found.block && found.block->sandbox != Sandbox::kOpen) {
+    throw Unfit("its seccomp filter may kill it for the runtime's system calls");
+  }
   if (!found.block || found.block->join != 0) {
     try {
       const ControlBlock* earlier = found.block ? &*found.block : nullptr;
@@ -79,16 +82,17 @@ std::unique_ptr<Tracee> Tracee::reach(pid_t pid, Waiter& waiter) {
     found = find_control_block(threads.front(), memory);
   }
   if (!found.block) return nullptr;
-  return std::make_unique<Tracee>(threads.front(), std::move(memory), *found.block, waiter);
+  return std::make_unique<Tracee>(threads.front(), std::move(memory), found, waiter);
 }
 
-Tracee::Tracee(const Task& thread, Memory memory, const ControlBlock& block, Waiter& waiter)
+Tracee::Tracee(const Task& thread, Memory memory, const FoundRuntime& runtime, Waiter& waiter)
     : pid_(thread.status_number("Tgid")),
       thread_(thread),
       memory_(std::move(memory)),
-      block_(block),
+      block_(*runtime.block),
+      block_address_(runtime.address),
       waiter_(waiter),
-      lock_(lock_process(pid_, block)),
+      lock_(lock_process(pid_, block_)),
       errands_(pid_, memory_, block_, waiter) {}
 
 std::vector<std::string> Tracee::unannounced_modules() const {
@@ -111,6 +115,24 @@ std::vector<std::string> Tracee::unannounced_modules() const {
   return names;
 }
 
+Sandbox Tracee::sandbox() const {
+  if (block_.version < 3) return Sandbox::kOpen;
+  return memory_.read<Sandbox>(block_address_ + offsetof(ControlBlock, sandbox))
+      .value_or(Sandbox::kOpen);
+}
+
+void Tracee::prepare_plans(const std::function<bool(const std::string&, bool)>& is_wanted) {
+  if (!may_have_errands()) return;
+  std::error_code ended;
+  const std::string executable = std::filesystem::read_symlink(thread_.path("exe"), ended);
+  for (const LoadedModule& module : LoadedModule::all(Mappings(thread_), memory_)) {
+    if (!module.note(kNoteName, kControlBlockNote) &&
+        is_wanted(module.path(), module.path() == executable)) {
+      errands_.plans().prepare(module.header());
+    }
+  }
+}
+
 void Tracee::run_errand() {
   if (errands_.has_one()) {
     const system::Descriptor turn = try_for_turn(pid_);
@@ -125,10 +147,11 @@ std::optional<Reply> Tracee::send(ControlRequest& request) {
   for (size_t attempt = 0; lives(); attempt++) {
     if (!turn.valid()) turn = try_for_turn(pid_);
     if (turn.valid()) errands_.run(nullptr);
+    if (sandbox() == Sandbox::kClosed) return Reply::kDone;
     const std::vector<Task> threads = easiest_to_borrow(threads_of(pid_));
     const bool is_busy =
         block_.call_and_return != 0 && is_in_use(control_site(block_), pid_, memory_);
-    if (turn.valid() && !threads.empty() && !is_busy) {
+    if (turn.valid() && !threads.empty() && !is_busy && sandbox() == Sandbox::kOpen) {
       const Reply reply = send_through(threads[attempt % threads.size()], request, patience);
       if (reply != Reply::kRetry) return reply;
     }
@@ -141,6 +164,12 @@ Reply Tracee::send_through(const Task& task, ControlRequest& request, Patience& 
   SeizedThread thread(task, memory_, block_.finish_call);
   thread.interrupt();
   while (!thread.has_settled()) patience.pause();
+  // The runtime does not see a filter that the program installs by a system call of its own.
+  try {
+    if (is_joined()) check_filters(thread);
+  } catch (const Unfit& why) {
+    throw std::runtime_error(fmt::format("cannot enter process {} any more: {}", pid_, why.what()));
+  }
   request.reply = Reply::kNone;
   const size_t bytes = block_.version >= 3 ? sizeof request : offsetof(ControlRequest, children);
   // The write also proves that the stopped thread still runs the same program.

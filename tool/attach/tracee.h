@@ -6,6 +6,7 @@
 
 #include "ftrace/abi/control.h"
 #include "tool/attach/errands.h"
+#include "tool/attach/find_control_block.h"
 
 namespace ftrace::attach {
 
@@ -17,7 +18,7 @@ class Tracee {
   // Unfit.
   static std::unique_ptr<Tracee> reach(pid_t pid, Waiter& waiter);
 
-  Tracee(const Task& thread, Memory memory, const ControlBlock& block, Waiter& waiter);
+  Tracee(const Task& thread, Memory memory, const FoundRuntime& runtime, Waiter& waiter);
   Tracee(const Tracee&) = delete;
   Tracee& operator=(const Tracee&) = delete;
 
@@ -25,6 +26,9 @@ class Tracee {
   const Task& thread() const { return thread_; }
   // False once the process has ended or started another program.
   bool lives() const { return memory_.lives(); }
+
+  // Once it is closed, the runtime has ended the trace by itself.
+  Sandbox sandbox() const;
 
   // Whether a tool has put the runtime there.
   bool is_joined() const { return block_.join != 0; }
@@ -37,6 +41,9 @@ class Tracee {
   // Empty if the program has gone.
   std::optional<Reply> send(ControlRequest& request);
   void run_errand();
+  // Makes plans ahead of time, so that no thread has to wait for them. `is_wanted` takes a module's
+  // path, and whether it is the executable.
+  void prepare_plans(const std::function<bool(const std::string&, bool)>& is_wanted);
 
  private:
   Reply send_through(const Task& thread, ControlRequest& request, Patience& patience);
@@ -45,6 +52,7 @@ class Tracee {
   const Task thread_;
   const Memory memory_;
   const ControlBlock block_;
+  const uint64_t block_address_;
   Waiter& waiter_;
   system::Descriptor lock_;
   Errands errands_;

@@ -56,5 +56,8 @@ ftrace_finish_call:
   .cfi_def_cfa %rsp, 0
   .cfi_register %rip, %rcx
   notrack jmp *%rcx
+  .globl ftrace_finish_call_end
+  .hidden ftrace_finish_call_end
+ftrace_finish_call_end:
   .cfi_endproc
   .size ftrace_finish_call, . - ftrace_finish_call

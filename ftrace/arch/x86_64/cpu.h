@@ -51,6 +51,20 @@ inline bool fills_got_slot(uint32_t relocation) {
   return relocation == R_X86_64_JUMP_SLOT || relocation == R_X86_64_GLOB_DAT;
 }
 
+// Whether code may read such a slot for the function's address, and not only to call it.
+inline bool may_hold_address(uint32_t relocation) { return relocation == R_X86_64_GLOB_DAT; }
+
+// These take four bytes of code for the displacement of an operand: where it leads, and whether the
+// instruction is a call or a jump through that place.
+inline uintptr_t operand_of(const char* field) {
+  int32_t distance = 0;
+  __builtin_memcpy(&distance, field, sizeof distance);
+  return reinterpret_cast<uintptr_t>(field) + sizeof distance + distance;
+}
+inline bool is_branch_operand(const char* field) {
+  return field[-2] == '\xff' && (field[-1] == '\x15' || field[-1] == '\x25');
+}
+
 inline uint64_t read_tsc() { return __builtin_ia32_rdtsc(); }
 
 // Whether the TSC keeps one rate through every power state.

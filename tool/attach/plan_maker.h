@@ -1,0 +1,38 @@
+// Runs `ftrace plan` on the modules of a process that the tool is attached to.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "ftrace/abi/errand.h"
+#include "tool/attach/waiter.h"
+
+namespace ftrace::attach {
+
+class PlanMaker {
+ public:
+  PlanMaker(pid_t pid, Waiter& waiter) : pid_(pid), waiter_(waiter) {}
+
+  // For the module with this ELF header. Any failure is left for answer() to find.
+  void prepare(uint64_t header);
+  // It gives up once the plan is no longer `is_wanted`. Throws why it has failed.
+  void answer(const Errand& errand, const std::function<bool()>& is_wanted);
+
+ private:
+  struct Order {
+    uint64_t inode;
+    uint32_t version;
+    bool with_names;
+
+    auto operator<=>(const Order&) const = default;
+  };
+
+  void run_planner(const Order& order, const std::string& path, int module, int plan,
+                   const std::function<bool()>& is_wanted);
+
+  const pid_t pid_;
+  Waiter& waiter_;
+  std::map<Order, std::string> prepared_;
+};
+
+}  // namespace ftrace::attach
