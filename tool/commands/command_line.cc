@@ -77,11 +77,25 @@ int take_program(std::span<const Command> commands, int argc, char** argv) {
 }  // namespace
 
 int run_command_line(std::span<const Command> commands, int argc, char** argv) {
+  // `ftrace help [COMMAND]` is `ftrace [COMMAND] --help`.
+  char help[] = "--help";
+  if (argc > 1 && argv[1] == std::string_view("help")) {
+    argv[1] = argv[argc - 1];
+    argv[argc - 1] = help;
+  }
+  const bool has_word = argc > 1 && argv[1][0] != '-';
+  const bool is_known = has_word && std::ranges::count(commands, argv[1], &Command::name) != 0;
+  // The parser would take a later word, such as a file called "run", for the command.
+  if (has_word && !is_known) argc = 2;
+
   CLI::App tool("Traces programs, and reads what they recorded or logged.", "ftrace");
   tool.set_version_flag("--version", "ftrace " FTRACE_VERSION);
   tool.require_subcommand(1);
   int status = kExitSuccess;
-  for (const Command& command : commands) add_command(tool, command, status);
+  // To set up every command takes milliseconds, which would delay the program of `ftrace run`.
+  for (const Command& command : commands) {
+    if (!is_known || command.name == argv[1]) add_command(tool, command, status);
+  }
   // The footer is set last, or the commands would inherit it.
   tool.footer(
       "Examples:\n"
@@ -93,16 +107,6 @@ int run_command_line(std::span<const Command> commands, int argc, char** argv) {
       "`ftrace COMMAND --help` gives a command's options.\n"
       "Exit status: 0 for success, 1 for a failure, 2 for a wrong command line.");
 
-  // `ftrace help [COMMAND]` is `ftrace [COMMAND] --help`.
-  char help[] = "--help";
-  if (argc > 1 && argv[1] == std::string_view("help")) {
-    argv[1] = argv[argc - 1];
-    argv[argc - 1] = help;
-  }
-  // The parser would take a later word, such as a file called "run", for the command.
-  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(commands, argv[1], &Command::name) == 0) {
-    argc = 2;
-  }
   try {
     tool.parse(take_program(commands, argc, argv), argv);
     return status;
