@@ -46,6 +46,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
       {"has_symbol_inside", "no: is entered in the middle of an instruction"},
       {"reads_table", "no: has data among its instructions"},
       {"can_be_cancelled", "no: has a system call that a signal handler may know by its address"},
+      {"cancellation_point", "no: has a system call that a signal handler may know by its address"},
       {"one_byte", "no: has no room for a jump at its entry"},
       {"computes_jump", "entry: computes a jump in a way that cannot be read"},
       {"takes_flags", "no: takes an argument in the flags"},
@@ -57,7 +58,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
 
   if (is_fixed()) expected["indexes_table"] = "no: has data among its instructions";
   EXPECT_EQ(functions, expected);
-  EXPECT_THAT(succeed(planning_, "ftrace plan shapes"), testing::EndsWith("2 of 3 system calls\n"));
+  EXPECT_THAT(succeed(planning_, "ftrace plan shapes"), testing::EndsWith("4 of 5 system calls\n"));
 }
 
 TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
@@ -92,6 +93,8 @@ TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
                   Pair("runs_on", Counts{{kEntry, 3}, {kTail, 3}}),
                   Pair("goes_to_label_or_function", Counts{{kEntry, 3}, {kReturn, 2}, {kTail, 1}}),
                   Pair("makes_system_call", with_calls(3)),
+                  Pair("calls_cancellation_point", with_calls(3)),
+                  Pair("calls_after_system_call", with_calls(3)),
                   Pair("repeats_system_call", with_calls(6)),
                   Pair("computes_jump", Counts{{kEntry, 3}}),
                   Pair("entered_from_nowhere", Counts{{kEntry, 3}, {kReturn, 6}}),

@@ -93,9 +93,12 @@ class Placer {
     if (site.is_last) return windows_.move(index, Effort::kAll);
     const Windows::Progress before = windows_.progress();
     const Address after = code_[index].end();
-    const bool fits = !code_.has(after, kPinned) && windows_.move(index, Effort::kAll) &&
-                      windows_.catch_arrival(index + 1, Effort::kAllButCall) &&
-                      windows_.move_jumps_to(after);
+    // A call's return address is always pinned.
+    const int other_ways = code_[index].is_call() ? kAddressTaken | kCase | kLandingPad : kPinned;
+    const Effort effort = code_.piece_at(after)->uses_red_zone ? Effort::kAllButCall : Effort::kAll;
+    const bool fits = !code_.has(after, other_ways) && !code_.has(code_[index].address, kClaimed) &&
+                      windows_.move(index, Effort::kAll) &&
+                      windows_.catch_arrival(index + 1, effort) && windows_.move_jumps_to(after);
     if (!fits) windows_.undo_to(before);
     return fits;
   }

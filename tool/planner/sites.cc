@@ -27,6 +27,23 @@ bool has_way_out(const Code& code, const Piece& piece) {
          });
 }
 
+// Whether the piece is the C library's system call for cancellation points, and is only ever
+// called. It cannot be patched, so the sleds go around the calls. It takes the flag's address, the
+// number and then the six arguments.
+bool is_system_call_function(const Code& code, const Piece* piece) {
+  // Each argument moves to its place, the flag's address is saved, and then: syscall; ret.
+  constexpr std::string_view kBody =
+      "\x49\x89\xfb\x48\x89\xf0\x48\x89\xd7\x48\x89\xce\x4c\x89\xc2\x4d\x89\xca"
+      "\x4c\x8b\x44\x24\x08\x4c\x8b\x4c\x24\x10\x4c\x89\x5c\x24\x08\x0f\x05\xc3";
+  constexpr Address kLongest = 64;
+  if (piece == nullptr || piece->problem == nullptr || piece->end - piece->start > kLongest)
+    return false;
+  const std::string_view bytes =
+      head(code.module().bytes_from(piece->start), piece->end - piece->start);
+  return bytes.find(kBody) != std::string_view::npos && code.has(piece->start, kCalled) &&
+         code.jumps_to(piece->start).empty();
+}
+
 // The sites that a unit must have.
 class SiteSearch {
  public:
@@ -42,6 +59,7 @@ class SiteSearch {
     find_entry();
     for (const Index index : unit_.pieces) {
       const Piece& piece = code_.pieces[index];
+      if (is_system_call_function(code_, &piece)) continue;
       if (piece.problem != nullptr) {
         unit_.missed_system_calls += std::ranges::count(
             code_.instructions_of(piece), Instruction::kSystemCall, &Instruction::kind);
@@ -107,6 +125,9 @@ class SiteSearch {
       unit_.sites.push_back({index, Site::kReturn});
     } else if (instruction.kind == Instruction::kSystemCall) {
       add_system_call(piece, index);
+    } else if (instruction.kind == Instruction::kCall && index + 1 < piece.limit &&
+               is_system_call_function(code_, code_.piece_at(instruction.target))) {
+      unit_.sites.push_back({index, Site::kSystemCall, kAnyCall});
     }
   }
 

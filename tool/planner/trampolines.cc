@@ -139,8 +139,31 @@ class UnitWriter {
     out_.return_to_red_zone();
   }
 
+  // Before a call of the function that makes the system call, the sled sees what that will pass.
+  void write_sled_before_call(const Site& site) {
+    // push %rdi, %rsi, %rdx, %r8 and %r9
+    for (const std::string_view push : {"\x57", "\x56", "\x52", "\x41\x50", "\x41\x51"})
+      out_.emit(push, 8);
+    out_.emit("\x48\x83\xec\x60", 96);          // sub $96, %rsp, to where the other sleds have it
+    out_.emit("\x48\x89\xf0");                  // mov %rsi, %rax
+    out_.emit("\x48\x89\xd7");                  // mov %rdx, %rdi
+    out_.emit("\x48\x89\xce");                  // mov %rcx, %rsi
+    out_.emit("\x4c\x89\xc2");                  // mov %r8, %rdx
+    out_.emit("\x4d\x89\xca");                  // mov %r9, %r10
+    out_.emit("\x4c\x8b\x84\x24\x88\0\0\0"sv);  // mov 136(%rsp), %r8
+    out_.emit("\x4c\x8b\x8c\x24\x90\0\0\0"sv);  // mov 144(%rsp), %r9
+    out_.emit_sled(SledKind::kBeforeSystemCall).system_call = static_cast<int32_t>(site.detail);
+    out_.emit("\x48\x83\xc4\x60", -96);  // add $96, %rsp
+    for (const std::string_view pop : {"\x41\x59", "\x41\x58", "\x5a", "\x5e", "\x5f"})
+      out_.emit(pop, -8);
+  }
+
   void write_body(const Copy& copy, const Instruction& instruction) {
     const std::string_view bytes = code_.bytes_of(instruction);
+    if (instruction.is_call() && !code_.has(instruction.address, kClaimed)) {
+      if (copy.action != nullptr) write_sled_before_call(*copy.action);
+      return out_.emit_to_module(kJump, instruction.address);
+    }
     if (instruction.is_call()) return write_call(instruction, bytes);
     if (instruction.is_direct_jump()) return write_jump(copy, instruction);
     if (instruction.kind == Instruction::kSystemCall) {

@@ -216,7 +216,8 @@ bool Windows::put_call(Index index) {
   constexpr Address kLongestCall = 12;
   const Range window = {start, code_[call].end()};
   if (window.end - start < kLongJumpBytes || window.end - start > kLongestCall ||
-      code_[call].must_stay || code_[call].uses_stack_pointer || !is_free(window)) {
+      states_[call].has_moved || code_[call].must_stay || code_[call].uses_stack_pointer ||
+      !is_free(window)) {
     return false;
   }
   claim(window);
@@ -262,8 +263,9 @@ bool Windows::put_jump_over_leaders(Index index) {
 bool Windows::move(Index index, Effort effort, int depth) {
   if (states_[index].has_moved) return true;
   const Instruction& instruction = code_[index];
-  if (!can_move(index) && (instruction.kind != Instruction::kSystemCall || instruction.must_stay))
-    return false;
+  const bool only_seems_to =
+      instruction.kind == Instruction::kSystemCall || instruction.kind == Instruction::kCall;
+  if (!can_move(index) && (!only_seems_to || instruction.must_stay)) return false;
   // Moving a few more bytes is quicker than a jump back and another one out.
   constexpr Address kLongestJoin = 32;
   const Index first = start_of_block(index, kLongestJoin);

@@ -448,6 +448,52 @@ BEGIN(can_be_cancelled)
 	ret
 END(can_be_cancelled)
 
+// It takes its arguments as glibc's function for this does.
+	PADDED
+BEGIN(cancellation_point)
+	testb	$0, (%rdi)
+	mov	%rdi, %r11
+	mov	%rsi, %rax
+	mov	%rdx, %rdi
+	mov	%rcx, %rsi
+	mov	%r8, %rdx
+	mov	%r9, %r10
+	mov	8(%rsp), %r8
+	mov	16(%rsp), %r9
+	mov	%r11, 8(%rsp)
+	syscall
+.Lcancellation_end:
+	ret
+END(cancellation_point)
+
+// Reads nothing from a descriptor that is not there.
+	PADDED
+BEGIN(calls_cancellation_point)
+	sub	$24, %rsp
+	.cfi_adjust_cfa_offset 24
+	lea	100000(%rdi), %rdx
+	lea	number(%rip), %rdi
+	xor	%ecx, %ecx
+	xor	%r8d, %r8d
+	xor	%esi, %esi
+	call	cancellation_point
+	add	%rdi, %rax
+	add	$24, %rsp
+	.cfi_adjust_cfa_offset -24
+	ret
+END(calls_cancellation_point)
+
+	PADDED
+BEGIN(calls_after_system_call)
+	PUSH(%rbx)
+	lea	100000(%rdi), %rdi
+	mov	$102, %eax
+	syscall
+	call	plain
+	POP(%rbx)
+	ret
+END(calls_after_system_call)
+
 // Code that nothing describes jumps to the last two bytes of the function before it.
 	PADDED
 BEGIN(entered_from_nowhere)
@@ -476,7 +522,7 @@ pointer:
 	.quad	plain
 resume:	.quad	.Lresume
 table:	.quad	.Ltable
-bound:	.quad	.Lcancellable_end
+bound:	.quad	.Lcancellable_end, .Lcancellation_end
 targets:
 	.quad	.Lfirst, .Lsecond, plain
 
