@@ -1,5 +1,5 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles or blocks signals, closes descriptors, locks its memory, makes a fiber or installs
+// child, handles signals, closes descriptors, locks its memory, makes a fiber or installs
 // a seccomp filter. The runtime interposes on each. C++ and assembly both read this list.
 //
 // The runtime defines the names in the first list, so no program must be likely to use one for
@@ -34,11 +34,6 @@
   EACH(__sigaction, kInnerSigaction)    \
   EACH(sigignore, kSigset)              \
   EACH(siginterrupt, kSiginterrupt)     \
-  EACH(sigprocmask, kSigprocmask)       \
-  EACH(pthread_sigmask, kSigprocmask)   \
-  EACH(sigrelse, kOtherMask)            \
-  EACH(posix_spawn, kSpawn)             \
-  EACH(posix_spawnp, kSpawn)            \
   EACH(sigaltstack, kSigaltstack)       \
   EACH(close, kClose)                   \
   EACH(dup2, kDup)                      \
@@ -58,10 +53,6 @@
 // functions are rebound. In a static link, most of those call a name in the first list.
 #define FTRACE_REBOUND(ONLY)            \
   ONLY(sigset, kSigset)                 \
-  ONLY(sigblock, kOtherMask)            \
-  ONLY(sigsetmask, kOtherMask)          \
-  ONLY(system, kSpawn)                  \
-  ONLY(popen, kSpawn)                   \
   ONLY(daemon, kDaemon)                 \
   ONLY(login_tty, kDaemon)
 // clang-format on

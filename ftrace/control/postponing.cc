@@ -6,7 +6,6 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
-#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/session/registry.h"
 
@@ -81,7 +80,8 @@ std::optional<uintptr_t> leave_signal_stack(uintptr_t frame, const ucontext_t& i
   const stack_t& stack = interrupted.uc_stack;
   const auto is_on_it = [&](uintptr_t at) { return at - address_of(stack.ss_sp) < stack.ss_size; };
   if (!is_on_it(frame) || is_on_it(arch::stack_pointer_of(interrupted))) return 0;
-  const size_t bytes = address_of(stack.ss_sp) + stack.ss_size - frame;
+  // The saved vector registers must keep their alignment, wherever the program's stack ends.
+  const size_t bytes = round_up(address_of(stack.ss_sp) + stack.ss_size, 64) - frame;
   const uintptr_t place = arch::place_for_signal_frame(interrupted, bytes);
   for (uintptr_t at = round_down(place, arch::kPageBytes); at < place + bytes;
        at += arch::kPageBytes) {
@@ -123,9 +123,7 @@ extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context,
   if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
     return {handler, 0};
   }
-  if (fault_mask::is_held_back(signal, *context)) return {address_of(on_fatal), 0};
   if (postpone(signal, info, *context, relay_at(index))) return {address_of(do_nothing), 0};
-  fault_mask::handler_begins(*context);
   // Where the program has set no signal stack, any handler would have run on the interrupted one.
   const bool must_leave = wants_interrupted_stack(signal, handler);
   if (!must_leave && !has_our_signal_stack(*context)) return {handler, 0};

@@ -8,7 +8,6 @@
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/calls/crash.h"
-#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/postponing.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
@@ -163,9 +162,8 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
   sys::SignalAction action = own;
   const sys::SignalSet bit = signal_bit(signal) & wanted;
   const bool is_toggle = (toggles & bit) != 0;
-  if (own.handler != kDefault || is_toggle) fault_mask::note_handler(signal);
   if (own.handler == kDefault || own.handler == kIgnore) {
-    if (is_toggle || (own.handler == kDefault ? bit : bit & watched) != 0) {
+    if (is_toggle || (bit != 0 && own.handler == kDefault)) {
       action = {address(is_toggle ? on_toggle : on_fatal),
                 SA_SIGINFO | SA_ONSTACK | SA_RESTART | sys::SignalAction::kHasRestorer,
                 reinterpret_cast<uintptr_t>(ftrace_signal_restorer), ~signal_bit(SIGBUS)};
@@ -216,17 +214,10 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
                                address_of(info), address_of(context))) {
       return;
     }
-    if (fault_mask::is_held_back(signal, interrupted))
-      return fault_mask::send_again(signal, info, interrupted);
     // A program that we could not hide from may call us as "the previous handler". The default that
     // it would have found does not end the process then.
     const uintptr_t handler = action_of(signal).handler;
     if (handler != address(on_fatal) && handler != kDefault) return;
-    // To ignore a signal holds off neither a fault nor abort().
-    if (handler != kDefault && hidden[signal].handler == kIgnore &&
-        !(ends_unseen(signal) && is_in_abort(interrupted))) {
-      return;
-    }
     if (sys::pid() == 1) return after_fork();
   }
   const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
@@ -255,15 +246,12 @@ void follow_sessions() {
   sys::SignalSet wanted = 0;
   sys::SignalSet wanted_toggles = 0;
   sys::SignalSet to_watch = 0;
-  bool prints_last = false;
   for (const SessionRef& session : Sessions(Sessions::kClosingToo)) {
     wanted = fatal_signals();
     const int toggle = session->options().toggle_signal;
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
     if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
-    prints_last |= session->options().last_calls != 0;
   }
-  fault_mask::set_wanted(prints_last);
   const sys::SignalSet to_postpone = wanted != 0 ? kPostponable : 0;
   guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |
                                      (watched.exchange(to_watch) ^ to_watch) |
@@ -303,17 +291,14 @@ void after_fork() {
 }
 
 void before_exec() {
-  fault_mask::reveal();
-  for (int signal = 1; signal <= kLastSignal; signal++) {
-    if (((toggles | watched) & signal_bit(signal)) != 0 && hidden[signal].handler == kIgnore)
+  for (int signal = 1; toggles != 0 && signal <= kLastSignal; signal++) {
+    if ((toggles & signal_bit(signal)) != 0 && hidden[signal].handler == kIgnore)
       install(signal, 0);
   }
 }
 
 void after_failed_exec() {
-  if (Registry::is_borrowed_memory()) return;
-  install_each(toggles | watched, guarded);
-  fault_mask::conceal();
+  if (toggles != 0 && !Registry::is_borrowed_memory()) install_each(toggles, guarded);
 }
 
 void abort_goes_on() {

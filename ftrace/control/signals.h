@@ -30,7 +30,7 @@ void changed(int signal);
 
 // Call it in the child, which may have become process 1 or ceased to be that. It takes no lock.
 void after_fork();
-// An exec keeps a signal ignored or blocked, but only if the kernel knows that it is.
+// An exec keeps a signal ignored, but only if the kernel knows that it is.
 void before_exec();
 void after_failed_exec();
 

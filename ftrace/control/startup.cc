@@ -6,7 +6,6 @@
 #include "ftrace/base/host.h"
 #include "ftrace/control/attach.h"
 #include "ftrace/control/command_line.h"
-#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/flags.h"
 #include "ftrace/control/process_strings.h"
 #include "ftrace/control/request.h"
@@ -116,7 +115,6 @@ void start_runtime(const Launch& launch, ModuleLink* executable) {
     });
   }
   if (Registry::has_sessions()) adopt_calling_thread();
-  fault_mask::conceal();
   publish_control_block();
 }
 

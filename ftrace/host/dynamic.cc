@@ -1,7 +1,6 @@
 // The host for a dynamic executable. Tracing starts before any library's constructor, and the flags
 // leave argv a little later, before the executable's own.
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 
@@ -37,7 +36,8 @@ void preinit(int argc, char** argv, char** environment) {
   // A static link, in which our interposers would lead nowhere, fails for want of this symbol.
   asm volatile("" : : "r"(_DYNAMIC));
   // Now, because dlsym is not safe where these are called: in signal handlers and after vfork.
-  for (size_t index = 0; index < glibc::kInterposed; index++) glibc::real_function(index);
+  for (size_t index = 0; index < glibc::kInterposed; index++)
+    next_definitions[index] = glibc::next_definition(index);
   glibc::connect();
   glibc::connect_plans(environment);
   host.library_read = glibc::rebind_library;
@@ -57,7 +57,7 @@ void preinit(int argc, char** argv, char** environment) {
 
 void* glibc::real_function(size_t index) {
   void*& next = next_definitions[index];
-  if (next == nullptr) next = dlsym(RTLD_NEXT, interposed_name(index));
+  if (next == nullptr && index < kDefined) next = next_definition(index);
   return next;
 }
 

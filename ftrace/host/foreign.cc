@@ -68,7 +68,7 @@ void start(std::span<char*> argv) {
 
 void find_next_definitions() {
   for (size_t index = 0; index < glibc::kInterposed; index++) {
-    definitions[index] = dlsym(RTLD_NEXT, glibc::interposed_name(index));
+    definitions[index] = glibc::next_definition(index);
   }
   has_definitions = true;
 }

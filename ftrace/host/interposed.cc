@@ -13,7 +13,6 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 #include "ftrace/calls/callers.h"
-#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/control/system_calls.h"
@@ -62,8 +61,6 @@ int guarded_inner_sigaction(int signal, const struct sigaction* action, struct s
   if (signal == SIGABRT &&
       is_called_from(host.abort, signals::kAbortBytes, address_of(__builtin_frame_address(0))))
     return real<decltype(guarded_sigaction)>(Kind::kSigaction)(signal, action, old);
-  // sigset() goes on to change the mask, by no name that we have.
-  fault_mask::reveal();
   return guarded_sigaction(signal, action, old);
 }
 
@@ -84,8 +81,6 @@ Handler guarded_signal(int signal, Handler handler) {
   sys::SignalAction seen = {address_of(old), 0, 0, 0};
   signals::as_program_sees(signal, seen);
   signals::changed(signal);
-  // In a static link, it has gone through guarded_inner_sigaction().
-  if (fault_mask::is_in_use()) fault_mask::conceal();
   return reinterpret_cast<Handler>(seen.handler);
 }
 
@@ -210,14 +205,13 @@ long guarded_syscall(long number, long a, long b, long c, long d, long e) {
 }
 
 // Programs that must run on an older glibc close their descriptors this way.
-long guarded_other_syscall(long number, long a, long b, long c, long d) {
+long guarded_other_syscall(long number, long a, long b, long c) {
   if (number == SYS_close_range) return guarded_close_range(a, b, static_cast<int>(c));
   if (number == SYS_mlockall) return guarded_mlockall(static_cast<int>(a));
   if (number == SYS_close && spared::is_spared(static_cast<int>(a)))
     return spare(static_cast<int>(a));
-  if (number == SYS_rt_sigprocmask) fault_mask::reveal();
-  const long result = real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d);
-  if (number != SYS_rt_sigprocmask) after_closing(static_cast<int>(number == SYS_close ? a : b));
+  const long result = real<long(long, ...)>(Kind::kSyscall)(number, a, b, c);
+  after_closing(static_cast<int>(number == SYS_close ? a : b));
   return result;
 }
 
@@ -262,10 +256,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
   const bool is_exec_syscall = kKinds[index] == Kind::kSyscall && is_exec(argument);
   const bool is_followed =
       exec_caller != nullptr && (kKinds[index] == Kind::kExec || is_exec_syscall);
-  // Or it may have left the faults open.
-  const bool may_be_concealed = kKinds[index] >= Kind::kSigset && fault_mask::is_in_use();
-  if (!Registry::has_sessions() && !may_have_stack && !may_be_concealed && !is_followed)
-    return real_function(index);
+  if (!Registry::has_sessions() && !may_have_stack && !is_followed) return real_function(index);
   if (is_exec_syscall) return reinterpret_cast<void*>(guarded_exec_syscall);
   switch (kKinds[index]) {
     case Kind::kExit:
@@ -305,9 +296,6 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
     case Kind::kFreopen:
     case Kind::kDaemon:
     case Kind::kSigset:
-    case Kind::kSigprocmask:
-    case Kind::kOtherMask:
-    case Kind::kSpawn:
       return surrounded(index);
     case Kind::kCloseRange:
       return reinterpret_cast<void*>(guarded_close_range);
@@ -321,7 +309,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       break;
     case Kind::kSyscall:
       if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall ||
-          argument == __NR_dup2 || argument == __NR_dup3 || argument == SYS_rt_sigprocmask)
+          argument == __NR_dup2 || argument == __NR_dup3)
         return reinterpret_cast<void*>(guarded_other_syscall);
       break;
     case Kind::kPrctl:

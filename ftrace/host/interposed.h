@@ -16,6 +16,9 @@ inline constexpr size_t kInterposed = kDefined FTRACE_REBOUND(FTRACE_COUNT_ONE);
 // The libc's own version of a function that we interpose on. Each way of linking defines this.
 void* real_function(size_t index);
 const char* interposed_name(size_t index);
+// The definition that comes after ours, by dlsym. For a name that we do not define, it is null if
+// the program's calls would lead to another.
+void* next_definition(size_t index);
 
 // Whether the function ends the process, replaces it or shares its memory with a child.
 bool leaves_program(size_t index);

@@ -35,9 +35,6 @@ enum class Kind : uint8_t {
   kFreopen,
   kDaemon,
   kSigset,
-  kSigprocmask,
-  kOtherMask,
-  kSpawn,
 };
 
 #define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,

@@ -4,7 +4,6 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 #include "ftrace/base/system.h"
-#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/locked_memory.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/control/startup.h"
@@ -78,9 +77,6 @@ bool ftrace_mini_is_exiting;
 void ftrace_mini_closed(int fd) {
   if (spared::may_be_source(fd) && !ftrace_mini_is_exiting) release_held_streams();
 }
-
-void ftrace_mini_before_mask() { fault_mask::reveal(); }
-void ftrace_mini_after_mask(unsigned long named) { fault_mask::conceal(named); }
 
 long ftrace_mini_mlockall(int flags) {
   return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);

@@ -39,10 +39,6 @@ void ftrace_mini_after_vfork(long result);
 long ftrace_mini_sigaction(int signal, const void* action, void* old_action);
 long ftrace_mini_sigaltstack(const void* stack, void* old_stack);
 
-// Call around an rt_sigprocmask system call that the program has asked for, on the `named` signals.
-void ftrace_mini_before_mask();
-void ftrace_mini_after_mask(unsigned long named);
-
 // Call before the close system call, and leave that out if this is true.
 bool ftrace_mini_spares(int fd);
 // Call after a system call that may have closed or replaced this descriptor.

@@ -1,5 +1,6 @@
 #include "ftrace/host/rebind.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
@@ -38,11 +39,11 @@ void for_each_import(const Image& image, Visit visit) {
       if (!arch::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       if (symbol.st_shndx != SHN_UNDEF) continue;
-      const bool is_versioned_function =
+      const bool may_be_glibcs =
           ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !versions.empty() &&
           load<Elf64_Versym>(&versions[(&symbol - symbols) * sizeof(Elf64_Versym)]) >
               VER_NDX_GLOBAL;
-      visit(names + symbol.st_name, image.bias() + relocation.r_offset, is_versioned_function,
+      visit(names + symbol.st_name, image.bias() + relocation.r_offset, may_be_glibcs,
             arch::may_hold_address(ELF64_R_TYPE(relocation.r_info)));
     }
   }
@@ -109,6 +110,11 @@ void drop_slots_that_are_read(const Image& image, std::span<Change> changes) {
 }
 
 }  // namespace
+
+void* next_definition(size_t index) {
+  void* const next = dlsym(RTLD_NEXT, interposed_name(index));
+  return index < kDefined || dlsym(RTLD_DEFAULT, interposed_name(index)) == next ? next : nullptr;
+}
 
 void rebind_all(const Image& image) {
   rebind(image, [](size_t index, uintptr_t /*slot*/) { return interposer(index); });

@@ -7,7 +7,6 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/calls/callers.h"
-#include "ftrace/control/fault_mask.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/host/interposed_kinds.h"
@@ -17,8 +16,6 @@
 namespace ftrace::glibc {
 namespace {
 
-constexpr sys::SignalSet kAnySignal = ~sys::SignalSet{0};
-
 // None of the functions takes more arguments, or one that is not an integer or a pointer.
 [[gnu::noinline]] long surround(long a, long b, long c, long d, long e, long f, size_t index) {
   const auto call = [&] {
@@ -26,24 +23,10 @@ constexpr sys::SignalSet kAnySignal = ~sys::SignalSet{0};
     return reinterpret_cast<Any*>(real_function(index))(a, b, c, d, e, f);
   };
   const Kind kind = kKinds[index];
-  if (kind == Kind::kSpawn) {
-    signals::before_exec();
-    const long result = call();
-    signals::after_failed_exec();
-    return result;
-  }
-  if (kind >= Kind::kSigset) {
-    const auto* set = reinterpret_cast<const sigset_t*>(b);
-    const sys::SignalSet named = kind != Kind::kSigprocmask ? kAnySignal
-                                 : set != nullptr           ? set->__val[0]
-                                                            : 0;
-    fault_mask::reveal();
+  if (kind == Kind::kSigset) {
     sys::SignalAction old = {static_cast<uintptr_t>(call()), 0, 0, 0};
-    if (kind == Kind::kSigset) {
-      signals::as_program_sees(static_cast<int>(a), old);
-      signals::changed(static_cast<int>(a));
-    }
-    fault_mask::conceal(named);
+    signals::as_program_sees(static_cast<int>(a), old);
+    signals::changed(static_cast<int>(a));
     return static_cast<long>(old.handler);
   }
   const auto* stream = reinterpret_cast<const FILE*>(kind == Kind::kFclose ? a : c);

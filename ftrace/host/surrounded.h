@@ -1,5 +1,5 @@
 // The interposed functions that run just as they were called, with work of ours before and after:
-// those that may close stderr, change the signal mask or start another program.
+// those that may close stderr, and those of System V that set a disposition.
 #pragma once
 
 #include <cstddef>

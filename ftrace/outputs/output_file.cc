@@ -158,22 +158,35 @@ long OutputFile::take(long fd, State state) {
   return 0;
 }
 
-// A program that redirects stderr for a while keeps the old one at some low number.
+// A program that redirects stderr for a while keeps the old one at some other number.
 bool OutputFile::is_forsaken() {
+  constexpr rlim_t kMostDescriptors = 64 << 10;
   if (!copies_stream() || is_same_file(source_fd_)) return false;
-  for (int fd = 0; fd < fd_; fd++) {
-    if (!is_same_file(fd) || spared::is_ours(fd) ||
-        (sys::call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
-      continue;
+  rlimit limit = {};
+  sys::call(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+  const int end = std::max<int>(fd_, std::min(limit.rlim_cur, kMostDescriptors));
+  pollfd batch[256];
+  for (int first = 0; first < end; first += std::size(batch)) {
+    // One call tells which of these are not open.
+    for (pollfd& entry : batch) entry = {first + static_cast<int>(&entry - batch), 0, 0};
+    timespec now = {};
+    sys::call(SYS_ppoll, batch, std::size(batch), &now, nullptr, 0);
+    for (const pollfd& entry : batch) {
+      const int fd = entry.fd;
+      if (entry.revents == POLLNVAL || fd == fd_ || !is_same_file(fd) || spared::is_ours(fd) ||
+          (sys::call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+        continue;
+      }
+      spared::note_source(source_fd_ = fd);
+      return false;
     }
-    spared::note_source(source_fd_ = fd);
-    return false;
   }
   return true;
 }
 
 void OutputFile::let_go() {
   const Lock::Held held(lock_);
+  if (state_ == State::kClosed) return;
   close_copy();
   fd_ = source_fd_;
   state_ = State::kBorrowed;

@@ -5,7 +5,7 @@
 namespace ftrace {
 
 // Call it after the program has closed or replaced a descriptor that may be the source of a copy.
-// Each trace prints what it has and says that it stops there.
+// A log ends there, and says so. Later reports go to a file.
 void release_held_streams();
 
 }  // namespace ftrace

@@ -7,6 +7,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
+#include "ftrace/base/process_status.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/thread_trace.h"
 
@@ -34,6 +35,14 @@ void describe(Miss why, Text& text) {
     case Miss::kCount:
       break;
   }
+}
+
+// Such a child that redirects its stderr is most likely about to exec, and is no daemon.
+bool is_in_parents_session() {
+  const ProcessStatus own(0);
+  const uint64_t session = own[ProcessStatus::kSession];
+  return session != 0 &&
+         ProcessStatus(own[ProcessStatus::kParent])[ProcessStatus::kSession] == session;
 }
 
 bool is_same_regular_file(const OutputFile* a, const OutputFile* b) {
@@ -218,18 +227,23 @@ void Session::release_streams() {
   OutputFile* const messages = &console().file();
   for (OutputFile* file : {log, messages}) {
     if (!file->is_forsaken()) continue;
-    const bool has_messages = file == messages && console().relay == nullptr;
-    // A forked child has counted next to nothing yet, and may be about to exec.
-    if (has_messages && options().stats && trace_.fibers.forked_at == 0)
-      outputs_.get<StatsOutput>().end({});
     flush();
-    if (has_messages || file == log) {
-      Message notice;
-      notice << "ftrace: process " << sys::pid()
-             << " has closed this pipe, so nothing more of its trace is printed here\n";
-      std::string_view line = notice.view();
+    Message notice;
+    notice << "ftrace: process " << sys::pid() << " has closed this pipe";
+    if (file == log) notice << "; its log ends here, which --ftrace-out=FILE avoids";
+    const bool has_reports = file == messages && console().relay == nullptr;
+    if (has_reports) {
+      FixedText<48> path;
+      path << "/tmp/ftrace-" << sys::pid() << "-" << Hex{arch::read_tsc()};
+      console().set_refuge(path.view());
+      notice << "; any report goes to " << path.view();
+    }
+    if (file == log ||
+        (has_reports && (trace_.fibers.forked_at == 0 || !is_in_parents_session()))) {
+      std::string_view line = (notice << "\n").view();
       OutputFile::Writing(*file).write_lines(line);
     }
+    if (file == log) outputs_.get<LogOutput>().close();
     file->let_go();
   }
 }

@@ -78,11 +78,7 @@ void reset_handlers(Mask to_default) {
     raw_syscall(SYS_rt_sigaction, signal, 0, reinterpret_cast<long>(&action), sizeof(Mask));
     if (action.handler == SIG_DFL) continue;
     if (action.handler == SIG_IGN && !(to_default & mask_of(signal))) continue;
-    // The tracer's handler may stand for a signal that the program ignores.
-    ftrace_mini_sigaction(signal, nullptr, &action);
-    const bool is_ignored = action.handler == SIG_IGN && !(to_default & mask_of(signal));
     action = {};
-    if (is_ignored) action.handler = SIG_IGN;
     sys(SYS_rt_sigaction, signal, &action, nullptr, sizeof(Mask));
   }
 }

@@ -47,10 +47,7 @@ int sigorset(sigset_t* either, const sigset_t* a, const sigset_t* b) {
 
 int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) {
   const Mask mask = set ? set->__words[0] & ~kReservedSignals : 0;
-  ftrace_mini_before_mask();
-  const int result = change_mask(how, set ? &mask : nullptr, old ? old->__words : nullptr);
-  ftrace_mini_after_mask(mask);
-  return -result;
+  return -change_mask(how, set ? &mask : nullptr, old ? old->__words : nullptr);
 }
 
 int sigprocmask(int how, const sigset_t* set, sigset_t* old) {

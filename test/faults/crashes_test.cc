@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 constexpr char kCrashes[] = "test/faults/programs/crashes.c";
 constexpr char kHandlers[] = "test/faults/programs/handlers.c";
-constexpr char kMasks[] = "test/faults/programs/masks.c";
+constexpr char kUnheard[] = "test/faults/programs/unheard.c";
 constexpr char kFault[] = "SIGSEGV at address 0x18 in use, at instruction 0x";
 
 ON_EACH_LIBC(Crashes);
@@ -52,40 +52,22 @@ TEST_P(Crashes, LastEndsAtAnAbortThatIsHandled) {
               ContainsRegex(" got SIGABRT .*; the calls of its handler, 200[0-9]{2} in all"));
 }
 
-TEST_P(Crashes, LastIsPrintedThoughTheSignalIsBlockedOrIgnored) {
-  for (const std::string how : {"faults_again", "resets", "jumps", "blocks", "inherits",
-                                "other_handler", "ignores", "ignores_abort"}) {
-    SCOPED_TRACE(how);
-    const Outcome plain = run({program(kMasks), how});
-    const Outcome outcome = run({program(kMasks), how, "--ftrace-last=1000"});
-    EXPECT_EQ(plain.signal, how == "ignores_abort" ? SIGABRT : SIGSEGV);
-    EXPECT_EQ(outcome.signal, plain.signal);
-    EXPECT_EQ(outcome.out, plain.out);
-    EXPECT_GE(CallLog(outcome.err).count("last_good_step"), 1);
-    if (plain.signal != SIGSEGV) continue;
-    EXPECT_THAT(outcome.err, HasSubstr(std::string(" got ") + kFault));
-  }
-}
-
 TEST_P(Crashes, LastIsPrintedWhenTheStackHasNoRoomForTheProgramsHandler) {
-  const Outcome outcome = run({program(kMasks), "overflows", "--ftrace-last=5"});
+  const Outcome outcome = run({program(kUnheard), "overflows", "--ftrace-last=5"});
   EXPECT_EQ(outcome.signal, SIGSEGV);
   EXPECT_EQ(outcome.out, "");
   EXPECT_EQ(CallLog(outcome.err).count("overflow"), 5);
 }
 
 TEST_P(Crashes, ATruncatedRecordingNeverReachesTheProgramsHandler) {
-  const Outcome outcome = succeed({program(kMasks), "truncates", "--ftrace-record=recording"});
+  const Outcome outcome = succeed({program(kUnheard), "truncates", "--ftrace-record=recording"});
   EXPECT_EQ(outcome.out, "");
   EXPECT_THAT(outcome.err, HasSubstr("truncated"));
 }
 
-TEST_P(Crashes, LastLeavesTheProgramTheMasksThatItSet) {
-  for (const char* how : {"looks", "probes"}) {
-    const Outcome outcome = succeed({program(kMasks), how, "--ftrace-last=10"});
-    EXPECT_EQ(outcome.out, succeed({program(kMasks), how}).out) << how;
-    EXPECT_EQ(outcome.err, "");
-  }
+TEST_P(Crashes, AHandlerThatAsksForNoSignalStackGetsNone) {
+  EXPECT_EQ(succeed({program(kUnheard), "raises", "--ftrace-last=5"}).out,
+            succeed({program(kUnheard), "raises"}).out);
 }
 
 TEST_P(Crashes, ARingKeepsWhatLedToTheSignalAndTheHandlerToo) {

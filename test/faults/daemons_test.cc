@@ -10,7 +10,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr char kDetacher[] = "test/faults/programs/detacher.c";
-constexpr char kNotice[] = " has closed this pipe, so nothing more of its trace is printed here\n";
+constexpr char kNotice[] = " has closed this pipe; ";
 
 // Returns what came through the pipe, once the daemon has gone.
 std::string read_to_the_end(const Workspace& space, const std::string& command) {
@@ -36,12 +36,26 @@ TEST_P(Daemons, EndThePipeWhateverIsPrintedOnIt) {
   const auto printed = [&](const std::string& flags) {
     return read_to_the_end(*this, program(kDetacher) + " dup2 " + flags);
   };
-  EXPECT_THAT(printed("--ftrace-stats"), AllOf(HasSubstr(" before\n"), HasSubstr(kNotice)));
   EXPECT_THAT(printed("--ftrace-out=/dev/stdout"),
               AllOf(HasSubstr(" before\n"), HasSubstr(kNotice)));
   EXPECT_THAT(printed("--ftrace-last=5 --ftrace-out=log"), HasSubstr(kNotice));
   EXPECT_EQ(CallLog(read("log")).count("after"), 1);
   EXPECT_EQ(printed("--ftrace-record=recording"), "");
+}
+
+TEST_P(Daemons, LeaveTheirReportsInAFileThatTheyName) {
+  for (const std::string how : {" --ftrace-stats dup2", " --ftrace-last=1000 crashes"}) {
+    const std::string out = read_to_the_end(*this, program(kDetacher) + how);
+    const size_t name = out.find("/tmp/ftrace-");
+    ASSERT_NE(name, std::string::npos) << out;
+    const std::string file = out.substr(name, out.find('\n', name) - name);
+    EXPECT_THAT(read_file(file), HasSubstr(" after\n")) << how;
+    std::filesystem::remove(file);
+  }
+}
+
+TEST_P(Daemons, AreNotTheChildrenThatAProgramRedirects) {
+  EXPECT_EQ(shell(program(kDetacher) + " --ftrace-last=5 helper 2>&1 | cat").out, "");
 }
 
 TEST_P(Daemons, AreNotThoseThatRedirectForAWhileOrCloseAtExit) {
