@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tool/attach/family.h"
 #include "tool/attach/link_map.h"
@@ -67,7 +68,7 @@ int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Waiter& waiter) tr
   bool has_lost_root = false;
   while (root) {
     const bool may_be_launcher = root->is_joined() && !order.follows_forks;
-    Family family(std::move(root), flags, order.follows_forks, waiter);
+    Family family(std::exchange(root, nullptr), flags, order.follows_forks, waiter);
     if (family.attach()) {
       if (!order.duration_ns) say(fmt::format("attached to process {}; Ctrl-C detaches", pid));
       const uint64_t ns = std::min<uint64_t>(order.duration_ns.value_or(-1), INT64_MAX);
