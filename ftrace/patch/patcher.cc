@@ -26,10 +26,16 @@ long Patcher::commit() {
       const Hook& hook = module_.hooks[sled.shape == SledShape::kMarker ? markers() : sled.owner];
       if (!hook.is_pending) continue;
       const bool is_on = hook.thunks != nullptr && hook.covers(sled.kind);
-      const CodeChange change = plan_change(reinterpret_cast<const char*>(sled.address), sled.shape,
-                                            is_on ? hook.thunks->distance(i) : 0, step);
+      const int32_t distance = is_on ? hook.thunks->distance(i) : 0;
+      if (module_.is_unreached) {
+        writer.write(sled.address, bytes_of(whole_sled(distance)));
+        continue;
+      }
+      const CodeChange change =
+          plan_change(reinterpret_cast<const char*>(sled.address), sled.shape, distance, step);
       if (change.size != 0) writer.write(sled.address + change.offset, {change.bytes, change.size});
     }
+    if (module_.is_unreached) break;
     serialise_all_cores();
   }
   if (writer.error() != 0) return writer.error();

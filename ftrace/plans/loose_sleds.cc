@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ftrace/base/host.h"
+#include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/patcher.h"
 #include "ftrace/patch/return_sites.h"
 
@@ -23,7 +24,13 @@ long set_sleds(const PlannedModule& module, SledKind first, SledKind last, Choos
       if ((stub != 0) != (direct_call_target(address) != 0)) changes.push({address, stub});
     }
   }
-  return change_sleds(module.trampolines, SledShape::kNop, changes);
+  if (module.has_been_reached || changes.size() == 0)
+    return change_sleds(module.trampolines, SledShape::kNop, changes);
+  CodeWriter writer(module.trampolines);
+  for (const auto& [sled, stub] : changes) {
+    writer.write(sled, bytes_of(whole_sled(stub != 0 ? static_cast<int32_t>(stub - sled) : 0)));
+  }
+  return writer.error();
 }
 
 bool may_share_memory(const plan::Sled& sled) {

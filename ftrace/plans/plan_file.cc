@@ -112,7 +112,7 @@ bool Plan::is_sound(const plan::Unit& unit, const plan::Sled& sled) const {
   const SledKind least = has_entry ? SledKind::kEntry : SledKind::kBeforeSystemCall;
   const std::string_view code = tail(head(bytes(), header().trampolines_end), sled.offset);
   return is_entry == (sled.kind == SledKind::kEntry) && sled.kind >= least &&
-         sled.kind <= SledKind::kAfterSystemCall && has_shape(code, SledShape::kNop);
+         sled.kind <= SledKind::kAfterSystemCall && has_prefix(code, bytes_of(whole_sled(0)));
 }
 
 bool Plan::fits(const Image& image) const {

@@ -53,6 +53,9 @@ const char* PlannedModule::read_plan(int fd, uint64_t module_bytes) {
   if (bytes == 0 || bytes > plan::kMaxBytes) return "is not a plan";
   const uintptr_t address = reserve_code_near(image.start(), image.end(), bytes);
   if (address == 0) return "finds no room near it";
+  // One call is much faster than a fault for each page. A kernel before 5.14 refuses it.
+  constexpr int kPopulateForWriting = 23;
+  sys::call(SYS_madvise, address, bytes, kPopulateForWriting);
   const std::span room(reinterpret_cast<char*>(address), bytes);
   plan_segment = {PT_LOAD, PF_R | PF_X, 0, 0, 0, bytes, bytes, arch::kPageBytes};
   trampolines = Image(address, {&plan_segment, 1});
@@ -125,6 +128,7 @@ ToolResult PlannedModule::load_plan(Session& session, Arena& arena, Text& proble
   }
   std::ranges::fill(room_for_states, UnitState{});
   states = room_for_states.data();
+  has_been_reached = false;
   if (units != 0) describe_plan(plan, image.bias(), map);
   if (module != nullptr && module_checksum != plan.header().checksum) module = nullptr;
   return ToolResult::kDone;
@@ -179,6 +183,7 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
   }
   module->image = image;
   module->trampolines = &trampolines;
+  module->is_unreached = !has_been_reached;
   module->link = &link;
   link.module = module;
   module->is_linked = true;

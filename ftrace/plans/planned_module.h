@@ -34,6 +34,11 @@ struct PlannedModule {
   // Makes `module`, or moves it to where the file is now. Functions go by the sorted `imports` if
   // they can. False if there is no memory.
   bool make_module(ModuleList& modules, const Scratch<Keyed>& imports, Arena& arena);
+  // From now on a thread may be in the trampolines.
+  void note_reached() {
+    has_been_reached = true;
+    if (link.module != nullptr) module->is_unreached = false;
+  }
   // The loader has unmapped it.
   void unload();
 
@@ -64,6 +69,7 @@ struct PlannedModule {
   bool has_changes;
   long write_error;
   uint64_t failed_sessions;  // Those that have been told of such an error.
+  bool has_been_reached;
   bool has_return_sites;
   Bridges bridges;
   uintptr_t system_call_stubs[2];  // As its trampolines reach them, once they are needed.

@@ -113,6 +113,7 @@ bool choose_changes(PlannedModule& module, const Sessions& sessions, bool may_ta
 // It allocates nothing. Returns 0 or the error.
 long write_changes(PlannedModule& module, bool is_for_good) {
   CodeWriter writer(module.image);
+  module.note_reached();
   UnitState* state = module.states;
   for (const plan::Unit& unit : module.plan.units()) {
     UnitState& now = *state++;
@@ -154,6 +155,10 @@ void write_with_threads_held(ModuleTable& modules, Session& attached, Text& erro
     error << kNoMemoryToTrace;
     return;
   }
+  // The tool may move a thread into the trampolines even if it then fails.
+  modules.for_each([](PlannedModule& module) {
+    if (module.has_changes) module.note_reached();
+  });
   const HeldThreads held(attached,
                          {reinterpret_cast<const ThreadMove*>(moves.begin()), moves.size()}, error);
   if (!held) return;

@@ -105,7 +105,8 @@ class Generator {
 
   std::string body(int index) {
     const int number = kFirstFunction + index;
-    if (index >= kTraced) return line(kStatements[0], index, kTraced) + "  return x;\n";
+    if (index >= kTraced)
+      return "  UNPLANNED();\n" + line(kStatements[0], index, kTraced) + "  return x;\n";
     if (index >= kCallers + kRecursive) {
       return fmt::format("  enter(at, {0});\n  return x * {0} + uint64_t(y);\n", number);
     }

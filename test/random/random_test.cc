@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <iterator>
 #include <numeric>
 #include <sstream>
 
@@ -315,15 +314,6 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   }
 }
 
-// Those that the source marks with FTRACE_NEVER, and so leaves out of its account.
-Arguments functions_without_sleds(const Workspace& workspace) {
-  std::istringstream names(workspace
-                               .run({"grep", "-rhoP", R"(^(UNTRACED|INLINED) .*?\b\K\w+(?=\([^(]))",
-                                     "program.cpp", source_path("test/random")})
-                               .out);
-  return {std::istream_iterator<std::string>(names), std::istream_iterator<std::string>()};
-}
-
 class UnrebuiltRandomPrograms : public RandomPrograms {};
 
 TEST_P(UnrebuiltRandomPrograms, AreTracedCallForCall) {
@@ -331,14 +321,12 @@ TEST_P(UnrebuiltRandomPrograms, AreTracedCallForCall) {
   std::erase_if(program.flags,
                 [](const std::string& flag) { return flag == "--libc=mini" || flag == "-static"; });
   SCOPED_TRACE(fmt::format("{} {}", program.compiler, fmt::join(program.flags, " ")));
-  const std::string built = workspace_.build_plainly(
-      program.compiler, workspace_.write("program.cpp", program.source),
-      program.flags + hook_flags() + Arguments{"-iquote", source_path("")});
+  workspace_.build_plainly(program.compiler, workspace_.write("program.cpp", program.source),
+                           program.flags + hook_flags() + Arguments{"-iquote", source_path("")});
   workspace_.build_plainly(program.compiler, source_path("test/random/plugin.cpp"),
                            {"-shared", "-fPIC"}, "plugin.so");
   // The glob is for the program and for its plugin, which it may never load.
-  unrebuilt_ = skipping(workspace_, built, functions_without_sleds(workspace_)) +
-               Arguments{"--ftrace-module=p*"};
+  unrebuilt_ = Arguments{"--ftrace-module=p*"};
   for (size_t run = 0; run < std::size(kOutputs) && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[run], false);
   }

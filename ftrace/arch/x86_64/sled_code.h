@@ -17,6 +17,7 @@
 // clang's sleds stop after the first, because a thread in a stub has yet to return into their body.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -56,6 +57,15 @@ inline bool is_entry_sled_on(uintptr_t function) {
 inline uintptr_t direct_call_target(uintptr_t address) {
   constexpr uint8_t kCall = 0xe8;
   return load<uint8_t>(address) == kCall ? address + kSledBytes + load<int32_t>(address + 1) : 0;
+}
+
+// All of a kNop sled, for code that no thread can be running: a call that leads `distance` bytes on
+// from its start, or the NOP if that is 0.
+inline std::array<char, kSledBytes> whole_sled(int32_t distance) {
+  if (distance == 0) return {'\x0f', '\x1f', '\x44', 0, 0};
+  std::array<char, kSledBytes> call = {'\xe8'};
+  store(&call[1], static_cast<int32_t>(distance - kSledBytes));
+  return call;
 }
 
 enum class PatchStep { kNeutralise, kBody, kHead };

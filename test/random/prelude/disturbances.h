@@ -32,6 +32,7 @@ INLINED void call_through_plugin(Callee callee, Place at) {
 
 // Period 2N goes to the file traceN: a log for odd N, and a recording for even N.
 UNTRACED void reconfigure() {
+  UNPLANNED();
   constexpr int kMostTraces = 9;
   if (!reconfigures || !walk->is_main || period == 2 * kMostTraces) return;
   period = period + 1;

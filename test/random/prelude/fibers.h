@@ -40,7 +40,13 @@ switch_by_hand:
   ret
   .popsection)");
 
+// clang does not always inline this, and then it must stay out of the trace.
+#if defined(__clang__) && !defined(__FTRACE__)
+UNTRACED void switch_to(Context& from, Context& to) {
+  UNPLANNED();
+#else
 INLINED void switch_to(Context& from, Context& to) {
+#endif
   if (switches_by_hand) {
     switch_by_hand(&from.by_hand, to.by_hand);
   } else {
@@ -92,11 +98,13 @@ TRACED void fiber_main(bool returns) {
 }
 
 UNTRACED void fiber_entry() {
+  UNPLANNED();
   fiber_main(one_in(2));
   end_fiber(0);
 }
 
 UNTRACED void begin_fiber(Fiber& fiber) {
+  UNPLANNED();
   fiber.is_mapped = one_in(2);
   fiber.stack =
       static_cast<char*>(fiber.is_mapped ? mmap(nullptr, Fiber::kStackBytes, PROT_READ | PROT_WRITE,

@@ -75,7 +75,10 @@ INLINED void start_thread(Callee callee) {
 }
 
 // The thread may take up a fiber before this one has had an event to show that it has left it.
-UNTRACED void start_any_thread() { start_thread(any_function()); }
+UNTRACED void start_any_thread() {
+  UNPLANNED();
+  start_thread(any_function());
+}
 
 TRACED void* on_thread_1(void* argument) {
   begin_walk(*static_cast<Walk*>(argument));

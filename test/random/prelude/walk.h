@@ -18,6 +18,14 @@
 #define UNTRACED FTRACE_NEVER __attribute__((noinline))
 #define INLINED FTRACE_NEVER inline __attribute__((always_inline))
 
+// In the body of an UNTRACED function, this does for a plan what FTRACE_NEVER does for the drivers:
+// the planner leaves alone what it cannot decode.
+#ifdef __FTRACE__
+#define UNPLANNED()
+#else
+#define UNPLANNED() asm volatile("jmp 1f; .byte 0x06; 1:")
+#endif
+
 using namespace ftrace::test;
 
 struct Landing {
@@ -105,7 +113,10 @@ INLINED void mix(uint64_t value) { walk->checksum = (walk->checksum ^ value) * 0
 INLINED void keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
 
 // GCC moves what follows a call of this into a .cold piece.
-UNTRACED __attribute__((cold)) void rarely() { mix(1); }
+UNTRACED __attribute__((cold)) void rarely() {
+  UNPLANNED();
+  mix(1);
+}
 
 INLINED Note* add_note(Note note) {
   Walk& own = *walk;
