@@ -26,7 +26,8 @@ using Show = void (*)(ValueWriter& out, uintptr_t address);
 
 // Shows the object if it is there, and otherwise the address.
 void dereference(ValueWriter& out, uintptr_t address, size_t bytes, bool is_filled, Show show) {
-  is_filled&& out.is_readable(address, bytes) ? show(out, address) : out.pointer(address);
+  if (!is_filled || address == 0 || !out.is_readable(address, bytes)) return out.pointer(address);
+  show(out, address);
 }
 
 void show_time(ValueWriter& out, uintptr_t address) {
@@ -87,7 +88,8 @@ void show_address(ValueWriter& out, uintptr_t address, socklen_t given_bytes) {
   const bool is_old = out.is_for_strace();
   const size_t bytes =
       is_old ? sizeof(sockaddr_in) : std::min<size_t>(given_bytes, sizeof(sockaddr_storage));
-  if (bytes < sizeof(sa_family_t) || !out.is_readable(address, bytes)) return out.pointer(address);
+  if (address == 0 || bytes < sizeof(sa_family_t) || !out.is_readable(address, bytes))
+    return out.pointer(address);
   const auto family = load<sa_family_t>(address);
   const bool is_ipv4 = family == AF_INET && bytes >= sizeof(sockaddr_in);
   const bool is_ipv6 = family == AF_INET6 && bytes >= sizeof(sockaddr_in6);
@@ -156,7 +158,7 @@ void show_array(ValueWriter& out, uintptr_t address, size_t bytes, size_t count,
 // Counts no further than it takes to know that some will not be shown.
 size_t count_words(ValueWriter& out, uintptr_t address) {
   size_t count = 0;
-  for (; count <= kShownElements && out.is_readable(address, sizeof address) &&
+  for (; address != 0 && count <= kShownElements && out.is_readable(address, sizeof address) &&
          load<uintptr_t>(address) != 0;
        address += sizeof address) {
     count++;

@@ -43,6 +43,7 @@ TEST_F(AgainstStrace, SeesEveryCallAfterStartUp) {
   expect_same_calls("git -C repository status");
   expect_same_calls("sqlite3 db 'drop table if exists t; create table t(a); select 1'");
   expect_same_calls("bash -c 'cd folder; echo * >list; read -r line <list; echo $line'");
+  expect_same_calls("/usr/bin/python3 -B -c 'import sqlite3, os; os.closerange(3, 9); print(1)'");
 }
 
 }  // namespace

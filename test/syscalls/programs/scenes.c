@@ -19,7 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SCENE __attribute__((noipa)) static void
+#define SCENE __attribute__((noinline)) static void
 #define CHECK(condition) \
   if (!(condition)) _exit(99)
 

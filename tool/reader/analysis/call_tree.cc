@@ -132,7 +132,7 @@ void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
     if (node.example == 0) {
       tree_.examples.push_back(*frame.values);
       node.example = tree_.examples.size();
-    } else if (duration_ns > node.max_ns && trace_->has_durations) {
+    } else if (duration_ns > node.max_ns && trace_ != nullptr && trace_->has_durations) {
       tree_.examples[node.example - 1] = *frame.values;
     }
   }
