@@ -27,7 +27,7 @@ struct Watch {
 constinit Watch watch;
 
 bool is_header(uintptr_t address) {
-  return sys::is_readable(address) &&
+  return address != 0 && sys::is_readable(address) &&
          has_prefix(bytes_of(load<Elf64_Ehdr>(address).e_ident), ELFMAG);
 }
 

@@ -125,8 +125,9 @@ bool Plan::fits(const Image& image) const {
 }
 
 std::span<const plan::Implementation> Plan::implementations_of(uint64_t resolver) const {
-  return std::ranges::equal_range(all(header().implementations), resolver, {},
-                                  &plan::Implementation::resolver);
+  const std::span<const plan::Implementation> list = all(header().implementations);
+  return {std::ranges::lower_bound(list, resolver, {}, &plan::Implementation::resolver),
+          std::ranges::upper_bound(list, resolver, {}, &plan::Implementation::resolver)};
 }
 
 const void* Plan::eh_frame_header_of_hop(uintptr_t address) const {

@@ -200,7 +200,7 @@ void answer_unwinders() {
   if (module == nullptr || loader_header() == nullptr) return;
   const uintptr_t pointer = pointer_to_find_object(Image(module->header));
   const Image loader(loader_header());
-  if (pointer - loader.start() >= loader.end() - loader.start()) return;
+  if (pointer == 0 || pointer - loader.start() >= loader.end() - loader.start()) return;
   loaders_find_object = load<FindObject*>(pointer);
   if (!loader.code_from(address_of(loaders_find_object)).empty())
     write_slot(loader, pointer, address_of(find_object));

@@ -16,6 +16,7 @@ struct Guard {
   ~Guard() { destroyed++; }
 };
 
+// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the fault is the test
 SEEN int fetch(const volatile int* pointer) { return *pointer + 1; }
 
 SEEN int guarded_fetch(const volatile int* pointer) {

@@ -173,6 +173,7 @@ static void set_trap_flag(int number, siginfo_t* info, void* context) {
 }
 
 // Its first instruction faults, and that is one which moves.
+// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the fault is the test
 SEEN int fetch(const volatile int* pointer) { return *pointer + 1; }
 
 SEEN int crash(void) { return fetch(NULL) + 1; }
