@@ -30,10 +30,11 @@ TEST_F(Attach, ASessionWhoseToolWasWipedOutGivesWayToTheNext) {
   ASSERT_FALSE(fifo.empty());
   kill(helper, SIGKILL);
   tool->wait();
-  std::filesystem::remove(fifo);
-  std::filesystem::remove(fifo.parent_path());
+  std::filesystem::last_write_time(fifo.parent_path(),
+                                   std::filesystem::file_time_type::clock::now() - 1h);
   EXPECT_TRUE(is_patched());
   EXPECT_THAT(trace_a_tick(), HasSubstr(" inner\n"));
+  EXPECT_FALSE(std::filesystem::exists(fifo.parent_path()));
   expect_clean_end();
 }
 

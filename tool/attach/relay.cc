@@ -8,11 +8,13 @@
 #include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <stdexcept>
 
 namespace ftrace::attach {
 namespace {
 
+constexpr char kFolderPrefix[] = "ftrace-attach-";
 constexpr char kFifoName[] = "output";
 constexpr size_t kFifoBytes = 1 << 20;
 
@@ -21,12 +23,37 @@ bool can_write_now(int descriptor) {
   return poll(&output, 1, 0) > 0;
 }
 
+// A tool that was killed has left its folder, with a FIFO that nobody reads. One that is young may
+// still be in the making.
+void remove_abandoned_folders(int parent) {
+  constexpr time_t kYouthSeconds = 60;
+  std::error_code unreadable;
+  std::filesystem::directory_iterator entry(fmt::format("/proc/self/fd/{}", parent), unreadable);
+  for (; !unreadable && entry != end(entry); entry.increment(unreadable)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(kFolderPrefix)) continue;
+    const system::Descriptor folder(
+        openat(parent, name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    struct stat status = {};
+    if (fstat(folder.get(), &status) != 0 || status.st_uid != geteuid() ||
+        status.st_mtime > time(nullptr) - kYouthSeconds) {
+      continue;
+    }
+    const system::Descriptor fifo(
+        openat(folder.get(), kFifoName, O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+    if (fifo.valid() || errno != ENXIO) continue;
+    unlinkat(folder.get(), kFifoName, 0);
+    unlinkat(parent, name.c_str(), AT_REMOVEDIR);
+  }
+}
+
 }  // namespace
 
 Relay::Relay(const Task& thread, int output) : output_(output) {
   for (const char* parent : {"/tmp", "/dev/shm", "/var/tmp", "/run", "/"}) {
     parent_ = system::Descriptor(open((thread.path("root") + parent).c_str(), O_PATH | O_CLOEXEC));
-    std::string folder = fmt::format("/proc/self/fd/{}/ftrace-attach-XXXXXX", parent_.get());
+    remove_abandoned_folders(parent_.get());
+    std::string folder = fmt::format("/proc/self/fd/{}/{}XXXXXX", parent_.get(), kFolderPrefix);
     if (!parent_.valid() || mkdtemp(folder.data()) == nullptr) continue;
     folder_ = folder;
     // The folder stays ours, so that the program cannot put another file in the FIFO's place.
