@@ -41,6 +41,7 @@ Family::Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_f
     : root_(root->pid()),
       flags_(flags),
       follows_forks_(follows_forks),
+      keeps_forks_(root->can_follow_forks()),
       waiter_(waiter),
       console_(waiter.add_relay(root->thread(), STDERR_FILENO)),
       watch_(root_) {
@@ -223,8 +224,10 @@ bool Family::adopt(pid_t pid, Member& member) {
 }
 
 void Family::attach_afresh(pid_t pid, Member& member) {
-  tell_of_late_start();
+  // A forked child that had the trace may only be ending.
+  if (!keeps_forks_ || Task(pid).has_called_exec()) tell_of_late_start();
   member.tracee = Tracee::reach(pid, waiter_);
+  if (member.tracee) tell_of_late_start();
   if (member.tracee && send(*member.tracee, Command::kAttach, {inheritance_}) == Reply::kRefused) {
     throw refusal_of(pid, request_);
   }

@@ -61,6 +61,7 @@ class Family {
   const pid_t root_;
   RuntimeFlags& flags_;
   const bool follows_forks_;
+  const bool keeps_forks_;  // The root's runtime goes on in a forked child.
   Waiter& waiter_;
   Relay& console_;
   std::list<Spool> spools_;

@@ -72,6 +72,12 @@ bool Task::runs_user_code() const {
 
 bool Task::is_kernel_thread() const { return (to_number(stat_field(9)) & kKernelThread) != 0; }
 
+bool Task::has_called_exec() const {
+  constexpr uint64_t kOnlyForked = 0x40;
+  const std::string flags = stat_field(9);
+  return !flags.empty() && (to_number(flags) & kOnlyForked) == 0;
+}
+
 int Task::last_cpu() const { return to_number(stat_field(39)); }
 
 pid_t Task::inner_id() const {

@@ -28,6 +28,8 @@ class Task {
   // False for a thread that is ending, and for the kernel's own workers.
   bool runs_user_code() const;
   bool is_kernel_thread() const;
+  // Since it was forked.
+  bool has_called_exec() const;
   int last_cpu() const;
   // The user as whom it opens files.
   uid_t file_user() const { return status_number("Uid", 3); }
