@@ -156,6 +156,7 @@ static void start_threads(void) {
 }
 
 static void open_and_close(void) {
+  if (!exists("open")) return;
   void* library = dlopen("libm.so.6", RTLD_NOW);
   double (*cube_root)(double) = library != NULL ? (double (*)(double))dlsym(library, "cbrt") : NULL;
   if (cube_root == NULL || cube_root(8) != 2) abort();

@@ -84,17 +84,22 @@ TEST_F(AttachUnrebuilt, TwoToolsShareOneRuntime) {
 }
 
 TEST_F(AttachUnrebuilt, TheProgramNoticesNothingWhereverItsThreadsAre) {
-  for (const char* mode : {"malloc", "locks", "state", "dlopen"}) {
+  for (const char* mode : {"malloc", "locks", "state"}) {
     SCOPED_TRACE(mode);
     start_awkward(mode);
     EXPECT_THAT(trace_a_tick({"--ftrace-stats"}), HasSubstr(" step\n"));
-    if (mode == std::string("dlopen")) continue;
     expect_clean_end();
   }
-  // It has libm at times, so its code cannot be compared.
+}
+
+TEST_F(AttachUnrebuilt, FollowsALibraryThatComesAndGoes) {
+  start_awkward("dlopen");
+  const std::string request = workspace_.write("open", "");
+  EXPECT_THAT(trace_a_tick({"--ftrace-stats"}), HasSubstr(" step\n"));
   EXPECT_THAT(trace_a_tick({"--ftrace-stats", "--ftrace-module=libm.so*"}), HasSubstr("cbrt"));
-  workspace_.write("go", "");
-  EXPECT_EQ(program_->wait().exit_code, 0);
+  std::filesystem::remove(request);
+  await_tick();
+  expect_clean_end();
 }
 
 TEST_F(AttachUnrebuilt, AHandlerReturnsIntoCodeThatHasMoved) {
