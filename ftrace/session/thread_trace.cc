@@ -232,6 +232,9 @@ void ThreadTrace::track_other(Event& event) {
   }
 }
 
+// Its record must take no room in the frame of track(), which lies above the user's handler.
+[[gnu::noinline]] void ThreadTrace::report_pause(Event& event) { report_waits(event, {}); }
+
 bool ThreadTrace::track(Event& event) {
   if (event.kind != EventKind::kBeforeSystemCall && event.kind != EventKind::kAfterSystemCall) {
     track_other(event);
@@ -240,7 +243,7 @@ bool ThreadTrace::track(Event& event) {
   }
   if (std::exchange(calls_.tracer_has_paused, false) && calls_.waits.is_on() &&
       event.at.is_current) {
-    report_waits(event, {});
+    report_pause(event);
   }
   return (session_.failed() & outputs_) == 0;
 }

@@ -159,6 +159,7 @@ class alignas(64) ThreadTrace {
   void track_entry(const Event& event, Tracker& tracker);
   void measure_waits(Event& event);
   void report_waits(Event& event, recording::WaitRecord waits);
+  void report_pause(Event& event);
   void set_scope(size_t root_depth, bool hides_root = false);
   size_t calls_below_scope() const {
     return root_depth_ - (root_depth_ != 0 && !hides_root_ ? 1 : 0);

@@ -9,7 +9,9 @@
 #define MASKS 0x20
 #define HIGH_16 0x80
 #define XSAVE_COMPONENTS (X87 | SSE | UPPER_LANES | MASKS | HIGH_16)
-#define XSAVE_BYTES 2688
+// They take this much in xsavec's layout. That of xsave has a gap before the parts for AVX-512.
+#define XSAVE_BYTES 2432
+#define XSAVE_GAP 256
 #define XSAVE_HEADER 512
 
 	.text
@@ -57,6 +59,18 @@ END(ftrace_call_on_stack)
 	.endr
 .endm
 
+.macro CALL_WITH save
+	CLEAR_HEADER
+	mov	$XSAVE_COMPONENTS, %eax
+	xor	%edx, %edx
+	\save	(%rsp)
+	emms	// A long double result may be on the x87 stack, which the callee expects to be empty.
+	call	*%rsi
+	mov	$XSAVE_COMPONENTS, %eax
+	xor	%edx, %edx
+	xrstor64 (%rsp)
+.endm
+
 FUNCTION(ftrace_call_foreign)
 	OPEN_FRAME
 	push	%rbx
@@ -64,9 +78,8 @@ FUNCTION(ftrace_call_foreign)
 	sub	$XSAVE_BYTES, %rsp
 	and	$-64, %rsp
 	xchg	%rdi, %rsi
-	cmp	$1, %dl
-	jb	2f
-	je	1f
+	cmp	$2, %dl
+	jbe	2f
 
 	// xsave and xrstor take 57 ns, and these moves 7 to 18. They serve when the x87 registers and
 	// the upper lanes are in their initial state, as they nearly always are between calls.
@@ -93,18 +106,17 @@ FUNCTION(ftrace_call_foreign)
 	ldmxcsr	24(%rsp)
 	jmp	3f
 
-1:	CLEAR_HEADER
-	mov	$XSAVE_COMPONENTS, %eax
-	xor	%edx, %edx
-	xsave64	(%rsp)
-	emms	// A long double result may be on the x87 stack, which the callee expects to be empty.
-	call	*%rsi
-	mov	$XSAVE_COMPONENTS, %eax
-	xor	%edx, %edx
-	xrstor64 (%rsp)
+1:	CALL_WITH xsavec64
 	jmp	3f
 
-2:	fxsave64 (%rsp)
+2:	jne	4f
+	sub	$XSAVE_GAP, %rsp
+4:	test	%dl, %dl
+	jz	5f
+	CALL_WITH xsave64
+	jmp	3f
+
+5:	fxsave64 (%rsp)
 	emms
 	call	*%rsi
 	fxrstor64 (%rsp)

@@ -73,18 +73,21 @@ inline bool has_invariant_tsc() {
   return __get_cpuid(0x80000007, &a, &b, &c, &d) != 0 && (d & 1U << 8) != 0;
 }
 
-// The best way that this processor has to save its vector and x87 registers.
-enum class VectorSave : uint8_t { kFxsave, kXsave, kThoseInUse };
+// The best way that this processor has to save its vector and x87 registers. kWideXsave has room
+// for those of AVX-512. calls.S knows these numbers.
+enum class VectorSave : uint8_t { kFxsave = 0, kXsave = 1, kWideXsave = 2, kThoseInUse = 3 };
 
 inline VectorSave find_vector_save() {
   unsigned a = 0, b = 0, c = 0, d = 0;
   if (__get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_OSXSAVE) == 0) return VectorSave::kFxsave;
   __get_cpuid_count(7, 0, &a, &b, &c, &d);
   const bool has_narrow_masks = (b & (bit_AVX512F | bit_AVX512BW)) == bit_AVX512F;
+  const bool is_wide = (b & bit_AVX512F) != 0;
   constexpr unsigned kTellsWhatIsInUse = 1 << 2;
+  constexpr unsigned kNeeded = kTellsWhatIsInUse | bit_XSAVEC;
   __get_cpuid_count(0xd, 1, &a, &b, &c, &d);
-  return (a & kTellsWhatIsInUse) != 0 && !has_narrow_masks ? VectorSave::kThoseInUse
-                                                           : VectorSave::kXsave;
+  if ((a & kNeeded) == kNeeded && !has_narrow_masks) return VectorSave::kThoseInUse;
+  return is_wide ? VectorSave::kWideXsave : VectorSave::kXsave;
 }
 
 // It asks only once, because cpuid takes microseconds in a virtual machine.
