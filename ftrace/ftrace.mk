@@ -52,12 +52,12 @@ API_FUNCTIONS := $(addprefix ftrace_,configure start stop snapshot set_handler m
 INTERPOSED := $(shell sed -n 's/^  EACH.\([a-zA-Z0-9_]*\),.*/\1/p' ftrace/abi/interposed.h)
 EXECUTABLE_PARTS := $(RUNTIME_CORE) $(call runtime_objects,host/executable.cc host/api.cc)
 
-PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/surrounded.cc host/rebind.cc host/exec_hook.cc host/dynamic.cc) $(call interposers,dynamic)
-PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/surrounded.cc host/static.cc) $(call interposers,static)
+PARTS_dynamic := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/rebind.cc host/exec_hook.cc host/dynamic.cc) $(call interposers,dynamic)
+PARTS_static := $(EXECUTABLE_PARTS) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/static.cc) $(call interposers,static)
 PARTS_mini := $(EXECUTABLE_PARTS) $(call runtime_objects,host/mini.cc host/mini_syscalls.cc)
 PARTS_library := $(call runtime_objects,host/library.cc host/api.cc base/segments.cc \
   program/image.cc program/elf_file.cc)
-PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/surrounded.cc host/rebind.cc host/exec_hook.cc host/foreign.cc host/preload.cc host/joined.cc) $(call interposers,foreign)
+PARTS_foreign := $(RUNTIME_CORE) $(call runtime_objects,host/glibc.cc host/attached.cc host/interposed.cc host/rebind.cc host/exec_hook.cc host/foreign.cc host/preload.cc host/joined.cc) $(call interposers,foreign)
 
 WRAPPED_dynamic := __libc_start_main
 WRAPPED_static := __libc_start_main $(INTERPOSED)
@@ -67,7 +67,7 @@ EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares close_range \
-  closed is_exiting make_fiber mlockall seccomp hears_syscalls syscall \
+  make_fiber mlockall seccomp hears_syscalls syscall \
   before_syscall after_syscall announce_syscall after_vfork)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime ftrace_prepare_run ftrace_join_block $(INTERPOSED)

@@ -1,6 +1,6 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles signals, closes descriptors, locks its memory, makes a fiber or installs
-// a seccomp filter. The runtime interposes on each. C++ and assembly both read this list.
+// child, handles signals, closes descriptors, locks its memory, makes a fiber or installs a seccomp
+// filter. The runtime interposes on each. C++ and assembly both read this list.
 //
 // The runtime defines the names in the first list, so no program must be likely to use one for
 // something of its own.
@@ -32,16 +32,10 @@
   EACH(__sysv_signal, kSysvSignal)      \
   EACH(sysv_signal, kSysvSignal)        \
   EACH(__sigaction, kInnerSigaction)    \
-  EACH(sigignore, kSigset)              \
+  EACH(sigignore, kSigignore)           \
   EACH(siginterrupt, kSiginterrupt)     \
   EACH(sigaltstack, kSigaltstack)       \
   EACH(close, kClose)                   \
-  EACH(dup2, kDup)                      \
-  EACH(__dup2, kDup)                    \
-  EACH(dup3, kDup)                      \
-  EACH(fclose, kFclose)                 \
-  EACH(freopen, kFreopen)               \
-  EACH(freopen64, kFreopen)             \
   EACH(close_range, kCloseRange)        \
   EACH(closefrom, kCloseFrom)           \
   EACH(mlockall, kLockAll)              \
@@ -51,8 +45,5 @@
 
 // These names are left to the program. While it is traced, the GOT slots that it has for glibc's
 // functions are rebound. In a static link, most of those call a name in the first list.
-#define FTRACE_REBOUND(ONLY)            \
-  ONLY(sigset, kSigset)                 \
-  ONLY(daemon, kDaemon)                 \
-  ONLY(login_tty, kDaemon)
+#define FTRACE_REBOUND(ONLY) ONLY(sigset, kSigset)
 // clang-format on

@@ -10,7 +10,6 @@ class ProcessStatus {
   // Numbered as in proc(5).
   enum Field : uint8_t {
     kParent = 4,
-    kSession = 6,
     kThreads = 20,
     kStartTime = 22,
     kCodeStart = 26,

@@ -41,16 +41,15 @@ namespace {
 // In daemon(), the parent exits by no function that we interpose on, and programs use that name
 // for things of their own. So a fork looks for it among its callers, a few small frames up. The
 // child's stack keeps that return address, and so the child never looks again.
-uintptr_t daemon_address;  // It is taken before our own GOT slot may be rebound.
 bool has_met_daemon;
 bool is_in_daemon;
 
 void before_any_fork() {
   constexpr uintptr_t kDaemonBytes = 64;
   is_in_daemon =
-      Registry::has_sessions() && !has_met_daemon && daemon_address != 0 &&
-      is_called_from(daemon_address, kDaemonBytes, address_of(__builtin_frame_address(0))) &&
-      Controller::function_around(daemon_address) == nullptr;
+      Registry::has_sessions() && !has_met_daemon && daemon != nullptr &&
+      is_called_from(address_of(daemon), kDaemonBytes, address_of(__builtin_frame_address(0))) &&
+      Controller::function_around(address_of(daemon)) == nullptr;
   has_met_daemon |= is_in_daemon;
   before_fork();
 }
@@ -108,7 +107,6 @@ bool is_interposed(uintptr_t function) {
 
 void connect() {
   host.errno_location = __errno_location;
-  daemon_address = address_of(daemon);
   host.abort = address_of(abort);
   host.watch_thread = watch_thread;
   connect_system_call_sleds();

@@ -18,8 +18,6 @@
 #include "ftrace/control/system_calls.h"
 #include "ftrace/host/attached.h"
 #include "ftrace/host/glibc.h"
-#include "ftrace/host/interposed_kinds.h"
-#include "ftrace/host/surrounded.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
@@ -28,6 +26,35 @@
 namespace ftrace::glibc {
 namespace {
 
+// Those that leave the program come first.
+enum class Kind : uint8_t {
+  kExit,
+  kQuickExit,
+  kVfork,
+  kExec,
+  kExecl,
+  kExecle,
+  kExeclp,
+  kSigaction,
+  kInnerSigaction,  // The name by which a static glibc calls it.
+  kSignal,
+  kSysvSignal,
+  kSigset,
+  kSigignore,
+  kSiginterrupt,
+  kSigaltstack,
+  kClose,
+  kCloseRange,
+  kCloseFrom,
+  kLockAll,
+  kMakeContext,
+  kPrctl,
+  kSyscall,
+};
+
+#define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
+constexpr Kind kKinds[] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_KIND)
+                               FTRACE_REBOUND(FTRACE_INTERPOSED_KIND)};
 #define FTRACE_INTERPOSED_NAME(name, kind) #name,
 constexpr char kNames[][16] = {FTRACE_INTERPOSED(FTRACE_INTERPOSED_NAME)
                                    FTRACE_REBOUND(FTRACE_INTERPOSED_NAME)};
@@ -62,6 +89,12 @@ int guarded_inner_sigaction(int signal, const struct sigaction* action, struct s
       is_called_from(host.abort, signals::kAbortBytes, address_of(__builtin_frame_address(0))))
     return real<decltype(guarded_sigaction)>(Kind::kSigaction)(signal, action, old);
   return guarded_sigaction(signal, action, old);
+}
+
+int guarded_sigignore(int signal) {
+  const int result = real<int(int)>(Kind::kSigignore)(signal);
+  signals::changed(signal);
+  return result;
 }
 
 // The libc notes the choice for signal(), but it has changed the flags of our handler.
@@ -172,9 +205,7 @@ long traced_close_range(unsigned first, unsigned last, unsigned flags) {
 }
 
 int guarded_close_range(unsigned first, unsigned last, int flags) {
-  const long result = traced_close_range(first, last, flags);
-  after_closing(-1);
-  return as_libc_result(result);
+  return as_libc_result(traced_close_range(first, last, flags));
 }
 
 int spare(int fd) {
@@ -184,7 +215,6 @@ int spare(int fd) {
 void guarded_closefrom(int first) {
   if (traced_close_range(std::max(first, 0), UINT32_MAX, 0) != 0)
     real<decltype(guarded_closefrom)>(Kind::kCloseFrom)(first);
-  after_closing(-1);
 }
 
 int guarded_mlockall(int flags) {
@@ -208,11 +238,8 @@ long guarded_syscall(long number, long a, long b, long c, long d, long e) {
 long guarded_other_syscall(long number, long a, long b, long c) {
   if (number == SYS_close_range) return guarded_close_range(a, b, static_cast<int>(c));
   if (number == SYS_mlockall) return guarded_mlockall(static_cast<int>(a));
-  if (number == SYS_close && spared::is_spared(static_cast<int>(a)))
-    return spare(static_cast<int>(a));
-  const long result = real<long(long, ...)>(Kind::kSyscall)(number, a, b, c);
-  after_closing(static_cast<int>(number == SYS_close ? a : b));
-  return result;
+  if (spared::is_spared(static_cast<int>(a))) return spare(static_cast<int>(a));
+  return real<long(long, ...)>(Kind::kSyscall)(number, a);
 }
 
 [[gnu::noinline]] void find_context_start() {
@@ -280,6 +307,10 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       return reinterpret_cast<void*>(guarded_sigaction);
     case Kind::kInnerSigaction:
       return reinterpret_cast<void*>(guarded_inner_sigaction);
+    case Kind::kSigset:
+      return reinterpret_cast<void*>(guarded_signal<Kind::kSigset>);
+    case Kind::kSigignore:
+      return reinterpret_cast<void*>(guarded_sigignore);
     case Kind::kSiginterrupt:
       return reinterpret_cast<void*>(guarded_siginterrupt);
     case Kind::kSignal:
@@ -290,13 +321,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       return reinterpret_cast<void*>(guarded_sigaltstack);
     case Kind::kClose:
       if (spared::is_spared(argument)) return reinterpret_cast<void*>(spare);
-      return spared::may_be_source(argument) ? surrounded(index) : real_function(index);
-    case Kind::kDup:
-    case Kind::kFclose:
-    case Kind::kFreopen:
-    case Kind::kDaemon:
-    case Kind::kSigset:
-      return surrounded(index);
+      break;
     case Kind::kCloseRange:
       return reinterpret_cast<void*>(guarded_close_range);
     case Kind::kCloseFrom:
@@ -308,8 +333,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       fiber_begins(reinterpret_cast<const ucontext_t*>(first)->uc_stack);
       break;
     case Kind::kSyscall:
-      if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall ||
-          argument == __NR_dup2 || argument == __NR_dup3)
+      if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall)
         return reinterpret_cast<void*>(guarded_other_syscall);
       break;
     case Kind::kPrctl:

@@ -10,7 +10,6 @@
 #include "ftrace/host/executable.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
-#include "ftrace/session/held_streams.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 
@@ -66,16 +65,7 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack) {
 bool ftrace_mini_spares(int fd) { return Registry::has_sessions() && spared::is_spared(fd); }
 
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags) {
-  const long result = spared::close_range(first, last, flags);
-  ftrace_mini_closed(-1);
-  return result;
-}
-
-bool ftrace_mini_is_exiting;
-
-// Many programs close stderr in an exit handler, and then the trace's end is still to be printed.
-void ftrace_mini_closed(int fd) {
-  if (spared::may_be_source(fd) && !ftrace_mini_is_exiting) release_held_streams();
+  return spared::close_range(first, last, flags);
 }
 
 long ftrace_mini_mlockall(int flags) {

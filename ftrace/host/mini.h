@@ -41,10 +41,6 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack);
 
 // Call before the close system call, and leave that out if this is true.
 bool ftrace_mini_spares(int fd);
-// Call after a system call that may have closed or replaced this descriptor.
-void ftrace_mini_closed(int fd);
-// Set it when exit() begins.
-extern bool ftrace_mini_is_exiting;
 // Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
 long ftrace_mini_mlockall(int flags);

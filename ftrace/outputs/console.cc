@@ -1,6 +1,5 @@
 #include "ftrace/outputs/console.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
@@ -27,16 +26,6 @@ void Console::write(std::string_view lines) {
   if (relay != nullptr) return relay(lines);
   if (file_.is_open()) {
     if (OutputFile::Writing(file_).write_lines(lines) != -EBADF) return;
-    if (!refuge_.empty()) {
-      constexpr int kFlags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-      const int fd =
-          static_cast<int>(sys::call(SYS_openat, AT_FDCWD, refuge_.c_str(), kFlags, 0600));
-      if (fd >= 0) {
-        print_on(fd, lines);
-        sys::close(fd);
-        return;
-      }
-    }
     struct stat status = {};
     if (sys::status_of(STDERR_FILENO, status) == 0 && !S_ISCHR(status.st_mode)) return;
   }

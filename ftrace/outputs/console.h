@@ -16,9 +16,6 @@ class Console {
   // While it is not open, lines go to the program's stderr.
   OutputFile& file() { return file_; }
 
-  // Once the file is out of reach, lines go to one with this name, which is made when it is needed.
-  void set_refuge(std::string_view path) { refuge_.clear() << path; }
-
   // Keeps the lines until flush(), so that it is safe under a lock that other threads need.
   void post(std::string_view lines);
   // A forked child leaves those to its parent.
@@ -37,7 +34,6 @@ class Console {
   void write(std::string_view lines);
 
   OutputFile file_;
-  FixedText<48> refuge_;
   Lock lock_;
   size_t posted_bytes_ = 0;
   size_t capacity_ = 0;

@@ -154,53 +154,15 @@ long OutputFile::take(long fd, State state) {
   inode_ = status.st_ino;
   lacks_nowait_ = has_given_up_ = ends_mid_line_ = false;
   if (state == State::kOwned) spared::add(fd_, device_, inode_);
-  if (copies_stream()) spared::note_source(source_fd_);
   return 0;
-}
-
-// A program that redirects stderr for a while keeps the old one at some other number.
-bool OutputFile::is_forsaken() {
-  constexpr rlim_t kMostDescriptors = 64 << 10;
-  if (!copies_stream() || is_same_file(source_fd_)) return false;
-  rlimit limit = {};
-  sys::call(SYS_getrlimit, RLIMIT_NOFILE, &limit);
-  const int end = std::max<int>(fd_, std::min(limit.rlim_cur, kMostDescriptors));
-  pollfd batch[256];
-  for (int first = 0; first < end; first += std::size(batch)) {
-    // One call tells which of these are not open.
-    for (pollfd& entry : batch) entry = {first + static_cast<int>(&entry - batch), 0, 0};
-    timespec now = {};
-    sys::call(SYS_ppoll, batch, std::size(batch), &now, nullptr, 0);
-    for (const pollfd& entry : batch) {
-      const int fd = entry.fd;
-      if (entry.revents == POLLNVAL || fd == fd_ || !is_same_file(fd) || spared::is_ours(fd) ||
-          (sys::call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
-        continue;
-      }
-      spared::note_source(source_fd_ = fd);
-      return false;
-    }
-  }
-  return true;
-}
-
-void OutputFile::let_go() {
-  const Lock::Held held(lock_);
-  if (state_ == State::kClosed) return;
-  close_copy();
-  fd_ = source_fd_;
-  state_ = State::kBorrowed;
-}
-
-void OutputFile::close_copy() {
-  if (state_ != State::kOwned || !is_same_file(fd_)) return;
-  spared::forget(fd_);
-  sys::close(fd_);
 }
 
 void OutputFile::close() {
   const Lock::Held held(lock_);
-  close_copy();
+  if (state_ == State::kOwned && is_same_file(fd_)) {
+    spared::forget(fd_);
+    sys::close(fd_);
+  }
   source_fd_ = -1;
   state_ = State::kClosed;
   is_new_ = false;

@@ -40,11 +40,6 @@ class OutputFile {
   long duplicate(int fd);
   // Holds nothing open, and writes to `fd` for as long as it is the same file.
   long borrow(int fd);
-  // Whether this is a copy of a pipe or socket for which the program now has no descriptor. Then
-  // only our copy keeps the reader from seeing the end.
-  bool is_forsaken();
-  // Closes the copy, and is then as if borrowed.
-  void let_go();
   void close();
   // Removes the file, if open() has made it and no other process has taken it up.
   void discard_if_new() const;
@@ -88,11 +83,7 @@ class OutputFile {
   enum class State : uint8_t { kClosed, kOwned, kBorrowed };
   enum class Kind : uint8_t { kRegular, kDevice, kStream, kTerminal };
 
-  bool copies_stream() const {
-    return state_ == State::kOwned && kind_ == Kind::kStream && source_fd_ >= 0;
-  }
   long take(long fd, State state);
-  void close_copy();
   int check_descriptor();
   long write_lines(std::string_view& lines);
   long write_some(std::string_view bytes);

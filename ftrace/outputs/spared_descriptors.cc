@@ -23,19 +23,8 @@ struct Entry {
 
 // A console, a log and a recording for each trace, and for one that is about to replace another.
 constinit Entry entries[3 * (kMaxTraces + 1)] = {};
-std::atomic<uint64_t> sources;  // A bit for each, modulo 64.
 
 }  // namespace
-
-void note_source(int fd) { sources |= uint64_t{1} << (fd & 63); }
-bool may_be_source(int fd) { return fd < 0 ? sources != 0 : (sources >> (fd & 63) & 1) != 0; }
-
-bool is_ours(int fd) {
-  for (const Entry& entry : entries) {
-    if (entry.fd == fd) return fd != 0;
-  }
-  return false;
-}
 
 // A low number is one that the program may count on getting back.
 void add(int fd, uint64_t device, uint64_t inode) {

@@ -9,14 +9,8 @@ namespace ftrace::spared {
 // `fd` is open on this file, and is ours until forget().
 void add(int fd, uint64_t device, uint64_t inode);
 void forget(int fd);
-bool is_ours(int fd);
-// One of ours is a copy of the program's `fd`, which is a pipe or a socket.
-void note_source(int fd);
 
 // These may be used from anywhere.
-
-// False if `fd` has never been such a source. A negative one stands for any.
-bool may_be_source(int fd);
 
 // Whether the program's close(fd) should do nothing. It says so only a few times, because the
 // program may go on until the descriptor has left /proc/self/fd.

@@ -7,7 +7,6 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
-#include "ftrace/base/process_status.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/thread_trace.h"
 
@@ -35,14 +34,6 @@ void describe(Miss why, Text& text) {
     case Miss::kCount:
       break;
   }
-}
-
-// Such a child that redirects its stderr is most likely about to exec, and is no daemon.
-bool is_in_parents_session() {
-  const ProcessStatus own(0);
-  const uint64_t session = own[ProcessStatus::kSession];
-  return session != 0 &&
-         ProcessStatus(own[ProcessStatus::kParent])[ProcessStatus::kSession] == session;
 }
 
 bool is_same_regular_file(const OutputFile* a, const OutputFile* b) {
@@ -219,33 +210,6 @@ const OutputFile* Session::stream() {
 void Session::flush() {
   outputs_.for_each(opened_, [](auto& output) { output.flush(); });
   console().flush();
-}
-
-void Session::release_streams() {
-  const Lock::Held held(ending_lock_);
-  OutputFile* const log = outputs_.get<LogOutput>().file();
-  OutputFile* const messages = &console().file();
-  for (OutputFile* file : {log, messages}) {
-    if (!file->is_forsaken()) continue;
-    flush();
-    Message notice;
-    notice << "ftrace: process " << sys::pid() << " has closed this pipe";
-    if (file == log) notice << "; its log ends here, which --ftrace-out=FILE avoids";
-    const bool has_reports = file == messages && console().relay == nullptr;
-    if (has_reports) {
-      FixedText<48> path;
-      path << "/tmp/ftrace-" << sys::pid() << "-" << Hex{arch::read_tsc()};
-      console().set_refuge(path.view());
-      notice << "; any report goes to " << path.view();
-    }
-    if (file == log ||
-        (has_reports && (trace_.fibers.forked_at == 0 || !is_in_parents_session()))) {
-      std::string_view line = (notice << "\n").view();
-      OutputFile::Writing(*file).write_lines(line);
-    }
-    if (file == log) outputs_.get<LogOutput>().close();
-    file->let_go();
-  }
 }
 
 // Returns how many calls were missed since the last report.

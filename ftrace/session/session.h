@@ -92,8 +92,6 @@ class Session {
   void end_vfork_child(const Ending& ending);
   // Nothing more reaches the files. What has not been written by end() is dropped.
   void close_files();
-  // Lets go of the pipes that the program is done with. See held_streams.h.
-  void release_streams();
   // Returns 0 or the error.
   long take_snapshot(const char* path);
 

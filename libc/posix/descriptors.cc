@@ -30,16 +30,9 @@ int open(const char* path, int flags, ...) {
 }
 
 int creat(const char* path, mode_t mode) { return open(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
-
-// The tracer must not be the last to hold the program's stderr open.
-LIBC_INLINE int after_closing(int fd, int result) {
-  ftrace_mini_closed(fd);
-  return result;
-}
-
 int close(int fd) {
   if (ftrace_mini_spares(fd)) return Reported(SYS_close, fd).result(0);
-  return after_closing(fd, checked_cancellable(SYS_close, fd));
+  return checked_cancellable(SYS_close, fd);
 }
 
 int close_range(unsigned first, unsigned last, int flags) {
@@ -55,7 +48,6 @@ void closefrom(int first) {
   for (int fd = getdtablesize() - 1; fd >= first; fd--) {
     if (!ftrace_mini_spares(fd)) sys(SYS_close, fd);
   }
-  ftrace_mini_closed(-1);
 }
 
 ssize_t read(int fd, void* data, size_t size) {
@@ -102,10 +94,8 @@ int sync_file_range(int fd, off_t offset, off_t size, unsigned flags) {
 
 off_t lseek(int fd, off_t offset, int whence) { return checked(SYS_lseek, fd, offset, whence); }
 int dup(int fd) { return checked(SYS_dup, fd); }
-int dup2(int fd, int copy) { return after_closing(copy, checked(SYS_dup2, fd, copy)); }
-int dup3(int fd, int copy, int flags) {
-  return after_closing(copy, checked(SYS_dup3, fd, copy, flags));
-}
+int dup2(int fd, int copy) { return checked(SYS_dup2, fd, copy); }
+int dup3(int fd, int copy, int flags) { return checked(SYS_dup3, fd, copy, flags); }
 int pipe(int ends[2]) { return checked(SYS_pipe2, ends, 0); }
 int pipe2(int ends[2], int flags) { return checked(SYS_pipe2, ends, flags); }
 int fsync(int fd) { return checked_cancellable(SYS_fsync, fd); }

@@ -16,7 +16,6 @@ void exit(int status) {
   const NoCancellation shield;
   // Static, so that a destructor that calls exit does not run again.
   static const Destructor* remaining = __fini_array_end;
-  ftrace_mini_is_exiting = true;
   if (run_thread_local_destructors) run_thread_local_destructors();
   if (run_exit_handlers) run_exit_handlers();
   while (remaining != __fini_array_start) (*--remaining)();

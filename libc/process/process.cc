@@ -88,8 +88,5 @@ long syscall(long number, ...) {
   if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
   if (number == SYS_mlockall)
     return to_errno(Reported(number, a[0]).result(ftrace_mini_mlockall(a[0])));
-  const long result = checked_or_confining(number, a);
-  if (number == SYS_close) ftrace_mini_closed(a[0]);
-  if (number == SYS_dup2 || number == SYS_dup3) ftrace_mini_closed(a[1]);
-  return result;
+  return checked_or_confining(number, a);
 }

@@ -23,8 +23,7 @@ namespace {
 constexpr int kUsageStatus = 2;
 constexpr std::string_view kInheritFlag = "--ftrace-inherit=";
 
-// The session has taken the program's stderr for its console, and would let go of that with the
-// program. The run's stays open for the programs that come later.
+// The session has taken the program's stderr for its console, which need not be the run's.
 void use_console_of_run(Session& session) {
   OutputFile& file = session.console().file();
   const SharedFile& console = member.settings.files[Settings::kConsole];

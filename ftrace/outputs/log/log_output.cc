@@ -36,10 +36,9 @@ bool LogOutput::open(Text& error) {
   }
   if (trace_.options.traces_syscalls) file_.keep_private_if_new();
   is_own_file_ = file_.is_regular();
-  // With /dev/stderr and the like, the program's offset in the file must be ours too. And a pipe
-  // must be let go when the program is done with it.
+  // With /dev/stderr and the like, the program's offset in the file must be ours too.
   for (const int fd : {STDERR_FILENO, STDOUT_FILENO}) {
-    if (!(is_own_file_ || file_.is_stream()) || !file_.is_same_file(fd)) continue;
+    if (!is_own_file_ || !file_.is_same_file(fd)) continue;
     is_own_file_ = false;
     return check_opened(file_.duplicate(fd), pattern, error);
   }

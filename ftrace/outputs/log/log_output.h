@@ -19,7 +19,7 @@ class LogOutput : public Output<LogWriter> {
   bool follows_calls() const { return trace_.options.log_calls; }
   bool has_failed() const { return is_broken_; }
   bool prints_on_console() const { return trace_.options.log_path.empty(); }
-  OutputFile* file() const { return out_; }
+  const OutputFile* file() const { return out_; }
 
   bool open(Text& error);
   bool begin(Text& error) {

@@ -3,15 +3,10 @@
 #ifdef OWN_NAMES
 long sigset = 40;
 double daemon(double value) { return value + 2; }
-int login_tty(int fd);
-int call_out(void) { return login_tty(-1); }
 #elif defined(USES_OWN_NAMES)
 extern long sigset;
 double daemon(double value);
-int call_out(void);
-// The library was linked against glibc's.
-int login_tty(int fd) { return fd + 1; }
-int main(void) { return (int)daemon((double)sigset) + call_out(); }
+int main(void) { return (int)daemon((double)sigset); }
 #else
 #include <signal.h>
 #include <stdio.h>
