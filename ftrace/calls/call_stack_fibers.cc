@@ -175,13 +175,10 @@ bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t 
   return false;
 }
 
-// Whether an entry under these calls begins a new fiber in their memory. The last one may have
-// ended inside them, and left its return addresses where they were.
+// Whether an entry under these calls, from a place at which fibers have begun, begins a new fiber
+// in their memory. The last one may have ended inside them, and left its return addresses where
+// they were. This is for where the unwind tables do not tell.
 bool CallStack::is_next_fiber(Frames above, const Position& at, const Entry& entry) const {
-  if (entry.return_address == 0 || !at.is_current || !parked_->is_start(entry.return_address) ||
-      above.back().function->made_call(entry.return_address)) {
-    return false;
-  }
   // In a trace that began late, what was taken for a first call may be a recursion.
   if (entry.function == above[0].function && !parked_->misses_calls &&
       (!parked_->began_late || (entry.return_address == above[0].return_address &&
@@ -235,7 +232,16 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   // Where stacks are copied in and out, another fiber has the same addresses.
   const bool is_replaced =
       is_inside && outside[-1].tail_target == 0 && is_overwritten(outside[-1], at, false);
-  const bool is_successor = is_inside && is_next_fiber({running.begin(), outside}, at, entry);
+  // A new fiber may begin in the memory of these calls. With a filter, any call may be its first.
+  const bool is_indirect = is_inside && return_address != 0 && at.is_current &&
+                           !outside[-1].function->made_call(return_address);
+  const bool may_be_first = is_indirect && parked_->is_start(return_address);
+  const Link far_link = may_be_first || (is_indirect && !is_below && parked_->misses_calls)
+                            ? parked_->link_to(*fiber_, outside[-1], at, return_address, true)
+                            : Link::kNone;
+  const bool is_in_doubt = may_be_first && far_link == Link::kNone;
+  const bool is_successor = far_link == Link::kDisproved ||
+                            (is_in_doubt && is_next_fiber({running.begin(), outside}, at, entry));
   const bool seems_to_stay = is_inside && !is_below && !is_replaced && !is_successor;
   // A fiber that is copied in may agree with all the return addresses that are checked.
   if (seems_to_stay &&
@@ -272,11 +278,11 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
     const bool is_sure =
         may_stay && (link > Link::kNone || running.back().function->made_call(return_address));
     if (is_sure) parked_->extend(*fiber_, pointer);
-    const bool is_guess =
-        arrival.is_guess || (may_stay && !is_sure && return_address != 0 && at.is_current &&
-                             fiber_->may_end_above(pointer) &&
-                             pointer + arch::kPageBytes <= running.back().stack_pointer &&
-                             !seems_to_come_from(running.back(), at));
+    const bool is_guess = arrival.is_guess || (is_in_doubt && !is_replaced) ||
+                          (may_stay && !is_sure && return_address != 0 && at.is_current &&
+                           fiber_->may_end_above(pointer) &&
+                           pointer + arch::kPageBytes <= running.back().stack_pointer &&
+                           !seems_to_come_from(running.back(), at));
     // A loop in code with no sleds may call from the same place any number of times.
     if (is_guess && std::exchange(guessed_at_, pointer) != pointer) observer.guessed();
     return true;

@@ -61,15 +61,18 @@ bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
 }
 
 // Follows the unwind tables of the call's module up the stack, from the return address in `slot`.
-// It gives nothing if they run out before they reach the call or the stack's end.
+// It gives nothing if they run out before they reach the call's function or the stack's end.
+// `may_be_first` is for an entry from a place at which fibers have begun.
 std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Position& at,
-                              uintptr_t slot, bool misses_recursions) {
+                              uintptr_t slot, bool may_be_first, bool misses_recursions) {
   using arch::Registers;
   constexpr int kMostFrames = 16;
   const Module* module = call.function->module;
   if (!at.is_current || at.registers == nullptr || module == nullptr || !module->is_linked)
     return std::nullopt;
   uintptr_t frame_pointer = at.registers->frame_pointer();
+  const uintptr_t root_slot = arch::return_slot(fiber.root);
+  std::optional<Link> so_far;
   for (int frames = 0; frames < kMostFrames; frames++) {
     const uintptr_t return_address = in_own_function(load<uintptr_t>(slot));
     if (return_address == 0 || return_address == host.context_start) return Link::kDisproved;
@@ -77,18 +80,26 @@ std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Posit
         module->image.unwind_entry(return_address - 1)
             .rule_at(return_address - 1, {Registers::kStackPointer, sizeof slot});
     const bool has_frame_pointer = rule.dwarf_register == Registers::kFramePointer;
+    const bool is_in_function = call.function->made_call(return_address);
     if (has_frame_pointer ? frame_pointer <= slot : rule.dwarf_register != Registers::kStackPointer)
-      break;
+      return is_in_function && frames != 0 ? so_far.value_or(Link::kLikely) : so_far;
     const uintptr_t next = arch::entry_stack_pointer(
         (has_frame_pointer ? frame_pointer : slot + sizeof slot) + rule.offset);
-    if (next == call.return_slot()) return Link::kProven;
-    // The call is over. But an exception may have come to one of its callers, seen or hidden.
-    if (next > call.return_slot()) {
-      const bool may_be_in_fiber =
-          next <= arch::return_slot(fiber.root) || fiber.state == State::kRunning;
-      return may_be_in_fiber ? Link::kNone : Link::kDisproved;
+    if (next == call.return_slot()) {
+      // Other code in the call's place is a piece of its function, or else what starts a new fiber.
+      const bool may_be_heir = may_be_first && !is_in_function && call.tail_target == 0;
+      return may_be_heir ? Link::kNone : Link::kProven;
     }
-    if (call.function->made_call(return_address) && !misses_recursions) return Link::kDisproved;
+    if (next > call.return_slot()) {
+      // The call is over. But an exception may have come to one of its callers, seen or hidden,
+      // unless the stack ends short of the outermost.
+      if (next == root_slot) return Link::kNone;
+      if (next > root_slot)
+        return fiber.state == State::kRunning && !may_be_first ? Link::kNone : Link::kDisproved;
+      so_far = Link::kNone;
+    } else if (is_in_function && !misses_recursions) {
+      return Link::kDisproved;
+    }
     if ((next ^ slot) >= arch::kPageBytes && !sys::is_readable(next)) break;
     // A frame that has no frame pointer may have put anything in that register.
     const bool has_saved_it =
@@ -96,7 +107,7 @@ std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Posit
     frame_pointer = has_saved_it ? load<uintptr_t>(frame_pointer) : 0;
     slot = next;
   }
-  return std::nullopt;
+  return so_far;
 }
 
 }  // namespace
@@ -107,10 +118,12 @@ Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position&
   // A stub's stack pointer is at the address that it will return to.
   const uintptr_t own_slot =
       return_address != 0 || at.is_return ? arch::return_slot(pointer) : pointer;
+  const bool may_be_first = may_be_indirect && return_address != 0 && is_start(return_address);
   if (at.is_current) return_address = in_own_function(load<uintptr_t>(own_slot));
   const bool is_direct = call.function->made_call(return_address);
   if (!is_direct && !may_be_indirect) return Link::kNone;
-  if (const auto link = unwind_to(fiber, call, at, own_slot, misses_recursions)) return *link;
+  const auto link = unwind_to(fiber, call, at, own_slot, may_be_first, misses_recursions);
+  if (link && !(began_late && link == Link::kLikely)) return *link;
   if (!is_direct) return Link::kNone;
   const uintptr_t gap = call.stack_pointer - pointer;
   if (!began_late || std::min(call.stack_pointer, fiber.lowest) < pointer + kGranule)
@@ -166,8 +179,10 @@ struct ParkedCalls::Search {
            (parked.began_late && live.size() > 1 && return_address != live[0].return_address);
   }
 
-  // It is kNoFit if it would be past `worst`.
-  Misfit misfit_of(const Fiber& other, Frames its, Misfit worst, bool is_thorough) const {
+  // It is kNoFit if it would be past `worst`. Sets `lacks_link` if neither the event's own return
+  // address nor the unwind tables lead to the calls.
+  Misfit misfit_of(const Fiber& other, Frames its, Misfit worst, bool is_thorough,
+                   bool& lacks_link) const {
     const uintptr_t pointer = at.stack_pointer;
     const bool is_entry = return_address != 0;
     // A call that has switched stacks by a tail jump returns unseen, or at a return site.
@@ -211,6 +226,7 @@ struct ParkedCalls::Search {
       const Link far_link = parked.link_to(other, inner, at, return_address, true);
       if (far_link == Link::kDisproved) return kNoFit;
       if (far_link == Link::kProven) its_misfit = kOnlySeems;
+      lacks_link = far_link == Link::kNone;
     }
     return its_misfit;
   }
@@ -232,7 +248,9 @@ struct ParkedCalls::Search {
     const Misfit handicap = other.is_overlaid && !parked.has_seen_copying_ ? kIsLikelyDead : 0;
     if (worst < handicap || (other.is_overlaid && !at.is_current)) return;
     if (handicap != 0) worst = std::min(worst - handicap, kIsLikelyDead - 1);
-    const Misfit its_misfit = its.empty() ? kNoFit : misfit_of(other, its, worst, has_company);
+    bool lacks_link = false;
+    const Misfit its_misfit =
+        its.empty() ? kNoFit : misfit_of(other, its, worst, has_company, lacks_link);
     has_met_change |= other.state != state;
     if (its_misfit == kNoFit) return;
     const bool is_far_and_unsure = its_misfit > kSkipsCalls && its_misfit % kSkipsCalls != 0;
@@ -251,6 +269,7 @@ struct ParkedCalls::Search {
     fiber = &other;
     calls = its;
     misfit = its_misfit + handicap;
+    is_unproven = lacks_link;
   }
 
   const ParkedCalls& parked;
@@ -264,6 +283,7 @@ struct ParkedCalls::Search {
   Misfit misfit;  // At first, the worst that will do.
   bool has_met_change = false;
   bool has_passed_one_over = false;
+  bool is_unproven = false;
   Fiber* fiber = nullptr;
   Frames calls = {};
 };
@@ -292,7 +312,15 @@ Fiber* ParkedCalls::resume(Arrival& arrival, CallStack& owner, uint32_t run) {
     if (search.has_met_change && search.misfit != 0 && tries > 1) continue;
     is_guess = search.has_passed_one_over;
     if (search.fiber == nullptr) break;
-    is_guess = search.misfit >= kNothingShows && search.fiber->may_end_above(at.stack_pointer);
+    // The tables may lead past this fiber's calls, to the running one's large frame.
+    const Fiber* running =
+        search.is_unproven && rival != nullptr ? owner.fiber_of(*rival) : nullptr;
+    if (running != nullptr && link_to(*running, *rival, at, return_address, true) > Link::kNone)
+      break;
+    const bool has_other_home = is_first_call || (running != nullptr && return_address != 0 &&
+                                                  search.misfit >= kNothingShows);
+    is_guess = (has_other_home && at.is_current && search.is_unproven) ||
+               (search.misfit >= kNothingShows && search.fiber->may_end_above(at.stack_pointer));
     if (search.misfit == kIsLikelyDead) has_seen_copying_ = true;
     if (Fiber* taken = take(*search.fiber, search.calls, owner)) return taken;
   }

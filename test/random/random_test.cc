@@ -35,6 +35,10 @@ const Arguments kOutputs[] = {
     {"--ftrace-record=recording", "--ftrace-out=log"},
 };
 
+// These hide where a fiber begins, and where it stops.
+const Filter kSkips[] = {{.skip = {"fiber_main"}}, {.skip = {"fiber_yield"}}};
+const char* const kSkippingPaths[] = {"4", "7"};
+
 // How many modes of each kind a program runs in.
 constexpr size_t kModesEach = 5;
 constexpr size_t kUnrulyRuns = 4;
@@ -277,6 +281,26 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     }
   }
 
+  // The log of a run that hides some functions has the other calls of a whole recording.
+  void check_skipping(const std::string& path) {
+    const Arguments command = {"./program", path, "account"};
+    const TracedRun whole = run_in_mode(workspace_, command, {{.record = true}}, unrebuilt_);
+    TracedCalls calls = calls_in_recording(whole.outputs[0].recording_path);
+    Reference reference;
+    for (const ThreadAccount& thread : read_account(workspace_.read("account")))
+      reference.push_back(calls.threads[thread.tid]);
+    for (const Filter& filter : kSkips) {
+      const Mode mode = {{.log = true, .filter = filter}};
+      SCOPED_TRACE(fmt::format("path {}, {}", path, describe(mode)));
+      const TracedRun run = run_in_mode(workspace_, command, mode, unrebuilt_);
+      ASSERT_EQ(run.outcome.exit_code, 0) << run.outcome.err;
+      EXPECT_EQ(Printed(run.outcome).checksum, Printed(whole.outcome).checksum);
+      const Account account = read_account(workspace_.read("account"));
+      ASSERT_EQ(account.size(), reference.size());
+      TraceCheck(run.outputs[0], account, 0, reference).run();
+    }
+  }
+
   void TearDown() override {
     if (!HasFailure()) return;
     const std::string kept = built_path("test/random-" + std::to_string(GetParam()));
@@ -309,6 +333,9 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
     check_reconfiguring(std::to_string(run));
   }
   if (!HasFailure()) check_modes(std::to_string(GetParam()));
+  for (const char* path : kSkippingPaths) {
+    if (!HasFailure()) check_skipping(path);
+  }
   for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
   }
