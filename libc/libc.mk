@@ -36,7 +36,7 @@ LIBC_HOT := $(call objects,$(wildcard libc/malloc/*.cc libc/string/*.cc) $(addpr
 # These call the program back, and an exception may pass through them.
 LIBC_UNWOUND := $(call objects,$(addprefix libc/,cxx/unwind_tables.cc posix/directories.cc \
   posix/walk.cc stdlib/sort.cc thread/once.cc))
-libc_size_flags_opt = $(if $(filter $@,$(LIBC_HOT)),-falign-jumps=1,-Oz) -malign-data=abi \
+libc_size_flags_opt = $(if $(filter $@,$(LIBC_HOT)),-falign-jumps=1,-Os) -malign-data=abi \
   $(if $(filter $@,$(LIBC_UNWOUND)),,-include libc/x86_64/debug_frames.h)
 
 $(OBJ)/libc/%: private FLAGS = $(MINI_FLAGS)

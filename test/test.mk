@@ -4,7 +4,16 @@
 TEST_FLAGS = -DFTRACE_SOURCE_DIR='"$(CURDIR)"' -DFTRACE_BUILD_DIR='"$(abspath $(O))"'
 $(OBJ)/test/%: private FLAGS = $(TEST_FLAGS)
 # GoogleTest's macros take twice as long to compile when optimised, and gain nothing.
-$(OBJ)/test/%_test.o: private GCC_FLAGS = -O0
+$(OBJ)/test/%_test.o: private GCC_FLAGS = -O0 -include $(TEST_HEADERS)
+
+# Reading the libraries' headers would be more than half of each test's compile. The linter does
+# without this, and so finds a missing include.
+TEST_HEADERS := $(OBJ)/test/libraries.h
+$(TEST_HEADERS).gch: $(SETTINGS) test/test.mk | $(GTEST) $(FMT)
+	$(call step,CXX)
+	$(Q)printf '#include <%s>\n' filesystem fmt/format.h gmock/gmock.h >$(TEST_HEADERS)
+	$(Q)$(GXX) $(CXX_STANDARD) $(MODE_FLAGS) -O0 -x c++-header $(TEST_HEADERS) -o $@
+$(call objects,$(call find,test,*_test.cc)): $(TEST_HEADERS).gch
 
 TEST_SUPPORT := $(call objects,$(wildcard test/support/*.cc))
 

@@ -7,7 +7,8 @@ namespace {
 
 // GCC's -Oz loads constants in this way, and its unwind tables do not follow the stack pointer.
 TEST(UnwindTables, NoConstantIsLoadedThroughTheStack) {
-  for (const char* file : {"lib/ftrace/dynamic.o", "lib/ftrace/libftrace.so"}) {
+  for (const char* file :
+       {"lib/ftrace/dynamic.o", "lib/ftrace/libftrace.so", "lib/ftrace/mini/libc.a"}) {
     const Outcome code = shell(
         "set -o pipefail; objdump -d --no-show-raw-insn " + built_path(file) +
         R"( | awk 'pushed && $2 == "pop" { print } { pushed = $2 == "push" && $3 ~ /^\$/ }')");
