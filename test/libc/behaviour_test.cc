@@ -160,7 +160,7 @@ TEST_F(MiniLibc, JumpsAndContextSwitchesLogNoHelpers) {
 TEST_F(MiniLibc, StraceKnowsEverySystemCallInTheSources) {
   const Outcome unknown = shell(R"(
     for name in $(grep -rhoE '\bSYS_[a-z0-9_]+' . | sort -u | cut -c5-); do
-      grep -q "CALL($name," strace/signatures.h || echo "$name"
+      grep -q "CALL($name," ../ftrace/format/system_call_table.cc || echo "$name"
     done)",
                                 {.directory = source_path("libc")});
   // One comes before the tracer starts, and the other is the end of a signal handler.
