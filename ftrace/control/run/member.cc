@@ -28,8 +28,10 @@ void use_console_of_run(Session& session) {
   OutputFile& file = session.console().file();
   const SharedFile& console = member.settings.files[Settings::kConsole];
   session.console().relay = relay;
-  if (console.is_held() && file.duplicate(static_cast<int>(console.fd)) == 0) return;
-  if (!console.is_at(STDERR_FILENO)) file.open("/dev/null", O_WRONLY);
+  if (console.is_at(STDERR_FILENO)) return;
+  if (!console.is_held() || file.duplicate(static_cast<int>(console.fd)) != 0) {
+    file.open("/dev/null", O_WRONLY);
+  }
 }
 
 // The name of a descriptor would mean this program's own.
