@@ -108,7 +108,8 @@ void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
     // Asking takes a system call, which an event that plainly fits is spared.
     const bool is_in_doubt = top_->tail_target != 0 ||
                              (return_address != 0 && !top_->function->made_call(return_address));
-    if (!is_overwritten(*top_, at, is_in_doubt)) return;
+    const bool has_returned = return_address != 0 && is_back_in_caller(top_, return_address);
+    if (!has_returned && !is_overwritten(*top_, at, is_in_doubt)) return;
     close_chain(observer);
   }
 }

@@ -254,6 +254,16 @@ class CallStack {
     return (top + 1 - Frame::kMaxTailChain)->stack_pointer == top->stack_pointer;
   }
 
+  // Whether `top` has jumped away, and its own caller has made the call with this return address.
+  // That caller may have taken more stack meanwhile, and left the old return address untouched.
+  static bool is_back_in_caller(const Frame* top, uintptr_t return_address) {
+    if (top->tail_target == 0) [[likely]]
+      return false;
+    const Frame* caller = top - 1;
+    while (caller->stack_pointer == top->stack_pointer) caller--;
+    return caller->function->made_call(return_address);
+  }
+
   // A call fits a little way below a frame that still has its return address, or in the very place
   // of one that has jumped to it. On a fiber's stack the frame's function must have made the call,
   // as the return address may be a dead fiber's. That stack may also have been freed, so it is read
@@ -266,7 +276,7 @@ class CallStack {
       return load<uintptr_t>(top->return_slot()) == top->return_address;
     };
     if (gap - 1 < readable_gap_) [[likely]]
-      return is_in_place();
+      return is_in_place() && !is_back_in_caller(top, load<uintptr_t>(slot));
     if (gap != 0) {
       static_assert(arch::kPageBytes % Frame::kNearBytesInFiber == 0);
       return gap < near_bytes_ && top->tail_target == 0 &&

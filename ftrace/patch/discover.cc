@@ -179,7 +179,7 @@ class Discoverer {
     NameList names(names_room);
     size_t size = 0;
     const std::string_view mangled = named_by ? named_by->name : "";
-    if (!mangled.empty()) {
+    if (named_by && !mangled.empty()) {
       list_names(*named_by, names);
       // An alias may go by its function's name, but a folded function may not.
       if (!names.names().empty() && (names.has_static() || linker_may_fold(entry)))

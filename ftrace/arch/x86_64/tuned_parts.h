@@ -89,6 +89,8 @@ asm(R"(
 11: mov 8(%r8, %rdx), %r8
     cmp %r8, .LFrameReturn(%rdi)
     jne 8f
+    cmpq $0, .LFrameTail(%rdi)
+    jne 13f
 2:  cmp .LCeiling(%rsi), %rdi
     jae 8f
     cmpb $0, .LIsPart(%rcx)
@@ -152,6 +154,22 @@ asm(R"(
     .else
     jmp 8f
     .endif
+
+13: mov %rdi, %r8                       # CallStack::is_back_in_caller()
+    mov .LFramePointer(%rdi), %rdx
+0:  sub $.LFrame, %r8
+    cmp %rdx, .LFramePointer(%r8)
+    je 0b
+    mov .LFrameFunction(%r8), %r8
+    mov 16(%rsp), %rdx
+    sub .LAddress(%r8), %rdx
+    movzwl .LCodeBytes(%r8), %r8d
+    cmp %r8, %rdx
+    jbe 8f
+    lea 16(%rsp), %r8
+    mov .LFramePointer(%rdi), %rdx
+    sub %r8, %rdx
+    jmp 2b
 
 7:  mov .LFrameFunction(%rdi), %r8      # A .part piece.
     cmp %r8, %rcx

@@ -112,5 +112,29 @@ int main(void) {
   EXPECT_EQ(run({program, "--ftrace-out=log"}).exit_code, 1);
 }
 
+// The first call's return address is still on the stack, inside the memory that alloca has taken.
+TEST_F(Traced, ACallThatJumpedAwayIsOverOnceItsCallerCallsFromFurtherDown) {
+  write("grow.c", R"(#include <alloca.h>
+#include <stdlib.h>
+#define SEEN __attribute__((noipa))
+SEEN int compare(const void* a, const void* b) { return a == b; }
+SEEN void sort(char* two) { qsort(two, 2, 1, compare); }
+SEEN void relay(char* two) { sort(two); }
+SEEN int fill(char* room) { return *room = 0; }
+SEEN int grow(int bytes) {
+  static char two[2];
+  relay(two);
+  return 2 * fill(alloca(bytes));
+}
+int main(void) { return grow(200) + grow(200) + grow(200); })");
+  const std::string program = build("grow.c");
+  // The stub for the log is written by hand, and those for the vDSO clock are compiled.
+  for (const char* clock : {"--ftrace-clock=auto", "--ftrace-clock=monotonic"}) {
+    EXPECT_EQ(CallLog(succeed({program, "--ftrace", clock}).err).tree(),
+              "main(grow(relay(sort(compare)) fill)*3)")
+        << clock;
+  }
+}
+
 }  // namespace
 }  // namespace ftrace::test
