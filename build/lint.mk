@@ -29,8 +29,10 @@ lint-tidy: $(COMPILED:%=$(OBJ)/%.tidy)
 # In a test, the analyser would spend two thirds of the linter's time on the paths inside GoogleTest's
 # assertions. There it follows only small callees.
 SHALLOW_ANALYSIS := -Xclang -analyzer-config -Xclang mode=shallow
+# In the tools it would spend as much on the paths inside the standard containers.
+BRIEF_ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=30000
 tidy_flags = $(if $(filter %.c,$<),,$(CXX_STANDARD)) $(COMMON_FLAGS) $(FLAGS) \
-  $(if $(filter %_test.cc,$<),$(SHALLOW_ANALYSIS))
+  $(if $(filter %_test.cc,$<),$(SHALLOW_ANALYSIS)) $(if $(filter tool/%,$<),$(BRIEF_ANALYSIS))
 
 $(OBJ)/%.tidy: % .clang-tidy test/.clang-tidy $(SETTINGS) $$(call fragments,$$*)
 	$(call step,TIDY)
