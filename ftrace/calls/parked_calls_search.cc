@@ -195,7 +195,8 @@ struct ParkedCalls::Search {
     size_t live = its.size();
     while (live != 0 && its[live - 1].stack_pointer < least) live--;
     // A signal may find a new fiber just before its first call, under what the last one has left.
-    if (live < (at.is_current ? 1U : 2U)) return kNoFit;
+    // But with a filter, one call may well be all that is seen of a fiber that is under way.
+    if (live < (at.is_current || parked.misses_calls ? 1U : 2U)) return kNoFit;
 
     const Frame& inner = its[live - 1];
     const uintptr_t gap = std::max(its.back().stack_pointer, pointer) - pointer;

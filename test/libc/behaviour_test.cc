@@ -159,8 +159,9 @@ TEST_F(MiniLibc, JumpsAndContextSwitchesLogNoHelpers) {
 
 TEST_F(MiniLibc, StraceKnowsEverySystemCallInTheSources) {
   const Outcome unknown = shell(R"(
+    linked=$(sed '/kFurtherList/,$d' ../ftrace/format/system_call_table.cc)
     for name in $(grep -rhoE '\bSYS_[a-z0-9_]+' . | sort -u | cut -c5-); do
-      grep -q "CALL($name," ../ftrace/format/system_call_table.cc || echo "$name"
+      grep -q "CALL($name," <<<"$linked" || echo "$name"
     done)",
                                 {.directory = source_path("libc")});
   // One comes before the tracer starts, and the other is the end of a signal handler.
