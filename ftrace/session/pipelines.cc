@@ -218,7 +218,8 @@ Pipeline choose_among(const TraceShape& shape, bool has_scope) {
                       Compiled<7, {kLast, kTsc}>,             //
                       Compiled<8, {kLog | kLast, kTsc}>,      //
                       Compiled<9, {kRecord | kStats, kTsc}>,  //
-                      AnyShape<10, true>, AnyShape<11, false>>(shape, has_scope);
+                      Compiled<10, {kLog | kRecord, kTsc}>,   //
+                      AnyShape<11, true>, AnyShape<12, false>>(shape, has_scope);
 }
 
 Pipeline generic_pipeline() {
