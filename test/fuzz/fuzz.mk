@@ -53,6 +53,7 @@ FUZZED_PLANNER := $(FUZZED_SHARED) \
 .PHONY: fuzz
 $(call fuzz_target,names,test/fuzz/names.cc $(FUZZED_SHARED),2048)
 $(call fuzz_target,flags,test/fuzz/flags.cc $(FUZZED_FLAGS),512)
+$(call fuzz_target,value_language,test/fuzz/value_language.cc tool/values/language.cc,512)
 $(call fuzz_target,elf,test/fuzz/elf.cc $(FUZZED_ELF),16384)
 $(call fuzz_target,plan,test/fuzz/plan.cc $(FUZZED_PLAN),16384)
 $(call fuzz_target,planner,test/fuzz/planner.cc $(FUZZED_PLANNER),24576,$(ZYDIS_LIBS) $(LIBDW_LIBS))
