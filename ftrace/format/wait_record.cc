@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ftrace/base/leb128.h"
+
 namespace ftrace::recording {
 namespace {
 
@@ -31,14 +33,9 @@ char* store_wait(char* to, const WaitRecord& record) {
 
 WaitRecord load_wait(std::string_view payload) {
   WaitRecord record;
-  for (const auto field : kFields) {
-    bool has_more = true;
-    for (int shift = 0; has_more && shift < 64 && !payload.empty(); shift += 7) {
-      record.*field |= static_cast<uint64_t>(payload.front() & 0x7f) << shift;
-      has_more = (payload.front() & 0x80) != 0;
-      payload.remove_prefix(1);
-    }
-  }
+  size_t at = 0;
+  const auto next_byte = [&] { return static_cast<uint8_t>(at < payload.size() ? payload[at++] : 0); };
+  for (const auto field : kFields) record.*field = read_leb128<uint64_t>(next_byte);
   return record;
 }
 

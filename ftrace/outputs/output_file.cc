@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <termios.h>
@@ -52,21 +51,10 @@ long poll_for_writing(int fd, int milliseconds) {
   return result < 0 ? result : entry.revents;
 }
 
-// A copy of `fd` just under the usual limit, so that the program's own numbers stay what they were.
-long copy_high(int fd) {
-  constexpr rlim_t kUsualLimit = 1024;
-  constexpr rlim_t kRoom = 16;
-  rlimit limit = {};
-  sys::call(SYS_getrlimit, RLIMIT_NOFILE, &limit);
-  const rlim_t lowest = std::clamp(limit.rlim_cur, kRoom + 3, kUsualLimit) - kRoom;
-  const long copy = sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, lowest);
-  return copy >= 0 ? copy : sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3);
-}
-
 long open_high(const char* path, int flags) {
   const int fd = sys::open(path, flags | O_NONBLOCK);
   if (fd < 0) return fd;
-  const long copy = copy_high(fd);
+  const long copy = spared::copy_high(fd);
   if (copy < 0) return fd;
   sys::close(fd);
   return copy;
@@ -103,7 +91,7 @@ long OutputFile::open(std::string_view path, int flags) {
     fd = open_high(path_, flags);
   }
   if (const int other = fd < 0 && stand_in != nullptr ? stand_in(flags) : -1; other >= 0) {
-    fd = copy_high(other);
+    fd = spared::copy_high(other);
   }
   return take(fd, State::kOwned);
 }
@@ -126,7 +114,7 @@ long OutputFile::duplicate(int fd) {
   const long size = sys::call(SYS_readlink, link.c_str(), path_, sizeof path_ - 1);
   path_[size > 0 && path_[0] == '/' ? size : 0] = '\0';
   flags_ = O_WRONLY | O_APPEND;
-  const long copy = copy_high(fd);
+  const long copy = spared::copy_high(fd);
   return copy >= 0 ? take(copy, State::kOwned) : take(fd, State::kBorrowed);
 }
 
@@ -198,7 +186,7 @@ int OutputFile::check_descriptor() {
     spared::add(fd_, device_, inode_);
     return fd_.load();
   };
-  const int fd = source_fd_ >= 0 ? take_if_same(copy_high(source_fd_)) : -EBADF;
+  const int fd = source_fd_ >= 0 ? take_if_same(spared::copy_high(source_fd_)) : -EBADF;
   return fd >= 0 || path_[0] == '\0' ? fd : take_if_same(open_high(path_, flags_));
 }
 

@@ -1,5 +1,9 @@
 #include "ftrace/outputs/spared_descriptors.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <atomic>
 
 #include "ftrace/abi/control.h"
@@ -25,6 +29,15 @@ struct Entry {
 constinit Entry entries[3 * (kMaxTraces + 1)] = {};
 
 }  // namespace
+
+long copy_high(int fd, uint32_t room) {
+  constexpr rlim_t kUsualLimit = 1024;
+  rlimit limit = {};
+  sys::call(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+  const rlim_t lowest = std::clamp<rlim_t>(limit.rlim_cur, room + 3, kUsualLimit) - room;
+  const long copy = sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, lowest);
+  return copy >= 0 ? copy : sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3);
+}
 
 // A low number is one that the program may count on getting back.
 void add(int fd, uint64_t device, uint64_t inode) {

@@ -6,6 +6,10 @@
 
 namespace ftrace::spared {
 
+// A copy of `fd`, or the error. It takes one of the `room` numbers under the usual limit if it can,
+// so that the program's own numbers stay what they were.
+long copy_high(int fd, uint32_t room = 16);
+
 // `fd` is open on this file, and is ours until forget().
 void add(int fd, uint64_t device, uint64_t inode);
 void forget(int fd);

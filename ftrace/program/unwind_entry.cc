@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "ftrace/base/leb128.h"
+
 namespace ftrace {
 namespace {
 
@@ -26,12 +28,7 @@ enum Instruction : uint8_t {
 struct Reader {
   uint32_t byte() { return at < end ? static_cast<uint8_t>(*at++) : 0; }
   uint32_t leb128() {
-    uint32_t value = 0;
-    for (uint32_t shift = 0, next = 0x80; next >= 0x80; shift += 7) {
-      next = byte();
-      value |= (next & 0x7f) << shift % 32;
-    }
-    return value;
+    return read_leb128<uint32_t>([this] { return byte(); });
   }
 
   const char* at;

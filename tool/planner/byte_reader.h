@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/leb128.h"
 
 namespace ftrace::planner {
 
@@ -63,16 +64,13 @@ class ByteReader {
 
  private:
   uint64_t number(bool is_signed) {
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64;) {
-      const auto byte = fixed<uint8_t>();
-      value |= uint64_t{byte & 0x7fU} << shift;
-      shift += 7;
-      if ((byte & 0x80) != 0) continue;
-      return is_signed && (byte & 0x40) != 0 && shift < 64 ? value | UINT64_MAX << shift : value;
-    }
-    fail();
-    return 0;
+    constexpr int kLongest = 10;
+    int count = 0;
+    const auto next_byte = [&] {
+      if (++count > kLongest) fail();
+      return fixed<uint8_t>();
+    };
+    return read_leb128<uint64_t>(next_byte, is_signed);
   }
 
   uint64_t in_format(uint8_t format) {

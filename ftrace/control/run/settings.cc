@@ -1,7 +1,6 @@
 #include "ftrace/control/run/settings.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -12,24 +11,13 @@
 #include "ftrace/outputs/spared_descriptors.h"
 
 namespace ftrace::run {
-namespace {
-
-// Among those of the outputs, just under the usual limit.
-long copy_high(int fd) {
-  constexpr rlim_t kUsualLimit = 1024;
-  constexpr rlim_t kRoom = 8;
-  rlimit limit = {};
-  sys::call(SYS_getrlimit, RLIMIT_NOFILE, &limit);
-  const rlim_t lowest = std::clamp(limit.rlim_cur, kRoom + 3, kUsualLimit) - kRoom;
-  return sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, lowest);
-}
-
-}  // namespace
 
 void SharedFile::adopt(int source, int how) {
   struct stat status = {};
   if (sys::status_of(source, status) != 0) return;
-  *this = {static_cast<uint64_t>(std::max(copy_high(source), 0L)), static_cast<uint64_t>(how),
+  constexpr uint32_t kRoom = 8;  // Above the outputs' own descriptors.
+  const long copy = spared::copy_high(source, kRoom);
+  *this = {static_cast<uint64_t>(std::max(copy, 0L)), static_cast<uint64_t>(how),
            status.st_dev, status.st_ino};
 }
 
