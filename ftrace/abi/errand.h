@@ -27,6 +27,8 @@ struct Errand {
     // signal frames on every thread's stacks, and to that which a borrowed thread will get back.
     // Then answer, and let only `tid` run until `asked` changes again, even if the tool is killed.
     kHoldThreads = 2,
+    // As kPlan, but `answer_fd` holds a request, which the value plan replaces (value_plan.h).
+    kValuePlan = 3,
   };
 
   uint32_t asked;

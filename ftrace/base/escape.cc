@@ -4,9 +4,7 @@
 #include <cstdint>
 
 namespace ftrace {
-namespace {
 
-// The length of the printable UTF-8 character that starts `text`, or 0.
 size_t printable_length(std::string_view text) {
   const auto byte = [&](size_t i) { return static_cast<uint8_t>(text[i]); };
   const uint8_t lead = byte(0);
@@ -23,8 +21,6 @@ size_t printable_length(std::string_view text) {
   const bool surrogate = code >= 0xd800 && code <= 0xdfff;
   return code >= kSmallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
-
-}  // namespace
 
 size_t escape_text(std::string_view text, std::span<char> out) {
   constexpr std::string_view kEllipsis = "...";

@@ -113,7 +113,8 @@ struct ModuleBlock {
   uint16_t build_id_bytes;
 };
 
-// These follow a module's functions, each with its text: " [or on_close]".
+// These follow a module's functions, each with its text: " [or on_close]". After one that is all
+// zeros, more may follow, each with the description of its function's values (call_values.h).
 struct AliasNote {
   uint32_t function;
   uint32_t bytes;
@@ -205,6 +206,9 @@ enum class Control : uint16_t {
   kWait = 7,    // See wait_record.h.
   kSignal = 8,  // As kMarker, with a name that describes a signal which reports a crash.
   kValues = 9,  // Values of the innermost open call. See values.h.
+  // The data of the innermost open call, after its entry and before its exit. See call_values.h.
+  kArguments = 10,
+  kResults = 11,
 };
 
 inline constexpr uint32_t kSuspended = 1;
