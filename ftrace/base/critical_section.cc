@@ -1,7 +1,6 @@
 #include "ftrace/base/critical_section.h"
 
 #include <cerrno>
-#include <ctime>
 
 #include "ftrace/base/bytes.h"
 
@@ -102,10 +101,8 @@ sys::SignalSet CriticalSection::delayed_signals() const {
 
 void CriticalSection::retract_signal_of(long error) const {
   if (error != -EPIPE && error != -EFBIG) return;
-  const sys::SignalSet raised = sys::signal_bit(error == -EPIPE ? SIGPIPE : SIGXFSZ);
-  if ((raised & programs_write_signals_) != 0) return;
-  const timespec now = {};
-  sys::call(SYS_rt_sigtimedwait, &raised, nullptr, &now, sizeof raised);
+  const int raised = error == -EPIPE ? SIGPIPE : SIGXFSZ;
+  if ((programs_write_signals_ & sys::signal_bit(raised)) == 0) sys::take_pending_signal(raised);
 }
 
 }  // namespace ftrace

@@ -26,6 +26,8 @@ struct Host {
   // The arguments that the program was started with, each ended by a NUL. Empty if we came late.
   std::string_view command;
   bool has_strace;
+  // The libc says whenever the program closes or replaces a descriptor.
+  bool tells_of_descriptors;
   // glibc's abort(), which restores SIGABRT's default by no function that we interpose on. Else 0.
   uintptr_t abort;
   // Where the first function of a fiber from glibc's makecontext() returns to, or 0.

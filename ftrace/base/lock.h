@@ -26,8 +26,19 @@ class Lock {
   void acquire();
   void release();
 
+  // For a thread that has not blocked signals, and so may never come back from a handler. The
+  // next comer takes the lock away from it: at once in that same thread, and in another after a
+  // second.
+  void borrow(uint32_t tid);
+  // It does nothing unless that thread is the borrower.
+  void give_back(uint32_t tid);
+
  private:
-  // The holder's process_epoch(), shifted left by one. The low bit says that someone is waiting.
+  bool try_take(uint32_t held);
+  void take(uint32_t held);
+
+  // The low bit says that someone is waiting. Above it is the holder's process_epoch(). A borrower
+  // has only 8 bits of that, then its thread id, and the top bit.
   std::atomic<uint32_t> word_ = 0;
 };
 

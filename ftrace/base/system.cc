@@ -93,6 +93,12 @@ bool sleep_ms(int milliseconds) {
          call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, word, &time) == -ETIMEDOUT;
 }
 
+void take_pending_signal(int signal) {
+  const SignalSet set = signal_bit(signal);
+  const timespec now = {};
+  call(SYS_rt_sigtimedwait, &set, nullptr, &now, sizeof set);
+}
+
 SignalSet pending_signals() {
   SignalSet pending = 0;
   call(SYS_rt_sigpending, &pending, sizeof pending);

@@ -75,6 +75,8 @@ bool sleep_ms(int milliseconds);
 using SignalSet = uint64_t;
 constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }
 SignalSet pending_signals();
+// Discards the signal if it is pending.
+void take_pending_signal(int signal);
 
 using arch::SignalAction;
 

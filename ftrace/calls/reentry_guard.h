@@ -61,6 +61,9 @@ class ReentryGuard {
   }
   bool is_by_user_handler(const Event& event);
 
+  // The holder is writing the log with no signal blocked, so a SIGXFSZ is not the program's.
+  bool is_in_quick_write = false;
+
  private:
   friend struct TunedLayout;
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <optional>
 
+#include "ftrace/arch/writes.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
@@ -96,6 +97,12 @@ std::optional<uintptr_t> leave_signal_stack(uintptr_t frame, const ucontext_t& i
 
 }  // namespace
 
+bool settle_quick_write(int signal, ucontext_t& interrupted) {
+  arch::settle_noted_write(interrupted);
+  return signal == SIGXFSZ && this_thread.is_sealed() &&
+         this_thread.sealed().guard.is_in_quick_write;
+}
+
 uintptr_t relay_for(uintptr_t handler) {
   for (size_t index = 0; index < arch::kRelays; index++) {
     uintptr_t found = 0;
@@ -123,7 +130,10 @@ extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context,
   if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
     return {handler, 0};
   }
-  if (postpone(signal, info, *context, relay_at(index))) return {address_of(do_nothing), 0};
+  const bool is_ours = settle_quick_write(signal, *context);
+  if (postpone(signal, info, *context, relay_at(index)) || is_ours) {
+    return {address_of(do_nothing), 0};
+  }
   // Where the program has set no signal stack, any handler would have run on the interrupted one.
   const bool must_leave = wants_interrupted_stack(signal, handler);
   if (!must_leave && !has_our_signal_stack(*context)) return {handler, 0};

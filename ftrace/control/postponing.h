@@ -6,6 +6,8 @@
 // also moves a handler off the runtime's signal stack, to the stack that it would have run on.
 #pragma once
 
+#include <ucontext.h>
+
 #include <cstdint>
 
 #include "ftrace/base/system.h"
@@ -21,6 +23,10 @@ inline constexpr sys::SignalSet kPostponable = [] {
   }
   return set;
 }();
+
+// Each handler of ours calls this first. It completes the account of a quick write of the log that
+// the signal has interrupted, and returns whether that write has raised the signal.
+bool settle_quick_write(int signal, ucontext_t& interrupted);
 
 // Each returns its argument if there is no counterpart.
 uintptr_t relay_for(uintptr_t handler);

@@ -109,7 +109,12 @@ sys::SignalSet fatal_signals() { return sys::pid() == 1 ? kFaults : kFatal; }
                 .payload = bytes_of(crash)});
 }
 
-void on_toggle(int signal, siginfo_t* /*info*/, void* /*context*/) {
+void on_toggle(int signal, siginfo_t* info, void* context) {
+  // The program may call it as "the previous handler", with any arguments.
+  if (arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
+                            address_of(info), address_of(context))) {
+    settle_quick_write(signal, *static_cast<ucontext_t*>(context));
+  }
   if (Registry::is_borrowed_memory()) return;
   run_session_work([&] {
     for (const SessionRef& session : Sessions()) {
@@ -214,6 +219,7 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
                                address_of(info), address_of(context))) {
       return;
     }
+    if (settle_quick_write(signal, interrupted)) return;
     // A program that we could not hide from may call us as "the previous handler". The default that
     // it would have found does not end the process then.
     const uintptr_t handler = action_of(signal).handler;

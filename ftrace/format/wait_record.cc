@@ -34,7 +34,9 @@ char* store_wait(char* to, const WaitRecord& record) {
 WaitRecord load_wait(std::string_view payload) {
   WaitRecord record;
   size_t at = 0;
-  const auto next_byte = [&] { return static_cast<uint8_t>(at < payload.size() ? payload[at++] : 0); };
+  const auto next_byte = [&] {
+    return static_cast<uint8_t>(at < payload.size() ? payload[at++] : 0);
+  };
   for (const auto field : kFields) record.*field = read_leb128<uint64_t>(next_byte);
   return record;
 }

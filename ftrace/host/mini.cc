@@ -17,7 +17,7 @@ using namespace ftrace;
 
 int ftrace_mini_start(int argc, char*** argv, char** envp, int* (*errno_location)()) {
   host.errno_location = errno_location;
-  host.has_strace = true;
+  host.has_strace = host.tells_of_descriptors = true;
   const size_t flags = take_flags({*argv, static_cast<size_t>(argc)}, envp, true);
   start_executable({*argv, flags}, *argv, envp);
   program_is_loaded();
@@ -63,6 +63,10 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack) {
 }
 
 bool ftrace_mini_spares(int fd) { return Registry::has_sessions() && spared::is_spared(fd); }
+
+void ftrace_mini_replaces(int fd) {
+  if (Registry::has_sessions()) spared::doubt(fd);
+}
 
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags) {
   return spared::close_range(first, last, flags);

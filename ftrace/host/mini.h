@@ -41,6 +41,8 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack);
 
 // Call before the close system call, and leave that out if this is true.
 bool ftrace_mini_spares(int fd);
+// Call before the dup2 and dup3 system calls, with their second argument.
+void ftrace_mini_replaces(int fd);
 // Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
 long ftrace_mini_mlockall(int flags);

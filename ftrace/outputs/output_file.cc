@@ -13,14 +13,21 @@
 #include <atomic>
 #include <cerrno>
 
+#include "ftrace/arch/writes.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 #include "ftrace/base/system.h"
 #include "ftrace/outputs/spared_descriptors.h"
 
 namespace ftrace {
 namespace {
+
+// RWF_NOSIGNAL, which Linux has had since 6.18.
+constexpr int kRaisesNoSignal = 0x100;
+// A file that we have opened has this for its F_SETSIG. It never sends it, and no program picks it.
+constexpr int kMark = SIGSTOP;
 
 std::atomic<bool> is_dying;
 
@@ -90,6 +97,8 @@ long OutputFile::open(std::string_view path, int flags) {
     if (!sys::sleep_ms(10)) break;
     fd = open_high(path_, flags);
   }
+  is_marked_ = fd >= 0 && !host.tells_of_descriptors && !sys::may_have_filter() &&
+               sys::call(SYS_fcntl, fd, F_SETSIG, kMark) == 0;
   if (const int other = fd < 0 && stand_in != nullptr ? stand_in(flags) : -1; other >= 0) {
     fd = spared::copy_high(other);
   }
@@ -140,7 +149,9 @@ long OutputFile::take(long fd, State state) {
   fd_ = static_cast<int>(fd);
   device_ = status.st_dev;
   inode_ = status.st_ino;
-  lacks_nowait_ = has_given_up_ = ends_mid_line_ = false;
+  lacks_nowait_ = was_full_ = has_given_up_ = ends_mid_line_ = false;
+  // A terminal with TOSTOP would stop a background job for a write that has not blocked SIGTTOU.
+  allows_quick_write_ = !is_terminal() || (settings.c_lflag & TOSTOP) == 0;
   if (state == State::kOwned) spared::add(fd_, device_, inode_);
   return 0;
 }
@@ -153,7 +164,7 @@ void OutputFile::close() {
   }
   source_fd_ = -1;
   state_ = State::kClosed;
-  is_new_ = false;
+  is_new_ = is_marked_ = allows_quick_write_ = false;
   path_[0] = '\0';
 }
 
@@ -211,6 +222,7 @@ bool OutputFile::await_room(int& grace_ms) {
   constexpr int kSliceMs = 100;
   long events = 0;
   is_waiting_ = true;
+  was_full_ = !is_terminal();
   do {
     events = poll_for_writing(fd_, has_given_up_ ? 0 : kSliceMs);
     if (events > 0) break;
@@ -254,19 +266,44 @@ bool OutputFile::take_back(size_t bytes) {
          sys::call(SYS_lseek, fd_.load(), end - bytes, SEEK_SET) >= 0;
 }
 
-long OutputFile::write_lines(std::string_view& lines) {
+// Only this much reaches a pipe in one piece when others write to it too.
+std::string_view OutputFile::first_piece(std::string_view lines) const {
+  if (!is_stream() || lines.size() <= PIPE_BUF) return lines;
+  const size_t whole = head(lines, PIPE_BUF).rfind('\n') + 1;
+  return head(lines, whole != 0 ? whole : PIPE_BUF);
+}
+
+// Asking for the mark takes two thirds of the time of fstat.
+bool OutputFile::is_still_ours() const {
+  if (!spared::is_undoubted(fd_, device_, inode_)) return is_same_file(fd_);
+  if (host.tells_of_descriptors) return true;
+  if (!is_marked_ || sys::may_have_filter()) return is_same_file(fd_);
+  return sys::call(SYS_fcntl, fd_.load(), F_GETSIG) == kMark;
+}
+
+bool OutputFile::write_quickly(char*& written, const char* end) {
+  if (!allows_quick_write_ || has_given_up_ || ends_mid_line_) return false;
+  long result = is_still_ours() ? 1 : -EBADF;
+  while (result > 0) {
+    char* const from = std::atomic_ref(written).load(std::memory_order_relaxed);
+    if (from >= end) return true;
+    const arch::NotedWrite write = {from, first_piece({from, end}).size(), &written};
+    result =
+        ftrace_noted_write(fd_, &write, kind_ == Kind::kStream ? RWF_NOWAIT | kRaisesNoSignal : 0);
+  }
+  allows_quick_write_ = result == -EAGAIN || result == -EINTR;
+  // The runtime's handlers drop this signal, but the program may have blocked it.
+  if (result == -EFBIG) sys::take_pending_signal(SIGXFSZ);
+  return false;
+}
+
+long OutputFile::write_lines(std::string_view& lines, size_t done) {
   if (const int fd = check_descriptor(); fd < 0) return fd;
+  was_full_ = false;
   long result = ends_mid_line_ ? write_some("\n") : 0;
   ends_mid_line_ = result < 0;
-  size_t done = 0;
   while (done < lines.size() && result >= 0) {
-    // Only this much reaches a pipe in one piece when others write to it too.
-    std::string_view piece = tail(lines, done);
-    if (is_stream() && piece.size() > PIPE_BUF) {
-      const size_t whole = head(piece, PIPE_BUF).rfind('\n') + 1;
-      piece = head(piece, whole != 0 ? whole : PIPE_BUF);
-    }
-    result = write_some(piece);
+    result = write_some(first_piece(tail(lines, done)));
     if (result > 0) done += result;
   }
   const size_t whole = head(lines, done).rfind('\n') + 1;

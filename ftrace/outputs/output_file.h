@@ -1,6 +1,7 @@
 // A descriptor of the runtime's own. It sits at a high number, out of the program's way. The
 // program may still take the number, by dup2 or a raw system call, so it is checked before each
-// use, and opened again if it can be. Use it only inside a CriticalSection.
+// use, and opened again if it can be. Use it only inside a CriticalSection, but for the quick
+// write.
 #pragma once
 
 #include <sys/stat.h>
@@ -27,12 +28,25 @@ class OutputFile {
     ~Writing();
 
     // Writes whole lines, never a part of one, and removes them from `lines`. Returns 0 or the
-    // error.
-    long write_lines(std::string_view& lines) const { return file_.write_lines(lines); }
+    // error. A quick write has already sent the `begun` bytes of the first line.
+    long write_lines(std::string_view& lines, size_t begun = 0) const {
+      return file_.write_lines(lines, begun);
+    }
 
    private:
     OutputFile& file_;
   };
+
+  // The quick write is for the thread `tid` in the middle of an event. It blocks no signal, and
+  // declines anything unusual. It moves `written` towards `end`, and says whether that got there.
+  // If begin_quick_write() has returned true, then either end_quick_write() or a Writing follows.
+  bool begin_quick_write(uint32_t tid) {
+    const bool is_allowed = allows_quick_write_ && !was_full_;
+    if (is_allowed) lock_.borrow(tid);
+    return is_allowed;
+  }
+  bool write_quickly(char*& written, const char* end);
+  void end_quick_write(uint32_t tid) { lock_.give_back(tid); }
 
   // Each returns 0 or the error. No other thread may be using the file yet. `path` is absolute.
   long open(std::string_view path, int flags);
@@ -85,7 +99,9 @@ class OutputFile {
 
   long take(long fd, State state);
   int check_descriptor();
-  long write_lines(std::string_view& lines);
+  bool is_still_ours() const;
+  std::string_view first_piece(std::string_view lines) const;
+  long write_lines(std::string_view& lines, size_t done);
   long write_some(std::string_view bytes);
   bool await_room(int& grace_ms);
   bool take_back(size_t bytes);
@@ -95,6 +111,9 @@ class OutputFile {
   Kind kind_ = Kind::kDevice;
   bool is_new_ = false;
   bool lacks_nowait_ = false;
+  bool allows_quick_write_ = false;
+  bool was_full_ = false;  // The latest lines had to wait for a pipe's reader.
+  bool is_marked_ = false;
   bool has_given_up_ = false;
   bool ends_mid_line_ = false;
   std::atomic<bool> is_waiting_ = false;

@@ -20,13 +20,21 @@ struct Entry {
   }
 
   std::atomic<int> fd;  // 0 while the entry is free.
-  uint32_t closes;
+  uint16_t closes;
+  bool is_doubted;
   uint64_t device;
   uint64_t inode;
 };
 
 // A console, a log and a recording for each trace, and for one that is about to replace another.
 constinit Entry entries[3 * (kMaxTraces + 1)] = {};
+
+Entry* find(int fd) {
+  for (Entry& entry : entries) {
+    if (fd != 0 && entry.fd == fd) return &entry;
+  }
+  return nullptr;
+}
 
 }  // namespace
 
@@ -47,6 +55,7 @@ void add(int fd, uint64_t device, uint64_t inode) {
     int none = 0;
     if (fd < kLowest || !entry.fd.compare_exchange_strong(none, fd)) continue;
     entry.closes = 0;
+    entry.is_doubted = false;
     entry.device = device;
     entry.inode = inode;
     return;
@@ -54,17 +63,27 @@ void add(int fd, uint64_t device, uint64_t inode) {
 }
 
 void forget(int fd) {
-  for (Entry& entry : entries) {
-    if (entry.fd == fd) entry.fd = 0;
-  }
+  if (Entry* entry = find(fd)) entry->fd = 0;
 }
 
 bool is_spared(int fd) {
-  constexpr uint32_t kMostCloses = 1000;
-  for (Entry& entry : entries) {
-    if (fd != 0 && entry.fd == fd) return entry.is_still_ours() && entry.closes++ < kMostCloses;
+  constexpr uint16_t kMostCloses = 1000;
+  Entry* entry = find(fd);
+  if (entry != nullptr && entry->is_still_ours() && entry->closes < kMostCloses) {
+    entry->closes++;
+    return true;
   }
+  doubt(fd);
   return false;
+}
+
+void doubt(int fd) {
+  if (Entry* entry = find(fd)) entry->is_doubted = true;
+}
+
+bool is_undoubted(int fd, uint64_t device, uint64_t inode) {
+  const Entry* entry = find(fd);
+  return entry != nullptr && !entry->is_doubted && entry->device == device && entry->inode == inode;
 }
 
 long close_range(uint32_t first, uint32_t last, uint32_t flags) {

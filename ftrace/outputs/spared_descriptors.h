@@ -19,6 +19,10 @@ void forget(int fd);
 // Whether the program's close(fd) should do nothing. It says so only a few times, because the
 // program may go on until the descriptor has left /proc/self/fd.
 bool is_spared(int fd);
+// The program may be about to put a file of its own at this number.
+void doubt(int fd);
+// Whether it was added for this file, and has been neither doubted nor closed since.
+bool is_undoubted(int fd, uint64_t device, uint64_t inode);
 // The close_range system call.
 long close_range(uint32_t first, uint32_t last, uint32_t flags);
 

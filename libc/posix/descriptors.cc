@@ -94,8 +94,17 @@ int sync_file_range(int fd, off_t offset, off_t size, unsigned flags) {
 
 off_t lseek(int fd, off_t offset, int whence) { return checked(SYS_lseek, fd, offset, whence); }
 int dup(int fd) { return checked(SYS_dup, fd); }
-int dup2(int fd, int copy) { return checked(SYS_dup2, fd, copy); }
-int dup3(int fd, int copy, int flags) { return checked(SYS_dup3, fd, copy, flags); }
+
+int dup2(int fd, int copy) {
+  ftrace_mini_replaces(copy);
+  return checked(SYS_dup2, fd, copy);
+}
+
+int dup3(int fd, int copy, int flags) {
+  ftrace_mini_replaces(copy);
+  return checked(SYS_dup3, fd, copy, flags);
+}
+
 int pipe(int ends[2]) { return checked(SYS_pipe2, ends, 0); }
 int pipe2(int ends[2], int flags) { return checked(SYS_pipe2, ends, flags); }
 int fsync(int fd) { return checked_cancellable(SYS_fsync, fd); }

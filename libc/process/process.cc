@@ -85,6 +85,7 @@ long syscall(long number, ...) {
   va_end(arguments);
   if (number == SYS_exit_group) _exit(a[0]);
   if (number == SYS_close && ftrace_mini_spares(a[0])) return Reported(number, a[0]).result(0);
+  if (number == SYS_dup2 || number == SYS_dup3) ftrace_mini_replaces(a[1]);
   if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
   if (number == SYS_mlockall)
     return to_errno(Reported(number, a[0]).result(ftrace_mini_mlockall(a[0])));

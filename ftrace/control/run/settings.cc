@@ -17,8 +17,8 @@ void SharedFile::adopt(int source, int how) {
   if (sys::status_of(source, status) != 0) return;
   constexpr uint32_t kRoom = 8;  // Above the outputs' own descriptors.
   const long copy = spared::copy_high(source, kRoom);
-  *this = {static_cast<uint64_t>(std::max(copy, 0L)), static_cast<uint64_t>(how),
-           status.st_dev, status.st_ino};
+  *this = {static_cast<uint64_t>(std::max(copy, 0L)), static_cast<uint64_t>(how), status.st_dev,
+           status.st_ino};
 }
 
 void SharedFile::receive(uint32_t root) const {

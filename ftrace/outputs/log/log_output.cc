@@ -107,12 +107,16 @@ void LogOutput::close() {
 void LogOutput::write_out(const OutputFile::Writing& writing, LogWriter& writer) {
   char* end = std::atomic_ref(writer.cursor_).load(std::memory_order_acquire);
   if (end == nullptr) return;
-  if (writer.is_connected_) write(writing, {writer.written_, end});
+  if (writer.is_connected_ && writer.written_ < end) {
+    const char* line = writer.written_;
+    while (line != writer.buffer_ && line[-1] != '\n') line--;
+    write(writing, {line, end}, writer.written_ - line);
+  }
   writer.written_ = end;
 }
 
 // What cannot be written is counted, and the log says so when it can be written again.
-void LogOutput::write(const OutputFile::Writing& writing, std::string_view lines) {
+void LogOutput::write(const OutputFile::Writing& writing, std::string_view lines, size_t begun) {
   if (is_closed_ || is_broken_ || lines.empty()) return;
   long error = 0;
   if (unnoted_ != 0) {
@@ -123,7 +127,7 @@ void LogOutput::write(const OutputFile::Writing& writing, std::string_view lines
     if (error == 0 && out_ != &file_) lost_ -= std::min(lost_, unnoted_);
     if (error == 0) unnoted_ = 0;
   }
-  if (error == 0) error = writing.write_lines(lines);
+  if (error == 0) error = writing.write_lines(lines, begun);
   if (error == 0) return;
   cause_ = error;
   is_broken_ = error == -EPIPE || error == -ECONNRESET;

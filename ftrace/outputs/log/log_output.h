@@ -46,7 +46,8 @@ class LogOutput : public Output<LogWriter> {
   bool begin(Existing existing, Text& error);
   // Writes the writer's lines that are whole, even while its thread goes on adding more.
   void write_out(const OutputFile::Writing& writing, LogWriter& writer);
-  void write(const OutputFile::Writing& writing, std::string_view lines);
+  void write(const OutputFile::Writing& writing, std::string_view lines, size_t begun = 0);
+  bool is_in_order() const { return !is_closed_ && !is_broken_ && unnoted_ == 0; }
 
   OutputFile* out_ = &file_;  // Or else the console's.
   LogTables* tables_ = nullptr;

@@ -120,13 +120,34 @@ void LogWriter::blank_ahead() {
   limit_ = tables_ != nullptr ? blank_end_ - kLineRoom : nullptr;
 }
 
+// Wherever a signal handler interrupts this, it finds no line that has gone out after `written_`.
+void LogWriter::start_buffer_again() {
+  store_in_order(cursor_, buffer_);
+  store_in_order(written_, buffer_);
+}
+
+// If it fails, it may have kept the file, so that no other thread writes into the middle of a line.
+bool LogWriter::flush_quickly() {
+  OutputFile& file = *output_->out_;
+  store_in_order(thread_->guard->is_in_quick_write, true);
+  const bool is_done = file.begin_quick_write(thread_->tid) && is_connected_ &&
+                       output_->is_in_order() && file.write_quickly(written_, cursor_);
+  if (is_done) {
+    start_buffer_again();
+    recover();
+  }
+  return is_done;
+}
+
 void LogWriter::flush() {
   thread_->tracer_has_paused = true;
+  // A child of vfork has signal dispositions of its own.
+  if (!thread_->is_vfork_child && flush_quickly()) return;
   CriticalSection::run([this] {
     {
       const OutputFile::Writing writing(*output_->out_);
       output_->write_out(writing, *this);
-      cursor_ = written_ = buffer_;
+      start_buffer_again();
     }
     recover();
     if (output_->has_failed()) output_->trace_.console.flush();
@@ -141,6 +162,9 @@ void LogWriter::thread_ends() {
 }
 
 void LogWriter::recover() {
+  if (written_ > cursor_) written_ = cursor_;
+  output_->out_->end_quick_write(thread_->tid);
+  store_in_order(thread_->guard->is_in_quick_write, false);
   limit_ = nullptr;
   blank_end_ = cursor_;
   if (is_changing_window_) take_next_window();

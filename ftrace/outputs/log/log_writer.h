@@ -70,7 +70,10 @@ class LogWriter : public OutputWriter {
   void leave(const Call& call, bool has_returned);
   void note(const Note& note);
   void recover();
-  void disown() { is_connected_ = false; }
+  void disown() {
+    is_connected_ = false;
+    written_ = cursor_;
+  }
   void thread_ends();
   void restart(uint64_t /*paused_at*/) { put_held_line(); }
   void free_memory() {
@@ -101,6 +104,8 @@ class LogWriter : public OutputWriter {
   std::string_view take_held_line(uint64_t serial, std::span<char, kLineRoom> out);
   bool is_sync() const;
   void flush();
+  bool flush_quickly();
+  void start_buffer_again();
   uint64_t nanoseconds(uint64_t ticks);
   void take_next_window();
   void format_prefix();
