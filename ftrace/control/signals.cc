@@ -39,8 +39,11 @@ std::atomic<sys::SignalSet> postponable;
 std::atomic<sys::SignalSet> watched;
 // What the program has set, where a handler of ours stands in its place. The first are defaults and
 // ignored signals. The second are its handlers, which stay for a signal that is on its way.
-sys::SignalAction hidden[kLastSignal + 1];
-sys::SignalAction relayed[kLastSignal + 1];
+// They get their memory with the first session, because it would add to every program's file.
+using Actions = sys::SignalAction[kLastSignal + 1];
+sys::SignalAction* hidden;
+sys::SignalAction* relayed;
+[[gnu::section(".bss.anonymous")]] Actions spare_actions[2];
 
 // The latest watched signal that went to a handler of the program's, in any thread.
 struct {
@@ -249,6 +252,12 @@ bool wants_interrupted_stack(int signal, uintptr_t handler) {
 }
 
 void follow_sessions() {
+  if (hidden == nullptr) {
+    auto* actions = reinterpret_cast<Actions*>(sys::map(sizeof spare_actions));
+    if (actions == nullptr) actions = spare_actions;
+    hidden = actions[0];
+    relayed = actions[1];
+  }
   sys::SignalSet wanted = 0;
   sys::SignalSet wanted_toggles = 0;
   sys::SignalSet to_watch = 0;

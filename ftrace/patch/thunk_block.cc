@@ -44,8 +44,13 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
   const uintptr_t high = std::max(module.sled_image().end(), module.image.end());
   const uintptr_t area = buffer ? reserve_code_near(low, high, bytes) : 0;
   if (area == 0) return -ENOMEM;
-  thunks = {stubs.entry, stubs.has_libc_exits, reinterpret_cast<char*>(area),
-            bytes,       module.thunks,        0};
+  thunks = {stubs.entry,
+            stubs.return_site,
+            stubs.has_libc_exits,
+            reinterpret_cast<char*>(area),
+            bytes,
+            module.thunks,
+            0};
 
   ThunkWriter writer(buffer.room(), area);
   for (uintptr_t* stub : {&stubs.entry, &stubs.brief_tail, &stubs.tail, &stubs.exit,
@@ -71,8 +76,10 @@ void free_block(const Module& module, Thunks* thunks) {
 
 const Thunks* thunks_for(Module& module, const Stubs& stubs, long& error) {
   for (const Thunks* thunks = module.thunks; thunks != nullptr; thunks = thunks->next) {
-    if (thunks->entry_stub == stubs.entry && thunks->has_libc_exits == stubs.has_libc_exits)
+    if (thunks->entry_stub == stubs.entry && thunks->site_stub == stubs.return_site &&
+        thunks->has_libc_exits == stubs.has_libc_exits) {
       return thunks;
+    }
   }
   auto* thunks = reinterpret_cast<Thunks*>(sys::map(record_bytes(module)));
   error = thunks != nullptr ? write_thunks(module, stubs, *thunks) : -ENOMEM;

@@ -28,8 +28,9 @@ struct Thunks {
   // From the module's sled with this index to what it calls.
   int32_t distance(size_t sled) const { return reinterpret_cast<const int32_t*>(this + 1)[sled]; }
 
-  // These two tell the blocks of a module apart.
+  // These three tell the blocks of a module apart.
   uintptr_t entry_stub;
+  uintptr_t site_stub;
   bool has_libc_exits;
   char* code;
   size_t code_bytes;

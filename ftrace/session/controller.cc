@@ -144,6 +144,7 @@ long Controller::patch(Session* starting) {
   if (state.patched_sessions == 0 && plan.count == 1) {
     state.first_serial = plan.sessions[0]->serial;
     state.pipeline = pipeline_of(*plan.sessions[0]);
+    use_pipeline(state.pipeline);
   } else if (!has_first) {
     state.first_serial = 0;
     state.pipeline = generic_pipeline();

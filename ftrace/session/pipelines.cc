@@ -68,65 +68,88 @@ FastResult land(uintptr_t at, uintptr_t /*unused*/) {
       at, [&](ThreadTrace& trace) { return done_if(trace.try_land(at)); });
 }
 
+struct OwnStubs {
+  arch::Stub* entry;
+  arch::Stub* exit;
+  arch::Stub* brief_exit;
+};
+
+struct Row {
+  TraceShape shape;
+  bool hears_exits;
+  uint8_t index;
+  OwnStubs own;
+};
+
+// The stubs that every pipeline shares go on to these. Each of them checks its own key.
+std::atomic<uintptr_t> own_entry, own_exit, own_brief_exit;
+
+constexpr arch::Stub* kOwnEntry = arch::onward_stub<true, &own_entry>;
+constexpr arch::Stub* kOwnExit = arch::onward_stub<false, &own_exit>;
+constexpr arch::Stub* kOwnBriefExit = arch::onward_stub<false, &own_brief_exit>;
+
 template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =
     arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
-constexpr arch::Stub* kGenericSite = arch::return_site_stub<kGeneric<EventKind::kBriefExit>>;
-
-[[gnu::noinline]] Stubs stubs_with(arch::Stub* entry, arch::Stub* exit, arch::Stub* brief_exit,
-                                   arch::Stub* return_site) {
-  return {address_of(entry),
-          address_of(exit),
-          address_of(brief_exit),
-          address_of(kFast<EventKind::kBriefTail, jump_briefly>),
-          address_of(kFast<EventKind::kTail, jump>),
-          address_of(kFast<EventKind::kLanding, land>),
-          address_of(return_site)};
+// Where an output hears of exits, these two see to the brief exits that end no call.
+template <arch::Stub* kBriefExit>
+void add_passing_stubs(Stubs& stubs) {
+  constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kBriefExit>;
+  stubs.brief_exit = address_of(kPassing);
+  stubs.return_site = address_of(
+      arch::passing_site_stub<TunedLayout, kSharedKey, arch::return_site_stub<kPassing>>);
 }
 
-// With a scope, each stub has one in front of it that sees to the hidden calls.
-template <arch::Stub* kEntry, arch::Stub* kExit, arch::Stub* kBriefExit, bool kHearsExits>
-Stubs stubs_around(bool has_scope) {
-  const auto stubs = []<arch::Stub * kBrief>(arch::Stub* entry, arch::Stub* exit) {
-    if constexpr (kHearsExits) {
-      constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kBrief>;
-      return stubs_with(
-          entry, exit, kPassing,
-          arch::passing_site_stub<TunedLayout, kSharedKey, arch::return_site_stub<kPassing>>);
-    } else {
-      return stubs_with(entry, exit, kBrief, kGenericSite);
-    }
-  };
-  if (!has_scope) {
-    Stubs plain = stubs.template operator()<kBriefExit>(kEntry, kExit);
-    if (!kHearsExits) plain.tail = address_of(kFast<EventKind::kTail, jump_unheard>);
-    return plain;
+// With a scope, each of the pipeline's own stubs has one in front of it for the hidden calls.
+[[gnu::cold]] Stubs stubs_around(const OwnStubs& own, bool hears_exits, bool has_scope) {
+  constexpr arch::Stub* kHiddenBriefExit = kHiddenExit<EventKind::kBriefExit, kOwnBriefExit>;
+  Stubs stubs = {address_of(own.entry),
+                 address_of(own.exit),
+                 address_of(own.brief_exit),
+                 address_of(kFast<EventKind::kBriefTail, jump_briefly>),
+                 address_of(kFast<EventKind::kTail, jump>),
+                 address_of(kFast<EventKind::kLanding, land>),
+                 address_of(arch::return_site_stub<kGeneric<EventKind::kBriefExit>>)};
+  if (has_scope) {
+    stubs.entry = address_of(kFast<EventKind::kEntry, enter_hidden, kOwnEntry>);
+    stubs.exit = address_of(kHiddenExit<EventKind::kReturn, kOwnExit>);
+    stubs.brief_exit = address_of(kHiddenBriefExit);
+    if (hears_exits) add_passing_stubs<kHiddenBriefExit>(stubs);
+  } else if (hears_exits) {
+    add_passing_stubs<kOwnBriefExit>(stubs);
+  } else if (own.entry != kGeneric<EventKind::kEntry>) {
+    stubs.tail = address_of(kFast<EventKind::kTail, jump_unheard>);
   }
-  return stubs.template operator()<kHiddenExit<EventKind::kBriefExit, kBriefExit>>(
-      kFast<EventKind::kEntry, enter_hidden, kEntry>, kHiddenExit<EventKind::kReturn, kExit>);
+  return stubs;
 }
 
-// The fast paths for sessions of one shape.
-template <size_t kIndex, TraceShape kShape>
+// It stands for every set of outputs that has no row of its own.
+constexpr TraceShape kAnyShape = {};
+
+// The fast paths for sessions of one shape. Those for kAnyShape test for each output.
+template <size_t kIndex, TraceShape kShape, bool kHearsExits = kShape.hears_exits()>
 struct Compiled {
   static_assert(kIndex != kSharedKey && kIndex < ProcessPage::kFastKeys);
-  static constexpr bool kHearsExits = kShape.hears_exits();
   // A hand-written stub cannot call the vDSO.
   static constexpr OutputMask kTuned = kShape.clock != Clock::Kind::kMonotonic ? kShape.outputs : 0;
 
-  static uint64_t read_clock() { return Clock::read(kShape.clock); }
-
-  static FastResult enter(uintptr_t at, uintptr_t function) {
+  static FastResult enter(uintptr_t at, uintptr_t operand) {
+    const auto* function = reinterpret_cast<const Function*>(operand);
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      return done_if(trace.try_enter(kShape, at, reinterpret_cast<const Function*>(function), {},
-                                     [] { return read_clock(); }));
+      return done_if(kShape == kAnyShape
+                         ? trace.try_any_enter(at, function, {}, Clock::read(trace.shape().clock))
+                         : trace.try_enter(kShape, at, function, {},
+                                           [] { return Clock::read(kShape.clock); }));
     });
   }
 
   static FastResult leave(uintptr_t at, uintptr_t /*unused*/) {
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      return done_if(trace.try_leave(kShape, at, {}, [] { return read_clock(); }));
+      return done_if(
+          kShape == kAnyShape
+              ? trace.try_any_leave(at, {}, Clock::read(trace.shape().clock))
+              : trace.try_leave(kShape, at, {}, [] { return Clock::read(kShape.clock); }));
     });
   }
 
@@ -150,81 +173,61 @@ struct Compiled {
     } else if constexpr (kHearsExits) {
       return kFast<kKind, leave>;
     } else {
-      return arch::pop_stub<TunedLayout, kIndex, kGeneric<kKind>>;
+      return arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>>;
     }
   }
 
-  static bool choose(const TraceShape& shape, bool has_scope, Pipeline& pipeline) {
-    if (shape != kShape) return false;
-    pipeline = {kIndex, stubs_around<entry_stub(), exit_stub<EventKind::kReturn>(),
-                                     exit_stub<EventKind::kBriefExit>(), kHearsExits>(has_scope)};
-    return true;
+  static constexpr Row row() {
+    return {kShape,
+            kHearsExits,
+            kIndex,
+            {entry_stub(), exit_stub<EventKind::kReturn>(), exit_stub<EventKind::kBriefExit>()}};
   }
 };
 
-// Those for any other shape, which test for each output. A user's handler needs the registers,
-// which only the generic stub has.
-template <size_t kIndex, bool kHearsExits>
-struct AnyShape {
-  static FastResult enter(uintptr_t at, uintptr_t function) {
-    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      return done_if(trace.try_any_enter(at, reinterpret_cast<const Function*>(function), {},
-                                         Clock::read(trace.shape().clock)));
-    });
-  }
+using enum Clock::Kind;
 
-  static FastResult leave(uintptr_t at, uintptr_t /*unused*/) {
-    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
-      return done_if(trace.try_any_leave(at, {}, Clock::read(trace.shape().clock)));
-    });
-  }
-
-  template <EventKind kKind>
-  static constexpr arch::Stub* exit_stub() {
-    if constexpr (kHearsExits) {
-      return kFast<kKind, leave>;
-    } else {
-      return arch::pop_stub<TunedLayout, kIndex, kGeneric<kKind>>;
-    }
-  }
-
-  static bool choose(const TraceShape& shape, bool has_scope, Pipeline& pipeline) {
-    if (shape.outputs == 0 || (shape.outputs & kHandler) != 0 || shape.hears_exits() != kHearsExits)
-      return false;
-    pipeline = {kIndex,
-                stubs_around<kFast<EventKind::kEntry, enter>, exit_stub<EventKind::kReturn>(),
-                             exit_stub<EventKind::kBriefExit>(), kHearsExits>(has_scope)};
-    return true;
-  }
+constexpr Row kRows[] = {
+    Compiled<1, {kLog, kTsc}>::row(),
+    Compiled<2, {kLog, kMonotonic}>::row(),
+    Compiled<3, {kLog, kNone}>::row(),
+    Compiled<4, {kRecord, kTsc}>::row(),
+    Compiled<5, {kRecord, kTsc, true}>::row(),
+    Compiled<6, {kStats, kTsc}>::row(),
+    Compiled<7, {kLast, kTsc}>::row(),
+    Compiled<8, {kLog | kLast, kTsc}>::row(),
+    Compiled<9, {kRecord | kStats, kTsc}>::row(),
+    Compiled<10, {kLog | kRecord, kTsc}>::row(),
+    Compiled<11, kAnyShape, true>::row(),
+    Compiled<12, kAnyShape, false>::row(),
 };
-
-template <typename... All>
-Pipeline choose_among(const TraceShape& shape, bool has_scope) {
-  Pipeline pipeline = generic_pipeline();
-  static_cast<void>((All::choose(shape, has_scope, pipeline) || ...));
-  return pipeline;
-}
 
 }  // namespace
 
+// A user's handler needs the registers, which only the generic stub has.
 [[gnu::cold]] Pipeline choose_pipeline(const TraceShape& shape, bool has_scope) {
-  using enum Clock::Kind;
-  return choose_among<Compiled<1, {kLog, kTsc}>,              //
-                      Compiled<2, {kLog, kMonotonic}>,        //
-                      Compiled<3, {kLog, kNone}>,             //
-                      Compiled<4, {kRecord, kTsc}>,           //
-                      Compiled<5, {kRecord, kTsc, true}>,     //
-                      Compiled<6, {kStats, kTsc}>,            //
-                      Compiled<7, {kLast, kTsc}>,             //
-                      Compiled<8, {kLog | kLast, kTsc}>,      //
-                      Compiled<9, {kRecord | kStats, kTsc}>,  //
-                      Compiled<10, {kLog | kRecord, kTsc}>,   //
-                      AnyShape<11, true>, AnyShape<12, false>>(shape, has_scope);
+  if (shape.outputs == 0 || (shape.outputs & kHandler) != 0) return generic_pipeline();
+  const Row* row = kRows;
+  while (row->hears_exits != shape.hears_exits() ||
+         (row->shape != shape && row->shape != kAnyShape)) {
+    row++;
+  }
+  return {row->index, stubs_around(row->own, row->hears_exits, has_scope)};
 }
 
-Pipeline generic_pipeline() {
-  return {0, stubs_with(kGeneric<EventKind::kEntry>, kGeneric<EventKind::kReturn>,
-                        kGeneric<EventKind::kBriefExit>, kGenericSite)};
+[[gnu::cold]] Pipeline generic_pipeline() {
+  return {0, stubs_around({kGeneric<EventKind::kEntry>, kGeneric<EventKind::kReturn>,
+                           kGeneric<EventKind::kBriefExit>},
+                          false, false)};
+}
+
+[[gnu::cold]] void use_pipeline(const Pipeline& pipeline) {
+  for (const Row& row : kRows) {
+    if (row.index != pipeline.index) continue;
+    own_entry = address_of(row.own.entry);
+    own_exit = address_of(row.own.exit);
+    own_brief_exit = address_of(row.own.brief_exit);
+  }
 }
 
 }  // namespace ftrace

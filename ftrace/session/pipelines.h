@@ -19,5 +19,7 @@ struct Pipeline {
 // `has_scope` says whether --ftrace-under or --ftrace-depth may hide calls.
 Pipeline choose_pipeline(const TraceShape& shape, bool has_scope);
 Pipeline generic_pipeline();
+// Call it before any sled is turned on with the pipeline's stubs.
+void use_pipeline(const Pipeline& pipeline);
 
 }  // namespace ftrace

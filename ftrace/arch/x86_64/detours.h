@@ -1,7 +1,6 @@
 // How to hear of two of the loader's functions, how to unwind from a thunk, and the like.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,12 +31,6 @@ struct FoundObject {
 
 // The body of a CIE that holds anywhere in a block of thunks: what follows its length and its id.
 std::string_view thunk_unwind_rules();
-
-// A stub that goes on to the one whose address is in a variable.
-template <bool kHasOperand, std::atomic<uintptr_t>* kNext>
-[[gnu::naked]] void onward_stub() {
-  asm(".cfi_adjust_cfa_offset 8 * %c0; jmp *%P1(%%rip)" ::"i"(int{kHasOperand}), "i"(kNext));
-}
 
 }  // namespace ftrace::arch
 

@@ -8,6 +8,7 @@
 // operand there. The others are called by the sled itself.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "ftrace/arch/x86_64/registers.h"
@@ -81,6 +82,13 @@ template <bool kHasOperand, int kKind, FastPath* kFast,
     jmp %P4)" ::"i"(int{kHasOperand}),
       "i"(call_fast_path<kHasOperand, kFast>), "i"(kNext), "i"(generic_stub<kHasOperand, kKind>),
       "i"(generic_stub<kHasOperand, 0>));
+}
+
+// A stub that goes on to the one whose address is in a variable.
+template <bool kHasOperand, std::atomic<uintptr_t>* kNext>
+[[gnu::naked]] void onward_stub() {
+  asm(".cfi_adjust_cfa_offset 8 * %c0; notrack jmp *%P1(%%rip)" ::"i"(int{kHasOperand}),
+      "i"(kNext));
 }
 
 // A return site's call takes the place of the call that has just returned. So one more call gives
