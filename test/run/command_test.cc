@@ -92,7 +92,8 @@ TEST_F(Run, WorksFromAFolderWithASpaceInItsName) {
   provide_plain();
   provide_rebuilt();
   succeed("mkdir -p 'a b/bin' 'a b/lib/ftrace'; cp \"$(command -v ftrace)\" 'a b/bin'; cp '" +
-          built_path("lib/ftrace/libftrace.so") + "' 'a b/lib/ftrace'");
+          built_path("lib/ftrace/libftrace.so") + "' '" + built_path("lib/ftrace/ftrace") +
+          "' 'a b/lib/ftrace'");
   const Outcome outcome =
       type("'a b/bin/ftrace' run --ftrace-out='the log' -- ./plain spawn ./rebuilt leaf");
   EXPECT_EQ(outcome.exit_code, 7);

@@ -13,7 +13,7 @@
 #include "tool/attach/held_threads.h"
 #include "tool/attach/runtime_image.h"
 #include "tool/attach/sandbox.h"
-#include "tool/system/programs.h"
+#include "tool/system/places.h"
 
 // These are in borrowed_thread.S.
 extern "C" const char ftrace_finish_call[];
@@ -145,7 +145,7 @@ bool join_process(pid_t pid, const Memory& memory, const ControlBlock* earlier,
   for (const Task& thread : threads) check_sandbox(thread);
   if (earlier == nullptr) {
     const LinkMap process(threads.front(), memory);
-    image.emplace(system::own_path().parent_path().parent_path() / "lib/ftrace/libftrace.so");
+    image.emplace(system::tool_folder() / system::kRuntimeLibrary);
     image->relocated(0, process);
     image->offset_of(kJoinBlock);
   }

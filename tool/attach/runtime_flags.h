@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tool/run/flags.h"
 #include "tool/system/descriptor.h"
 
 namespace ftrace::attach {
@@ -21,11 +22,8 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// `name` ends with "=". The last such flag counts. It is empty if there is none.
-std::string flag_value(const std::vector<std::string>& flags, std::string_view name);
-
-// The descriptor that a path such as /dev/stdout stands for.
-std::optional<int> descriptor_named(const std::string& path);
+using run::descriptor_named;
+using run::flag_value;
 
 class RuntimeFlags {
  public:

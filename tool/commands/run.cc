@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "tool/commands/commands.h"
+#include "tool/run/flags.h"
 
 namespace ftrace::commands {
 
@@ -21,7 +22,7 @@ Command run_command() {
   const auto request = std::make_shared<run::Request>();
   command.store_rest = [request](std::vector<std::string> flags) {
     for (const std::string& flag : flags) {
-      if (flag.starts_with("--ftrace") || flag == "--strace") continue;
+      if (run::is_tracing_flag(flag)) continue;
       throw UsageError("\"" + flag + "\" is not a tracing flag");
     }
     request->flags = std::move(flags);

@@ -12,7 +12,7 @@
 #include "tool/planner/plan_file.h"
 
 #include "tool/system/files.h"
-#include "tool/system/programs.h"
+#include "tool/system/places.h"
 
 namespace ftrace::planner {
 namespace {
@@ -49,10 +49,8 @@ void put_in_place(const fs::path& temporary, const fs::path& path) {
 }  // namespace
 
 fs::path Cache::default_folder() {
-  const fs::path caches = system::environment("XDG_CACHE_HOME");
-  if (caches.is_absolute()) return caches / "ftrace";
-  const fs::path home = system::environment("HOME");
-  return home.is_absolute() ? home / ".cache/ftrace" : fs::path();
+  const fs::path home = system::cache_home();
+  return home.empty() ? home : home / "ftrace";
 }
 
 // A build id would not do: it outlives a change to the code by a binary editor.

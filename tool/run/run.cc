@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <optional>
@@ -13,15 +13,13 @@
 #include <system_error>
 
 #include "ftrace/abi/run.h"
-#include "tool/attach/runtime_flags.h"
-#include "tool/planner/cache.h"
-#include "tool/reader/io/messages.h"
+#include "ftrace/base/escape.h"
+#include "tool/run/flags.h"
+#include "tool/system/places.h"
 #include "tool/system/programs.h"
 
 namespace ftrace::run {
 namespace {
-
-using reader::say;
 
 constexpr int kBadFlagsStatus = 2;
 // As a shell has them.
@@ -31,10 +29,7 @@ constexpr int kNotFoundStatus = 127;
 Answer prepare(Order& order) {
   void* library = dlopen(order.library, RTLD_NOW | RTLD_LOCAL);
   void* function = library != nullptr ? dlsym(library, kPrepare) : nullptr;
-  if (function == nullptr) {
-    throw std::runtime_error(
-        fmt::format("{}; bin/ and lib/ftrace/ must stay side by side", dlerror()));
-  }
+  if (function == nullptr) throw std::runtime_error(dlerror() + std::string(kKeepTogether));
   return reinterpret_cast<Answer (*)(Order*)>(function)(&order);
 }
 
@@ -43,33 +38,38 @@ int explain(const std::string& program, int error) {
     std::error_code ignored;
     const bool is_folder =
         program.find('/') != std::string::npos && std::filesystem::is_directory(program, ignored);
-    say(fmt::format("cannot run {}: {}", program, strerror(is_folder ? EISDIR : error)));
+    say("cannot run " + program + ": " + strerror(is_folder ? EISDIR : error));
     return error == ENOTDIR ? kNotFoundStatus : kCannotRunStatus;
   }
   const char* cause = !system::find_programs(program).empty()  ? "its interpreter is missing"
                       : program.find('/') == std::string::npos ? "it is not found in PATH"
                                                                : strerror(error);
-  say(fmt::format("cannot run {}: {}", program, cause));
+  say("cannot run " + program + ": " + cause);
   return kNotFoundStatus;
 }
 
 }  // namespace
 
+void say(std::string_view message) {
+  constexpr size_t kEscapeBytes = 4;
+  std::string escaped(message.size() * kEscapeBytes, '\0');
+  escaped.resize(escape_text(message, escaped));
+  std::fputs(("ftrace: " + escaped + "\n").c_str(), stderr);
+}
+
 int become(const Request& request) {
-  const std::string recording = attach::flag_value(request.flags, "--ftrace-record=");
-  if (attach::descriptor_named(recording)) {
+  const std::string recording = flag_value(request.flags, "--ftrace-record=");
+  if (descriptor_named(recording)) {
     say(recording + " would be each program's own; give the recording a file name");
     return kBadFlagsStatus;
   }
-  const std::filesystem::path tool = system::own_path();
-  const std::filesystem::path library =
-      tool.parent_path().parent_path() / "lib/ftrace/libftrace.so";
+  const std::filesystem::path folder = system::tool_folder();
+  const std::filesystem::path tool = folder / system::kWholeTool;
+  const std::filesystem::path library = folder / system::kRuntimeLibrary;
   std::string flags;
   for (const std::string& flag : request.flags) flags.append(flag).push_back('\0');
-  const std::string log = attach::flag_value(request.flags, "--ftrace-out=");
-  const std::string cache =
-      "XDG_CACHE_HOME=" +
-      std::filesystem::path(planner::Cache::default_folder()).parent_path().string();
+  const std::string log = flag_value(request.flags, "--ftrace-out=");
+  const std::string cache = "XDG_CACHE_HOME=" + system::cache_home().string();
   const std::string servers = "DEBUGINFOD_URLS=" + system::environment("DEBUGINFOD_URLS");
   Order order = {.tool = tool.c_str(),
                  .library = library.c_str(),
@@ -77,7 +77,7 @@ int become(const Request& request) {
                  .servers_variable = servers.c_str(),
                  .flags = flags.data(),
                  .flags_bytes = flags.size(),
-                 .log_fd = attach::descriptor_named(log).value_or(-1),
+                 .log_fd = descriptor_named(log).value_or(-1),
                  .message = {}};
   switch (prepare(order)) {
     case Answer::kReady:
@@ -88,7 +88,7 @@ int become(const Request& request) {
       say(order.message);
       return kBadFlagsStatus;
     case Answer::kFailed:
-      say(fmt::format("{}, so the program runs untraced", order.message));
+      say(order.message + std::string(", so the program runs untraced"));
       break;
   }
   try {

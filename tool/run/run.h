@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ftrace::run {
@@ -11,6 +12,11 @@ struct Request {
   std::vector<std::string> flags;
   std::vector<std::string> command;
 };
+
+inline constexpr char kKeepTogether[] = "; bin/ and lib/ftrace/ must stay side by side";
+
+// A line on stderr, as the whole tool would write it.
+void say(std::string_view message);
 
 // It returns only if the program has not been started, and then gives the exit status.
 int become(const Request& request);

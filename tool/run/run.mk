@@ -1,4 +1,3 @@
-# `ftrace run`, which is linked into the `ftrace` tool.
+# `ftrace run`, which is linked into both programs of the `ftrace` tool.
 
-RUN_OBJECTS := $(call objects,$(wildcard tool/run/*.cc tool/system/*.cc))
-$(RUN_OBJECTS): | $(FMT)
+RUN_OBJECTS := $(call objects,$(filter-out %_main.cc,$(wildcard tool/run/*.cc tool/system/*.cc)))
