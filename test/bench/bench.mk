@@ -137,3 +137,17 @@ $(BENCH_PROGRAMS)/stb_image_write.c: | $(STB)
 $(BENCH_PROGRAMS)/crowd: test/bench/programs/crowd.c $(TOOLCHAIN)
 	$(call step,CC)
 	$(Q)$(BENCH_CC_sleds) -O2 -fno-inline -fno-optimize-sibling-calls -pthread $< -o $@
+
+# CPython on the mini libc, from Debian's source. It is compiled once, which needs the network, and
+# linked again whenever the runtime changes. It finds its library beside itself.
+BENCH_SOURCES := $(O)/bench/sources
+BENCH_WITH_DRIVERS = PATH='$(abspath $(O))/bin':$$PATH MAKEFLAGS=
+$(BENCH_SOURCES)/python.stamp: | $(MINI_LIBC) $(MINI)/libm.a
+	$(call step,GEN)
+	$(Q)test/libc/debian/fetch $(@D) python3.11
+	$(Q)$(BENCH_WITH_DRIVERS) CC='ftrace-cc --libc=mini' CFLAGS='-O2 -g0' \
+	  test/libc/debian/build $(@D)/python3.11 python3.11 >$@.log 2>&1 || { tail $@.log; exit 1; }
+	@touch $@
+$(BENCH_SOURCES)/python3.11/python: $(BENCH_SOURCES)/python.stamp $(BENCH_LINKS_WITH_mini)
+	$(call step,LINK)
+	$(Q)rm -f $@ && $(BENCH_WITH_DRIVERS) make -s -C $(@D) -o Programs/python.o -o libpython3.11.a python

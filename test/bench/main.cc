@@ -30,6 +30,7 @@ std::vector<Section> plan_sections(Plan& plan) {
       plan_machine(plan),
       plan_call_cost(plan, kRecursion),
       plan_call_cost(plan, kDuktape),
+      plan_python_hello(plan),
       plan_waits(plan),
       plan_system_calls(plan),
       plan_tracing_off(plan),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <map>
 
 #include "test/bench/harness/floors.h"
@@ -63,6 +64,8 @@ class Sheet {
         enter_write(line, Sink::kFile, rounds);
       } else if (row.name() == "pipe") {
         enter_write(line, Sink::kPipe, rounds);
+      } else if (row.name().starts_with("sync")) {
+        enter_write(line, Sink::kNull, rounds);
       }
     }
   }
@@ -105,7 +108,10 @@ class Sheet {
       if (measured && sum) table.add(figure, *measured, *sum, "ns", target);
     };
     compare("log: two threads / one", "threads", {"null"}, at_most(1));
-    compare("log: `--ftrace-sync` / buffered", "sync", {"null"}, {});
+    compare("`--ftrace-sync`, mini libc / a bare write", "sync-mini", {"sync-mini-write"},
+            at_most(1.5));
+    compare("`--ftrace-sync`, glibc / a bare write", "sync", {"sync-write"}, at_most(2.5));
+    compare("the same with `--ftrace-out`", "sync-out", {"sync-out-write"}, at_most(2.5));
     compare("log: file / (/dev/null + plain write)", "file", {"null", "file-write"}, at_most(1.25));
     compare("log: pipe / (/dev/null + plain write)", "pipe", {"null", "pipe-write"}, at_most(1.25));
     if (const std::optional<Samples> record = cpu_of({"record"})) {
@@ -189,12 +195,14 @@ class Sheet {
     return *trial;
   }
 
-  // The floor under `line`: a program that only writes as many bytes.
+  // The floor under `line`: a program that only writes as many bytes, to /dev/null a line at a time.
   void enter_write(const Line& line, Sink sink, Rounds& rounds) {
     const double bytes_per_call = line.request.bytes / line.request.calls;
-    const auto time = [this, sink](long bytes) {
+    std::vector<long> chunks(std::begin(kWriteBytes), std::end(kWriteBytes));
+    if (sink == Sink::kNull) chunks = {std::lround(bytes_per_call)};
+    const auto time = [this, sink, chunks](long bytes) {
       std::vector<Cost> costs;
-      for (const long chunk : kWriteBytes) {
+      for (const long chunk : chunks) {
         clear_output();
         const Words words = {plain_write_, std::to_string(bytes), std::to_string(chunk)};
         costs.push_back(run({.words = words, .err = sink}).cost);

@@ -72,9 +72,9 @@ class RowList {
   }
 
   void add_logs() {
-    add_log({{"log", "null"}, "log to /dev/null", {2, 1.5}, true}, Sink::kNull);
+    add_log({{"log", "null"}, "log to /dev/null", {2, 1.25}, true}, Sink::kNull);
     add_ours(
-        {{"log", "mini"}, "log to /dev/null, mini libc", {2, 1.5}},
+        {{"log", "mini"}, "log to /dev/null, mini libc", {2, 1.25}},
         [&](auto& program) { return trace_to_log(workload_, program, Sink::kNull); }, "mini",
         "mini");
     if (&workload_ == &kRecursion) {
@@ -88,12 +88,20 @@ class RowList {
             Sink::kNull, {"--ftrace-clock=monotonic"});
     add_log({{"log", "sync"}, "log to /dev/null, `--ftrace-sync`", {}, false, 3e5}, Sink::kNull,
             {"--ftrace-sync"});
+    add_ours(
+        {{"log", "sync-mini"}, "log to /dev/null, `--ftrace-sync`, mini libc", {}, false, 3e5},
+        [&](auto& program) {
+          return trace_to_log(workload_, program, Sink::kNull, {"--ftrace-sync"});
+        },
+        "mini", "mini");
+    add_log({{"log", "sync-out"}, "`--ftrace-out=/dev/null --ftrace-sync`", {}, false, 3e5},
+            Sink::kNull, {"--ftrace-sync", "--ftrace-out=/dev/fd/2"});
     add_log({{"log", "file"}, "log to a file", {}, true, 1e6}, Sink::kFile);
-    add_log({{"log", "pipe"}, "log to a pipe", {}, false, 1e6}, Sink::kPipe);
+    add_log({{"log", "pipe"}, "log to a pipe", {4}, false, 1e6}, Sink::kPipe);
   }
 
   void add_recordings() {
-    add_recording({{"timed", "record"}, "recording to a file", {3}, true});
+    add_recording({{"timed", "record"}, "recording to a file", {3, 2.1}, true});
     add_recording({{"timed", "record-vdso"},
                    "recording to a file, `--ftrace-clock=monotonic`",
                    {},

@@ -21,6 +21,7 @@ using Section = std::function<Results()>;
 
 Section plan_machine(const Plan& plan);
 Section plan_call_cost(Plan& plan, const Workload& workload);
+Section plan_python_hello(Plan& plan);
 Section plan_waits(Plan& plan);
 Section plan_system_calls(Plan& plan);
 Section plan_tracing_off(Plan& plan);
