@@ -4,5 +4,6 @@
 #ifdef __x86_64__
 #include "ftrace/arch/x86_64/stubs.h"
 #include "ftrace/arch/x86_64/tuned_outputs.h"
+#include "ftrace/arch/x86_64/tuned_stats.h"
 #include "ftrace/arch/x86_64/tuned_stubs.h"
 #endif

@@ -96,6 +96,7 @@ struct TraceShape {
   OutputMask outputs = 0;
   Clock::Kind clock = {};
   bool has_min = false;
+  bool is_sync = false;  // The log is the only output, and writes each line at once.
 };
 
 }  // namespace ftrace

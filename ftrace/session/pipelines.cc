@@ -131,12 +131,13 @@ constexpr TraceShape kAnyShape = {};
 template <size_t kIndex, TraceShape kShape, bool kHearsExits = kShape.hears_exits()>
 struct Compiled {
   static_assert(kIndex != kSharedKey && kIndex < ProcessPage::kFastKeys);
-  // A hand-written stub cannot call the vDSO.
-  static constexpr OutputMask kTuned = kShape.clock != Clock::Kind::kMonotonic ? kShape.outputs : 0;
+  // A hand-written stub can call neither the vDSO nor the kernel.
+  static constexpr OutputMask kTuned = kShape.clock != Clock::Kind::kMonotonic && !kShape.is_sync ? kShape.outputs : 0;
 
   static FastResult enter(uintptr_t at, uintptr_t operand) {
     const auto* function = reinterpret_cast<const Function*>(operand);
     return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      if (kShape.is_sync) return done_if(trace.try_enter_and_write(at, function));
       return done_if(kShape == kAnyShape
                          ? trace.try_any_enter(at, function, {}, Clock::read(trace.shape().clock))
                          : trace.try_enter(kShape, at, function, {},
@@ -159,6 +160,8 @@ struct Compiled {
       return arch::log_entry_stub<TunedLayout, kIndex, kShape.clock != Clock::Kind::kNone, kNext>;
     } else if constexpr (kTuned == kRecord) {
       return arch::record_entry_stub<TunedLayout, kIndex, kShape.has_min, kNext>;
+    } else if constexpr ((kTuned & ~kRecord) == kStats) {
+      return arch::stats_entry_stub<TunedLayout, kIndex, kTuned != kStats, kNext>;
     } else if constexpr (kTuned == kLast) {
       return arch::last_entry_stub<TunedLayout, kIndex, kNext>;
     } else {
@@ -170,6 +173,8 @@ struct Compiled {
   static constexpr arch::Stub* exit_stub() {
     if constexpr (kTuned == kRecord) {
       return arch::record_exit_stub<TunedLayout, kIndex, kShape.has_min, kGeneric<kKind>>;
+    } else if constexpr ((kTuned & ~kRecord) == kStats) {
+      return arch::stats_exit_stub<TunedLayout, kIndex, kTuned != kStats, kGeneric<kKind>>;
     } else if constexpr (kHearsExits) {
       return kFast<kKind, leave>;
     } else {
@@ -198,6 +203,7 @@ constexpr Row kRows[] = {
     Compiled<8, {kLog | kLast, kTsc}>::row(),
     Compiled<9, {kRecord | kStats, kTsc}>::row(),
     Compiled<10, {kLog | kRecord, kTsc}>::row(),
+    Compiled<13, {kLog, kTsc, false, true}>::row(),
     Compiled<11, kAnyShape, true>::row(),
     Compiled<12, kAnyShape, false>::row(),
 };

@@ -105,8 +105,9 @@ class Session {
 
   OutputMask wanted();
   OutputMask following_calls();
-  TraceShape shape_with(OutputMask outputs) const {
-    return {outputs, trace_.clock.kind(), options().min_ns != 0};
+  TraceShape shape_with(OutputMask outputs) {
+    return {outputs, trace_.clock.kind(), options().min_ns != 0,
+            outputs == AllOutputs::kMask<LogOutput> && outputs_.get<LogOutput>().is_sync()};
   }
   OutputMask failed();
   // The pipe, socket or terminal that its log goes to, or null.

@@ -96,6 +96,15 @@ class alignas(64) ThreadTrace {
                      uint64_t ticks);
   bool try_any_leave(uintptr_t stack_pointer, std::string_view values, uint64_t ticks);
 
+  // For a log with --ftrace-sync.
+  bool try_enter_and_write(uintptr_t stack_pointer, const Function* function) {
+    LogWriter& log = writers_.get<LogWriter>();
+    log.open_for_one_line();
+    const bool has_entered = try_any_enter(stack_pointer, function, {}, Clock::read(shape_.clock));
+    has_entered ? log.write_line() : log.close_unused();
+    return has_entered;
+  }
+
   // A call that --ftrace-under or --ftrace-depth hides is only pushed and popped, and reads no
   // clock. These two decline a call that is shown.
   FastResult enter_if_hidden(uintptr_t stack_pointer, const Function* function) {

@@ -70,6 +70,19 @@ struct TunedLayout {
   static constexpr long kLatestWait = kRecord + offsetof(RecordWriter, waits_.offsets_);
   static constexpr long kAdvanceHead = EventEncoder::kAdvanceHead;
 
+  static constexpr long kStats = kLog + AllOutputs::Writers::offset_of<StatsWriter>();
+  static constexpr long kRows = kStats + offsetof(StatsWriter, rows_);
+  static constexpr long kRowCount = kStats + offsetof(StatsWriter, row_count_);
+  static constexpr long kTracerTicks = kStats + offsetof(StatsWriter, tracer_ticks_);
+  static constexpr long kRowCalls = offsetof(FunctionStats, calls);
+  static constexpr long kRowTotal = offsetof(FunctionStats, total_ticks);
+  static constexpr long kRowSelf = offsetof(FunctionStats, self_ticks);
+  static constexpr long kRowMax = offsetof(FunctionStats, max_ticks);
+  static constexpr long kRowOctaves = offsetof(FunctionStats, octaves);
+  static constexpr long kShortTicks = FunctionStats::kShortTicks;
+  static constexpr long kFrameStatsStart = offsetof(Frame, stats_start);
+  static constexpr long kFrameTotalBefore = offsetof(Frame, total_before);
+
   static constexpr long kLast = kLog + AllOutputs::Writers::offset_of<LastWriter>();
   static constexpr long kLastEntries = kLast + offsetof(LastWriter, entries_);
   static constexpr long kLastMask = kLast + offsetof(LastWriter, mask_);
@@ -85,6 +98,7 @@ struct TunedLayout {
                 offsetof(LastWriter::Entry, depth) == 20);
   static_assert(offsetof(ProcessPage, fast_keys) == 0 && offsetof(LogTables, thousands) == 0);
   static_assert(AllOutputs::kMask<LogOutput> == 1, "the log's writer comes first");
+  static_assert(StatsBuckets::kPerOctave == 16);
   static_assert(kFrame == 64 && Function::kNameChunk == 32 && ftrace::kTimeEnd >= 32);
 };
 

@@ -3,6 +3,53 @@
 
 #include "ftrace/arch/x86_64/tuned_parts.h"
 
+// clang-format off
+#define FTRACE_IMPORT_RECORDING()                                                                  \
+  FTRACE_IMPORT(DueAt); FTRACE_IMPORT(Events); FTRACE_IMPORT(EventsLimit); FTRACE_IMPORT(Block);   \
+  FTRACE_IMPORT(LastTicks); FTRACE_IMPORT(AdvanceHead); FTRACE_IMPORT(Id); FTRACE_IMPORT(Watched); \
+  FTRACE_IMPORT(MinTicks); FTRACE_IMPORT(LatestWait); FTRACE_IMPORT(FrameStart);                   \
+  FTRACE_IMPORT(FrameRewind)
+// clang-format on
+
+// The first is RecordWriter::can_put_entry() and put_entry(), for a frame that has been prepared. The
+// second puts an exit at the cursor in %rdx. format/recording.h has the events' bits.
+asm(R"(
+    .macro ftrace_record_entry has_min
+    mov .LEvents(%rsi), %r8
+    cmp .LEventsLimit(%rsi), %r8
+    jae 8f
+    sub .LLastTicks(%rsi), %rax
+    .if \has_min; jb 8f; .else; cmp $1 << 14, %rax; jae 8f; .endif
+    add %rax, .LLastTicks(%rsi)
+    mov .LId(%rcx), %ecx
+    shl $10, %ecx
+    sar $3, %edx
+    lea 1(%rcx, %rdx), %ecx
+    shl $16, %rcx
+    .if \has_min
+    add $2, %rcx
+    mov %rcx, 12(%r8)
+    mov %rax, 4(%r8)
+    movl $.LAdvanceHead, (%r8)
+    lea 18(%r8), %rax
+    sub .LBlock(%rsi), %r8
+    mov %r8d, .LFrame + .LFrameRewind(%rdi)
+    .else
+    lea 2(%rcx, %rax, 4), %rcx
+    mov %rcx, (%r8)
+    lea 6(%r8), %rax
+    .endif
+    mov %rax, .LEvents(%rsi)
+    .endm
+
+    .macro ftrace_record_exit delta, delta32
+    add \delta, .LLastTicks(%rsi)
+    lea 1(\delta, \delta), \delta32
+    mov \delta32, (%rdx)
+    add $2, %rdx
+    mov %rdx, .LEvents(%rsi)
+    .endm)");
+
 namespace ftrace::arch {
 
 // It copies text through %xmm15, with an encoding that leaves the upper lanes as they are.
@@ -105,56 +152,23 @@ template <typename Layout, size_t kKey, Stub* kGeneric>
   FTRACE_RELEASE_GUARD(true, kGeneric);
 }
 
-// RecordWriter::can_put_entry() and put_entry(). format/recording.h has the events' bits.
 template <typename Layout, size_t kKey, bool kHasMin, Stub* kGeneric>
 [[gnu::naked, gnu::aligned(64)]] void record_entry_stub() {
-  // clang-format off
-  FTRACE_IMPORT(DueAt); FTRACE_IMPORT(Events); FTRACE_IMPORT(EventsLimit); FTRACE_IMPORT(LastTicks);
-  FTRACE_IMPORT(Block); FTRACE_IMPORT(AdvanceHead); FTRACE_IMPORT(Id); FTRACE_IMPORT(FrameStart);
-  FTRACE_IMPORT(FrameRewind);
-  // clang-format on
+  FTRACE_IMPORT_RECORDING();
   FTRACE_HOLD_GUARD(true, true);
   FTRACE_PREPARE_FRAME(0);
   asm(R"(
     cmp .LDueAt(%%rsi), %%rax
     jae 8f
     mov %%rax, .LFrame + .LFrameStart(%%rdi)
-    mov .LEvents(%%rsi), %%r8
-    cmp .LEventsLimit(%%rsi), %%r8
-    jae 8f
-    sub .LLastTicks(%%rsi), %%rax
-    .if %c0; jb 8f; .else; cmp $1 << 14, %%rax; jae 8f; .endif
-    add %%rax, .LLastTicks(%%rsi)
-    mov .LId(%%rcx), %%ecx
-    shl $10, %%ecx
-    sar $3, %%edx
-    lea 1(%%rcx, %%rdx), %%ecx
-    shl $16, %%rcx
-    .if %c0
-    add $2, %%rcx
-    mov %%rcx, 12(%%r8)
-    mov %%rax, 4(%%r8)
-    movl $.LAdvanceHead, (%%r8)
-    lea 18(%%r8), %%rax
-    sub .LBlock(%%rsi), %%r8
-    mov %%r8d, .LFrame + .LFrameRewind(%%rdi)
-    .else
-    lea 2(%%rcx, %%rax, 4), %%rcx
-    mov %%rcx, (%%r8)
-    lea 6(%%r8), %%rax
-    .endif
-    mov %%rax, .LEvents(%%rsi))" ::"i"(int{kHasMin}));
+    ftrace_record_entry %c0)" ::"i"(int{kHasMin}));
   FTRACE_RELEASE_GUARD(true, kGeneric);
 }
 
 // RecordWriter::room_for_exit() and put_exit(), for the top call and each that has jumped to it.
 template <typename Layout, size_t kKey, bool kHasMin, Stub* kGeneric>
 [[gnu::naked, gnu::aligned(64)]] void record_exit_stub() {
-  // clang-format off
-  FTRACE_IMPORT(DueAt); FTRACE_IMPORT(Events); FTRACE_IMPORT(EventsLimit); FTRACE_IMPORT(LastTicks);
-  FTRACE_IMPORT(Block); FTRACE_IMPORT(Watched); FTRACE_IMPORT(MinTicks); FTRACE_IMPORT(LatestWait);
-  FTRACE_IMPORT(FrameStart); FTRACE_IMPORT(FrameRewind);
-  // clang-format on
+  FTRACE_IMPORT_RECORDING();
   FTRACE_HOLD_GUARD(false, true);
   asm(R"(
     mov .LTop(%%rsi), %%rdi
@@ -191,11 +205,7 @@ template <typename Layout, size_t kKey, bool kHasMin, Stub* kGeneric>
     jae 8f
     sub $.LFrame, %%rdi
     mov %%rdi, .LTop(%%rsi)
-    add %%rax, .LLastTicks(%%rsi)
-    lea 1(%%rax, %%rax), %%eax
-    mov %%eax, (%%rdx)
-    add $2, %%rdx
-    mov %%rdx, .LEvents(%%rsi)
+    ftrace_record_exit %%rax, %%eax
     xor %%eax, %%eax
     cmp %%rsp, .LFramePointer(%%rdi)
     je 1b

@@ -17,6 +17,7 @@ class LogOutput : public Output<LogWriter> {
 
   bool is_wanted() const { return trace_.options.logs() && !is_broken_; }
   bool follows_calls() const { return trace_.options.log_calls; }
+  bool is_sync() const { return is_sync_; }
   bool has_failed() const { return is_broken_; }
   bool prints_on_console() const { return trace_.options.log_path.empty(); }
   const OutputFile* file() const { return out_; }

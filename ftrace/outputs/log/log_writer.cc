@@ -106,7 +106,8 @@ void LogWriter::put_line(const LogLine& line) {
     if (entry[0] == '\0') store(entry, load<uint64_t>(cursor_ + kIndentStart - 8));
   }
   std::atomic_ref(cursor_).store(end, std::memory_order_release);
-  is_sync() ? flush() : blank_ahead();
+  if (is_sync()) flush();
+  blank_ahead();
 }
 
 void LogWriter::blank_ahead() {
@@ -115,9 +116,9 @@ void LogWriter::blank_ahead() {
     char* to = std::min(from + blank_step_, buffer_end_);
     std::fill(from, to, ' ');
     blank_end_ = to;
-    blank_step_ = std::min(2 * blank_step_, kLargestBlankStep);
+    if (!is_sync()) blank_step_ = std::min(2 * blank_step_, kLargestBlankStep);
   }
-  limit_ = tables_ != nullptr ? blank_end_ - kLineRoom : nullptr;
+  limit_ = is_sync() ? nullptr : blanks_limit();
 }
 
 // Wherever a signal handler interrupts this, it finds no line that has gone out after `written_`.
@@ -127,22 +128,33 @@ void LogWriter::start_buffer_again() {
 }
 
 // If it fails, it may have kept the file, so that no other thread writes into the middle of a line.
-bool LogWriter::flush_quickly() {
+// A child of vfork has signal dispositions of its own.
+[[gnu::always_inline]] inline bool LogWriter::write_quickly() {
   OutputFile& file = *output_->out_;
   store_in_order(thread_->guard->is_in_quick_write, true);
-  const bool is_done = file.begin_quick_write(thread_->tid) && is_connected_ &&
-                       output_->is_in_order() && file.write_quickly(written_, cursor_);
-  if (is_done) {
-    start_buffer_again();
-    recover();
-  }
-  return is_done;
+  return !thread_->is_vfork_child && file.begin_quick_write(thread_->tid) && is_connected_ &&
+         output_->is_in_order() && file.write_quickly(written_, cursor_);
+}
+
+void LogWriter::end_quick_write() {
+  output_->out_->end_quick_write(thread_->tid);
+  store_in_order(thread_->guard->is_in_quick_write, false);
+}
+
+// The processor mispredicts each return after a system call, so this lies few calls deep.
+void LogWriter::write_line() {
+  limit_ = nullptr;
+  write_quickly() ? end_quick_write() : flush_slowly();
 }
 
 void LogWriter::flush() {
   thread_->tracer_has_paused = true;
-  // A child of vfork has signal dispositions of its own.
-  if (!thread_->is_vfork_child && flush_quickly()) return;
+  if (!write_quickly()) return flush_slowly();
+  start_buffer_again();
+  recover();
+}
+
+void LogWriter::flush_slowly() {
   CriticalSection::run([this] {
     {
       const OutputFile::Writing writing(*output_->out_);
@@ -163,8 +175,7 @@ void LogWriter::thread_ends() {
 
 void LogWriter::recover() {
   if (written_ > cursor_) written_ = cursor_;
-  output_->out_->end_quick_write(thread_->tid);
-  store_in_order(thread_->guard->is_in_quick_write, false);
+  end_quick_write();
   limit_ = nullptr;
   blank_end_ = cursor_;
   if (is_changing_window_) take_next_window();

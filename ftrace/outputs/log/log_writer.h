@@ -66,6 +66,11 @@ class LogWriter : public OutputWriter {
     std::atomic_ref(cursor_).store(name + name_bytes + 1, std::memory_order_release);
   }
 
+  // With --ftrace-sync, can_put_entry() is true only from the first of these until one of the others.
+  void open_for_one_line() { limit_ = blanks_limit(); }
+  void write_line();
+  void close_unused() { limit_ = nullptr; }
+
   void enter(const Call& call, bool is_resumed);
   void leave(const Call& call, bool has_returned);
   void note(const Note& note);
@@ -104,12 +109,17 @@ class LogWriter : public OutputWriter {
   std::string_view take_held_line(uint64_t serial, std::span<char, kLineRoom> out);
   bool is_sync() const;
   void flush();
-  bool flush_quickly();
+  bool write_quickly();
+  void end_quick_write();
+  void flush_slowly();
   void start_buffer_again();
   uint64_t nanoseconds(uint64_t ticks);
   void take_next_window();
   void format_prefix();
   void blank_ahead();
+  char* blanks_limit() const {
+    return tables_ != nullptr && held_serial_ % 2 == 0 ? blank_end_ - kLineRoom : nullptr;
+  }
 
   char* cursor_ = nullptr;
   char* limit_ = nullptr;  // While the cursor is below this, a line's worth of blanks lies ahead.

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "ftrace/base/signal_order.h"
+
 namespace ftrace {
 
 // A forked child counts only its own calls, and the time that it spends in those that it inherits.
@@ -66,16 +68,18 @@ void StatsWriter::set_duration(const Call& call, FunctionStats& row, uint64_t du
   if (caller != nullptr) caller->self_ticks += static_cast<int64_t>(extra);
 }
 
-// The fast path declines an exit whose octave is missing, and the call has lasted longer by the
-// time that it gets here. So a short call provides for all the shorter ones too, or theirs would
-// never stop coming.
 uint64_t* StatsWriter::count_of(FunctionStats& row, uint64_t duration) {
-  constexpr size_t kShortOctaves = StatsBuckets::bucket_of(2048) / StatsBuckets::kPerOctave;
+  constexpr size_t kPerOctave = StatsBuckets::kPerOctave;
+  constexpr size_t kShortOctaves = StatsBuckets::bucket_of(FunctionStats::kShortTicks) / kPerOctave;
   const size_t bucket = StatsBuckets::bucket_of(duration);
-  const size_t octave = bucket / StatsBuckets::kPerOctave;
-  for (size_t i = octave < kShortOctaves ? 0 : octave; i <= octave; i++) {
-    if (row.octaves[i] == nullptr) {
-      row.octaves[i] = arena_.allocate<uint64_t>(StatsBuckets::kPerOctave);
+  const size_t octave = bucket / kPerOctave;
+  if (row.octaves[octave] == nullptr) {
+    const size_t first = octave < kShortOctaves ? 0 : octave;
+    const size_t count = octave < kShortOctaves ? kShortOctaves : 1;
+    auto* counts = arena_.allocate<uint64_t>(count * kPerOctave);
+    // The fast path looks at the first, so that is set last.
+    for (size_t i = count; counts != nullptr && i-- > 0;) {
+      store_in_order(row.octaves[first + i], counts + i * kPerOctave);
     }
   }
   lacks_memory_ |= row.octaves[octave] == nullptr;

@@ -15,6 +15,8 @@ namespace ftrace {
 
 struct FunctionStats {
   static constexpr size_t kOctaves = StatsBuckets::kBuckets / StatsBuckets::kPerOctave;
+  // The octaves of shorter durations get their memory together, in one piece.
+  static constexpr uint64_t kShortTicks = 2048;
 
   uint64_t calls;
   uint64_t total_ticks;
@@ -31,6 +33,7 @@ class StatsWriter : public OutputWriter {
  public:
   static constexpr bool kHearsExits = true;
 
+  // The hand-written stubs (tuned_stats.h in arch/) repeat these four, and must change with them.
   bool can_put_entry(const Call& call) const { return find_row(call.frame) != nullptr; }
   void put_entry(const Call& call) {
     FunctionStats& row = *find_row(call.frame);
@@ -77,6 +80,7 @@ class StatsWriter : public OutputWriter {
 
  private:
   friend class StatsOutput;
+  friend struct TunedLayout;
 
   uint64_t duration_of(const Call& call) const {
     return std::max(call.ticks - tracer_ticks_, call.frame.stats_start) - call.frame.stats_start;
