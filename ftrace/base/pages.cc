@@ -105,6 +105,12 @@ char* map(size_t bytes) {
   return memory;
 }
 
+void populate(uintptr_t address, size_t bytes) {
+  constexpr int kPopulateWrite = 23;  // Since Linux 5.14.
+  const uintptr_t page = round_down(address, kPageBytes);
+  if (!may_have_filter()) call(SYS_madvise, page, address + bytes - page, kPopulateWrite);
+}
+
 bool has_run_out() { return pool.has_run_out; }
 
 void unmap(const void* memory, size_t bytes) {

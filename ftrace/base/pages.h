@@ -17,6 +17,8 @@ char* map(size_t bytes);
 char* map_with_signals_blocked(size_t bytes);
 // Whether either has ever failed.
 bool has_run_out();
+// Takes the page faults of writing to this memory now, and together, which is quicker.
+void populate(uintptr_t address, size_t bytes);
 void unmap(const void* memory, size_t bytes);
 // Puts zeroed private memory in place of a mapping, so that a late write to it does no harm.
 void replace_with_private(void* memory, size_t bytes);

@@ -11,6 +11,7 @@
 #include "ftrace/control/request.h"
 #include "ftrace/control/services.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/patch/patcher.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/thread_life.h"
 
@@ -99,6 +100,7 @@ void start_runtime(const Launch& launch, ModuleLink* executable) {
   const std::span<char* const> arguments = before_double_dash(launch.arguments);
   char** variable = find_variable(launch.environment);
   save_command(launch.argv);
+  Patcher::is_before_the_program = executable != nullptr;
   if (launch.is_secure) {
     remove_variable(launch.environment);
   } else if (has_runtime_flag(arguments, host.has_strace)) {
@@ -114,6 +116,7 @@ void start_runtime(const Launch& launch, ModuleLink* executable) {
       if (*variable != given) close_gaps(launch.argv, {}, launch.environment);
     });
   }
+  Patcher::is_before_the_program = false;
   if (Registry::has_sessions()) adopt_calling_thread();
   publish_control_block();
 }

@@ -20,6 +20,9 @@ class CodeWriter {
   // 0, or why a write has failed or would.
   long error() const { return error_; }
 
+  // Most pages between these places are about to be written. It only saves time.
+  void expect_writes(uintptr_t from, uintptr_t to) const;
+
   // One or two bytes are one store.
   void write(uintptr_t address, std::string_view bytes);
 

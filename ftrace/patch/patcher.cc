@@ -1,8 +1,26 @@
 #include "ftrace/patch/patcher.h"
 
+#include <algorithm>
+
 #include "ftrace/patch/code_writer.h"
 
 namespace ftrace {
+namespace {
+
+constexpr size_t kSledsAhead = 16;
+
+[[gnu::always_inline]] inline void take_step(CodeWriter& writer, uintptr_t sled, SledShape shape,
+                                             int32_t distance, PatchStep step) {
+  const bool becomes_a_call = shape == SledShape::kNop || shape == SledShape::kReturnSite;
+  if (Patcher::is_before_the_program && becomes_a_call && distance != 0) {
+    if (step == PatchStep::kNeutralise) writer.write(sled, bytes_of(whole_sled(distance)));
+    return;
+  }
+  const CodeChange change = plan_change(reinterpret_cast<const char*>(sled), shape, distance, step);
+  if (change.size != 0) writer.write(sled + change.offset, {change.bytes, change.size});
+}
+
+}  // namespace
 
 void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
   if (module_.sleds.empty() || (stubs != nullptr && error_ != 0)) return;
@@ -12,6 +30,7 @@ void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
     const Thunks* thunks = stubs != nullptr ? thunks_for(module_, *stubs, error_) : nullptr;
     if (stubs != nullptr && thunks == nullptr) return;
     hook = {thunks, part, true};
+    turned_on_ += is_on ? 0 : 1;
   }
   has_changes_ |= hook.is_pending;
 }
@@ -19,21 +38,24 @@ void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
 long Patcher::commit() {
   if (!has_changes_) return error_;
   CodeWriter writer(module_.sled_image());
+  if (turned_on_ > module_.functions.size() / 2) {
+    writer.expect_writes(module_.sleds.front().address, module_.sleds.back().address);
+  }
   for (const PatchStep step : {PatchStep::kNeutralise, PatchStep::kBody, PatchStep::kHead}) {
     if (writer.error() != 0) break;
     for (size_t i = 0; i < module_.sleds.size(); i++) {
       const Sled& sled = module_.sleds[i];
+      const Sled& later = module_.sleds[std::min(i + kSledsAhead, module_.sleds.size() - 1)];
       const Hook& hook = module_.hooks[sled.shape == SledShape::kMarker ? markers() : sled.owner];
       if (!hook.is_pending) continue;
+      __builtin_prefetch(reinterpret_cast<char*>(later.address));
       const bool is_on = hook.thunks != nullptr && hook.covers(sled.kind);
       const int32_t distance = is_on ? hook.thunks->distance(i) : 0;
       if (module_.is_unreached) {
         writer.write(sled.address, bytes_of(whole_sled(distance)));
-        continue;
+      } else {
+        take_step(writer, sled.address, sled.shape, distance, step);
       }
-      const CodeChange change =
-          plan_change(reinterpret_cast<const char*>(sled.address), sled.shape, distance, step);
-      if (change.size != 0) writer.write(sled.address + change.offset, {change.bytes, change.size});
     }
     if (module_.is_unreached) break;
     serialise_all_cores();
@@ -49,10 +71,7 @@ long change_sleds(const Image& image, SledShape shape, const Scratch<Keyed>& cha
   CodeWriter writer(image);
   for (const PatchStep step : {PatchStep::kNeutralise, PatchStep::kBody, PatchStep::kHead}) {
     for (const auto& [sled, stub] : changes) {
-      const CodeChange change =
-          plan_change(reinterpret_cast<const char*>(sled), shape,
-                      stub != 0 ? static_cast<int32_t>(stub - sled) : 0, step);
-      if (change.size != 0) writer.write(sled + change.offset, {change.bytes, change.size});
+      take_step(writer, sled, shape, stub != 0 ? static_cast<int32_t>(stub - sled) : 0, step);
     }
     serialise_all_cores();
   }

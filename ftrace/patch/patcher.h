@@ -31,11 +31,15 @@ class Patcher {
   // Returns 0 or the first error. A later commit tries again to make a change that has failed.
   long commit();
 
+  // None of the program's code has run, so no thread can be in a sled, and one write turns it on.
+  static inline constinit bool is_before_the_program = false;
+
  private:
   void set(size_t function, const Stubs* stubs, Hook::Part part);
 
   Module& module_;
   long error_ = 0;
+  size_t turned_on_ = 0;  // Functions.
   bool has_changes_ = false;
 };
 

@@ -5,6 +5,11 @@
 namespace ftrace {
 
 std::optional<Site> SledTable::at(size_t index) const {
+  // Reading the code at each site would otherwise be the slowest part of start-up.
+  constexpr size_t kAhead = 48;
+  if (index + kAhead < size()) {
+    __builtin_prefetch(reinterpret_cast<char*>(target_of(table_.first[index + kAhead].offset)));
+  }
   const SledRecord& record = table_.first[index];
   if (record.kind < SledKind::kEntry || record.kind > SledKind::kLanding) return std::nullopt;
   const uintptr_t sled = target_of(record.offset);

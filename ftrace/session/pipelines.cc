@@ -132,7 +132,8 @@ template <size_t kIndex, TraceShape kShape, bool kHearsExits = kShape.hears_exit
 struct Compiled {
   static_assert(kIndex != kSharedKey && kIndex < ProcessPage::kFastKeys);
   // A hand-written stub can call neither the vDSO nor the kernel.
-  static constexpr OutputMask kTuned = kShape.clock != Clock::Kind::kMonotonic && !kShape.is_sync ? kShape.outputs : 0;
+  static constexpr OutputMask kTuned =
+      kShape.clock != Clock::Kind::kMonotonic && !kShape.is_sync ? kShape.outputs : 0;
 
   static FastResult enter(uintptr_t at, uintptr_t operand) {
     const auto* function = reinterpret_cast<const Function*>(operand);

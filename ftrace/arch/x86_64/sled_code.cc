@@ -1,50 +1,54 @@
 #include "ftrace/arch/x86_64/sled_code.h"
 
+#include <initializer_list>
+
 #include "ftrace/base/bytes.h"
 
 namespace ftrace {
 namespace {
 
-using namespace std::string_view_literals;
+constexpr uint8_t kCall = 0xe8;
+constexpr uint8_t kJump = 0xe9;
 
-constexpr char kCall = '\xe8';
-constexpr char kJump = '\xe9';
+// A few bytes of code as a number, the first of them lowest, because start-up compares many.
+struct Bytes {
+  constexpr Bytes(std::initializer_list<uint8_t> list) : size(list.size()) {
+    for (size_t i = list.size(); i-- > 0;) bits = bits << 8 | list.begin()[i];
+  }
 
-struct Encoding {
-  std::string_view off;      // how it starts when off
-  std::string_view neutral;  // the head while the body changes
-  char opcode;
-  std::string_view after;  // what follows the call or jump
+  bool begin(uint64_t code) const { return (code ^ bits) << (64 - 8 * size) == 0; }
+
+  uint64_t size : 8;
+  uint64_t bits : 56 = 0;
 };
 
-Encoding encoding_of(SledShape shape) {
-  switch (shape) {
-    case SledShape::kNop:
-      return {"\x0f\x1f\x44\x00\x00"sv, "\xa9", kCall, ""};
-    case SledShape::kMarker:
-      return {"\x0f\x1f\x44\x00\x08"sv, "\xa9", kJump, ""};
-    case SledShape::kReturnSite:
-      return {"\x0f\x1f\x44\x00\x10"sv, "\xa9", kCall, ""};
-    case SledShape::kXrayJump:
-    case SledShape::kXrayBranch:
-      return {"\xeb\x09", "\xeb\x09", shape == SledShape::kXrayJump ? kCall : kJump,
-              "\x66\x0f\x1f\x44\x00\x00"sv};
-    case SledShape::kXrayReturn:
-      break;
-  }
-  return {"\xc3", "\xc3", kCall, "\xc3"};
-}
+struct Encoding {
+  Bytes off;      // how it starts when off
+  Bytes neutral;  // the head while the body changes
+  Bytes after;    // what follows the call or jump
+  uint8_t opcode;
+};
 
-CodeChange change_of(size_t offset, std::string_view bytes) {
-  CodeChange change = {static_cast<uint8_t>(offset), static_cast<uint8_t>(bytes.size()), {}};
-  store_text(change.bytes, bytes);
-  return change;
+constexpr Bytes kXrayRest = {0x66, 0x0f, 0x1f, 0x44, 0, 0};
+
+// By SledShape.
+constexpr Encoding kEncodings[] = {{{0x0f, 0x1f, 0x44, 0, 0}, {0xa9}, {}, kCall},
+                                   {{0x0f, 0x1f, 0x44, 0, 0x08}, {0xa9}, {}, kJump},
+                                   {{0x0f, 0x1f, 0x44, 0, 0x10}, {0xa9}, {}, kCall},
+                                   {{0xeb, 0x09}, {0xeb, 0x09}, kXrayRest, kCall},
+                                   {{0xeb, 0x09}, {0xeb, 0x09}, kXrayRest, kJump},
+                                   {{0xc3}, {0xc3}, {0xc3}, kCall}};
+
+[[gnu::always_inline]] inline uint64_t first_bytes(const char* sled) {
+  return load<uint32_t>(sled) | uint64_t{load<uint8_t>(sled + 4)} << 32;
 }
 
 }  // namespace
 
 size_t branch_marker_bytes(std::string_view code) {
-  return has_prefix(code, "\xf3\x0f\x1e\xfa") ? kBranchMarkerBytes : 0;
+  constexpr uint32_t kEndbr64 = 0xfa1e0ff3;
+  const bool has_one = code.size() >= kBranchMarkerBytes && load<uint32_t>(code.data()) == kEndbr64;
+  return has_one ? kBranchMarkerBytes : 0;
 }
 
 int branch_condition(std::string_view code) {
@@ -55,28 +59,33 @@ int branch_condition(std::string_view code) {
 
 bool has_shape(std::string_view code, SledShape shape) {
   // A two-byte head is one store only at an even address, which clang sees to.
-  const Encoding encoding = encoding_of(shape);
-  return address_of(code.data()) % encoding.neutral.size() == 0 &&
-         code.size() >= sled_bytes(shape) && has_prefix(code, encoding.off);
+  const Encoding& encoding = kEncodings[static_cast<size_t>(shape)];
+  return (address_of(code.data()) & (encoding.neutral.size - 1)) == 0 &&
+         code.size() >= sled_bytes(shape) && encoding.off.begin(first_bytes(code.data()));
 }
 
 CodeChange plan_change(const char* code, SledShape shape, int32_t distance, PatchStep step) {
-  const Encoding encoding = encoding_of(shape);
-  const std::string_view now(code, sled_bytes(shape));
-  const size_t head_bytes = encoding.neutral.size();
-
-  char on[kXraySledBytes] = {encoding.opcode};
-  char* end = store(on + 1, static_cast<int32_t>(distance - kSledBytes));
-  end = store_text(end, encoding.after);
-  const std::string_view wanted = distance != 0 ? std::string_view(on, end - on) : encoding.off;
+  const Encoding& encoding = kEncodings[static_cast<size_t>(shape)];
+  const uint64_t now = first_bytes(code);
+  const size_t head_bytes = encoding.neutral.size;
+  CodeChange change = {0, static_cast<uint8_t>(head_bytes), {}};
   if (step == PatchStep::kNeutralise) {
     const bool must_change =
-        distance != 0 ? has_prefix(now, encoding.off) : now[0] == encoding.opcode;
-    return must_change ? change_of(0, encoding.neutral) : CodeChange{};
+        distance != 0 ? encoding.off.begin(now) : static_cast<uint8_t>(now) == encoding.opcode;
+    if (!must_change) change.size = 0;
+    store(change.bytes, uint64_t{encoding.neutral.bits});
+    return change;
   }
-  if (!has_prefix(now, encoding.neutral)) return {};
-  return step == PatchStep::kBody ? change_of(head_bytes, tail(wanted, head_bytes))
-                                  : change_of(0, head(wanted, head_bytes));
+  const uint64_t on = encoding.opcode | uint64_t{static_cast<uint32_t>(distance - kSledBytes)} << 8;
+  if (step == PatchStep::kBody) {
+    change.offset = head_bytes;
+    change.size =
+        (distance != 0 ? kSledBytes + encoding.after.size : encoding.off.size) - head_bytes;
+  }
+  store(change.bytes, (distance != 0 ? on : encoding.off.bits) >> 8 * change.offset);
+  store(change.bytes + kSledBytes - change.offset, uint64_t{encoding.after.bits});
+  if (!encoding.neutral.begin(now)) change.size = 0;
+  return change;
 }
 
 }  // namespace ftrace

@@ -59,9 +59,9 @@ inline uintptr_t direct_call_target(uintptr_t address) {
   return load<uint8_t>(address) == kCall ? address + kSledBytes + load<int32_t>(address + 1) : 0;
 }
 
-// All of a kNop sled, for code that no thread can be running: a call that leads `distance` bytes on
-// from its start, or the NOP if that is 0.
-inline std::array<char, kSledBytes> whole_sled(int32_t distance) {
+// All of a sled, for code that no thread can be running: a call that leads `distance` bytes on from
+// its start, or the kNop if that is 0.
+[[gnu::always_inline]] inline std::array<char, kSledBytes> whole_sled(int32_t distance) {
   if (distance == 0) return {'\x0f', '\x1f', '\x44', 0, 0};
   std::array<char, kSledBytes> call = {'\xe8'};
   store(&call[1], static_cast<int32_t>(distance - kSledBytes));
@@ -73,7 +73,7 @@ enum class PatchStep { kNeutralise, kBody, kHead };
 struct CodeChange {
   uint8_t offset;
   uint8_t size;  // 0 if the step has nothing to do
-  char bytes[kXraySledBytes];
+  char bytes[16];
 };
 
 // What `step` writes to make the sled at `code` lead `distance` bytes on from its start, or to turn

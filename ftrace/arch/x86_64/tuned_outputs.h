@@ -11,8 +11,8 @@
   FTRACE_IMPORT(FrameRewind)
 // clang-format on
 
-// The first is RecordWriter::can_put_entry() and put_entry(), for a frame that has been prepared. The
-// second puts an exit at the cursor in %rdx. format/recording.h has the events' bits.
+// The first is RecordWriter::can_put_entry() and put_entry(), for a frame that has been prepared.
+// The second puts an exit at the cursor in %rdx. format/recording.h has the events' bits.
 asm(R"(
     .macro ftrace_record_entry has_min
     mov .LEvents(%rsi), %r8

@@ -66,7 +66,8 @@ class LogWriter : public OutputWriter {
     std::atomic_ref(cursor_).store(name + name_bytes + 1, std::memory_order_release);
   }
 
-  // With --ftrace-sync, can_put_entry() is true only from the first of these until one of the others.
+  // With --ftrace-sync, can_put_entry() is true only from the first of these until one of the
+  // others.
   void open_for_one_line() { limit_ = blanks_limit(); }
   void write_line();
   void close_unused() { limit_ = nullptr; }

@@ -195,7 +195,8 @@ class Sheet {
     return *trial;
   }
 
-  // The floor under `line`: a program that only writes as many bytes, to /dev/null a line at a time.
+  // The floor under `line`: a program that only writes as many bytes, to /dev/null a line at a
+  // time.
   void enter_write(const Line& line, Sink sink, Rounds& rounds) {
     const double bytes_per_call = line.request.bytes / line.request.calls;
     std::vector<long> chunks(std::begin(kWriteBytes), std::end(kWriteBytes));
