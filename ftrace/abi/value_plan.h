@@ -102,6 +102,8 @@ enum class Op : uint8_t {
   // Takes back the last put, and compares that string with the text at offset `c`, of `b` bytes. It
   // is false if the put gave no string.
   kTestText = 19,
+  // It stands between two conditions, which must both hold. Each holds if any of its tests is true.
+  kAnd = 20,
 };
 
 enum Outcomes : uint8_t { kLess = 1, kEqual = 2, kGreater = 4, kMatchesGlob = 8 };
@@ -120,7 +122,7 @@ struct Function {
   uint64_t address;
   uint32_t entry;
   uint32_t exit;       // They run when it returns, or a function that it has jumped to does.
-  uint32_t condition;  // For --ftrace-if. It holds if any of their tests is true.
+  uint32_t condition;  // For --ftrace-if.
   // These two are the offset and the size of its description (format/call_values.h).
   uint32_t description;
   uint32_t description_bytes;

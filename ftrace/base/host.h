@@ -25,6 +25,7 @@ struct Host {
   uintptr_t main_stack_top;  // a word that never changes
   // The arguments that the program was started with, each ended by a NUL. Empty if we came late.
   std::string_view command;
+  void* const* heap_end;  // Where the libc keeps the end of the main heap, or null.
   bool has_strace;
   // The libc says whenever the program closes or replaces a descriptor.
   bool tells_of_descriptors;
@@ -42,7 +43,7 @@ struct Host {
   bool is_unlisted;
   // As in_own_function(). It needs no lock, and is null where the runtime applies no plans.
   uintptr_t (*original_address)(uintptr_t address);
-  // The address of the Errand, or 0 where the runtime applies no plans.
+  // The address of the Errand, or 0 in a set-uid program.
   uintptr_t errand;
   // The stubs that a plan's sleds call around a system call, or 0.
   uintptr_t before_system_call;

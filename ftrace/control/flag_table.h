@@ -52,6 +52,20 @@ enum FlagTrait : uint8_t {
        add_globs(options.library_calls, value.empty() ? "*" : value),                               \
        "also trace calls into the modules that are not traced",                                     \
        "The globs choose among them, by the names that the callers use.")                           \
+  FLAG("--ftrace-source=GLOB,...", kFilter, kImpliesLog, add_value(options, kSource, value),        \
+       "trace only functions defined in these files", "A glob matches the end of the path.")        \
+  FLAG("--ftrace-skip-source=GLOB,...", kFilter, kImpliesLog,                                       \
+       add_value(options, kSkipSource, value), "never trace those", "")                             \
+  FLAG("--ftrace-if=GLOB:CONDITION", kFilter, kImpliesLog, add_value(options, kIf, value),          \
+       "as --ftrace-under, for calls that meet it, like size>4096",                                 \
+       "A CONDITION is a VALUE, one of == != < <= > >= and ~ (a glob), and a constant.")            \
+  FLAG("--ftrace-args=GLOB,...", kOutput, kImpliesLog, add_value(options, kArgs, value),            \
+       "show these functions' arguments and results",                                               \
+       "It needs debug information, but for the libc's functions. Values may be secrets.")          \
+  FLAG("--ftrace-value=GLOB:VALUE", kOutput, kImpliesLog, add_value(options, kValue, value),        \
+       "show one more value, like arg2/x or c->argv[1]->ptr/s",                                     \
+       "A VALUE is a parameter, argN, result or caller; then any of ->field, .field and [N]; "      \
+       "then perhaps one of the formats /d, /u, /x, /c, /f and /s.")                                \
   FLAG("--ftrace-depth=N", kFilter, kImpliesLog,                                                    \
        set_number(options.max_depth, parse_count(value), 1, UINT32_MAX, "a number from 1 up"),      \
        "trace only the top N levels", "They count from an --ftrace-under match if there is one.")   \

@@ -115,6 +115,28 @@ const char* add_slow(Options& options, std::string_view value) {
   return nullptr;
 }
 
+// A VALUE follows the last colon that is not part of a `::`. A CONDITION follows the first that has
+// a comparison before the next colon. The tool reads the rest.
+const char* add_value(Options& options, value_plan::FlagKind kind, std::string_view text) {
+  using enum value_plan::FlagKind;
+  if (options.value_count == value_plan::kMaxFlags) return "at most 64 flags about values";
+  size_t globs = kind == kArgs ? text.size() : 0;
+  size_t colon = 0;
+  for (size_t at = 0; at < text.size() && (kind == kValue || (kind == kIf && globs == 0)); at++) {
+    const char c = text[at];
+    if (c == ':') colon = has_prefix(tail(text, at), "::") ? (at++, 0) : at;
+    if (kind == kValue ? colon != 0 : c == '=' || c == '<' || c == '>' || c == '~') globs = colon;
+  }
+  if ((globs == 0 || globs + 1 == text.size()) && kind == kValue)
+    return "GLOB:VALUE, like open_file:path";
+  if (globs == 0 && kind == kIf) return "GLOB:CONDITION, like 'allocate:size>4096'";
+  options.values[options.value_count++] = {kind, text, head(text, globs)};
+  options.has_conditions |= kind == kIf;
+  options.filters_sources |= globs == 0;
+  options.shows_values |= kind == kArgs || kind == kValue;
+  return nullptr;
+}
+
 const char* set_signal(Options& options, std::string_view value) {
   const int signal = parse_signal(value).value_or(0);
   constexpr uint8_t kUnfit[] = {0,      SIGKILL, SIGSTOP, SIGSEGV, SIGBUS,
@@ -146,6 +168,7 @@ const char* set_inheritance(Options& options, std::string_view value) {
 }
 
 const char* set_option(Options& options, int index, std::string_view value) {
+  using enum value_plan::FlagKind;
 #define FTRACE_FLAG_ACTION(usage, group, traits, action, help, more) \
   if (index-- == 0) return action;
   FTRACE_FLAGS(FTRACE_FLAG_ACTION)
@@ -247,7 +270,7 @@ void describe_flags(bool has_strace, Text& out) {
   for (int i = 0; i < kFlagCount; i++) {
     const FlagRow row = row_of(i);
     if (row.help.empty() || (row.has(kNeedsMiniLibc) && !has_strace)) continue;
-    out << "  " << row.usage << tail(kUsageColumn, row.usage.size()) << row.help << "\n";
+    out << "  " << row.usage << tail(kUsageColumn, row.usage.size()) << " " << row.help << "\n";
   }
   out << "\nGlobs know *, ? and \\. Durations are like 5us or 1.5ms, sizes like 64K or 4MiB.\n";
 }

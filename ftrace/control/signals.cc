@@ -78,8 +78,12 @@ bool is_fault(int signal, const siginfo_t* info) {
   return (signal_bit(signal) & kFaults) != 0 && info != nullptr && info->si_code > 0;
 }
 
-bool is_rescued(int signal, const siginfo_t* info) {
-  return signal == SIGBUS && is_fault(signal, info) && rescue_recording(address_of(info->si_addr));
+// Whether the fault is the runtime's own, and has been dealt with.
+bool is_rescued(int signal, const siginfo_t* info, void* context) {
+  if (!is_fault(signal, info)) return false;
+  if (context != nullptr && arch::end_faulting_copy(*static_cast<ucontext_t*>(context)))
+    return true;
+  return signal == SIGBUS && rescue_recording(address_of(info->si_addr));
 }
 
 // The kernel drops the signals that process 1 has no handler for, but for its faults.
@@ -143,7 +147,7 @@ bool is_in_abort(const ucontext_t& interrupted) {
 // those after which the default comes back unseen: the kernel restores it for SA_RESETHAND, and
 // abort() does once the handler has returned.
 void on_relayed(int signal, siginfo_t* info, void* context) {
-  if (is_rescued(signal, info)) return;
+  if (is_rescued(signal, info, context)) return;
   const uintptr_t programs_handler = relayed[signal].handler;
   const uint64_t flags = relayed[signal].flags;
   const auto* interrupted = static_cast<ucontext_t*>(context);
@@ -215,7 +219,7 @@ void withdraw_signal_stack() {
 }  // namespace
 
 void on_fatal(int signal, siginfo_t* info, void* context) {
-  if (is_rescued(signal, info)) return;
+  if (is_rescued(signal, info, context)) return;
   auto& interrupted = *static_cast<ucontext_t*>(context);
   if (!is_fault(signal, info)) {
     if (!arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
@@ -266,6 +270,7 @@ void follow_sessions() {
     const int toggle = session->options().toggle_signal;
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
     if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
+    if (!session->options().value_flags().empty()) to_watch |= signal_bit(SIGSEGV);
   }
   const sys::SignalSet to_postpone = wanted != 0 ? kPostponable : 0;
   guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |

@@ -26,7 +26,7 @@ constexpr int kUsageStatus = 2;
 }
 
 void print_help(int fd) {
-  FixedText<4096> help;
+  FixedText<8192> help;
   describe_flags(host.has_strace, help);
   print_on(fd, help.view());
 }

@@ -7,6 +7,8 @@
 #include "ftrace/control/startup.h"
 #include "ftrace/host/api.h"
 #include "ftrace/host/this_module.h"
+#include "ftrace/plans/value_plans.h"
+#include "ftrace/session/plan_hooks.h"
 
 namespace ftrace {
 namespace {
@@ -37,10 +39,12 @@ void start_executable(std::span<char* const> arguments, char** argv, char** envi
       describe_this_module(reinterpret_cast<char*>(auxiliary_value(environment, AT_EXECFN)), true);
   host.vdso = reinterpret_cast<Elf64_Ehdr*>(auxiliary_value(environment, AT_SYSINFO_EHDR));
   host.main_stack_top = address_of(argv - 1);
+  const bool is_secure = auxiliary_value(environment, AT_SECURE) != 0;
+  if (!is_secure && find_value_plan == nullptr)
+    plans::connect_values({nullptr, nullptr, environment, nullptr, ftrace_runtime_path, nullptr});
   char** end = argv;
   while (*end != nullptr) end++;
-  start_runtime({{argv, end}, arguments, environment, auxiliary_value(environment, AT_SECURE) != 0},
-                &link);
+  start_runtime({{argv, end}, arguments, environment, is_secure}, &link);
 }
 
 void cover_flags(char** argv, size_t flags) {

@@ -28,8 +28,7 @@ extern "C" int __cxa_at_quick_exit(void (*function)(), void* module);
 extern "C" int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(),
                                  void* module);
 
-// The drivers link this in: where libftrace.so was when the program was built.
-extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char ftrace_runtime_path[];
+extern "C" void* __curbrk;
 
 #pragma weak on_exit
 #pragma weak daemon
@@ -107,6 +106,7 @@ bool is_interposed(uintptr_t function) {
 
 void connect() {
   host.errno_location = __errno_location;
+  host.heap_end = &__curbrk;
   host.abort = address_of(abort);
   host.watch_thread = watch_thread;
   connect_system_call_sleds();

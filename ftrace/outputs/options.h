@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+#include "ftrace/abi/value_plan.h"
+#include "ftrace/base/bytes.h"
 #include "ftrace/calls/clock.h"
 
 namespace ftrace {
@@ -20,6 +22,16 @@ struct GlobLists {
 
   std::string_view lists[kMax];
   size_t count;
+};
+
+// A flag that needs a value plan.
+struct ValueFlag {
+  // Its VALUE or CONDITION, or nothing.
+  std::string_view rest() const { return tail(text, globs.empty() ? SIZE_MAX : globs.size() + 1); }
+
+  value_plan::FlagKind kind;
+  std::string_view text;
+  std::string_view globs;  // Of functions. A flag about source files has none.
 };
 
 // What the first traced process tells its descendants, through FTRACE.
@@ -37,6 +49,10 @@ struct Options {
   static constexpr uint64_t kMostLastCalls = 1'000'000;
 
   uint64_t depth_limit() const { return max_depth != 0 ? max_depth : UINT64_MAX; }
+  std::span<const ValueFlag> value_flags() const { return {values, value_count}; }
+  // Whether only some functions' calls are shown, with what they call.
+  bool has_roots() const { return !under.empty() || has_conditions; }
+  bool may_show_secrets() const { return traces_syscalls || shows_values; }
   bool logs() const { return log_calls || log_syscalls; }
   bool keeps_slow_only() const { return !slow.empty() && !meanwhile; }
   // If only slow calls are kept, the size bounds what is held back, and there is no ring.
@@ -60,6 +76,9 @@ struct Options {
   bool ignores_waits;
   bool meanwhile;
   bool full_names;
+  bool shows_values;
+  bool has_conditions;
+  bool filters_sources;
   ClockChoice clock;
   int toggle_signal;
   uint64_t max_depth;  // 0 is no limit, here and below
@@ -75,6 +94,8 @@ struct Options {
   GlobLists library_calls;  // Empty unless they are traced.
   GlobLists slow;
   uint64_t slow_ns[GlobLists::kMax];  // for each of `slow`
+  ValueFlag values[value_plan::kMaxFlags];
+  size_t value_count;
   std::optional<Inheritance> inherited;
 };
 

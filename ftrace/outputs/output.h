@@ -33,6 +33,8 @@ struct Call {
   Closing closing = Closing::kReturned;
   // When a call resumes: the time of the exit that was kParked, or 0 if there was none here.
   uint64_t parked_at = 0;
+  // The data of its arguments or its results (format/call_values.h), on the generic path.
+  std::string_view data = {};
 
   bool is_suspended() const { return closing >= Closing::kParked; }
 };

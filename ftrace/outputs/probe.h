@@ -12,19 +12,25 @@
 #include "ftrace/base/system.h"
 #include "ftrace/format/recording.h"
 #include "ftrace/program/function.h"
+#include "ftrace/values/capture.h"
 
 namespace ftrace {
 
 struct Identity;
 
 struct Probe {
-  bool is_plain() const { return is_traced && !opens_scope && tally == nullptr; }
+  bool is_plain() const { return is_plain_but_for_values() && values == nullptr; }
+  bool is_plain_but_for_values() const { return is_traced && !opens_scope && tally == nullptr; }
+  bool wants_result() const { return values != nullptr && values->exit != nullptr; }
+  std::string_view description() const { return values != nullptr ? values->description : ""; }
 
+  // It is set if --ftrace-args, --ftrace-value or --ftrace-if names the function.
+  const values::FunctionValues* values;
   recording::TallyEntry* tally;  // It is set if --ftrace-slow watches the function.
   const Identity* identity;      // It is set for --ftrace-stats and --ftrace-names=full.
   uint32_t stats_row;            // The id of the function whose statistics this one adds to.
   bool is_traced;
-  bool opens_scope;  // --ftrace-under names it.
+  bool opens_scope;  // --ftrace-under or --ftrace-if names it.
   // --ftrace-skip names it too. It is then traced only to open the scope, and lies below that.
   bool only_opens_scope;
   // --ftrace-libcalls names it. It is traced only when it is called from a module that is traced.

@@ -17,15 +17,16 @@ bool answers_to(const Function& function, std::string_view glob) {
 }  // namespace
 
 bool Selection::reset(const Options& options) {
-  const GlobLists* const by_role[kRoles] = {&options.only,    &options.skip,
-                                            &options.under,   &options.slow,
-                                            &options.modules, &options.library_calls};
+  const GlobLists* const by_role[] = {&options.only, &options.skip,    &options.under,
+                                      &options.slow, &options.modules, &options.library_calls};
   size_t most = 0;
   for (const GlobLists* lists : by_role) {
     for (const std::string_view list : lists->all()) {
       most += 1 + std::count(list.begin(), list.end(), ',');
     }
   }
+  for (const ValueFlag& flag : options.value_flags())
+    most += 1 + std::count(flag.globs.begin(), flag.globs.end(), ',');
   if (most == 0) return true;
   Glob* globs = arena_.allocate<Glob>(most);
   bool* matched =
@@ -33,16 +34,27 @@ bool Selection::reset(const Options& options) {
   if (globs == nullptr || matched == nullptr) return false;
 
   size_t count = 0;
-  for (uint8_t role = 0; role < kRoles; role++) {
-    for (size_t i = 0; i < by_role[role]->count; i++) {
-      for (std::string_view list = by_role[role]->lists[i]; !list.empty();) {
-        const std::string_view text = take_glob(list);
-        if (text.empty()) continue;
-        has_only_for_system_calls_ |= role == kOnly && is_about_system_calls(text);
-        globs[count++] = {text, options.slow_ns[i], static_cast<Role>(role), matched};
-        *matched++ |= false;
-      }
+  const auto add = [&](std::string_view list, uint64_t number, Role role) {
+    while (!list.empty()) {
+      const std::string_view text = take_glob(list);
+      if (text.empty()) continue;
+      has_only_for_system_calls_ |= role == kOnly && is_about_system_calls(text);
+      globs[count++] = {text, number, role, matched};
+      *matched++ |= false;
     }
+  };
+  for (uint8_t role = 0; role < kArgs; role++) {
+    for (size_t i = 0; i < by_role[role]->count; i++)
+      add(by_role[role]->lists[i], options.slow_ns[i], static_cast<Role>(role));
+  }
+  uint64_t bit = 1;
+  for (const ValueFlag& flag : options.value_flags()) {
+    using enum value_plan::FlagKind;
+    add(flag.globs, bit,
+        flag.kind == kArgs ? Role::kArgs
+        : flag.kind == kIf ? Role::kIf
+                           : Role::kValue);
+    bit <<= 1;
   }
   globs_ = {globs, count};
   has_only_ = !options.only.empty();
@@ -53,12 +65,13 @@ bool Selection::reset(const Options& options) {
 NameVerdict Selection::judge(const Function& function) {
   bool matches[kRoles] = {};
   for (Glob& glob : globs_) {
-    if (glob.role >= kModule) break;
+    if (glob.role >= kModule && (glob.role != kIf || function.is_system_call)) continue;
     if ((matches[glob.role] && *glob.matched) || !answers_to(function, glob.text)) continue;
     matches[glob.role] = *glob.matched = true;
   }
-  return judge_name({matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow]},
-                    function.is_system_call ? has_only_for_system_calls_ : has_only_);
+  return judge_name(
+      {matches[kOnly], matches[kSkip], matches[kUnder], matches[kSlow] || matches[kIf]},
+      function.is_system_call ? has_only_for_system_calls_ : has_only_);
 }
 
 bool Selection::wants_module(std::string_view path, std::string_view name, bool is_usual) {
@@ -94,8 +107,19 @@ std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
   return least;
 }
 
+uint64_t Selection::value_flags(const Function& function) {
+  uint64_t flags = 0;
+  for (Glob& glob : globs_) {
+    if (glob.role < kArgs || !answers_to(function, glob.text)) continue;
+    *glob.matched = true;
+    flags |= glob.threshold_ns;
+  }
+  return flags;
+}
+
 bool Selection::next_unmatched(Text& warning) {
-  constexpr char kRoleNames[kRoles][9] = {"only", "skip", "under", "slow", "module", "libcalls"};
+  constexpr char kRoleNames[kRoles][9] = {"only",     "skip", "under", "slow", "module",
+                                          "libcalls", "args", "value", "if"};
   for (Glob& glob : globs_) {
     if (*glob.matched) continue;
     *glob.matched = true;

@@ -28,6 +28,9 @@ class Selection {
   // The least duration that --ftrace-slow asks of this function, if it is watched.
   std::optional<uint64_t> slow_threshold(const Function& function);
 
+  // A bit for each of Options::value_flags() that names the function.
+  uint64_t value_flags(const Function& function);
+
   // Describes a glob that has matched nothing, each only once. False if none is left.
   bool next_unmatched(Text& warning);
 
@@ -35,11 +38,22 @@ class Selection {
   static inline constinit std::span<bool> shared_matches = {};
 
  private:
-  enum Role : uint8_t { kOnly, kSkip, kUnder, kSlow, kModule, kLibraryCall, kRoles };
+  enum Role : uint8_t {
+    kOnly,
+    kSkip,
+    kUnder,
+    kSlow,
+    kModule,
+    kLibraryCall,
+    kArgs,
+    kValue,
+    kIf,
+    kRoles
+  };
 
   struct Glob {
     std::string_view text;
-    uint64_t threshold_ns;
+    uint64_t threshold_ns;  // From kArgs on, it is its flag's bit.
     Role role;
     bool* matched;
   };

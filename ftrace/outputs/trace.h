@@ -91,11 +91,14 @@ struct Trace {
   // A library call may end in any function of any library, so all of those have their exits on.
   bool wants_library_exits = false;
   bool traces_libc = false;
+  // A function whose result is wanted has a tail jump, so its call may end at a return site.
+  bool awaits_results = false;
   std::atomic<TracedCode*> traced_code = nullptr;  // It is listed for --ftrace-libcalls.
   Selection selection;
   ProbeTable probes;
   ParkedCalls fibers;
-  Arena identities = {};
+  Arena identities = {};  // And whatever else the probes point to.
+  values::ProgramMemory memory;
   Options options = {};
   Console console;
 };

@@ -10,6 +10,7 @@
 #include "ftrace/plans/module_table.h"
 #include "ftrace/plans/names.h"
 #include "ftrace/plans/unwinding.h"
+#include "ftrace/plans/value_plans.h"
 #include "ftrace/plans/windows.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/plan_hooks.h"
@@ -224,8 +225,8 @@ constinit const PlanHooks kHooks = {find_modules, add_module, follow_sessions, i
 }  // namespace
 
 void connect(const Process& facts) {
-  process = facts;
-  host.errand = address_of(&errand);
+  connect_values(facts);
+  process.loaded_runtime = path_of_runtime_library;
   host.original_address = original_address;
   plan_hooks = &kHooks;
 }

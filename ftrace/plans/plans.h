@@ -5,9 +5,13 @@
 
 #include <cstdint>
 
+// The drivers link this in: where libftrace.so was when the program was built.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char ftrace_runtime_path[];
+
 namespace ftrace::plans {
 
-// What the host knows of a dynamically linked process.
+// What the host knows of the process. A static program has only the environments and the
+// installation.
 struct Process {
   const Elf64_Phdr* executable_segments;
   const char* executable_name;
@@ -17,6 +21,7 @@ struct Process {
   const char* installed_runtime;
   // Whether the runtime interposes on the libc's function at this address.
   bool (*is_interposed)(uintptr_t function);
+  const char* (*loaded_runtime)() = nullptr;  // Where libftrace.so was loaded from, or null.
 };
 
 inline constinit Process process = {};

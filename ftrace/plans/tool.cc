@@ -12,7 +12,6 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/memory.h"
 #include "ftrace/base/seccomp.h"
-#include "ftrace/plans/loader.h"
 #include "ftrace/plans/plans.h"
 
 namespace ftrace::plans {
@@ -92,7 +91,7 @@ int become_tool(void* argument) {
     launch.error = sys::call(SYS_execve, host.run_tool, launch.arguments, environment);
     return 1;
   }
-  try_installation(launch, path_of_runtime_library());
+  if (process.loaded_runtime != nullptr) try_installation(launch, process.loaded_runtime());
   try_installation(launch, process.installed_runtime);
   for (std::string_view folders = value_of("PATH"); !folders.empty();) {
     try_exec(launch, take_field(folders, ':'), "/ftrace");
@@ -157,8 +156,9 @@ void describe_failure(int errors_fd, int status, Text& error) {
 void keep_environment() {
   if (environment != nullptr) return;
   if (!sys::may_have_filter()) first_root = identity_of("/");
-  char** const given =
-      *process.environment != nullptr ? *process.environment : process.first_environment;
+  char** const given = process.environment != nullptr && *process.environment != nullptr
+                           ? *process.environment
+                           : process.first_environment;
   size_t count = 0;
   size_t bytes = 0;
   for (; given != nullptr && given[count] != nullptr; count++)
@@ -180,13 +180,14 @@ void keep_environment() {
   }
 }
 
-int open_cached_plan(int module_fd) {
+int open_cached(int module_fd, const char* folder, uint64_t request_checksum) {
   struct stat status = {};
   if (sys::status_of(module_fd, status) != 0) return -1;
   Path path;
   path << value_of("XDG_CACHE_HOME");
   if (!has_prefix(path.view(), "/")) path.clear() << value_of("HOME") << "/.cache";
-  path << "/ftrace/files/" << Hex{plan::file_key(status, !value_of("DEBUGINFOD_URLS").empty()), 16};
+  path << "/ftrace/" << folder << "/"
+       << Hex{plan::file_key(status, !value_of("DEBUGINFOD_URLS").empty()) ^ request_checksum, 16};
   const int fd = sys::open(path.c_str(), O_RDONLY | O_NONBLOCK);
   if (fd < 0) return fd;
   if (sys::status_of(fd, status) == 0 && plan::is_trusted(status, sys::call(SYS_geteuid)))
@@ -214,11 +215,15 @@ const char* obstacle_to_tool() {
 }
 
 ToolResult run_tool(int module_fd, const char* path, int answer_fd, Text& error) {
-  const Scratch<char> stacks(2 * kStackBytes);
-  const int errors_fd = make_memory_file();
   FixedText<32> version;
   version << "--format-version=" << plan::kVersion;
   const char* const arguments[] = {"ftrace", plan::kCommand, version.c_str(), path, nullptr};
+  return run_command(arguments, module_fd, answer_fd, error);
+}
+
+ToolResult run_command(const char* const* arguments, int module_fd, int answer_fd, Text& error) {
+  const Scratch<char> stacks(2 * kStackBytes);
+  const int errors_fd = make_memory_file();
   // If the first child is killed, the status stays as it is here.
   Launch launch = {
       {module_fd, answer_fd, errors_fd}, arguments, stacks.begin() + kStackBytes, 0, SIGKILL};

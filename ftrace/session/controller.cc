@@ -33,14 +33,15 @@ constinit State state;
 Pipeline pipeline_of(Session& session) {
   const Options& options = session.options();
   return choose_pipeline(session.shape_with(session.following_calls()),
-                         !options.under.empty() || options.max_depth != 0);
+                         options.has_roots() || options.max_depth != 0);
 }
 
 // The sessions whose functions are to be patched.
 struct PatchPlan {
   void add(Session& session) {
     sessions[count++] = &session;
-    wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0;
+    wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0 ||
+                      session.trace().awaits_results;
     has_libc_exits |= session.trace().wants_library_exits || session.trace().traces_libc;
   }
 
@@ -55,6 +56,7 @@ long patch_module(Module& module, const PatchPlan& plan) {
   const Stubs& usual = state.pipeline.stubs;
   generic.has_libc_exits = usual.has_libc_exits;
   const Stubs library = plan_hooks != nullptr ? plan_hooks->library_stubs(usual) : generic;
+  const Stubs with_values = stubs_with_values(generic);
   Patcher patcher(module);
   for (size_t i = 0; i < module.functions.size(); i++) {
     const Stubs* stubs = nullptr;
@@ -63,6 +65,7 @@ long patch_module(Module& module, const PatchPlan& plan) {
       const Probe& probe = session->trace().probes.of(*module.functions[i]);
       if (probe.is_plain() && session->serial == state.first_serial)
         stubs = probe.is_library_call ? &library : &usual;
+      if (probe.values != nullptr && stubs == nullptr) stubs = &with_values;
       if (probe.is_traced && stubs == nullptr) stubs = &generic;
       wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
     }

@@ -104,13 +104,15 @@ void add_passing_stubs(Stubs& stubs) {
 // With a scope, each of the pipeline's own stubs has one in front of it for the hidden calls.
 [[gnu::cold]] Stubs stubs_around(const OwnStubs& own, bool hears_exits, bool has_scope) {
   constexpr arch::Stub* kHiddenBriefExit = kHiddenExit<EventKind::kBriefExit, kOwnBriefExit>;
-  Stubs stubs = {address_of(own.entry),
-                 address_of(own.exit),
-                 address_of(own.brief_exit),
-                 address_of(kFast<EventKind::kBriefTail, jump_briefly>),
-                 address_of(kFast<EventKind::kTail, jump>),
-                 address_of(kFast<EventKind::kLanding, land>),
-                 address_of(arch::return_site_stub<kGeneric<EventKind::kBriefExit>>)};
+  Stubs stubs = {
+      address_of(own.entry),
+      address_of(own.exit),
+      address_of(own.brief_exit),
+      address_of(kFast<EventKind::kBriefTail, jump_briefly>),
+      address_of(kFast<EventKind::kTail, jump>),
+      address_of(kFast<EventKind::kLanding, land>),
+      address_of(arch::passing_site_stub<TunedLayout, kSharedKey,
+                                         arch::return_site_stub<kGeneric<EventKind::kBriefExit>>>)};
   if (has_scope) {
     stubs.entry = address_of(kFast<EventKind::kEntry, enter_hidden, kOwnEntry>);
     stubs.exit = address_of(kHiddenExit<EventKind::kReturn, kOwnExit>);
@@ -235,6 +237,14 @@ constexpr Row kRows[] = {
     own_exit = address_of(row.own.exit);
     own_brief_exit = address_of(row.own.brief_exit);
   }
+}
+
+[[gnu::cold]] Stubs stubs_with_values(Stubs generic) {
+  generic.entry = address_of(arch::generic_stub<true, static_cast<int>(EventKind::kEntry), true>);
+  generic.exit = address_of(arch::generic_stub<false, static_cast<int>(EventKind::kReturn), true>);
+  generic.tail = address_of(kGeneric<EventKind::kTail>);
+  generic.brief_tail = address_of(kGeneric<EventKind::kBriefTail>);
+  return generic;
 }
 
 }  // namespace ftrace

@@ -26,7 +26,7 @@ namespace ftrace {
   if (event.kind == EventKind::kEntry) {
     const Probe& probe = trace.probes.of(*event.function());
     if (!is_traced(probe, event)) return stack().is_inside_top(at);
-    if (!probe.is_plain()) return false;
+    if (!probe.is_plain_but_for_values()) return false;
     const FastResult result = enter_if_hidden(at, event.function());
     if (result != FastResult::kDeclined) return result == FastResult::kDone;
     return try_any_enter(at, event.function(), event.payload, event.ticks(shape_.clock));

@@ -7,6 +7,7 @@
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
+#include "ftrace/outputs/value_choice.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/thread_trace.h"
 
@@ -77,8 +78,9 @@ void Session::destroy() {
 bool Session::open(std::string_view directory, std::string_view console, Text& error) {
   const Options& options = trace_.options;
   trace_.clock.start(options.clock);
-  trace_.fibers.misses_calls = !options.only.empty() || !options.skip.empty();
-  trace_.fibers.misses_recursions = !options.skip.empty() && !options.under.empty();
+  trace_.fibers.misses_calls =
+      !options.only.empty() || !options.skip.empty() || options.filters_sources;
+  trace_.fibers.misses_recursions = !options.skip.empty() && options.has_roots();
   trace_.fibers.began_late =
       origin_ == Origin::kProgram || origin_ == Origin::kAttach || options.paused;
   if (options.inherited) {
@@ -188,10 +190,21 @@ void Session::add_module(const Module& module) {
     probe->only_opens_scope = verdict.opens_scope && !verdict.is_traced;
     probe->opens_scope = verdict.opens_scope;
   }
+  if (!options().value_flags().empty() && has_code) choose_values(module, is_traced);
   if ((options().stats || options().full_names) && has_code) {
     identify_functions(module, options().full_names, trace_.probes, trace_.identities);
   }
   outputs_.for_each(opened_, [&](auto& output) { output.add_module(module); });
+}
+
+void Session::choose_values(const Module& module, bool is_traced) {
+  ValueChoice choice(trace_, module, is_traced);
+  Message problem;
+  if (find_value_plan == nullptr) problem << "a set-uid program does not run the ftrace tool";
+  const value_plan::Header* plan = find_value_plan != nullptr
+                                       ? find_value_plan(*this, module, choice.request(), problem)
+                                       : nullptr;
+  choice.apply(plan, problem.view());
 }
 
 ThreadTrace* Session::make_thread_trace(ThreadTrace& resident) {

@@ -132,6 +132,7 @@ class Session {
   Session(Origin origin, size_t bytes) : origin_(origin), bytes_(bytes), outputs_(trace_) {}
   void destroy();
   bool open_console(std::string_view path, Text& error);
+  void choose_values(const Module& module, bool is_traced);
   uint64_t report_misses();
 
   std::atomic<uint32_t> references_ = 0;

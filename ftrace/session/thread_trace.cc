@@ -23,19 +23,27 @@ class ThreadTrace::Tracker final : public CallObserver {
     // A forked child counts only its own time in the calls that it inherits.
     const bool goes_on = is_resumed && frame.start_ticks > trace.fibers.forked_at &&
                          resumed->epoch == process_epoch();
+    const bool has_failed_test =
+        is_resumed ? frame.start_ticks == kFailedTest : !trace_.has_passed_test_;
     if (!goes_on) frame.start_ticks = ticks;
-    if (trace_.root_depth_ == 0) {
-      const Probe& probe = trace.probes.of(*frame.function);
-      if (probe.opens_scope) trace_.set_scope(stack_.depth(), probe.only_opens_scope);
+    const Probe& probe = trace.probes.of(*frame.function);
+    if (trace_.root_depth_ == 0 && probe.opens_scope) {
+      if (has_failed_test && probe.values != nullptr && probe.values->condition != nullptr) {
+        frame.start_ticks = kFailedTest;
+      } else {
+        trace_.set_scope(stack_.depth(), probe.only_opens_scope);
+      }
     }
     if (!shows_top()) return;
     Call call = top_call(!is_resumed);
+    call.data = trace_.entry_data_;
     if (goes_on) call.parked_at = resumed->parked_at;
     trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.enter(call, is_resumed); });
   }
 
   void resumed() override {
+    trace_.awaited_depth_ = kUnknownDepth;
     trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.resumed(stack_.shown(), ticks); });
   }
@@ -50,6 +58,13 @@ class ThreadTrace::Tracker final : public CallObserver {
     call.closing = why;
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     if (is_hidden) return;
+    const Probe& probe = trace_.session_.trace().probes.of(*call.frame.function);
+    // At a return site too, the registers hold the result.
+    if (has_returned && probe.wants_result() &&
+        call.frame.stack_pointer == event_.at.stack_pointer &&
+        (is_own_return || event_.at.return_site != 0)) {
+      call.data = trace_.data_of(*call.frame.function, probe.values->exit, event_.at);
+    }
     trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.leave(call, has_returned); });
   }
@@ -63,7 +78,7 @@ class ThreadTrace::Tracker final : public CallObserver {
 
   void note(EventKind kind, std::string_view payload) {
     const Options& options = trace_.session_.options();
-    const bool is_in_scope = options.under.empty() || trace_.root_depth_ != 0;
+    const bool is_in_scope = !options.has_roots() || trace_.root_depth_ != 0;
     const size_t depth = stack_.depth() - trace_.calls_below_scope();
     if (!is_in_scope || !is_note_within_depth(depth, options.depth_limit())) return;
     const Note note = {kind, stack_.shown(), ticks, stack_.stack_bytes_at(event_.at.stack_pointer),
@@ -81,6 +96,9 @@ class ThreadTrace::Tracker final : public CallObserver {
   }
 
  private:
+  // In place of the start of a hidden call, it says that no --ftrace-if held at its entry.
+  static constexpr uint64_t kFailedTest = UINT64_MAX;
+
   bool shows_top() const { return !stack_.hides_top() && !stack_.shown().empty(); }
 
   Call top_call(bool has_values) const {
@@ -142,22 +160,24 @@ void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
 // This is not on the stack, which may be a small one for signals.
 constexpr size_t kSystemCallRoom =
     sizeof(syscalls::ValueWriter) + syscalls::ValueWriter::kLongestPath;
+static_assert(kSystemCallRoom >= values::Capture::kRoom);
+
+char* ThreadTrace::room() { return room_ != nullptr ? room_ : room_ = sys::map(kSystemCallRoom); }
 
 // The observer gets the call's values in place of its registers. The clock is read after the
 // arguments have been described and before the outcome is, so that is no part of the duration.
 [[gnu::cold, gnu::noinline]] void ThreadTrace::track_system_call(Event& event) {
   const std::string_view registers = event.payload;
   const auto call = load<syscalls::SystemCall>(registers.data());
-  if (system_call_room_ == nullptr) system_call_room_ = sys::map(kSystemCallRoom);
-  if (system_call_room_ == nullptr) return session_.count_miss(Miss::kNoMemory);
-  auto& values = *new (system_call_room_) syscalls::ValueWriter(
-      event.at.is_current, system_call_room_ + sizeof(syscalls::ValueWriter));
+  if (room() == nullptr) return session_.count_miss(Miss::kNoMemory);
+  auto& values = *new (room_) syscalls::ValueWriter(event.at.is_current,
+                                                    room_ + sizeof(syscalls::ValueWriter));
   const Function* function = nullptr;
   if (event.kind == EventKind::kBeforeSystemCall) {
     function = &syscalls::function_of(call.number);
     const Probe& probe = session_.trace().probes.of(*function);
     if (!probe.is_traced || probe.only_opens_scope) function = nullptr;
-    const bool is_in_scope = session_.options().under.empty() || root_depth_ != 0;
+    const bool is_in_scope = !session_.options().has_roots() || root_depth_ != 0;
     if (function != nullptr && (is_in_scope || probe.opens_scope)) {
       syscalls::describe(*function, call, syscalls::kArguments, values);
     }
@@ -252,7 +272,7 @@ void ThreadTrace::set_scope(size_t root_depth, bool hides_root) {
   const Options& options = session_.options();
   root_depth_ = root_depth;
   hides_root_ = hides_root;
-  const bool is_shut = !options.under.empty() && root_depth == 0;
+  const bool is_shut = options.has_roots() && root_depth == 0;
   stack().set_scope(calls_below_scope(), is_shut ? 0 : options.depth_limit());
 }
 
@@ -267,6 +287,7 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
     calls_.waits.stop();
   }
   calls_.state = now.state;
+  has_value_flags_ = !session_.options().value_flags().empty();
   started_ |= session_.outputs().select(now.wanted & ~tried_, [&](auto& output) {
     using Writer = typename std::remove_reference_t<decltype(output)>::Writer;
     if (calls_.is_vfork_child && !output.follows_vfork_child()) return false;
@@ -325,7 +346,7 @@ void ThreadTrace::destroy() {
   writers_.for_each(kAllOutputs, [](auto& writer) { writer.free_memory(); });
   if (is_resident_) left_storage_ = stack().release_storage();
   stack().free_memory();
-  sys::unmap(system_call_room_, kSystemCallRoom);
+  sys::unmap(room_, kSystemCallRoom);
   if (!is_resident_.exchange(false)) sys::unmap(this, bytes());
 }
 

@@ -131,7 +131,11 @@ class alignas(64) ThreadTrace {
   }
 
   // Takes any event to the outputs. False if one of them has failed for good.
-  bool handle(Event& event) { return try_quickly(event) || track(event); }
+  bool handle(Event& event) {
+    return has_value_flags_ ? handle_with_values(event) : try_quickly(event) || track(event);
+  }
+  // The entry or the return of a function that has values. False if it has left that to handle().
+  bool try_with_values(const arch::Registers& registers, uintptr_t operand);
 
   // Catches up with the session, in a CriticalSection. `home` is the thread's stack.
   void follow(const SessionSnapshot& now, HomeStack home);
@@ -150,6 +154,8 @@ class alignas(64) ThreadTrace {
  private:
   class Tracker;
   friend struct TunedLayout;
+
+  static constexpr size_t kUnknownDepth = SIZE_MAX;
 
   [[gnu::cold]] explicit ThreadTrace(Session& session)
       : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
@@ -170,6 +176,14 @@ class alignas(64) ThreadTrace {
   void report_waits(Event& event, recording::WaitRecord waits);
   void report_pause(Event& event);
   void set_scope(size_t root_depth, bool hides_root = false);
+  char* room();
+  // These are in thread_values.cc.
+  bool handle_with_values(Event& event);
+  void capture_entry(const Event& event);
+  std::string_view data_of(const Function& function, const values::Step* step, const Position& at);
+  char* capture(const Function& function, const values::Step* step,
+                const arch::Registers& registers, char* start, char* out);
+  void await_results();
   size_t calls_below_scope() const {
     return root_depth_ - (root_depth_ != 0 && !hides_root_ ? 1 : 0);
   }
@@ -186,7 +200,12 @@ class alignas(64) ThreadTrace {
   Session& session_;
   std::atomic<bool> is_resident_ = false;  // And in use.
   CallStack::Storage left_storage_ = {};   // For the next one that is made here.
-  char* system_call_room_ = nullptr;
+  char* room_ = nullptr;                   // For the values of one call or system call.
+  std::string_view entry_data_;            // Of the entry that is being tracked.
+  // How many calls are shown up to the innermost that has jumped away and whose result is wanted.
+  size_t awaited_depth_ = 0;
+  bool has_passed_test_ = false;  // The entry that is being tracked meets an --ftrace-if.
+  bool has_value_flags_ = false;
 
  public:
   ThreadTrace* next = nullptr;  // In the session's list.

@@ -122,6 +122,12 @@ $(BENCH_PROGRAMS)/system_calls: test/bench/programs/system_calls.c $(TOOLCHAIN) 
 	$(call step,CC)
 	$(Q)$(BENCH_CC_sleds) -O2 $< -o $@
 
+$(BENCH_PROGRAMS)/values-sleds: $(TOOLCHAIN) $(FTRACE_TOOL)
+$(BENCH_PROGRAMS)/values-sleds $(BENCH_PROGRAMS)/values-pg: \
+    $(BENCH_PROGRAMS)/values-%: test/bench/programs/values.c $(SETTINGS)
+	$(call step,CC)
+	$(Q)$(BENCH_CC_$*) -O2 -g $< -o $@
+
 $(BENCH_PROGRAMS)/hello-stripped: test/bench/programs/hello.c $(MINI_LIBC)
 	$(call step,CC)
 	$(Q)$(BENCH_CC_mini) -O2 -s $< -o $@

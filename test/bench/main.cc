@@ -33,6 +33,7 @@ std::vector<Section> plan_sections(Plan& plan) {
       plan_python_hello(plan),
       plan_waits(plan),
       plan_system_calls(plan),
+      plan_values(plan),
       plan_tracing_off(plan),
       plan_fixed_costs(plan),
       plan_unrebuilt(plan),

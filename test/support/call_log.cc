@@ -116,7 +116,8 @@ CallLog::CallLog(std::string_view text) {
     const size_t end = text.find('\n');
     const std::string_view row = text.substr(0, end);
     text.remove_prefix(std::min(row.size() + 1, text.size()));
-    if (!row.starts_with("FUN") && !row.starts_with("MRK") && !row.starts_with("SYS")) {
+    if (!row.starts_with("FUN") && !row.starts_with("RET") && !row.starts_with("MRK") &&
+        !row.starts_with("SYS")) {
       other_text_.append(row).push_back('\n');
       continue;
     }

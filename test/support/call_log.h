@@ -11,7 +11,7 @@
 namespace ftrace::test {
 
 struct CallLine {
-  std::string kind;  // FUN, MRK or SYS
+  std::string kind;  // FUN, RET, MRK or SYS
   uint64_t pid = 0;
   uint64_t tid = 0;
   uint64_t nanoseconds = 0;

@@ -63,6 +63,7 @@ void add_runtime(const Job& job, const std::string& kind, Additions& additions) 
        system::split_words(system::read_file(job.installation.required(kind + ".args")))) {
     pass_to_linker(option, additions);
   }
+  add_runtime_path(job, additions);
   add_table_bounds(job, additions);
 }
 
@@ -85,10 +86,8 @@ void add_system_link_options(const Job& job, Additions& additions) {
   if (!request.links_libc) return;
   if (request.link_kind == LinkKind::kLibrary) {
     add_runtime(job, "library", additions);
-    add_runtime_path(job, additions);
   } else if (request.links_start_files) {
     add_runtime(job, request.link_kind == LinkKind::kStatic ? "static" : "dynamic", additions);
-    if (request.link_kind != LinkKind::kStatic) add_runtime_path(job, additions);
   }
 }
 

@@ -112,6 +112,21 @@ inline uintptr_t stack_pointer_of(const ucontext_t& context) {
   return context.uc_mcontext.gregs[REG_RSP];
 }
 
+// Copies `size` bytes, at least 1, or with `is_string` those before a NUL. Returns how many, or -1
+// if it has faulted and the handler has called end_faulting_copy().
+extern "C" [[gnu::visibility("hidden")]] long ftrace_try_copy(char* to, const char* from,
+                                                              bool is_string, size_t size);
+extern "C" [[gnu::visibility("hidden")]] const char ftrace_copy_has_faulted[];
+
+// False if the fault was elsewhere.
+inline bool end_faulting_copy(ucontext_t& context) {
+  greg_t& instruction = context.uc_mcontext.gregs[REG_RIP];
+  const auto end = reinterpret_cast<greg_t>(ftrace_copy_has_faulted);
+  if (instruction < reinterpret_cast<greg_t>(ftrace_try_copy) || instruction >= end) return false;
+  instruction = end;
+  return true;
+}
+
 inline const greg_t& saved_instruction_of(const ucontext_t& context) {
   return context.uc_mcontext.gregs[REG_RIP];
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ftrace/abi/value_plan.h"
 #include "ftrace/arch/cpu.h"
 #include "ftrace/base/bytes.h"
 
@@ -28,6 +29,11 @@ class Registers {
   std::string_view arguments() const { return bytes_of(arguments_); }
   std::string_view results() const { return bytes_of(results_); }
 
+  // A general register, as a value plan numbers them.
+  uint64_t word(size_t index) const {
+    return load<uint64_t>(address_of(this) + index * sizeof(uint64_t));
+  }
+
   bool enters_signal_handler() const {
     return is_signal_frame(address_of(&return_address_), arguments_[1], arguments_[2]);
   }
@@ -45,5 +51,24 @@ class Registers {
   uint64_t sled_return_;
   uint64_t return_address_;
 };
+
+// The same for the other registers, counted from kXmm0. The runtime leaves those as they were.
+[[gnu::noinline]] inline uint64_t floating_point_word(size_t index) {
+  constexpr size_t kVectorWords = value_plan::kSt0 - value_plan::kXmm0;
+  constexpr size_t kFirstX87 = 4;
+  constexpr size_t kFirstVector = 20;
+  alignas(16) uint64_t saved[64];
+  asm volatile("fxsave64 %0" : "=m"(saved));
+  return saved[index < kVectorWords ? kFirstVector + index : kFirstX87 + index - kVectorWords];
+}
+
+// Where the argument in this position lies if all are of its kind, or with position 0 the result.
+// It is a value plan's Register, or else minus its offset from the return address.
+inline constexpr int kNoRegister = INT32_MIN;
+inline int untyped_register(uint64_t position, bool is_floating) {
+  const int index = static_cast<int>(position) - 1;
+  if (is_floating) return index < 8 ? value_plan::kXmm0 + 2 * std::max(index, 0) : kNoRegister;
+  return index < 0 ? value_plan::kRax : index < 6 ? value_plan::kRdi + index : 8 * (5 - index);
+}
 
 }  // namespace ftrace::arch

@@ -20,6 +20,7 @@ extern "C" {
 [[gnu::visibility("hidden")]] void ftracer();
 // `operand` is the Function at an entry, and the jump's target at a tail call.
 void ftrace_on_sled(const ftrace::arch::Registers* registers, uintptr_t operand);
+void ftrace_on_sled_with_values(const ftrace::arch::Registers* registers, uintptr_t operand);
 }
 
 namespace ftrace::arch {
@@ -37,7 +38,7 @@ enum class FastResult : intptr_t {
 using FastPath = FastResult(uintptr_t stack_pointer, uintptr_t operand);
 
 // `kKind` comes back as Registers::kind(). Kind 0 stands for no new event.
-template <bool kHasOperand, int kKind>
+template <bool kHasOperand, int kKind, bool kHasValues = false>
 [[gnu::naked]] void generic_stub() {
   asm(R"(
     .if %c0 == 0
@@ -46,8 +47,8 @@ template <bool kHasOperand, int kKind>
     .cfi_adjust_cfa_offset 8
     push $%c1
     .cfi_adjust_cfa_offset 8
-    jmp ftracer)" ::"i"(int{kHasOperand}),
-      "i"(kKind));
+    .if %c2; jmp ftracer_with_values; .else; jmp ftracer; .endif)" ::"i"(int{kHasOperand}),
+      "i"(kKind), "i"(int{kHasValues}));
 }
 
 // The operand is the fourth argument because that is the one in %rcx.

@@ -3,20 +3,20 @@
 #include <bit>
 #include <utility>
 
+#include "ftrace/format/call_values.h"
 #include "ftrace/format/log_line.h"
 #include "ftrace/format/units.h"
 
 namespace ftrace {
-namespace {
 
 // Innermost first, as a debugger would. A stack that has overflowed is mostly one call repeated,
 // and if it is still too long with repeats folded, its middle is left out.
-void print_open_calls(Trace& trace, Frames open) {
+void LastOutput::print_open_calls(const LastWriter& writer, Frames open) {
   constexpr size_t kInnerLines = 96;
   constexpr size_t kOuterCalls = 32;
   size_t lines = 0;
   for (size_t end = open.size(); end != 0; lines++) {
-    Notice line(&trace.console);
+    Notice line(&trace_.console);
     if (lines == kInnerLines && end > kOuterCalls) {
       line << "  ... " << end - kOuterCalls << " more";
       end = kOuterCalls;
@@ -25,17 +25,42 @@ void print_open_calls(Trace& trace, Frames open) {
     const Function* function = open[end - 1].function;
     size_t repeats = 1;
     while (repeats < end && open[end - 1 - repeats].function == function) repeats++;
-    line << "  #" << open.size() - end << " " << trace.name_of(*function);
+    char text[kMaxNameBytes];
+    line << "  #" << open.size() - end << " "
+         << writer.text_of(trace_, *function,
+                           LastWriter::kKeptCalls + (end - 1) % LastWriter::kKeptDepths,
+                           LastWriter::tag_of(open[end - 1]), text);
     if (repeats > 1) line << " (" << repeats << " deep)";
     end -= repeats;
   }
 }
 
-}  // namespace
+void LastWriter::keep(size_t place, uint64_t tag, std::string_view data) {
+  Arguments& kept = arguments_[place];
+  store_in_order(kept.tag, 0);
+  kept.bytes = store_text(kept.data, data) - kept.data;
+  store_in_order(kept.tag, tag);
+}
+
+// The arguments are unknown if later ones have taken their place.
+std::string_view LastWriter::text_of(const Trace& trace, const Function& function, size_t place,
+                                     uint64_t tag, std::span<char, kMaxNameBytes> room) const {
+  std::string_view data;
+  if (arguments_ != nullptr && arguments_[place].tag == tag)
+    data = {arguments_[place].data, arguments_[place].bytes};
+  return arguments_text(trace.name_of(function), trace.probes.of(function).description(), data,
+                        room);
+}
 
 void LastWriter::enter(const Call& call, bool is_resumed) {
   if (is_resumed) return;
   if (call.frame.function->is_system_call) system_calls_.begin(call, count_);
+  if (!call.data.empty() && arguments_ == nullptr)
+    arguments_ = reinterpret_cast<Arguments*>(sys::map(kArgumentsBytes));
+  if (!call.data.empty() && arguments_ != nullptr) {
+    keep(count_ % kKeptCalls, count_ + call.ticks + 1, call.data);
+    keep(kKeptCalls + call.depth % kKeptDepths, tag_of(call.frame), call.data);
+  }
   put_entry(call);
 }
 
@@ -60,6 +85,7 @@ void LastWriter::crash_begins(const Note& /*note*/) {
 void LastWriter::free_memory() {
   sys::unmap(entries_, bytes());
   sys::unmap(saved_, bytes());
+  sys::unmap(arguments_, kArgumentsBytes);
   system_calls_.free_memory();
 }
 
@@ -139,7 +165,7 @@ void LastOutput::print(const LastWriter& writer, bool has_crashed) {
     }
   }
   Notice(&trace_.console) << "open calls of thread " << thread.tid << ", innermost first:";
-  print_open_calls(trace_, open);
+  print_open_calls(writer, open);
   const uint64_t shown = std::min(count, trace_.options.last_calls);
   Notice(&trace_.console) << "last " << shown << " calls of thread " << thread.tid
                           << ", oldest first:";
@@ -161,7 +187,10 @@ void LastOutput::print(const LastWriter& writer, bool has_crashed) {
     lines.commit(format_line(
         lines.room(),
         {values != nullptr ? "SYS" : "FUN", thread.pid, thread.tid, ns, call.stack_bytes,
-         call.depth, values != nullptr ? values->text(text) : trace_.name_of(*call.function)}));
+         call.depth,
+         values != nullptr ? values->text(text)
+                           : writer.text_of(trace_, *call.function, i % LastWriter::kKeptCalls,
+                                            i + call.ticks + 1, text)}));
   }
 }
 

@@ -35,6 +35,20 @@ class LastWriter : public OutputWriter {
     uint32_t depth;
   };
 
+  // The arguments of the latest calls are kept by their count, and those of open calls by depth.
+  static constexpr size_t kKeptCalls = 1024;
+  static constexpr size_t kKeptDepths = 256;
+  struct Arguments {
+    uint64_t tag;
+    size_t bytes;
+    char data[kMaxValuesBytes];
+  };
+  static constexpr size_t kArgumentsBytes = (kKeptCalls + kKeptDepths) * sizeof(Arguments);
+
+  static uint64_t tag_of(const Frame& frame) { return frame.start_ticks + frame.stack_pointer; }
+  void keep(size_t place, uint64_t tag, std::string_view data);
+  std::string_view text_of(const Trace& trace, const Function& function, size_t place, uint64_t tag,
+                           std::span<char, kMaxNameBytes> room) const;
   size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
 
   Entry* entries_ = nullptr;
@@ -45,6 +59,7 @@ class LastWriter : public OutputWriter {
   Entry* saved_ = nullptr;
   uint64_t saved_count_ = 0;
   SystemCallLines system_calls_;  // Each is tagged with its entry's place in the count.
+  Arguments* arguments_ = nullptr;
   Clock* clock_ = nullptr;
 };
 
@@ -59,6 +74,7 @@ class LastOutput : public Output<LastWriter> {
   void end(const Ending& ending);
 
  private:
+  void print_open_calls(const LastWriter& writer, Frames open);
   void print(const LastWriter& writer, bool has_crashed);
 };
 

@@ -34,7 +34,7 @@ bool LogOutput::open(Text& error) {
   if (!check_opened(file_.open(path.view(), O_WRONLY | O_CREAT | O_APPEND), pattern, error)) {
     return false;
   }
-  if (trace_.options.traces_syscalls) file_.keep_private_if_new();
+  if (trace_.options.may_show_secrets()) file_.keep_private_if_new();
   is_own_file_ = file_.is_regular();
   // With /dev/stderr and the like, the program's offset in the file must be ours too.
   for (const int fd : {STDERR_FILENO, STDOUT_FILENO}) {

@@ -44,7 +44,9 @@ std::string_view LogWriter::take_held_line(uint64_t serial, std::span<char, kLin
   return {out.data(), held_serial_.compare_exchange_strong(serial, serial + 1) ? end : out.data()};
 }
 
-void LogWriter::leave(const Call& call, bool /*has_returned*/) {
+void LogWriter::leave(const Call& call, bool has_returned) {
+  if (has_returned && output_->trace_.probes.of(*call.frame.function).wants_result())
+    return add_with_values(call, true);
   if (!call.frame.function->is_system_call) return;
   uint64_t serial = held_serial_;
   const bool is_first_line = serial % 2 != 0 && !call.values.empty() &&

@@ -4,6 +4,7 @@
 
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/signal_order.h"
+#include "ftrace/format/call_values.h"
 #include "ftrace/format/marker_text.h"
 #include "ftrace/outputs/log/log_output.h"
 
@@ -71,8 +72,20 @@ uint64_t LogWriter::nanoseconds(uint64_t ticks) {
 void LogWriter::enter(const Call& call, bool is_resumed) {
   if (is_resumed) return;
   if (call.frame.function->is_system_call) return hold_line(call);
-  add("FUN", call.ticks, call.frame.stack_bytes, call.depth,
-      output_->trace_.name_of(*call.frame.function));
+  const Trace& trace = output_->trace_;
+  const Function& function = *call.frame.function;
+  if (trace.probes.of(function).values != nullptr) return add_with_values(call, false);
+  add("FUN", call.ticks, call.frame.stack_bytes, call.depth, trace.name_of(function));
+}
+
+[[gnu::cold, gnu::noinline]] void LogWriter::add_with_values(const Call& call, bool is_result) {
+  const Trace& trace = output_->trace_;
+  const Function& function = *call.frame.function;
+  char text[kMaxNameBytes];
+  add(is_result ? "RET" : "FUN", call.ticks, call.frame.stack_bytes, call.depth,
+      (is_result ? results_text : arguments_text)(trace.name_of(function),
+                                                  trace.probes.of(function).description(),
+                                                  call.data, std::span(text)));
 }
 
 void LogWriter::note(const Note& note) {

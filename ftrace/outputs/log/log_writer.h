@@ -101,6 +101,7 @@ class LogWriter : public OutputWriter {
   bool start(LogOutput& output, const ThreadCalls& thread, bool is_new);
   void add(const char* kind, uint64_t ticks, uint32_t stack_bytes, uint32_t depth,
            std::string_view text);
+  void add_with_values(const Call& call, bool is_result);
   void put_line(const LogLine& line);
   // These are in log_system_calls.cc.
   void hold_line(const Call& entry);

@@ -13,12 +13,12 @@ std::string_view alias_note_of(const Function& function) {
   return tail(function.noted_name(), function.name_bytes);
 }
 
-size_t most_bytes_of(const Module& module) {
+size_t most_bytes_of(const Module& module, const ProbeTable& probes) {
   size_t bytes = sizeof(ModuleBlock) + module.path.size() + module.build_id.size();
   for (const Function* function : module.functions) {
     bytes += sizeof(uint64_t) + sizeof(uint16_t) + function->name_bytes;
-    if (function->all_names_bytes != 0)
-      bytes += sizeof(AliasNote) + alias_note_of(*function).size();
+    bytes += 2 * sizeof(AliasNote) + alias_note_of(*function).size() +
+             probes.of(*function).description().size();
   }
   return bytes + kBlockAlignment;
 }
@@ -41,7 +41,8 @@ BuiltBlock::BuiltBlock(ProcessBlock fields, std::string_view flags, std::string_
   seal(BlockType::kProcess, end + fields.command_bytes);
 }
 
-BuiltBlock::BuiltBlock(uint32_t process, const Module& module) : buffer_(most_bytes_of(module)) {
+BuiltBlock::BuiltBlock(uint32_t process, const Module& module, const ProbeTable& probes)
+    : buffer_(most_bytes_of(module, probes) + sizeof(AliasNote)) {
   if (!buffer_) return;
   const std::string_view build_id = head(module.build_id, UINT8_MAX);
   const ModuleBlock fields = {{},
@@ -55,10 +56,17 @@ BuiltBlock::BuiltBlock(uint32_t process, const Module& module) : buffer_(most_by
     end = store(end, uint64_t{function->address - module.image.bias()});
     end = store_text(store(end, function->name_bytes), function->name());
   }
-  for (const Function* function : module.functions) {
-    const std::string_view note = alias_note_of(*function);
-    if (note.empty()) continue;
-    end = store_text(store(end, AliasNote{function->id, static_cast<uint32_t>(note.size())}), note);
+  // The note of zeros between the two kinds is left out if nothing follows it.
+  char* next = end;
+  for (const bool is_alias : {true, false}) {
+    for (const Function* function : module.functions) {
+      const std::string_view note =
+          is_alias ? alias_note_of(*function) : probes.of(*function).description();
+      if (note.empty()) continue;
+      next = end = store_text(
+          store(next, AliasNote{function->id, static_cast<uint32_t>(note.size())}), note);
+    }
+    next += sizeof(AliasNote);
   }
   seal(BlockType::kModule, end);
 }

@@ -7,6 +7,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/memory.h"
 #include "ftrace/format/recording.h"
+#include "ftrace/outputs/probe.h"
 #include "ftrace/program/module.h"
 
 namespace ftrace {
@@ -17,7 +18,7 @@ class BuiltBlock {
   BuiltBlock(recording::ProcessBlock fields, std::string_view flags,
              std::string_view command = host.command);
   // It reads nothing of the module's own memory, which may have been unloaded.
-  BuiltBlock(uint32_t process, const Module& module);
+  BuiltBlock(uint32_t process, const Module& module, const ProbeTable& probes);
 
   // Empty if there was no memory.
   std::string_view bytes() const { return {buffer_.begin(), buffer_.size()}; }

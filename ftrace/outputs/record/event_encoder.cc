@@ -1,19 +1,11 @@
 #include "ftrace/outputs/record/event_encoder.h"
 
-#include <atomic>
-
 namespace ftrace {
 
 using namespace recording;
 
-// The payload is in place, and ends at `end`.
-void EventEncoder::commit_control(Control kind, char* end) {
-  if ((end - cursor_) % 2 != 0) *end++ = 0;
-  store(end, uint16_t{0});
-  store(cursor_ + sizeof(uint16_t), static_cast<uint16_t>(end - cursor_ - kControlHeadBytes));
-  std::atomic_signal_fence(std::memory_order_release);
-  store(cursor_, control_event(kind));
-  cursor_ = end;
+[[gnu::noinline]] void EventEncoder::commit_control(Control kind, char* end) {
+  put_control(kind, end);
 }
 
 void EventEncoder::control(Control kind, std::string_view payload) {
@@ -72,8 +64,8 @@ void EventEncoder::marker(Control kind, uint64_t ticks, uint32_t stack_bytes,
   control(kind, payload);
 }
 
-void EventEncoder::values(std::string_view payload) {
-  if (!payload.empty()) control(Control::kValues, payload);
+void EventEncoder::values(Control kind, std::string_view payload) {
+  if (!payload.empty()) control(kind, payload);
 }
 
 void EventEncoder::wait(uint64_t ticks, const WaitRecord& record) {

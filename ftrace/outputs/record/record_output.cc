@@ -13,7 +13,7 @@ bool RecordOutput::open(Text& error) {
   Path path;
   trace_.expand_path(pattern, path);
   const long result = file_.open(path.view());
-  if (trace_.options.traces_syscalls) file_.file().keep_private_if_new();
+  if (trace_.options.may_show_secrets()) file_.file().keep_private_if_new();
   if (result != -ESPIPE) return check_opened(result, pattern, error);
   error << "cannot open " << Escaped{pattern}
         << ": a recording must be a file, not a pipe or a terminal";
@@ -61,7 +61,7 @@ void RecordOutput::add_module(const Module& module) {
   watch_slow_calls(module);
   auto* known = arena_.allocate<KnownModule>();
   if (known == nullptr) {
-    has_dropped_names_ |= !file_.add_module(process_.serial, module);
+    has_dropped_names_ |= !file_.add_module(process_.serial, module, trace_.probes);
     return;
   }
   known->module = &module;
@@ -74,7 +74,8 @@ void RecordOutput::add_module(const Module& module) {
 bool RecordOutput::record_names() {
   bool has_all = !has_dropped_names_;
   for (KnownModule* known = modules_; known != nullptr; known = known->next) {
-    if (known->is_recorded.exchange(true) || file_.add_module(process_.serial, *known->module)) {
+    if (known->is_recorded.exchange(true) ||
+        file_.add_module(process_.serial, *known->module, trace_.probes)) {
       continue;
     }
     known->is_recorded = has_all = false;
@@ -226,7 +227,7 @@ long RecordOutput::take_snapshot(const char* path) {
   }
   for (KnownModule* known = modules_; known != nullptr; known = known->next) {
     if (lacks_process || !known->is_recorded)
-      snapshot.add(BuiltBlock(process_.serial, *known->module));
+      snapshot.add(BuiltBlock(process_.serial, *known->module, trace_.probes));
   }
   return snapshot.finish();
 }

@@ -21,7 +21,7 @@ void pin(Frames open) {
 }
 
 std::string_view recorded_values(const Call& call) {
-  return call.frame.function->is_system_call ? call.values : std::string_view();
+  return call.frame.function->is_system_call ? call.values : call.data;
 }
 
 }  // namespace
@@ -161,6 +161,18 @@ void RecordWriter::make_room(size_t bytes, Frames open) {
   if (events_.cursor() + bytes >= limit_) next_block(open, StackReason::kCheckpoint);
 }
 
+// The fast path for values needs room for the longest, so a large block ends that much sooner.
+void RecordWriter::make_room_for_values(const Call& call, Frames open) {
+  const bool ends_sooner =
+      !call.data.empty() && blocks_.block_bytes() > 16 * values::Capture::kRoom;
+  make_room(ends_sooner ? values::Capture::kRoom : recorded_values(call).size(), open);
+}
+
+void RecordWriter::put_values(const Call& call, Control kind) {
+  events_.values(call.frame.function->is_system_call ? Control::kValues : kind,
+                 recorded_values(call));
+}
+
 // A killed program cannot tell us its threads' names or a better rate for the clock. So both are
 // refreshed after a pause, ever more rarely.
 void RecordWriter::note_pause(uint64_t ticks) {
@@ -179,8 +191,7 @@ void RecordWriter::enter(const Call& call, bool is_resumed) {
   frame.rewind_to = 0;
   if (is_idle()) return events_.reset(blocks_.events(), call.ticks);
 
-  const std::string_view values = recorded_values(call);
-  make_room(values.size(), call.callers());
+  make_room_for_values(call, call.callers());
   note_pause(call.ticks);
   if (is_resumed) {
     pin(call.callers());
@@ -194,7 +205,7 @@ void RecordWriter::enter(const Call& call, bool is_resumed) {
     if (is_watched) pin(call.open());
   }
   events_.entry(frame, call.depth != 0 ? callers_stack_bytes(call) : 0);
-  events_.values(values);
+  put_values(call, Control::kArguments);
 }
 
 void RecordWriter::leave(const Call& call, bool has_returned) {
@@ -204,10 +215,9 @@ void RecordWriter::leave(const Call& call, bool has_returned) {
   // Nobody knows yet how long a call that waits will last.
   if (call.is_suspended()) pin(call.open());
   if (call.frame.rewind_to != 0 && is_short(call.frame, ticks)) return drop(call.frame, ticks);
-  const std::string_view values = recorded_values(call);
-  make_room(values.size(), call.open());
+  make_room_for_values(call, call.open());
   note_pause(ticks);
-  events_.values(values);
+  put_values(call, Control::kResults);
   if (has_returned) {
     events_.exit(ticks);
   } else if (call.is_suspended()) {

@@ -52,6 +52,21 @@ class RecordWriter : public OutputWriter {
     call.has_min ? take_back(call.frame) : events_.put_exit(call.ticks);
   }
 
+  // For the fast paths of functions with values. The first gives the place for the data of the
+  // next entry or exit, or null if the block lacks `room`. The second makes them a record, after
+  // that entry or before that exit.
+  char* place_for_data(bool is_entry, bool has_min, size_t room) const {
+    char* const cursor = events_.cursor();
+    if (cursor + room >= limit_) return nullptr;
+    const size_t entry_bytes = recording::kEntryBytes + (has_min ? EventEncoder::kAdvanceBytes : 0);
+    return cursor + recording::kControlHeadBytes + (is_entry ? entry_bytes : 0);
+  }
+  void commit_data(recording::Control kind, const char* data, char* end) {
+    if (end != data) events_.put_control(kind, end);
+  }
+  // Only without --ftrace-slow. 0 declines none.
+  void decline_exit_at(uintptr_t stack_pointer) { watched_stack_pointer_ = stack_pointer; }
+
   void enter(const Call& call, bool is_resumed);
   void leave(const Call& call, bool has_returned);
   void resumed(Frames open, uint64_t ticks);
@@ -79,6 +94,8 @@ class RecordWriter : public OutputWriter {
     events_.rewind(blocks_.start() + frame.rewind_to, frame.start_ticks);
   }
   void drop(const Frame& frame, uint64_t ticks);
+  void make_room_for_values(const Call& call, Frames open);
+  void put_values(const Call& call, recording::Control kind);
   void put_wait(recording::WaitRecord record, uint64_t ticks);
 
   // These need `lock_`.

@@ -264,8 +264,8 @@ void RecordingFile::set_ending(const RecordedProcess& process, Ending how, int s
   if (!header_is_mapped_) succeeded(sys::write_at(fd, bytes_of(header()), 0));
 }
 
-bool RecordingFile::add_module(uint32_t process, const Module& module) {
-  return append(BuiltBlock(process, module).bytes()) != 0;
+bool RecordingFile::add_module(uint32_t process, const Module& module, const ProbeTable& probes) {
+  return append(BuiltBlock(process, module, probes).bytes()) != 0;
 }
 
 TallyEntry* RecordingFile::add_tally(uint32_t process, size_t entries) {

@@ -59,7 +59,7 @@ class RecordingFile {
   void set_ending(const RecordedProcess& process, recording::Ending how, int status,
                   uint64_t paused_at);
   // False if the names could not be written.
-  bool add_module(uint32_t process, const Module& module);
+  bool add_module(uint32_t process, const Module& module, const ProbeTable& probes);
   // Returns the first of the entries, or null.
   recording::TallyEntry* add_tally(uint32_t process, size_t entries);
   uint32_t next_stream();

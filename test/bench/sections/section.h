@@ -24,6 +24,7 @@ Section plan_call_cost(Plan& plan, const Workload& workload);
 Section plan_python_hello(Plan& plan);
 Section plan_waits(Plan& plan);
 Section plan_system_calls(Plan& plan);
+Section plan_values(Plan& plan);
 Section plan_tracing_off(Plan& plan);
 Section plan_fixed_costs(Plan& plan);
 Section plan_unrebuilt(Plan& plan);

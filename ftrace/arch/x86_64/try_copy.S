@@ -1,0 +1,37 @@
+// cpu.h declares these.
+
+#include "ftrace/arch/x86_64/assembly.h"
+
+	.text
+
+// %rdi is the destination, %rsi the source, %dl whether a NUL ends it, and %rcx the size. A word
+// is read in one piece, because another thread may be writing it.
+FUNCTION(ftrace_try_copy)
+	xor	%eax, %eax
+	test	%dl, %dl
+	jnz	1f
+	cmp	$4, %rcx
+	je	4f
+	cmp	$8, %rcx
+	jne	1f
+	mov	(%rsi), %rax
+	mov	%rax, (%rdi)
+	jmp	3f
+4:	mov	(%rsi), %eax
+	mov	%eax, (%rdi)
+3:	mov	%ecx, %eax
+	ret
+1:	movzbl	(%rsi, %rax), %r8d
+	mov	%r8b, (%rdi, %rax)
+	cmp	%dl, %r8b
+	jb	2f
+	inc	%eax
+	cmp	%ecx, %eax
+	jb	1b
+2:	ret
+	.globl	ftrace_copy_has_faulted
+	.hidden	ftrace_copy_has_faulted
+ftrace_copy_has_faulted:
+	or	$-1, %rax
+	ret
+END(ftrace_try_copy)

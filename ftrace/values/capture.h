@@ -1,0 +1,75 @@
+// Runs the steps of a value plan (abi/value_plan.h) at a sled, and so makes a call's data.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "ftrace/abi/value_plan.h"
+#include "ftrace/arch/code.h"
+#include "ftrace/format/values.h"
+#include "ftrace/values/program_memory.h"
+
+namespace ftrace::values {
+
+using value_plan::Step;
+
+// What one trace wants of one function. Steps that there are none of are null.
+struct FunctionValues {
+  const Step* entry;
+  const Step* exit;
+  const Step* condition;
+  const char* plan;
+  std::string_view description;
+};
+
+class Capture {
+ public:
+  // The data take at most kMaxValuesBytes, but whole words are written past their end.
+  static constexpr size_t kRoom = kMaxValuesBytes + 24;
+
+  // `stack_end` is that of the stack which the sled is on, or 0 if it is not known.
+  Capture(ProgramMemory& memory, const arch::Registers& registers, uint32_t pid,
+          uintptr_t stack_end, const FunctionValues& values, const Function& function)
+      : memory_(memory),
+        registers_(registers),
+        reader_{pid, registers.stack_pointer(), stack_end},
+        plan_(values.plan),
+        function_(function) {}
+
+  // Runs the leading steps that only put a general register, which are often all there is. It
+  // moves `step` past them, and returns the end of their data.
+  [[gnu::always_inline]] static char* put_registers(const Step*& step,
+                                                    const arch::Registers& registers, char* out) {
+    for (; step->op == value_plan::Op::kRegister && step->a < value_plan::kXmm0 && step->put != 0;
+         step++) {
+      const uint8_t bytes = step->put;
+      store(out + 1, registers.word(step->a));
+      *out = static_cast<char>(bytes);
+      out += 1 + bytes;
+    }
+    return out;
+  }
+
+  // Appends to the data that begin at `start`, and returns their end.
+  char* run(const Step* step, char* start, char* out);
+  // Whether the steps were those of conditions, and these hold.
+  bool has_passed() const { return has_passed_; }
+
+ private:
+  char* put_string(char* out, size_t room, uintptr_t address, uint64_t most, value_plan::Op op);
+  char* put_caller(char* out, size_t room);
+
+  ProgramMemory& memory_;
+  const arch::Registers& registers_;
+  ProgramMemory::Reader reader_;
+  const char* plan_;
+  const Function& function_;
+  bool has_passed_ = false;
+};
+
+template <typename Record>
+std::span<const Record> all(const value_plan::Header& plan, value_plan::Records<Record> records) {
+  return {reinterpret_cast<const Record*>(address_of(&plan) + records.offset), records.count};
+}
+
+}  // namespace ftrace::values
