@@ -68,6 +68,10 @@ uint64_t File::skip_hole(uint64_t offset) const {
   return errno == ENXIO ? std::max(offset, size()) : offset;
 }
 
+void File::expect(uint64_t offset, uint64_t bytes) const {
+  posix_fadvise(descriptor_, offset, bytes, POSIX_FADV_WILLNEED);
+}
+
 uint64_t Spool::append(std::string_view bytes) {
   if (!latest_.empty() && latest_.size() + bytes.size() > memory_bytes_) spill();
   const uint64_t offset = size();

@@ -18,6 +18,8 @@ class ByteStore {
   virtual size_t read(uint64_t offset, std::span<char> out) const = 0;
   // An offset from `offset` on, before which all bytes are known to be zero.
   virtual uint64_t skip_hole(uint64_t offset) const { return offset; }
+  // Starts to fetch these bytes from the disk, without waiting for them.
+  virtual void expect(uint64_t /*offset*/, uint64_t /*bytes*/) const {}
 };
 
 class File final : public ByteStore {
@@ -38,6 +40,7 @@ class File final : public ByteStore {
   uint64_t size() const override;
   size_t read(uint64_t offset, std::span<char> out) const override;
   uint64_t skip_hole(uint64_t offset) const override;
+  void expect(uint64_t offset, uint64_t bytes) const override;
 
  private:
   int descriptor_;

@@ -24,6 +24,9 @@ class Cursor {
   // Starts on a range, and forgets what was read before.
   void open(const ByteStore& store, uint64_t begin, uint64_t end);
 
+  // How much the next reads take, unless more is wanted.
+  void set_window(size_t bytes) { window_bytes_ = bytes; }
+
   uint64_t offset() const { return offset_; }
 
   // The next bytes: at least `wanted`, unless the range ends first. Valid until the next read.

@@ -10,6 +10,8 @@ namespace {
 using namespace recording;
 
 constexpr size_t kWindowBytes = 4096;
+// After a block of this size, the next is likely to be large too, and only its head is read.
+constexpr uint64_t kLargeBlockBytes = 16 << 10;
 // In a run of zeros, how often to ask whether the file is sparse there.
 constexpr uint64_t kHoleCheckBytes = 1 << 20;
 
@@ -41,10 +43,12 @@ class Scanner {
       in_damage_ = !is_plausible(*header, offset);
       if (in_damage_) {
         if (!index_.first_damage) index_.first_damage = offset;
+        cursor_.set_window(kWindowBytes);
         cursor_.skip(kBlockAlignment);
       } else {
         note(*header);
         cursor_.skip(header->bytes);
+        read_ahead(header->bytes);
       }
     }
     return std::move(index_);
@@ -53,8 +57,26 @@ class Scanner {
  private:
   void seek(uint64_t offset) { cursor_.open(file_, offset, size_); }
 
+  // Each head says where the next one is, so a file that is not in memory would cost a wait for the
+  // disk at every block. But full buffers are nearly of one size, and so the next heads can be
+  // guessed and fetched together.
+  void read_ahead(uint64_t block_bytes) {
+    constexpr uint64_t kGuesses = 128;
+    constexpr uint64_t kSlackBytes = 128;
+    const bool is_large = block_bytes >= kLargeBlockBytes;
+    cursor_.set_window(is_large ? sizeof(EventsBlock) : kWindowBytes);
+    if (!is_large) return;
+    large_bytes_ += block_bytes;
+    if (++large_blocks_ < kGuesses) return;
+    for (uint64_t i = 1; i <= kGuesses; i++) {
+      file_.expect(cursor_.offset() + i * large_bytes_ / kGuesses - kSlackBytes, 2 * kSlackBytes);
+    }
+    large_blocks_ = large_bytes_ = 0;
+  }
+
   void skip_zeros() {
     while (try_load<uint64_t>(cursor_.peek(kBlockAlignment)) == 0U) {
+      cursor_.set_window(kWindowBytes);
       cursor_.skip(kBlockAlignment);
       if (cursor_.offset() % kHoleCheckBytes != 0) continue;
       const uint64_t hole = file_.skip_hole(cursor_.offset()) - cursor_.offset();
@@ -138,6 +160,9 @@ class Scanner {
   const uint64_t written_;
   Cursor cursor_{kWindowBytes};
   bool in_damage_ = false;
+  // These count from the last guesses on.
+  uint64_t large_blocks_ = 0;
+  uint64_t large_bytes_ = 0;
   BlockIndex index_;
 };
 

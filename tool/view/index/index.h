@@ -48,10 +48,10 @@ class Index {
   std::string_view label(NameId function) const;
   std::optional<reader::SourcePlace> source(NameId function) const;
 
-  // Sends the events of chunks `first` to `last` to the sink. The sink is told when a call that
-  // was already open is left, and nothing of the calls that are still open at the end.
+  // Sends the events of some chunks to the sink. The sink is told when a call that was already open
+  // is left, and nothing of the calls that are still open at the end.
   template <typename Sink>
-  void replay(const ThreadIndex& thread, size_t first, size_t last, Sink& sink) const;
+  void replay(Stretch stretch, Sink& sink) const;
 
  private:
   void build();
@@ -82,18 +82,14 @@ class Index {
 };
 
 template <typename Sink>
-void Index::replay(const ThreadIndex& thread, size_t first, size_t last, Sink& sink) const {
-  std::vector<Frame> open;
-  for (const LongCall* call : thread.chain_to(thread.chunks[first].open_at_start)) {
-    open.push_back(call->frame);
-  }
+void Index::replay(Stretch stretch, Sink& sink) const {
   if (tape_) {
-    for (size_t i = first; i <= last; i++) tape_->play(thread.chunks[i], open, sink);
+    for (const ChunkPlace& place : stretch.places) tape_->play(place, stretch.open, sink);
     return;
   }
-  reader::Decoder decoder(trace(), *thread.thread, sink);
-  decoder.resume(thread.chunks[first].place.bookmark, open);
-  const uint64_t end_segment = thread.chunks[last].place.end_segment;
+  reader::Decoder decoder(trace(), *stretch.thread, sink);
+  decoder.resume(stretch.places.front().bookmark, stretch.open);
+  const uint64_t end_segment = stretch.places.back().end_segment;
   while (decoder.advance()) {
     if (decoder.is_between_segments() && decoder.segments_read() >= end_segment) return;
   }

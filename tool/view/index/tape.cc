@@ -18,11 +18,11 @@ ChunkPlace Tape::append(std::string_view events) {
   return {.tape_offset = spool_.append(events), .bytes = events.size()};
 }
 
-void Tape::play(const Chunk& chunk, std::vector<Frame>& open, reader::CallSink& sink) const {
-  std::string events(chunk.place.bytes, '\0');
+void Tape::play(const ChunkPlace& place, std::vector<Frame>& open, reader::CallSink& sink) const {
+  std::string events(place.bytes, '\0');
   {
     const std::lock_guard lock(mutex_);
-    spool_.read(chunk.place.tape_offset, events);
+    spool_.read(place.tape_offset, events);
   }
   const char* next = events.data();
   const char* const end = next + events.size();

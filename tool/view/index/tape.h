@@ -17,7 +17,7 @@ class Tape {
   ChunkPlace append(std::string_view events);
   // Sends a chunk's events to the sink. `open` are the frames that are open at its start, and are
   // those at its end afterwards.
-  void play(const Chunk& chunk, std::vector<Frame>& open, reader::CallSink& sink) const;
+  void play(const ChunkPlace& place, std::vector<Frame>& open, reader::CallSink& sink) const;
 
  private:
   mutable std::mutex mutex_;

@@ -5,6 +5,15 @@
 
 namespace ftrace::view {
 
+Stretch ThreadIndex::stretch(size_t first, size_t last) const {
+  Stretch stretch = {thread, {}, {}};
+  for (const LongCall* call : chain_to(chunks[first].open_at_start)) {
+    stretch.open.push_back(call->frame);
+  }
+  for (size_t i = first; i <= last; i++) stretch.places.push_back(chunks[i].place);
+  return stretch;
+}
+
 std::string label_of(const reader::Marker& marker) {
   char room[kMaxNameBytes];
   return {room, marker_text(marker.payload, room)};

@@ -140,6 +140,13 @@ struct Chunk {
   }
 };
 
+// All that it takes to decode some chunks. It is a copy, so it needs no lock.
+struct Stretch {
+  const reader::Thread* thread;
+  std::vector<Frame> open;  // at its start
+  std::vector<ChunkPlace> places;
+};
+
 struct ThreadIndex {
   const reader::Thread* thread = nullptr;
   // The indexer holds this while it adds a chunk. A query shares it while it reads the rest.
@@ -161,6 +168,8 @@ struct ThreadIndex {
     std::ranges::reverse(chain);
     return chain;
   }
+
+  Stretch stretch(size_t first, size_t last) const;
 
   // The first chunk that may have an event at this time or later.
   size_t first_chunk_from(uint64_t time_ns) const {

@@ -117,7 +117,7 @@ void visit_chunk(const Index& index, uint32_t thread_number, size_t chunk_number
   const Chunk& chunk = thread.chunks[chunk_number];
   CallVisitor visitor(thread_number, thread.chain_to(chunk.open_at_start),
                       chunk.waits_before.left_out_ns, on_call, on_marker);
-  index.replay(thread, chunk_number, chunk_number, visitor);
+  index.replay(thread.stretch(chunk_number, chunk_number), visitor);
   visitor.finish(thread.chain_to(chunk.open_at_end));
 }
 

@@ -206,7 +206,7 @@ class PictureMaker {
     const ThreadIndex& thread = thread_of(wanted.lane);
     const std::shared_lock lock(thread.mutex);
     const size_t depth = thread.chain_to(thread.chunks[wanted.chunk].open_at_start).size();
-    index_.replay(thread, wanted.chunk, wanted.chunk,
+    index_.replay(thread.stretch(wanted.chunk, wanted.chunk),
                   wanted.painter.emplace(request_, request_.lanes[wanted.lane], depth));
   }
 

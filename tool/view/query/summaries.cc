@@ -1,7 +1,10 @@
 #include "tool/view/query/summaries.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
-#include <map>
+#include <chrono>
 
 #include "tool/view/query/waits.h"
 
@@ -9,7 +12,7 @@ namespace ftrace::view {
 namespace {
 
 constexpr uint64_t kMaxSections = 512;
-// A section whose summary would pass this is decoded again each time.
+// Once the kept summaries take this much, further sections are decoded again each time.
 constexpr size_t kMaxKeptBytes = size_t{200} << 20;
 
 // A call that yields counts as a whole, as far as the range goes.
@@ -136,66 +139,103 @@ struct Summaries::Part {
   Part(const Index& index, const ThreadIndex& thread, size_t first, size_t last, uint64_t from_ns,
        uint64_t to_ns)
       : owner(&thread) {
-    Summarizer summarizer(index.trace(), summary, from_ns, to_ns);
-    for (const LongCall* call : thread.chain_to(thread.chunks[first].open_at_start)) {
-      summarizer.open(call->frame, thread.chunks[first].start_ns, false);
-    }
-    index.replay(thread, first, last, summarizer);
+    std::shared_lock lock(thread.mutex);
+    Stretch stretch = thread.stretch(first, last);
+    const uint64_t start_ns = thread.chunks[first].start_ns;
+    const uint64_t end_ns = thread.chunks[last].end_ns;
     const std::vector<const LongCall*> open = thread.chain_to(thread.chunks[last].open_at_end);
+    lock.unlock();
+
+    Summarizer summarizer(index.trace(), summary, from_ns, to_ns);
+    for (const Frame& frame : stretch.open) summarizer.open(frame, start_ns, false);
+    index.replay(std::move(stretch), summarizer);
     for (size_t depth = std::min(open.size(), summarizer.depth()); depth-- > 0;) {
-      if (summarizer.close(thread.chunks[last].end_ns)) unended.push_back(open[depth]);
+      if (summarizer.close(end_ns)) unended.push_back(open[depth]);
     }
     summary.seal();
   }
 };
 
-void Summaries::divide() {
-  const uint64_t enough_bytes = std::max(section_bytes_, index_.event_bytes() / kMaxSections);
-  for (uint32_t number = 0; number < index_.threads().size(); number++) {
-    const ThreadIndex& thread = index_.threads()[number];
-    uint64_t bytes = enough_bytes;
-    for (size_t i = 0; i < thread.chunks.size(); i++) {
-      if (bytes >= enough_bytes) {
-        sections_.push_back({number, i, i});
-        bytes = 0;
-      }
-      sections_.back().last_chunk = i;
-      bytes += thread.chunks[i].place.bytes;
-    }
+Summaries::Summaries(const Index& index, uint64_t section_bytes)
+    : index_(index),
+      section_bytes_(std::max(section_bytes, index.event_bytes() / kMaxSections)),
+      follower_([this](const std::stop_token& stop) { follow_index(stop); }) {}
+
+// Adds the thread's sections from `next_chunk` on, as far as the index has them whole.
+void Summaries::divide(uint32_t number, size_t& next_chunk, std::vector<Section>& sections) const {
+  const ThreadIndex& thread = index_.threads()[number];
+  const std::shared_lock lock(thread.mutex);
+  uint64_t bytes = 0;
+  for (size_t i = next_chunk; i < thread.chunks.size(); i++) {
+    bytes += thread.chunks[i].place.bytes;
+    if (bytes < section_bytes_ && !(thread.complete && i + 1 == thread.chunks.size())) continue;
+    sections.push_back({number, next_chunk, i});
+    next_chunk = i + 1;
+    bytes = 0;
   }
 }
 
+// One processor indexes each thread. The others sum up its sections meanwhile, while their events
+// are still in the kernel's cache.
+void Summaries::follow_index(const std::stop_token& stop) try {
+  constexpr int kNiceness = 19;
+  setpriority(PRIO_PROCESS, gettid(), kNiceness);
+  const auto is_wanted = [&] { return !stop.stop_requested() && !index_.is_complete(); };
+  std::vector<size_t> next_chunks(index_.threads().size());
+  while (is_wanted()) {
+    std::vector<Section> sections;
+    for (uint32_t i = 0; i < next_chunks.size(); i++) divide(i, next_chunks[i], sections);
+    if (sections.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    const auto sum_up = [&](size_t number, size_t /*worker*/) {
+      if (is_wanted() && has_room()) whole_part_of(sections[number]);
+    };
+    run_in_parallel(sections.size(), sum_up, worker_count() - 1);
+  }
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  // The question that needs this section meets the same error, and reports it.
+}
+
+bool Summaries::has_room() {
+  const std::lock_guard lock(kept_mutex_);
+  return kept_bytes_ < kMaxKeptBytes;
+}
+
+std::shared_ptr<const Summaries::Part> Summaries::whole_part_of(const Section& section) {
+  const std::pair key(section.thread, section.first_chunk);
+  std::unique_lock lock(kept_mutex_);
+  if (const auto kept = kept_.find(key); kept != kept_.end()) return kept->second;
+  lock.unlock();
+  auto part = std::make_shared<Part>(index_, index_.threads()[section.thread], section.first_chunk,
+                                     section.last_chunk, 0, UINT64_MAX);
+  const size_t bytes = part->summary.memory_bytes();
+  lock.lock();
+  if (kept_bytes_ < kMaxKeptBytes && kept_.emplace(key, part).second) kept_bytes_ += bytes;
+  return part;
+}
+
 // Returns null if the section is outside the range.
-std::shared_ptr<const Summaries::Part> Summaries::part_of(Section& section, uint64_t from_ns,
+std::shared_ptr<const Summaries::Part> Summaries::part_of(const Section& section, uint64_t from_ns,
                                                           uint64_t to_ns) {
   const ThreadIndex& thread = index_.threads()[section.thread];
   const bool is_inside = thread.chunks[section.first_chunk].start_ns >= from_ns &&
                          thread.chunks[section.last_chunk].end_ns < to_ns;
-  if (!is_inside) {
-    const size_t first = std::max(section.first_chunk, thread.first_chunk_from(from_ns));
-    const size_t end = std::min(section.last_chunk + 1, thread.chunks_until(to_ns));
-    if (first >= end) return nullptr;
-    return std::make_shared<Part>(index_, thread, first, end - 1, from_ns, to_ns);
-  }
-  std::unique_lock lock(kept_mutex_);
-  if (section.kept) return section.kept;
-  lock.unlock();
-  auto part = std::make_shared<Part>(index_, thread, section.first_chunk, section.last_chunk, 0,
-                                     UINT64_MAX);
-  const size_t bytes = part->summary.memory_bytes();
-  lock.lock();
-  if (!section.kept && kept_bytes_ + bytes <= kMaxKeptBytes) {
-    kept_bytes_ += bytes;
-    section.kept = part;
-  }
-  return part;
+  if (is_inside) return whole_part_of(section);
+  const size_t first = std::max(section.first_chunk, thread.first_chunk_from(from_ns));
+  const size_t end = std::min(section.last_chunk + 1, thread.chunks_until(to_ns));
+  if (first >= end) return nullptr;
+  return std::make_shared<Part>(index_, thread, first, end - 1, from_ns, to_ns);
 }
 
 Summary Summaries::of(const Scope& scope, const Cancellation& cancellation) {
   const uint64_t from_ns = scope.from_ns;
   const uint64_t to_ns = scope.to_ns;
   index_.await(cancellation);
-  std::call_once(divided_, &Summaries::divide, this);
+  std::call_once(divided_, [this] {
+    for (uint32_t number = 0; number < index_.threads().size(); number++) {
+      size_t next_chunk = 0;
+      divide(number, next_chunk, sections_);
+    }
+  });
   Summary sum;
   std::map<const ThreadIndex*, uint64_t> left_out_by_end;
   const auto add = [&](const Part& part) {
@@ -221,7 +261,7 @@ Summary Summaries::of(const Scope& scope, const Cancellation& cancellation) {
   run_in_parallel(from_ns < to_ns ? sections_.size() : 0, [&](size_t number, size_t /*worker*/) {
     cancellation.check();
     progress_ = static_cast<double>(number) / static_cast<double>(sections_.size());
-    Section& section = sections_[number];
+    const Section& section = sections_[number];
     auto part = scope.has_thread(section.thread) ? part_of(section, from_ns, to_ns) : nullptr;
     const std::lock_guard lock(mutex);
     waiting[number] = std::move(part);

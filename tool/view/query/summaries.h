@@ -4,8 +4,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "tool/view/index/index.h"
@@ -19,8 +21,7 @@ class Summaries {
   static constexpr uint64_t kDefaultSectionBytes = 4 << 20;
 
   // Sections are larger than `section_bytes` in a very large trace.
-  explicit Summaries(const Index& index, uint64_t section_bytes = kDefaultSectionBytes)
-      : index_(index), section_bytes_(section_bytes) {}
+  explicit Summaries(const Index& index, uint64_t section_bytes = kDefaultSectionBytes);
 
   // Gives the figures of `ftrace report --from --to --thread`. Waits for the index.
   Summary of(const Scope& scope, const Cancellation& cancellation = {});
@@ -33,19 +34,24 @@ class Summaries {
     uint32_t thread;
     size_t first_chunk;
     size_t last_chunk;
-    std::shared_ptr<const Part> kept = {};
   };
 
-  void divide();
-  std::shared_ptr<const Part> part_of(Section& section, uint64_t from_ns, uint64_t to_ns);
+  void divide(uint32_t thread, size_t& next_chunk, std::vector<Section>& sections) const;
+  void follow_index(const std::stop_token& stop);
+  bool has_room();
+  std::shared_ptr<const Part> whole_part_of(const Section& section);
+  std::shared_ptr<const Part> part_of(const Section& section, uint64_t from_ns, uint64_t to_ns);
 
   const Index& index_;
   uint64_t section_bytes_;
   std::once_flag divided_;
   std::vector<Section> sections_;
   std::mutex kept_mutex_;
+  // By thread and first chunk.
+  std::map<std::pair<uint32_t, size_t>, std::shared_ptr<const Part>> kept_;
   size_t kept_bytes_ = 0;
   std::atomic<double> progress_ = 0;
+  std::jthread follower_;
 };
 
 }  // namespace ftrace::view

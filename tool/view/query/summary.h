@@ -13,16 +13,16 @@ namespace ftrace::view {
 
 using reader::NameId;
 
-// These mean what they do in `ftrace report`.
-struct FunctionFigures {
+// These mean what they do in `ftrace report`. All that a usual call touches is in one cache line.
+struct alignas(64) FunctionFigures {
   NameId name = 0;
   uint32_t open_calls = 0;  // used while events are added
   bool seen = false;
   uint64_t calls = 0;
   uint64_t total_ns = 0;
   uint64_t self_ns = 0;
-  uint64_t doubtful_ns = 0;  // the part of that which lies just before ends that were not seen
   reader::Distribution durations = {};
+  uint64_t doubtful_ns = 0;  // the part of self_ns that lies just before ends that were not seen
 };
 
 // All the calls of one function that have the same callers.

@@ -24,7 +24,7 @@ WaitTotals waits_until(const Index& index, const ThreadIndex& thread, uint64_t t
   if (thread.chunks.empty() || !index.trace().has_waits) return {};
   const size_t chunk = std::min(thread.first_chunk_from(time_ns), thread.chunks.size() - 1);
   WaitAdder adder(thread.chunks[chunk].waits_before, time_ns);
-  index.replay(thread, chunk, chunk, adder);
+  index.replay(thread.stretch(chunk, chunk), adder);
   return adder.totals;
 }
 
