@@ -52,6 +52,14 @@ void write_report(const Selection& selection, RowFormat format, Output& out) {
   report.write({.format = format}, out);
 }
 
+void write_by_values(Path path, Output& out) {
+  Filters filters;
+  filters.where = {values::parse_condition_flag("*:result!=0")};
+  Report report({values::parse_value("result"), values::parse_value("result")});
+  report.add({open_trace(path), filters});
+  report.write({.format = RowFormat::kJson}, out);
+}
+
 void write_flame(const Selection& selection, bool reversed, Output& out) {
   Flame flame;
   flame.add(selection);
@@ -70,6 +78,7 @@ constexpr void (*kCommands[])(Path, Output&) = {
     [](Path path, Output& out) { write_callers(whole(path), "*", 20, out); },
     [](Path path, Output& out) { write_report(whole(path), RowFormat::kTable, out); },
     [](Path path, Output& out) { write_report(whole(path), RowFormat::kJson, out); },
+    write_by_values,
     [](Path path, Output& out) { write_flame(whole(path), false, out); },
     [](Path path, Output& out) { write_flame(whole(path), true, out); },
     [](Path path, Output& out) { write_diff(whole(path), filtered(path), {}, out); },

@@ -153,7 +153,7 @@ TEST_P(SystemCalls, KeepOddNamesAsText) {
 import json, sys
 values = json.load(sys.stdin)[1]["values"]
 print(values["arg2"], values["arg4"], values["result"] + 1)')"),
-              "café >,\"\\x0a\\x1b[1m\\xff) = 1 < 0600 6\n");
+              "café >,\"\n\x1b[1m\\xff) = 1 < 0600 6\n");
   }
 }
 

@@ -100,7 +100,8 @@ TEST_F(Server, NeverMixesTwoVersionsOfTheFile) {
   const auto expect_all = [&](const std::string& start) {
     for (const char* question :
          {"summary?from=9999&to=555555", "call?thread=1&time=400000", "calls?function=8&limit=99",
-          "spans?from=0&to=999999&grain=99&lanes=0,0,30", "search?text=x&time=0&thread=0&row=0"}) {
+          "spans?from=0&to=999999&grain=99&lanes=0,0,30",
+          "search?text=x&time=0&timeThread=0&row=0"}) {
       EXPECT_THAT(get(url + question), StartsWith(start)) << question;
     }
   };
@@ -130,6 +131,10 @@ TEST_F(Server, OpensTheBrowserUnlessToldNotTo) {
   get(serve("--no-open", {"BROWSER=" + browser}));
   const std::string url = serve("", {"BROWSER=" + browser});
   EXPECT_EQ(await_line("opened"), url + "\n");
+
+  std::filesystem::remove(work.path("opened"));
+  const std::string again = serve("", {"BROWSER=./missing:" + browser + " --at=%s"});
+  EXPECT_EQ(await_line("opened"), "--at=" + again + "\n");
 }
 
 TEST_F(Server, OverSshSaysHowToForwardThePort) {

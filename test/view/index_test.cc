@@ -3,10 +3,11 @@
 #include <map>
 #include <tuple>
 
+#include "test/reader/valued.h"
 #include "test/view/view_test.h"
 #include "tool/reader/trace/open_trace.h"
 #include "tool/view/query/calls.h"
-#include "tool/view/query/outline.h"
+#include "tool/view/query/digest.h"
 #include "tool/view/query/search.h"
 #include "tool/view/query/spans.h"
 #include "tool/view/query/summaries.h"
@@ -222,7 +223,8 @@ TEST_P(Indexed, EachBinOfAHistogramLeadsToItsVeryCalls) {
 
   std::erase_if(plain.calls, [&](const Call& call) { return call.name != name; });
   std::ranges::sort(plain.calls, std::greater(), &Call::duration_ns);
-  const std::vector<Call> slowest = view::find_calls(*index, {.function = name, .limit = 10});
+  const std::vector<view::FoundCall> slowest =
+      view::find_calls(*index, {.function = name, .limit = 10});
   ASSERT_EQ(slowest.size(), 10U);
   for (size_t i = 0; i < 10; i++) EXPECT_EQ(facts_of(slowest[i]), facts_of(plain.calls[i]));
 }
@@ -262,6 +264,27 @@ TEST_P(Indexed, ASavedPageKeepsWithinItsSizeAndUsesMostOfIt) {
   EXPECT_GT(cut.html.size(), limit * 3 / 4);
 }
 
+using SavedValues = ViewTest;
+
+TEST_F(SavedValues, AreThoseOfTheLongestCallsIfNotAllFit) {
+  std::mt19937_64 random(1);
+  Events events;
+  for (uint64_t i = 0; i < 10'000; i++) {
+    arguments(events.enter(kRequest, 1000 * i),
+              string_datum(std::to_string(random()) + std::to_string(random())));
+    events.exit(1000 * i + (i % 100 == 0 ? 900 : 100));
+  }
+  given(with_values(events));
+  const reader::Selection selection(reader::open_trace(work.path("run")), {});
+  const view::Index index(selection);
+  const view::OneFile whole = view::make_one_file(index);
+  EXPECT_EQ(whole.values_from_ns, 0U);
+  const view::OneFile cut = view::make_one_file(index, whole.html.size() - 50'000);
+  EXPECT_LE(cut.html.size(), whole.html.size() - 50'000);
+  EXPECT_EQ(cut.grain_ns, 0U);
+  EXPECT_EQ(cut.values_from_ns, 128U);
+}
+
 using Cache = ViewTest;
 
 TEST_F(Cache, AWindowIsReadFromANearbyPlaceOnceTheFileWasViewed) {
@@ -286,6 +309,23 @@ TEST_F(Cache, AWindowIsReadFromANearbyPlaceOnceTheFileWasViewed) {
 
   shell("truncate --size=-8 cache/ftrace/*.places");
   EXPECT_TRUE(shell(commands).out == without_places);
+}
+
+TEST_F(Cache, APlaceHasTheValuesOfItsOpenCalls) {
+  Events first;
+  Recording recording = with_values(arguments(first.enter(kRequest, 0), string_datum("a")));
+  for (uint64_t sequence = 2; sequence <= 30; sequence++) {
+    Events events(sequence * 100'000);
+    for (uint64_t i = 0, now = events.start(); i < 5000; i++, now += 10)
+      events.call(kParse, now, now + 5);
+    if (sequence == 30) result(events, 4).exit(4'000'000);
+    recording.events(events, {.sequence = sequence});
+  }
+  given(recording);
+  ASSERT_EQ(ftrace("view", {"-o", "page.html"}).exit_code, 0);
+  ASSERT_FALSE(std::filesystem::is_empty(work.path("cache/ftrace")));
+  EXPECT_THAT(output("tree", {"--from=3ms", "--where=request:key==a"}),
+              HasSubstr("request(key=\"a\", mode=?) = 4"));
 }
 
 TEST_F(Cache, PlacesAreNotUsedForAFileThatWasRewritten) {

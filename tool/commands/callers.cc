@@ -18,7 +18,7 @@ Command callers_command() {
   const auto globs = std::make_shared<std::string>();
   const auto lines = std::make_shared<LineLimit>();
   make_reader(command, [globs, lines](const ReadRequest& request, Output& out) {
-    if (!write_callers(request.open(), *globs, lines->on(out), out))
+    if (!write_callers(request.without_values().open(), *globs, lines->on(out), out))
       lines->note_cut(out, "every caller");
     return kExitSuccess;
   });

@@ -26,9 +26,10 @@ Command diff_command() {
     if (request.file == "-" && options->second == "-") {
       throw UsageError("only one of A and B can be stdin");
     }
-    const Selection a = request.open();
+    const Selection a = request.without_values().open();
     options->lines = options->limit.on(out);
-    const bool differ = write_diff(a, request.open(options->second), *options, out);
+    const bool differ =
+        write_diff(a, request.without_values().open(options->second), *options, out);
     return differ && options->exit_code ? kExitFlowsDiffer : kExitSuccess;
   };
   make_reader(command, action, "A");

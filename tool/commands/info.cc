@@ -12,7 +12,7 @@ Command info_command() {
   Command command = {"info", "Command line, processes, threads, clock, events, losses and ending",
                      "  ftrace info run.ftrace"};
   make_reader(command, [](const ReadRequest& request, Output& out) {
-    write_info(request.open(), out);
+    write_info(request.without_values().open(), out);
     return kExitSuccess;
   });
   return command;

@@ -32,6 +32,22 @@ void add_window(Command& command, Window& window) {
                     "Only up to this time; with +, counted from --from");
 }
 
+template <typename Parse>
+auto parsed(const std::string& flag, const std::string& text, Parse parse) try {
+  return parse(text);
+} catch (const values::SyntaxError& error) {
+  throw UsageError(fmt::format("{}={}: {}", flag, text, error.what()));
+}
+
+void add_conditions(Command& command, std::vector<values::ConditionFlag>& where) {
+  const auto store = [&where](const std::string& text) {
+    where.push_back(parsed("--where", text, values::parse_condition_flag));
+  };
+  command.options.push_back({"--where", "GLOB:CONDITION",
+                             "Only calls whose values meet this, and what they call", store,
+                             Option::Takes::kManyValues});
+}
+
 void add_output_and_run(Command& command, const std::shared_ptr<ReadRequest>& request,
                         const ReadAction& action) {
   command.add_text("-o,--output", "OUT", request->output, "Write here, not to stdout");
@@ -42,6 +58,7 @@ void add_output_and_run(Command& command, const std::shared_ptr<ReadRequest>& re
   add_filters(command, request->filters);
   command.run = [request, action] {
     Output out(request->output, request->colour);
+    request->out = &out;
     const int status = action(*request, out);
     out.finish();
     return status;
@@ -56,14 +73,26 @@ Selection ReadRequest::open(const std::string& path) const {
       std::filesystem::equivalent(path == "-" ? "/dev/stdin" : path, output, missing)) {
     throw Error(output + " is the input, and would be overwritten");
   }
-  return {open_trace(path), filters};
+  Selection selection(open_trace(path), filters);
+  if (out != nullptr && filters.needs_values && selection.trace().has_values) out->keep_private();
+  return selection;
+}
+
+ReadRequest ReadRequest::without_values() const {
+  ReadRequest request = *this;
+  request.filters.needs_values = false;
+  return request;
 }
 
 void ReadRequest::open_each(const std::function<void(const Selection&)>& use) const {
   if (std::ranges::count(files, "-") > 1) throw UsageError("only one FILE can be stdin");
   std::optional<bool> timed;
+  ReadRequest each = *this;
+  each.filters.needs_a_thread = files.size() == 1;
+  bool has_threads = filters.threads.empty();
   for (const std::string& path : files) {
-    const Selection selection = open(path);
+    const Selection selection = each.open(path);
+    has_threads |= !selection.threads().empty();
     const Trace& trace = selection.trace();
     if (timed.value_or(trace.has_durations) != trace.has_durations) {
       throw Error(fmt::format("cannot add up {} and {}: only one of them has durations", files[0],
@@ -71,6 +100,10 @@ void ReadRequest::open_each(const std::function<void(const Selection&)>& use) co
     }
     timed = trace.has_durations;
     use(selection);
+  }
+  if (!has_threads) {
+    throw Error(
+        fmt::format("--thread={} matches no thread in any of the files", filters.threads[0]));
   }
 }
 
@@ -85,6 +118,7 @@ void add_filters(Command& command, Filters& filters) {
   command.add_list("--only", "GLOB,...", filters.only, "Only the functions with these names");
   command.add_list("--skip", "GLOB,...", filters.skip, "Not these functions; what they call stays");
   command.add_list("--under", "GLOB,...", filters.under, "Only these functions and what they call");
+  add_conditions(command, filters.where);
   command.add_list("--source", "GLOB,...", filters.sources,
                    "Only functions defined in these files");
   command.add_list("--skip-source", "GLOB,...", filters.skipped_sources,
@@ -114,6 +148,14 @@ void make_reader_of_many(Command& command, const ReadAction& action) {
                 "Recordings or saved call logs, which are added up; - is stdin")
       .required = true;
   add_output_and_run(command, request, action);
+}
+
+void add_value_name(Command& command, const std::string& flag,
+                    std::optional<values::Expression>& value, const std::string& help) {
+  const auto store = [flag, &value](const std::string& text) {
+    value = parsed(flag, text, values::parse_value);
+  };
+  command.options.push_back({flag, "NAME", help, store});
 }
 
 void add_row_format(Command& command, RowFormat& format) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tool/commands/command.h"
+#include "tool/reader/analysis/value_rows.h"
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
 #include "tool/reader/view/listing.h"
@@ -17,8 +18,12 @@ struct ReadRequest {
   std::string output = "-";
   reader::Colour colour = reader::Colour::kAuto;
   reader::Filters filters;
+  reader::Output* out = nullptr;
 
-  // Opens a trace with the filters applied. Throws if it is also the output.
+  // The same request, for a command that does not show each call's values.
+  ReadRequest without_values() const;
+  // Opens a trace with the filters applied. Throws if it is also the output. If values are needed
+  // and it has some, `out` is kept private.
   reader::Selection open(const std::string& path) const;
   reader::Selection open() const { return open(file); }
   // Opens `files` one at a time. Throws if some have durations and others do not.
@@ -37,6 +42,10 @@ void make_reader_of_many(Command& command, const ReadAction& action);
 
 // Adds only the filters, for a command that handles its input and output in its own way.
 void add_filters(Command& command, reader::Filters& filters);
+
+// An option that names one of a trace's values.
+void add_value_name(Command& command, const std::string& flag,
+                    std::optional<values::Expression>& value, const std::string& help);
 
 // --format=table|csv|json.
 void add_row_format(Command& command, reader::RowFormat& format);

@@ -33,14 +33,21 @@ void write_page(const ViewRequest& request) {
   Output out(request.output);
   refuse_terminal(out);
   const Selection selection = request.open();
+  if (selection.trace().has_values) out.keep_private();
   const view::OneFile page = view::make_one_file(view::Index(selection));
   out.write(page.html);
   out.finish();
-  if (page.grain_ns == 0) return;
+  std::string cuts;
+  if (page.grain_ns != 0)
+    cuts = "only sums up the calls shorter than " + duration_text(page.grain_ns);
+  if (page.values_from_ns > page.grain_ns) {
+    cuts += fmt::format("{}has no values for calls shorter than {}", cuts.empty() ? "" : ", and ",
+                        duration_text(page.values_from_ns));
+  }
+  if (cuts.empty()) return;
   say(fmt::format(
-      "to fit in {} MB, the page only sums up the calls shorter than {}; --from, --to and --thread "
-      "leave room for more detail",
-      view::kMaxPageBytes / 1'000'000, duration_text(page.grain_ns)));
+      "to fit in {} MB, the page {}; --from, --to and --thread leave room for more detail",
+      view::kMaxPageBytes / 1'000'000, cuts));
 }
 
 void serve_page(const ViewRequest& request) {

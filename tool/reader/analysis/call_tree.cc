@@ -23,11 +23,15 @@ std::string_view without_arguments(std::string_view text) {
 // Only an entry tells a TreeBuilder of a name, so only entries are changed.
 class Renamer final : public CallSink {
  public:
-  Renamer(const std::vector<NameId>& numbers, TreeBuilder& next) : numbers_(numbers), next_(next) {}
+  Renamer(const std::vector<NameId>& numbers, Scout* rows, TreeBuilder& next)
+      : numbers_(numbers), rows_(rows), next_(next) {}
 
   void enter(const Frame& frame) override {
     Frame renamed = frame;
-    renamed.name = numbers_[frame.name];
+    if (!numbers_.empty()) renamed.name = numbers_[frame.name];
+    if (const auto row = rows_ != nullptr ? rows_->answer_for(frame) : std::nullopt) {
+      renamed.name = ValueRows::kFirstName + *row;
+    }
     next_.enter(renamed);
   }
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
@@ -38,6 +42,7 @@ class Renamer final : public CallSink {
 
  private:
   const std::vector<NameId>& numbers_;
+  Scout* rows_;
   TreeBuilder& next_;
 };
 
@@ -87,7 +92,7 @@ uint32_t TreeBuilder::variant_of(const Frame& frame) {
   if (!shape_.with_values || !trace_->symbols.symbol(frame.symbol).is_system_call ||
       tree_.overflowed)
     return 0;
-  const std::string_view values = frame.values != nullptr ? *frame.values : std::string_view();
+  const std::string_view values = frame.all_values();
   const std::string error(find_value(values, kErrorSlot).value_or(""));
   auto& by_files = variants_[{open_.back().node, frame.name, error}];
   std::string files = files_named_by(trace_->symbols.name(frame.name), values);
@@ -115,6 +120,19 @@ void TreeBuilder::enter(const Frame& frame) {
   (frame.origin == Origin::kCalled ? node.calls : node.continuations)++;
 }
 
+// It is of the longest call, even if that has lost its values. With no durations, it is of the
+// first.
+void TreeBuilder::note_example(Node& node, const Frame& frame, uint64_t duration_ns) {
+  if (frame.values == nullptr && node.example == 0) return;
+  const bool is_first = node.example == 0 && (node.max_ns == 0 || !trace_->has_durations);
+  if (!is_first && (duration_ns <= node.max_ns || !trace_->has_durations)) return;
+  if (node.example == 0) {
+    tree_.examples.emplace_back();
+    node.example = tree_.examples.size();
+  }
+  tree_.examples[node.example - 1] = values_text(trace_->symbols, frame.all_values());
+}
+
 void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   const uint64_t silent_ns = end_ns - charged_ns_;
   // Calls that are found to be over at one moment share the silence before it.
@@ -128,14 +146,7 @@ void TreeBuilder::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
   const WholeCall* whole = trace_ != nullptr ? trace_->yielding_calls.find(frame, exit) : nullptr;
   const uint64_t duration_ns =
       whole != nullptr ? whole->duration_ns(trace_->basis) : end_ns - frame.start_ns - left_out_ns;
-  if (frame.values != nullptr && shape_.with_values && node.name == frame.name) {
-    if (node.example == 0) {
-      tree_.examples.push_back(*frame.values);
-      node.example = tree_.examples.size();
-    } else if (duration_ns > node.max_ns && trace_ != nullptr && trace_->has_durations) {
-      tree_.examples[node.example - 1] = *frame.values;
-    }
-  }
+  if (shape_.with_values && node.name == frame.name) note_example(node, frame, duration_ns);
   node.max_ns = std::max(node.max_ns, duration_ns);
   if (exit == Exit::kReturned) return;
   if (is_imprecise(exit)) {
@@ -197,10 +208,18 @@ CallTree TreeBuilder::finish() && {
 
 MergedTreeBuilder::MergedTreeBuilder() : builder_(kMergedShape) {}
 
-void MergedTreeBuilder::add(const Selection& selection, const std::vector<NameId>& numbers) {
-  Renamer renamer(numbers, builder_);
+void MergedTreeBuilder::add(const Selection& selection, const std::vector<NameId>& numbers,
+                            ValueRows& rows) {
+  rows.begin_trace(selection, numbers);
   for (const Thread* thread : selection.begin_pass()) {
-    numbers.empty() ? selection.play(*thread, builder_) : selection.play(*thread, renamer);
+    if (rows.choice().by) {
+      Scout scout = rows.scout(selection, *thread);
+      Renamer renamer(numbers, &scout, builder_);
+      selection.play(*thread, renamer);
+    } else {
+      Renamer renamer(numbers, nullptr, builder_);
+      numbers.empty() ? selection.play(*thread, builder_) : selection.play(*thread, renamer);
+    }
   }
 }
 
@@ -214,10 +233,13 @@ CallTree MergedTreeBuilder::finish() && {
   return tree;
 }
 
-CallTree build_merged_tree(const Selection& selection) {
+CallTree build_merged_tree(const Selection& selection, const ValueChoice& choice) {
+  ValueRows rows(choice);
   MergedTreeBuilder builder;
-  builder.add(selection, {});
-  return std::move(builder).finish();
+  builder.add(selection, {}, rows);
+  CallTree tree = std::move(builder).finish();
+  rows.name_nodes(tree);
+  return tree;
 }
 
 void warn_of_overflow(const CallTree& tree) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tool/reader/analysis/value_rows.h"
 #include "tool/reader/trace/call_sink.h"
 #include "tool/reader/trace/selection.h"
 
@@ -58,7 +59,7 @@ struct Node {
 struct CallTree {
   std::vector<Node> nodes;                 // a parent comes before its children
   std::vector<std::string> markers;        // the text of the first of each
-  std::vector<std::string> examples = {};  // the values of a node's longest call
+  std::vector<std::string> examples = {};  // what follows a node's name: (a=1) = 2
   bool overflowed = false;                 // kMaxNodes was reached
   uint64_t tracer_ns = 0;                  // left out of the nodes
   bool clipped = false;                    // TreeShape::max_depth was passed
@@ -66,7 +67,7 @@ struct CallTree {
   const Node& root() const { return nodes[kRoot]; }
   // The label, with the values of the node's longest call if it has any.
   std::string with_values(const Node& node, std::string_view label) const {
-    return node.example != 0 ? call_text(label, examples[node.example - 1]) : std::string(label);
+    return node.example != 0 ? std::string(label) + examples[node.example - 1] : std::string(label);
   }
   // The node's waits, less those of its callees.
   Waits self_waits(const Node& node) const {
@@ -129,6 +130,7 @@ class TreeBuilder final : public CallSink {
   // Calls of one function that differ in `variant` get nodes of their own.
   NodeId node_for(NameId name, SymbolId symbol, NodeKind kind, Origin origin, uint32_t variant = 0);
   uint32_t variant_of(const Frame& frame);
+  void note_example(Node& node, const Frame& frame, uint64_t duration_ns);
 
   TreeShape shape_;
   const Trace* trace_;
@@ -150,7 +152,8 @@ class MergedTreeBuilder {
   MergedTreeBuilder();
 
   // The tree's names are the new `numbers`, unless that is empty.
-  void add(const Selection& selection, const std::vector<NameId>& numbers);
+  // With --by, the `rows` must name the nodes afterwards.
+  void add(const Selection& selection, const std::vector<NameId>& numbers, ValueRows& rows);
   // Warns if the limits hide anything.
   CallTree finish() &&;
 
@@ -158,7 +161,7 @@ class MergedTreeBuilder {
   TreeBuilder builder_;
 };
 
-CallTree build_merged_tree(const Selection& selection);
+CallTree build_merged_tree(const Selection& selection, const ValueChoice& choice = {});
 
 // Says so if the tree ran out of nodes.
 void warn_of_overflow(const CallTree& tree);

@@ -14,10 +14,12 @@ class Profile::Profiler final : public CallSink {
     }
   }
 
-  void enter(const Frame& frame) override {
+  void enter(const Frame& frame) override { enter_as(frame, figures_[frame.symbol]); }
+
+  void enter_as(const Frame& frame, Figures* figures) {
     charge_until(frame.start_ns);
     open_.push_back({innermost_, left_out_ns_});
-    innermost_ = is_timed(frame.origin) ? figures_[frame.symbol] : &nobody_;
+    innermost_ = is_timed(frame.origin) ? figures : &nobody_;
     innermost_->open_frames++;
   }
 
@@ -82,22 +84,57 @@ class Profile::Profiler final : public CallSink {
   uint64_t charged_ns_ = 0;
 };
 
-void Profile::add(const Selection& selection, const Renumbering& numbers) {
+// Gives a call's figures to the row of its value.
+class Profile::Splitter final : public CallSink {
+ public:
+  Splitter(std::deque<Figures>& figures, Scout& rows, Profiler& next)
+      : figures_(figures), rows_(rows), next_(next) {}
+
+  void enter(const Frame& frame) override {
+    const std::optional<uint64_t> row = rows_.answer_for(frame);
+    if (!row) return next_.enter(frame);
+    if (*row >= figures_.size()) figures_.resize(*row + 1);
+    next_.enter_as(frame, &figures_[*row]);
+  }
+  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
+    next_.leave(frame, end_ns, exit);
+  }
+  void gap(const Gap& gap) override { next_.gap(gap); }
+  void wait(const Wait& wait) override { next_.wait(wait); }
+
+ private:
+  std::deque<Figures>& figures_;
+  Scout& rows_;
+  Profiler& next_;
+};
+
+void Profile::add(const Selection& selection, const Renumbering& numbers, ValueRows* values) {
   timed_ = timed_ && selection.trace().has_durations;
   has_waits_ = has_waits_ && selection.trace().has_waits;
   basis_ = selection.trace().basis;
   figures_.resize(std::max<size_t>(figures_.size(), std::ranges::max(numbers) + 1));
   Profiler profiler(*this, selection, numbers);
-  for (const Thread* thread : selection.begin_pass()) selection.play(*thread, profiler);
+  values_ = values;
+  if (values != nullptr) values->begin_trace(selection, numbers);
+  for (const Thread* thread : selection.begin_pass()) {
+    if (values == nullptr) {
+      selection.play(*thread, profiler);
+      continue;
+    }
+    Scout scout = values->scout(selection, *thread);
+    Splitter splitter(value_figures_, scout, profiler);
+    selection.play(*thread, splitter);
+  }
 }
 
 std::vector<ProfileRow> Profile::rows() const {
   std::vector<ProfileRow> rows;
-  for (NameId name = 0; name < figures_.size(); name++) {
-    const Figures& figures = figures_[name];
+  for (size_t i = 0; i < (values_ != nullptr ? value_figures_.size() : figures_.size()); i++) {
+    const Figures& figures = values_ != nullptr ? value_figures_[i] : figures_[i];
     if (figures.calls == 0 && !figures.was_continued) continue;
     ProfileRow& row = rows.emplace_back();
-    row.name = name;
+    row.value = values_ != nullptr ? &values_->rows()[i] : nullptr;
+    row.name = row.value != nullptr ? row.value->function : i;
     row.calls = figures.calls;
     row.timed = timed_;
     if (!timed_) continue;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
 #include "ftrace/format/report_table.h"
 #include "tool/reader/analysis/catalog.h"
 #include "tool/reader/analysis/distribution.h"
+#include "tool/reader/analysis/value_rows.h"
 #include "tool/reader/trace/selection.h"
 
 namespace ftrace::reader {
@@ -19,6 +21,7 @@ struct ProfileRow : ReportRow {
   uint64_t doubtful_ns = 0;  // the part of self_ns that came directly before such an end
   std::optional<Waits> self_waits = {};
   uint64_t self_cpu_ns = 0;
+  const ValueRow* value = nullptr;
 };
 
 // A function's total is the time in which a thread had at least one call of it open, so recursion
@@ -27,7 +30,8 @@ struct ProfileRow : ReportRow {
 class Profile {
  public:
   // Adds each function's figures to those of its new number.
-  void add(const Selection& selection, const Renumbering& numbers);
+  // With `values`, the rows are those, and not the functions.
+  void add(const Selection& selection, const Renumbering& numbers, ValueRows* values = nullptr);
 
   // In the order of their numbers.
   std::vector<ProfileRow> rows() const;
@@ -36,6 +40,7 @@ class Profile {
 
  private:
   class Profiler;
+  class Splitter;
 
   // All that a usual call touches lies in the first cache line.
   struct alignas(64) Figures {
@@ -51,6 +56,8 @@ class Profile {
   };
 
   std::vector<Figures> figures_;
+  const ValueRows* values_ = nullptr;
+  std::deque<Figures> value_figures_;  // for their rows
   uint64_t unfinished_calls_ = 0;
   bool has_yields_ = false;
   bool timed_ = true;

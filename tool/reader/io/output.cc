@@ -56,12 +56,21 @@ void Output::write(std::string_view text) {
   }
 }
 
+void Output::open_file() {
+  descriptor_ =
+      open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, is_private_ ? 0600 : 0666);
+  if (descriptor_ < 0) fail();
+  // A file that was there already has kept its mode.
+  struct stat status = {};
+  if (is_private_ && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) &&
+      fchmod(descriptor_, status.st_mode & S_IRWXU) != 0) {
+    warn(path_ + " holds values, and others may be able to read it");
+  }
+}
+
 void Output::flush() {
   if (shares_screen_) progress::end();
-  if (descriptor_ < 0) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) fail();
-  }
+  if (descriptor_ < 0) open_file();
   flushed_ += used_;
   std::string_view rest(buffer_.data(), std::exchange(used_, 0));
   while (!rest.empty()) {

@@ -24,6 +24,9 @@ class Output {
   Output& operator=(const Output&) = delete;
   ~Output();
 
+  // The file will hold values, which may be secrets, so only its owner may read it.
+  void keep_private() { is_private_ = true; }
+
   bool is_terminal() const;
   // `text`, wrapped in escape codes if colour is on.
   std::string styled(Style style, std::string_view text) const;
@@ -50,11 +53,13 @@ class Output {
 
  private:
   bool is_stdout() const { return path_ == "-"; }
+  void open_file();
   [[noreturn]] void fail() const;
 
   std::string path_;
   int descriptor_ = -1;
   bool colour_ = false;
+  bool is_private_ = false;
   bool shares_screen_ = false;  // so a progress line would garble it, or a pager's display
   std::vector<char> buffer_;
   size_t used_ = 0;

@@ -62,8 +62,10 @@ struct Frame {
   Origin origin;
   uint16_t tag = 0;  // A recording's CallTag, which is known once the call has yielded.
   // The call's values so far (values.h), or null. A Playback fills this in, and it lasts until the
-  // frame is left. At the entry it has all of them, unless something happens inside the call.
+  // frame is left. At the entry it lacks the results, if something happens inside the call.
   const std::string* values = nullptr;
+
+  std::string_view all_values() const { return values != nullptr ? *values : std::string_view(); }
 };
 
 struct Marker {

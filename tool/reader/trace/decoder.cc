@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tool/reader/io/messages.h"
+#include "tool/reader/trace/values.h"
 
 namespace ftrace::reader {
 namespace {
@@ -228,6 +229,14 @@ void Decoder::decode_control() {
   }
 }
 
+void Decoder::hand_out_data(Control kind, std::string_view data) {
+  const uint32_t description = trace_.symbols.symbol(stack_.top().symbol).description;
+  if (description == 0) return;
+  record_.clear();
+  add_data(record_, kind == Control::kArguments ? kArgumentData : kResultData, description, data);
+  sink_.values(record_);
+}
+
 static CallTag tag_after(std::string_view payload, size_t bytes) {
   return try_load<CallTag>(payload.substr(bytes)).value_or(0);
 }
@@ -248,6 +257,10 @@ bool Decoder::apply_control(Control kind, std::string_view payload) {
   if (kind == Control::kStack) return apply_stack(payload);
   if (kind == Control::kValues) {
     if (stack_.top().origin != Origin::kUnknown) sink_.values(payload);
+    return true;
+  }
+  if (kind == Control::kArguments || kind == Control::kResults) {
+    hand_out_data(kind, payload);
     return true;
   }
 

@@ -88,6 +88,7 @@ class Decoder {
   size_t decode_calls(std::string_view bytes, uint64_t deadline_ns);
   void decode_control();
   bool apply_control(recording::Control kind, std::string_view payload);
+  void hand_out_data(recording::Control kind, std::string_view data);
   bool apply_stack(std::string_view payload);
   // These cover the time from the last event until `end_ns`.
   void hand_out_waits(const recording::WaitRecord& record, uint64_t end_ns);
@@ -137,6 +138,7 @@ class Decoder {
   FrameStack stack_;
   std::optional<uint64_t> next_stack_bytes_;
   IdRange recent_ids_;
+  std::string record_;  // for hand_out_data
 
   static constexpr uint32_t kNoLevels = UINT32_MAX;
   std::map<uint32_t, uint64_t> owed_faults_;  // by the levels up to and with their call

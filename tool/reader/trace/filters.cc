@@ -3,11 +3,16 @@
 namespace ftrace::reader {
 
 ScopeFilter::ScopeFilter(const std::vector<NameVerdict>& verdicts, bool needs_scope,
-                         uint64_t max_depth, CallSink& next)
+                         uint64_t max_depth, Condition condition, CallSink& next)
     : verdicts_(verdicts),
       max_depth_(max_depth),
+      condition_(std::move(condition)),
       next_(next),
-      levels_{{.depth = 0, .shown_depth = 0, .in_scope = !needs_scope, .counts = false}} {}
+      levels_{{.depth = 0,
+               .shown_depth = 0,
+               .in_scope = !needs_scope,
+               .in_match = !condition_,
+               .counts = false}} {}
 
 uint32_t ScopeFilter::shown_depth_of(uint32_t depth) const {
   const Level& caller = levels_.back();
@@ -18,8 +23,9 @@ void ScopeFilter::enter(const Frame& frame) {
   const NameVerdict verdict = verdicts_[frame.symbol];
   const bool in_scope = levels_.back().in_scope || verdict.opens_scope;
   const uint32_t depth = shown_depth_of(frame.depth);
-  const bool counts = in_scope && verdict.is_traced;
-  levels_.push_back({frame.depth, depth, in_scope, counts});
+  const bool in_match = (condition_ && condition_(frame)) || levels_.back().in_match;
+  const bool counts = in_scope && in_match && verdict.is_traced;
+  levels_.push_back({frame.depth, depth, in_scope, in_match, counts});
   if (!counts || !is_within_depth(depth, max_depth_)) return;
   Frame moved = frame;
   moved.depth = depth;
@@ -38,15 +44,16 @@ void ScopeFilter::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
 void ScopeFilter::mark(const Marker& marker) {
   Marker moved = marker;
   moved.depth = shown_depth_of(marker.depth);
-  if (levels_.back().in_scope && is_note_within_depth(moved.depth, max_depth_)) next_.mark(moved);
+  if (levels_.back().is_inside() && is_note_within_depth(moved.depth, max_depth_))
+    next_.mark(moved);
 }
 
 void ScopeFilter::gap(const Gap& gap) {
-  if (levels_.back().in_scope) next_.gap(gap);
+  if (levels_.back().is_inside()) next_.gap(gap);
 }
 
 void ScopeFilter::wait(const Wait& wait) {
-  if (levels_.back().in_scope) next_.wait(wait);
+  if (levels_.back().is_inside()) next_.wait(wait);
 }
 
 bool DurationFilter::has_lasted(const HeldFrame& held, uint64_t now_ns) const {

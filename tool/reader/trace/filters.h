@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,12 +14,16 @@
 
 namespace ftrace::reader {
 
-// The filters that go by a function: its name, source and module; and --depth.
+// The filters that go by a function: its name, source and module; --depth; and --where.
 class ScopeFilter final : public CallSink {
  public:
+  // It is asked about every entry, in order.
+  using Condition = std::function<bool(const Frame&)>;
+
+  // With a `condition`, nothing shows outside the calls for which that holds.
   // `verdicts` are by SymbolId. With `needs_scope`, nothing shows outside the names that open one.
   ScopeFilter(const std::vector<NameVerdict>& verdicts, bool needs_scope, uint64_t max_depth,
-              CallSink& next);
+              Condition condition, CallSink& next);
 
   void enter(const Frame& frame) override;
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
@@ -29,9 +34,12 @@ class ScopeFilter final : public CallSink {
 
  private:
   struct Level {
+    bool is_inside() const { return in_scope && in_match; }
+
     uint32_t depth;
     uint32_t shown_depth;
     bool in_scope;
+    bool in_match;
     bool counts;  // It takes a level, and is shown unless that is too deep.
   };
 
@@ -39,6 +47,7 @@ class ScopeFilter final : public CallSink {
 
   const std::vector<NameVerdict>& verdicts_;
   uint64_t max_depth_;
+  Condition condition_;
   CallSink& next_;
   std::vector<Level> levels_;  // the first stands for the thread
 };

@@ -3,14 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ftrace/format/call_values.h"
 #include "ftrace/format/log_line.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/trace/decoder.h"
 #include "tool/reader/trace/log_text.h"
 #include "tool/reader/trace/system_call_text.h"
+#include "tool/reader/trace/values.h"
 
 namespace ftrace::reader {
 namespace {
@@ -48,20 +51,32 @@ class ThreadEncoder {
 
   void add_system_call(const ParsedLine& line, NameId function, const LoggedSystemCall& call) {
     if (call.is_resumed && line.depth < depth_) move_to_depth(line.depth + 1);
-    const bool goes_on = call.is_resumed && !open_.empty() && open_.back().depth == line.depth &&
-                         open_.back().function == function;
-    if (goes_on) {
-      const uint64_t delta = line.nanoseconds - std::min(line.nanoseconds, now_ns_);
-      now_ns_ += delta;
-      put_control(Control::kAdvance, delta);
-    } else {
-      add(line, function);
-    }
-    const size_t padding = call.values.size() % 2;
-    put(control_event(Control::kValues));
-    put(static_cast<uint16_t>(call.values.size() + padding));
-    events_.append(call.values).append(padding, '\0');
+    call.is_resumed&& is_innermost(line, function) ? advance_to(line) : add(line, function);
+    add_values(call.values);
     if (!call.is_unfinished) move_to_depth(line.depth);
+  }
+
+  // If the call's FUN line is not above, as when its fiber began in another thread, this is no new
+  // call.
+  void add_return(const ParsedLine& line, NameId function, std::string_view values) {
+    if (line.depth < depth_) move_to_depth(line.depth + 1);
+    const bool is_open = is_innermost(line, function);
+    if (!is_open) move_to_depth(line.depth);
+    advance_to(line);
+    if (!is_open) {
+      put_control(Control::kResume,
+                  ResumeRecord{function, static_cast<uint32_t>(line.stack_bytes)});
+      depth_++;
+    }
+    add_values(values);
+    move_to_depth(line.depth);
+  }
+
+  void add_values(std::string_view values) {
+    const size_t padding = values.size() % 2;
+    put(control_event(Control::kValues));
+    put(static_cast<uint16_t>(values.size() + padding));
+    events_.append(values).append(padding, '\0');
   }
 
   void move_to_depth(uint32_t depth) {
@@ -90,6 +105,16 @@ class ThreadEncoder {
     NameId function;
   };
 
+  bool is_innermost(const ParsedLine& line, NameId function) const {
+    return !open_.empty() && open_.back().depth == line.depth && open_.back().function == function;
+  }
+
+  void advance_to(const ParsedLine& line) {
+    const uint64_t delta = line.nanoseconds - std::min(line.nanoseconds, now_ns_);
+    now_ns_ += delta;
+    put_control(Control::kAdvance, delta);
+  }
+
   template <typename T>
   void put(T value, size_t bytes = sizeof(T)) {
     events_.append(reinterpret_cast<const char*>(&value), bytes);
@@ -115,6 +140,40 @@ class ThreadEncoder {
   std::vector<OpenCall> open_;
   uint32_t depth_ = 0;
   uint64_t now_ns_ = 0;
+};
+
+// A log does not describe its functions' values. So the longest text of each stands in for that,
+// which gives --where their names and fields.
+class Samples {
+ public:
+  void add(const Symbols& symbols, std::string_view values) {
+    for_each_value(symbols, values, [this](std::string_view name, std::string_view text) {
+      const auto known = std::ranges::find(samples_, name, &NamedValue::name);
+      if (known != samples_.end()) {
+        if (text.size() > known->text.size()) known->text = text;
+      } else if (samples_.size() < kMaxNames) {
+        samples_.push_back({std::string(name), std::string(text)});
+      }
+    });
+  }
+
+  std::string description() const {
+    std::string pieces;
+    const auto put = [&](PieceKind kind, std::string_view bytes) {
+      pieces.append(bytes_of(PieceHead{kind, 0, static_cast<uint16_t>(bytes.size())}))
+          .append(bytes);
+    };
+    for (const auto& [name, text] : samples_) {
+      put(PieceKind::kName, name);
+      put(PieceKind::kLiteral, text);
+    }
+    return pieces;
+  }
+
+ private:
+  static constexpr size_t kMaxNames = 256;
+
+  std::vector<NamedValue> samples_;
 };
 
 class Importer {
@@ -154,7 +213,10 @@ class Importer {
                                                   : trace_.symbols.intern_symbol(text));
       symbols.back().is_system_call = system_calls_.contains(name);
     }
-    trace_.has_values = !system_calls_.empty();
+    for (const auto& [name, samples] : samples_) {
+      trace_.symbols.describe_values(symbols[name], samples.description());
+    }
+    trace_.has_values = !system_calls_.empty() || !samples_.empty();
     const auto count = static_cast<uint32_t>(symbols.size());
     const SymbolId first = trace_.symbols.add_module({}, std::move(symbols));
     for (Process& process : trace_.processes) process.functions.add({0, count, first});
@@ -171,11 +233,15 @@ class Importer {
     const std::optional<LoggedSystemCall> call =
         line.is_system_call ? parse_system_call(line.text.substr(0, kMaxNameBytes)) : std::nullopt;
     if (line.is_system_call && !call) return;
+    const LoggedCall logged = line.is_marker || call ? LoggedCall() : split_values(line);
+    if (line.is_return && logged.values.empty()) return;
     ThreadEncoder& encoder = encoder_for(line);
     pending_bytes_ -= encoder.pending_bytes();
     if (call) {
       const NameId function = *system_calls_.insert(function_named(call->function)).first;
       encoder.add_system_call(line, function, *call);
+    } else if (!logged.values.empty()) {
+      add_with_values(encoder, line, logged);
     } else {
       encoder.add(line, line.is_marker ? 0 : function_named(line.text));
     }
@@ -183,13 +249,25 @@ class Importer {
     if (pending_bytes_ > kMaxPendingBytes) flush();
   }
 
+  void add_with_values(ThreadEncoder& encoder, const ParsedLine& line, const LoggedCall& logged) {
+    const NameId function = function_named(logged.function);
+    std::string values;
+    add_value(values, line.is_return ? kLoggedResults : kLoggedArguments, logged.values);
+    samples_[function].add(trace_.symbols, values);
+    if (line.is_return) return encoder.add_return(line, function, values);
+    encoder.add(line, function);
+    encoder.add_values(values);
+  }
+
   // A line with no end may have lost part of its name. It counts only if the log has that name,
   // and none that begins with it.
   void add_last_line() {
     const std::optional<ParsedLine> line = parse_log_line(unfinished_, scratch_);
     if (line && line->is_system_call) return add_line(*line);
-    if (line && !line->is_marker && is_unmistakable(line->text)) return add_line(*line);
-    const bool is_ours = line || unfinished_.starts_with("FUN") || unfinished_.starts_with("MRK");
+    const bool is_call = line && !line->is_marker && !line->is_return;
+    if (is_call && is_unmistakable(line->text)) return add_line(*line);
+    const bool is_ours = line || unfinished_.starts_with("FUN") || unfinished_.starts_with("RET") ||
+                         unfinished_.starts_with("MRK");
     if (is_ours) warn(trace_.name + " ends in a line that is cut short, which is left out");
   }
 
@@ -198,7 +276,8 @@ class Importer {
       const std::string_view name = trace_.symbols.name(id);
       if (name.size() > text.size() && name.starts_with(text)) return false;
     }
-    return trace_.symbols.find(text).has_value();
+    const std::optional<NameId> known = trace_.symbols.find(text);
+    return known && !samples_.contains(*known);
   }
 
   NameId function_named(std::string_view raw) {
@@ -235,6 +314,7 @@ class Importer {
   std::string unfinished_;  // the end of a line that the last chunk began
   std::string scratch_;
   std::unordered_set<NameId> system_calls_;
+  std::map<NameId, Samples> samples_;
   std::unordered_map<uint32_t, Process*> processes_;
   std::unordered_map<uint64_t, size_t> threads_;  // by pid and tid
   std::vector<ThreadEncoder> encoders_;           // one for each of the trace's threads

@@ -24,6 +24,7 @@ using namespace recording;
 constexpr size_t kWindowBytes = 64 << 10;
 // Of a process's flags, and of its command line.
 constexpr uint32_t kMaxTextBytes = 64 << 10;
+constexpr uint32_t kMaxDescriptionBytes = 16 << 20;
 
 FileHeader read_header(const Trace& trace) {
   FileHeader header = {};
@@ -209,8 +210,21 @@ class Loader {
     return symbol;
   }
 
+  void take_descriptions(uint32_t first_function, std::span<Symbol> symbols) {
+    while (const std::optional<AliasNote> note = cursor_.take<AliasNote>()) {
+      const uint32_t index = note->function - first_function;
+      if (index >= symbols.size() || note->bytes > kMaxDescriptionBytes) return;
+      const std::string_view description = cursor_.take(note->bytes).value_or("");
+      if (description.empty()) continue;
+      trace_.symbols.describe_values(symbols[index], description);
+      trace_.has_values = true;
+    }
+  }
+
   void take_alias_notes(uint32_t first_function, std::span<Symbol> symbols) {
     while (const std::optional<AliasNote> note = cursor_.take<AliasNote>()) {
+      if (note->function == 0 && note->bytes == 0)
+        return take_descriptions(first_function, symbols);
       const uint32_t index = note->function - first_function;
       if (index >= symbols.size() || note->bytes > kMaxNameBytes) return;
       char text[kMaxNameBytes];

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "ftrace/base/bytes.h"
 #include "ftrace/format/log_line.h"
+#include "tool/reader/trace/value_text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -51,7 +53,10 @@ std::optional<ParsedLine> parse_from_kind(std::string_view text) {
   ParsedLine line;
   line.is_marker = text.starts_with("MRK ");
   line.is_system_call = text.starts_with("SYS ");
-  if (!line.is_marker && !line.is_system_call && !text.starts_with("FUN ")) return std::nullopt;
+  line.is_return = text.starts_with("RET ");
+  if (!line.is_marker && !line.is_system_call && !line.is_return && !text.starts_with("FUN ")) {
+    return std::nullopt;
+  }
   text.remove_prefix(kKindEnd);
   uint64_t pid = 0;
   uint64_t tid = 0;
@@ -72,7 +77,8 @@ std::optional<ParsedLine> parse_from_kind(std::string_view text) {
 std::optional<ParsedLine> find_call(std::string_view line) {
   line = line.substr(0, line.find_last_not_of(kTrailingFiller) + 1);
   for (; !line.empty(); line.remove_prefix(1)) {
-    if (line.front() != 'F' && line.front() != 'M' && line.front() != 'S') continue;
+    const char first = line.front();
+    if (first != 'F' && first != 'R' && first != 'M' && first != 'S') continue;
     if (std::optional<ParsedLine> parsed = parse_from_kind(line)) return parsed;
   }
   return std::nullopt;
@@ -111,6 +117,23 @@ std::optional<ParsedLine> parse_log_line(std::string_view line, std::string& scr
   }
   undo_decoration(line, scratch);
   return find_call(scratch);
+}
+
+// A name may have parentheses of its own, but none of them is followed by `name=`.
+LoggedCall split_values(const ParsedLine& line) {
+  const std::string_view text = line.text;
+  if (line.is_return) {
+    constexpr std::string_view kEquals = " = ";
+    const size_t end = text.find(kEquals);
+    return {head(text, end), tail(tail(text, end), kEquals.size())};
+  }
+  if (!text.ends_with(')')) return {text, {}};
+  for (size_t open = text.find('(', 1); open < text.size(); open = text.find('(', open + 1)) {
+    const std::string_view values = text.substr(open + 1, text.size() - open - 2);
+    std::string_view first = values;
+    if (!take_value_name(first).empty()) return {text.substr(0, open), values};
+  }
+  return {text, {}};
 }
 
 }  // namespace ftrace::reader

@@ -11,6 +11,7 @@ namespace ftrace::reader {
 struct ParsedLine {
   bool is_marker = false;
   bool is_system_call = false;
+  bool is_return = false;
   uint32_t pid = 0;
   uint32_t tid = 0;
   uint64_t nanoseconds = 0;
@@ -19,9 +20,17 @@ struct ParsedLine {
   std::string_view text;  // raw, and not empty
 };
 
-// Finds a FUN, MRK or SYS line in `line`, which has no line end. It need not be at the start: the
-// program may have left a line of its own unfinished. Colour codes and the no-break spaces and
+// Finds a FUN, RET, MRK or SYS line in `line`, which has no line end. It need not be at the start:
+// the program may have left a line of its own unfinished. Colour codes and the no-break spaces and
 // curly apostrophes of pasted text are undone in `scratch`, to which the result may then point.
 std::optional<ParsedLine> parse_log_line(std::string_view line, std::string& scratch);
+
+// The text of a FUN line or a RET line.
+struct LoggedCall {
+  std::string_view function;
+  // What stands between a FUN line's parentheses, or after a RET line's " = ". It may be empty.
+  std::string_view values;
+};
+LoggedCall split_values(const ParsedLine& line);
 
 }  // namespace ftrace::reader

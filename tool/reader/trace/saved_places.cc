@@ -21,6 +21,7 @@ constexpr size_t kMaxFiles = 32;
 constexpr char kExtension[] = ".places";
 
 // A file has the key, a checksum of the rest, and then each place with its frames after it.
+// Each frame is followed by the size of its values, and by those.
 struct StoredPlace {
   Bookmark bookmark;
   uint64_t thread;
@@ -60,9 +61,9 @@ std::optional<CacheFile> cache_file_for(const Trace& trace) {
   }
   return CacheFile{
       folder / "ftrace" / fmt::format("{:x}-{:x}{}", status.st_dev, status.st_ino, kExtension),
-      fmt::format("ftrace {} places {} {} {} {}.{} {} {} {}\n", FTRACE_VERSION, sizeof(StoredPlace),
-                  sizeof(Frame), status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                  checksum(bytes_of(trace.header)), checksum(blocks),
+      fmt::format("ftrace {} places with values {} {} {} {}.{} {} {} {}\n", FTRACE_VERSION,
+                  sizeof(StoredPlace), sizeof(Frame), status.st_size, status.st_mtim.tv_sec,
+                  status.st_mtim.tv_nsec, checksum(bytes_of(trace.header)), checksum(blocks),
                   trace.symbols.symbol_count())};
 }
 
@@ -83,7 +84,11 @@ void save_places(const Trace& trace, const SavedPlaces& places) try {
   for (size_t thread = 0; thread < places.size(); thread++) {
     for (const SavedPlace& place : places[thread]) {
       body += bytes_of(StoredPlace{place.bookmark, thread, place.open.size()});
-      for (const Frame& frame : place.open) body += bytes_of(frame);
+      for (size_t i = 0; i < place.open.size(); i++) {
+        body += bytes_of(place.open[i]);
+        body += bytes_of(place.values[i].size());
+        body += place.values[i];
+      }
     }
   }
   if (!file || body.empty()) return;
@@ -113,10 +118,14 @@ SavedPlaces load_places(const Trace& trace) {
   SavedPlaces places(trace.threads.size());
   while (const std::optional<StoredPlace> stored = try_load<StoredPlace>(rest)) {
     rest.remove_prefix(sizeof *stored);
-    if (stored->thread >= places.size() || stored->frames > rest.size() / sizeof(Frame)) return {};
+    if (stored->thread >= places.size()) return {};
     SavedPlace& place = places[stored->thread].emplace_back(SavedPlace{stored->bookmark, {}});
-    for (uint64_t i = 0; i < stored->frames; i++, rest.remove_prefix(sizeof(Frame))) {
+    for (uint64_t i = 0; i < stored->frames; i++) {
+      const std::optional<size_t> bytes = try_load<size_t>(tail(rest, sizeof(Frame)));
+      if (!bytes) return {};
       Frame& frame = place.open.emplace_back(load<Frame>(rest.data()));
+      rest.remove_prefix(sizeof frame + sizeof *bytes);
+      rest.remove_prefix(place.values.emplace_back(head(rest, *bytes)).size());
       frame.values = nullptr;
       // Which symbols share a name depends on the command line.
       frame.name = trace.symbols.symbol(frame.symbol).name;

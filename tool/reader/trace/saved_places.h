@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "tool/reader/trace/decoder.h"
@@ -13,6 +14,7 @@ namespace ftrace::reader {
 struct SavedPlace {
   Bookmark bookmark;
   std::vector<Frame> open;
+  std::vector<std::string> values = {};  // what each of those has so far
 };
 
 // For each of the trace's threads, its places in order.

@@ -7,6 +7,7 @@
 #include "ftrace/format/names/glob.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/trace/scout.h"
 
 namespace ftrace::reader {
 
@@ -17,6 +18,7 @@ Selection::Selection(std::unique_ptr<Trace> trace, Filters filters)
   check_window();
   find_slow_thresholds();
   if (window().from_ns != 0) places_ = load_places(*trace_);
+  resolve_conditions();
   judge_names();
   if (filters_.slow.empty() && trace_->keeps_meanwhile()) {
     for (const auto& [name, tally] : trace_->tallies) slow_thresholds_[name] = tally.threshold_ns;
@@ -61,11 +63,32 @@ void Selection::find_slow_thresholds() {
   }
 }
 
+void Selection::resolve_conditions() {
+  if (!filters_.where.empty()) has_condition_.resize(trace_->symbols.name_count());
+  for (const auto& [globs, condition] : filters_.where) {
+    const std::vector<bool> functions = match_names(*trace_, "--where", {globs});
+    if (std::ranges::count(functions, true) == 0) continue;
+    const ValueQuery query(*trace_, condition.value, functions, "--where");
+    for (NameId name = 0; name < functions.size(); name++) {
+      if (query.functions()[name]) has_condition_[name] = true;
+    }
+    conditions_.emplace_back(query, condition);
+  }
+}
+
+bool Selection::meets_conditions(const Frame& frame) const {
+  return std::ranges::all_of(conditions_, [&](const auto& entry) {
+    const auto& [query, condition] = entry;
+    return !query.functions()[frame.name] ||
+           query.holds(frame, condition.comparison, condition.constant);
+  });
+}
+
 void Selection::judge_names() {
   const Filters& f = filters_;
   const bool has_only = !f.only.empty() || !f.sources.empty() || !f.modules.empty();
   if (!has_only && f.skip.empty() && f.skipped_sources.empty() && f.under.empty() &&
-      f.depth == UINT64_MAX) {
+      f.where.empty() && f.depth == UINT64_MAX) {
     return;
   }
   const Symbols& symbols = trace_->symbols;
@@ -85,10 +108,12 @@ void Selection::judge_names() {
     const bool is_in_place =
         symbol.is_system_call ||
         ((f.sources.empty() || sources[name]) && (f.modules.empty() || modules[symbol.module]));
-    const NameMatches matches = {.only = (f.only.empty() || only[name]) && is_in_place,
-                                 .skip = skip[name] || skipped_sources[name],
-                                 .under = under[name],
-                                 .slow = slow_thresholds_.contains(name)};
+    const bool has_condition = !f.where.empty() && has_condition_[name];
+    const NameMatches matches = {
+        .only = has_condition || ((f.only.empty() || only[name]) && is_in_place),
+        .skip = skip[name] || skipped_sources[name],
+        .under = under[name],
+        .slow = slow_thresholds_.contains(name)};
     verdicts_.push_back(
         judge_name(matches, symbol.is_system_call ? has_only_for_system_calls : has_only));
   }
@@ -102,7 +127,7 @@ void Selection::choose_threads() {
     };
     if (globs.empty() || std::ranges::any_of(globs, matches)) threads_.push_back(&thread);
   }
-  if (threads_.empty() && !globs.empty()) {
+  if (threads_.empty() && !globs.empty() && filters_.needs_a_thread) {
     throw Error(fmt::format("--thread={} matches no thread in {}; `ftrace info` lists them",
                             filters_.threads.front(), trace_->name));
   }
@@ -113,11 +138,27 @@ const std::vector<const Thread*>& Selection::begin_pass() const {
   for (const Thread* thread : threads_) {
     for (const Segment& segment : thread->segments) bytes += segment.bytes;
   }
-  progress::begin(trace_->name, bytes);
+  progress::begin(trace_->name, conditions_.empty() ? bytes : 2 * bytes);
   return threads_;
 }
 
+Playback::Playback(const Selection& selection, const Thread& thread, CallSink& sink,
+                   const Window& window, Stage stage)
+    : selection_(selection) {
+  CallSink& next = stage == Stage::kAfterFilters ? add_filters(thread, sink, window) : sink;
+  start(thread, value_gatherer_.emplace(selection.trace(), next), window);
+}
+
 bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window& window) {
+  CallSink* first = &add_filters(thread, sink, window);
+  if (selection_.trace().has_values && selection_.filters_.needs_values) {
+    first = &value_gatherer_.emplace(selection_.trace(), *first);
+  }
+  if (first != &sink) start(thread, *first, window);
+  return first != &sink;
+}
+
+CallSink& Playback::add_filters(const Thread& thread, CallSink& sink, const Window& window) {
   const Filters& filters = selection_.filters_;
   CallSink* first = &sink;
   if (!window.is_everything()) {
@@ -129,19 +170,28 @@ bool Playback::start_filtered(const Thread& thread, CallSink& sink, const Window
   }
   if (filters.min_ns != 0)
     first = &duration_filter_.emplace(selection_.trace(), filters.min_ns, *first);
-  if (!selection_.verdicts_.empty()) {
-    first =
-        &scope_filter_.emplace(selection_.verdicts_, !filters.under.empty(), filters.depth, *first);
+  if (selection_.verdicts_.empty()) return *first;
+  ScopeFilter::Condition condition;
+  if (!filters.where.empty()) {
+    const auto scout = std::make_shared<Scout>(
+        selection_, thread, window, Stage::kBeforeFilters, selection_.has_condition_,
+        [this](const Frame& frame) { return selection_.meets_conditions(frame) ? 1 : 0; });
+    condition = [scout](const Frame& frame) { return scout->answer_for(frame) == 1U; };
   }
-  if (selection_.trace().has_values) first = &value_gatherer_.emplace(*first);
-  if (first == &sink) return false;
-  Decoder& decoder = decoder_.emplace(selection_.trace(), thread, *first);
-  if (const auto* place =
-          find_place(selection_.trace(), selection_.places_, thread, window.from_ns)) {
-    for (const Frame& frame : place->open) first->enter(frame);
-    decoder.resume(place->bookmark, place->open);
+  return scope_filter_.emplace(selection_.verdicts_, !filters.under.empty(), filters.depth,
+                               condition, *first);
+}
+
+void Playback::start(const Thread& thread, CallSink& first, const Window& window) {
+  const Trace& trace = selection_.trace();
+  Decoder& decoder = decoder_.emplace(trace, thread, first);
+  const SavedPlace* place = find_place(trace, selection_.places_, thread, window.from_ns);
+  if (place == nullptr) return;
+  for (size_t i = 0; i < place->open.size(); i++) {
+    first.enter(place->open[i]);
+    first.values(place->values[i]);
   }
-  return true;
+  decoder.resume(place->bookmark, place->open);
 }
 
 bool Playback::advance(uint64_t deadline_ns) {

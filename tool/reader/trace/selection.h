@@ -13,6 +13,8 @@
 #include "tool/reader/trace/matching.h"
 #include "tool/reader/trace/saved_places.h"
 #include "tool/reader/trace/trace.h"
+#include "tool/reader/trace/value_gatherer.h"
+#include "tool/reader/trace/value_query.h"
 #include "tool/reader/trace/values.h"
 #include "tool/reader/trace/window.h"
 
@@ -32,11 +34,16 @@ struct Filters {
   GlobLists modules;
   GlobLists threads;  // ids or names
   std::vector<SlowFilter> slow;
+  std::vector<values::ConditionFlag> where;
   uint64_t depth = UINT64_MAX;
   uint64_t min_ns = 0;
   Window window;
   NameStyle names = NameStyle::kShort;
   TimeBasis basis = TimeBasis::kWall;
+  // Reading is quicker if the frames need not have their values.
+  bool needs_values = true;
+  // One of several traces need not have any of the threads.
+  bool needs_a_thread = true;
 };
 
 class Selection {
@@ -82,6 +89,8 @@ class Selection {
   void choose_basis();
   void check_window() const;
   void find_slow_thresholds();
+  void resolve_conditions();
+  bool meets_conditions(const Frame& frame) const;
   void judge_names();
   void choose_threads();
 
@@ -89,6 +98,8 @@ class Selection {
   Filters filters_;
   std::vector<NameVerdict> verdicts_;  // by SymbolId; empty if no ScopeFilter is needed
   std::map<NameId, uint64_t> slow_thresholds_;
+  std::vector<std::pair<ValueQuery, values::Condition>> conditions_;
+  std::vector<bool> has_condition_;  // by NameId
   std::vector<std::string> full_names_;
   std::vector<const Thread*> threads_;
   SavedPlaces places_;
@@ -99,6 +110,11 @@ class Selection {
 // Sends one thread's events to a sink a few at a time, so that threads can be interleaved.
 class Playback {
  public:
+  // How far along the way from the file to the sink the events are taken, by one that needs values.
+  enum class Stage { kBeforeFilters, kAfterFilters };
+
+  Playback(const Selection& selection, const Thread& thread, CallSink& sink, const Window& window,
+           Stage stage);
   template <typename Sink>
   Playback(const Selection& selection, const Thread& thread, Sink& sink)
       : Playback(selection, thread, sink, selection.window()) {}
@@ -117,6 +133,9 @@ class Playback {
  private:
   // False if there are neither filters nor values.
   bool start_filtered(const Thread& thread, CallSink& sink, const Window& window);
+  // Returns the first of the filters that lead to the sink.
+  CallSink& add_filters(const Thread& thread, CallSink& sink, const Window& window);
+  void start(const Thread& thread, CallSink& first, const Window& window);
 
   const Selection& selection_;
   uint64_t last_needed_ns_ = UINT64_MAX;

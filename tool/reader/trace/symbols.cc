@@ -81,6 +81,13 @@ void Symbols::note_aliases(Symbol& symbol, std::string_view text) {
   symbol.alias_note = note->second;
 }
 
+void Symbols::describe_values(Symbol& symbol, std::string_view description) {
+  const auto [known, is_new] =
+      description_ids_.try_emplace(std::string(description), descriptions_.size());
+  if (is_new) descriptions_.emplace_back(known->first);
+  symbol.description = known->second;
+}
+
 SymbolId Symbols::add_module(const Module& module, std::vector<Symbol> symbols) {
   if (symbols.empty()) return 0;
   const auto [copy, is_new] = latest_copy_.try_emplace(module, 0);

@@ -33,9 +33,10 @@ struct Symbol {
   NameId name = 0;
   uint32_t module = 0;
   uint64_t address = 0;
-  uint32_t alias_note = 0;  // For Symbols::alias_note.
-  bool logs_note = false;   // The running program's log has that note after the name.
-  bool is_system_call = false;
+  uint32_t alias_note = 0;        // For Symbols::alias_note.
+  uint32_t description : 30 = 0;  // For Symbols::description.
+  bool logs_note : 1 = false;     // The running program's log has that note after the name.
+  bool is_system_call : 1 = false;
   bool operator==(const Symbol&) const = default;
 };
 
@@ -74,6 +75,7 @@ class Symbols {
   // The same for a name that may have aliases after it. The result has no module or address.
   Symbol intern_symbol(std::string_view name);
   void note_aliases(Symbol& symbol, std::string_view text);
+  void describe_values(Symbol& symbol, std::string_view description);
   // Returns the id of the first. A module that many processes load is kept once.
   SymbolId add_module(const Module& module, std::vector<Symbol> symbols);
   // Once all modules are added, tells apart the functions that share a name. It reads the modules'
@@ -93,6 +95,11 @@ class Symbols {
   // What follows the name in the call log: " [or on_close]", or most often nothing.
   bool logs_note(SymbolId id) const { return symbols_[id].logs_note; }
   const std::string& alias_note(SymbolId id) const { return alias_notes_[symbols_[id].alias_note]; }
+  // How a function's data become values (ftrace/format/call_values.h). Empty if there is no such
+  // id.
+  std::string_view description(uint32_t id) const {
+    return id < descriptions_.size() ? descriptions_[id] : std::string_view();
+  }
   // The first has no path: it holds the names above.
   const std::vector<Module>& modules() const { return modules_; }
 
@@ -104,6 +111,8 @@ class Symbols {
   std::unordered_map<std::string_view, NameId> ids_;
   std::vector<std::string> alias_notes_ = {""};
   std::unordered_map<std::string, uint32_t> alias_note_ids_;
+  std::vector<std::string_view> descriptions_ = {""};  // the keys of the next
+  std::unordered_map<std::string, uint32_t> description_ids_;
   std::vector<Symbol> symbols_;
   std::vector<Module> modules_;
   std::vector<std::shared_ptr<const Binary>> binaries_;  // by module; none for a call log

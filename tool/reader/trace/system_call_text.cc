@@ -1,6 +1,7 @@
 #include "tool/reader/trace/system_call_text.h"
 
 #include "ftrace/base/bytes.h"
+#include "tool/reader/trace/value_text.h"
 #include "tool/reader/trace/values.h"
 
 namespace ftrace::reader {
@@ -13,27 +14,6 @@ std::optional<std::string_view> take_last(std::string_view& text, std::string_vi
   const std::string_view last = text.substr(at + separator.size());
   text = text.substr(0, at);
   return last;
-}
-
-// An argument ends at a comma that is in no string, file name, array or structure.
-std::string_view take_argument(std::string_view& text) {
-  char closer = 0;
-  int depth = 0;
-  size_t end = 0;
-  for (; end < text.size() && (text[end] != ',' || closer != 0 || depth != 0); end++) {
-    const char c = text[end];
-    if (closer != 0) {
-      if (c == '\\') end++;
-      if (c == closer) closer = 0;
-    } else if (c == '"' || c == '<') {
-      closer = c == '"' ? '"' : '>';
-    } else {
-      depth += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
-    }
-  }
-  const std::string_view argument = head(text, end);
-  text = tail(text, end + std::string_view(", ").size());
-  return argument;
 }
 
 }  // namespace
@@ -57,7 +37,7 @@ std::optional<LoggedSystemCall> parse_system_call(std::string_view text) {
     add_value(call.values, kDurationSlot, tail(*remark, call.is_resumed ? kResumed.size() : 0));
   }
   for (uint8_t slot = 1; slot < kResultSlot && !text.empty(); slot++) {
-    add_value(call.values, slot, take_argument(text));
+    add_value(call.values, slot, take_item(text, true));
   }
   return call;
 }

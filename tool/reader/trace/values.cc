@@ -2,54 +2,66 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/format/call_values.h"
 #include "ftrace/format/system_call_table.h"
+#include "tool/reader/io/cursor.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/trace/value_text.h"
 
 namespace ftrace::reader {
 namespace {
 
+constexpr size_t kMaxBytesOfOneValue = kMaxValuesBytes + sizeof(uint32_t);
 constexpr size_t kMaxBytesOfOneCall = 16 * kMaxValuesBytes;
-constexpr size_t kMaxHeldWaits = 64;
+// Every byte of a call's data may take an escape, and a description adds text of its own.
+constexpr size_t kValueRoom = 8 * kMaxValuesBytes;
 
-// A leading 0 makes it octal.
-bool is_decimal(std::string_view text) {
-  if (text == "0") return true;
-  if (text.starts_with('-')) text.remove_prefix(1);
-  return !text.empty() && text[0] != '0' &&
-         text.find_first_not_of("0123456789") == std::string_view::npos;
+struct Data {
+  std::string_view description;
+  std::string_view bytes;
+};
+
+// With no such record, the description is empty.
+Data find_data(const Symbols& symbols, std::string_view values, FunctionSlot slot) {
+  const std::string_view record = find_value(values, slot).value_or("");
+  return {symbols.description(try_load<uint32_t>(record).value_or(0)),
+          tail(record, sizeof(uint32_t))};
 }
 
-// Takes one of C's escapes, after its backslash.
-char take_escape(std::string_view& text) {
-  const auto is_octal = [](char c) { return c >= '0' && c <= '7'; };
-  const std::string_view digits = head(text, 3);
-  if (digits.size() == 3 && std::ranges::all_of(digits, is_octal)) {
-    text.remove_prefix(digits.size());
-    return static_cast<char>((digits[0] - '0') << 6 | (digits[1] - '0') << 3 | (digits[2] - '0'));
-  }
-  // A saved log has \xNN, which is how the byte would be shown again.
-  if (text.empty() || text[0] == 'x') return '\\';
-  const char letter = text[0];
-  text.remove_prefix(1);
-  const size_t control = std::string_view("tnvfr").find(letter);
-  return control != std::string_view::npos ? static_cast<char>('\t' + control) : letter;
+bool is_of_a_function(std::string_view values) {
+  const std::optional<Value> first = take_value(values);
+  return first && first->slot >= kArgumentData && first->slot <= kLoggedResults;
 }
 
-// Nothing unless the text is one whole string.
-std::optional<std::string> unquoted(std::string_view text) {
-  if (!text.starts_with('"')) return std::nullopt;
-  text.remove_prefix(1);
-  std::string plain;
-  while (!text.empty() && text[0] != '"') {
-    const char c = text[0];
-    text.remove_prefix(1);
-    plain += c == '\\' ? take_escape(text) : c;
+void visit_data(std::string_view description, std::string_view data, const ValueVisitor& visit) {
+  ValueFormatter formatter(description, data);
+  char room[kValueRoom];
+  for (std::string_view name; !(name = formatter.next_name()).empty();) {
+    visit(name, formatter.value(room));
   }
-  return text == "\"" ? std::optional(plain) : std::nullopt;
+}
+
+void visit_logged(std::string_view list, const ValueVisitor& visit) {
+  while (!list.empty()) {
+    std::string_view item = take_item(list);
+    const std::string_view name = take_value_name(item);
+    if (!name.empty()) visit(name, item);
+  }
+}
+
+void visit_system_call(std::string_view values, const ValueVisitor& visit) {
+  std::map<uint8_t, std::string_view> latest;
+  while (const std::optional<Value> value = take_value(values)) latest[value->slot] = value->text;
+  for (const auto& [slot, text] : latest) {
+    if (slot == 0 || slot > kErrorSlot) continue;
+    visit(slot == kResultSlot  ? "result"
+          : slot == kErrorSlot ? "error"
+                               : fmt::format("arg{}", slot),
+          text);
+  }
 }
 
 std::string_view kinds_of(std::string_view name) {
@@ -70,32 +82,66 @@ std::string_view kinds_of(std::string_view name) {
 
 }  // namespace
 
-std::vector<NamedValue> named_values(std::string_view values) {
-  std::map<uint8_t, std::string_view> latest;
-  while (const std::optional<Value> value = take_value(values)) latest[value->slot] = value->text;
-  std::vector<NamedValue> named;
-  for (const auto& [slot, text] : latest) {
-    if (slot == 0 || slot > kErrorSlot) continue;
-    named.push_back({slot == kResultSlot  ? "result"
-                     : slot == kErrorSlot ? "error"
-                                          : fmt::format("arg{}", slot),
-                     printable(unquoted(text).value_or(std::string(text))), is_decimal(text)});
+void for_each_value(const Symbols& symbols, std::string_view values, const ValueVisitor& visit) {
+  if (!is_of_a_function(values)) return visit_system_call(values, visit);
+  const Data arguments = find_data(symbols, values, kArgumentData);
+  visit_data(arguments.description, arguments.bytes, visit);
+  visit_logged(find_value(values, kLoggedArguments).value_or(""), visit);
+  const Data results = find_data(symbols, values, kResultData);
+  visit_data(results_description(results.description), results.bytes, visit);
+  if (std::optional<std::string_view> logged = find_value(values, kLoggedResults)) {
+    const std::string_view result = take_item(*logged);
+    visit("result", result == kMoreValues ? kUnknownValue : result);
+    visit_logged(*logged, visit);
   }
+}
+
+std::vector<NamedValue> named_values(const Symbols& symbols, std::string_view values) {
+  std::vector<NamedValue> named;
+  for_each_value(symbols, values, [&](std::string_view name, std::string_view text) {
+    named.push_back({printable(name), printable(text)});
+  });
   return named;
 }
 
 std::string json_object(const std::vector<NamedValue>& values) {
   std::string fields;
   for (const NamedValue& value : values) {
-    fields += fmt::format(R"({}"{}": {})", fields.empty() ? "" : ", ", value.name,
-                          value.is_integer ? value.text : json_string(value.text));
+    fields += fmt::format("{}{}: {}", fields.empty() ? "" : ", ", json_string(value.name),
+                          json_value(value.text));
   }
   return "{" + fields + "}";
 }
 
-std::string call_text(std::string_view name, std::string_view values) {
-  char text[kMaxNameBytes];
-  return std::string(system_call_text(name, values, {}, text));
+std::string entry_text(const Symbols& symbols, std::string_view name, std::string_view values) {
+  if (const std::optional<std::string_view> logged = find_value(values, kLoggedArguments)) {
+    return fmt::format("{}({})", name, printable(*logged));
+  }
+  const Data data = find_data(symbols, values, kArgumentData);
+  char room[kMaxNameBytes];
+  return std::string(arguments_text(name, data.description, data.bytes, room));
+}
+
+std::string exit_text(const Symbols& symbols, std::string_view name, std::string_view values) {
+  if (const std::optional<std::string_view> logged = find_value(values, kLoggedResults)) {
+    return fmt::format("{} = {}", name, printable(*logged));
+  }
+  const Data data = find_data(symbols, values, kResultData);
+  char room[kMaxNameBytes];
+  return std::string(results_text(name, data.description, data.bytes, room));
+}
+
+std::string values_text(const Symbols& symbols, std::string_view values) {
+  if (values.empty()) return {};
+  if (is_of_a_function(values)) {
+    return entry_text(symbols, "", values) + exit_text(symbols, "", values);
+  }
+  char room[kMaxNameBytes];
+  return std::string(system_call_text("", values, {}, room));
+}
+
+bool has_function_results(std::string_view values) {
+  return find_value(values, kResultData) || find_value(values, kLoggedResults);
 }
 
 std::string files_named_by(std::string_view name, std::string_view values) {
@@ -111,63 +157,23 @@ std::string files_named_by(std::string_view name, std::string_view values) {
 }
 
 void add_value(std::string& values, uint8_t slot, std::string_view text) {
-  text = head(text, kMaxValuesBytes);
+  text = head(text, kMaxBytesOfOneValue);
   values += bytes_of(ValueHead{ValueKind::kText, slot, static_cast<uint16_t>(text.size())});
   values += text;
+}
+
+void add_data(std::string& values, FunctionSlot slot, uint32_t description, std::string_view data) {
+  data = head(data, kMaxValuesBytes);
+  const auto bytes = static_cast<uint16_t>(sizeof description + data.size());
+  values += bytes_of(ValueHead{ValueKind::kText, slot, bytes});
+  values += bytes_of(description);
+  values += data;
 }
 
 void add_values(std::string& values, std::string_view record) {
   while (const std::optional<Value> value = take_value(record)) {
     if (values.size() < kMaxBytesOfOneCall) add_value(values, value->slot, value->text);
   }
-}
-
-void ValueGatherer::release() {
-  if (!held_) return;
-  held_->values = open_.back().get();
-  next_.enter(*held_);
-  held_.reset();
-  for (const Wait& wait : held_waits_) next_.wait(wait);
-  held_waits_.clear();
-}
-
-void ValueGatherer::enter(const Frame& frame) {
-  release();
-  held_ = frame;
-  open_.emplace_back();
-}
-
-void ValueGatherer::leave(const Frame& frame, uint64_t end_ns, Exit exit) {
-  release();
-  Frame whole = frame;
-  whole.values = open_.back().get();
-  next_.leave(whole, end_ns, exit);
-  open_.pop_back();
-}
-
-void ValueGatherer::values(std::string_view record) {
-  if (open_.back() == nullptr) open_.back() = std::make_unique<std::string>();
-  add_values(*open_.back(), record);
-}
-
-void ValueGatherer::mark(const Marker& marker) {
-  release();
-  next_.mark(marker);
-}
-
-void ValueGatherer::gap(const Gap& gap) {
-  release();
-  next_.gap(gap);
-}
-
-void ValueGatherer::wait(const Wait& wait) {
-  if (held_waits_.size() == kMaxHeldWaits) release();
-  held_ ? held_waits_.push_back(wait) : next_.wait(wait);
-}
-
-void ValueGatherer::slow_call() {
-  release();
-  next_.slow_call();
 }
 
 }  // namespace ftrace::reader

@@ -1,59 +1,56 @@
-// A call's values, such as a system call's arguments and result. They travel as the records of
-// ftrace/format/values.h, one after another, and the functions here give them names.
+// The values of a call: a function's arguments and results, or a system call's. They travel as the
+// records of ftrace/format/values.h, one after another, and become text only when that is wanted.
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <optional>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ftrace/format/values.h"
-#include "tool/reader/trace/call_sink.h"
+#include "tool/reader/trace/symbols.h"
 
 namespace ftrace::reader {
 
-struct NamedValue {
-  std::string name;  // "arg1" and so on, "result" or "error"
-  std::string text;  // Printable. A whole string has lost its quotes and its escapes.
-  bool is_integer;   // The text is a decimal number.
+// Only the reader makes these slots, for a function's values.
+enum FunctionSlot : uint8_t {
+  // From a recording: the id of a description, and then the data (ftrace/format/call_values.h).
+  kArgumentData = 250,
+  kResultData = 251,
+  // From a saved log: what stands between the parentheses, and after " = ".
+  kLoggedArguments = 252,
+  kLoggedResults = 253,
 };
 
-// The arguments in order, and then the rest.
-std::vector<NamedValue> named_values(std::string_view values);
-// {"arg1": 3, "result": 0}
+// Both are printable, and the text is as the log shows it.
+struct NamedValue {
+  std::string name;
+  std::string text;
+};
+
+// The arguments come in order, and then the results. A system call's names are arg1 and so on,
+// result and error. The two texts last only during the visit, and need not be printable.
+using ValueVisitor = std::function<void(std::string_view name, std::string_view text)>;
+void for_each_value(const Symbols& symbols, std::string_view values, const ValueVisitor& visit);
+std::vector<NamedValue> named_values(const Symbols& symbols, std::string_view values);
+
+// {"path": "users.db", "result": 0}
 std::string json_object(const std::vector<NamedValue>& values);
-// SYS_fsync(3</var/db>) = 0
-std::string call_text(std::string_view name, std::string_view values);
+
+// The texts of a function's FUN line and of its RET line. With no values, each is only the name.
+std::string entry_text(const Symbols& symbols, std::string_view name, std::string_view values);
+std::string exit_text(const Symbols& symbols, std::string_view name, std::string_view values);
+// What follows the name of a function or a system call: (path="users.db") = 0
+std::string values_text(const Symbols& symbols, std::string_view values);
+bool has_function_results(std::string_view values);
+
 // The paths, descriptors and socket addresses among a system call's arguments, in one text.
 std::string files_named_by(std::string_view name, std::string_view values);
 
 void add_value(std::string& values, uint8_t slot, std::string_view text);
+void add_data(std::string& values, FunctionSlot slot, uint32_t description, std::string_view data);
 // Adds those that are whole, up to a limit that only a damaged file reaches.
 void add_values(std::string& values, std::string_view record);
-
-// Puts a Decoder's values into the frames. To that end it holds each entry back until the next
-// event that is neither a value nor a wait.
-class ValueGatherer final : public CallSink {
- public:
-  explicit ValueGatherer(CallSink& next) : next_(next) {}
-
-  void enter(const Frame& frame) override;
-  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override;
-  void values(std::string_view record) override;
-  void mark(const Marker& marker) override;
-  void gap(const Gap& gap) override;
-  void wait(const Wait& wait) override;
-  void slow_call() override;
-
- private:
-  void release();
-
-  CallSink& next_;
-  std::vector<std::unique_ptr<std::string>> open_;  // null for a frame with no values
-  std::optional<Frame> held_;
-  std::vector<Wait> held_waits_;
-};
 
 }  // namespace ftrace::reader

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "tool/reader/trace/decoder.h"
+#include "tool/reader/trace/value_gatherer.h"
+#include "tool/reader/trace/values.h"
 
 namespace ftrace::reader {
 namespace {
@@ -36,6 +38,7 @@ void join(WholeCall& call, const WholeCall& part) {
   call.tracer_ns += part.tracer_ns;
   call.waits_in_frames.add(part.waits_in_frames);
   call.has_entry |= part.has_entry;
+  add_values(call.values, part.values);
 }
 
 class Gatherer final : public CallSink {
@@ -50,7 +53,7 @@ class Gatherer final : public CallSink {
     if (!may_be_part(frame, exit)) return;
     calls_.push_back({CallKey(frame), frame.tag, end_ns, end_ns - frame.start_ns,
                       sums_.tracer_ns - before.tracer_ns, sums_.waits.since(before.waits), exit,
-                      frame.origin == Origin::kCalled});
+                      frame.origin == Origin::kCalled, std::string(frame.all_values())});
     if (calls_.size() >= 2 * joined_ + kBatch) join_parts();
   }
 
@@ -113,7 +116,9 @@ const WholeCall* YieldingCalls::look_up(const Frame& frame, Exit exit) const {
   std::call_once(is_read_, [this] {
     Gatherer gatherer(calls_);
     for (const Thread& thread : trace_.threads) {
-      Decoder decoder(trace_, thread, gatherer);
+      ValueGatherer with_values(trace_, gatherer, ValueGatherer::Values::kOfFrame);
+      Decoder decoder = trace_.has_values ? Decoder(trace_, thread, with_values)
+                                          : Decoder(trace_, thread, gatherer);
       while (decoder.advance()) continue;
     }
     gatherer.join_parts();

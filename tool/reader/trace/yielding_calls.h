@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "tool/reader/trace/call_sink.h"
@@ -37,6 +38,7 @@ struct WholeCall {
   Waits waits_in_frames;
   Exit exit;  // It is kSuspended if the call never went on.
   bool has_entry;
+  std::string values;  // Those of all its frames.
 
  private:
   uint64_t wall_ns() const;

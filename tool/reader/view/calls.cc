@@ -42,11 +42,10 @@ class CallsWriter {
       // The start is exact, so that it can be pasted into --from.
       const std::string start =
           fmt::format("{}.{:09}s", call.start_ns / 1'000'000'000, call.start_ns % 1'000'000'000);
-      const std::string values = list_.values_of(call);
-      const std::string_view label = labels[call.name];
+      const std::string text = std::string(labels[call.name]) +
+                               values_text(selection_.trace().symbols, list_.values_of(call));
       out_.write(fmt::format(kColumns, start, timed_ ? duration_text(call.duration_ns) : "-",
-                             thread_of(call).process->pid, thread_of(call).tid, call.depth,
-                             values.empty() ? label : call_text(label, values),
+                             thread_of(call).process->pid, thread_of(call).tid, call.depth, text,
                              timed_ ? end_text(call.exit).note : ""));
       const bool is_wall = selection_.trace().basis == TimeBasis::kWall;
       const std::string waits = is_wall ? waits_text(call.waits, call.duration_ns) : "";
@@ -56,13 +55,15 @@ class CallsWriter {
 
   void write_csv() {
     const std::vector<std::string> names = names_as(csv_field);
-    out_.write("function,pid,tid,depth,start_ns,duration_ns,end\n");
+    const bool has_values = selection_.trace().has_values;
+    out_.print("function,pid,tid,depth,start_ns,duration_ns,end{}\n", has_values ? ",values" : "");
     list_.for_each([&](const ListedCall& call) {
       out_.write(names[call.name]);
       put(FMT_COMPILE(",{},{},{},{},"), thread_of(call).process->pid, thread_of(call).tid,
           call.depth, call.start_ns);
-      if (!timed_) return out_.write(",\n");
-      put(FMT_COMPILE("{},{}\n"), call.duration_ns, end_text(call.exit).word);
+      timed_ ? put(FMT_COMPILE("{},{}"), call.duration_ns, end_text(call.exit).word)
+             : out_.write(",");
+      has_values ? out_.print(",{}\n", csv_field(values_json(call))) : put(FMT_COMPILE("\n"));
     });
   }
 
@@ -76,7 +77,7 @@ class CallsWriter {
       put(FMT_COMPILE(R"(, "pid": {}, "tid": {}, "depth": {}, "start_ns": {}, )"),
           thread_of(call).process->pid, thread_of(call).tid, call.depth, call.start_ns);
       if (selection_.trace().has_values) {
-        out_.print(R"("values": {}, )", json_object(named_values(list_.values_of(call))));
+        out_.print(R"("values": {}, )", values_json(call));
       }
       if (!timed_) return out_.write(R"("duration_ns": null, "end": null})");
       put(FMT_COMPILE(R"("duration_ns": {}, "end": "{}")"), call.duration_ns,
@@ -94,6 +95,10 @@ class CallsWriter {
  private:
   const Thread& thread_of(const ListedCall& call) const {
     return *selection_.threads()[call.thread];
+  }
+
+  std::string values_json(const ListedCall& call) const {
+    return json_object(named_values(selection_.trace().symbols, list_.values_of(call)));
   }
 
   // The names of the listed functions, by NameId, each quoted once.

@@ -6,8 +6,8 @@
 
 namespace ftrace::reader {
 
-void export_folded(const Selection& selection, Output& out) {
-  const CallTree tree = build_merged_tree(selection);
+void export_folded(const Selection& selection, Output& out, const ValueChoice& choice) {
+  const CallTree tree = build_merged_tree(selection, choice);
   std::vector<NameId> names;
   list_names(tree, {}, names);
   const Labels labels(selection.trace().symbols.functions(), names, selection.name_style());
@@ -18,7 +18,7 @@ void export_folded(const Selection& selection, Output& out) {
     length_at_depth.resize(node.depth);
     path.resize(length_at_depth.back());
     if (node.depth > 1) path += ';';
-    path += folded_frame(labels[node.name]);
+    path += folded_frame(tree.with_values(node, labels[node.name]));
     length_at_depth.push_back(path.size());
     const uint64_t weight = selection.trace().has_durations ? node.self_ns : node.calls;
     if (weight != 0) out.print("{} {}\n", path, weight);

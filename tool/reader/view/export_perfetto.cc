@@ -2,6 +2,7 @@
 #include <protozero/pbf_builder.hpp>
 
 #include "tool/reader/io/cursor.h"
+#include "tool/reader/trace/value_text.h"
 #include "tool/reader/view/export.h"
 #include "tool/reader/view/timeline.h"
 
@@ -34,6 +35,7 @@ enum class AnnotationField : pbf_tag_type {
   kBool = 2,
   kUnsigned = 3,
   kSigned = 4,
+  kDouble = 5,
   kString = 6,
   kName = 10,
 };
@@ -65,13 +67,28 @@ void annotate(Event& event, const std::string& name, const MarkerValue& value) {
   }
 }
 
-MarkerValue typed(const NamedValue& value) {
+template <typename Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+void annotate(Event& event, const NamedValue& value) {
+  pbf_builder<AnnotationField> annotation(event, EventField::kAnnotation);
+  annotation.add_string(AnnotationField::kName, value.name);
   const std::string_view text = value.text;
-  int64_t number = 0;
-  if (value.is_integer && std::from_chars(text.begin(), text.end(), number).ec == std::errc()) {
-    return {recording::MarkerArgument::kSigned, static_cast<uint64_t>(number)};
+  if (text == "true" || text == "false") {
+    annotation.add_bool(AnnotationField::kBool, text == "true");
+  } else if (const auto integer = number_in<int64_t>(text); integer && is_decimal(text)) {
+    annotation.add_int64(AnnotationField::kSigned, *integer);
+  } else if (const auto large = number_in<uint64_t>(text); large && is_decimal(text)) {
+    annotation.add_uint64(AnnotationField::kUnsigned, *large);
+  } else if (const auto real = number_in<double>(text); real && text.find('.') < text.size()) {
+    annotation.add_double(AnnotationField::kDouble, *real);
+  } else {
+    annotation.add_string(AnnotationField::kString, plain_value(text));
   }
-  return {recording::MarkerArgument::kString, 0, text};
 }
 
 class PerfettoTimeline final : public Timeline {
@@ -115,7 +132,7 @@ class PerfettoTimeline final : public Timeline {
              const std::vector<NamedValue>& values) override {
     put_event(time_ns, kSliceBegin, [&](Event& event) {
       event.add_string(EventField::kName, name.data(), name.size());
-      for (const NamedValue& value : values) annotate(event, value.name, typed(value));
+      for (const NamedValue& value : values) annotate(event, value);
     });
     depth_++;
   }

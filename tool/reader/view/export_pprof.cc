@@ -90,7 +90,7 @@ class ProfileWriter {
     tree.walk([&](NodeId id) {
       const Node& node = tree.nodes[id];
       chain.resize(node.depth - 1);
-      chain.push_back(location_id(node));
+      chain.push_back(location_id(tree, node));
       put_sample(node, chain);
       return true;
     });
@@ -142,16 +142,18 @@ class ProfileWriter {
     }
   }
 
-  // Each function has one location, with the same id.
-  uint64_t location_id(const Node& node) {
-    const auto [entry, is_new] = locations_.try_emplace(node.name, locations_.size() + 1);
+  // Each function has one location, with the same id. With --by, each of its values has one.
+  uint64_t location_id(const CallTree& tree, const Node& node) {
+    const uint64_t key = uint64_t{node.example} << 32 | node.name;
+    const auto [entry, is_new] = locations_.try_emplace(key, locations_.size() + 1);
     const uint64_t id = entry->second;
     if (!is_new) return id;
     const SourcePlace place =
         trace_.symbols.functions()[node.name].source().value_or(SourcePlace());
     put<FunctionField>(ProfileField::kFunction, [&](auto& message) {
       message.add_uint64(FunctionField::kId, id);
-      message.add_int64(FunctionField::kName, string_id(labels_[node.name]));
+      message.add_int64(FunctionField::kName,
+                        string_id(tree.with_values(node, labels_[node.name])));
       message.add_int64(FunctionField::kFile, string_id(printable(place.path)));
       message.add_int64(FunctionField::kStartLine, place.line);
     });
@@ -191,13 +193,13 @@ class ProfileWriter {
   const Labels& labels_;
   GzipOutput out_;
   std::unordered_map<std::string, int64_t> strings_;
-  std::unordered_map<NameId, uint64_t> locations_;
+  std::unordered_map<uint64_t, uint64_t> locations_;
 };
 
 }  // namespace
 
-void export_pprof(const Selection& selection, Output& out) {
-  const CallTree tree = build_merged_tree(selection);
+void export_pprof(const Selection& selection, Output& out, const ValueChoice& choice) {
+  const CallTree tree = build_merged_tree(selection, choice);
   std::vector<NameId> names;
   list_names(tree, {}, names);
   const Labels labels(selection.trace().symbols.functions(), names, selection.name_style());

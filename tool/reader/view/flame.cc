@@ -179,7 +179,7 @@ class FlameWriter {
 
   void write_frame(const Node& node, uint64_t start) {
     const bool is_root = node.depth == 0;
-    const std::string_view name = is_root ? "all" : labels_[node.name];
+    const std::string name = is_root ? "all" : tree_.with_values(node, labels_[node.name]);
     const auto whole = static_cast<double>(std::max<uint64_t>(weight(tree_.root()), 1));
     const double offset = static_cast<double>(start) / whole;
     const double share = is_root ? 1 : static_cast<double>(weight(node)) / whole;
@@ -212,7 +212,7 @@ class FlameWriter {
 void Flame::add(const Selection& selection) {
   const Trace& trace = selection.trace();
   const Renumbering numbers = catalog_.add(trace.symbols.functions());
-  builder_.add(selection, traces_ == 0 ? Renumbering() : numbers);
+  builder_.add(selection, traces_ == 0 ? Renumbering() : numbers, rows_);
   timed_ = timed_ && trace.has_durations;
   style_ = selection.name_style();
   basis_ = trace.basis;
@@ -226,6 +226,7 @@ void Flame::write(bool reversed, Output& out) && {
   // The tree grows by whole sets of callers, many of them too narrow to draw, so it needs spare
   // room.
   if (reversed) tree = from_the_leaves(tree, 20 * kMaxFrames);
+  rows_.name_nodes(tree);
   const std::string heading =
       traces_ == 1 ? heading_ : fmt::format("{} traces, the first of {}", traces_, heading_);
   FlameWriter(tree, catalog_.functions(), style_, {heading, timed_, reversed, basis_}, out).write();

@@ -13,6 +13,8 @@ namespace ftrace::reader {
 
 class Flame {
  public:
+  explicit Flame(const ValueChoice& choice = {}) : rows_(choice) {}
+
   // The trace is not needed afterwards.
   void add(const Selection& selection);
   // A reversed graph starts from the functions that took the time, with their callers beneath.
@@ -20,6 +22,7 @@ class Flame {
 
  private:
   Catalog catalog_{Catalog::Modules::kMustMatch};
+  ValueRows rows_;
   MergedTreeBuilder builder_;
   std::string heading_;  // for the first trace
   size_t traces_ = 0;

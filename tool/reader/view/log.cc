@@ -25,6 +25,13 @@ struct SystemCallLine {
   std::string remark;
 };
 
+// A FUN line that has values, or a RET line.
+struct ValuesLine {
+  const Frame& frame;
+  uint64_t time_ns;
+  bool is_return;
+};
+
 bool has_result(const Frame& frame) {
   return frame.values != nullptr && find_value(*frame.values, kResultSlot).has_value();
 }
@@ -32,8 +39,12 @@ bool has_result(const Frame& frame) {
 // Formats one thread's lines.
 class ThreadLines {
  public:
-  ThreadLines(const Thread& thread, const Names& names, ColumnTables& tables)
-      : thread_(thread), names_(names), lines_(thread.process->pid, thread.tid, tables) {}
+  ThreadLines(const Symbols& symbols, const Thread& thread, const Names& names,
+              ColumnTables& tables)
+      : symbols_(symbols),
+        thread_(thread),
+        names_(names),
+        lines_(thread.process->pid, thread.tid, tables) {}
 
   // Each of these needs kLineRoom bytes, and returns the end of its line.
   char* format(char* out, const Frame& frame) {
@@ -60,7 +71,16 @@ class ThreadLines {
                         frame.depth, system_call_text(name, *frame.values, line.remark, text)});
   }
 
+  char* format(char* out, const ValuesLine& line) const {
+    const Frame& frame = line.frame;
+    const auto text_of = line.is_return ? exit_text : entry_text;
+    return format_line(out, {line.is_return ? "RET" : "FUN", thread_.process->pid, thread_.tid,
+                             line.time_ns, frame.stack_bytes, frame.depth,
+                             text_of(symbols_, names_[frame.symbol], *frame.values)});
+  }
+
  private:
+  const Symbols& symbols_;
   const Thread& thread_;
   const Names& names_;
   CallLines lines_;
@@ -91,8 +111,8 @@ class DirectLog final : public CallSink {
 };
 
 // The same, for a thread whose lines may be decoded after their time: --min holds a call back until
-// it has lasted, a system call's line needs its end, and a ring begins inside calls. This decodes
-// ahead to the thread's next line.
+// it has lasted, a line with values needs the next event, and a ring begins inside calls. This
+// decodes ahead to the thread's next line.
 class QueuedLog final : public CallSink {
  public:
   QueuedLog(const Selection& selection, const Thread& thread, const ThreadLines& lines, Output& out)
@@ -117,12 +137,17 @@ class QueuedLog final : public CallSink {
 
   void enter(const Frame& frame) override {
     if (!is_logged(frame.origin)) return;
-    if (!is_system_call(frame)) return put(frame.entry_ns, frame);
+    if (frame.values == nullptr) return put(frame.entry_ns, frame);
+    if (!is_system_call(frame))
+      return put(frame.entry_ns, ValuesLine{frame, frame.entry_ns, false});
     is_line_held_ = has_result(frame);
     if (!is_line_held_)
       put(frame.entry_ns, SystemCallLine{frame, frame.entry_ns, std::string(kUnfinished)});
   }
-  void leave(const Frame& frame, uint64_t end_ns, Exit /*exit*/) override {
+  void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
+    if (exit == Exit::kReturned && has_function_results(frame.all_values())) {
+      return put(end_ns, ValuesLine{frame, end_ns, true});
+    }
     if (!is_logged(frame.origin) || !is_system_call(frame) || !has_result(frame)) return;
     const bool is_first = std::exchange(is_line_held_, false);
     std::string remark(is_first ? "" : kResumed);
@@ -197,7 +222,7 @@ void interleave(const Selection& selection, Output& out) {
     turns.pop();
     if (logs[i] == nullptr) {
       logs[i] = std::make_unique<Log>(selection, *threads[i],
-                                      ThreadLines(*threads[i], names, tables), out);
+                                      ThreadLines(trace.symbols, *threads[i], names, tables), out);
     }
     if (logs[i]->advance(turns.empty() ? kNoDeadline : turns.top().first)) {
       turns.emplace(logs[i]->next_ns(), i);

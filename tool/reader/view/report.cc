@@ -9,6 +9,7 @@
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/trace/labels.h"
+#include "tool/reader/trace/value_text.h"
 
 namespace ftrace::reader {
 namespace {
@@ -32,6 +33,7 @@ struct Cell {
   std::string text = {};
   std::string json = "null";
   std::string rounded = {};  // for a table, in place of the text
+  bool is_number = false;    // A spreadsheet does not take its sign for a formula.
 };
 
 Cell text_cell(const std::string& text) {
@@ -79,6 +81,17 @@ Cell waits_cell(const Function& /*function*/, const ProfileRow& row) {
   return measured_cell(row, row.self_waits.value_or(Waits()).*kValue, kValue != &Waits::faults);
 }
 
+Cell value_cell(const Function& /*function*/, const ProfileRow& row) {
+  const std::string& text = row.value->value;
+  const std::string json = json_value(text);
+  return {plain_value(text), json, text, !json.starts_with('"')};
+}
+
+Cell sum_cell(const Function& /*function*/, const ProfileRow& row) {
+  const std::string text = row.value->sum.text();
+  return text.empty() ? Cell() : Cell{text, text, text, true};
+}
+
 struct Field {
   std::string_view name;
   Cell (*cell)(const Function&, const ProfileRow&);
@@ -113,6 +126,17 @@ uint64_t sort_key(const ReportRow& row, ReportOrder order) {
 }
 
 void sort_rows(std::vector<ProfileRow>& rows, ReportOrder order) {
+  // This settles the ties between one function's rows.
+  if (!rows.empty() && rows[0].value != nullptr) {
+    std::ranges::stable_sort(
+        rows, {}, [](const ProfileRow& row) { return std::string_view(row.value->value); });
+  }
+  if (order == ReportOrder::kSum) {
+    std::ranges::stable_sort(rows, std::greater(), [](const ProfileRow& row) {
+      return std::pair(row.value->sum.numbers != 0, row.value->sum.approximate());
+    });
+    return;
+  }
   if (order == ReportOrder::kName) {
     std::ranges::stable_sort(rows, {}, &ReportRow::function);
     return;
@@ -141,8 +165,11 @@ void add_column(std::vector<std::string>& lines, const std::vector<std::string>&
 class RowWriter {
  public:
   RowWriter(const Functions& functions, const std::vector<ProfileRow>& rows,
-            const std::vector<std::string_view>& fields, Output& out)
+            const ValueChoice& choice, const std::vector<std::string_view>& fields, Output& out)
       : functions_(functions), rows_(rows), out_(out) {
+    if (choice.sum) value_fields_.push_back({"sum", sum_cell});
+    if (choice.by) value_fields_.push_back({"value", value_cell});
+    fields_ = value_fields_;
     for (const std::string_view name : fields) {
       fields_.push_back(*std::ranges::find(kFields, name, &Field::name));
     }
@@ -180,7 +207,10 @@ class RowWriter {
     for (const ProfileRow& row : rows_) {
       out_.print("\n{},{}", csv_field(row.function), row.calls);
       for (const Duration& duration : kDurations) out_.print(",{}", duration_or(row, duration, ""));
-      for (const Field& field : fields_) out_.print(",{}", csv_field(cell(field, row).text));
+      for (const Field& field : fields_) {
+        const Cell value = cell(field, row);
+        out_.print(",{}", value.is_number ? value.text : csv_field(value.text));
+      }
     }
     out_.write("\n");
   }
@@ -193,20 +223,25 @@ class RowWriter {
       for (const Duration& duration : kDurations) {
         out_.print(", \"{}\": {}", duration.name, duration_or(row, duration, "null"));
       }
-      for (const Field& field : kFields)
-        out_.print(", \"{}\": {}", field.name, cell(field, row).json);
+      for (const Field& field : value_fields_) write_json_field(field, row);
+      for (const Field& field : kFields) write_json_field(field, row);
       out_.write("}");
     }
     out_.write("\n]\n");
   }
 
  private:
+  void write_json_field(const Field& field, const ProfileRow& row) {
+    out_.print(", \"{}\": {}", field.name, cell(field, row).json);
+  }
+
   Cell cell(const Field& field, const ProfileRow& row) const {
     return field.cell(functions_[row.name], row);
   }
 
   const Functions& functions_;
   const std::vector<ProfileRow>& rows_;
+  std::vector<Field> value_fields_;
   std::vector<Field> fields_;
   Output& out_;
 };
@@ -225,7 +260,8 @@ std::vector<std::string_view> extra_report_fields() {
 
 void Report::add(const Selection& selection) {
   const Trace& trace = selection.trace();
-  profile_.add(selection, catalog_.add(trace.symbols.functions()));
+  profile_.add(selection, catalog_.add(trace.symbols.functions()),
+               values_.choice().is_empty() ? nullptr : &values_);
   style_ = selection.name_style();
   all_exited_ = all_exited_ && std::ranges::all_of(trace.processes, has_exited);
   if (trace.header.selection != 0 && kept_note_.empty()) {
@@ -243,13 +279,23 @@ void Report::write(const ReportOptions& options, Output& out) const {
     row.function = names.emplace_back(functions[row.name].name_in(style_));
     shown.push_back(row.name);
   }
-  sort_rows(rows, options.order);
-  RowWriter writer(functions, rows, options.fields, out);
+  const bool has_sums = values_.choice().sum.has_value();
+  sort_rows(rows, options.order.value_or(has_sums ? ReportOrder::kSum : ReportOrder::kTotal));
+  if (has_sums) warn_of_sums(rows);
+  RowWriter writer(functions, rows, values_.choice(), options.fields, out);
   if (options.format == RowFormat::kCsv) return writer.write_csv();
   if (options.format == RowFormat::kJson) return writer.write_json();
   writer.write_table(Labels(functions, shown, style_));
   out.flush();
   write_notes(rows);
+}
+
+void Report::warn_of_sums(const std::vector<ProfileRow>& rows) const {
+  uint64_t others = 0;
+  for (const ProfileRow& row : rows) others += row.value->sum.others;
+  if (others == 0) return;
+  warn(fmt::format("the sums leave out {} whose {} is not known, or is no number",
+                   counted(others, "call"), values_.choice().sum->name()));
 }
 
 void Report::write_notes(const std::vector<ProfileRow>& rows) const {

@@ -13,11 +13,11 @@
 
 namespace ftrace::reader {
 
-enum class ReportOrder { kTotal, kSelf, kCalls, kP50, kP99, kMax, kName };
+enum class ReportOrder { kTotal, kSelf, kCalls, kP50, kP99, kMax, kName, kSum };
 
 struct ReportOptions {
   RowFormat format = RowFormat::kTable;
-  ReportOrder order = ReportOrder::kTotal;
+  std::optional<ReportOrder> order = {};      // by default the sum, or with none the total time
   std::vector<std::string_view> fields = {};  // some of extra_report_fields()
 };
 
@@ -26,14 +26,18 @@ std::vector<std::string_view> extra_report_fields();
 
 class Report {
  public:
+  explicit Report(const ValueChoice& choice = {}) : values_(choice) {}
+
   // The trace is not needed afterwards, so that any number can be added in the memory of one.
   void add(const Selection& selection);
   void write(const ReportOptions& options, Output& out) const;
 
  private:
+  void warn_of_sums(const std::vector<ProfileRow>& rows) const;
   void write_notes(const std::vector<ProfileRow>& rows) const;
 
   Catalog catalog_{Catalog::Modules::kMustMatch};
+  ValueRows values_;
   Profile profile_;
   NameStyle style_ = NameStyle::kShort;
   std::string kept_note_;  // of the first trace that does not hold all calls

@@ -47,8 +47,8 @@ std::vector<std::string> SlowHeadings::describe(const SlowCall& call, size_t ran
                                                 const Culprit& culprit) {
   std::vector<std::string> lines = {
       fmt::format("{}: {} {} {}{}", rank == 1 ? "slowest" : fmt::format("slow call {}", rank),
-                  labels_[call.top().name], duration_verb(call), duration_text(call.duration_ns()),
-                  take_tally_text(call.top().name))};
+                  call.tree.with_values(call.top(), labels_[call.top().name]), duration_verb(call),
+                  duration_text(call.duration_ns()), take_tally_text(call.top().name))};
   if (call.may_have_hung()) {
     lines.push_back("  it was last seen in " + path_text(path_to(call.tree, culprit.node)) +
                     call.tree.with_values(call.tree.nodes[culprit.node], "") +

@@ -7,6 +7,7 @@
 
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/trace/scout.h"
 
 namespace ftrace::reader {
 namespace {
@@ -24,30 +25,22 @@ std::string wait_name(const Wait& wait) {
   return wait.kind == WaitKind::kTracer ? "in the tracer" : "not measured";
 }
 
-std::string_view values_of(const Frame& frame) {
-  return frame.values != nullptr ? *frame.values : std::string_view();
-}
-
 class TimelineSink final : public CallSink {
  public:
   TimelineSink(const Selection& selection, Timeline& timeline, const Output& out)
       : selection_(selection), timeline_(timeline), out_(out) {}
 
   void enter(const Frame& frame) override {
+    const std::string values = values_of(frame);
     if (!is_timed(frame.origin)) return;
     timeline_.begin(frame.start_ns - skipped_ns_, selection_.name(frame.name),
-                    named_values(values_of(frame)));
-    open_.push_back(values_of(frame).size());
+                    named_values(selection_.trace().symbols, values));
+    depth_++;
   }
 
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
     if (!is_timed(frame.origin)) return;
-    // The values that came after the call's first callee are in no slice's beginning.
-    if (values_of(frame).size() > open_.back()) {
-      timeline_.instant(end_ns - skipped_ns_,
-                        call_text(selection_.name(frame.name), values_of(frame)), {});
-    }
-    open_.pop_back();
+    depth_--;
     timeline_.end(end_ns - skipped_ns_, selection_.name(frame.name), exit);
     if (out_.bytes_written() > kViewerMegabytes * 1'000'000 && !std::exchange(has_warned_, true)) {
       warn(fmt::format(
@@ -76,20 +69,42 @@ class TimelineSink final : public CallSink {
   void wait(const Wait& wait) override {
     if (selection_.trace().basis == TimeBasis::kCpu) {
       skipped_ns_ += wait.length();
-    } else if (!open_.empty() &&
+    } else if (depth_ != 0 &&
                (wait.kind != WaitKind::kTracer || wait.length() >= kShortestTracerNs)) {
       timeline_.wait(wait, wait_name(wait));
     }
   }
 
-  void begin_thread() { skipped_ns_ = 0; }
+  void begin_thread(const Thread& thread) {
+    skipped_ns_ = 0;
+    if (!selection_.trace().has_values) return;
+    scout_.emplace(selection_, thread, selection_.window(), Playback::Stage::kAfterFilters,
+                   has_values_, [this](const Frame& frame) {
+                     const std::string_view values = frame.all_values();
+                     return scouted_.append(values) << kSizeBits | values.size();
+                   });
+  }
 
  private:
+  // The scout's answer is where the values lie in the spool, and in these low bits their size.
+  static constexpr int kSizeBits = 16;
+
+  // A slice begins with its results too, since some viewers take no arguments at its end.
+  std::string values_of(const Frame& frame) {
+    const uint64_t answer = scout_ ? scout_->answer_for(frame).value_or(0) : 0;
+    std::string values(answer % (1U << kSizeBits), '\0');
+    if (!values.empty()) scouted_.read(answer >> kSizeBits, values);
+    return values;
+  }
+
   const Selection& selection_;
   Timeline& timeline_;
   const Output& out_;
   uint64_t skipped_ns_ = 0;
-  std::vector<size_t> open_;  // how many bytes of values each slice began with
+  size_t depth_ = 0;
+  const std::vector<bool> has_values_ = functions_with_values(selection_.trace());
+  Spool scouted_;
+  std::optional<Scout> scout_;
   bool has_warned_ = false;
 };
 
@@ -101,7 +116,7 @@ void play_timeline(const Selection& selection, Timeline& timeline, const Output&
   for (const Thread* thread : selection.begin_pass()) {
     if (described.insert(thread->process).second) timeline.process(*thread->process);
     timeline.thread(*thread);
-    sink.begin_thread();
+    sink.begin_thread(*thread);
     selection.play(*thread, sink);
   }
 }

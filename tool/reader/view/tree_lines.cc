@@ -93,9 +93,10 @@ std::string TreePrinter::label(const CallTree& tree, const Node& node) {
     const std::optional<SourcePlace> source = trace_.symbols.functions()[node.name].source();
     if (source) place->second = "  " + out_.styled(Style::kFaint, source->short_text());
   }
-  if (node.example == 0) return std::string(name) + place->second;
+  const std::string text = tree.with_values(node, name);
+  if (text.size() == name.size()) return text + place->second;
   const char* which = trace_.has_durations ? "  [the longest]" : "  [the first]";
-  return tree.with_values(node, name) + (node.calls > 1 ? out_.styled(Style::kFaint, which) : "");
+  return text + place->second + (node.calls > 1 ? out_.styled(Style::kFaint, which) : "");
 }
 
 std::string TreePrinter::chain_label(const CallTree& tree, const Line& line) const {

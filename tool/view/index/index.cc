@@ -22,6 +22,15 @@ uint64_t bytes_of(std::span<const reader::Segment> segments) {
   return bytes;
 }
 
+reader::SavedPlace place_to_save(const reader::Decoder& decoder, const Indexer& indexer) {
+  reader::SavedPlace place = {decoder.bookmark(), {}};
+  for (const Frame& frame : decoder.open_frames()) {
+    place.values.emplace_back(indexer.values_at(place.open.size()));
+    place.open.push_back(frame);
+  }
+  return place;
+}
+
 Activity no_activity_yet(const reader::Selection& selection) {
   uint64_t from_ns = UINT64_MAX;
   uint64_t to_ns = 0;
@@ -130,24 +139,9 @@ std::optional<reader::SourcePlace> Index::source(NameId function) const {
   return trace().symbols.functions().at(function).source();
 }
 
-void Index::save_places() const {
-  const uint64_t spacing = std::max(kLeastBytesBetweenPlaces, event_bytes_ / kMostPlaces);
+void Index::save_places() {
   reader::SavedPlaces places;
-  for (const ThreadIndex& thread : threads_) {
-    std::vector<reader::SavedPlace>& own = places.emplace_back();
-    uint64_t bytes = 0;
-    for (const Chunk& chunk : thread.chunks) {
-      const uint64_t cost = chunk.place.bookmark.depth * sizeof(Frame);
-      if (bytes >= std::max(spacing, cost * kEventBytesPerSavedByte)) {
-        reader::SavedPlace& place = own.emplace_back(reader::SavedPlace{chunk.place.bookmark, {}});
-        for (const LongCall* call : thread.chain_to(chunk.open_at_start)) {
-          place.open.push_back(call->frame);
-        }
-        bytes = 0;
-      }
-      bytes += chunk.place.bytes;
-    }
-  }
+  for (ThreadIndex& thread : threads_) places.push_back(std::move(thread.places));
   reader::save_places(trace(), places);
 }
 
@@ -160,6 +154,8 @@ void Index::index_segments(ThreadIndex& thread, std::vector<ChunkFunction>& func
   Indexer indexer(thread, activity_, functions);
   reader::Decoder decoder(trace(), *thread.thread, indexer);
   ChunkPlace place;
+  const uint64_t spacing = std::max(kLeastBytesBetweenPlaces, event_bytes_ / kMostPlaces);
+  uint64_t bytes_since_saved = 0;
   while (decoder.advance()) {
     if (!decoder.is_between_segments()) continue;
     cancellation_.check();
@@ -172,7 +168,12 @@ void Index::index_segments(ThreadIndex& thread, std::vector<ChunkFunction>& func
     if (place.end_segment == segments.size()) continue;
     if (!can_afford(indexer.cost_of_cut(), place.bytes)) continue;
     indexer.cut(place, decoder.open_frames());
+    bytes_since_saved += place.bytes;
     place = {.bookmark = decoder.bookmark(), .end_segment = place.end_segment};
+    const uint64_t cost = place.bookmark.depth * sizeof(Frame);
+    if (bytes_since_saved < std::max(spacing, cost * kEventBytesPerSavedByte)) continue;
+    thread.places.push_back(place_to_save(decoder, indexer));
+    bytes_since_saved = 0;
   }
   place.end_segment = UINT64_MAX;
   indexer.cut(place, {});

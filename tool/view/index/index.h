@@ -57,7 +57,7 @@ class Index {
   void build();
   void index_segments(ThreadIndex& thread, std::vector<ChunkFunction>& functions);
   void index_filtered(ThreadIndex& thread, std::vector<ChunkFunction>& functions, Tape& tape);
-  void save_places() const;
+  void save_places();
   void make_labels();
   bool can_afford(size_t cost_bytes, uint64_t chunk_bytes) const;
   void note_problem(const std::string& problem);

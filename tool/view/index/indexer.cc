@@ -3,6 +3,8 @@
 #include <mutex>
 #include <utility>
 
+#include "tool/reader/trace/values.h"
+
 namespace ftrace::view {
 
 void Indexer::mark(const reader::Marker& marker) {
@@ -15,7 +17,7 @@ void Indexer::gap(const reader::Gap& gap) {
   note_time(gap.start_ns);
   note_time(gap.end_ns);
   if (levels_[kGapRow].calls == 0) labels_[kGapRow] = label_of(gap);
-  add_to_row(kGapRow, gap.start_ns, gap.end_ns);
+  add_to_row(kGapRow, gap.start_ns, gap.end_ns, 0, 0, gap.cause);
   innermost().callees_ns += gap.end_ns - gap.start_ns;
 }
 
@@ -27,10 +29,36 @@ void Indexer::wait(const reader::Wait& wait) {
   if (wait.length() != 0) add_to_row(row_of(wait.kind), wait.start_ns, wait.end_ns);
 }
 
+void Indexer::values(std::string_view record) {
+  has_values_ = true;
+  if (values_.size() < depth_) values_.resize(depth_);
+  if (!std::exchange(innermost().has_values, true)) values_[depth_ - 1].clear();
+  reader::add_values(values_[depth_ - 1], record);
+}
+
+std::string_view Indexer::values_at(uint32_t depth) const {
+  return levels_[kFirstCallRow + depth].has_values ? values_[depth] : std::string_view();
+}
+
+void Indexer::end_long_call(const EndedCall& ended) {
+  ended_.emplace_back(ended, values_at(ended.call.depth));
+  open_.pop_back();
+}
+
+void Indexer::set_values(const OpenCall& call, std::string_view values) {
+  std::string& known = index_.long_calls[call.id].values;
+  if (known.size() == values.size()) return;
+  known = values;
+  if (call.chunk < index_.chunks.size()) index_.chunks[call.chunk].has_values = true;
+}
+
 size_t Indexer::cost_of_cut() const {
   const size_t new_long_calls = depth_ - open_.size();
+  size_t values_bytes = 0;
+  for (size_t depth = open_.size(); depth < depth_; depth++)
+    values_bytes += values_at(depth).size();
   // Each cut also visits every open call, which costs time. A byte a call stands for that.
-  return sizeof(Chunk) + depth_ + used_rows_.size() * sizeof(Run) +
+  return sizeof(Chunk) + depth_ + values_bytes + used_rows_.size() * sizeof(Run) +
          used_names_.size() * sizeof(ChunkFunction) +
          new_long_calls * (sizeof(LongCall) + sizeof(Run));
 }
@@ -113,8 +141,9 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
                  .has_values = std::exchange(has_values_, false),
                  .waits_before = std::exchange(waits_before_chunk_, waits_)};
 
-  for (const EndedCall& ended : ended_) {
+  for (const auto& [ended, values] : ended_) {
     extend_long_call(ended);
+    set_values(ended.call, values);
     const LongCall& call = index_.long_calls[ended.call.id];
     std::ranges::lower_bound(chunks[ended.call.chunk].functions, call.frame.name, {},
                              &ChunkFunction::name)
@@ -125,7 +154,8 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
   for (const uint32_t row : used_rows_) {
     append_run(row, levels_[row]);
     levels_[row] = {.callees_ns = levels_[row].callees_ns,
-                    .left_out_before_ns = levels_[row].left_out_before_ns};
+                    .left_out_before_ns = levels_[row].left_out_before_ns,
+                    .has_values = levels_[row].has_values};
   }
   used_rows_.clear();
 
@@ -138,6 +168,7 @@ void Indexer::cut(const ChunkPlace& place, std::span<const Frame> open) {
     const Level& level = levels_[kFirstCallRow + call.depth];
     extend_long_call({call, last_ns_, own_until - open[call.depth].start_ns - level.callees_ns,
                       waits_.left_out_ns - level.left_out_before_ns, flags});
+    set_values(call, values_at(call.depth));
   }
 
   chunk.open_at_end = open_.empty() ? kNoLongCall : open_.back().id;

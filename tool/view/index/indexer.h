@@ -28,6 +28,7 @@ class Indexer final : public reader::CallSink {
       levels_.resize(2 * levels_.size());
     }
     innermost().callees_ns = 0;
+    innermost().has_values = false;
     innermost().left_out_before_ns = waits_.left_out_ns;
     calls_ += frame.origin == reader::Origin::kCalled ? 1 : 0;
   }
@@ -41,17 +42,19 @@ class Indexer final : public reader::CallSink {
     depth_--;
     innermost().callees_ns += length;
     if (depth_ < open_.size()) [[unlikely]] {
-      ended_.push_back({open_.back(), end_ns, self_ns, left_out_ns, flags});
-      return open_.pop_back();
+      return end_long_call({open_.back(), end_ns, self_ns, left_out_ns, flags});
     }
     add_to_row(kFirstCallRow + depth_, frame.start_ns, end_ns, left_out_ns, frame.name, flags);
     note_function(frame.name).add(length - left_out_ns);
   }
 
   void mark(const reader::Marker& marker) override;
-  void values(std::string_view /*record*/) override { has_values_ = true; }
+  void values(std::string_view record) override;
   void gap(const reader::Gap& gap) override;
   void wait(const reader::Wait& wait) override;
+
+  // Those that the call at this depth has so far. It is open, or has just been left.
+  std::string_view values_at(uint32_t depth) const;
 
   // About how much memory the index would grow by, if the chunk were cut now.
   size_t cost_of_cut() const;
@@ -71,6 +74,7 @@ class Indexer final : public reader::CallSink {
     uint64_t left_out_before_ns = 0;
     NameId name = 0;
     uint8_t flags = 0;
+    bool has_values = false;  // This too is of the open call.
   };
   struct OpenCall {
     uint32_t id;  // in the index's long calls
@@ -121,6 +125,8 @@ class Indexer final : public reader::CallSink {
   void move_to_cell(size_t cell);
   void append_run(uint32_t row, const Level& level);
   void extend_long_call(const EndedCall& until);
+  [[gnu::noinline]] void end_long_call(const EndedCall& ended);
+  void set_values(const OpenCall& call, std::string_view values);
   void add_long_call(const Frame& frame);
   std::vector<ChunkFunction> take_functions();
 
@@ -133,10 +139,11 @@ class Indexer final : public reader::CallSink {
   std::string labels_[kFirstWaitRow];  // of the chunk's first marker and first gap
 
   bool has_values_ = false;
+  std::vector<std::string> values_;  // by depth
 
   uint32_t depth_ = 0;
-  std::vector<OpenCall> open_;  // the long calls that are still open
-  std::vector<EndedCall> ended_;
+  std::vector<OpenCall> open_;                            // the long calls that are still open
+  std::vector<std::pair<EndedCall, std::string>> ended_;  // with their values
   uint64_t first_ns_ = UINT64_MAX;
   uint64_t last_ns_ = 0;
   uint64_t calls_ = 0;

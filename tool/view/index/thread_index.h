@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tool/reader/trace/decoder.h"
+#include "tool/reader/trace/saved_places.h"
 
 namespace ftrace::view {
 
@@ -78,7 +79,7 @@ struct Run {
   uint64_t total_calls;
   NameId name;  // of the longest call; in the rows of markers and gaps, an index into `labels`
   uint32_t chunk : 27;
-  uint32_t flags : 5;  // of the last call
+  uint32_t flags : 5;  // of the last call; for a gap, its cause
 };
 
 inline constexpr uint32_t kNoLongCall = UINT32_MAX;
@@ -92,6 +93,7 @@ struct LongCall {
   uint64_t left_out_ns;         // in the call
   uint32_t caller;
   uint8_t flags;
+  std::string values = {};
 
   uint64_t duration_ns() const { return end_ns - frame.start_ns - left_out_ns; }
 };
@@ -129,7 +131,7 @@ struct Chunk {
   uint32_t open_at_start = kNoLongCall;
   uint32_t open_at_end = kNoLongCall;
   bool has_markers = false;
-  bool has_values = false;
+  bool has_values = false;  // for some call that begins here
   WaitTotals waits_before = {};
   std::vector<ChunkFunction> functions = {};  // in order of name
 
@@ -156,6 +158,7 @@ struct ThreadIndex {
   std::deque<LongCall> long_calls;
   std::vector<std::vector<Run>> rows;
   std::vector<std::string> labels;
+  std::vector<reader::SavedPlace> places;  // for the cache of --from
   uint64_t calls = 0;
   bool complete = false;
 

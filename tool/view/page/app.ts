@@ -2,6 +2,7 @@
 // draws itself from the state, and asks through a Loaded for whatever else it needs.
 
 import {Colours} from './colours';
+import {Loaded} from './loaded';
 import * as model from './model';
 import {fromFragment, State, toFragment} from './state';
 
@@ -220,39 +221,7 @@ export class App {
         this.colours = new Colours(this.overview, this.colours.isDark);
       }
       this.takeStatus(status);
-      this.isPolling = false;
     };
-    this.track(poll());
-  }
-}
-
-// The answer to the latest of a series of questions.
-export class Loaded<T> {
-  private key?: string;
-  private value?: T;
-
-  constructor(private readonly app: App) {}
-
-  // Calls `load` if the question is a new one. Returns nothing until the answer has come.
-  get(question: unknown, load: () => Promise<T>): T|undefined {
-    const key = JSON.stringify(question);
-    if (key !== this.key) {
-      this.key = key;
-      this.value = undefined;
-      this.app.track(this.take(key, load));
-    }
-    return this.value;
-  }
-
-  private async take(key: string, load: () => Promise<T>): Promise<void> {
-    try {
-      const value = await load();
-      if (this.key === key) this.value = value;
-    } catch (error) {
-      // Requests can overtake each other, so even the latest may be called off. It is then
-      // repeated.
-      if (error instanceof model.Superseded && this.key === key) this.key = undefined;
-      throw error;
-    }
+    this.track(poll().finally(() => this.isPolling = false));
   }
 }

@@ -28,6 +28,9 @@ function notices(app: App): string[] {
         'as are markers that close. They cannot be listed or searched, but the whole run’s figures ' +
         'count them.');
   }
+  if (source.valuesFrom > source.grain) {
+    texts.push(`This page has no values for calls shorter than ${duration(source.valuesFrom)}.`);
+  }
   return texts;
 }
 

@@ -8,6 +8,7 @@ import {hasData} from './file/unpack';
 import {addHeader} from './header';
 import {addInspector} from './panels/inspector';
 import {addLowerPanels} from './panels/lower';
+import {addMarkerPanel} from './panels/marker';
 import {offerToReopen} from './reopen';
 import {addSearch} from './search';
 import {ServerSource} from './server_source';
@@ -15,7 +16,6 @@ import {addTimeline} from './timeline/timeline';
 
 async function start(): Promise<void> {
   const source = hasData() ? await FileSource.open() : await ServerSource.open();
-  offerToReopen(source);
   // In this order, the overview has its labels if the status says that the index is complete.
   const status = await source.status();
   const overview = await source.overview();
@@ -26,8 +26,10 @@ async function start(): Promise<void> {
   addLowerPanels(app);
   if (overview.isTimed) addTimeline(app);
   addInspector(app);
+  addMarkerPanel(app);
   addSearch(app);
   addHeader(app);
+  offerToReopen(app);
   addDividers();
 }
 

@@ -14,6 +14,7 @@ export interface Scope {
 
 export interface Overview {
   file: string;
+  run: string;  // It differs for each run of the program.
   isLog: boolean;
   isTimed: boolean;
   hasWaits: boolean;
@@ -34,8 +35,6 @@ export interface Overview {
 // The names below this one stand for something other than a known function.
 export const FIRST_FUNCTION = 6;
 export const LOST_CALLS = 2;
-export const TRACING_OFF = 3;
-export const NOT_KEPT = 5;
 
 export interface Status {
   isComplete: boolean;
@@ -106,7 +105,7 @@ export interface PictureRequest extends Range {
 }
 
 // One call if `calls` is 1, and else the sum of several. In the rows of markers and gaps, `name` is
-// an index into Picture.labels.
+// an index into Picture.labels. A gap's `flags` are the name of its cause.
 export interface Span {
   start: number;
   end: number;
@@ -134,6 +133,7 @@ export interface Call extends CallId {
   self?: number;
   name: number;
   flags: number;
+  values?: string;  // what follows its name: (path="users.db") = 0
 }
 
 export interface CallDetail {
@@ -173,8 +173,9 @@ export interface FunctionFigures {
 
 export interface Summary {
   functions: FunctionFigures[];
-  edges: number[];   // caller, callee, calls and time, for each pair
-  chains: number[];  // name, parent, calls and self time, for each chain; the root comes first
+  edges: number[];    // caller, callee, calls and time, for each pair
+  chains: number[];   // name, parent, calls and self time, for each chain; the root comes first
+  isPruned: boolean;  // The lightest chains are merged, so they cannot be turned upside down.
   overflowed: boolean;
   omittedFunctions: number;
 }
@@ -184,18 +185,21 @@ export interface SourceExcerpt {
   line: number;
   firstLine: number;
   lines: string[];
+  isNewer: boolean;  // than the program
 }
 
 // The server, or the data inside a saved page.
 export interface Source {
   // A saved page may only sum up the calls that are shorter than this. With 0, all are there.
   readonly grain: number;
+  // It may also lack the values of the calls that are shorter than this.
+  readonly valuesFrom: number;
   readonly isSavedPage: boolean;
 
   // The promise is kept once the file has grown or been replaced, which may be never.
   awaitChange(): Promise<void>;
-  // After this, a reload of the page shows the file as it is now.
-  reopen(): Promise<void>;
+  // After this, a reload of the page shows the file as it is now, which has this overview.
+  reopen(): Promise<Overview>;
 
   overview(): Promise<Overview>;
   status(): Promise<Status>;
@@ -205,8 +209,10 @@ export interface Source {
   call(thread: number, time: number, depth?: number): Promise<CallDetail>;
   calls(query: CallQuery, purpose?: string): Promise<Call[]>;
   // This finds the first match at `start` or after it; going backwards, the last one before it.
-  search(text: string, start: Place, backwards: boolean): Promise<Place|null>;
+  search(text: string, start: Place, backwards: boolean, scope: Scope): Promise<Place|null>;
   summary(scope: Scope): Promise<Summary>;
+  // For a summary that is pruned, these are the chains of the flame graph upside down.
+  reversedChains(scope: Scope): Promise<number[]>;
   excerpt(name: number): Promise<SourceExcerpt|null>;
 }
 

@@ -4,6 +4,7 @@
 import {App} from './app';
 import {byId} from './dom';
 import {onKey} from './keys';
+import {matcher} from './match';
 import {FIRST_CALL_ROW, MARKER_ROW, Place} from './model';
 
 const BEGINNING: Place = {
@@ -29,14 +30,27 @@ function startingPlace(app: App, backwards: boolean): Place {
 
 async function show(app: App, {thread, time, row}: Place): Promise<void> {
   const isMarker = row === MARKER_ROW;
-  const [call] =
-      (await app.source.call(thread, time, isMarker ? undefined : row - FIRST_CALL_ROW)).stack;
+  const {stack: [call], hasMoreMarkers} =
+      await app.source.call(thread, time, isMarker ? undefined : row - FIRST_CALL_ROW);
   const marker = isMarker ? {thread, time} : undefined;
-  if (call) return app.showCall(call, isMarker, {marker});
+  // A call with very many markers, such as a main loop, says nothing about where this one is.
+  if (call && !(isMarker && hasMoreMarkers)) return app.showCall(call, isMarker, {marker});
   const {from, to} = app.view();
   const view = app.bounded({from: time - (to - from) / 2, to: time + (to - from) / 2});
   app.reveal(thread, row);
   app.choose({call: undefined, marker, view});
+}
+
+// Chooses the next thread whose name or id matches. Returns whether there is one.
+function showThread(app: App, text: string, backwards: boolean): boolean {
+  const matches = matcher(text);
+  const found = [...app.threads.keys()].filter((thread) => matches(app.threadName(thread)));
+  if (found.length === 0 || !app.canChooseThread()) return false;
+  if (backwards) found.reverse();
+  const thread = found[(found.indexOf(app.state.thread ?? -1) + 1) % found.length];
+  app.reveal(thread, FIRST_CALL_ROW);
+  app.choose({thread});
+  return true;
 }
 
 export function addSearch(app: App): void {
@@ -47,11 +61,16 @@ export function addSearch(app: App): void {
     const text = app.state.search;
     if (text === '' || !app.overview.isTimed) return;
     outcome.textContent = 'Searching…';
-    const ahead = await app.source.search(text, startingPlace(app, backwards), backwards);
-    const found = ahead ?? await app.source.search(text, backwards ? END : BEGINNING, backwards);
+    const scope = app.scope();
+    const ahead = await app.source.search(text, startingPlace(app, backwards), backwards, scope);
+    const found =
+        ahead ?? await app.source.search(text, backwards ? END : BEGINNING, backwards, scope);
     if (text !== app.state.search) return;
     const wrapped = backwards ? 'Went on from the end' : 'Went on from the start';
-    outcome.textContent = ahead ? '' : found ? wrapped : 'No match';
+    const isWhole = !scope.range && scope.thread === undefined;
+    const none = isWhole ? 'No match' : `No match in ${app.scopeName()}`;
+    const isShown = ahead || (!found && showThread(app, text, backwards));
+    outcome.textContent = isShown ? '' : found ? wrapped : none;
     if (found) await show(app, found);
   };
 

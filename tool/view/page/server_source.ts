@@ -1,10 +1,26 @@
 // Asks the server that sent the page.
 
+import {byId} from './dom';
 import * as model from './model';
 
 type Parameters = Record<string, string|number|undefined>;
 
 const CHANGE_PERIOD_MS = 2000;
+const RETRY_PERIOD_MS = 1000;
+
+// A tunnel may come back, so a question is repeated until the server answers it.
+async function fetchPatiently(url: string): Promise<{status: number, text: string}> {
+  for (;; await new Promise((resolve) => setTimeout(resolve, RETRY_PERIOD_MS))) {
+    try {
+      const response = await fetch(url);
+      const text = await response.text();
+      byId('unreachable').hidden = true;
+      return {status: response.status, text};
+    } catch {
+      byId('unreachable').hidden = false;
+    }
+  }
+}
 
 function unpackSpans(numbers: number[]): model.Span[] {
   const spans: model.Span[] = [];
@@ -23,6 +39,7 @@ function unpackSpans(numbers: number[]): model.Span[] {
 
 export class ServerSource implements model.Source {
   readonly grain = 0;
+  readonly valuesFrom = 0;
   readonly isSavedPage = false;
   // With this in their slots, the requests of two tabs do not call each other off.
   private readonly tab = Math.random().toString(36).slice(2);
@@ -39,12 +56,10 @@ export class ServerSource implements model.Source {
     for (const [name, value] of Object.entries({...parameters, version: this.version})) {
       if (value !== undefined) query.set(name, `${value}`);
     }
-    const response = await fetch(`${question}?${query}`).catch(() => {
-      throw new Error('The server does not answer. Is `ftrace view` still running?');
-    });
-    if (response.status === 204) throw new model.Superseded();
-    if (!response.ok) throw new Error(await response.text());
-    return response.json();
+    const {status, text} = await fetchPatiently(`${question}?${query}`);
+    if (status === 204) throw new model.Superseded();
+    if (status !== 200) throw new Error(text);
+    return JSON.parse(text);
   }
 
   async awaitChange(): Promise<void> {
@@ -53,8 +68,9 @@ export class ServerSource implements model.Source {
     }
   }
 
-  async reopen(): Promise<void> {
+  async reopen(): Promise<model.Overview> {
     await this.ask('reopen');
+    return (await ServerSource.open()).overview();
   }
 
   overview(): Promise<model.Overview> {
@@ -83,12 +99,20 @@ export class ServerSource implements model.Source {
     return this.ask('calls', {function: name, ...range, thread, atLeast, below, limit}, purpose);
   }
 
-  search(text: string, start: model.Place, backwards: boolean): Promise<model.Place|null> {
-    return this.ask('search', {text, ...start, backwards: backwards ? 1 : undefined}, 'search');
+  search(text: string, start: model.Place, backwards: boolean, {range, thread}: model.Scope):
+      Promise<model.Place|null> {
+    const place = {time: start.time, timeThread: start.thread, row: start.row};
+    return this.ask(
+        'search', {text, ...place, ...range, thread, backwards: backwards ? 1 : undefined},
+        'search');
   }
 
   summary({range, thread}: model.Scope): Promise<model.Summary> {
     return this.ask('summary', {...range, thread}, 'summary');
+  }
+
+  reversedChains({range, thread}: model.Scope): Promise<number[]> {
+    return this.ask('reversed', {...range, thread}, 'reversed');
   }
 
   excerpt(name: number): Promise<model.SourceExcerpt|null> {

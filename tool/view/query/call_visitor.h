@@ -22,10 +22,17 @@ struct Call {
   bool began_here = false;          // in the chunk that was visited
   uint64_t left_out_before_ns = 0;  // in its thread
   uint64_t left_out_ns = 0;         // in the call
-  // Those that lie in the chunk. They last only while the call is being visited.
+  // These last only while the call is being visited.
   std::string_view values = {};
 
   uint64_t duration_ns() const { return end_ns - start_ns - left_out_ns; }
+};
+
+// A call that outlasts its visit.
+struct FoundCall : Call {
+  explicit FoundCall(const Call& call) : Call(call), kept_values(call.values) { values = {}; }
+
+  std::string kept_values;
 };
 
 template <typename OnCall, typename OnMarker>
@@ -49,7 +56,7 @@ class CallVisitor final : public reader::CallSink {
   void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
     const Level level = open_.back();
     const uint64_t duration = end_ns - frame.start_ns;
-    close(frame, end_ns,
+    close(frame, level.older, end_ns,
           level.older != nullptr ? level.older->self_ns : duration - level.callees_ns,
           left_out_ns_ - level.left_out_before_ns, flags_of(frame.origin, exit));
     open_.back().callees_ns += duration;
@@ -75,7 +82,7 @@ class CallVisitor final : public reader::CallSink {
   void finish(const std::vector<const LongCall*>& open) {
     while (open_.size() > 1 && open_.size() - 1 <= open.size()) {
       const LongCall& call = *open[open_.size() - 2];
-      close(call.frame, call.end_ns, call.self_ns, call.left_out_ns, call.flags);
+      close(call.frame, &call, call.end_ns, call.self_ns, call.left_out_ns, call.flags);
     }
   }
 
@@ -90,13 +97,15 @@ class CallVisitor final : public reader::CallSink {
     size_t values_start = kNoValues;  // in values_
   };
 
-  void close(const Frame& frame, uint64_t end_ns, uint64_t self_ns, uint64_t left_out_ns,
-             uint8_t flags) {
+  void close(const Frame& frame, const LongCall* whole, uint64_t end_ns, uint64_t self_ns,
+             uint64_t left_out_ns, uint8_t flags) {
     const Level level = open_.back();
     open_.pop_back();
-    on_call_(Call{thread_, static_cast<uint32_t>(open_.size() - 1), frame.start_ns, end_ns, self_ns,
-                  frame.name, flags, !open_.back().is_inside_timed, level.older == nullptr,
-                  level.left_out_before_ns, left_out_ns, tail(values_, level.values_start)});
+    on_call_(Call{
+        thread_, static_cast<uint32_t>(open_.size() - 1), frame.start_ns, end_ns, self_ns,
+        frame.name, flags, !open_.back().is_inside_timed, level.older == nullptr,
+        level.left_out_before_ns, left_out_ns,
+        whole != nullptr ? std::string_view(whole->values) : tail(values_, level.values_start)});
     if (level.values_start != kNoValues) values_.resize(level.values_start);
   }
 

@@ -13,17 +13,19 @@ constexpr size_t kMaxMarkers = 20;
 // These keep a click quick, in a trace with no clock and in a call that lasts the whole run.
 constexpr size_t kMaxChunksAtOneTime = 4;
 constexpr size_t kMaxChunksForMarkers = 64;
+// The index cannot say where the longest calls of a crowded bin are, and they are all much alike.
+constexpr uint64_t kMaxBytesForOneBin = 64 << 20;
 
-std::vector<Call> stack_at(const Index& index, uint32_t thread_number, uint64_t time_ns,
-                           uint32_t depth) {
+std::vector<FoundCall> stack_at(const Index& index, uint32_t thread_number, uint64_t time_ns,
+                                uint32_t depth) {
   const ThreadIndex& thread = index.threads()[thread_number];
   const size_t first = thread.first_chunk_from(time_ns);
   const size_t end = std::min(thread.chunks_until(time_ns), first + kMaxChunksAtOneTime);
-  std::vector<Call> open;
+  std::vector<FoundCall> open;
   for (size_t chunk = first; chunk < end; chunk++) {
     visit_chunk(index, thread_number, chunk, [&](const Call& call) {
       if (call.start_ns <= time_ns && time_ns <= call.end_ns && call.depth <= depth) {
-        open.push_back(call);
+        open.emplace_back(call);
       }
     });
   }
@@ -31,7 +33,7 @@ std::vector<Call> stack_at(const Index& index, uint32_t thread_number, uint64_t 
   const auto chosen = std::ranges::max_element(open, {}, [&](const Call& call) {
     return std::tuple(call.start_ns == time_ns || call.end_ns > time_ns, call.depth, call.end_ns);
   });
-  std::vector<Call> stack;
+  std::vector<FoundCall> stack;
   for (auto call = chosen; call != open.end() && stack.size() <= kMaxCallers; ++call) {
     if (stack.empty() || call->depth + 1 == stack.back().depth) stack.push_back(*call);
   }
@@ -61,24 +63,6 @@ void add_markers(const Index& index, const Call& call, CallDetail& detail) {
           index, call.thread, i, [](const Call&) {}, add);
     }
   }
-}
-
-// They lie where the call begins and where it ends.
-void add_values(const Index& index, const Call& call, CallDetail& detail) {
-  const ThreadIndex& thread = index.threads()[call.thread];
-  const size_t first = thread.first_chunk_from(call.start_ns);
-  const size_t end = thread.chunks_until(call.end_ns);
-  std::string values;
-  for (size_t i = first; i < end; i++) {
-    const bool is_near_an_end = i - first < kMaxChunksAtOneTime || end - i <= kMaxChunksAtOneTime;
-    if (!is_near_an_end || !thread.chunks[i].has_values) continue;
-    visit_chunk(index, call.thread, i, [&](const Call& found) {
-      if (found.depth == call.depth && found.start_ns == call.start_ns &&
-          found.end_ns == call.end_ns)
-        values += found.values;
-    });
-  }
-  detail.values = reader::named_values(values);
 }
 
 // A chunk that may hold a matching call.
@@ -153,7 +137,6 @@ CallDetail describe_call(const Index& index, uint32_t thread, uint64_t time_ns, 
   if (detail.stack.empty()) return detail;
   const Call& call = detail.stack.front();
   add_markers(index, call, detail);
-  add_values(index, call, detail);
   if (index.trace().has_waits && (call.flags & kUntimed) == 0) {
     const auto until = [&](uint64_t ns) { return waits_until(index, index.threads()[thread], ns); };
     detail.waits = until(call.end_ns).since(until(call.start_ns));
@@ -161,18 +144,21 @@ CallDetail describe_call(const Index& index, uint32_t thread, uint64_t time_ns, 
   return detail;
 }
 
-std::vector<Call> find_calls(const Index& index, const CallQuery& query,
-                             const Cancellation& cancellation) {
+std::vector<FoundCall> find_calls(const Index& index, const CallQuery& query,
+                                  const Cancellation& cancellation) {
   index.await(cancellation);
   if (query.limit == 0 || query.at_least_ns >= query.below_ns) return {};
-  std::vector<Call> found;  // a heap, with the shortest call on top
+  std::vector<FoundCall> found;  // a heap, with the shortest call on top
   std::vector<std::optional<uint64_t>> left_out(index.threads().size());
+  uint64_t bytes = 0;
   for (const Candidate& candidate : find_candidates(index, query)) {
     cancellation.check();
+    const bool is_spent = query.below_ns != UINT64_MAX && bytes >= kMaxBytesForOneBin;
     if (found.size() == query.limit &&
-        (query.below_ns != UINT64_MAX || candidate.longest_ns <= found.front().duration_ns())) {
+        (is_spent || candidate.longest_ns <= found.front().duration_ns())) {
       break;
     }
+    bytes += index.threads()[candidate.thread].chunks[candidate.chunk].place.bytes;
     const auto left_out_by_end = [&] {
       std::optional<uint64_t>& known = left_out[candidate.thread];
       if (!known)
@@ -187,7 +173,7 @@ std::vector<Call> find_calls(const Index& index, const CallQuery& query,
         std::ranges::pop_heap(found, is_longer);
         found.pop_back();
       }
-      found.push_back(call);
+      found.emplace_back(call);
       std::ranges::push_heap(found, is_longer);
     });
   }

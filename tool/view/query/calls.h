@@ -18,14 +18,12 @@ struct CallDetail {
   };
 
   // The call, and then its callers from the nearest on. This is empty if no call was open.
-  std::vector<Call> stack;
+  std::vector<FoundCall> stack;
   // The first of the markers that the call itself passed.
   std::vector<Mark> markers;
   bool has_more_markers = false;
   // Those of the call and its callees, if the trace has waits and the call has times.
   std::optional<WaitTotals> waits = {};
-  // The call's own arguments and result.
-  std::vector<reader::NamedValue> values = {};
 };
 
 // Describes the deepest call that is open at the time and is no deeper than `depth`.
@@ -42,8 +40,8 @@ struct CallQuery {
 };
 
 // Returns the matching calls, longest first. If they are more than the limit, it returns the
-// longest when `below_ns` is not set, and otherwise any of them.
-std::vector<Call> find_calls(const Index& index, const CallQuery& query,
-                             const Cancellation& cancellation = {});
+// longest. With `below_ns`, in a large trace, those are the longest of a part of it.
+std::vector<FoundCall> find_calls(const Index& index, const CallQuery& query,
+                                  const Cancellation& cancellation = {});
 
 }  // namespace ftrace::view

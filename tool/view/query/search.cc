@@ -13,8 +13,14 @@ constexpr bool is_same_letter(char a, char b) { return lower_case(a) == lower_ca
 
 class Searcher {
  public:
-  Searcher(const Index& index, std::string_view query, const Place& start, bool backwards)
-      : index_(index), query_(query), start_(start), backwards_(backwards) {
+  Searcher(const Index& index, std::string_view query, const Place& start, bool backwards,
+           const Scope& scope)
+      : index_(index),
+        query_(query),
+        start_(
+            std::clamp(start, Place{scope.from_ns}, Place{std::max(scope.from_ns, scope.to_ns)})),
+        backwards_(backwards),
+        scope_(scope) {
     const reader::Symbols& symbols = index.trace().symbols;
     for (NameId name = 0; name < symbols.name_count(); name++) {
       name_matches_.push_back(text_matches(query, index.label(name)));
@@ -24,6 +30,7 @@ class Searcher {
   // The threads' chunks are taken in order of time, so nothing far past the match is decoded.
   std::optional<Place> run(const Cancellation& cancellation) {
     for (uint32_t number = 0; number < index_.threads().size(); number++) {
+      if (!scope_.has_thread(number)) continue;
       const ThreadIndex& thread = index_.threads()[number];
       enqueue(number, backwards_ ? thread.chunks_until(start_.time_ns) - 1
                                  : thread.first_chunk_from(start_.time_ns));
@@ -54,10 +61,12 @@ class Searcher {
     const std::vector<Chunk>& chunks = index_.threads()[thread].chunks;
     if (number >= chunks.size()) return;
     const Chunk& chunk = chunks[number];
+    if (chunk.end_ns < scope_.from_ns || chunk.start_ns > scope_.to_ns) return;
     queue_.push({order_of(backwards_ ? chunk.end_ns : chunk.start_ns), thread, number});
   }
 
   bool would_be_best(const Place& place) const {
+    if (place.time_ns < scope_.from_ns || place.time_ns >= scope_.to_ns) return false;
     if (backwards_) return place < start_ && (!best_ || place > *best_);
     return place >= start_ && (!best_ || place < *best_);
   }
@@ -73,7 +82,8 @@ class Searcher {
       const Place place = {call.start_ns, thread, kFirstCallRow + call.depth};
       const auto has_matching_values = [&] {
         return !call.values.empty() &&
-               text_matches(query_, reader::call_text(index_.label(call.name), call.values));
+               text_matches(query_, std::string(index_.label(call.name)) +
+                                        reader::values_text(index_.trace().symbols, call.values));
       };
       if (call.began_here && would_be_best(place) &&
           (name_matches_[call.name] || has_matching_values()))
@@ -90,6 +100,7 @@ class Searcher {
   std::string_view query_;
   Place start_;
   bool backwards_;
+  Scope scope_;
   std::vector<bool> name_matches_;
   std::priority_queue<Step, std::vector<Step>, std::greater<>> queue_;
   std::optional<Place> best_;
@@ -110,9 +121,9 @@ bool text_matches(std::string_view query, std::string_view text) {
 }
 
 std::optional<Place> search(const Index& index, std::string_view query, const Place& start,
-                            bool backwards, const Cancellation& cancellation) {
+                            bool backwards, const Scope& scope, const Cancellation& cancellation) {
   index.await(cancellation);
-  return Searcher(index, query, start, backwards).run(cancellation);
+  return Searcher(index, query, start, backwards, scope).run(cancellation);
 }
 
 }  // namespace ftrace::view

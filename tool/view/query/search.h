@@ -1,4 +1,4 @@
-// Steps through the calls whose names match some text, and the markers whose names or values do.
+// Steps through the calls and markers whose names or values match some text.
 #pragma once
 
 #include <compare>
@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tool/view/index/index.h"
+#include "tool/view/query/scope.h"
 
 namespace ftrace::view {
 
@@ -25,7 +26,9 @@ struct Place {
 bool text_matches(std::string_view query, std::string_view text);
 
 // Returns the first match at `start` or after it; going backwards, the last one before it.
+// It begins within the scope.
 std::optional<Place> search(const Index& index, std::string_view query, const Place& start,
-                            bool backwards, const Cancellation& cancellation = {});
+                            bool backwards, const Scope& scope = {},
+                            const Cancellation& cancellation = {});
 
 }  // namespace ftrace::view

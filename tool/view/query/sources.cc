@@ -35,6 +35,9 @@ std::optional<SourceExcerpt> excerpt_of(const Index& index, NameId function) {
   // For anything but a regular file this fails, and gives the largest number.
   std::error_code failure;
   if (std::filesystem::file_size(place->path, failure) > kMaxFileBytes) return excerpt;
+  const std::string& program = index.trace().symbols.functions()[function].binary->module().path;
+  const auto built = std::filesystem::last_write_time(program, failure);
+  excerpt.is_newer = !failure && std::filesystem::last_write_time(place->path, failure) > built;
   std::ifstream file(place->path);
   std::string text;
   for (uint32_t number = 1; number <= line + kLinesAfter && std::getline(file, text); number++) {

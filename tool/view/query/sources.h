@@ -17,6 +17,7 @@ struct SourceExcerpt {
   uint32_t line = 0;
   uint32_t first_line = 0;
   std::vector<std::string> lines = {};  // empty if the file cannot be read
+  bool is_newer = false;                // than the program
 };
 
 std::optional<SourceExcerpt> excerpt_of(const Index& index, NameId function);

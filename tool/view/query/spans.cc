@@ -40,7 +40,9 @@ class ChunkPainter final : public reader::CallSink {
   }
 
   void gap(const reader::Gap& gap) override {
-    if (add(kGapRow, gap.start_ns, gap.end_ns, labels.size(), 0)) labels.push_back(label_of(gap));
+    if (add(kGapRow, gap.start_ns, gap.end_ns, labels.size(), gap.cause)) {
+      labels.push_back(label_of(gap));
+    }
   }
 
   void wait(const reader::Wait& wait) override {

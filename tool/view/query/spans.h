@@ -18,7 +18,7 @@ struct Span {
   uint64_t busy_ns;  // the sum of their durations
   uint64_t calls;
   NameId name;    // of one of the calls; for markers and gaps, an index into Picture::labels
-  uint8_t flags;  // of the last call
+  uint8_t flags;  // of the last call; for a gap, its cause
 };
 
 // Some rows of one thread.

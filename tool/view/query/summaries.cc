@@ -178,7 +178,7 @@ void Summaries::divide(uint32_t number, size_t& next_chunk, std::vector<Section>
 // One processor indexes each thread. The others sum up its sections meanwhile, while their events
 // are still in the kernel's cache.
 void Summaries::follow_index(const std::stop_token& stop) try {
-  constexpr int kNiceness = 19;
+  constexpr int kNiceness = 10;
   setpriority(PRIO_PROCESS, gettid(), kNiceness);
   const auto is_wanted = [&] { return !stop.stop_requested() && !index_.is_complete(); };
   std::vector<size_t> next_chunks(index_.threads().size());

@@ -95,7 +95,7 @@ class Question {
   }
 
   Place place() const {
-    return {number("time"), static_cast<uint32_t>(number("thread", UINT32_MAX)),
+    return {number("time"), static_cast<uint32_t>(number("timeThread", UINT32_MAX)),
             static_cast<uint32_t>(number("row", UINT32_MAX))};
   }
 
@@ -122,18 +122,19 @@ std::optional<std::string> Api::answer(const std::string& question, const Parame
   if (question == "overview") return overview_json(index_);
   if (question == "status") return status_json(index_, summaries_.progress());
   if (question == "spans") return to_json(find_spans(index_, asked.picture(), *slot));
-  if (question == "calls") return to_json(find_calls(index_, asked.calls(), *slot));
+  if (question == "calls") return to_json(index_, find_calls(index_, asked.calls(), *slot));
   if (question == "source") return to_json(excerpt_of(index_, asked.function()));
   if (question == "call") {
     const uint64_t depth = std::min<uint64_t>(asked.number_or("depth", UINT32_MAX), UINT32_MAX);
-    return to_json(describe_call(index_, asked.checked_thread(asked.number("thread")),
-                                 asked.number("time"), depth));
+    return to_json(index_, describe_call(index_, asked.checked_thread(asked.number("thread")),
+                                         asked.number("time"), depth));
   }
   if (question == "search") {
-    return to_json(
-        search(index_, asked.text("text"), asked.place(), asked.has("backwards"), *slot));
+    return to_json(search(index_, asked.text("text"), asked.place(), asked.has("backwards"),
+                          asked.scope(), *slot));
   }
   if (question == "summary") return summary_json(index_, summaries_.of(asked.scope(), *slot));
+  if (question == "reversed") return reversed_json(index_, summaries_.of(asked.scope(), *slot));
   return std::nullopt;
 }
 

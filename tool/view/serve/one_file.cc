@@ -7,10 +7,11 @@
 
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
-#include "tool/view/query/outline.h"
+#include "tool/view/query/digest.h"
 #include "tool/view/query/summaries.h"
 #include "tool/view/serve/page.h"
 #include "tool/view/serve/replies.h"
+#include "tool/view/serve/saved_values.h"
 
 namespace ftrace::view {
 namespace {
@@ -168,7 +169,10 @@ std::string figures_elements(const Index& index, size_t room_bytes) {
   // The flame graph's narrow frames go before any function does.
   constexpr size_t kEnoughChains = 2000;
   for (SummaryDetail detail = {.functions = summary.functions.size()};;) {
-    const std::string figures = data_element("summary", summary_json(index, summary, detail));
+    std::string figures = data_element("summary", summary_json(index, summary, detail));
+    if (summary.chains.size() > detail.chains) {
+      figures += data_element("reversed", reversed_json(index, summary, detail));
+    }
     if (fixed.size() + figures.size() <= room_bytes) return fixed + figures;
     if (detail.functions == 0) {
       throw reader::Error(index.trace().name +
@@ -185,8 +189,15 @@ OneFile make_one_file(const Index& index, size_t max_bytes) {
   const size_t room_bytes = max_bytes - page_html(" ").size();
   const std::string figures = figures_elements(index, room_bytes / 2);
   if (!index.trace().has_durations) return {page_html(figures)};
-  const PackedSpans spans = finest_spans(index, room_bytes - figures.size());
-  return {page_html(figures + spans.elements()), spans.grain_ns()};
+  const size_t rest_bytes = room_bytes - figures.size();
+  // Values get a third of the rest, and whatever the timeline does not need.
+  const bool has_values = index.trace().has_values;
+  const PackedSpans spans = finest_spans(index, rest_bytes - (has_values ? rest_bytes / 3 : 0));
+  const SavedValues values =
+      has_values ? save_values(index, spans.grain_ns(), rest_bytes - spans.elements().size())
+                 : SavedValues();
+  return {page_html(figures + spans.elements() + values.elements), spans.grain_ns(),
+          values.shortest_ns};
 }
 
 }  // namespace ftrace::view

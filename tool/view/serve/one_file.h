@@ -14,6 +14,7 @@ struct OneFile {
   std::string html;
   // Calls shorter than this are only summed up. With 0, every call is there.
   uint64_t grain_ns = 0;
+  uint64_t values_from_ns = 0;  // Shorter calls have no values.
 };
 
 // The whole run's figures are always exact. The timeline gets the room that they leave.

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "tool/reader/io/text.h"
-#include "tool/view/query/outline.h"
+#include "tool/view/query/digest.h"
 
 namespace ftrace::view {
 namespace {
@@ -65,9 +65,25 @@ json function_json(const FunctionFigures& function) {
   return row;
 }
 
-json calls_json(const std::vector<Call>& calls) {
+json named_json(const Index& index, const FoundCall& call) {
   json list = json::array();
-  for (const Call& call : calls) {
+  for (const auto& [name, text] : reader::named_values(index.trace().symbols, call.kept_values)) {
+    list.push_back(json::array({name, text}));
+  }
+  return list;
+}
+
+Numbers numbers_of(const std::vector<Chain>& chains) {
+  Numbers numbers;
+  for (const Chain& chain : chains) {
+    append(numbers, {chain.name, chain.parent, chain.calls, chain.self_ns});
+  }
+  return numbers;
+}
+
+json calls_json(const Index& index, const std::vector<FoundCall>& calls) {
+  json list = json::array();
+  for (const FoundCall& call : calls) {
     json& item = list.emplace_back();
     item["thread"] = call.thread;
     item["depth"] = call.depth;
@@ -77,6 +93,8 @@ json calls_json(const std::vector<Call>& calls) {
     item["self"] = call.self_ns;
     item["name"] = call.name;
     item["flags"] = call.flags;
+    if (call.kept_values.empty()) continue;
+    item["values"] = reader::values_text(index.trace().symbols, call.kept_values);
   }
   return list;
 }
@@ -87,6 +105,7 @@ json excerpt_json(const SourceExcerpt& excerpt) {
   reply["line"] = excerpt.line;
   reply["firstLine"] = excerpt.first_line;
   reply["lines"] = excerpt.lines;
+  reply["isNewer"] = excerpt.is_newer;
   return reply;
 }
 
@@ -96,6 +115,7 @@ std::string overview_json(const Index& index, const std::vector<bool>& shown) {
   const reader::Trace& trace = index.trace();
   json reply;
   reply["file"] = reader::printable(trace.name.substr(trace.name.rfind('/') + 1));
+  reply["run"] = std::to_string(trace.header.origin_realtime_ns);
   reply["hasLabels"] = index.is_complete();
   reply["isLog"] = trace.is_call_log;
   reply["isTimed"] = trace.has_durations;
@@ -192,13 +212,16 @@ std::string summary_json(const Index& index, const Summary& summary, const Summa
     append(edges, {edge.caller, edge.callee, edge.calls, edge.total_ns});
   }
   reply["edges"] = edges;
-  Numbers chains;
-  for (const Chain& chain : heaviest_chains(summary, detail.chains, index.trace().has_durations)) {
-    append(chains, {chain.name, chain.parent, chain.calls, chain.self_ns});
-  }
-  reply["chains"] = chains;
+  reply["chains"] =
+      numbers_of(heaviest_chains(summary, detail.chains, index.trace().has_durations));
+  reply["isPruned"] = summary.chains.size() > detail.chains;
   reply["overflowed"] = summary.overflowed;
   return text_of(reply);
+}
+
+std::string reversed_json(const Index& index, const Summary& summary, const SummaryDetail& detail) {
+  return text_of(
+      numbers_of(heaviest_reversed_chains(summary, detail.chains, index.trace().has_durations)));
 }
 
 std::string to_json(const Picture& picture) {
@@ -221,9 +244,9 @@ std::string to_json(const Picture& picture) {
   return text_of(reply);
 }
 
-std::string to_json(const CallDetail& detail) {
+std::string to_json(const Index& index, const CallDetail& detail) {
   json reply;
-  reply["stack"] = calls_json(detail.stack);
+  reply["stack"] = calls_json(index, detail.stack);
   json& markers = reply["markers"] = json::array();
   for (const auto& [time_ns, text] : detail.markers) {
     json& item = markers.emplace_back();
@@ -231,9 +254,7 @@ std::string to_json(const CallDetail& detail) {
     item["text"] = text;
   }
   reply["hasMoreMarkers"] = detail.has_more_markers;
-  for (const reader::NamedValue& value : detail.values) {
-    reply["values"].push_back(json::array({value.name, value.text}));
-  }
+  if (!detail.stack.empty()) reply["values"] = named_json(index, detail.stack.front());
   if (detail.waits) {
     const reader::Waits& waits = detail.waits->waits;
     reply["waits"] =
@@ -243,7 +264,20 @@ std::string to_json(const CallDetail& detail) {
   return text_of(reply);
 }
 
-std::string to_json(const std::vector<Call>& calls) { return text_of(calls_json(calls)); }
+std::string to_json(const Index& index, const std::vector<FoundCall>& calls) {
+  return text_of(calls_json(index, calls));
+}
+
+std::string values_json(const Index& index, const std::vector<FoundCall>& calls) {
+  std::string list;
+  for (const FoundCall& call : calls) {
+    const std::string text = reader::values_text(index.trace().symbols, call.kept_values);
+    list += list.empty() ? "" : ",";
+    list += text_of(
+        json::array({call.thread, call.depth, call.start_ns, text, named_json(index, call)}));
+  }
+  return "[" + list + "]";
+}
 
 std::string to_json(const std::optional<Place>& place) {
   json reply;

@@ -25,10 +25,14 @@ struct SummaryDetail {
 };
 std::string summary_json(const Index& index, const Summary& summary,
                          const SummaryDetail& detail = {});
+std::string reversed_json(const Index& index, const Summary& summary,
+                          const SummaryDetail& detail = {});
 
 std::string to_json(const Picture& picture);
-std::string to_json(const CallDetail& detail);
-std::string to_json(const std::vector<Call>& calls);
+std::string to_json(const Index& index, const CallDetail& detail);
+std::string to_json(const Index& index, const std::vector<FoundCall>& calls);
+// A saved page looks these up by thread, depth and start.
+std::string values_json(const Index& index, const std::vector<FoundCall>& calls);
 std::string to_json(const std::optional<Place>& place);
 std::string to_json(const std::optional<SourceExcerpt>& excerpt);
 std::string to_json(const std::map<NameId, SourceExcerpt>& excerpts);

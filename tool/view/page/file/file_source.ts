@@ -5,7 +5,7 @@ import * as model from '../model';
 
 import {Rows} from './rows';
 import {summarize} from './summarize';
-import {unpackJson, unpackRows} from './unpack';
+import {hasData, unpackJson, unpackRows} from './unpack';
 
 const MAX_CALLERS = 200;
 const MAX_MARKERS = 20;
@@ -20,18 +20,23 @@ export class FileSource implements model.Source {
   private readonly wholeRun = unpackJson<model.Summary>('summary');
   private readonly places = unpackJson<Record<number, model.SourceExcerpt>>('sources');
 
-  private constructor(private readonly about: model.Overview, private readonly rows: Rows) {}
+  private constructor(
+      private readonly about: model.Overview, private readonly rows: Rows,
+      readonly valuesFrom: number) {}
 
   static async open(): Promise<FileSource> {
     const overview = await unpackJson<model.Overview>('overview');
-    return new FileSource(overview, await unpackRows(overview));
+    const valuesFrom = hasData('values-from') ? await unpackJson<number>('values-from') : 0;
+    return new FileSource(overview, await unpackRows(overview), valuesFrom);
   }
 
   awaitChange(): Promise<void> {
     return new Promise(() => undefined);
   }
 
-  async reopen(): Promise<void> {}
+  async reopen(): Promise<model.Overview> {
+    return this.about;
+  }
 
   async overview(): Promise<model.Overview> {
     return this.about;
@@ -43,6 +48,11 @@ export class FileSource implements model.Source {
 
   async summary(scope: model.Scope): Promise<model.Summary> {
     return scope.range || scope.thread !== undefined ? summarize(this.rows, scope) : this.wholeRun;
+  }
+
+  // Only the whole run's summary is ever pruned.
+  reversedChains(): Promise<number[]> {
+    return unpackJson('reversed');
   }
 
   async excerpt(name: number): Promise<model.SourceExcerpt|null> {
@@ -76,7 +86,8 @@ export class FileSource implements model.Source {
         model.WAITS.map(
             (_, i) => rows.timeIn(thread, model.FIRST_WAIT_ROW + i, call.start, call.end)) :
         undefined;
-    return {stack, markers: markers.slice(0, MAX_MARKERS), hasMoreMarkers, waits};
+    const values = rows.values.get(rows.spanOf(call))?.named;
+    return {stack, markers: markers.slice(0, MAX_MARKERS), hasMoreMarkers, waits, values};
   }
 
   async calls(query: model.CallQuery): Promise<model.Call[]> {
@@ -108,21 +119,29 @@ export class FileSource implements model.Source {
     return found;
   }
 
-  async search(text: string, start: model.Place, backwards: boolean): Promise<model.Place|null> {
+  async search(text: string, start: model.Place, backwards: boolean, scope: model.Scope):
+      Promise<model.Place|null> {
     const {rows} = this;
     const matches = matcher(text);
     const nameMatches = this.about.names.map(matches);
+    const callMatches = (i: number) => {
+      const values = rows.values.get(i);
+      const name = rows.name[i];
+      return nameMatches[name] || (values && matches(this.about.names[name] + values.text));
+    };
+    const {from, to} = scope.range ?? {from: 0, to: Infinity};
     const step = backwards ? -1 : 1;
     let best: model.Place|null = null;
     this.forEachRow(model.MARKER_ROW, (thread, row) => {
       if (row !== model.MARKER_ROW && row < model.FIRST_CALL_ROW) return;
+      if (thread !== (scope.thread ?? thread)) return;
       const [first, end] = backwards ?
           rows.touching(thread, row, best?.time ?? 0, start.time) :
           rows.touching(thread, row, start.time, best?.time ?? Infinity);
       for (let i = backwards ? end - 1 : first; i >= first && i < end; i += step) {
-        if (rows.calls[i] > 1) continue;
-        const name = rows.name[i];
-        if (row === model.MARKER_ROW ? !matches(rows.labels[name]) : !nameMatches[name]) continue;
+        if (rows.calls[i] > 1 || rows.start[i] < from || rows.start[i] >= to) continue;
+        if (row === model.MARKER_ROW ? !matches(rows.labels[rows.name[i]]) : !callMatches(i))
+          continue;
         const place = {time: rows.start[i], thread, row};
         if ((compare(place, start) < 0) !== backwards) continue;
         if (!best || step * compare(place, best) < 0) best = place;

@@ -1,7 +1,12 @@
 // All the spans of a saved page, with an array for each field. A span is an index into these. The
 // spans of one row lie together, in order of time.
 
-import {Call, FIRST_CALL_ROW, FIRST_WAIT_ROW, Range, Span, TRACER_ROW} from '../model';
+import {Call, CallId, FIRST_CALL_ROW, FIRST_WAIT_ROW, Range, Span, TRACER_ROW} from '../model';
+
+export interface Values {
+  text: string;
+  named: [name: string, text: string][];
+}
 
 export class Rows {
   readonly start: Float64Array;
@@ -12,6 +17,7 @@ export class Rows {
   readonly flags: Uint8Array;
   // For each thread, this has the first span of each row and then the end of its last row.
   readonly bounds: number[][] = [];
+  readonly values = new Map<number, Values>();  // by span
 
   constructor(
       count: number, readonly grain: number, readonly labels: string[],
@@ -82,6 +88,13 @@ export class Rows {
 
   call(thread: number, row: number, i: number): Call {
     const {start, end, busy, name, flags} = this.span(i);
-    return {thread, depth: row - FIRST_CALL_ROW, start, end, duration: busy, name, flags};
+    const values = this.values.get(i)?.text;
+    return {thread, depth: row - FIRST_CALL_ROW, start, end, duration: busy, name, flags, values};
+  }
+
+  // Returns the span of the call that begins then, or -1 if it is only in a sum.
+  spanOf({thread, depth, start}: CallId): number {
+    const [first, end] = this.touching(thread, FIRST_CALL_ROW + depth, start, start);
+    return first < end && this.start[end - 1] === start && this.calls[end - 1] === 1 ? end - 1 : -1;
   }
 }

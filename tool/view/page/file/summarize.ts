@@ -5,7 +5,6 @@ import * as model from '../model';
 import {Rows} from './rows';
 
 const MAX_EXACT_SAMPLES = 128;
-const GAP_CAUSES = new Map([['tracing off', model.TRACING_OFF], ['not kept', model.NOT_KEPT]]);
 
 // `open` is how many calls of it the walk is inside, so that recursion counts once in `total`.
 class Tally {
@@ -106,7 +105,7 @@ class Summarizer {
       const gaps = cursors[model.GAP_ROW];
       for (; gaps[0] < gaps[1] && rows.end[gaps[0]] <= until; gaps[0]++) {
         if (!this.isWhole(gaps[0])) continue;
-        const cause = GAP_CAUSES.get(rows.labels[rows.name[gaps[0]]]) ?? model.LOST_CALLS;
+        const cause = rows.flags[gaps[0]];
         const duration = rows.durationIn(thread, gaps[0], range);
         top.inner += duration;
         lastEvent = rows.end[gaps[0]];
@@ -158,6 +157,7 @@ class Summarizer {
         return isSeen(edge) ? [caller, callee, edge.calls, edge.total] : [];
       })),
       chains: this.chains.flatMap(({name, parent, calls, self}) => [name, parent, calls, self]),
+      isPruned: false,
       overflowed: false,
       omittedFunctions: 0,
     };

@@ -2,7 +2,7 @@
 
 import {FIRST_WAIT_ROW, Overview} from '../model';
 
-import {Rows} from './rows';
+import {Rows, Values} from './rows';
 
 // Every current browser has this, but the compiler's library does not describe it yet.
 declare const DecompressionStream: new (format: string) => TransformStream<Uint8Array, Uint8Array>;
@@ -69,5 +69,11 @@ export async function unpackRows({threads, isCpuTime}: Overview): Promise<Rows> 
     }
     rows.bounds.push(bounds);
   }
+  type Stored = [number, number, number, string, Values['named']];
+  for (const stored of hasData('values') ? await unpackJson<Stored[]>('values') : []) {
+    const [thread, depth, start, text, named] = stored;
+    rows.values.set(rows.spanOf({thread, depth, start}), {text, named});
+  }
+  rows.values.delete(-1);
   return rows;
 }

@@ -1,8 +1,9 @@
 // The flame graph of the chosen range.
 
 import {App} from '../app';
-import {byId, Content, element, fill, stepWithArrows} from '../dom';
+import {byId, Content, element, fill, sentence, stepWithArrows} from '../dom';
 import {counted, duration, percent} from '../format';
+import {Loaded} from '../loaded';
 import {matcher} from '../match';
 import {Summary} from '../model';
 
@@ -26,6 +27,8 @@ interface Placed {
 }
 
 export class FlamePanel {
+  private readonly reversed = new Loaded<number[]>(this.app);
+
   constructor(private readonly app: App) {
     byId('top-down').addEventListener('click', () => app.choose({bottomUp: false, focus: []}));
     byId('bottom-up').addEventListener('click', () => app.choose({bottomUp: true, focus: []}));
@@ -42,9 +45,14 @@ export class FlamePanel {
     const widest = app.name(focus[focus.length - 1]);
     byId('flame-function').hidden = widest === undefined;
     byId('flame-function').textContent = `Callers and callees of ${widest}`;
-    fill(
-        byId('flame'), [summary, bottomUp, focus, search, app.colours],
-        () => this.content(summary));
+    const scope = app.scope();
+    const chains = bottomUp && summary.isPruned ?
+        this.reversed.get(scope, () => app.source.reversedChains(scope)) :
+        summary.chains;
+    fill(byId('flame'), [chains, bottomUp, focus, search, app.colours], () => {
+      if (!chains) return [sentence('Turning the graph over…')];
+      return this.content(flameTree(chains, app.overview.isTimed, bottomUp && !summary.isPruned));
+    });
   }
 
   // Returns the frames from the root to the chosen one, as far as they exist in this range.
@@ -58,9 +66,8 @@ export class FlamePanel {
     return path;
   }
 
-  private content(summary: Summary): Content[] {
+  private content(root: FlameFrame): Content[] {
     const {app} = this;
-    const root = flameTree(summary, app.overview.isTimed, app.state.bottomUp);
     const path = this.pathToFocus(root);
     const placed: Placed[] = [];
     path.forEach((frame, depth) => {
@@ -89,7 +96,9 @@ export class FlamePanel {
       return this.button(item, root, item.row < focusRow || (fadesOthers && !isSought(item)));
     }));
     stepWithArrows(graph);
-    return [graph];
+    const goesDeeper =
+        placed.some(({row, frame}) => row === MAX_ROWS && frame.children().length > 0);
+    return [graph, goesDeeper && sentence('The calls go deeper. Click a frame to go on from it.')];
   }
 
   private button(placed: Placed, root: FlameFrame, isFaded: boolean): HTMLElement {
@@ -99,7 +108,8 @@ export class FlamePanel {
     const name = frame.name < 0 ? 'all' : app.name(frame.name);
     const weight = isTimed ? duration(frame.weight) : counted(frame.weight, 'call');
     const calls = isTimed && frame.name >= 0 && (!app.state.bottomUp || row === 1);
-    const figures = `${weight}, ${percent(frame.weight / (root.weight || 1))}`;
+    const recursion = frame.levels > 1 ? `, ${counted(frame.levels, 'level')} of recursion` : '';
+    const figures = `${weight}, ${percent(frame.weight / (root.weight || 1))}${recursion}`;
     return element(
         'button', {
           class: isFaded ? 'faded' : '',

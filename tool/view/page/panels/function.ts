@@ -1,8 +1,9 @@
 // One function: its histogram, the calls that were picked from that, its callers and its callees.
 
-import {App, Loaded} from '../app';
+import {App} from '../app';
 import {byId, Content, element, fill, sentence} from '../dom';
 import {count, counted, duration} from '../format';
+import {Loaded} from '../loaded';
 import {Call, FunctionFigures, groups, Summary} from '../model';
 import {Durations} from '../state';
 

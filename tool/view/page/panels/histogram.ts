@@ -55,11 +55,13 @@ export function histogram(
           .flat()
           .filter((ns) => x(ns) > 4 && x(ns) < 96)
           .map((ns) => at('tick', ns, duration(ns).replace(/\.0+/, '')));
-  const isRoomForBoth = x(figures.p99) - x(figures.p50) > 7;
+  // Near the right edge, a label stands before its line.
+  const isLate = x(figures.p99) > 88;
+  const isRoomForBoth = x(figures.p99) - x(figures.p50) > (isLate ? 24 : 12);
   const made = element(
       'div', {class: 'histogram', attributes: {'role': 'group', 'aria-label': 'Durations'}},
-      isRoomForBoth && at('percentile', figures.p50, 'p50'), at('percentile', figures.p99, 'p99'),
-      ...ticks, ...bars);
+      isRoomForBoth && at('percentile', figures.p50, 'p50'),
+      at(isLate ? 'percentile before' : 'percentile', figures.p99, 'p99'), ...ticks, ...bars);
   stepWithArrows(made);
   return made;
 }

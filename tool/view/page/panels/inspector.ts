@@ -1,14 +1,16 @@
 // The column at the right: the selected call, or else the chosen function's source, or else the
 // run.
 
-import {App, Loaded} from '../app';
+import {App} from '../app';
 import {byId, Content, element, fill, sentence} from '../dom';
 import {count, counted, duration, flagTexts, moment, percent} from '../format';
+import {Loaded} from '../loaded';
+import {findMeanwhile, Meanwhile} from '../meanwhile';
 import {Call, CallDetail, SourceExcerpt, UNTIMED, WAITS} from '../model';
 
-import {chooseFunction, durationCell, nameTag, table} from './parts';
+import {othersContent} from './others';
+import {callRow, chooseFunction, nameTag, section, table} from './parts';
 
-const MAX_OTHER_THREADS = 8;
 const MAX_PROCESSES = 20;
 
 function facts(rows: [string, Content, number?][]): HTMLElement {
@@ -19,24 +21,13 @@ function facts(rows: [string, Content, number?][]): HTMLElement {
   }));
 }
 
-function section(name: string, title: string, ...content: Content[]): HTMLElement {
-  return element('section', {class: name}, element('h3', {}, title), ...content);
-}
-
-function callRow(app: App, call: Call, key: string, note?: string): HTMLElement {
-  return element(
-      'tr', {onClick: () => app.showCall(call, false)},
-      element('td', {}, note && element('small', {}, note), nameTag(app, call.name, key)),
-      call.flags & UNTIMED ? element('td') : durationCell(call.duration));
-}
-
 function values({markers, hasMoreMarkers}: CallDetail, call: Call): Content {
   const items = markers.map(({time, text}) => {
     return element('li', {title: `${duration(time - call.start)} into the call`}, text);
   });
   const more = hasMoreMarkers && element('p', {class: 'hint'}, 'It may have passed more markers.');
   return (items.length > 0 || hasMoreMarkers) &&
-      section('values', 'Markers and values', element('ul', {}, ...items), more);
+      section('values', 'Markers', element('ul', {}, ...items), more);
 }
 
 // The shares are of the whole time from the call's start to its end.
@@ -59,7 +50,7 @@ function waitContent({waits, faults}: CallDetail, {start, end}: Call): Content {
       'waits', 'Running or waiting', element('div', {class: 'shares'}, ...bar), facts(rows));
 }
 
-function callContent(app: App, detail: CallDetail, others: Call[] = []): Content[] {
+function callContent(app: App, detail: CallDetail, meanwhile?: Meanwhile): Content[] {
   const [call, ...callers] = detail.stack;
   const {start, end, self, depth} = call;
   const isTimed = !(call.flags & UNTIMED);
@@ -68,9 +59,6 @@ function callContent(app: App, detail: CallDetail, others: Call[] = []): Content
       element('button', {class: 'plain', key: text, title, onClick}, text);
   const range = {from: start, to: Math.max(end, start + 1)};
   const above = depth - callers.length;
-  const meanwhile = others.map((other) => {
-    return callRow(app, other, `other-${other.thread}`, app.threadName(other.thread));
-  });
   return [
     element('h2', {}, nameTag(app, call.name)),
     ...flagTexts(call.flags).map((text) => element('p', {class: 'flag'}, text)),
@@ -86,14 +74,15 @@ function callContent(app: App, detail: CallDetail, others: Call[] = []): Content
         action('Zoom', 'Zoom to this call (F)', () => app.showCall(call, true)),
         action(
             'Sum up', 'Sum up the time of this call, in all threads (M)',
-            () => app.choose({range, durations: undefined})),
+            () => app.choose({range, thread: undefined, durations: undefined})),
         action('All its calls', 'Show this function', () => chooseFunction(app, call.name))),
-    detail.values &&
+    !!detail.values?.length &&
         section(
             'arguments', 'Arguments and result',
             facts(detail.values.map(([name, text]) => [name, element('code', {}, text)]))),
     waitContent(detail, call),
     values(detail, call),
+    meanwhile && othersContent(app, call, meanwhile),
     callers.length > 0 &&
         section(
             'stack', 'Callers',
@@ -103,8 +92,6 @@ function callContent(app: App, detail: CallDetail, others: Call[] = []): Content
                     [], callers.map((caller) => callRow(app, caller, `caller-${caller.depth}`)),
                     'compact')),
             above > 0 && element('p', {class: 'hint'}, `There are ${count(above)} more above.`)),
-    meanwhile.length > 0 &&
-        section('meanwhile', 'Other threads, halfway through', table([], meanwhile, 'compact')),
   ];
 }
 
@@ -118,9 +105,10 @@ function runContent(app: App): Content[] {
   const rest = processes.length - shown.length;
   const omitted = [
     ...app.source.grain > 0 ? ['the shortest calls'] : [],
-    ...app.overview.systemCalls.length > 0 ? ['the arguments of system calls'] : [],
+    ...app.source.valuesFrom > app.source.grain ? ['the values of short calls'] : [],
+    ...app.overview.hasWaits ? ['page faults'] : [],
     'the source text',
-  ].join(' and ');
+  ].join(', ');
   return [
     isTimed && sentence('Click a call to see its times, values, callers and source.'),
     isTimed && element('p', {class: 'hint'}, 'W and S zoom, A and D pan, and ? shows all keys.'),
@@ -139,7 +127,7 @@ function sourceContent(app: App, name: number, excerpt: SourceExcerpt|null): Con
     const why = `No debug information says where ${app.name(name)} is defined.`;
     return [section('source', 'Source', element('p', {class: 'hint'}, why))];
   }
-  const {path, line, firstLine, lines} = excerpt;
+  const {path, line, firstLine, lines, isNewer} = excerpt;
   const rows = lines.map((text, i) => {
     const options = {
       class: firstLine + i === line ? 'chosen' : '',
@@ -152,36 +140,29 @@ function sourceContent(app: App, name: number, excerpt: SourceExcerpt|null): Con
   const place = element('p', {class: 'place', title: path}, `${path.split('/').pop()}:${line}`);
   const text = rows.length > 0 ? element('pre', {attributes: {tabindex: 0}}, ...rows) :
                                  element('p', {class: 'hint'}, why);
-  return [section('source', 'Source', place, text)];
-}
-
-// Returns the innermost call of each other thread at the middle of this one.
-async function otherThreads(app: App, call: Call): Promise<Call[]> {
-  const time = Math.floor((call.start + call.end) / 2);
-  const threads = [...app.threads.keys()].filter((thread) => {
-    const {start, end} = app.threads[thread];
-    return thread !== call.thread && start <= time && time <= end;
-  });
-  threads.sort((a, b) => Math.abs(a - call.thread) - Math.abs(b - call.thread));
-  const details = await Promise.all(
-      threads.slice(0, MAX_OTHER_THREADS).map((thread) => app.source.call(thread, time)));
-  return details.flatMap(({stack}) => stack.slice(0, 1)).filter(({flags}) => !(flags & UNTIMED));
+  const warning = isNewer &&
+      element('p', {class: 'flag'},
+              'This file is newer than the program, so its lines may have moved.');
+  return [section('source', 'Source', place, warning, text)];
 }
 
 export function addInspector(app: App): void {
-  const details = new Loaded<{detail: CallDetail, others: Call[]}>(app);
+  const details = new Loaded<CallDetail>(app);
+  const meanwhiles = new Loaded<Meanwhile>(app);
   const excerpts = new Loaded<SourceExcerpt|null>(app);
   app.addPart(() => {
     const id = app.overview.isTimed ? app.state.call : undefined;
-    const loaded = id && details.get([id, app.status.isComplete], async () => {
-      const detail = await app.source.call(id.thread, id.start, id.depth);
-      return {detail, others: detail.stack[0] ? await otherThreads(app, detail.stack[0]) : []};
-    });
+    const question = [id, app.status.isComplete];
+    const detail =
+        id && details.get(question, () => app.source.call(id.thread, id.start, id.depth));
     // The last call stays until the next has come, so that the column does not flicker.
-    if (id && !loaded) return;
-    const call: Call|undefined = loaded?.detail.stack[0];
-    fill(byId('selection'), [loaded, app.colours], () => {
-      return loaded && call ? callContent(app, loaded.detail, loaded.others) : runContent(app);
+    if (id && !detail && !app.failure) return;
+    const call: Call|undefined = detail?.stack[0];
+    const hasOthers = call && app.threads.length > 1 && !(call.flags & UNTIMED);
+    const meanwhile =
+        hasOthers ? meanwhiles.get(question, () => findMeanwhile(app, call)) : undefined;
+    fill(byId('selection'), [detail, meanwhile, app.colours], () => {
+      return detail && call ? callContent(app, detail, meanwhile) : runContent(app);
     });
     const name = app.overview.isLog ? undefined : call?.name ?? app.state.name;
     const excerpt =

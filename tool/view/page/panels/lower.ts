@@ -4,7 +4,7 @@ import {App} from '../app';
 import {byId, Content, element, fill, sentence} from '../dom';
 import {counted, duration, moment, percent} from '../format';
 import {onKey} from '../keys';
-import {Summary} from '../model';
+import {FIRST_CALL_ROW, Summary} from '../model';
 import {State, TABS} from '../state';
 
 import {FlamePanel} from './flame';
@@ -52,9 +52,16 @@ function addThreadChoice(app: App): void {
   choice.hidden = !app.canChooseThread();
   for (const thread of app.threads.keys())
     choice.add(new Option(app.threadName(thread), `${thread}`));
+  let isPointedAt = false;
   choice.addEventListener('change', () => {
-    app.choose({thread: choice.value === '' ? undefined : Number(choice.value)});
+    const thread = choice.value === '' ? undefined : Number(choice.value);
+    if (thread !== undefined) app.reveal(thread, FIRST_CALL_ROW);
+    app.choose({thread});
+    // Otherwise the list would take the timeline's keys for the first letters of a thread's name.
+    if (isPointedAt) choice.blur();
   });
+  choice.addEventListener('pointerdown', () => isPointedAt = true);
+  choice.addEventListener('keydown', () => isPointedAt = false);
   app.addPart(() => choice.value = `${app.state.thread ?? ''}`);
 }
 

@@ -3,7 +3,7 @@
 import {App} from '../app';
 import {Content, element, stepWithArrows} from '../dom';
 import {count, duration, moment} from '../format';
-import {Call, END_UNSEEN, UNFINISHED} from '../model';
+import {Call, END_UNSEEN, FIRST_CALL_ROW, UNFINISHED, UNTIMED} from '../model';
 
 // A function's name with its colour. It is a button if there is something to do with it.
 export function nameTag(app: App, name: number, key?: string, onClick?: () => void): HTMLElement {
@@ -36,6 +36,31 @@ export function table(headings: Content[], rows: HTMLElement[], name: string): H
   return element('table', {class: name}, head, body);
 }
 
+export function section(name: string, title: string, ...content: Content[]): HTMLElement {
+  return element('section', {class: name}, element('h3', {}, title), ...content);
+}
+
+function withValues(first: HTMLElement, {values}: Call): HTMLElement {
+  if (!values) return first;
+  return element('div', {class: 'with-values'}, first, element('code', {title: values}, values));
+}
+
+// A click on the row shows the call, or with `isSum` zooms to the calls that it stands for.
+export function callRow(
+    app: App, call: Call, key: string, note?: string, isSum = false): HTMLElement {
+  const onClick = () => {
+    if (!isSum) return app.showCall(call, false);
+    app.reveal(call.thread, FIRST_CALL_ROW + call.depth);
+    app.choose({view: app.around(call.start, call.end)});
+  };
+  return element(
+      'tr', {onClick},
+      element(
+          'td', {}, note && element('small', {title: note}, note),
+          withValues(nameTag(app, call.name, key), call)),
+      call.flags & UNTIMED ? element('td') : durationCell(call.duration));
+}
+
 export function isSelected(app: App, {thread, depth, start}: Call): boolean {
   const {call} = app.state;
   return call?.thread === thread && call.depth === depth && call.start === start;
@@ -45,14 +70,18 @@ export function isSelected(app: App, {thread, depth, start}: Call): boolean {
 export function callTable(app: App, calls: Call[], withNames: boolean): HTMLElement {
   const longest = Math.max(1, ...calls.map((call) => call.duration));
   const rows = calls.map((call, i) => {
-    const note = call.flags & (UNFINISHED | END_UNSEEN) ? ', end not seen' : '';
+    // Such a call counts in the range only up to the range's end.
+    const isCut = call.end > (app.scope().range?.to ?? Infinity);
+    const note = isCut                         ? ', past the range' :
+        call.flags & (UNFINISHED | END_UNSEEN) ? ', end not seen' :
+                                                 '';
     const thread = app.threadName(call.thread) + note;
     const first = withNames ? nameTag(app, call.name, `call-${i}`) :
                               element('button', {class: 'cell', key: `call-${i}`}, thread);
     return element(
         'tr',
         {class: isSelected(app, call) ? 'chosen' : '', onClick: () => app.showCall(call, true)},
-        element('td', {}, first), withNames && element('td', {}, thread),
+        element('td', {}, withValues(first, call)), withNames && element('td', {}, thread),
         element('td', {attributes: {'data-value': call.start}}, moment(call.start)),
         durationCell(call.duration, call.duration / longest));
   });

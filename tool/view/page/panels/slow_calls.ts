@@ -1,8 +1,9 @@
 // The calls that --ftrace-slow kept, slowest first.
 
-import {App, Loaded} from '../app';
+import {App} from '../app';
 import {byId, element, fill, sentence} from '../dom';
 import {counted, duration} from '../format';
+import {Loaded} from '../loaded';
 import {Call, Scope} from '../model';
 
 import {callTable} from './parts';

@@ -134,6 +134,12 @@ export function addKeys(timeline: Timeline): void {
     app.reveal(selected.thread, FIRST_CALL_ROW + selected.depth);
     timeline.togglePin(selected.thread);
   });
+  onKey(['c'], () => {
+    const {call, closed, pinned} = app.state;
+    const others = [...app.threads.keys()].filter((i) => i !== call?.thread && !pinned.includes(i));
+    if (call) app.reveal(call.thread, FIRST_CALL_ROW + call.depth);
+    app.choose({closed: closed.length >= others.length ? [] : others});
+  });
   onKey(['Escape'], () => {
     const {call, marker} = app.state;
     app.choose(call || marker ? {call: undefined, marker: undefined} : {range: undefined});

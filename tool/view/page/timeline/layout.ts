@@ -54,12 +54,13 @@ export class Layout {
     const others = [...threads.keys()].filter((thread) => !pinned.includes(thread));
     const order = [...pinned, ...others.sort((a, b) => threads[a].process - threads[b].process)];
     const calls = app.threads.reduce((sum, status) => sum + status.calls, 0);
+    const closed = new Set(app.state.closed);
     let top = 0;
     let process = -1;
     for (const thread of order) {
       const status = app.threads[thread];
       const depth = Math.max(status.rows - FIRST_CALL_ROW, 0);
-      const isClosed = app.state.closed.includes(thread);
+      const isClosed = closed.has(thread);
       const isOpened = app.state.opened.includes(thread);
       const most = isClosed ? 1 :
           isOpened          ? MAX_LEVELS :

@@ -291,7 +291,7 @@ class Painter {
     const {surface, inks} = this;
     for (const span of spans) {
       const label = this.scene.pictures.label(span);
-      const ink = label.endsWith('lost') ? inks.trouble : inks.soft;
+      const ink = span.flags === model.LOST_CALLS ? inks.trouble : inks.soft;
       const left = Math.round(surface.x(span.start));
       const width = Math.max(surface.x(span.end) - left, 3);
       surface.box(ink, left, y, width, BAR_HEIGHT, 0.25);

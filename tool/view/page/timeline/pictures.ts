@@ -2,7 +2,7 @@
 // so zooming and panning never wait for an answer.
 
 import {App} from '../app';
-import {Lane, Picture, PictureRequest, Range, Span} from '../model';
+import {Lane, Picture, PictureRequest, Range, Span, Superseded} from '../model';
 
 // A cell is between this and twice this many pixels wide.
 const CELL_PIXELS = 1.5;
@@ -15,6 +15,7 @@ export class Pictures {
   private lanes: Lane[] = [];
   private key = '';
   private isAsking = false;
+  private hasFailed = false;
 
   constructor(private readonly app: App) {}
 
@@ -36,9 +37,14 @@ export class Pictures {
     const from = Math.floor(view.from / step) * step;
     const request = {lanes, grain, from, to: Math.ceil(view.to / step) * step, exact: false};
     const key = JSON.stringify([request, lanes.map(({thread}) => this.app.threads[thread])]);
-    if (this.isAsking || key === this.key) return;
+    if (this.isAsking || key === this.key || (this.hasFailed && this.app.failure)) return;
+    this.hasFailed = false;
     this.key = key;
-    this.app.track(this.ask(request, key));
+    this.app.track(this.ask(request, key).catch((error) => {
+      if (this.key === key) this.key = '';
+      this.hasFailed = !(error instanceof Superseded);
+      throw error;
+    }));
   }
 
   private async ask(request: PictureRequest, key: string): Promise<void> {

@@ -55,8 +55,9 @@ function describe(timeline: Timeline, row: number, span: Span): string[] {
     const busy = row === MARKER_ROW ? '' : `, ${duration(span.busy)} in all`;
     return [counted(span.calls, noun) + busy, `such as ${name}`, 'Click to zoom in.'];
   }
-  const lasts = row === MARKER_ROW || span.flags & UNTIMED ? '' : `${duration(span.busy)}, `;
-  return [name, `${lasts}at ${moment(span.start)}`, ...flagTexts(span.flags)];
+  const lasts =
+      row === MARKER_ROW || (isCall && span.flags & UNTIMED) ? '' : `${duration(span.busy)}, `;
+  return [name, `${lasts}at ${moment(span.start)}`, ...flagTexts(isCall ? span.flags : 0)];
 }
 
 function showTip(lines: string[], event: MouseEvent): void {

@@ -1,8 +1,9 @@
 // The timeline: two canvases, of which the lower stays in place while an empty element of the
 // threads' height scrolls behind it.
 
-import {App, Loaded} from '../app';
+import {App} from '../app';
 import {byId} from '../dom';
+import {Loaded} from '../loaded';
 import {matcher} from '../match';
 import {Call, FIRST_CALL_ROW, Range} from '../model';
 

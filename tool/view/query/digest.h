@@ -33,4 +33,9 @@ std::vector<Edge> edges_of(const Summary& summary);
 // their children. What is left out under a chain becomes one more child, "(other calls)".
 std::vector<Chain> heaviest_chains(const Summary& summary, size_t limit, bool by_time);
 
+// The same for the tree upside down: the root's children are the functions with their self time,
+// and theirs are their callers. A chain's `self_ns`, or without `by_time` its `calls`, is what its
+// children leave of that weight. With `by_time`, its `calls` are those of the first function.
+std::vector<Chain> heaviest_reversed_chains(const Summary& summary, size_t limit, bool by_time);
+
 }  // namespace ftrace::view

@@ -1,7 +1,9 @@
-#include "tool/view/query/outline.h"
+#include "tool/view/query/digest.h"
 
 #include <algorithm>
 #include <map>
+#include <queue>
+#include <span>
 #include <utility>
 
 namespace ftrace::view {
@@ -25,7 +27,93 @@ std::vector<Chain> with_callees(const Summary& summary) {
   return totals;
 }
 
+// Grows the tree upside down, the heaviest node first.
+class Reverser {
+ public:
+  Reverser(const Summary& summary, bool by_time) : chains_(summary.chains), by_time_(by_time) {
+    for (uint32_t id = 1; id < chains_.size(); id++) climbers_.push_back({id, id});
+    heaviest_.push({0, 0, 0, climbers_.size()});
+  }
+
+  std::vector<Chain> grow(size_t limit) && {
+    while (!heaviest_.empty()) {
+      const Group group = heaviest_.top();
+      heaviest_.pop();
+      // The first level is whole, however many functions there are.
+      if (group.node == 0 || result_.size() < limit) {
+        add_callers(group);
+      } else {
+        add_others(group);
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // One chain's own figures, on their way up its callers.
+  struct Climber {
+    uint32_t origin;
+    uint32_t at;
+  };
+  // The climbers that have reached a node.
+  struct Group {
+    uint64_t weight;
+    uint32_t node;
+    size_t first;
+    size_t end;
+
+    bool operator<(const Group& other) const { return weight < other.weight; }
+  };
+
+  uint64_t& weight(Chain& chain) const { return by_time_ ? chain.self_ns : chain.calls; }
+
+  // Moves the figures of these climbers from the node to a new child. Returns their weight.
+  uint64_t add_child(uint32_t node, NameId name, size_t first, size_t end) {
+    Chain child = {name, node};
+    for (size_t i = first; i < end; i++) {
+      if (climbers_[i].at == 0) continue;
+      child.calls += chains_[climbers_[i].origin].calls;
+      child.self_ns += chains_[climbers_[i].origin].self_ns;
+    }
+    if (weight(child) == 0) return 0;
+    if (node != 0) weight(result_[node]) -= weight(child);
+    result_.push_back(child);
+    return weight(child);
+  }
+
+  void add_others(const Group& group) {
+    add_child(group.node, reader::kOtherCalls, group.first, group.end);
+  }
+
+  void add_callers(const Group& group) {
+    const auto name_at = [this](const Climber& climber) { return chains_[climber.at].name; };
+    const auto members = std::span(climbers_).subspan(group.first, group.end - group.first);
+    const auto arrived = std::ranges::partition(members, &Climber::at);
+    std::ranges::sort(members.begin(), arrived.begin(), {}, name_at);
+    const size_t last = group.end - arrived.size();
+    for (size_t first = group.first, end = first; first < last; first = end) {
+      const NameId name = name_at(climbers_[first]);
+      while (end < last && name_at(climbers_[end]) == name) end++;
+      const uint64_t moved = add_child(group.node, name, first, end);
+      if (moved == 0) continue;
+      for (size_t i = first; i < end; i++) climbers_[i].at = chains_[climbers_[i].at].parent;
+      heaviest_.push({moved, static_cast<uint32_t>(result_.size() - 1), first, end});
+    }
+  }
+
+  const std::vector<Chain>& chains_;
+  bool by_time_;
+  std::vector<Climber> climbers_;
+  std::priority_queue<Group> heaviest_;
+  std::vector<Chain> result_ = {Chain()};
+};
+
 }  // namespace
+
+std::vector<Chain> heaviest_reversed_chains(const Summary& summary, size_t limit, bool by_time) {
+  // Each node may get one more child, for the callers that are left out.
+  return Reverser(summary, by_time).grow(limit / 2);
+}
 
 std::vector<Bin> bins_of(const reader::Distribution& durations) {
   std::map<size_t, uint64_t> counts;
