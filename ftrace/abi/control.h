@@ -19,6 +19,15 @@ inline constexpr uint32_t kMaxTraces = 4;
 enum class Command : uint32_t {
   kAttach = 1,  // start tracing with the request's flags
   kDetach = 2,  // restore the NOPs, finish every output and close it
+  // The calling thread was blocked in a system call before the trace began, and will go back to it.
+  // The request's `flags` start with a BlockedCall. Only a runtime with an `errand` may know this.
+  kShowSystemCall = 3,
+};
+
+struct BlockedCall {
+  int64_t number;
+  uint64_t arguments[6];
+  uint64_t stack_pointer;
 };
 
 enum class Reply : uint32_t {

@@ -38,7 +38,10 @@ struct Errand {
   int32_t module_fd;  // It is -1 if the process cannot open the file.
   int32_t answer_fd;
   uint32_t plan_version;
-  uint32_t move_count;
+  union {
+    uint32_t move_count;
+    uint32_t ignores_sleds;  // For kPlan: the runtime cannot use the sleds that the module has.
+  };
   // The address of the ThreadMoves, which are in order of `from`. For kPlan, that of the module's
   // ELF header.
   uint64_t moves;

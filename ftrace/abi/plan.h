@@ -25,11 +25,16 @@ namespace ftrace::plan {
 
 inline constexpr char kMagic[8] = {'\x89', 'F', 'T', 'P', 'L', 'A', 'N', '\n'};
 // It rises with any change to these layouts, or to what the planner takes for safe.
-inline constexpr uint32_t kVersion = 5;
+inline constexpr uint32_t kVersion = 6;
 inline constexpr size_t kHeaderOffset = sizeof(Elf64_Ehdr);
 inline constexpr size_t kMaxBytes = 1 << 30;
 // No code of a module that can be planned lies at a higher address.
 inline constexpr uint64_t kMaxAddress = UINT32_MAX;
+
+// A module that the drivers have linked has a note of this type, with the name kNoteName. Its two
+// int32s lead, each from itself, to the start and the end of the runtime's code. The plan of such a
+// module leaves out that code and the functions that have sleds, but for their system calls.
+inline constexpr uint32_t kRuntimeCodeNote = 3;
 
 // `count` records at `offset`, which is a multiple of 8.
 template <typename Record>
@@ -82,8 +87,8 @@ struct Sled {
     int32_t system_call;      // At the sleds of a system call, its number if that is a constant.
     uint32_t return_address;  // At a return site or a landing, the address that it stands for.
   };
-  // At a return site, where the call before it leads, or 0 if that is not in the instruction or is
-  // in the PLT.
+  // At a return site, which of the units with an entry the call before it leads to, counted from 1.
+  // It is 0 for any other place, or if that is not in the instruction.
   uint32_t callee;
 };
 
@@ -130,6 +135,10 @@ struct Hop {
 inline constexpr uint32_t kHopIndexHeaderBytes = 12;
 
 struct Header {
+  enum Flags : uint32_t {
+    kLacksSymbolTable = 1,  // So a debug file would make a better plan.
+  };
+
   char magic[8];
   uint64_t checksum;  // Of the file, with this field as 0.
   uint32_t version;
@@ -153,6 +162,8 @@ struct Header {
   Records<Elf64_Sym> symbols;
   Records<char> symbol_names;
   Records<Hop> hops;  // By place.
+  uint32_t flags;
+  uint32_t unused;
 };
 
 // It finds damage, and is no defence against an enemy. The size must be a multiple of 32.

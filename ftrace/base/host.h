@@ -39,6 +39,8 @@ struct Host {
   const char* run_tool;
   // The executable has no sleds, and a trace that names no modules follows it through a plan.
   bool traces_executable;
+  // Takes the BlockedCall of Command::kShowSystemCall. It is null where there are no plans.
+  void (*show_blocked_call)(const void* call);
   // The runtime was mapped by the tool, so the loader does not know of it.
   bool is_unlisted;
   // As in_own_function(). It needs no lock, and is null where the runtime applies no plans.

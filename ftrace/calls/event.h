@@ -29,6 +29,9 @@ enum class EventKind : uint8_t {
 };
 
 struct Event {
+  // The operand of a system call that began earlier. A trace may have it already.
+  static constexpr uintptr_t kUnderWay = 1;
+
   // The time of the event. Each clock is read when it is first asked for, and sessions share that.
   uint64_t ticks(Clock::Kind clock) {
     if (clock == Clock::Kind::kNone) return 0;

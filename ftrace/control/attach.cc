@@ -109,6 +109,11 @@ void carry_out() {
 
 void control() {
   ControlRequest& request = shared_request;
+  if (request.command == Command::kShowSystemCall && host.show_blocked_call != nullptr) {
+    host.show_blocked_call(request.flags);
+    refusal[0] = '\0';
+    done_serial = request.serial;
+  }
   if (done_serial != request.serial && !Controller::is_locked()) {
     posted_in_process = sys::pid();
     const Session* needed = request.command == Command::kDetach ? session_of(request) : nullptr;

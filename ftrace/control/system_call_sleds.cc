@@ -54,9 +54,23 @@ void stop_tracing_system_calls() {
   });
 }
 
+// It is the event that the first sled would have raised.
+void show_blocked_call(const void* bytes) {
+  const auto blocked = load<BlockedCall>(bytes);
+  const uintptr_t slot = blocked.stack_pointer - sizeof(uintptr_t);
+  if (!are_system_calls_traced || CriticalSection::at(slot) != nullptr) return;
+  SystemCall call = {blocked.number, {}, 0};
+  std::ranges::copy(blocked.arguments, call.arguments);
+  handle_event({.kind = EventKind::kBeforeSystemCall,
+                .at = {arch::as_seen_by_stub(slot)},
+                .operand = Event::kUnderWay,
+                .return_address = load<uintptr_t>(slot),
+                .payload = bytes_of(call)});
+}
+
 }  // namespace
 
-// The sleds of clone and vfork are also on while only the libc's functions are traced.
+// The sleds of clone, vfork and execve are also on while only the libc's functions are traced.
 extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slot) {
   if (CriticalSection::at(slot) != nullptr) return;
   SystemCall call = *registers;
@@ -66,11 +80,13 @@ extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slo
   before_system_call(call, slot);
   // Such a child runs on this thread's memory and its TLS, as posix_spawn's does.
   if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM) return before_vfork(slot);
+  // posix_spawn's child leaves by no function that we interpose on. After one that we do, the
+  // libc's own functions have put more into the log.
+  if (call.number == __NR_execve || call.number == __NR_execveat)
+    return Registry::is_borrowed_memory() ? process_may_exec() : before_fork();
   if (!are_system_calls_traced) return;
   // The thread's last calls come after its destructors, which have told of its end before.
   if (call.number == __NR_exit) return handle_event({EventKind::kThreadEnd, {slot}});
-  // posix_spawn's child leaves by no function that we interpose on.
-  if (call.number == __NR_execve && Registry::is_borrowed_memory()) process_may_exec();
   if (call.number == __NR_exit_group && Registry::is_borrowed_memory()) {
     process_exits(static_cast<int>(call.arguments[0]));
   }
@@ -83,6 +99,7 @@ extern "C" void ftrace_on_system_call_result(const SystemCall* registers, uintpt
 void connect_system_call_sleds() {
   host.before_system_call = address_of(ftrace_before_system_call);
   host.after_system_call = address_of(ftrace_after_system_call);
+  host.show_blocked_call = show_blocked_call;
   syscalls::hosts_signatures = syscalls::further_signatures;
 }
 

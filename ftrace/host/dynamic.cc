@@ -10,6 +10,7 @@
 #include "ftrace/control/command_line.h"
 #include "ftrace/control/run/member.h"
 #include "ftrace/control/startup.h"
+#include "ftrace/host/code_note.h"
 #include "ftrace/host/exec_hook.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"

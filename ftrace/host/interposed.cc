@@ -123,17 +123,23 @@ int guarded_sigaltstack(const stack_t* stack, stack_t* old) {
   return result;
 }
 
-// No function of the exec family takes more than these arguments, but for those with lists.
-int exec_through(size_t index, long a, long b, long c, long d, long e) {
+template <typename Exec>
+int around_exec(Exec exec) {
   announce_exec();
   process_may_exec();
   signals::before_exec();
-  const auto exec = reinterpret_cast<int (*)(long, long, long, long, long)>(real_function(index));
-  const int result =
-      exec_caller != nullptr ? exec_caller(index, a, b, c, d, e) : exec(a, b, c, d, e);
+  const int result = exec();
   signals::after_failed_exec();
   exec_has_failed();
   return result;
+}
+
+// No function of the exec family takes more than these arguments, but for those with lists.
+int exec_through(size_t index, long a, long b, long c, long d, long e) {
+  const auto exec = reinterpret_cast<int (*)(long, long, long, long, long)>(real_function(index));
+  return around_exec([&] {
+    return exec_caller != nullptr ? exec_caller(index, a, b, c, d, e) : exec(a, b, c, d, e);
+  });
 }
 
 template <size_t kIndex>
@@ -157,7 +163,30 @@ constexpr size_t index_of(std::string_view name) {
   return std::find(kNames, kNames + kInterposed, name) - kNames;
 }
 
-// A list of any length cannot be passed on, so it becomes a vector, as it would in the libc.
+// The arguments that follow those in registers. A structure of this size is passed where they are.
+struct LaterWords {
+  const void* words[32];
+};
+
+// `argv` has `count` words, of which the last is null.
+[[gnu::noinline]] int exec_as_list(Kind kind, const char* path, const char** argv, size_t count,
+                                   char** environment) {
+  struct {
+    const void* first[5];
+    LaterWords later;
+  } list = {};
+  store(store_text(reinterpret_cast<char*>(&list),
+                   {reinterpret_cast<char*>(argv), count * sizeof *argv}),
+        environment);
+  return around_exec([&] {
+    const void* const* word = list.first;
+    return real<int(const char*, ...)>(kind)(path, word[0], word[1], word[2], word[3], word[4],
+                                             list.later);
+  });
+}
+
+// A list of any length cannot be passed on, so a long one becomes a vector, as it would in the
+// libc.
 template <Kind kKind>
 int guarded_exec_list(const char* path, const char* first, ...) {
   va_list list;
@@ -170,6 +199,8 @@ int guarded_exec_list(const char* path, const char* first, ...) {
   va_start(list, first);
   for (size_t i = 0; i < count; i++) argv[i] = i == 0 ? first : va_arg(list, const char*);
   va_end(list);
+  if (count < sizeof(LaterWords) / sizeof first)
+    return exec_as_list(kKind, path, argv, count, environment);
   constexpr size_t kIndex = index_of(kKind == Kind::kExeclp ? "execvpe" : "execve");
   return exec_through(kIndex, sys::word(path), sys::word(argv), sys::word(environment), 0, 0);
 }

@@ -14,6 +14,7 @@
 #include "ftrace/abi/control.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/host/api.h"
+#include "ftrace/host/code_note.h"
 #include "ftrace/host/this_module.h"
 #include "ftrace/program/image.h"
 

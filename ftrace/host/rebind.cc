@@ -55,7 +55,9 @@ void rebind(const Image& image, Choose choose) {
   for_each_import(
       image, [&](std::string_view name, uintptr_t slot, bool may_be_glibcs, bool /*may_be_read*/) {
         for (size_t index = 0; index < (may_be_glibcs ? kInterposed : kDefined); index++) {
-          if (name != interposed_name(index) || real_function(index) == nullptr) continue;
+          if (name[0] != *interposed_name(index) || name != interposed_name(index) ||
+              real_function(index) == nullptr)
+            continue;
           const uintptr_t target = choose(index, slot);
           if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
         }

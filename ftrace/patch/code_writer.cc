@@ -58,7 +58,7 @@ long CodeWriter::protect(int extra) const {
 }
 
 void CodeWriter::expect_writes(uintptr_t from, uintptr_t to) const {
-  if (error_ == 0 && memory_fd_ < 0 && from < to) sys::populate(from, to - from);
+  if (is_writable() && from < to) sys::populate(from, to - from);
 }
 
 void CodeWriter::write(uintptr_t address, std::string_view bytes) {

@@ -23,6 +23,9 @@ class CodeWriter {
   // Most pages between these places are about to be written. It only saves time.
   void expect_writes(uintptr_t from, uintptr_t to) const;
 
+  // Whether plain stores change the code now.
+  bool is_writable() const { return error_ == 0 && memory_fd_ < 0; }
+
   // One or two bytes are one store.
   void write(uintptr_t address, std::string_view bytes);
 

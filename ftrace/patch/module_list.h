@@ -46,6 +46,11 @@ class ModuleList {
     }
   }
 
+  bool has_library() {
+    ModuleLink* link = follow(links_);
+    while (link != nullptr && link->is_executable != 0) link = follow(link->next);
+    return link != nullptr;
+  }
   // The first of all that were ever read, through Module::next.
   const Module* known() const { return known_; }
   uint32_t& last_function_id() { return last_id_; }

@@ -58,10 +58,7 @@ Leavers::Leavers(const Module& module) : module_(module), leaves_(module.functio
   is_known_ = true;
 }
 
-bool Leavers::may_leave(uintptr_t callee) const {
-  const size_t index = is_known_ ? index_at(callee) : kNone;
-  return index == kNone || leaves_.begin()[index];
-}
+bool Leavers::may_leave(uintptr_t callee) const { return may_leave_at(index_at(callee)); }
 
 size_t Leavers::index_at(uintptr_t address) const {
   const Function* function = module_.function_at(address);

@@ -54,6 +54,10 @@ class Leavers {
 
   // It is also true of any address at which none of them starts.
   bool may_leave(uintptr_t callee) const;
+  // The same by a function's index.
+  bool may_leave_at(size_t index) const {
+    return !is_known_ || index >= module_.functions.size() || leaves_.begin()[index];
+  }
 
  private:
   static constexpr size_t kNone = SIZE_MAX;

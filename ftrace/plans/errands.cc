@@ -44,11 +44,11 @@ bool has_tool(Session& session) {
 }
 
 bool ask_attached_tool(Session& session, int module_fd, const void* header, std::string_view path,
-                       int answer_fd, Text& error, Errand::Kind kind) {
+                       int answer_fd, Text& error, Errand::Kind kind, bool ignores_sleds) {
   errand.module_fd = std::max(module_fd, -1);
   errand.answer_fd = answer_fd;
   errand.plan_version = plan::kVersion;
-  errand.move_count = 0;
+  errand.ignores_sleds = ignores_sleds ? 1 : 0;
   errand.moves = address_of(header);
   (Text(errand.path) << path).c_str();
   return ask(session, kind, kPlanPatienceMs, error);

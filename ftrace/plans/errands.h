@@ -18,7 +18,8 @@ bool has_tool(Session& session);
 // Asks that tool to write a plan to `answer_fd`. If `module_fd` is negative, it finds the file by
 // the module's `header`. On failure `error` has the cause.
 bool ask_attached_tool(Session& session, int module_fd, const void* header, std::string_view path,
-                       int answer_fd, Text& error, Errand::Kind kind = Errand::Kind::kPlan);
+                       int answer_fd, Text& error, Errand::Kind kind = Errand::Kind::kPlan,
+                       bool ignores_sleds = false);
 
 // While it lives, every other thread is stopped, perhaps with a lock of the runtime's held. So
 // nothing may be allocated meanwhile.

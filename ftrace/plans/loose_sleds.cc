@@ -1,41 +1,54 @@
 #include "ftrace/plans/loose_sleds.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "ftrace/base/host.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/patcher.h"
 #include "ftrace/patch/return_sites.h"
+#include "ftrace/plans/few_bytes.h"
 
 namespace ftrace::plans {
 namespace {
 
 // `stub_for` gives what a sled of the right kinds is to call, or 0. One that is on keeps its
 // target.
-template <typename Choose>
-long set_sleds(const PlannedModule& module, SledKind first, SledKind last, Choose stub_for) {
-  Scratch<Keyed> changes(module.plan.header().sleds.count);
-  if (!changes) return -ENOMEM;
-  for (const plan::Unit& unit : module.plan.units()) {
-    for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
-      if (sled.kind < first || sled.kind > last) continue;
-      const uintptr_t address = module.plan.address_at(sled.offset);
-      const uintptr_t stub = stub_for(sled);
-      if ((stub != 0) != (direct_call_target(address) != 0)) changes.push({address, stub});
-    }
+template <typename Choose, typename Visit>
+void for_each_change(const PlannedModule& module, SledKind first, SledKind last, Choose stub_for,
+                     Visit visit) {
+  for (const plan::Sled& sled : module.plan.sleds()) {
+    if (sled.kind < first || sled.kind > last) continue;
+    const uintptr_t address = module.plan.address_at(sled.offset);
+    const uintptr_t stub = stub_for(sled);
+    if ((stub != 0) != (direct_call_target(address) != 0)) visit(address, stub);
   }
-  if (module.has_been_reached || changes.size() == 0)
-    return change_sleds(module.trampolines, SledShape::kNop, changes);
-  CodeWriter writer(module.trampolines);
-  for (const auto& [sled, stub] : changes) {
-    writer.write(sled, bytes_of(whole_sled(stub != 0 ? static_cast<int32_t>(stub - sled) : 0)));
-  }
-  return writer.error();
 }
 
-bool may_share_memory(const plan::Sled& sled) {
+template <typename Choose>
+long set_sleds(const PlannedModule& module, SledKind first, SledKind last, Choose stub_for) {
+  if (module.has_been_reached) {
+    Scratch<Keyed> changes(module.plan.sleds().size());
+    if (!changes) return -ENOMEM;
+    for_each_change(module, first, last, stub_for, [&](uintptr_t sled, uintptr_t stub) {
+      changes.push({sled, stub});
+    });
+    return change_sleds(module.trampolines, SledShape::kNop, changes);
+  }
+  std::optional<CodeWriter> writer;
+  for_each_change(module, first, last, stub_for, [&](uintptr_t sled, uintptr_t stub) {
+    if (!writer) writer.emplace(module.trampolines);
+    const auto code = whole_sled(stub != 0 ? static_cast<int32_t>(stub - sled) : 0);
+    writer->is_writable() ? put_bytes(reinterpret_cast<char*>(sled), bytes_of(code))
+                          : writer->write(sled, bytes_of(code));
+  });
+  return writer ? writer->error() : 0;
+}
+
+bool starts_child_or_program(const plan::Sled& sled) {
   return sled.system_call == __NR_vfork || sled.system_call == SYS_clone ||
-         sled.system_call == __NR_clone3;
+         sled.system_call == __NR_clone3 || sled.system_call == __NR_execve ||
+         sled.system_call == __NR_execveat;
 }
 
 }  // namespace
@@ -53,7 +66,7 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs) {
   module.has_return_sites = true;
   const Leavers leavers(*module.module);
   return set_sleds(module, kSite, kSite, [&](const plan::Sled& sled) {
-    return leavers.may_leave(module.image.bias() + sled.callee) ? thunks->return_site : 0;
+    return leavers.may_leave_at(size_t{sled.callee} - 1) ? thunks->return_site : 0;
   });
 }
 
@@ -68,8 +81,8 @@ long set_system_call_sleds(PlannedModule& module, SystemCalls wanted) {
   }
   return set_sleds(
       module, SledKind::kBeforeSystemCall, SledKind::kAfterSystemCall, [&](const plan::Sled& sled) {
-        const bool is_on =
-            wanted == SystemCalls::kAll || (wanted != SystemCalls::kNone && may_share_memory(sled));
+        const bool is_on = wanted == SystemCalls::kAll ||
+                           (wanted != SystemCalls::kNone && starts_child_or_program(sled));
         return is_on ? stubs[sled.kind == SledKind::kAfterSystemCall ? 1 : 0] : 0;
       });
 }

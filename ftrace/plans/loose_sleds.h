@@ -12,8 +12,9 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs);
 
 enum class SystemCalls : uint8_t {
   kNone,
-  // Those that start a child in the caller's memory, which must not pass for the calling thread.
-  kThoseThatShareMemory,
+  // Those that start a child in the caller's memory, which must not pass for the calling thread,
+  // and those that start a program, before which the log has to be written.
+  kThoseThatStart,
   kAll,
 };
 

@@ -7,8 +7,8 @@
 namespace ftrace::plans {
 namespace {
 
-// A library that the drivers have linked has the code that looks for the runtime. Its constructor
-// has yet to run when the loader tells of it.
+// A library that any release's drivers have linked has the code that looks for the runtime. Its
+// constructor has yet to run when the loader tells of it.
 bool will_announce_itself(const Image& image) {
   const SymbolTable symbols = image.dynamic_symbols();
   const std::optional<ElfSymbol> import = symbols.find("dl_iterate_phdr");
@@ -68,10 +68,13 @@ PlannedModule* ModuleTable::add(const LoadedModule& loaded) {
     fresh->is_loader = loaded.is_loader;
     const bool has_runtime = image.note(kNoteName, kControlBlockNote).has_value();
     // No library finds a runtime that the loader does not know of.
-    fresh->has_sleds = loaded.is_executable
-                           ? has_runtime
-                           : !has_runtime && !host.is_unlisted && will_announce_itself(image);
-    fresh->is_exempt = fresh->has_sleds || has_runtime || loaded.header == host.vdso;
+    const bool is_marked = image.note(kNoteName, plan::kRuntimeCodeNote).has_value();
+    fresh->has_sleds = loaded.is_executable ? has_runtime
+                                            : !has_runtime && !host.is_unlisted &&
+                                                  (is_marked || will_announce_itself(image));
+    fresh->ignores_sleds = is_marked && !fresh->has_sleds;
+    fresh->is_exempt =
+        ((fresh->has_sleds || has_runtime) && !is_marked) || loaded.header == host.vdso;
     *at = fresh;
   }
   PlannedModule& module = **at;

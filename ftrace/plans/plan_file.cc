@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ftrace/arch/code.h"
+#include "ftrace/plans/few_bytes.h"
 
 namespace ftrace::plans {
 namespace {
@@ -86,6 +87,7 @@ bool Plan::has_sound_tables() const {
 }
 
 bool Plan::has_sound_units() const {
+  if (!sleds().empty() && (units().empty() || units().front().first_sled != 0)) return false;
   const plan::Unit* last = nullptr;
   for (const plan::Unit& unit : units()) {
     if (unit.first_window > header().windows.count || unit.first_sled > header().sleds.count ||
@@ -100,9 +102,9 @@ bool Plan::has_sound_units() const {
     last = &unit;
   }
   return std::ranges::all_of(units(), [&](const plan::Unit& unit) {
-    const std::span<const plan::Sled> sleds = sleds_of(unit);
-    return ((unit.flags & plan::Unit::kHasEntry) == 0 || !sleds.empty()) &&
-           std::ranges::all_of(sleds, [&](const plan::Sled& sled) { return is_sound(unit, sled); });
+    const std::span<const plan::Sled> own = sleds_of(unit);
+    return ((unit.flags & plan::Unit::kHasEntry) == 0 || !own.empty()) &&
+           std::ranges::all_of(own, [&](const plan::Sled& sled) { return is_sound(unit, sled); });
   });
 }
 
@@ -112,12 +114,16 @@ bool Plan::is_sound(const plan::Unit& unit, const plan::Sled& sled) const {
   const SledKind least = has_entry ? SledKind::kEntry : SledKind::kBeforeSystemCall;
   const std::string_view code = tail(head(bytes(), header().trampolines_end), sled.offset);
   return is_entry == (sled.kind == SledKind::kEntry) && sled.kind >= least &&
-         sled.kind <= SledKind::kAfterSystemCall && has_prefix(code, bytes_of(whole_sled(0)));
+         sled.kind <= SledKind::kAfterSystemCall && code.size() >= kSledBytes &&
+         holds_bytes(code.data(), bytes_of(whole_sled(0)));
 }
 
 bool Plan::fits(const Image& image) const {
+  std::string_view code;  // Most lie in the segment of the one before.
   const auto is_code = [&](const auto& range) {
-    return image.code_from(bias_ + range.address).size() >= std::max<size_t>(range.bytes, 1);
+    const uintptr_t address = bias_ + range.address;
+    if (address - address_of(code.data()) >= code.size()) code = image.code_from(address);
+    return !code.empty() && range.bytes <= address_of(code.end()) - address;
   };
   return (!refusal().empty() || text(header().build_id) == image.build_id()) &&
          std::ranges::all_of(units(), is_code) &&
@@ -141,14 +147,6 @@ SymbolTable Plan::symbols() const {
   const plan::Records<Elf64_Sym> entries = header().symbols;
   return {{bytes_.data() + entries.offset, entries.count * sizeof(Elf64_Sym)},
           text(header().symbol_names)};
-}
-
-std::string_view Plan::new_bytes(const plan::Window& window,
-                                 std::span<char, UINT8_MAX> room) const {
-  store_text(room.data(), {bytes_.data() + window.contents + window.bytes, window.bytes});
-  if (window.link != plan::Window::kNoLink)
-    add_to<uint32_t>(&room[window.link], address_at(0) - bias_);
-  return {room.data(), window.bytes};
 }
 
 }  // namespace ftrace::plans

@@ -7,6 +7,7 @@
 
 #include "ftrace/abi/plan.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/plans/few_bytes.h"
 #include "ftrace/program/elf_file.h"
 #include "ftrace/program/image.h"
 
@@ -40,6 +41,7 @@ class Plan {
   std::span<const plan::Sled> sleds_of(const plan::Unit& unit) const {
     return share_of(unit, header().sleds, &plan::Unit::first_sled);
   }
+  std::span<const plan::Sled> sleds() const { return all(header().sleds); }
   std::span<const plan::Move> moves() const { return all(header().moves); }
   std::span<const plan::Implementation> implementations_of(uint64_t resolver) const;
   SymbolTable symbols() const;
@@ -48,7 +50,17 @@ class Plan {
     return {bytes_.data() + window.contents, window.bytes};
   }
   // Writes them to `room`, and returns that.
-  std::string_view new_bytes(const plan::Window& window, std::span<char, UINT8_MAX> room) const;
+  std::string_view new_bytes(const plan::Window& window, std::span<char, UINT8_MAX> room) const {
+    put_new_bytes(window, room.data());
+    return {room.data(), window.bytes};
+  }
+  void put_new_bytes(const plan::Window& window, char* place) const {
+    const char* linked = bytes_.data() + window.contents + window.bytes;
+    put_bytes(place, {linked, window.bytes});
+    if (window.link == plan::Window::kNoLink) return;
+    const uintptr_t distance = load<uint32_t>(linked + window.link) + address_at(0) - bias_;
+    store(place + window.link, static_cast<uint32_t>(distance));
+  }
 
  private:
   template <typename Record>

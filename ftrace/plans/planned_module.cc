@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ftrace/base/seccomp.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/thunk_block.h"
 #include "ftrace/plans/errands.h"
@@ -41,6 +42,25 @@ long make_executable(std::string_view code) {
   return install_code(address_of(code.data()), {copy.begin(), store_text(copy.begin(), code)});
 }
 
+// Faults on small pages would take longer than all else that is done with a plan.
+uintptr_t reserve_for_plan(const Image& image, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  bytes = round_up(bytes, arch::kPageBytes);
+  const size_t wider = bytes + kHugePage;
+  const uintptr_t room = bytes >= kHugePage && !sys::may_have_filter()
+                             ? reserve_code_near(image.start(), image.end(), wider)
+                             : 0;
+  const uintptr_t address =
+      room != 0 ? round_up(room, kHugePage) : reserve_code_near(image.start(), image.end(), bytes);
+  if (room != 0) {
+    sys::unmap(reinterpret_cast<void*>(room), address - room);
+    sys::unmap(reinterpret_cast<void*>(address + bytes), room + kHugePage - address);
+    sys::call(SYS_madvise, address, bytes, MADV_HUGEPAGE);
+  }
+  if (address != 0) sys::populate(address, bytes);
+  return address;
+}
+
 bool is_function(const plan::Unit& unit) { return (unit.flags & plan::Unit::kHasEntry) != 0; }
 
 bool is_functions_own(const plan::Sled& sled) { return sled.kind <= SledKind::kLanding; }
@@ -51,11 +71,8 @@ bool is_functions_own(const plan::Sled& sled) { return sled.kind <= SledKind::kL
 const char* PlannedModule::read_plan(int fd, uint64_t module_bytes) {
   const uint64_t bytes = size_of(fd);
   if (bytes == 0 || bytes > plan::kMaxBytes) return "is not a plan";
-  const uintptr_t address = reserve_code_near(image.start(), image.end(), bytes);
+  const uintptr_t address = reserve_for_plan(image, bytes);
   if (address == 0) return "finds no room near it";
-  // One call is much faster than a fault for each page. A kernel before 5.14 refuses it.
-  constexpr int kPopulateForWriting = 23;
-  sys::call(SYS_madvise, address, bytes, kPopulateForWriting);
   const std::span room(reinterpret_cast<char*>(address), bytes);
   plan_segment = {PT_LOAD, PF_R | PF_X, 0, 0, 0, bytes, bytes, arch::kPageBytes};
   trampolines = Image(address, {&plan_segment, 1});
@@ -81,14 +98,22 @@ void PlannedModule::free_plan() {
 ToolResult PlannedModule::load_plan(Session& session, Arena& arena, Text& problem) {
   const bool is_attached = has_tool(session);
   Message absence;
-  const OpenFile file(SymbolFiles(image, link.name, link.is_executable != 0).open_own(absence));
+  SymbolFiles files(image, link.name, link.is_executable != 0);
+  const OpenFile file(files.open_own(absence));
   if (file.fd() < 0 && !is_attached) {
     problem << "it " << absence.view();
     return ToolResult::kFailed;
   }
   const uint64_t module_bytes = size_of(file.fd());
   const OpenFile cached(is_attached ? -1 : open_cached_plan(file.fd()));
-  if (cached.fd() < 0 || read_plan(cached.fd(), module_bytes) != nullptr) {
+  const bool is_cached = cached.fd() >= 0 && read_plan(cached.fd(), module_bytes) == nullptr;
+  // A debug file that has been installed since tells more functions apart.
+  SymbolTable symbols;
+  const bool is_outdated = is_cached &&
+                           (plan.header().flags & plan::Header::kLacksSymbolTable) != 0 &&
+                           files.read_symbols(symbols, absence) && obstacle_to_tool() == nullptr;
+  if (is_outdated) free_plan();
+  if (!is_cached || is_outdated) {
     if (const char* obstacle = is_attached ? nullptr : obstacle_to_tool()) {
       problem << "it has no plan in the cache, and " << obstacle;
       return ToolResult::kFailed;
@@ -102,7 +127,8 @@ ToolResult PlannedModule::load_plan(Session& session, Arena& arena, Text& proble
     name << (has_prefix(path, "-") ? "./" : "") << path;
     const ToolResult result =
         !is_attached ? run_tool(file.fd(), name.c_str(), answer.fd(), problem)
-        : ask_attached_tool(session, file.fd(), link.header, path, answer.fd(), problem)
+        : ask_attached_tool(session, file.fd(), link.header, path, answer.fd(), problem,
+                            Errand::Kind::kPlan, ignores_sleds)
             ? ToolResult::kDone
             : ToolResult::kFailed;
     if (result != ToolResult::kDone) return result;
@@ -134,12 +160,23 @@ ToolResult PlannedModule::load_plan(Session& session, Arena& arena, Text& proble
   return ToolResult::kDone;
 }
 
+// It is quickest before anything has read them.
+void PlannedModule::copy_pages_ahead() const {
+  const std::span<const plan::Unit> units = plan.units();
+  if (units.empty()) return;
+  const uintptr_t first = image.bias() + units.front().address;
+  const uintptr_t last = image.bias() + units.back().address;
+  CodeWriter(image).expect_writes(first, std::min(last, first + image.code_from(first).size()));
+}
+
 bool PlannedModule::list_sleds(Arena& arena) {
   Sled* end = module->sleds.data();
   if (end == nullptr) {
-    end = arena.allocate<Sled>(plan.header().sleds.count + 1);
+    const size_t count = std::ranges::count_if(plan.sleds(), is_functions_own);
+    end = arena.allocate<Sled>(count + 1);
     module->hooks = arena.allocate<Hook>(module->functions.size() + 1);
     if (end == nullptr || module->hooks == nullptr) return false;
+    sys::populate(address_of(end), count * sizeof(Sled));
   }
   std::fill_n(module->hooks, module->functions.size() + 1, Hook{});
   Sled* const first = end;
@@ -170,6 +207,7 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
     SymbolTable symbols = plan.symbols();
     Message problem;
     if (symbols.size() == 0) files.read_symbols(symbols, problem);
+    if (has_sleds) problem.clear();  // Its other Module tells of that.
     if (problem.view() == describe(ElfFault::kNoSymbols)) {
       problem.clear() << "is stripped (to name all of its functions, install its debug symbols or "
                          "set DEBUGINFOD_URLS)";
@@ -179,6 +217,7 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
         modules.add_planned(link, path, starts, better.size() != 0 ? better : symbols, problem);
     if (module == nullptr) return false;
     module->symbols = better;
+    module->is_beside_sleds = has_sleds;
     module_checksum = plan.header().checksum;
   }
   module->image = image;

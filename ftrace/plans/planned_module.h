@@ -1,4 +1,5 @@
-// A loaded module that has no sleds, with its plan once that is wanted. Only the holder of the
+// A loaded module, with its plan once that is wanted. If it has sleds, the plan is for the rest of
+// its code. Only the holder of the
 // Controller may use one. It is never freed, and serves again if its file is loaded again.
 #pragma once
 
@@ -27,6 +28,10 @@ struct UnitState {
 
 struct PlannedModule {
   bool has_plan() const { return states != nullptr; }
+  // Completes "cannot trace ...".
+  void put_name(Text& text) const {
+    text << (has_sleds ? "the code that has no sleds in " : "") << Escaped{path};
+  }
 
   // Gets its plan, as `session` would, and maps that near it. Unless it is done, `problem` has the
   // cause.
@@ -34,6 +39,8 @@ struct PlannedModule {
   // Makes `module`, or moves it to where the file is now. Functions go by the sorted `imports` if
   // they can. False if there is no memory.
   bool make_module(ModuleList& modules, const Scratch<Keyed>& imports, Arena& arena);
+  // For a module whose every page is about to be written.
+  void copy_pages_ahead() const;
   // From now on a thread may be in the trampolines.
   void note_reached() {
     has_been_reached = true;
@@ -57,9 +64,10 @@ struct PlannedModule {
   const link_map* map;
   bool is_loader;
   bool has_sleds;
-  bool is_exempt;    // It has sleds, or it is the runtime or the vDSO.
-  bool is_in_place;  // It cannot be unmapped without our hearing of it.
-  bool is_fresh;     // The loader has only just mapped it, so no thread can be running in it.
+  bool ignores_sleds;  // It has some, but cannot find this runtime.
+  bool is_exempt;      // It is libftrace.so or the vDSO, or an earlier release has linked it.
+  bool is_in_place;    // It cannot be unmapped without our hearing of it.
+  bool is_fresh;       // The loader has only just mapped it, so no thread can be running in it.
   bool is_listed;
 
   Plan plan;

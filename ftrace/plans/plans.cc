@@ -36,6 +36,7 @@ struct State {
   bool follows_libraries = false;
   bool has_listed_all = false;  // And has heard of every change since.
   bool is_in_loader = false;
+  bool has_had_rebuilt_library = false;
   Told of_missing_tool;
   Told of_unwatched_loader;
 };
@@ -47,8 +48,10 @@ bool wants_library_calls(Session& session) {
 }
 
 bool may_want_libraries(Session& session) {
+  const bool wants_plain_parts = host.traces_executable && state.has_had_rebuilt_library;
   return session.options().traces_syscalls || wants_library_calls(session) ||
-         (session.following_calls() != 0 && !session.options().modules.empty());
+         (session.following_calls() != 0 &&
+          (wants_plain_parts || !session.options().modules.empty()));
 }
 
 bool traces(Session& session, const PlannedModule& module) {
@@ -56,9 +59,11 @@ bool traces(Session& session, const PlannedModule& module) {
          session.traces(module.link, module.path, module.has_sleds);
 }
 
-// What a program asks of the loader, such as __tls_get_addr, is the compiler's doing.
+// What a program asks of the loader, such as __tls_get_addr, is the compiler's doing. A rebuilt
+// program that is simply run has only its sleds traced, and needs no tool.
 bool wants_functions(Session& session, const PlannedModule& module) {
-  return traces(session, module) || (wants_library_calls(session) && !module.is_loader);
+  if (!traces(session, module)) return wants_library_calls(session) && !module.is_loader;
+  return !module.has_sleds || host.traces_executable || !session.options().modules.empty();
 }
 
 void on_loader_change() {
@@ -104,7 +109,9 @@ void load_plan(PlannedModule& module, Session& session) {
   module.known_to[session.slot] = session.serial;
   session.has_told_of_no_sleds = true;
   if (result == ToolResult::kFailed) {
-    Notice(&session.console()) << "cannot trace " << Escaped{module.path} << ": " << problem.view();
+    Notice notice(&session.console());
+    module.put_name(notice << "cannot trace ");
+    notice << ": " << problem.view();
   } else if (state.of_missing_tool.is_first_time(session)) {
     Notice(&session.console()) << "cannot trace code that has no sleds: " << problem.view();
   }
@@ -145,6 +152,7 @@ void make_module(PlannedModule& module, ModuleList& list, const Sessions& sessio
 }
 
 void find_modules(ModuleList& list, const Sessions& sessions) {
+  state.has_had_rebuilt_library |= list.has_library();
   const bool wants_libraries = static_cast<bool>(sessions.find(may_want_libraries));
   if (!wants_libraries && !state.follows_libraries && !host.traces_executable) return;
   if (sessions.find([](Session& session) { return session.origin() != Origin::kAttach; }))
@@ -156,15 +164,21 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
 
   state.modules.for_each([&](PlannedModule& module) {
     bool has_functions = false;
+    bool is_all_wanted = false;
     for (const SessionRef& session : sessions) {
       const bool wants = !module.is_exempt && wants_functions(*session, module);
       const bool wants_plan = wants || (!module.is_exempt && session->options().traces_syscalls);
       if (wants_plan && !module.has_plan()) load_plan(module, *session);
       tell_of_missed_system_calls(module, *session);
       has_functions |= wants;
+      is_all_wanted |=
+          wants && !module.has_sleds && session->options().only.empty() && traces(*session, module);
     }
-    if (has_functions && module.has_plan() && module.link.module == nullptr)
+    if (has_functions && module.has_plan() && module.link.module == nullptr &&
+        (!module.has_sleds || !module.plan.units().empty())) {
+      if (is_all_wanted) module.copy_pages_ahead();
       make_module(module, list, sessions);
+    }
   });
 }
 
@@ -186,7 +200,7 @@ SystemCalls system_calls_of(const PlannedModule& module, const Sessions& session
   SystemCalls wanted = SystemCalls::kNone;
   for (const SessionRef& session : sessions) {
     if (session->options().traces_syscalls) return SystemCalls::kAll;
-    if (wants_functions(*session, module)) wanted = SystemCalls::kThoseThatShareMemory;
+    if (wants_functions(*session, module)) wanted = SystemCalls::kThoseThatStart;
   }
   return wanted;
 }

@@ -7,6 +7,7 @@
 #include "ftrace/base/process_status.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/plans/errands.h"
+#include "ftrace/plans/few_bytes.h"
 
 namespace ftrace::plans {
 namespace {
@@ -59,16 +60,16 @@ bool is_wanted(const PlannedModule& module, const plan::Unit& unit, const Sessio
       sessions, [&](const SessionRef& session) { return will_want(*session, module, unit); });
 }
 
-std::string_view bytes_now(const PlannedModule& module, const plan::Window& window) {
-  return {reinterpret_cast<const char*>(module.image.bias() + window.address), window.bytes};
+char* place_of(const PlannedModule& module, const plan::Window& window) {
+  return reinterpret_cast<char*>(module.image.bias() + window.address);
 }
 
 // Another tool, or the program itself, may have changed them.
 bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in) {
   return std::ranges::all_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
     char room[UINT8_MAX];
-    return bytes_now(module, window) ==
-           (is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
+    return holds_bytes(place_of(module, window),
+                       is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
   });
 }
 
@@ -120,7 +121,11 @@ long write_changes(PlannedModule& module, bool is_for_good) {
     if (!now.is_changing || writer.error() != 0) continue;
     for (const plan::Window& window : module.plan.windows_of(unit)) {
       char room[UINT8_MAX];
-      writer.write(module.image.bias() + window.address,
+      if (!now.is_in && writer.is_writable()) {
+        module.plan.put_new_bytes(window, place_of(module, window));
+        continue;
+      }
+      writer.write(address_of(place_of(module, window)),
                    now.is_in ? module.plan.old_bytes(window) : module.plan.new_bytes(window, room));
     }
     now.is_in = !now.is_in;
@@ -241,7 +246,7 @@ void set_windows(ModuleTable& modules, const Sessions& sessions, bool is_in_load
   modules.for_each([&](PlannedModule& module) {
     if (module.has_changes && error.empty()) module.write_error = write_changes(module, true);
     if (module.has_changes && !error.empty() && misses_calls(module, sessions)) {
-      missed << (missed.empty() ? "" : ", ") << Escaped{module.path};
+      module.put_name(missed << (missed.empty() ? "" : ", "));
     }
     if (const long failure = std::exchange(module.write_error, 0)) {
       if (std::exchange(module.failed_sessions, key_of(sessions)) == key_of(sessions)) return;

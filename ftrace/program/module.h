@@ -85,8 +85,9 @@ struct Module {
   // The rest is for a module that is traced through a plan. Its link is in no list.
   const Image* trampolines;
   long patch_error;
-  bool is_unreached;    // No window has led into the trampolines yet, so no thread is in them.
-  SymbolTable symbols;  // Empty if its functions are named as in its files.
+  bool is_beside_sleds;  // Another Module has the same file's functions that have sleds.
+  bool is_unreached;     // No window has led into the trampolines yet, so no thread is in them.
+  SymbolTable symbols;   // Empty if its functions are named as in its files.
 };
 
 }  // namespace ftrace

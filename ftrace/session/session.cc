@@ -170,8 +170,9 @@ bool Session::traces(const ModuleLink& link, std::string_view path, bool has_sle
 
 void Session::add_module(const Module& module) {
   const bool has_code = module.link != nullptr;  // If not, its functions are the system calls.
-  const bool is_traced =
-      !has_code || traces(*module.link, module.path, module.trampolines == nullptr);
+  const bool is_default =
+      module.trampolines == nullptr || (module.is_beside_sleds && host.traces_executable);
+  const bool is_traced = !has_code || traces(*module.link, module.path, is_default);
   if (plan_hooks != nullptr && has_code) plan_hooks->add_module(trace_, module, is_traced);
   if (!is_traced && options().library_calls.empty()) return;
   for (std::string_view lines = is_traced ? module.warning : ""; !lines.empty();) {

@@ -167,6 +167,8 @@ char* ThreadTrace::room() { return room_ != nullptr ? room_ : room_ = sys::map(k
 // The observer gets the call's values in place of its registers. The clock is read after the
 // arguments have been described and before the outcome is, so that is no part of the duration.
 [[gnu::cold, gnu::noinline]] void ThreadTrace::track_system_call(Event& event) {
+  if (event.operand == Event::kUnderWay && stack().top()->stack_pointer == event.at.stack_pointer)
+    return;
   const std::string_view registers = event.payload;
   const auto call = load<syscalls::SystemCall>(registers.data());
   if (room() == nullptr) return session_.count_miss(Miss::kNoMemory);

@@ -59,6 +59,28 @@ TEST_F(AttachUnrebuilt, GoesIntoLibraries) {
   expect_clean_end();
 }
 
+TEST_F(AttachUnrebuilt, ShowsTheSystemCallThatIsBlockedAlready) {
+  for (const std::string call : {"read", "nanosleep", "epoll_wait", "futex"}) {
+    SCOPED_TRACE(call);
+    start({build_plain("blocked.c"), call});
+    ASSERT_TRUE(reaches_state('S'));
+    const Outcome brief = attach({"--for=1ms", "--ftrace-syscalls"});
+    EXPECT_THAT(brief.err, ContainsRegex("SYS[0-9' ]+ " + call + "\\(.*<unfinished>"));
+    const auto tool = attach_until_told({"--ftrace-syscalls"});
+    workspace_.write("go", "");
+    EXPECT_EQ(program_->wait().exit_code, 0);
+    EXPECT_THAT(tool->wait().out, ContainsRegex("\\) = -1 EINTR <resumed"));
+  }
+}
+
+TEST_F(AttachUnrebuilt, NamesABlockedCallThatItCannotShow) {
+  start({build("blocked.c", {"-static"}), "read"});
+  ASSERT_TRUE(reaches_state('S'));
+  EXPECT_THAT(attach({"--for=1ms", "--ftrace-syscalls"}).err,
+              ContainsRegex("thread [0-9]+ is in read\\([0-9]+<socket:.*began before the trace"));
+  expect_clean_end();
+}
+
 TEST_F(AttachUnrebuilt, TracesADeletedProgram) {
   const std::string program = copy_of(build_plain("ticker.c"));
   start({program});

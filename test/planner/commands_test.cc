@@ -85,7 +85,9 @@ TEST_F(Commands, FunctionsKnowsRebuiltPrograms) {
     EXPECT_THAT(listed, Contains(Pair("helper", "full")));
     EXPECT_THAT(listed, Contains(Pair("main", "full")));
     EXPECT_THAT(listed, Contains(Pair("nop", "entry: has only the compiler's entry sled")));
-    EXPECT_THAT(listed, Contains(Pair("plain", "no: was built with no sleds")));
+    EXPECT_THAT(
+        listed,
+        Contains(Pair("plain", "full: has no sleds, so it needs ftrace run or --ftrace-module")));
     EXPECT_EQ(std::ranges::count(listed, "full", [](auto& each) { return each.second; }), 2);
   }
 }

@@ -132,6 +132,19 @@ TEST_F(LateNames, ComeFromADebugFileThatIsThereByNow) {
   EXPECT_EQ(leaves(), 3);
 }
 
+TEST_F(Run, APlanIsMadeAgainOnceTheDebugFileIsThere) {
+  write("jump.c",
+        "static __attribute__((noipa)) int target(int x) { return 12345 * x; }\n"
+        "int main(int count, char** words) { return target(count - 1); }\n");
+  succeed(
+      "gcc -O2 jump.c -o jump; mkdir kept; objcopy --only-keep-debug jump kept/jump.debug; "
+      "objcopy --strip-all --add-gnu-debuglink=kept/jump.debug jump");
+  EXPECT_EQ(CallLog(type("ftrace run -- ./jump").err).lines().size(), 1);
+  succeed("cp kept/jump.debug .");
+  for (int i = 0; i < 2; i++)
+    EXPECT_EQ(CallLog(type("ftrace run -- ./jump").err).tree(), "main(target)");
+}
+
 TEST_F(LateNames, NeverComeFromAnotherBuild) {
   provide_plain();
   succeed("objcopy --only-keep-debug plain bare.debug");

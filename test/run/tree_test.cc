@@ -296,5 +296,28 @@ TEST_F(Run, AProgramWithAddressSanitizerStillStarts) {
   EXPECT_EQ(CallLog(outcome.err).count("leaf"), 3);
 }
 
+TEST_F(Run, AnExecIsShownAsTheFunctionThatWasCalled) {
+  provide_plain();
+  const CallLog log(type("ftrace run --ftrace-libcalls='exec*' -- ./plain execl ./plain leaf").err);
+  EXPECT_EQ(log.count("execl"), 1);
+  EXPECT_EQ(log.count("execve"), 0);
+  EXPECT_EQ(log.count("leaf"), 3);
+}
+
+TEST_F(Run, TheChildOfASpawnIsNotTakenForItsParentInsideTheLibc) {
+  provide_plain();
+  const CallLog log(
+      type("ftrace run --ftrace-module='plain,libc.so*' -- ./plain spawn ./plain leaf").err);
+  EXPECT_EQ(log.count("leaf"), 3);
+  const uint64_t parent = log.first("before_start").pid;
+  size_t execs = 0;
+  for (const CallLine& line : log.lines()) {
+    if (line.text != "execve") continue;
+    execs++;
+    EXPECT_NE(line.pid, parent);
+  }
+  EXPECT_EQ(execs, 1);
+}
+
 }  // namespace
 }  // namespace ftrace::test

@@ -63,13 +63,14 @@ void watch(Family& family, std::chrono::nanoseconds duration, Waiter& waiter) {
 
 int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Waiter& waiter) try {
   const Clock::time_point start = Clock::now();
+  const CallsUnderWay calls = flags.traces_system_calls() ? calls_under_way(pid) : CallsUnderWay();
   std::unique_ptr<Tracee> root = reach(pid, waiter);
   bool is_whole = true;
   bool has_lost_root = false;
   while (root) {
     const bool may_be_launcher = root->is_joined() && !order.follows_forks;
     Family family(std::exchange(root, nullptr), flags, order.follows_forks, waiter);
-    if (family.attach()) {
+    if (family.attach(calls)) {
       if (!order.duration_ns) say(fmt::format("attached to process {}; Ctrl-C detaches", pid));
       const uint64_t ns = std::min<uint64_t>(order.duration_ns.value_or(-1), INT64_MAX);
       watch(family, std::chrono::nanoseconds(ns), waiter);

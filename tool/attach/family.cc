@@ -65,7 +65,7 @@ std::optional<Reply> Family::send(Tracee& tracee, Command command,
   return tracee.send(request_);
 }
 
-bool Family::attach() {
+bool Family::attach(CallsUnderWay calls) {
   Tracee& root = *members_.at(root_).tracee;
   root.prepare_plans([&](const std::string& path, bool is_executable) {
     return flags_.may_need_plan(path, is_executable);
@@ -77,6 +77,10 @@ bool Family::attach() {
   if (reply == Reply::kRefused && spool_files(root.thread())) reply = send(root, Command::kAttach);
   if (reply == Reply::kRefused) throw refusal_of(root_, request_);
   if (follows_forks_) note_origin(root.thread());
+  if (reply && flags_.traces_system_calls()) {
+    calls.merge(calls_under_way(root_));
+    root.show(calls);
+  }
   has_lost_root_ = !reply;
   return reply.has_value();
 }
@@ -231,6 +235,7 @@ void Family::attach_afresh(pid_t pid, Member& member) {
   if (member.tracee && send(*member.tracee, Command::kAttach, {inheritance_}) == Reply::kRefused) {
     throw refusal_of(pid, request_);
   }
+  if (member.tracee && flags_.traces_system_calls()) member.tracee->show(calls_under_way(pid));
 }
 
 // Until a process has been detached from, it can fork a child that is traced.

@@ -25,7 +25,7 @@ class Family {
   ~Family() { deliver_files(); }
 
   // False if the program has gone. Throws Refusal.
-  bool attach();
+  bool attach(CallsUnderWay calls);
   // Does what is due, and returns how long the next call can wait.
   std::chrono::nanoseconds tend();
   bool is_empty() const { return members_.empty() && Clock::now() >= lingers_until_; }

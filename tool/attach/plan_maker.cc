@@ -57,12 +57,14 @@ bool has_our_root(const Task& thread) {
          std::filesystem::equivalent(thread.path("ns/mnt"), "/proc/self/ns/mnt", unknown);
 }
 
-pid_t start_planner(uint32_t plan_version, bool with_names, const std::string& path,
-                    const std::array<int, 3>& descriptors) {
+pid_t start_planner(uint32_t plan_version, bool with_names, bool ignores_sleds,
+                    const std::string& path, const std::array<int, 3>& descriptors) {
   const std::string version = fmt::format("--format-version={}", plan_version);
   std::vector<const char*> words = {"ftrace", plan::kCommand, version.c_str()};
   if (with_names) words.push_back("--with-names");
-  words.insert(words.end(), {"--", path.c_str(), nullptr});
+  if (ignores_sleds) words.push_back("--ignore-sleds");
+  for (const char* word : {"--", path.c_str()}) words.push_back(word);
+  words.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
@@ -81,7 +83,7 @@ std::string contents_of(const Descriptor& file, const std::string& name) {
 
 }  // namespace
 
-void PlanMaker::prepare(uint64_t header) try {
+void PlanMaker::prepare(uint64_t header, bool ignores_sleds) try {
   const std::vector<Task> threads = threads_of(pid_);
   if (threads.empty() || waiter_.is_stop_requested()) return;
   const Mappings mappings(threads.front());
@@ -90,7 +92,7 @@ void PlanMaker::prepare(uint64_t header) try {
       first != nullptr ? open_module(threads.front(), *first, -1) : Descriptor();
   if (!module.valid()) return;
   const Descriptor plan(memfd_create("plan", MFD_CLOEXEC));
-  const Order order = {first->inode, plan::kVersion, !has_our_root(threads.front())};
+  const Order order = {first->inode, plan::kVersion, !has_our_root(threads.front()), ignores_sleds};
   run_planner(order, first->path, module.get(), plan.get(), [] { return true; });
   prepared_[order] = contents_of(plan, "the plan");
 } catch (const std::runtime_error&) {
@@ -110,7 +112,7 @@ void PlanMaker::answer(const Errand& errand, const std::function<bool()>& is_wan
   const Descriptor plan = open_answer(thread, errand);
   if (!plan.valid()) throw std::runtime_error("the tool cannot hand its plan over");
   const Order order = {first->inode, errand.plan_version,
-                       errand.module_fd < 0 || !has_our_root(thread)};
+                       errand.module_fd < 0 || !has_our_root(thread), errand.ignores_sleds != 0};
   if (const auto ready = prepared_.extract(order))
     return system::write_all(plan.get(), ready.mapped(), "the plan");
   const std::string path(errand.path, strnlen(errand.path, sizeof errand.path));
@@ -120,8 +122,8 @@ void PlanMaker::answer(const Errand& errand, const std::function<bool()>& is_wan
 void PlanMaker::run_planner(const Order& order, const std::string& path, int module, int plan,
                             const std::function<bool()>& is_wanted) {
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  const pid_t planner =
-      start_planner(order.version, order.with_names, path, {module, plan, errors.get()});
+  const pid_t planner = start_planner(order.version, order.with_names, order.ignores_sleds, path,
+                                      {module, plan, errors.get()});
   int status = 0;
   while (waitpid(planner, &status, WNOHANG) == 0) {
     waiter_.pause(50ms);

@@ -14,7 +14,7 @@ class PlanMaker {
   PlanMaker(pid_t pid, Waiter& waiter) : pid_(pid), waiter_(waiter) {}
 
   // For the module with this ELF header. Any failure is left for answer() to find.
-  void prepare(uint64_t header);
+  void prepare(uint64_t header, bool ignores_sleds);
   // It gives up once the plan is no longer `is_wanted`. Throws why it has failed.
   void answer(const Errand& errand, const std::function<bool()>& is_wanted);
 
@@ -23,6 +23,7 @@ class PlanMaker {
     uint64_t inode;
     uint32_t version;
     bool with_names;
+    bool ignores_sleds;
 
     auto operator<=>(const Order&) const = default;
   };

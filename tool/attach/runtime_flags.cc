@@ -54,10 +54,14 @@ void RuntimeFlags::redirect(std::string_view flag, const std::string& path) {
   flags_.push_back(std::string(flag) + path);
 }
 
+bool RuntimeFlags::traces_system_calls() const {
+  return std::ranges::count(flags_, "--ftrace-syscalls") != 0;
+}
+
 bool RuntimeFlags::may_need_plan(const std::string& path, bool is_executable) const {
   const std::string name = std::filesystem::path(path).filename();
   for (const std::string& flag : flags_) {
-    if (flag.starts_with("--ftrace-libcalls") || flag == "--ftrace-syscalls") return true;
+    if (flag.starts_with("--ftrace-libcalls") || traces_system_calls()) return true;
     std::istringstream globs(flag.starts_with(kModuleFlag) ? flag.substr(kModuleFlag.size()) : "");
     for (std::string glob; std::getline(globs, glob, ',');) {
       if (fnmatch(glob.c_str(), (glob.find('/') != glob.npos ? path : name).c_str(), 0) == 0)

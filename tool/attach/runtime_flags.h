@@ -37,6 +37,7 @@ class RuntimeFlags {
   std::string file_of(std::string_view flag) const;
   void redirect(std::string_view flag, const std::string& path);
 
+  bool traces_system_calls() const;
   // A guess at whether the runtime will ask for this module's plan.
   bool may_need_plan(const std::string& path, bool is_executable) const;
 

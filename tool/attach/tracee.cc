@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 
+#include "ftrace/abi/plan.h"
 #include "ftrace/abi/services.h"
 #include "tool/attach/held_threads.h"
 #include "tool/attach/join.h"
@@ -126,9 +129,10 @@ void Tracee::prepare_plans(const std::function<bool(const std::string&, bool)>& 
   std::error_code ended;
   const std::string executable = std::filesystem::read_symlink(thread_.path("exe"), ended);
   for (const LoadedModule& module : LoadedModule::all(Mappings(thread_), memory_)) {
-    if (!module.note(kNoteName, kControlBlockNote) &&
-        is_wanted(module.path(), module.path() == executable)) {
-      errands_.plans().prepare(module.header());
+    const bool has_sleds = module.note(kNoteName, plan::kRuntimeCodeNote).has_value();
+    if ((has_sleds || !module.note(kNoteName, kControlBlockNote)) &&
+        is_wanted(module.path(), module.path() == executable && !has_sleds)) {
+      errands_.plans().prepare(module.header(), has_sleds && is_joined());
     }
   }
 }
@@ -160,10 +164,51 @@ std::optional<Reply> Tracee::send(ControlRequest& request) {
   return std::nullopt;
 }
 
+void Tracee::show(const CallsUnderWay& calls) {
+  // A thread that has just been let go needs a turn on a processor to be back in its call.
+  const Clock::time_point deadline = Clock::now() + 200ms;
+  for (const auto& [id, earlier] : calls) {
+    const Task thread(id);
+    while (thread.state() == 'R' && Clock::now() < deadline) waiter_.pause(kReplyInterval);
+    if (waiter_.is_stop_requested() || !lives() || sandbox() != Sandbox::kOpen) return;
+    const bool can_be_borrowed = may_have_errands() && thread.state() == 'S';
+    if (can_be_borrowed && show(thread, earlier)) continue;
+    if (!is_still_in(thread, earlier, block_.finish_call)) continue;
+    say(fmt::format("thread {} is in {}, which began before the trace and is not in it", id,
+                    describe(thread, memory_, earlier.call)));
+  }
+}
+
+// False if the thread is in a call that the trace will lack.
+bool Tracee::show(const Task& task, const CallUnderWay& earlier) {
+  Patience patience(waiter_, pid_, false);
+  const system::Descriptor turn = try_for_turn(pid_);
+  if (!turn.valid() || is_in_use(control_site(block_), pid_, memory_)) return false;
+  SeizedThread thread(task, memory_, block_.finish_call);
+  thread.interrupt();
+  while (!thread.has_settled()) patience.pause();
+  const std::optional<CallUnderWay> now =
+      !thread.has_ended() ? call_of(thread, block_.finish_call) : std::nullopt;
+  if (!now) return true;
+  std::optional<BlockedCall> call = as_sled_sees(*now, memory_);
+  if (!call) return false;
+  if (call->number == SYS_restart_syscall && now->return_address == earlier.return_address)
+    call->number = earlier.call.number;
+  ControlRequest request = {};
+  request.command = Command::kShowSystemCall;
+  request.serial = Clock::now().time_since_epoch().count();
+  memcpy(request.flags, &*call, sizeof *call);
+  return call_runtime(thread, request) == Reply::kDone;
+}
+
 Reply Tracee::send_through(const Task& task, ControlRequest& request, Patience& patience) {
   SeizedThread thread(task, memory_, block_.finish_call);
   thread.interrupt();
   while (!thread.has_settled()) patience.pause();
+  return call_runtime(thread, request);
+}
+
+Reply Tracee::call_runtime(SeizedThread& thread, ControlRequest& request) {
   // The runtime does not see a filter that the program installs by a system call of its own.
   try {
     if (is_joined()) check_filters(thread);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ftrace/abi/control.h"
+#include "tool/attach/calls_under_way.h"
 #include "tool/attach/errands.h"
 #include "tool/attach/find_control_block.h"
 
@@ -40,6 +41,8 @@ class Tracee {
 
   // Empty if the program has gone.
   std::optional<Reply> send(ControlRequest& request);
+  // Puts those that are still blocked into the trace, or else names them in a message.
+  void show(const CallsUnderWay& calls);
   void run_errand();
   // Makes plans ahead of time, so that no thread has to wait for them. `is_wanted` takes a module's
   // path, and whether it is the executable.
@@ -47,6 +50,8 @@ class Tracee {
 
  private:
   Reply send_through(const Task& thread, ControlRequest& request, Patience& patience);
+  Reply call_runtime(SeizedThread& thread, ControlRequest& request);
+  bool show(const Task& thread, const CallUnderWay& earlier);
 
   const pid_t pid_;
   const Task thread_;

@@ -21,7 +21,7 @@ struct Order {
   std::string path;
   std::string cache = planner::Cache::default_folder();
   uint64_t version = 0;
-  bool with_names = false;
+  planner::Wishes wishes;
 };
 
 int answer_runtime(const Order& order) {
@@ -30,7 +30,7 @@ int answer_runtime(const Order& order) {
         fmt::format("this tool writes plans of version {}, not {}", plan::kVersion, order.version));
   }
   planner::ModuleFile file(system::Descriptor(STDIN_FILENO), order.path);
-  system::write_all(STDOUT_FILENO, plan_of(file, planner::Cache(order.cache), order.with_names),
+  system::write_all(STDOUT_FILENO, plan_of(file, planner::Cache(order.cache), order.wishes),
                     "the plan");
   return kExitSuccess;
 }
@@ -68,8 +68,10 @@ Command plan_command() {
                    "Where plans are kept; $XDG_CACHE_HOME/ftrace or ~/.cache/ftrace by default");
   command.add_value("--format-version", "N", order->version, parse_positive, "a version",
                     "For the runtime: read the binary from stdin, and write the plan to stdout");
-  command.add_flag("--with-names", order->with_names,
+  command.add_flag("--with-names", order->wishes.with_names,
                    "With --format-version: the runtime cannot read the binary's symbols itself");
+  command.add_flag("--ignore-sleds", order->wishes.ignores_sleds,
+                   "With --format-version: the runtime cannot use the binary's sleds");
   command.run = [order] {
     return order->version != 0 ? answer_runtime(*order) : plan_ahead(*order);
   };

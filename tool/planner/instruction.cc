@@ -2,6 +2,9 @@
 
 #include <Zydis/Zydis.h>
 
+#include <array>
+#include <vector>
+
 namespace ftrace::planner {
 namespace {
 
@@ -70,32 +73,120 @@ void set_target(Instruction& instruction, int64_t distance) {
   instruction.must_stay |= !fits;
 }
 
-void read_operands(const ZydisDecodedInstruction& decoded, Instruction& instruction) {
+// All that an instruction's bytes say, up to its displacement or immediate.
+struct Form {
+  struct Field {
+    uint8_t offset;
+    uint8_t bytes;
+
+    int64_t in(std::string_view code) const {
+      const char* at = code.data() + offset;
+      return bytes == 4   ? load<int32_t>(at)
+             : bytes == 1 ? load<int8_t>(at)
+             : bytes == 8 ? load<int64_t>(at)
+             : bytes == 2 ? load<int16_t>(at)
+                          : 0;
+    }
+  };
+
+  Instruction instruction;  // But for what depends on its address and on those two.
+  Field displacement;
+  Field immediate;
+  bool is_branch;
+  bool has_signed_immediate;
+};
+
+Form form_of(const ZydisDecodedInstruction& decoded, std::string_view bytes) {
   const ZydisDecodedInstructionRaw& raw = decoded.raw;
-  if (raw.imm[0].is_relative) {
+  Form form = {{},
+               {raw.disp.offset, static_cast<uint8_t>(raw.disp.size / 8)},
+               {raw.imm[0].offset, static_cast<uint8_t>(raw.imm[0].size / 8)},
+               raw.imm[0].is_relative != 0,
+               raw.imm[0].is_signed != 0};
+  Instruction& instruction = form.instruction;
+  instruction.size = decoded.length;
+  instruction.kind = kind_of(decoded, bytes);
+  if (const ZydisAccessedFlags* flags = decoded.cpu_flags) {
+    instruction.reads_flags = status_flags(flags->tested);
+    instruction.writes_flags =
+        status_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+  }
+  const bool has_memory = (decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && raw.modrm.mod != 3;
+  if (form.is_branch) {
     instruction.field = decoded.opcode & 0x0f;
     // Processors differ on what this prefix does to a branch.
     instruction.must_stay = (decoded.attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) != 0;
-    return set_target(instruction, raw.imm[0].value.s);
-  }
-  const bool has_memory = (decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && raw.modrm.mod != 3;
-  const bool is_lea = decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
-  if (has_memory && raw.modrm.mod == 0 && raw.modrm.rm == 5 && raw.disp.size == 32) {
-    instruction.operand = is_lea ? Instruction::kRelativeAddress : Instruction::kRelativeMemory;
+  } else if (has_memory && raw.modrm.mod == 0 && raw.modrm.rm == 5 && raw.disp.size == 32) {
+    instruction.operand = decoded.mnemonic == ZYDIS_MNEMONIC_LEA ? Instruction::kRelativeAddress
+                                                                 : Instruction::kRelativeMemory;
     instruction.field = raw.disp.offset;
     instruction.must_stay = decoded.address_width != 64;
-    return set_target(instruction, raw.disp.value);
-  }
-  if (has_memory && raw.modrm.rm == 4 && raw.sib.base == 4) {
+  } else if (has_memory && raw.modrm.rm == 4 && raw.sib.base == 4) {
     const bool is_r12 = (decoded.attributes & ZYDIS_ATTRIB_HAS_REX) != 0 && raw.rex.B != 0;
     instruction.uses_stack_pointer = !is_r12;
-    instruction.uses_red_zone = !is_r12 && raw.disp.value < 0;
   }
-  if (raw.disp.size == 32 && raw.disp.value > 0 && instruction.kind != Instruction::kNop) {
+  return form;
+}
+
+void fill(const Form& form, std::string_view bytes, Address address, Instruction& instruction) {
+  instruction = form.instruction;
+  instruction.address = address;
+  const int64_t immediate = form.immediate.in(bytes);
+  if (form.is_branch) return set_target(instruction, immediate);
+  const uint64_t constant = form.immediate.bytes == 4 && !form.has_signed_immediate
+                                ? static_cast<uint32_t>(immediate)
+                                : immediate;
+  if (form.immediate.bytes >= 4 && constant <= UINT32_MAX) instruction.constant = constant;
+  const int64_t displacement = form.displacement.in(bytes);
+  if (instruction.is_relative()) return set_target(instruction, displacement);
+  instruction.uses_red_zone = instruction.uses_stack_pointer && displacement < 0;
+  if (form.displacement.bytes == 4 && displacement > 0 && instruction.kind != Instruction::kNop) {
     instruction.operand = Instruction::kDisplacement;
-    instruction.target = raw.disp.value;
+    instruction.target = displacement;
   }
 }
+
+// The forms that have been decoded, in a tree by their bytes. A program has a few thousand, and
+// finding one here is several times quicker than the decoder.
+class KnownForms {
+ public:
+  const Form* find(std::string_view bytes) const {
+    Link link = 0;
+    for (const char byte : bytes) {
+      link = nodes_[link][static_cast<uint8_t>(byte)];
+      if (link == 0) return nullptr;
+      if (link < kFirstForm) continue;
+      const Form& form = forms_[link - kFirstForm];
+      return form.instruction.size <= bytes.size() ? &form : nullptr;
+    }
+    return nullptr;
+  }
+
+  void add(std::string_view bytes, const Form& form) {
+    const size_t size = form.displacement.bytes != 0 ? form.displacement.offset
+                        : form.immediate.bytes != 0  ? form.immediate.offset
+                                                     : form.instruction.size;
+    if (nodes_.size() + size > kMostNodes || forms_.size() == kFirstForm) return;
+    Link node = 0;
+    for (const char byte : bytes.substr(0, size - 1)) {
+      if (nodes_[node][static_cast<uint8_t>(byte)] == 0) {
+        nodes_[node][static_cast<uint8_t>(byte)] = nodes_.size();
+        nodes_.emplace_back();
+      }
+      node = nodes_[node][static_cast<uint8_t>(byte)];
+    }
+    nodes_[node][static_cast<uint8_t>(bytes[size - 1])] = kFirstForm + forms_.size();
+    forms_.push_back(form);
+  }
+
+ private:
+  using Link = uint16_t;  // To a node or a form. Nothing leads to the root, so 0 is none.
+  static constexpr Link kFirstForm = 1 << 15;
+  static constexpr size_t kMostNodes = 1 << 13;
+
+  std::vector<std::array<Link, 256>> nodes_{1};
+  std::vector<Form> forms_;
+};
 
 Register number_of(ZydisRegister name) {
   const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
@@ -155,24 +246,20 @@ void classify(const ZydisDecodedInstruction& decoded, const ZydisDecodedOperand&
 }  // namespace
 
 bool decode(std::string_view bytes, Address address, Instruction& instruction) {
+  static thread_local KnownForms known;
+  if (const Form* form = known.find(bytes)) {
+    fill(*form, bytes, address, instruction);
+    return true;
+  }
   ZydisDecodedInstruction decoded;
   if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder(), nullptr, bytes.data(), bytes.size(),
                                                   &decoded))) {
     return false;
   }
-  instruction = {};
-  instruction.address = address;
-  instruction.size = decoded.length;
-  instruction.kind = kind_of(decoded, bytes);
-  read_operands(decoded, instruction);
-  if (const ZydisAccessedFlags* flags = decoded.cpu_flags) {
-    instruction.reads_flags = status_flags(flags->tested);
-    instruction.writes_flags =
-        status_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
-  }
-  const auto& immediate = decoded.raw.imm[0];
-  if (immediate.size >= 32 && !immediate.is_relative && immediate.value.u <= UINT32_MAX)
-    instruction.constant = immediate.value.u;
+  const Form form = form_of(decoded, bytes);
+  // In the other encodings, the last byte may be part of the operation.
+  if (decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY) known.add(bytes, form);
+  fill(form, bytes, address, instruction);
   return true;
 }
 

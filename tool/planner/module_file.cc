@@ -81,6 +81,9 @@ ModuleFile::Names ModuleFile::read_symbols(const ElfModule& module, std::vector<
       refuse_malformed("the names of its symbols are too long");
     has_others |= source != own;
   }
+  const char* debug_file = nullptr;
+  dwfl_module_info(found, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &debug_file);
+  has_symbol_table_ = module.section(".symtab") != nullptr || (has_others && debug_file != nullptr);
   if (has_others) return Names::kOther;
   return module.section(".symtab") != nullptr ? Names::kOwn : Names::kExported;
 }

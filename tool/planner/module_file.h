@@ -38,12 +38,15 @@ class ModuleFile {
 
   // Call it once. The symbols last as long as this does.
   Names read_symbols(const ElfModule& module, std::vector<Symbol>& symbols);
+  // Whether that has found a whole one, in the module or in a debug file.
+  bool has_symbol_table() const { return has_symbol_table_; }
 
  private:
   system::Descriptor file_;
   std::string path_;
   struct stat status_ = {};
   std::string_view bytes_;
+  bool has_symbol_table_ = false;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
 };
 

@@ -29,7 +29,7 @@ class Placer {
       (failed->is_exit() ? unit.no_exits : unit.no_entry) = reason_for(*failed);
     }
     std::vector<Site> placed;
-    for (const Site& site : unit.sites) {
+    for (Site site : unit.sites) {
       if (site.kind != Site::kSystemCall || place_system_call(site)) {
         placed.push_back(site);
       } else if (is_last_try) {
@@ -88,7 +88,7 @@ class Placer {
   }
 
   // Jumps to the instruction after it have to pass by its second sled.
-  bool place_system_call(const Site& site) {
+  bool place_system_call(Site& site) {
     const Index index = site.at;
     if (site.is_last) return windows_.move(index, Effort::kAll);
     const Windows::Progress before = windows_.progress();
@@ -99,8 +99,14 @@ class Placer {
     const bool fits = !code_.has(after, other_ways) && !code_.has(code_[index].address, kClaimed) &&
                       windows_.move(index, Effort::kAll) &&
                       windows_.catch_arrival(index + 1, effort) && windows_.move_jumps_to(after);
-    if (!fits) windows_.undo_to(before);
-    return fits;
+    if (fits) return true;
+    windows_.undo_to(before);
+    // It may be a sled that follows.
+    site.is_copied = code_[index].kind == Instruction::kSystemCall && code_[index + 1].must_stay &&
+                     !code_.has(after, kAddressTaken) &&
+                     !code_.has(code_[index].address, kClaimed) &&
+                     windows_.move(index, Effort::kAll);
+    return site.is_copied;
   }
 
   Code& code_;

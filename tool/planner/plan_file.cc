@@ -86,6 +86,7 @@ class FileWriter {
     std::ranges::copy(plan::kMagic, header.magic);
     header.version = plan::kVersion;
     header.module_bytes = parts_.module_bytes;
+    header.flags = parts_.flags;
     header.build_id = add(parts_.build_id);
     header.refusal = add(parts_.refusal);
     header.system_calls = parts_.system_calls;

@@ -17,6 +17,7 @@ struct PlanParts {
   uint64_t module_bytes = 0;
   std::string build_id;
   std::string refusal;
+  uint32_t flags = 0;
   uint32_t system_calls = 0;
   uint32_t missed_system_calls = 0;
   uint32_t missed_functions = 0;

@@ -4,6 +4,7 @@
 
 #include "ftrace/abi/control.h"
 #include "tool/planner/leaders.h"
+#include "tool/planner/rebuilt.h"
 #include "tool/planner/refusal.h"
 #include "tool/planner/sites.h"
 #include "tool/planner/trampolines.h"
@@ -80,6 +81,20 @@ void reserve(const Analysis& analysis, PlanParts& parts) {
   parts.fixups.reserve(8 * sites);
 }
 
+// Until now they were addresses.
+void number_callees(PlanParts& parts) {
+  std::vector<Address> functions;
+  for (const plan::Unit& unit : parts.units) {
+    if ((unit.flags & plan::Unit::kHasEntry) != 0) functions.push_back(unit.address);
+  }
+  for (plan::Sled& sled : parts.sleds) {
+    if (sled.callee == 0) continue;
+    const auto found = std::ranges::lower_bound(functions, sled.callee);
+    const bool is_function = found != functions.end() && *found == sled.callee;
+    sled.callee = is_function ? found - functions.begin() + 1 : 0;
+  }
+}
+
 // A file's symbol tells the static functions that follow it from others of the same name.
 void add_symbols(std::span<const Symbol> symbols, PlanParts& parts) {
   parts.symbols.push_back({});
@@ -95,18 +110,22 @@ void add_symbols(std::span<const Symbol> symbols, PlanParts& parts) {
 
 }  // namespace
 
-Analysis::Analysis(const ElfModule& module, std::span<const Symbol> symbols)
+Analysis::Analysis(const ElfModule& module, std::span<const Symbol> symbols, bool ignores_sleds)
     : code(module, symbols) {
   mark_leaders(code, symbols);
+  const std::optional<Range> runtime = !ignores_sleds ? runtime_code_of(module) : std::nullopt;
+  const std::vector<bool> is_rebuilt = runtime ? keep_sleds(code, *runtime) : std::vector<bool>();
   units = group_pieces(code);
   find_sites(code, units);
+  if (runtime) leave_to_sleds(code, is_rebuilt, units);
   mark_padding(code);
   steps = place_sites(code, units);
 }
 
 bool has_sleds(const ElfModule& module) {
   const Section* table = module.section(kSledSection);
-  return (table != nullptr && !table->bytes.empty()) || module.note(kNoteName, kControlBlockNote);
+  return (table != nullptr && !table->bytes.empty()) || module.note(kNoteName, kControlBlockNote) ||
+         runtime_code_of(module);
 }
 
 void check_can_be_planned(const ElfModule& module) {
@@ -117,17 +136,19 @@ void check_can_be_planned(const ElfModule& module) {
     if (symbol.is_defined() && symbol.name == "caml_call_realloc_stack")
       throw Refusal("was built by OCaml 5, whose stacks are too small for a tracer");
   }
-  if (module.note(kNoteName, kControlBlockNote)) throw Refusal("has the runtime in it");
+  if (module.note(kNoteName, kControlBlockNote) && !runtime_code_of(module))
+    throw Refusal("has the runtime in it");
   if (module.is_static()) throw Refusal("is statically linked, and has no sleds");
   if (module.has_text_relocations()) throw Refusal("has relocations in its code");
 }
 
 std::string write_plan(const Analysis& analysis, std::span<const Symbol> symbols,
-                       bool carries_symbols) {
+                       bool carries_symbols, uint32_t flags) {
   const ElfModule& module = analysis.code.module();
   PlanParts parts;
   parts.module_bytes = module.file().size();
   parts.build_id = module.build_id();
+  parts.flags = flags;
   reserve(analysis, parts);
   for (size_t i = 0; i < analysis.units.size(); i++) {
     const Unit& unit = analysis.units[i];
@@ -136,6 +157,7 @@ std::string write_plan(const Analysis& analysis, std::span<const Symbol> symbols
     parts.missed_system_calls += unit.missed_system_calls;
     if (unit.is_function && unit.no_entry != nullptr) parts.missed_functions++;
   }
+  number_callees(parts);
   parts.implementations = find_implementations(analysis);
   if (carries_symbols) add_symbols(symbols, parts);
   return write_plan_file(std::move(parts));

@@ -8,8 +8,13 @@
 
 namespace ftrace::planner {
 
-// For a file that is refused, it is a plan that says why. `with_names` is for a runtime that cannot
-// read the module's symbols itself.
-std::string plan_of(ModuleFile& file, const Cache& cache, bool with_names = false);
+// What a runtime that a tool has attached may need.
+struct Wishes {
+  bool with_names = false;     // It cannot read the module's symbols itself.
+  bool ignores_sleds = false;  // It cannot use the module's sleds.
+};
+
+// For a file that is refused, it is a plan that says why.
+std::string plan_of(ModuleFile& file, const Cache& cache, Wishes wishes = {});
 
 }  // namespace ftrace::planner

@@ -6,14 +6,12 @@
 #include "ftrace/abi/services.h"
 #include "ftrace/format/names/short_name.h"
 #include "tool/planner/planner.h"
+#include "tool/planner/rebuilt.h"
 
 namespace ftrace::planner {
 namespace {
 
-using namespace std::string_view_literals;
 using Functions = std::map<Address, SurveyedFunction>;
-
-constexpr std::string_view kBranchMarker = "\xf3\x0f\x1e\xfa";
 
 // Among aliases, the name that a person would have written.
 bool reads_better(const Symbol& a, const Symbol& b) {
@@ -76,23 +74,9 @@ void add_planned(const Analysis& analysis, Functions& functions) {
   }
 }
 
-// Calls `visit(address, record)` for each record of a section.
-template <typename Record, typename Visit>
-void for_each_record(const ElfModule& module, std::string_view name, Visit visit) {
-  const Section* section = module.section(name);
-  if (section == nullptr) return;
-  uint64_t address = section->header.sh_addr;
-  for (const Record& record : records_in<Record>(section->bytes)) {
-    visit(address, record);
-    address += sizeof record;
-  }
-}
-
 void add_rebuilt(const ElfModule& module, Functions& functions) {
   for (auto& [address, function] : functions) {
-    std::string_view bytes = module.bytes_from(address);
-    if (bytes.starts_with(kBranchMarker)) bytes.remove_prefix(kBranchMarker.size());
-    const bool has_sled = bytes.starts_with("\x0f\x1f\x44\0\0"sv);
+    const bool has_sled = starts_with_sled(module, address);
     function.traced = has_sled ? SurveyedFunction::kEntry : SurveyedFunction::kNo;
     function.reason = has_sled ? "has only the compiler's entry sled" : "was built with no sleds";
   }
@@ -107,7 +91,7 @@ void add_rebuilt(const ElfModule& module, Functions& functions) {
     set(functions, start, SurveyedFunction::kFull, nullptr);
   };
   bool has_xray = false;
-  for_each_record<XrayRecord>(module, "xray_instr_map", [&](uint64_t at, const XrayRecord& record) {
+  for_each_record<XrayRecord>(module, kXraySection, [&](uint64_t at, const XrayRecord& record) {
     has_xray = true;
     if (record.version == XrayRecord::kVersion)
       add(at + offsetof(XrayRecord, function) + record.function);
@@ -119,9 +103,19 @@ void add_rebuilt(const ElfModule& module, Functions& functions) {
         (has_xray && module.bytes_from(sled).starts_with('\xeb')))
       return;
     const bool has_marker =
-        module.bytes_from(sled - kBranchMarker.size()).starts_with(kBranchMarker);
-    add(sled - (has_marker ? kBranchMarker.size() : 0));
+        module.bytes_from(sled - kBranchMarkerCode.size()).starts_with(kBranchMarkerCode);
+    add(sled - (has_marker ? kBranchMarkerCode.size() : 0));
   });
+}
+
+void add_plain(const Functions& plain, Functions& functions) {
+  for (auto [address, function] : plain) {
+    const auto known = functions.find(address);
+    if (known != functions.end() && known->second.traced != SurveyedFunction::kNo) continue;
+    if (function.reason == nullptr)
+      function.reason = "has no sleds, so it needs ftrace run or --ftrace-module";
+    functions[address] = function;
+  }
 }
 
 }  // namespace
@@ -129,7 +123,12 @@ void add_rebuilt(const ElfModule& module, Functions& functions) {
 std::vector<SurveyedFunction> survey(const ElfModule& module, std::span<const Symbol> symbols) {
   Functions functions = list_named(module, symbols);
   if (has_sleds(module)) {
+    Functions plain = functions;
     add_rebuilt(module, functions);
+    if (runtime_code_of(module) && !module.has_text_relocations()) {
+      add_planned(Analysis(module, symbols), plain);
+      add_plain(plain, functions);
+    }
   } else {
     check_can_be_planned(module);
     add_planned(Analysis(module, symbols), functions);

@@ -69,7 +69,8 @@ class UnitWriter {
     } else if (site.kind != Site::kLoop) {
       copy.action = &site;
     }
-    if (site.kind == Site::kSystemCall && !site.is_last) copy_of(site.at + 1)->arrival = &site;
+    if (site.kind == Site::kSystemCall && !site.is_last && !site.is_copied)
+      copy_of(site.at + 1)->arrival = &site;
   }
 
   // A jcc with 32 bits needs only a new target, unless what it falls into must be in the plan.
@@ -168,6 +169,12 @@ class UnitWriter {
     if (instruction.is_direct_jump()) return write_jump(copy, instruction);
     if (instruction.kind == Instruction::kSystemCall) {
       if (copy.action != nullptr) write_system_call_sled(*copy.action, SledKind::kBeforeSystemCall);
+      if (copy.action != nullptr && copy.action->is_copied) {
+        out_.emit(bytes);
+        out_.stand_for(instruction.end());
+        write_system_call_sled(*copy.action, SledKind::kAfterSystemCall);
+        return jump(kJump, instruction.end());
+      }
       return out_.emit_to_module(kJump, instruction.address);
     }
     if (copy.action != nullptr && copy.action->kind == Site::kMaybeTail)

@@ -28,6 +28,8 @@ struct Site {
   // A system call's number, a return site's callee, or the function that is fallen into.
   uint32_t detail = 0;
   bool is_last = false;  // A system call that ends its thread, and has no code after it.
+  // A system call that runs in the trampoline, because what follows it cannot move.
+  bool is_copied = false;
 
   bool is_exit() const { return kind >= kReturn && kind <= kFallsOut; }
   bool is_optional() const { return kind == kReturnSite || kind == kLanding; }

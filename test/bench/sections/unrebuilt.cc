@@ -16,13 +16,14 @@ namespace {
 struct DebianBinary {
   std::string name;
   std::string path;
-  Words brief_run;  // A command that loads it and does little.
+  Words brief_run;  // A command that loads it and does little, unless it is a library.
 };
 
 const DebianBinary kBinaries[] = {
     {"python3", "/usr/bin/python3", {"/usr/bin/python3", "-V"}},
     {"git", "/usr/bin/git", {"/usr/bin/git", "--version"}},
     {"bash", "/usr/bin/bash", {"/usr/bin/bash", "-c", ":"}},
+    {"libstdc++", "/usr/lib/x86_64-linux-gnu/libstdc++.so.6", {}},
 };
 
 double count_of(const std::string& text, std::string_view part) {
@@ -95,6 +96,7 @@ void add_start(const std::string& tool, const DebianBinary& binary, int round_co
 Figures plan_binaries(Plan& plan, const std::string& tag) {
   return [tag, tool = plan.product("bin/ftrace"), rounds = plan.rounds()](RatioTable& table) {
     for (const DebianBinary& binary : kBinaries) {
+      if (binary.brief_run.empty() && tag != "planning") continue;
       if (!std::filesystem::exists(binary.path)) {
         table.add_skipped(binary.name, "it is not installed");
       } else if (tag == "share") {

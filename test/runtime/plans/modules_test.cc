@@ -1,5 +1,6 @@
 // Which modules are traced through plans, where the plans come from, and what their functions are
 // called.
+#include "ftrace/abi/plan.h"
 #include "test/runtime/plans/planned.h"
 #include "test/support/report.h"
 
@@ -138,7 +139,11 @@ class PlanSources : public Traced {
   }
 
   fs::path cached_plan() const {
-    return fs::directory_iterator(path("cache/ftrace/files"))->path();
+    struct stat library = {};
+    stat(plain_library().c_str(), &library);
+    char key[17];
+    snprintf(key, sizeof key, "%016lx", plan::file_key(library, false));
+    return path("cache/ftrace/files/") + key;
   }
 };
 
@@ -186,7 +191,9 @@ TEST_F(PlanSources, AreThenThePathAndTheCacheUnlessThatIsUnfit) {
   write("bad/ftrace", "#!/bin/sh\necho 'ftrace: it is out of order' >&2\nexit 1\n");
   fs::permissions(path("bad/ftrace"), fs::perms::owner_all);
   EXPECT_EQ(trace(program, path("bad")).other_text(),
-            "ftrace: cannot trace " + plain_library() + ": it is out of order\n");
+            "ftrace: cannot trace the code that has no sleds in " + program +
+                ": it is out of order\n" + "ftrace: cannot trace " + plain_library() +
+                ": it is out of order\n");
 }
 
 }  // namespace

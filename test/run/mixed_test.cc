@@ -1,0 +1,80 @@
+// Modules that are linked from rebuilt objects and plain ones.
+
+#include "test/run/run_test.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr char kWhole[] =
+    "mixed(plain_caller(rebuilt_leaf plain_static) rebuilt_jumper(plain_jumper(rebuilt_leaf)) "
+    "plain_nap parent own_id)";
+
+class Mixed : public Run {
+ protected:
+  void link(const std::string& driver, const std::string& output) const {
+    const std::string source =
+        " -O2 -I '" + source_path("") + "' '" + source_path("test/run/programs/mixed.c") + "'";
+    succeed("gcc -fPIC -fno-semantic-interposition -DPLAIN_PART -c" + source +
+            " && ar rc plain.a mixed.o && " + driver + source + " plain.a -o " + output);
+  }
+
+  std::string tree(const std::string& command) const {
+    const Outcome outcome = type(command);
+    EXPECT_EQ(outcome.exit_code, 0);
+    const CallLog log(outcome.err);
+    EXPECT_EQ(log.other_text(), "");
+    return log.tree();
+  }
+};
+
+TEST_F(Mixed, AProgramIsTracedWholeWhereThatIsAskedFor) {
+  for (const char* driver : {"ftrace-cc", "ftrace-cc -no-pie", "FTRACE_CC=clang ftrace-cc"}) {
+    SCOPED_TRACE(driver);
+    link(driver, "both");
+    const std::string whole = std::string("main(") + kWhole + ")";
+    EXPECT_EQ(tree("ftrace run -- ./both"), whole);
+    EXPECT_EQ(tree("./both --ftrace --ftrace-module=both"), whole);
+    EXPECT_THAT(tree("./both --ftrace"), Not(HasSubstr("plain")));
+    succeed("ftrace run --ftrace-record=r -- ./both");
+    EXPECT_EQ(CallLog(succeed("ftrace log r")).tree(), whole);
+    EXPECT_THAT(succeed("ftrace tree r"), Not(HasSubstr("unwound")));
+  }
+  const std::string list = succeed("ftrace functions both");
+  EXPECT_THAT(list, ContainsRegex("full +rebuilt_leaf\n"));
+  EXPECT_THAT(list, ContainsRegex("full +plain_static +.has no sleds"));
+  EXPECT_THAT(list, ContainsRegex("no +ftrace_start +.is part of the ftrace runtime"));
+}
+
+TEST_F(Mixed, AStrippedOneHasTheSameCalls) {
+  link("ftrace-cc -s", "both");
+  succeed("ftrace run --ftrace-record=r -- ./both");
+  EXPECT_EQ(CallLog(succeed("ftrace log r")).lines().size(), 11);
+  EXPECT_THAT(succeed("ftrace tree r"), Not(HasSubstr("unwound")));
+}
+
+TEST_F(Mixed, SoIsALibrary) {
+  link("ftrace-cc -DLIBRARY -shared -fPIC", "libboth.so");
+  write("host.c", "int mixed(void); int main(void) { return mixed() != 0; }");
+  succeed("gcc host.c ./libboth.so -o host");
+  EXPECT_EQ(tree("ftrace run -- ./host"), std::string("main(") + kWhole + ")");
+}
+
+TEST_F(Mixed, ItsInlineSystemCallsAreShown) {
+  for (const char* driver : {"ftrace-cc", "FTRACE_CC=clang ftrace-cc"}) {
+    SCOPED_TRACE(driver);
+    link(driver, "both");
+    const Outcome outcome = type("./both --ftrace-syscalls --ftrace-under=mixed");
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_EQ(CallLog(outcome.err).other_text(), "");
+    EXPECT_THAT(outcome.err, ContainsRegex("  parent\nSYS[0-9' ]+ getppid.. = [1-9]"));
+    EXPECT_THAT(outcome.err, ContainsRegex("  own_id\nSYS[0-9' ]+ gettid.. = [1-9]"));
+    EXPECT_THAT(outcome.err, ContainsRegex("getpgrp.. = [1-9].*getpgrp.. = [1-9]"));
+  }
+}
+
+}  // namespace
+}  // namespace ftrace::test
