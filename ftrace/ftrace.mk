@@ -25,8 +25,7 @@ runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 $(call runtime_objects,base/builtins.cc base/sort.cc format/log_line.cc \
   $(addprefix format/names/,cursor.cc short_name.cc skipper.cc) outputs/log/log_writer.cc \
   $(addprefix plans/,loose_sleds.cc plan_file.cc planned_module.cc windows.cc) \
-  session/dispatch.cc session/pipelines.cc session/quick_path.cc \
-  session/thread_values.cc): private RUNTIME_AIM := -O2
+  session/dispatch.cc session/pipelines.cc session/quick_path.cc): private RUNTIME_AIM := -O2
 
 RUNTIME_ARCH := ftrace/arch/x86_64
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o

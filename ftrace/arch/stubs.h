@@ -6,4 +6,5 @@
 #include "ftrace/arch/x86_64/tuned_outputs.h"
 #include "ftrace/arch/x86_64/tuned_stats.h"
 #include "ftrace/arch/x86_64/tuned_stubs.h"
+#include "ftrace/arch/x86_64/tuned_values.h"
 #endif

@@ -58,6 +58,8 @@ class ProbeTable {
   }
 
  private:
+  friend struct TunedLayout;
+
   static constexpr int kPageBits = 14;
   static constexpr size_t kPageProbes = 1 << kPageBits;
 

@@ -56,7 +56,7 @@ long patch_module(Module& module, const PatchPlan& plan) {
   const Stubs& usual = state.pipeline.stubs;
   generic.has_libc_exits = usual.has_libc_exits;
   const Stubs library = plan_hooks != nullptr ? plan_hooks->library_stubs(usual) : generic;
-  const Stubs with_values = stubs_with_values(generic);
+  const Stubs with_values[] = {stubs_with_values(generic, false), stubs_with_values(generic, true)};
   Patcher patcher(module);
   for (size_t i = 0; i < module.functions.size(); i++) {
     const Stubs* stubs = nullptr;
@@ -65,7 +65,9 @@ long patch_module(Module& module, const PatchPlan& plan) {
       const Probe& probe = session->trace().probes.of(*module.functions[i]);
       if (probe.is_plain() && session->serial == state.first_serial)
         stubs = probe.is_library_call ? &library : &usual;
-      if (probe.values != nullptr && stubs == nullptr) stubs = &with_values;
+      if (probe.values != nullptr && stubs == nullptr)
+        stubs = &with_values[probe.is_plain_but_for_values() && !probe.is_library_call &&
+                             session->serial == state.first_serial];
       if (probe.is_traced && stubs == nullptr) stubs = &generic;
       wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
     }

@@ -239,9 +239,18 @@ constexpr Row kRows[] = {
   }
 }
 
-[[gnu::cold]] Stubs stubs_with_values(Stubs generic) {
-  generic.entry = address_of(arch::generic_stub<true, static_cast<int>(EventKind::kEntry), true>);
-  generic.exit = address_of(arch::generic_stub<false, static_cast<int>(EventKind::kReturn), true>);
+[[gnu::cold]] Stubs stubs_with_values(Stubs generic, bool is_plain) {
+  constexpr size_t kKey = kRows[3].index;
+  static_assert(kRows[3].shape == TraceShape{kRecord, kTsc});
+  constexpr arch::Stub* kEntry =
+      arch::values_entry_stub<TunedLayout, kKey, kGeneric<EventKind::kEntry>>;
+  constexpr arch::Stub* kExit =
+      arch::values_exit_stub<TunedLayout, kKey, kGeneric<EventKind::kReturn>>;
+  // A module tells its sets of stubs apart by their entries.
+  static std::atomic<uintptr_t> generic_entry;
+  generic_entry = generic.entry;
+  generic.entry = address_of(is_plain ? kEntry : arch::onward_stub<true, &generic_entry>);
+  if (is_plain) generic.exit = address_of(kExit);
   generic.tail = address_of(kGeneric<EventKind::kTail>);
   generic.brief_tail = address_of(kGeneric<EventKind::kBriefTail>);
   return generic;

@@ -22,7 +22,7 @@ Pipeline generic_pipeline();
 // Call it before any sled is turned on with the pipeline's stubs.
 void use_pipeline(const Pipeline& pipeline);
 
-// For the functions that have values, whose fast paths need the registers.
-Stubs stubs_with_values(Stubs generic);
+// For the functions that have values. `is_plain` says that nothing else is special about them.
+Stubs stubs_with_values(Stubs generic, bool is_plain);
 
 }  // namespace ftrace

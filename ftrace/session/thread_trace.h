@@ -134,8 +134,6 @@ class alignas(64) ThreadTrace {
   bool handle(Event& event) {
     return has_value_flags_ ? handle_with_values(event) : try_quickly(event) || track(event);
   }
-  // The entry or the return of a function that has values. False if it has left that to handle().
-  bool try_with_values(const arch::Registers& registers, uintptr_t operand);
 
   // Catches up with the session, in a CriticalSection. `home` is the thread's stack.
   void follow(const SessionSnapshot& now, HomeStack home);
@@ -158,7 +156,9 @@ class alignas(64) ThreadTrace {
   static constexpr size_t kUnknownDepth = SIZE_MAX;
 
   [[gnu::cold]] explicit ThreadTrace(Session& session)
-      : calls_(reinterpret_cast<Frame*>(this + 1)), session_(session) {}
+      : calls_(reinterpret_cast<Frame*>(this + 1)),
+        session_(session),
+        probes_(&session.trace().probes) {}
 
   Call call_of(Frame& frame, const TraceShape& shape, uint64_t ticks, std::string_view values) {
     const bool is_timed = shape.clock != Clock::Kind::kNone;
@@ -179,10 +179,9 @@ class alignas(64) ThreadTrace {
   char* room();
   // These are in thread_values.cc.
   bool handle_with_values(Event& event);
-  void capture_entry(const Event& event);
+  void capture_entry(const Event& event, const values::FunctionValues& values);
+  bool try_with_values(Event& event, const Probe& probe);
   std::string_view data_of(const Function& function, const values::Step* step, const Position& at);
-  char* capture(const Function& function, const values::Step* step,
-                const arch::Registers& registers, char* start, char* out);
   void await_results();
   size_t calls_below_scope() const {
     return root_depth_ - (root_depth_ != 0 && !hides_root_ ? 1 : 0);
@@ -198,6 +197,7 @@ class alignas(64) ThreadTrace {
   size_t root_depth_ = 0;
   bool hides_root_ = false;  // --ftrace-skip names that call.
   Session& session_;
+  const ProbeTable* probes_;
   std::atomic<bool> is_resident_ = false;  // And in use.
   CallStack::Storage left_storage_ = {};   // For the next one that is made here.
   char* room_ = nullptr;                   // For the values of one call or system call.

@@ -1,7 +1,6 @@
 // ThreadTrace's paths for a session that has value flags.
 
-#include "ftrace/session/dispatch.h"
-#include "ftrace/session/fast_trace.h"
+#include "ftrace/session/thread_trace.h"
 
 namespace ftrace {
 
@@ -11,51 +10,52 @@ using values::FunctionValues;
 namespace {
 
 constexpr OutputMask kRecord = AllOutputs::kMask<RecordOutput>;
+constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
 
 }  // namespace
 
-// Off the thread's own stack, only the sled's page is known to be there.
-[[gnu::cold, gnu::noinline]] char* ThreadTrace::capture(const Function& function,
-                                                        const values::Step* step,
-                                                        const arch::Registers& registers,
-                                                        char* start, char* out) {
-  const uintptr_t at = registers.stack_pointer();
-  const HomeStack home = stack().home();
-  const bool is_at_home = !home.is_probed && home.top - at < home.top - home.bottom;
-  Trace& trace = session_.trace();
-  Capture capture(trace.memory, registers, calls_.pid,
-                  is_at_home ? home.top : round_up(at, arch::kPageBytes),
-                  *trace.probes.of(function).values, function);
-  out = capture.run(step, start, out);
-  has_passed_test_ = capture.has_passed();
-  return out;
-}
-
-// An event that has waited in a queue has lost its registers, so its values are unknown.
-[[gnu::cold]] std::string_view ThreadTrace::data_of(const Function& function,
-                                                    const values::Step* step, const Position& at) {
-  has_passed_test_ = false;
+// An event that has waited in a queue has lost its registers, so its values are unknown. Off the
+// thread's own stack, only the sled's page is known to be there.
+std::string_view ThreadTrace::data_of(const Function& function, const values::Step* step,
+                                      const Position& at) {
   if (step == nullptr || !at.is_current || at.registers == nullptr || room() == nullptr) return {};
-  return {room_, capture(function, step, *at.registers, room_, room_)};
+  const HomeStack home = stack().home();
+  const bool is_at_home = !home.is_probed && home.top - at.stack_pointer < home.top - home.bottom;
+  Capture capture(session_.trace().memory, *at.registers, calls_.tid,
+                  is_at_home ? home.top : round_up(at.stack_pointer, arch::kPageBytes),
+                  *probes_->of(function).values, function);
+  const char* end = capture.run(step, room_);
+  has_passed_test_ |= capture.has_passed();
+  return {room_, end};
 }
 
 // It comes before the clock is read, so that it is no part of the call's duration.
-[[gnu::cold]] void ThreadTrace::capture_entry(const Event& event) {
-  const FunctionValues* values = session_.trace().probes.of(*event.function()).values;
-  data_of(*event.function(), values->condition, event.at);
-  const bool holds = has_passed_test_;
-  const bool is_shut_out = root_depth_ == 0 && !holds && values->condition != nullptr;
-  entry_data_ = data_of(*event.function(), is_shut_out ? nullptr : values->entry, event.at);
-  has_passed_test_ = holds;
+void ThreadTrace::capture_entry(const Event& event, const FunctionValues& values) {
+  data_of(*event.function(), values.condition, event.at);
+  if (values.condition != nullptr && root_depth_ == 0 && !has_passed_test_) return;
+  entry_data_ = data_of(*event.function(), values.entry, event.at);
+}
+
+// A recording needs only one more record after the fast path's entry, and --ftrace-stats nothing.
+bool ThreadTrace::try_with_values(Event& event, const Probe& probe) {
+  const bool is_shown = stack().would_show_a_call() && is_traced(probe, event);
+  if (!is_shown && try_quickly(event)) return true;
+  capture_entry(event, *probe.values);
+  RecordWriter& writer = writers_.get<RecordWriter>();
+  if (!is_shown || (shape_.outputs & ~kStats) != kRecord || !writer.has_room_for(entry_data_) ||
+      !try_quickly(event))
+    return false;
+  writer.put_arguments(entry_data_);
+  return true;
 }
 
 // A call whose result is wanted may have jumped away, and then ends at another function's exit,
 // which the fast paths would take. A recording can decline just that exit, unless --ftrace-slow has
 // it look out for another. Otherwise the thread does without the fast paths meanwhile.
-[[gnu::cold]] void ThreadTrace::await_results() {
+void ThreadTrace::await_results() {
   const Frames open = stack().shown();
   const auto is_awaited = [&](const Frame& frame) {
-    return frame.tail_target != 0 && session_.trace().probes.of(*frame.function).wants_result();
+    return frame.tail_target != 0 && probes_->of(*frame.function).wants_result();
   };
   if (awaited_depth_ > open.size() || !is_awaited(open[awaited_depth_ - 1])) {
     awaited_depth_ = open.size();
@@ -69,75 +69,26 @@ constexpr OutputMask kRecord = AllOutputs::kMask<RecordOutput>;
   }
 }
 
-[[gnu::cold]] bool ThreadTrace::handle_with_values(Event& event) {
-  const ProbeTable& probes = session_.trace().probes;
-  const bool is_entry = event.kind == EventKind::kEntry;
-  bool has_values = is_entry && probes.of(*event.function()).values != nullptr;
-  for (const Frame* frame = stack().top();
-       !is_entry && frame->stack_pointer == event.at.stack_pointer; frame--) {
-    has_values |= probes.of(*frame->function).wants_result();
+bool ThreadTrace::handle_with_values(Event& event) {
+  const uintptr_t at = event.at.stack_pointer;
+  entry_data_ = {};
+  has_passed_test_ = false;
+  bool is_done = false;
+  if (event.kind == EventKind::kEntry) {
+    const Probe& probe = probes_->of(*event.function());
+    is_done = probe.values != nullptr ? try_with_values(event, probe) : try_quickly(event);
+  } else {
+    // With --ftrace-min, the fast path takes only the exits of calls that are dropped.
+    const bool may_drop = shape_.has_min && shape_.outputs == kRecord;
+    const Frame* frame = stack().top();
+    while (frame->stack_pointer == at && !probes_->of(*frame->function).wants_result()) frame--;
+    is_done = (frame->stack_pointer != at || may_drop) && try_quickly(event);
   }
-  bool is_sound = true;
-  if ((has_values && (!is_entry || stack().would_show_a_call())) || !try_quickly(event)) {
-    entry_data_ = {};
-    if (has_values && is_entry) capture_entry(event);
-    is_sound = track(event);
-  }
-  if (event.kind == EventKind::kTail && probes.of(*stack().top()->function).wants_result())
+  const bool is_sound = is_done || track(event);
+  if (event.kind == EventKind::kTail && probes_->of(*stack().top()->function).wants_result())
     awaited_depth_ = kUnknownDepth;
   if (awaited_depth_ != 0) await_results();
   return is_sound;
-}
-
-// The fast paths of the functions that have values, where a recording is the only output. The data
-// go straight to their place in the block, ahead of its end.
-inline bool ThreadTrace::try_with_values(const arch::Registers& registers, uintptr_t operand) {
-  const bool is_entry = registers.kind() == static_cast<uint64_t>(EventKind::kEntry);
-  const uintptr_t at = registers.stack_pointer();
-  const TraceShape shape = {kRecord, Clock::Kind::kTsc, shape_.has_min};
-  RecordWriter& writer = writers_.get<RecordWriter>();
-  Frame* const top = stack().top();
-  const Function& function =
-      *(is_entry ? reinterpret_cast<const Function*>(operand) : top->function);
-  const Probe& probe = session_.trace().probes.of(function);
-  char* const data = writer.place_for_data(is_entry, shape.has_min, Capture::kRoom);
-  if (shape_ != shape || data == nullptr || probe.values == nullptr) [[unlikely]]
-    return false;
-  const auto take = [&](const values::Step* step) {
-    if (step == nullptr) return data;
-    char* const end = Capture::put_registers(step, registers, data);
-    return step->op == value_plan::Op::kEnd ? end : capture(function, step, registers, data, end);
-  };
-  if (is_entry) {
-    if (!probe.is_plain_but_for_values() || probe.is_library_call || !stack().would_show_a_call())
-        [[unlikely]]
-      return false;
-    char* const end = take(probe.values->entry);
-    if (!try_enter(shape, at, &function, {}, [] { return Clock::read(Clock::Kind::kTsc); }))
-      return false;
-    writer.commit_data(recording::Control::kArguments, data, end);
-    return true;
-  }
-  const Call call = call_of(*top, shape, Clock::read(Clock::Kind::kTsc), {});
-  if (top->stack_pointer != at || top[-1].stack_pointer == at || stack().hides_top() ||
-      stack().depth() == root_depth_ || calls_.waits.is_due(call.ticks) ||
-      !writer.room_for_exit(call)) [[unlikely]]
-    return false;
-  if (!shape.has_min)
-    writer.commit_data(recording::Control::kResults, data, take(probe.values->exit));
-  stack().pop(top);
-  writer.put_exit(call, true);
-  return true;
-}
-
-extern "C" [[gnu::flatten]] void ftrace_on_sled_with_values(const arch::Registers* registers,
-                                                            uintptr_t operand) {
-  const uintptr_t at = registers->stack_pointer();
-  const arch::FastResult result = with_fast_trace<kSharedKey>(
-      at, [&](ThreadTrace& trace) { return done_if(trace.try_with_values(*registers, operand)); });
-  if (result == arch::FastResult::kDeclined) return ftrace_on_sled(registers, operand);
-  if (result != arch::FastResult::kDone) [[unlikely]]
-    handle_event({EventKind::kNone, {at}});
 }
 
 }  // namespace ftrace

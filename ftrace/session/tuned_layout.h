@@ -83,12 +83,26 @@ struct TunedLayout {
   static constexpr long kFrameStatsStart = offsetof(Frame, stats_start);
   static constexpr long kFrameTotalBefore = offsetof(Frame, total_before);
 
+  static constexpr long kProbes = sizeof(Thread) + offsetof(ThreadTrace, probes_);
+  static constexpr long kProbePageBits = ProbeTable::kPageBits;
+  static constexpr long kProbe = sizeof(Probe);
+  static constexpr long kEntrySteps = offsetof(values::FunctionValues, entry);
+  static constexpr long kExitSteps = offsetof(values::FunctionValues, exit);
+  static constexpr long kDataRoom = RecordWriter::kRoomForRegisters;
+  static constexpr long kArguments = recording::control_event(recording::Control::kArguments);
+  static constexpr long kResults = recording::control_event(recording::Control::kResults);
+
   static constexpr long kLast = kLog + AllOutputs::Writers::offset_of<LastWriter>();
   static constexpr long kLastEntries = kLast + offsetof(LastWriter, entries_);
   static constexpr long kLastMask = kLast + offsetof(LastWriter, mask_);
   static constexpr long kLastCount = kLast + offsetof(LastWriter, count_);
 
   // The stubs spell these out.
+  static_assert(offsetof(Probe, values) == 0 && offsetof(ProbeTable, pages_) == 0 &&
+                value_plan::kRdi == 2 && value_plan::kR9 == 7 && sizeof(values::Step) == 8 &&
+                offsetof(values::Step, put) == 1 && offsetof(values::Step, a) == 2 &&
+                value_plan::Op::kRegister == value_plan::Op{1} &&
+                recording::kControlHeadBytes == 4);
   static_assert(recording::kEntryDeltaBits == 14 && recording::kExitDeltaBits == 15 &&
                 recording::exit_event(3) == 7 && recording::entry_event(3, 1, 1) == 0x401'000e);
   static_assert(recording::kGapUnit == 8 && recording::kEntryBytes == 6 &&

@@ -8,6 +8,9 @@
 #include "ftrace/format/call_values.h"
 #include "ftrace/format/names/glob.h"
 
+// runtime.ld defines these.
+extern "C" [[gnu::visibility("hidden")]] const char ftrace_text_start[], ftrace_text_end[];
+
 namespace ftrace::values {
 
 using namespace value_plan;
@@ -55,9 +58,11 @@ char* Capture::put_string(char* out, size_t room, uintptr_t address, uint64_t mo
 }
 
 // After a tail jump, the return address is that of a call to another function. The line of the jump
-// is not known then.
+// is not known then. An interposer hides its caller too.
 char* Capture::put_caller(char* out, size_t room) {
   const uintptr_t address = in_own_function(registers_.return_address());
+  if (address >= address_of(ftrace_text_start) && address < address_of(ftrace_text_end))
+    return store(out, kUnknownDatum);
   const KnownModule* known = memory_.module_at(address);
   if (known != nullptr && known->plan != nullptr) {
     const std::span lines = all(*known->plan, known->plan->lines);
@@ -75,7 +80,8 @@ char* Capture::put_caller(char* out, size_t room) {
   return put_number(out, address, sizeof address);
 }
 
-char* Capture::run(const Step* step, char* const start, char* out) {
+char* Capture::run(const Step* step, char* const start) {
+  char* out = start;
   uint64_t a = 0;
   uint64_t b = 0;
   bool has_failed = false;

@@ -28,30 +28,16 @@ class Capture {
   static constexpr size_t kRoom = kMaxValuesBytes + 24;
 
   // `stack_end` is that of the stack which the sled is on, or 0 if it is not known.
-  Capture(ProgramMemory& memory, const arch::Registers& registers, uint32_t pid,
+  Capture(ProgramMemory& memory, const arch::Registers& registers, uint32_t tid,
           uintptr_t stack_end, const FunctionValues& values, const Function& function)
       : memory_(memory),
         registers_(registers),
-        reader_{pid, registers.stack_pointer(), stack_end},
+        reader_{tid, registers.stack_pointer(), stack_end},
         plan_(values.plan),
         function_(function) {}
 
-  // Runs the leading steps that only put a general register, which are often all there is. It
-  // moves `step` past them, and returns the end of their data.
-  [[gnu::always_inline]] static char* put_registers(const Step*& step,
-                                                    const arch::Registers& registers, char* out) {
-    for (; step->op == value_plan::Op::kRegister && step->a < value_plan::kXmm0 && step->put != 0;
-         step++) {
-      const uint8_t bytes = step->put;
-      store(out + 1, registers.word(step->a));
-      *out = static_cast<char>(bytes);
-      out += 1 + bytes;
-    }
-    return out;
-  }
-
-  // Appends to the data that begin at `start`, and returns their end.
-  char* run(const Step* step, char* start, char* out);
+  // Writes the data at `start`, and returns their end.
+  char* run(const Step* step, char* start);
   // Whether the steps were those of conditions, and these hold.
   bool has_passed() const { return has_passed_; }
 

@@ -48,10 +48,13 @@ long ProgramMemory::read(const Reader& reader, uintptr_t address, char* out, siz
         (known.load(std::memory_order_relaxed) != page || !stays_mapped(address))) {
       if (has_no_filter_ && !sys::may_have_filter()) {
         const iovec parts[] = {{out + done, most}, {const_cast<char*>(from), most}};
-        uint8_t is_resident = 0;
-        sys::optional_call(SYS_mincore, page, 1, &is_resident);
+        // A module's constants are worth fetching from its file, as its code would be.
+        const KnownModule* holder = module_at(address);
+        uint8_t is_resident =
+            holder != nullptr && holder->module->image.bytes_from(address, PF_W).empty();
+        if (is_resident == 0) sys::optional_call(SYS_mincore, page, 1, &is_resident);
         if ((is_resident & 1) == 0 ||
-            sys::optional_call(SYS_process_vm_readv, reader.pid, parts, 1, parts + 1, 1) <= 0)
+            sys::optional_call(SYS_process_vm_readv, reader.tid, parts, 1, parts + 1, 1) <= 0)
           break;
         from = out + done;
       } else if (!sys::is_readable(page)) {

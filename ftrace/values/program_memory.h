@@ -36,7 +36,7 @@ class ProgramMemory {
 
   // What one thread knows at a sled.
   struct Reader {
-    uint32_t pid;
+    uint32_t tid;
     uintptr_t stack_start;  // Its stack can be read from here to the end.
     uintptr_t stack_end;
   };

@@ -73,6 +73,17 @@ TEST_P(Recordings, WithSystemCallsOpenInTheRelease) {
               HasSubstr(" SYS_clock_nanosleep"));
 }
 
+TEST_P(Recordings, WithValuesOpenInTheRelease) {
+  compile(new_, {fixture("steps.c"), "-o", "steps"});
+  succeed({"./steps", "--ftrace-value=*:arg1/s", "--ftrace-value=*:result/x",
+           "--ftrace-record=recording"},
+          {.environment = {"XDG_CACHE_HOME=" + path("cache")}});
+  EXPECT_THAT(succeed({new_.program("ftrace"), "log", "recording"}).out, HasSubstr(" token(arg1="));
+  const Outcome report = succeed({old_.program("ftrace"), "report", "recording", "--format=csv"});
+  EXPECT_THAT(report.out, HasSubstr("\ntoken,5,"));
+  EXPECT_EQ(report.err, "");
+}
+
 TEST_P(Recordings, OfTheReleaseOpenToday) { expect_each_kind_to_read(old_); }
 
 TEST_P(Recordings, AndLogsAreSharedByOldAndNewProgramsAcrossAnExec) {

@@ -7,7 +7,7 @@
 // The stack holds the event's kind, the program's %rcx and the sled's return address, and %rcx holds
 // the operand. The pushes complete a Registers (registers.h). The runtime's C++ uses no vector or
 // x87 register, so those need no saving.
-.macro SAVE_AND_CALL function
+FUNCTION(ftracer)
 	.cfi_adjust_cfa_offset 16
 	.irp	value, %r11, %r10, %r9, %r8, 40(%rsp), %rdx, %rsi, %rdi, %rdx, %rax
 	PUSH(\value)
@@ -16,18 +16,10 @@
 	mov	%rcx, %rsi
 	OPEN_FRAME
 	and	$-16, %rsp
-	call	\function
+	call	ftrace_on_sled
 	CLOSE_FRAME
 	.irp	register, %rax, %rdx, %rdi, %rsi, %rdx, %rcx, %r8, %r9, %r10, %r11, %rcx, %rcx
 	POP(\register)
 	.endr
 	ret
-.endm
-
-FUNCTION(ftracer)
-	SAVE_AND_CALL ftrace_on_sled
 END(ftracer)
-
-FUNCTION(ftracer_with_values)
-	SAVE_AND_CALL ftrace_on_sled_with_values
-END(ftracer_with_values)

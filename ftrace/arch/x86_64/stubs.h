@@ -20,7 +20,6 @@ extern "C" {
 [[gnu::visibility("hidden")]] void ftracer();
 // `operand` is the Function at an entry, and the jump's target at a tail call.
 void ftrace_on_sled(const ftrace::arch::Registers* registers, uintptr_t operand);
-void ftrace_on_sled_with_values(const ftrace::arch::Registers* registers, uintptr_t operand);
 }
 
 namespace ftrace::arch {
@@ -38,7 +37,7 @@ enum class FastResult : intptr_t {
 using FastPath = FastResult(uintptr_t stack_pointer, uintptr_t operand);
 
 // `kKind` comes back as Registers::kind(). Kind 0 stands for no new event.
-template <bool kHasOperand, int kKind, bool kHasValues = false>
+template <bool kHasOperand, int kKind>
 [[gnu::naked]] void generic_stub() {
   asm(R"(
     .if %c0 == 0
@@ -47,8 +46,8 @@ template <bool kHasOperand, int kKind, bool kHasValues = false>
     .cfi_adjust_cfa_offset 8
     push $%c1
     .cfi_adjust_cfa_offset 8
-    .if %c2; jmp ftracer_with_values; .else; jmp ftracer; .endif)" ::"i"(int{kHasOperand}),
-      "i"(kKind), "i"(int{kHasValues}));
+    jmp ftracer)" ::"i"(int{kHasOperand}),
+      "i"(kKind));
 }
 
 // The operand is the fourth argument because that is the one in %rcx.

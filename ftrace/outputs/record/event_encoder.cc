@@ -1,11 +1,19 @@
 #include "ftrace/outputs/record/event_encoder.h"
 
+#include <atomic>
+
 namespace ftrace {
 
 using namespace recording;
 
-[[gnu::noinline]] void EventEncoder::commit_control(Control kind, char* end) {
-  put_control(kind, end);
+// The payload is in place, and ends at `end`.
+void EventEncoder::commit_control(Control kind, char* end) {
+  if ((end - cursor_) % 2 != 0) *end++ = 0;
+  store(end, uint16_t{0});
+  store(cursor_ + sizeof(uint16_t), static_cast<uint16_t>(end - cursor_ - kControlHeadBytes));
+  std::atomic_signal_fence(std::memory_order_release);
+  store(cursor_, control_event(kind));
+  cursor_ = end;
 }
 
 void EventEncoder::control(Control kind, std::string_view payload) {

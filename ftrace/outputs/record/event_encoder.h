@@ -6,7 +6,6 @@
 // never behind the block's events.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -57,16 +56,6 @@ class EventEncoder {
     char* const record = cursor_;
     store(store(record + recording::kControlHeadBytes, ticks - last_ticks_), uint16_t{0});
     put(ticks, kAdvanceHead, kAdvanceBytes);
-  }
-  // A control record whose payload is in place already, up to `end`.
-  void put_control(recording::Control kind, char* end) {
-    char* const record = cursor_;
-    store(end, uint32_t{0});
-    const size_t bytes = round_up(end - record, sizeof(uint16_t));
-    std::atomic_signal_fence(std::memory_order_release);
-    store(record, static_cast<uint32_t>(recording::control_event(kind) |
-                                        (bytes - recording::kControlHeadBytes) << 16));
-    cursor_ = record + bytes;
   }
 
   // For the rest, a time before the last event's is taken as that.

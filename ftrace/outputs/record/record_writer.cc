@@ -161,11 +161,10 @@ void RecordWriter::make_room(size_t bytes, Frames open) {
   if (events_.cursor() + bytes >= limit_) next_block(open, StackReason::kCheckpoint);
 }
 
-// The fast path for values needs room for the longest, so a large block ends that much sooner.
+// The fast paths for values need spare room, so a large block ends that much sooner.
 void RecordWriter::make_room_for_values(const Call& call, Frames open) {
-  const bool ends_sooner =
-      !call.data.empty() && blocks_.block_bytes() > 16 * values::Capture::kRoom;
-  make_room(ends_sooner ? values::Capture::kRoom : recorded_values(call).size(), open);
+  const bool ends_sooner = !call.data.empty() && blocks_.block_bytes() > 16 * kMaxValuesBytes;
+  make_room(ends_sooner ? kMaxValuesBytes : recorded_values(call).size(), open);
 }
 
 void RecordWriter::put_values(const Call& call, Control kind) {

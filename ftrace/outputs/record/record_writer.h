@@ -52,17 +52,12 @@ class RecordWriter : public OutputWriter {
     call.has_min ? take_back(call.frame) : events_.put_exit(call.ticks);
   }
 
-  // For the fast paths of functions with values. The first gives the place for the data of the
-  // next entry or exit, or null if the block lacks `room`. The second makes them a record, after
-  // that entry or before that exit.
-  char* place_for_data(bool is_entry, bool has_min, size_t room) const {
-    char* const cursor = events_.cursor();
-    if (cursor + room >= limit_) return nullptr;
-    const size_t entry_bytes = recording::kEntryBytes + (has_min ? EventEncoder::kAdvanceBytes : 0);
-    return cursor + recording::kControlHeadBytes + (is_entry ? entry_bytes : 0);
-  }
-  void commit_data(recording::Control kind, const char* data, char* end) {
-    if (end != data) events_.put_control(kind, end);
+  // The hand-written stubs for values need this much room.
+  static constexpr size_t kRoomForRegisters = value_plan::kMaxData * (1 + sizeof(uint64_t));
+  // If there is room, the fast path may put the entry, and then its arguments.
+  bool has_room_for(std::string_view data) const { return events_.cursor() + data.size() < limit_; }
+  void put_arguments(std::string_view data) {
+    events_.values(recording::Control::kArguments, data);
   }
   // Only without --ftrace-slow. 0 declines none.
   void decline_exit_at(uintptr_t stack_pointer) { watched_stack_pointer_ = stack_pointer; }

@@ -77,7 +77,9 @@ void Snapshot::open() {
     const int draft = sys::open((draft_ << path_ << "." << sys::tid() << ".part").c_str(),
                                 O_WRONLY | O_CREAT | O_EXCL);
     if (draft >= 0) {
-      if (found == 0) sys::optional_call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
+      // A new one is as private as the recording.
+      if (found == 0 || sys::status_of(from_, status) == 0)
+        sys::optional_call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
       if (found == 0) sys::close(to_);
       to_ = draft;
       return;

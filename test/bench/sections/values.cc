@@ -49,6 +49,8 @@ class ValueCosts {
     const Trial& plain = add({program_, "integers"}, {record_flag()}, kCalls);
     const Trial& others = ours("mixed", "jump_to_add_often", "jump_to_add_often = 3", kCalls);
     const Trial& integers = ours("integers", "add", kIntegers, kCalls);
+    const Trial& in_ring = add({program_, "integers"},
+                               {record_flag(), "--ftrace-args=add", "--ftrace-ring=1M"}, kCalls);
     const std::pair<std::string, const Trial&> strings[] = {
         {"a string in the program", ours("literal", "look_up", kString, kCalls / 2)},
         {"a string on the heap", ours("heap", "look_up", kString, kCalls / 2)},
@@ -69,6 +71,8 @@ class ValueCosts {
 
     const auto added = [&](const Trial& trial) { return trial.cpu_ns - off.cpu_ns; };
     table.add("two integers and a result / one TSC read", added(integers), tsc.cpu_ns, "CPU ns",
+              at_most(4));
+    table.add("the same in a ring / one TSC read", added(in_ring), tsc.cpu_ns, "CPU ns",
               at_most(4));
     table.add("a function with no values, among some that have them / with no value flag",
               added(others), added(plain), "CPU ns", at_most(1.05));
