@@ -58,7 +58,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
 
   if (is_fixed()) expected["indexes_table"] = "no: has data among its instructions";
   EXPECT_EQ(functions, expected);
-  EXPECT_THAT(succeed(planning_, "ftrace plan shapes"), testing::EndsWith("4 of 5 system calls\n"));
+  EXPECT_THAT(succeed(planning_, "ftrace plan shapes"), testing::EndsWith("5 of 6 system calls\n"));
 }
 
 TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
@@ -71,11 +71,26 @@ TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
   EXPECT_EQ(counts["calls_at_once"][kReturnSite], 3U);
   for (auto& function : counts) function.second.erase(kReturnSite);
   const Counts returns = {{kEntry, 3}, {kReturn, 3}};
-  for (const char* name :
-       {"framed", "loops_to_start", "run_into", "hops_to_padding", "hops_past_frame",
-        "calls_at_once", "calls_pointer_at_once", "lone_return", "loops_after_a_byte", "tiny",
-        "lender", "switches", "has_cold_part", "passes_flags", "skips_prefix", "counts_with_rcx",
-        "goes_through_variable", "loads_table", "keeps_target"}) {
+  for (const char* name : {"framed",
+                           "loops_to_start",
+                           "run_into",
+                           "hops_to_padding",
+                           "hops_past_frame",
+                           "calls_at_once",
+                           "calls_pointer_at_once",
+                           "lone_return",
+                           "loops_after_a_byte",
+                           "tiny",
+                           "lender",
+                           "switches",
+                           "has_cold_part",
+                           "passes_flags",
+                           "skips_prefix",
+                           "counts_with_rcx",
+                           "goes_through_variable",
+                           "loads_table",
+                           "keeps_target",
+                           "has_stray_bytes"}) {
     EXPECT_EQ(counts[name], returns) << name;
   }
   if (is_fixed()) {
@@ -95,6 +110,7 @@ TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
                   Pair("makes_system_call", with_calls(3)),
                   Pair("calls_cancellation_point", with_calls(3)),
                   Pair("calls_after_system_call", with_calls(3)),
+                  Pair("stays_after_system_call", with_calls(3)),
                   Pair("repeats_system_call", with_calls(6)),
                   Pair("computes_jump", Counts{{kEntry, 3}}),
                   Pair("entered_from_nowhere", Counts{{kEntry, 3}, {kReturn, 6}}),

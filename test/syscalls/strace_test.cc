@@ -46,5 +46,12 @@ TEST_F(AgainstStrace, SeesEveryCallAfterStartUp) {
   expect_same_calls("/usr/bin/python3 -B -c 'import sqlite3, os; os.closerange(3, 9); print(1)'");
 }
 
+TEST_F(Run, ASharedCancellationPointHoldsTheHandlerThatInterruptsIt) {
+  succeed("gcc -O2 -I '" + source_path("") + "' '" +
+          source_path("test/syscalls/programs/cancellable.c") + "'");
+  EXPECT_THAT(succeed("ftrace run --ftrace-syscalls -- ./a.out 2>&1"),
+              testing::ContainsRegex("on_alarm\nSYS[^\n]* rt_sigsuspend[^\n]*EINTR <resumed"));
+}
+
 }  // namespace
 }  // namespace ftrace::test

@@ -115,10 +115,40 @@ bool Code::decode_range(Range range) {
       instructions.resize(before);
       return false;
     }
-    bytes.remove_prefix(instruction.size);
-    at = instruction.end();
+    if (instruction.is_direct_jump()) mark(instruction.target, kJumpedTo);
+    if (instructions.size() > before + 1 && (&instruction)[-1].is_call()) skip_filler(bytes);
+    bytes.remove_prefix(instructions.back().end() - at);
+    at = instructions.back().end();
   }
   return true;
+}
+
+// A call that never returns may be followed by a few stray bytes, as in the longjmp of glibc 2.41.
+// Then a jump leads into the last instruction, which starts `bytes`. Both readings are kept whole,
+// if they have only plain instructions and soon meet again.
+void Code::skip_filler(std::string_view bytes) {
+  constexpr Address kLongest = 32;
+  Instruction filler = instructions.back();
+  Address target = filler.address + 1;
+  while (target < filler.end() && !has(target, kJumpedTo)) target++;
+  if (target == filler.end() || filler.kind != Instruction::kPlain || bytes[0] == '\xf0') return;
+  std::vector<Instruction> kept;
+  for (Address jumped = target, fallen = filler.end(); jumped != fallen;) {
+    Address& behind = jumped < fallen ? jumped : fallen;
+    Instruction next;
+    if (!decode(tail(head(bytes, kLongest), behind - filler.address), behind, next) ||
+        next.kind != Instruction::kPlain) {
+      return;
+    }
+    next.must_stay = true;
+    if (&behind == &jumped) kept.push_back(next);
+    behind = next.end();
+  }
+  instructions.back() = {};
+  instructions.back().address = filler.address;
+  instructions.back().size = target - filler.address;
+  instructions.back().kind = Instruction::kTrap;
+  instructions.insert(instructions.end(), kept.begin(), kept.end());
 }
 
 void Code::decode_piece(Piece& piece, const Frame& frame, Address next_start) {
@@ -153,10 +183,7 @@ void Code::index_piece(Piece& piece) {
   for (Index i = piece.first; i < piece.limit; i++) {
     const Instruction& instruction = instructions[i];
     mark(instruction.address, kStart);
-    if (instruction.is_direct_jump()) {
-      jumps.push_back({instruction.target, i});
-      mark(instruction.target, kJumpedTo);
-    }
+    if (instruction.is_direct_jump()) jumps.push_back({instruction.target, i});
     piece.uses_red_zone |= instruction.uses_red_zone;
     piece.has_indirect_jump |= instruction.kind == Instruction::kIndirectJump;
   }

@@ -124,6 +124,7 @@ class Code {
   void list_pieces(std::span<const Symbol> symbols, std::vector<Frame>& frames);
   void decode_piece(Piece& piece, const Frame& frame, Address next_start);
   bool decode_range(Range range);
+  void skip_filler(std::string_view bytes);
   void index_piece(Piece& piece);
   bool is_in_plt(Address address) const;
 

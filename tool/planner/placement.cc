@@ -101,9 +101,9 @@ class Placer {
                       windows_.catch_arrival(index + 1, effort) && windows_.move_jumps_to(after);
     if (fits) return true;
     windows_.undo_to(before);
-    // It may be a sled that follows.
-    site.is_copied = code_[index].kind == Instruction::kSystemCall && code_[index + 1].must_stay &&
-                     !code_.has(after, kAddressTaken) &&
+    // It may be a sled or a trap that follows.
+    site.is_copied = code_[index].kind == Instruction::kSystemCall &&
+                     !code_[index + 1].can_move() && !code_.has(after, kAddressTaken) &&
                      !code_.has(code_[index].address, kClaimed) &&
                      windows_.move(index, Effort::kAll);
     return site.is_copied;

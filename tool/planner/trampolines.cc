@@ -142,10 +142,13 @@ class UnitWriter {
 
   // Before a call of the function that makes the system call, the sled sees what that will pass.
   void write_sled_before_call(const Site& site) {
-    // push %rdi, %rsi, %rdx, %r8 and %r9
-    for (const std::string_view push : {"\x57", "\x56", "\x52", "\x41\x50", "\x41\x51"})
+    // The runtime takes the call for finished if the word under the stack pointer changes. So that
+    // gets the return address now.
+    out_.emit_to_module("\x48\x8d\x05", code_[site.at].end());  // lea address(%rip), %rax
+    // push %rax, %rdi, %rsi, %rdx, %r8 and %r9
+    for (const std::string_view push : {"\x50", "\x57", "\x56", "\x52", "\x41\x50", "\x41\x51"})
       out_.emit(push, 8);
-    out_.emit("\x48\x83\xec\x60", 96);          // sub $96, %rsp, to where the other sleds have it
+    out_.emit("\x48\x83\xec\x58", 88);          // sub $88, %rsp, to where the other sleds have it
     out_.emit("\x48\x89\xf0");                  // mov %rsi, %rax
     out_.emit("\x48\x89\xd7");                  // mov %rdx, %rdi
     out_.emit("\x48\x89\xce");                  // mov %rcx, %rsi
@@ -154,8 +157,8 @@ class UnitWriter {
     out_.emit("\x4c\x8b\x84\x24\x88\0\0\0"sv);  // mov 136(%rsp), %r8
     out_.emit("\x4c\x8b\x8c\x24\x90\0\0\0"sv);  // mov 144(%rsp), %r9
     out_.emit_sled(SledKind::kBeforeSystemCall).system_call = static_cast<int32_t>(site.detail);
-    out_.emit("\x48\x83\xc4\x60", -96);  // add $96, %rsp
-    for (const std::string_view pop : {"\x41\x59", "\x41\x58", "\x5a", "\x5e", "\x5f"})
+    out_.emit("\x48\x83\xc4\x58", -88);  // add $88, %rsp
+    for (const std::string_view pop : {"\x41\x59", "\x41\x58", "\x5a", "\x5e", "\x5f", "\x58"})
       out_.emit(pop, -8);
   }
 

@@ -494,6 +494,31 @@ BEGIN(calls_after_system_call)
 	ret
 END(calls_after_system_call)
 
+// As the longjmp of glibc 2.41 has them, after a call that never returns.
+	PADDED
+BEGIN(has_stray_bytes)
+	lea	100000(%rdi), %rax
+	test	%rax, %rax
+	jnz	1f
+	call	plain
+	.byte	5, 5, 5
+1:	mov	%r10, %rdi
+	mov	%ebx, %esi
+	add	$100000, %rax
+	ret
+END(has_stray_bytes)
+
+// Nothing can take the place of the instruction after its system call.
+	PADDED
+BEGIN(stays_after_system_call)
+	lea	100000(%rdi), %rdx
+	mov	$102, %eax
+	syscall
+	jrcxz	1f
+1:	lea	100000(%rdx), %rax
+	ret
+END(stays_after_system_call)
+
 // Code that nothing describes jumps to the last two bytes of the function before it.
 	PADDED
 BEGIN(entered_from_nowhere)
