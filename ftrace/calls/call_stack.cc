@@ -6,6 +6,7 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/signal_order.h"
 #include "ftrace/base/system.h"
+#include "ftrace/patch/return_sites.h"
 
 namespace ftrace {
 namespace {
@@ -25,6 +26,7 @@ void CallStack::reset(HomeStack home, ParkedCalls* parked, uint32_t run, Reentry
   cannot_grow_ = false;
   rise_count_ = 0;
   parked_ = parked;
+  least_relaying_target_ = parked != nullptr && parked->misses_calls ? 1 : kAnyTarget;
   run_ = run;
   guard_ = guard;
   unseen_callers_at_ = kAnywhere;
@@ -108,7 +110,8 @@ void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
     // Asking takes a system call, which an event that plainly fits is spared.
     const bool is_in_doubt = top_->tail_target != 0 ||
                              (return_address != 0 && !top_->function->made_call(return_address));
-    const bool has_returned = return_address != 0 && is_back_in_caller(top_, return_address);
+    const bool has_returned =
+        return_address != 0 && is_over(top_, at.stack_pointer, return_address);
     if (!has_returned && !is_overwritten(*top_, at, is_in_doubt)) return;
     close_chain(observer);
   }
@@ -117,34 +120,66 @@ void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
 void CallStack::settle(const Position& at, CallObserver& observer, const Entry& entry) {
   if (fiber_ != nullptr && (fiber_frames().empty() || has_lost_fiber())) suspend(observer);
   const bool is_near = is_near_top(at.stack_pointer);
-  bool reaches_signal_stack = false;
-  if (!is_near) {
-    if (at.enters_signal_handler || signal_stack_.found_at != SignalStack::changes) {
-      signal_stack_ = SignalStack::find();
-    }
-    // A handler's stack may be anywhere, even within a caller's frame. Going there ends no call.
-    const bool is_far_above = at.stack_pointer > top_->stack_pointer &&
-                              at.stack_pointer - top_->stack_pointer >= Frame::kNearBytes;
-    reaches_signal_stack =
-        signal_stack_.holds(at.stack_pointer) && !signal_stack_.holds(top_->stack_pointer);
-    if (is_far_above && (at.enters_signal_handler || reaches_signal_stack)) return;
+  if (!is_near && (at.enters_signal_handler || signal_stack_.found_at != SignalStack::changes)) {
+    const bool has_context = at.enters_signal_handler && at.is_current && at.registers != nullptr;
+    signal_stack_ =
+        SignalStack::find(has_context ? &at.registers->interrupted().uc_stack : nullptr);
   }
-  if (lent_count_ != 0) take_back_stacks(at, entry.return_address);
-  const bool may_switch = (!is_near || fiber_ != nullptr || lent_count_ != 0) &&
-                          parked_ != nullptr && !at.enters_signal_handler &&
-                          !signal_stack_.holds(at.stack_pointer);
-  if (may_switch && !follow_switch(at, entry, observer)) return;
-  if (!is_near_top(at.stack_pointer) && !reaches_signal_stack) {
-    close_to(depth_of_owner(at.stack_pointer), observer);
+  // A fiber may go on in a handler after its thread has been given another signal stack.
+  const StackRange& handlers = fiber_ != nullptr &&
+                                       fiber_->signal_stack.holds(top_->stack_pointer) &&
+                                       fiber_->signal_stack.holds(at.stack_pointer)
+                                   ? fiber_->signal_stack
+                                   : signal_stack_;
+  // A handler's stack may be anywhere, even within a caller's frame. Going there ends no call.
+  if (handlers.holds(at.stack_pointer)) {
+    if (!handlers.holds(top_->stack_pointer)) reach_signal_stack(at, entry, observer);
+    while (top_ > base_ && handlers.holds(top_->stack_pointer) &&
+           top_->stack_pointer < at.stack_pointer) {
+      close_top(Closing::kUnwound, observer);
+    }
+  } else {
+    if (at.enters_signal_handler && at.stack_pointer >= top_->stack_pointer + Frame::kNearBytes)
+      return;
+    if (lent_count_ != 0) take_back_stacks(at, entry.return_address);
+    const bool may_switch = (!is_near || fiber_ != nullptr || lent_count_ != 0) &&
+                            parked_ != nullptr && !at.enters_signal_handler;
+    if (may_switch && !follow_switch(at, entry, observer)) return;
+    if (!is_near_top(at.stack_pointer)) {
+      if (at.stack_pointer >= top_->stack_pointer + arch::kPageBytes) risen_to_ = at.stack_pointer;
+      close_to(depth_of_owner(at.stack_pointer), observer);
+    }
   }
   close_overwritten(at, entry.return_address, observer);
 }
 
-bool CallStack::is_tail_call(const Function* function, uintptr_t return_address) const {
-  if (top_->tail_target == function->address) return true;
-  if (top_->tail_target != kAnyTarget) return false;
-  // Unless the caller is calling the first of the chain again.
-  return return_address == top_->return_address && function != first_of_chain()->function;
+// On glibc, a system call's frame lies one word into the red zone.
+void CallStack::settle_interrupted(const Position& signal, uintptr_t instruction,
+                                   CallObserver& observer) {
+  Position at = {arch::as_seen_by_stub(signal.interrupted_at), false};
+  if (top_->function->is_system_call && top_->return_slot() == at.stack_pointer)
+    at.stack_pointer = top_->stack_pointer;
+  if (signal.is_current) at.instruction = instruction;
+  settle(at, observer);
+}
+
+// The entry is at the top call's own place. Sets `is_guess` if a hidden function may have led to
+// it.
+bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
+                             bool& is_guess) const {
+  const uintptr_t target = top_->tail_target;
+  if (target == function->address) return true;
+  if (target < least_relaying_target_ || return_address != top_->return_address) return false;
+  // The caller may be making another call from the same place, but a return site would have said
+  // so.
+  const bool is_caller_ours = sites_around(return_address) != nullptr;
+  if (is_caller_ours && AwaitedSites::may_have(return_address) && is_return_site_on(return_address))
+    return true;
+  // Otherwise a caller is likely to call the first of the chain again, and no other function.
+  const bool is_other = function != first_of_chain()->function;
+  const bool is_hidden = sites_around(target) != nullptr;
+  is_guess = is_hidden && (is_other || is_caller_ours);
+  return is_other && (is_hidden || target == kAnyTarget);
 }
 
 // Whether it is the function's own head that calls `part`, rather than a copy of the head inlined
@@ -162,14 +197,16 @@ bool CallStack::close_before(const Position& at, const Function* function, uintp
   // What lay below the interrupted code is over, unless a handler is passing its arguments on.
   if (at.interrupted_at != 0 && !(shares_slot() && top_->tail_target == function->address)) {
     suspend_if_replaced(at, observer);
-    settle(interrupted_position(at.interrupted_at), observer);
+    settle_interrupted(at, at.instruction, observer);
   }
   settle(at, observer, {function, return_address});
-  const bool is_tail = shares_slot() && is_tail_call(function, return_address);
+  bool is_guess = false;
+  const bool is_tail = shares_slot() && is_tail_call(function, return_address, is_guess);
   if (shares_slot() && !is_tail) {
     close_chain(observer);
     close_overwritten(at, return_address, observer);
   }
+  if (is_guess) observer.guessed();
   return is_tail;
 }
 
@@ -200,6 +237,12 @@ void CallStack::pass(const Position& at, const Function* function, uintptr_t ret
 
 void CallStack::leave(const Position& at, CallObserver& observer) {
   settle(at, observer);
+  // A call that is not open returns, where the thread has come up from far below. So it has been
+  // taken for ended, and is likely in a fiber whose stack is an array on this one.
+  if (at.return_site == 0 && at.stack_pointer - std::exchange(risen_to_, 0) < kGranule &&
+      top_->stack_pointer != at.stack_pointer && parked_ != nullptr && !parked_->began_late) {
+    observer.guessed();
+  }
   while (top_ > base_ && top_->stack_pointer == at.stack_pointer) {
     close_top(top_->may_return_at(at.return_site) ? Closing::kReturned : Closing::kUnwound,
               observer);

@@ -123,12 +123,10 @@ class CallStack {
   // With `may_drop`, calls that are plainly over are popped first, and nobody hears of it.
   [[gnu::always_inline]] Frame* prepare(uintptr_t stack_pointer, const Function* function,
                                         bool is_shown, bool may_drop) {
-    Frame* top = top_;
-    while (!fits_under(top, stack_pointer, function)) [[unlikely]] {
-        top = may_drop ? below_finished_chain(top, stack_pointer) : nullptr;
-        if (top == nullptr) return nullptr;
-        top_ = top;
+    while (!fits_under(top_, stack_pointer, function)) [[unlikely]] {
+        if (!may_drop || !drop_finished_chain(stack_pointer)) return nullptr;
       }
+    Frame* top = top_;
     if (top >= (is_shown ? ceiling_ : last_)) [[unlikely]]
       return nullptr;
     // A .part piece that is entered from its own function continues that call. enter() decides.
@@ -157,11 +155,18 @@ class CallStack {
     return home_.bottom <= stack_pointer && stack_pointer < top && top <= home_.top &&
            lent_count_ == 0;
   }
-  // Pops, unheard, the calls just below this place that have jumped away, and so are over.
-  void drop_jumped_calls(uintptr_t stack_pointer) {
-    while (stack_pointer - top_->stack_pointer - 1 < Frame::kNearBytesInFiber - 1 &&
-           top_->tail_target != 0)
-      [[unlikely]] { pop(top_); }
+  // Pops, unheard, the top call and those that jumped to it, if it is_over() at this place. False
+  // if it is not, or in doubt.
+  [[gnu::always_inline]] bool drop_finished_chain(uintptr_t stack_pointer) {
+    Frame* top = top_;
+    const uintptr_t finished = top->stack_pointer;
+    if (!is_over(top, stack_pointer, 0) || top->tail_target >= least_relaying_target_ ||
+        is_longest_chain(top))
+      return false;
+    while (top > floor_ && top->stack_pointer == finished) top--;
+    if (top <= floor_) return false;
+    top_ = top;
+    return true;
   }
   // Notes where the top call jumps to, if it is the one at `stack_pointer`. That call goes on: as
   // the caller of the target if that is traced, and otherwise until an event shows that it is over.
@@ -192,14 +197,8 @@ class CallStack {
                          CallObserver& observer);
   // The top call is a system call, and it has returned.
   void leave_system_call(CallObserver& observer) { close_top(Closing::kReturned, observer); }
-  // Where the thread was when a signal found it at this stack pointer. On glibc, a system call's
-  // frame lies one word into the red zone.
-  Position interrupted_position(uintptr_t stack_pointer) const {
-    const uintptr_t at = arch::as_seen_by_stub(stack_pointer);
-    const bool is_in_system_call =
-        top_->function->is_system_call && arch::return_slot(top_->stack_pointer) == at;
-    return {is_in_system_call ? top_->stack_pointer : at, false};
-  }
+  // Goes to where the thread was when the signal of this event found it.
+  void settle_interrupted(const Position& signal, uintptr_t instruction, CallObserver& observer);
   // Closes the calls that cannot be open if the thread is at `at`.
   void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
   void close_all(CallObserver& observer);
@@ -254,11 +253,19 @@ class CallStack {
     return (top + 1 - Frame::kMaxTailChain)->stack_pointer == top->stack_pointer;
   }
 
-  // Whether `top` has jumped away, and its own caller has made the call with this return address.
-  // That caller may have taken more stack meanwhile, and left the old return address untouched.
-  static bool is_back_in_caller(const Frame* top, uintptr_t return_address) {
-    if (top->tail_target == 0) [[likely]]
-      return false;
+  // The rule for a call that ends with no exit: it is over once the thread is back in its caller.
+  // An event shows that by lying at the call's place or just above it. In a fiber the call must
+  // also have jumped away, as other fibers may be copied to the same addresses. An entry further
+  // down shows it by its `return_address`: the caller has taken more stack, and left the old one
+  // untouched.
+  //
+  // That takes the caller to be traced. A return site or a landing tells where it is not.
+  [[gnu::always_inline]] bool is_over(const Frame* top, uintptr_t stack_pointer,
+                                      uintptr_t return_address) const {
+    const uintptr_t rise = stack_pointer - top->stack_pointer;
+    if (return_address == 0)
+      return rise < readable_gap_ || (rise < Frame::kNearBytesInFiber && top->tail_target != 0);
+    if (top->tail_target == 0) return false;
     const Frame* caller = top - 1;
     while (caller->stack_pointer == top->stack_pointer) caller--;
     return caller->function->made_call(return_address);
@@ -275,8 +282,10 @@ class CallStack {
     const auto is_in_place = [&] {
       return load<uintptr_t>(top->return_slot()) == top->return_address;
     };
-    if (gap - 1 < readable_gap_) [[likely]]
-      return is_in_place() && !is_back_in_caller(top, load<uintptr_t>(slot));
+    if (gap - 1 < readable_gap_) [[likely]] {
+      return is_in_place() && (__builtin_expect(top->tail_target == 0, 1) ||
+                               !is_over(top, stack_pointer, load<uintptr_t>(slot)));
+    }
     if (gap != 0) {
       static_assert(arch::kPageBytes % Frame::kNearBytesInFiber == 0);
       return gap < near_bytes_ && top->tail_target == 0 &&
@@ -284,18 +293,6 @@ class CallStack {
              (gap > ~slot % Frame::kNearBytesInFiber || is_in_place());
     }
     return top->tail_target == function->address && !is_longest_chain(top);
-  }
-
-  // A call at the new one's place, or a little way below it, is over: it had no exit sled, or it
-  // jumped into code with none. Returns the frame under it and its tail calls, or null if in doubt.
-  [[gnu::always_inline]] Frame* below_finished_chain(Frame* top, uintptr_t stack_pointer) const {
-    const uintptr_t finished = top->stack_pointer;
-    if (stack_pointer - finished >= near_bytes_ || top->tail_target == kAnyTarget ||
-        is_longest_chain(top)) {
-      return nullptr;
-    }
-    while (top > floor_ && top->stack_pointer == finished) top--;
-    return top > floor_ ? top : nullptr;
   }
 
   size_t home_depth() const { return fiber_frames().empty() ? depth() : fiber_depth_ - 1; }
@@ -308,6 +305,8 @@ class CallStack {
   bool is_on_other_stack(Frames running, const Position& at, uintptr_t return_address, Link link);
   bool is_next_fiber(Frames above, const Position& at, const Entry& entry) const;
   bool follow_switch(const Position& at, const Entry& entry, CallObserver& observer);
+  void switch_to(Fiber* fiber, uintptr_t stack_pointer, bool is_guess, CallObserver& observer);
+  void reach_signal_stack(const Position& at, const Entry& entry, CallObserver& observer);
   bool follows_unseen_callers(uintptr_t stack_pointer, uintptr_t reach) const;
   void begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer);
   void run_fiber(Fiber* fiber);
@@ -325,7 +324,7 @@ class CallStack {
   // Closes the calls that an entry shows to be over. True if that entry is a tail call by the top.
   bool close_before(const Position& at, const Function* function, uintptr_t return_address,
                     CallObserver& observer);
-  bool is_tail_call(const Function* function, uintptr_t return_address) const;
+  bool is_tail_call(const Function* function, uintptr_t return_address, bool& is_guess) const;
   bool continues_top(const Function* part, uintptr_t return_address, bool is_tail) const;
   bool push_call(const Frame& call);
   bool open(const Frame& call, const Fiber* resumed, CallObserver& observer);
@@ -341,6 +340,9 @@ class CallStack {
   uintptr_t near_bytes_ = Frame::kNearBytes;
   // Just short of near_bytes_ while all the calls are surely on the home stack, and otherwise 0.
   uintptr_t readable_gap_ = 0;
+  // A call that has jumped to this address or a higher one may come to a traced function by further
+  // jumps that nobody sees. With a filter, any may.
+  uintptr_t least_relaying_target_ = kAnyTarget;
   HomeStack home_ = {};
   size_t levels_ = 0;
   SignalStack signal_stack_ = {};  // As it was at the last event that was far from its caller.
@@ -358,6 +360,7 @@ class CallStack {
   size_t fiber_depth_ = 0;      // That of its outermost call.
   uintptr_t fiber_probed_ = 0;  // From here up to that call, there is no guard page.
   uintptr_t guessed_at_ = 0;    // The last event that was only guessed to be in this fiber.
+  uintptr_t risen_to_ = 0;      // The last event that lay a page or more above the top call.
   // Near here, the thread has lately been in a fiber under calls that are not open. Or 0.
   uintptr_t unseen_callers_at_ = 0;
   size_t lent_count_ = 0;

@@ -30,8 +30,8 @@ void CallStack::lend_stack(StackRange stack) {
   size_t lender = home_depth();
   while (lender != 0 && base_[lender].stack_pointer < stack.top) lender--;
   LentStack* const end = lent_ + lent_count_;
-  LentStack* const place =
-      std::find_if(lent_, end, [&](const LentStack& lent) { return lent.depth >= lender; });
+  LentStack* place = lent_;
+  while (place != end && place->depth < lender) place++;
   if (place != end && place->depth == lender) {
     // No open call lies between two arrays of one lender.
     place->range = {std::min(place->range.bottom, stack.bottom),
@@ -47,9 +47,10 @@ void CallStack::lend_stack(StackRange stack) {
 }
 
 bool CallStack::is_at_home(uintptr_t stack_pointer) {
-  return home_.holds(stack_pointer) &&
-         std::none_of(lent_, lent_ + lent_count_,
-                      [&](const LentStack& lent) { return lent.range.holds(stack_pointer); });
+  for (const LentStack& lent : std::span(lent_, lent_count_)) {
+    if (lent.range.holds(stack_pointer)) return false;
+  }
+  return home_.holds(stack_pointer);
 }
 
 // Forgets the arrays that have gone, innermost first. An array's own function may be untraced. Its
@@ -59,11 +60,11 @@ void CallStack::take_back_stacks(const Position& at, uintptr_t return_address) {
     const LentStack& lent = lent_[lent_count_ - 1];
     const Frame& lender = base_[std::min(lent.depth, home_depth())];
     const uintptr_t pointer = at.stack_pointer;
-    const bool has_gone =
-        lender.stack_pointer != lent.stack_pointer || lender.function != lent.function ||
-        (pointer >= lent.range.top && is_at_home(pointer) && !signal_stack_.holds(pointer)) ||
-        (lent.range.holds(pointer) && return_address != 0 && &lender == top_ &&
-         lender.function->made_call(return_address));
+    const bool has_gone = lender.stack_pointer != lent.stack_pointer ||
+                          lender.function != lent.function ||
+                          (pointer >= lent.range.top && is_at_home(pointer)) ||
+                          (lent.range.holds(pointer) && return_address != 0 && &lender == top_ &&
+                           lender.function->made_call(return_address));
     if (!has_gone) return;
     if (lent_count_ == 1 && fiber_ == nullptr) {
       lent_count_ = 0;
@@ -76,13 +77,10 @@ bool CallStack::may_be_in_fiber(uintptr_t stack_pointer) {
   return !is_at_home(stack_pointer) && !signal_stack_.holds(stack_pointer);
 }
 
-// A handler's calls on the signal stack are not among them.
 Frames CallStack::fiber_frames() const {
   Frame* first = base_ + fiber_depth_;
   if (fiber_ == nullptr || first > top_ || first->stack_pointer != fiber_->root) return {};
-  Frame* last = top_;
-  while (last > first && signal_stack_.holds(last->stack_pointer)) last--;
-  return {first, last + 1};
+  return {first, top_ + 1};
 }
 
 Fiber* CallStack::fiber_of(const Frame& frame) const {
@@ -95,7 +93,7 @@ Frames CallStack::peek_fiber(uintptr_t root) const {
   Frame* const top = __atomic_load_n(&top_, __ATOMIC_ACQUIRE);
   Frame* first = top;
   // Below the base frame there are zeros.
-  while (first->stack_pointer - 1 < root - 1) first--;
+  while (first->stack_pointer != root && first->stack_pointer != 0) first--;
   if (first->stack_pointer != root) return {};
   while (first[-1].stack_pointer == root) first--;
   return {first, top + 1};
@@ -119,7 +117,6 @@ void CallStack::lose_fiber(const Frame* first, Frames copies) const {
 void CallStack::run_fiber(Fiber* fiber) {
   fiber_depth_ = depth() + 1;
   fiber_probed_ = UINTPTR_MAX;
-  guessed_at_ = 0;
   near_bytes_ = Frame::kNearBytesInFiber;
   readable_gap_ = 0;
   store_in_order(fiber_, fiber);
@@ -135,7 +132,6 @@ void CallStack::suspend(CallObserver& observer) {
   if (fiber_ == nullptr) return;
   const Frames frames = fiber_frames();
   if (frames.empty()) unseen_callers_at_ = fiber_->root;
-  if (!frames.empty()) close_to(&frames.back() - base_, observer);
   forget_hidden_starts(frames.data(), frames);
   Fiber& fiber = *fiber_;
   store_in_order(fiber_, nullptr);
@@ -200,6 +196,7 @@ void CallStack::suspend_if_replaced(const Position& at, CallObserver& observer) 
 }
 
 void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer) {
+  const bool is_guess = guessed_at_ == at.stack_pointer;
   suspend(observer);
   // A handler may just as well have interrupted a fiber that was not recognised.
   if (!at.enters_signal_handler) parked_->note_root(at.stack_pointer);
@@ -207,7 +204,7 @@ void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallOb
   // The first call that is seen of a fiber which was under way tells nothing of how fibers begin.
   const bool was_under_way = (parked_->began_late && unseen_callers_at_ == kAnywhere) ||
                              follows_unseen_callers(at.stack_pointer, ParkedCalls::kReach);
-  if (!at.enters_signal_handler && !was_under_way) parked_->note_start(return_address);
+  if (!at.enters_signal_handler && !was_under_way && !is_guess) parked_->note_start(return_address);
   unseen_callers_at_ = was_under_way ? at.stack_pointer : 0;
 }
 
@@ -222,7 +219,7 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
     return true;
   }
   // The running fiber's calls that the event may be inside of.
-  const Frames running = fiber_frames();
+  const Frames running = fiber_ != nullptr ? fiber_->own_part(fiber_frames()) : Frames();
   const uintptr_t least = pointer + (return_address != 0 ? 1 : 0);
   const auto outside = std::ranges::partition_point(
       running, [&](const Frame& frame) { return frame.stack_pointer >= least; });
@@ -236,9 +233,10 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   const bool is_indirect = is_inside && return_address != 0 && at.is_current &&
                            !outside[-1].function->made_call(return_address);
   const bool may_be_first = is_indirect && parked_->is_start(return_address);
-  const Link far_link = may_be_first || (is_indirect && !is_below && parked_->misses_calls)
-                            ? parked_->link_to(*fiber_, outside[-1], at, return_address, true)
-                            : Link::kNone;
+  const Link far_link =
+      may_be_first || (is_indirect && !is_below && parked_->misses_calls)
+          ? parked_->link_to(*fiber_, outside[-1], at, return_address, Walk::kShort)
+          : Link::kNone;
   const bool is_in_doubt = may_be_first && far_link == Link::kNone;
   const bool is_successor = far_link == Link::kDisproved ||
                             (is_in_doubt && is_next_fiber({running.begin(), outside}, at, entry));
@@ -260,8 +258,9 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   const bool must_be_direct = seems_to_stay || follows_unseen_callers(pointer, Frame::kNearBytes);
   const bool may_stay =
       is_below && !is_replaced && running.back().stack_pointer - pointer < kLargestUnseenFrames;
-  Link link =
-      may_stay ? parked_->link_to(*fiber_, running.back(), at, return_address, false) : Link::kNone;
+  Link link = may_stay
+                  ? parked_->link_to(*fiber_, running.back(), at, return_address, Walk::kDirect)
+                  : Link::kNone;
   ParkedCalls::Arrival arrival = {at,
                                   return_address,
                                   limit,
@@ -271,8 +270,10 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   Fiber* fiber = link != Link::kProven ? parked_->resume(arrival, *this, run_) : nullptr;
   // A return site that has no call to end tells too little of whose code is running.
   if (fiber == nullptr && at.return_site != 0) return false;
-  if (fiber == nullptr && is_below && link == Link::kNone)
-    link = parked_->link_to(*fiber_, running.back(), at, return_address, true);
+  if (fiber == nullptr && is_below && link == Link::kNone) {
+    const Walk walk = may_stay ? Walk::kShort : Walk::kWhole;
+    link = parked_->link_to(*fiber_, running.back(), at, return_address, walk);
+  }
   if (fiber == nullptr && is_inside && !is_successor &&
       !(is_below && is_on_other_stack(running, at, return_address, link))) {
     const bool is_sure =
@@ -287,18 +288,45 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
     if (is_guess && std::exchange(guessed_at_, pointer) != pointer) observer.guessed();
     return true;
   }
+  // Before it counts as a new fiber, the unwind tables are followed as far as they go.
+  if (fiber == nullptr && at.is_current && entry.function != nullptr) {
+    arrival.entered = entry.function;
+    fiber = parked_->resume(arrival, *this, run_);
+  }
+  const bool is_guess = arrival.is_guess && (fiber != nullptr || arrival.entered != nullptr);
+  switch_to(fiber, pointer, is_guess, observer);
+  if (fiber == nullptr && return_address == 0 && at.is_current) unseen_callers_at_ = pointer;
+  return fiber != nullptr;
+}
+
+// With no `fiber`, it only parks the running one.
+void CallStack::switch_to(Fiber* fiber, uintptr_t stack_pointer, bool is_guess,
+                          CallObserver& observer) {
   suspend(observer);
   // The last calls on the thread's own stack may have ended unseen before the switch.
-  while (top_ > base_ && is_overwritten(*top_, {pointer}, top_->tail_target != 0))
+  while (top_ > base_ && is_overwritten(*top_, {stack_pointer}, top_->tail_target != 0))
     close_chain(observer);
-  if (fiber == nullptr && return_address == 0 && at.is_current) unseen_callers_at_ = pointer;
-  if (fiber == nullptr) return false;
-  unseen_callers_at_ = 0;
-  run_fiber(fiber);
-  for (const Frame& call : fiber->parked()) open(call, fiber, observer);
-  observer.resumed();
-  if (arrival.is_guess) observer.guessed();
-  return true;
+  if (fiber != nullptr) {
+    unseen_callers_at_ = 0;
+    run_fiber(fiber);
+    for (const Frame& call : fiber->parked()) open(call, fiber, observer);
+    observer.resumed();
+  }
+  if (is_guess) observer.guessed();
+  guessed_at_ = is_guess ? stack_pointer : 0;
+}
+
+// Either a signal has come, or a handler that switched to another stack goes on. Its calls are then
+// parked with the fiber that it interrupted, or else are still open under the running one.
+void CallStack::reach_signal_stack(const Position& at, const Entry& entry, CallObserver& observer) {
+  if (parked_ == nullptr) return;
+  if (!at.enters_signal_handler) {
+    ParkedCalls::Arrival arrival = {at, entry.return_address, signal_stack_.top};
+    Fiber* fiber = parked_->resume(arrival, *this, run_);
+    if (fiber != nullptr || signal_stack_.holds(base_[home_depth()].stack_pointer))
+      return switch_to(fiber, at.stack_pointer, arrival.is_guess, observer);
+  }
+  if (fiber_ != nullptr) parked_->note_handler(*fiber_, signal_stack_, at.stack_pointer);
 }
 
 }  // namespace ftrace

@@ -50,6 +50,8 @@ using Frames = std::span<Frame>;
 
 // Where an event happened.
 struct Position {
+  static constexpr uintptr_t kInRuntime = 1;
+
   uintptr_t stack_pointer;
   // False for an event that waited in a queue: the stack has moved on, and must not be read.
   bool is_current = true;
@@ -57,6 +59,7 @@ struct Position {
   bool is_return = false;        // It is at a function's `ret`.
   uintptr_t interrupted_at = 0;  // For a handler, the stack pointer that the signal found, or 0.
   uintptr_t return_site = 0;  // A return is at this one, and only ends a call that returns there.
+  uintptr_t instruction = 0;  // The one that a signal has interrupted, kInRuntime, or 0.
   const arch::Registers* registers = nullptr;  // At a sled, for as long as the event is current.
 };
 

@@ -51,11 +51,12 @@ bool HomeStack::holds(uintptr_t stack_pointer) {
   return stack_pointer >= bottom;
 }
 
-SignalStack SignalStack::find() {
+SignalStack SignalStack::find(const stack_t* in_context) {
   const uint32_t found_at = changes;
   stack_t stack = {};
   sys::call(SYS_sigaltstack, nullptr, &stack);
-  return {address_of(stack.ss_sp), stack.ss_size, found_at};
+  if (stack.ss_size == 0 && in_context != nullptr) stack = *in_context;
+  return {{address_of(stack.ss_sp), address_of(stack.ss_sp) + stack.ss_size}, found_at};
 }
 
 }  // namespace ftrace

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <cstdint>
 
 namespace ftrace {
@@ -28,16 +29,13 @@ struct StackRange {
   uintptr_t top;
 };
 
-struct SignalStack {
-  // The calling thread's. It holds nothing if there is none.
-  static SignalStack find();
+struct SignalStack : StackRange {
+  // The calling thread's. It holds nothing if there is none. With SS_AUTODISARM, only the context
+  // of the handler that runs on it tells of it.
+  static SignalStack find(const stack_t* in_context = nullptr);
   // How often the program has been seen to change any thread's.
   static inline std::atomic<uint32_t> changes;
 
-  bool holds(uintptr_t stack_pointer) const { return stack_pointer - bottom < bytes; }
-
-  uintptr_t bottom;
-  uintptr_t bytes;
   uint32_t found_at = UINT32_MAX;  // The count of changes then.
 };
 

@@ -17,6 +17,11 @@ using State = Fiber::State;
 // end inside their calls, on a stack that is used again and again, do not pile up.
 constexpr size_t kCrowd = 64;
 
+bool change_state(Fiber& fiber, State from, State to) {
+  return fiber.state.compare_exchange_strong(from, to, std::memory_order_seq_cst,
+                                             std::memory_order_seq_cst);
+}
+
 bool are_twins(const Fiber& a, const Fiber& b) {
   return std::ranges::equal(a.parked(), b.parked(), [](const Frame& x, const Frame& y) {
     return x.stack_pointer == y.stack_pointer && x.return_address == y.return_address &&
@@ -25,6 +30,12 @@ bool are_twins(const Fiber& a, const Fiber& b) {
 }
 
 }  // namespace
+
+Frames Fiber::own_part(Frames all) const {
+  size_t own = all.size();
+  while (own > 1 && signal_stack.holds(all[own - 1].stack_pointer)) own--;
+  return all.first(own);
+}
 
 bool Fiber::is_waiting(uint32_t present_run) const {
   return state == State::kParked && !is_overlaid && run == present_run &&
@@ -42,8 +53,10 @@ void ParkedCalls::note_start(uintptr_t return_address) {
 }
 
 bool ParkedCalls::is_start(uintptr_t return_address) const {
-  const std::span ways(starts_ + return_address % kStarts, kStartWays);
-  return std::find(ways.begin(), ways.end(), return_address) != ways.end();
+  for (size_t way = 0; way < kStartWays; way++) {
+    if (starts_[return_address % kStarts + way] == return_address) return true;
+  }
+  return false;
 }
 
 void* ParkedCalls::allocate(size_t bytes) {
@@ -116,6 +129,14 @@ void ParkedCalls::extend(Fiber& fiber, uintptr_t stack_pointer) {
   }
 }
 
+Fiber* ParkedCalls::add_record(std::atomic<void*>& list) {
+  auto* fiber = static_cast<Fiber*>(allocate(sizeof(Fiber)));
+  if (fiber == nullptr) return nullptr;
+  fiber->next = first_of(&list);
+  list = fiber;
+  return fiber;
+}
+
 Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
   std::atomic<void*>* list = list_at(root, true);
   if (list == nullptr) return nullptr;
@@ -137,12 +158,9 @@ Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
     twin->twins += 1 + latest->twins;
     fiber = latest;
   }
-  if (fiber == nullptr) {
-    fiber = static_cast<Fiber*>(allocate(sizeof(Fiber)));
-    if (fiber == nullptr) return nullptr;
-    fiber->next = first_of(list);
-    *list = fiber;
-  }
+  if (fiber == nullptr) fiber = add_record(*list);
+  if (fiber == nullptr) return nullptr;
+  fiber->signal_stack = {};
   fiber->count = fiber->twins = fiber->parked_at = 0;
   fiber->serial = ++begun_;
   fiber->root = fiber->lowest = root;
@@ -150,15 +168,20 @@ Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
   fiber->run = run;
   fiber->owner = &owner;
   fiber->state.store(State::kRunning, std::memory_order_release);
-  if (misses_calls && !began_late) note_spacing(*fiber);
   return fiber;
 }
 
-void ParkedCalls::note_spacing(Fiber& fiber) {
-  const Fiber* last = latest_.exchange(&fiber);
-  if (last == nullptr || last->state != State::kParked) return;
-  const uintptr_t distance = std::max(last->root, fiber.root) - std::min(last->root, fiber.root);
-  if (distance >= 2 * kGranule && distance - 1 < spacing_ - 1) spacing_ = distance;
+// One record in a list is enough, because a new handler overwrites the last one's frames.
+void ParkedCalls::note_handler(Fiber& fiber, StackRange signal_stack, uintptr_t stack_pointer) {
+  fiber.signal_stack = signal_stack;
+  std::atomic<void*>* list = list_at(stack_pointer, true);
+  Fiber* handler = first_of(list);
+  while (handler != nullptr && handler->state != State::kHandler) handler = handler->next;
+  if (handler == nullptr && list != nullptr) handler = add_record(*list);
+  if (handler == nullptr) return;
+  handler->root = handler->lowest = stack_pointer;
+  handler->interrupted = &fiber;
+  handler->state.store(State::kHandler, std::memory_order_release);
 }
 
 bool ParkedCalls::fill(Fiber& fiber, Frames calls) {
@@ -176,13 +199,10 @@ bool ParkedCalls::fill(Fiber& fiber, Frames calls) {
 
 bool ParkedCalls::park(Fiber& fiber, Frames calls, uint64_t ticks) {
   const bool is_kept = !calls.empty() && fill(fiber, calls);
-  if (is_kept && !fiber.is_overlaid) extend(fiber, calls.back().stack_pointer);
+  if (is_kept && !fiber.is_overlaid) extend(fiber, fiber.own_part(calls).back().stack_pointer);
   fiber.parked_at = ticks;
   fiber.epoch = process_epoch();
-  State running = State::kRunning;
-  if (fiber.state.compare_exchange_strong(running, is_kept ? State::kParked : State::kFree)) {
-    return true;
-  }
+  if (change_state(fiber, State::kRunning, is_kept ? State::kParked : State::kFree)) return true;
   fiber.state = State::kFree;
   return false;
 }
@@ -190,28 +210,26 @@ bool ParkedCalls::park(Fiber& fiber, Frames calls, uint64_t ticks) {
 // Null if the record has changed hands meanwhile, or there is no memory.
 Fiber* ParkedCalls::take(Fiber& found, Frames calls, CallStack& owner) {
   const bool was_parked = calls.data() == found.calls;
-  State state = was_parked ? State::kParked : State::kRunning;
+  // While it counts as running, begin() leaves it alone.
+  if (was_parked && !change_state(found, State::kParked, State::kRunning)) return nullptr;
   if (was_parked && found.twins == 0) {
-    if (!found.state.compare_exchange_strong(state, State::kRunning)) return nullptr;
     found.owner = &owner;
     found.is_overlaid = false;
     return &found;
   }
-  // While it counts as running, begin() leaves it alone.
-  if (was_parked && !found.state.compare_exchange_strong(state, State::kRunning)) return nullptr;
   CallStack& last_owner = *found.owner;
   Fiber* fiber = begin(found.root, owner, found.run);
   if (was_parked) found.state = State::kParked;
   if (fiber == nullptr) return nullptr;
   // The calls of a running fiber stay as they are until its thread has parked it.
   if (!fill(*fiber, calls) ||
-      (!was_parked &&
-       (fiber == &found || !found.state.compare_exchange_strong(state, State::kMoved)))) {
+      (!was_parked && (fiber == &found || !change_state(found, State::kRunning, State::kMoved)))) {
     fiber->state = State::kFree;
     return nullptr;
   }
   fiber->epoch = process_epoch();
   fiber->lowest = found.lowest;
+  fiber->signal_stack = found.signal_stack;
   if (was_parked) {
     found.twins--;
     for (Frame& call : fiber->parked()) call.start_ticks = 0;

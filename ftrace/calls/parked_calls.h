@@ -11,10 +11,14 @@
 #include <cstdint>
 
 #include "ftrace/calls/frame.h"
+#include "ftrace/calls/home_stack.h"
 
 namespace ftrace {
 
 class CallStack;
+
+// Fibers are listed by their places, to this precision.
+inline constexpr uintptr_t kGranule = Frame::kNearBytesInFiber;
 
 struct Fiber {
   enum class State : uint8_t {
@@ -22,9 +26,12 @@ struct Fiber {
     kRunning,  // Its calls are on `owner`, though that thread may have left it with no event since.
     kMoved,    // Another thread has found it so, and has gone on with it under another record.
     kParked,
+    kHandler,  // It only leads from a signal stack to the fiber that was `interrupted`.
   };
 
   Frames parked() const { return {calls, count}; }
+  // Those of its calls that are on its own stack. The rest are a signal handler's.
+  Frames own_part(Frames all) const;
   // Whether it is parked, and for all that can be told will go on.
   bool is_waiting(uint32_t present_run) const;
   // Whether there is room for another stack between an event and all that is known of this one.
@@ -45,10 +52,12 @@ struct Fiber {
   uintptr_t root;    // The stack pointer of its outermost call.
   uintptr_t lowest;  // Its stack is known to reach down to here.
   CallStack* owner;
-  Frame* calls;        // A `start_ticks` of 0 is not known.
-  uint64_t parked_at;  // In ticks; 0 if no durations were counted up to then.
-  uint64_t serial;     // It is higher for a fiber that began later.
-  void* attachment;    // For the recording's own use. It stays when the record is reused.
+  Frame* calls;             // A `start_ticks` of 0 is not known.
+  uint64_t parked_at;       // In ticks; 0 if no durations were counted up to then.
+  uint64_t serial;          // It is higher for a fiber that began later.
+  void* attachment;         // For the recording's own use. It stays when the record is reused.
+  StackRange signal_stack;  // Where a handler has last run on top of its calls.
+  Fiber* interrupted;
   Fiber* next;
 };
 
@@ -72,9 +81,16 @@ enum class Link : uint8_t {
   kProven,
 };
 
+// How far the unwind tables are followed from an event.
+enum class Walk : uint8_t {
+  kDirect,  // The event must be in the call's own function, or the entry of a call that this made.
+  kShort,   // For the running fiber, where every call may need it.
+  kWhole,
+};
+
 class ParkedCalls {
  public:
-  // A fiber is found up to this far below its innermost call.
+  // With no unwind tables, a fiber is found up to this far below its innermost call.
   static constexpr uintptr_t kReach = 256 << 10;
 
   // A record for a fiber that runs on `owner`. Null if there is no memory.
@@ -83,6 +99,8 @@ class ParkedCalls {
   void renew(uintptr_t bottom, uintptr_t top);
   // A new fiber's first call is at this stack pointer.
   void note_root(uintptr_t root);
+  // A handler runs on top of the fiber's calls, from this stack pointer down.
+  void note_handler(Fiber& fiber, StackRange signal_stack, uintptr_t stack_pointer);
   // A running fiber has been seen at this stack pointer.
   void extend(Fiber& fiber, uintptr_t stack_pointer);
   // Gives up a running fiber's record. False if another thread has taken the fiber over.
@@ -90,11 +108,14 @@ class ParkedCalls {
   // An event that may be the first after a switch.
   struct Arrival {
     const Position& at;
-    uintptr_t return_address;  // An entry's, or 0.
-    uintptr_t limit;           // Only fibers that begin below this count.
-    const Frame* rival;        // It could also be in this large frame of the running fiber.
-    bool must_be_direct;       // Only a fiber whose own function has made the call counts.
-    const Fiber* likely;    // The running fiber, if its innermost call is likely to have made it.
+    uintptr_t return_address;      // An entry's, or 0.
+    uintptr_t limit;               // Only fibers that begin below this count.
+    const Frame* rival = nullptr;  // It could also be in this large frame of the running fiber.
+    bool must_be_direct = false;   // Only a fiber whose own function has made the call counts.
+    const Fiber* likely =
+        nullptr;  // The running fiber, if its innermost call is likely to have made it.
+    // An entry's function. If it is given, only a fiber that the unwind tables lead to counts.
+    const Function* entered = nullptr;
     bool is_guess = false;  // A result: whichever fiber is taken, nothing shows that it is right.
   };
   // Finds the fiber that a thread has switched to, and makes it run on `owner`. Its calls are then
@@ -105,11 +126,9 @@ class ParkedCalls {
   void note_start(uintptr_t return_address);
   bool is_start(uintptr_t return_address) const;
 
-  // `call` is one of the fiber's. `return_address` is an entry's, or 0. Unless it
-  // `may_be_indirect`, the event must be in the call's own function, or the entry of a call that
-  // this has made.
+  // `call` is one of the fiber's. `return_address` is an entry's, or 0.
   Link link_to(const Fiber& fiber, const Frame& call, const Position& at, uintptr_t return_address,
-               bool may_be_indirect) const;
+               Walk walk) const;
 
   // If so, every fiber has a record from its very first call on.
   bool sees_all_calls() const { return !misses_calls && !began_late; }
@@ -134,14 +153,11 @@ class ParkedCalls {
     std::atomic<size_t> used;
   };
 
-  struct Search;
-
   // A hash table in which an address may take any of kStartWays slots in a row.
   static constexpr size_t kStarts = 61;
   static constexpr size_t kStartWays = 4;
   // A tree leads from an address to the list of the fibers whose outermost call lies in that
   // granule.
-  static constexpr uintptr_t kGranule = Frame::kNearBytesInFiber;
   static constexpr int kLevels = 3;
   static constexpr int kNodeBits = 12;
   static constexpr size_t kNodeSlots = 1 << kNodeBits;
@@ -168,7 +184,7 @@ class ParkedCalls {
     const uintptr_t top = new_top_;
     return top - stack_pointer - 1 < Frame::kNearBytes ? top : UINTPTR_MAX;
   }
-  void note_spacing(Fiber& fiber);
+  Fiber* add_record(std::atomic<void*>& list);
   bool fill(Fiber& fiber, Frames calls);
   Fiber* take(Fiber& found, Frames calls, CallStack& owner);
 
@@ -180,9 +196,6 @@ class ParkedCalls {
   alignas(64) std::atomic<uint64_t> begun_ = 0;
   // The top of the stack that was made last, until a fiber has begun on it. Otherwise 0.
   std::atomic<uintptr_t> new_top_ = 0;
-  // With a filter: the least distance between the stacks of two fibers that began in a row, or 0.
-  std::atomic<uintptr_t> spacing_ = 0;
-  std::atomic<Fiber*> latest_ = nullptr;
   alignas(64) std::atomic<uintptr_t> starts_[kStarts + kStartWays - 1] = {};
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "ftrace/arch/code.h"
 #include "ftrace/base/bytes.h"
@@ -60,31 +61,67 @@ bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
   return true;
 }
 
-// Follows the unwind tables of the call's module up the stack, from the return address in `slot`.
-// It gives nothing if they run out before they reach the call's function or the stack's end.
-// `may_be_first` is for an entry from a place at which fibers have begun.
-std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Position& at,
-                              uintptr_t slot, bool may_be_first, bool misses_recursions) {
-  using arch::Registers;
-  constexpr int kMostFrames = 16;
-  const Module* module = call.function->module;
-  if (!at.is_current || at.registers == nullptr || module == nullptr || !module->is_linked)
-    return std::nullopt;
-  uintptr_t frame_pointer = at.registers->frame_pointer();
-  const uintptr_t root_slot = arch::return_slot(fiber.root);
-  std::optional<Link> so_far;
-  for (int frames = 0; frames < kMostFrames; frames++) {
-    const uintptr_t return_address = in_own_function(load<uintptr_t>(slot));
-    if (return_address == 0 || return_address == host.context_start) return Link::kDisproved;
+// A walk up the stack by one module's unwind tables, from the return address in `slot`.
+struct Unwinder {
+  static constexpr uintptr_t kNotRead = UINTPTR_MAX;
+
+  Unwinder(const Function& function, const Position& at, uintptr_t first_slot) : slot(first_slot) {
+    if (!at.is_current || at.registers == nullptr || function.module == nullptr ||
+        !function.module->is_linked) {
+      return;
+    }
+    image = &function.module->image;
+    frame_pointer = at.registers->frame_pointer();
+  }
+
+  bool has_ended() const { return return_address == 0 || return_address == host.context_start; }
+
+  // Reads `return_address` and goes on to the next slot. False if the tables do not lead there.
+  bool step() {
+    using arch::Registers;
+    return_address = kNotRead;
+    if (image == nullptr || !reaches(slot)) return false;
+    if (saved != 0) frame_pointer = reaches(saved) ? load<uintptr_t>(saved) : 0;
+    return_address = in_own_function(load<uintptr_t>(slot));
+    if (has_ended()) return false;
     const FrameRule rule =
-        module->image.unwind_entry(return_address - 1)
+        image->unwind_entry(return_address - 1)
             .rule_at(return_address - 1, {Registers::kStackPointer, sizeof slot});
     const bool has_frame_pointer = rule.dwarf_register == Registers::kFramePointer;
-    const bool is_in_function = call.function->made_call(return_address);
-    if (has_frame_pointer ? frame_pointer <= slot : rule.dwarf_register != Registers::kStackPointer)
-      return is_in_function && frames != 0 ? so_far.value_or(Link::kLikely) : so_far;
-    const uintptr_t next = arch::entry_stack_pointer(
-        (has_frame_pointer ? frame_pointer : slot + sizeof slot) + rule.offset);
+    if (!has_frame_pointer && rule.dwarf_register != Registers::kStackPointer) return false;
+    const uintptr_t frame = (has_frame_pointer ? frame_pointer : slot + sizeof slot) + rule.offset;
+    const uintptr_t next = arch::entry_stack_pointer(frame);
+    saved = rule.saved_frame_pointer != 0 ? frame - rule.saved_frame_pointer * sizeof slot : 0;
+    return std::exchange(slot, next) < next;
+  }
+
+  // A word that is not aligned might straddle two pages.
+  bool reaches(uintptr_t word) {
+    return word % sizeof word == 0 &&
+           ((word ^ std::exchange(last_read, word)) < arch::kPageBytes || sys::is_readable(word));
+  }
+
+  uintptr_t slot;
+  const Image* image = nullptr;
+  uintptr_t frame_pointer = 0;
+  uintptr_t saved = 0;  // Where the next frame's pointer is, if it is not the same.
+  uintptr_t last_read = slot;
+  uintptr_t return_address = kNotRead;
+};
+
+// It gives nothing if the tables run out before they reach the call's function or the stack's end.
+// `may_be_first` is for an entry from a place at which fibers have begun.
+std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, Unwinder unwinder, Walk walk,
+                              bool may_be_first, bool misses_recursions) {
+  constexpr size_t kShortWalk = 16;
+  const uintptr_t root_slot = arch::return_slot(fiber.root);
+  std::optional<Link> so_far;
+  for (size_t frames = 0; frames < kShortWalk || walk == Walk::kWhole; frames++) {
+    const bool has_moved = unwinder.step();
+    if (unwinder.has_ended()) return Link::kDisproved;
+    const bool is_in_function = call.function->made_call(unwinder.return_address);
+    if (!has_moved) return is_in_function && frames != 0 ? so_far.value_or(Link::kLikely) : so_far;
+    const uintptr_t next = unwinder.slot;
     if (next == call.return_slot()) {
       // Other code in the call's place is a piece of its function, or else what starts a new fiber.
       const bool may_be_heir = may_be_first && !is_in_function && call.tail_target == 0;
@@ -100,20 +137,33 @@ std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, const Posit
     } else if (is_in_function && !misses_recursions) {
       return Link::kDisproved;
     }
-    if ((next ^ slot) >= arch::kPageBytes && !sys::is_readable(next)) break;
-    // A frame that has no frame pointer may have put anything in that register.
-    const bool has_saved_it =
-        has_frame_pointer && frame_pointer + sizeof slot == next && next % arch::kPageBytes != 0;
-    frame_pointer = has_saved_it ? load<uintptr_t>(frame_pointer) : 0;
-    slot = next;
   }
   return so_far;
+}
+
+// A signal may find a new fiber just before its first call, under the one call that the last fiber
+// has left. So there must be a sign that this call has got past its entry sled.
+bool is_under_way(const Frame& call, const Position& at) {
+  if (at.instruction == 0) return false;
+  const uintptr_t code = in_own_function(at.instruction);
+  const auto is_past_entry = [&](uintptr_t address) {
+    return address - call.function->address > arch::kEntrySledEnd;
+  };
+  if (call.function->made_call(code)) return is_past_entry(code);
+  if (at.stack_pointer == call.stack_pointer) return false;
+  // A stub's frames have old return addresses in their gaps, but the sled's own is at their top.
+  if (at.instruction == Position::kInRuntime)
+    return sys::is_readable(call.stack_pointer) &&
+           is_past_entry(in_own_function(load<uintptr_t>(call.stack_pointer)));
+  return !sys::is_readable(arch::return_slot(at.stack_pointer)) ||
+         may_be_calling(call, at.stack_pointer);
 }
 
 }  // namespace
 
 Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position& at,
-                          uintptr_t return_address, bool may_be_indirect) const {
+                          uintptr_t return_address, Walk walk) const {
+  const bool may_be_indirect = walk != Walk::kDirect;
   const uintptr_t pointer = at.stack_pointer;
   // A stub's stack pointer is at the address that it will return to.
   const uintptr_t own_slot =
@@ -122,7 +172,8 @@ Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position&
   if (at.is_current) return_address = in_own_function(load<uintptr_t>(own_slot));
   const bool is_direct = call.function->made_call(return_address);
   if (!is_direct && !may_be_indirect) return Link::kNone;
-  const auto link = unwind_to(fiber, call, at, own_slot, may_be_first, misses_recursions);
+  const auto link =
+      unwind_to(fiber, call, {*call.function, at, own_slot}, walk, may_be_first, misses_recursions);
   if (link && !(began_late && link == Link::kLikely)) return *link;
   if (!is_direct) return Link::kNone;
   const uintptr_t gap = call.stack_pointer - pointer;
@@ -159,17 +210,17 @@ bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer) {
              outermost.stack_pointer;
 }
 
-struct ParkedCalls::Search {
+namespace {
+
+struct Search : ParkedCalls::Arrival {
   // Whether frames that have no sleds may reach from the calls down to the event.
   bool may_be_hidden_under(const Fiber& other, Frames its, uintptr_t gap) const {
     if (return_address == its.front().return_address) return false;
-    if (gap < Frame::kNearBytes) return true;
+    if (gap < Frame::kNearBytes || other.state == State::kHandler) return true;
     if (return_address != 0 && parked.is_start(return_address)) return false;
     if (other.lowest < at.stack_pointer + kGranule) return true;
     if (return_address == 0 || !at.is_current) return false;
-    return parked.sees_all_calls()
-               ? gap < kReach
-               : its.front().stack_pointer - at.stack_pointer + 2 * kGranule < parked.spacing_;
+    return parked.sees_all_calls() && gap < ParkedCalls::kReach;
   }
 
   // Just below a call, a return address into it may be all that a dead fiber has left above a new
@@ -181,8 +232,8 @@ struct ParkedCalls::Search {
 
   // It is kNoFit if it would be past `worst`. Sets `lacks_link` if neither the event's own return
   // address nor the unwind tables lead to the calls.
-  Misfit misfit_of(const Fiber& other, Frames its, Misfit worst, bool is_thorough,
-                   bool& lacks_link) const {
+  [[gnu::noinline]] Misfit misfit_of(const Fiber& other, Frames its, Misfit worst, bool is_thorough,
+                                     bool& lacks_link) {
     const uintptr_t pointer = at.stack_pointer;
     const bool is_entry = return_address != 0;
     // A call that has switched stacks by a tail jump returns unseen, or at a return site.
@@ -191,25 +242,28 @@ struct ParkedCalls::Search {
     if (at.return_site != 0 && !(is_return_site && its.back().may_return_at(at.return_site)))
       return kNoFit;
     if (is_return_site && its.front().stack_pointer == pointer) return 0;
-    const uintptr_t least = std::max(pointer + (is_entry ? 1 : 0), returned + 1);
+    // Or the code that it jumped to is still running, and with a filter there may be no other call.
+    const uintptr_t least = std::max(pointer + (is_entry ? 1 : 0),
+                                     its.front().stack_pointer != returned ? returned + 1 : 0);
     size_t live = its.size();
     while (live != 0 && its[live - 1].stack_pointer < least) live--;
-    // A signal may find a new fiber just before its first call, under what the last one has left.
-    // But with a filter, one call may well be all that is seen of a fiber that is under way.
-    if (live < (at.is_current || parked.misses_calls ? 1U : 2U)) return kNoFit;
+    if (live == 0 || (live == 1 && !at.is_current && !is_under_way(its[0], at))) return kNoFit;
 
     const Frame& inner = its[live - 1];
     const uintptr_t gap = std::max(its.back().stack_pointer, pointer) - pointer;
     Misfit its_misfit = gap / kGranule;
     const Link link = inner.stack_pointer == pointer || is_return_site
                           ? Link::kProven
-                          : parked.link_to(other, inner, at, return_address, false);
+                          : parked.link_to(other, inner, at, return_address, Walk::kDirect);
     if (link == Link::kDisproved) return kNoFit;
+    has_one_out_of_reach |= link == Link::kNone && inner.return_slot() > reached;
     if (link != Link::kNone) {
       // Calls seldom end unseen between a switch and the next entry.
       const bool skips_calls =
           is_entry && live != its.size() && its[live].stack_pointer != returned;
       if (skips_calls) its_misfit += kSkipsCalls;
+    } else if (inner.return_slot() <= reached) {
+      its_misfit = kOnlySeems;
     } else if (is_entry && worst >= kOnlySeems && may_trust_stack(its.first(live)) &&
                seems_to_come_from(inner, at, rival)) {
       its_misfit += kOnlySeems;
@@ -224,7 +278,7 @@ struct ParkedCalls::Search {
     if (is_successor) return kNoFit;
     // The walk through hidden frames is slow, so it comes last.
     if (its_misfit >= kOnlySeems) {
-      const Link far_link = parked.link_to(other, inner, at, return_address, true);
+      const Link far_link = parked.link_to(other, inner, at, return_address, Walk::kWhole);
       if (far_link == Link::kDisproved) return kNoFit;
       if (far_link == Link::kProven) its_misfit = kOnlySeems;
       lacks_link = far_link == Link::kNone;
@@ -233,25 +287,30 @@ struct ParkedCalls::Search {
   }
 
   // Of those that fit equally well, the fiber that began last is the likeliest to be alive.
-  void consider(Fiber& other, bool has_company) {
+  [[gnu::noinline]] void consider(Fiber& record, bool has_company) {
+    const bool is_handler = record.state == State::kHandler;
+    Fiber& other = is_handler ? *record.interrupted : record;
     const State state = other.state;
     const bool runs_elsewhere = state == State::kRunning && other.owner != &owner;
     const bool is_older = fiber != nullptr && other.serial <= fiber->serial;
-    if ((state != State::kParked && !runs_elsewhere) || other.run != run || other.root >= limit ||
+    if ((state != State::kParked && !runs_elsewhere) || other.run != run || record.root >= limit ||
         (is_older && misfit == 0)) {
       return;
     }
     const size_t count = std::atomic_ref(other.count).load(std::memory_order_acquire);
-    const Frames its =
+    const Frames all =
         runs_elsewhere ? other.owner->peek_fiber(other.root) : Frames(other.calls, count);
+    const Frames own = other.own_part(all);
+    if (is_handler && !other.signal_stack.holds(at.stack_pointer)) return;
+    const Frames its = is_handler ? all.subspan(own.size()) : own;
     Misfit worst = misfit - (is_older ? 1 : 0);
     // It takes more to wake a fiber that is likely dead. A signal gives no clue to who was running.
-    const Misfit handicap = other.is_overlaid && !parked.has_seen_copying_ ? kIsLikelyDead : 0;
+    const Misfit handicap = other.is_overlaid && !has_seen_copying ? kIsLikelyDead : 0;
     if (worst < handicap || (other.is_overlaid && !at.is_current)) return;
     if (handicap != 0) worst = std::min(worst - handicap, kIsLikelyDead - 1);
     bool lacks_link = false;
     const Misfit its_misfit =
-        its.empty() ? kNoFit : misfit_of(other, its, worst, has_company, lacks_link);
+        its.empty() ? kNoFit : misfit_of(record, its, worst, has_company, lacks_link);
     has_met_change |= other.state != state;
     if (its_misfit == kNoFit) return;
     const bool is_far_and_unsure = its_misfit > kSkipsCalls && its_misfit % kSkipsCalls != 0;
@@ -259,39 +318,42 @@ struct ParkedCalls::Search {
     const bool may_be_running =
         runs_elsewhere && (its_misfit >= kNothingShows || !parked.sees_all_calls());
     if (is_far_and_unsure && (other.is_overlaid || may_be_running)) return;
+    if (reached != 0 && lacks_link) return;
     // The running fiber fits too. If its stack is no smaller than this one has been seen to be, it
     // has taken this one's place.
     if (likely != nullptr && other.serial < likely->serial &&
         its.back().stack_pointer != at.stack_pointer &&
-        other.root - other.lowest > likely->root - other.root) {
+        record.root - record.lowest > likely->root - record.root) {
       has_passed_one_over = true;
       return;
     }
     fiber = &other;
-    calls = its;
+    found_by = &record;
+    calls = all;
     misfit = its_misfit + handicap;
     is_unproven = lacks_link;
   }
 
   const ParkedCalls& parked;
-  const Position& at;
-  uintptr_t return_address;
-  uintptr_t limit;
-  const Frame* rival;
-  const Fiber* likely;
   CallStack& owner;
   uint32_t run;
-  Misfit misfit;  // At first, the worst that will do.
+  bool has_seen_copying;
+  Misfit misfit;      // At first, the worst that will do.
+  uintptr_t reached;  // If it is not 0, the unwind tables lead from the event up to this slot.
+  bool has_one_out_of_reach = false;
   bool has_met_change = false;
   bool has_passed_one_over = false;
   bool is_unproven = false;
   Fiber* fiber = nullptr;
+  Fiber* found_by = nullptr;
   Frames calls = {};
 };
 
+}  // namespace
+
 Fiber* ParkedCalls::resume(Arrival& arrival, CallStack& owner, uint32_t run) {
-  auto& [at, return_address, own_limit, rival, must_be_direct, likely, is_guess] = arrival;
-  const uintptr_t limit = std::min(own_limit, new_top_above(at.stack_pointer));
+  auto& [at, return_address, limit, rival, must_be_direct, likely, entered, is_guess] = arrival;
+  limit = std::min(limit, new_top_above(at.stack_pointer));
   // What a dead fiber has left may lie just above a new stack, or within a large frame.
   const bool is_first_call = return_address != 0 && is_start(return_address);
   Misfit worst = kNoFit - 1;
@@ -299,31 +361,51 @@ Fiber* ParkedCalls::resume(Arrival& arrival, CallStack& owner, uint32_t run) {
     worst = kNothingShows - 1;
   if (must_be_direct) worst = kOnlySeems - 1;
   if (likely != nullptr || (is_first_call && sees_all_calls())) worst = kSkipsCalls - 1;
+  uintptr_t reached = 0;
+  uintptr_t last_return = 0;
+  bool may_miss_one = false;
+  if (entered != nullptr) {
+    is_guess = false;
+    if (worst < kSkipsCalls) return nullptr;
+    Unwinder unwinder(*entered, at, arch::return_slot(at.stack_pointer));
+    for (reached = unwinder.slot; reached < limit && unwinder.step();) reached = unwinder.slot;
+    last_return = unwinder.return_address;
+    // A trace that began late lacks callers as it is.
+    may_miss_one = !unwinder.has_ended() && !is_start(last_return) && !began_late;
+    worst = kOnlySeems;
+  }
   // The thread that ran the fiber may park it just as we look.
   for (int tries = 3; tries > 0; tries--) {
-    Search search = {*this, at, return_address, limit, rival, likely, owner, run, worst};
-    uintptr_t end = std::min(limit, at.stack_pointer + deepest_ + kReach);
+    Search search = {arrival, *this, owner, run, has_seen_copying_, worst, reached};
+    uintptr_t end = std::min(limit, std::max(at.stack_pointer + kReach, reached) + deepest_);
     for_each_list(at.stack_pointer, end, [&](Fiber& first) {
       for (Fiber* fiber = &first; fiber != nullptr; fiber = fiber->next) {
         search.consider(*fiber, first.next != nullptr);
       }
       // Fibers that have had the same stack in turn may begin a little apart.
-      if (search.misfit == 0) end = std::min(end, search.fiber->root + kGranule);
+      if (search.misfit == 0) end = std::min(end, search.found_by->root + kGranule);
     });
     if (search.has_met_change && search.misfit != 0 && tries > 1) continue;
-    is_guess = search.has_passed_one_over;
+    is_guess = search.has_passed_one_over || (may_miss_one && search.has_one_out_of_reach);
+    // The tables end where a fiber begins, if that is in another module.
+    if (search.fiber == nullptr && may_miss_one && !is_guess) note_start(last_return);
     if (search.fiber == nullptr) break;
     // The tables may lead past this fiber's calls, to the running one's large frame.
     const Fiber* running =
         search.is_unproven && rival != nullptr ? owner.fiber_of(*rival) : nullptr;
-    if (running != nullptr && link_to(*running, *rival, at, return_address, true) > Link::kNone)
+    if (running != nullptr &&
+        link_to(*running, *rival, at, return_address, Walk::kShort) > Link::kNone)
       break;
-    const bool has_other_home = is_first_call || (running != nullptr && return_address != 0 &&
-                                                  search.misfit >= kNothingShows);
+    const bool has_other_home =
+        is_first_call || search.found_by != search.fiber ||
+        (running != nullptr && return_address != 0 && search.misfit >= kNothingShows);
     is_guess = (has_other_home && at.is_current && search.is_unproven) ||
-               (search.misfit >= kNothingShows && search.fiber->may_end_above(at.stack_pointer));
+               (search.misfit >= kNothingShows && search.found_by->may_end_above(at.stack_pointer));
     if (search.misfit == kIsLikelyDead) has_seen_copying_ = true;
-    if (Fiber* taken = take(*search.fiber, search.calls, owner)) return taken;
+    Fiber* taken = take(*search.fiber, search.calls, owner);
+    if (taken == nullptr) continue;
+    search.found_by->interrupted = taken;
+    return taken;
   }
   return nullptr;
 }

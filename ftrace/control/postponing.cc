@@ -7,10 +7,9 @@
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
+#include "ftrace/base/runtime_text.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/session/registry.h"
-
-extern "C" [[gnu::visibility("hidden")]] const char ftrace_text_start[], ftrace_text_end[];
 
 namespace ftrace::signals {
 namespace {
@@ -25,8 +24,7 @@ bool is_amid_event(Thread& thread, const ucontext_t& interrupted) {
   // If events are waiting, the thread is in a handler that has not been postponed, and may stay
   // there.
   return thread.guard.is_held() && !thread.guard.deferred().has_events() &&
-         ((instruction >= address_of(ftrace_text_start) &&
-           instruction < address_of(ftrace_text_end)) ||
+         (is_in_runtime(instruction) ||
           (instruction - address_of(host.vdso) < kVdsoBytes && depth < kClockFramesBytes));
 }
 

@@ -4,13 +4,11 @@
 #include <atomic>
 
 #include "ftrace/arch/detours.h"
+#include "ftrace/base/runtime_text.h"
 #include "ftrace/plans/names.h"
 #include "ftrace/plans/plans.h"
 #include "ftrace/session/fast_trace.h"
 #include "ftrace/session/pipelines.h"
-
-// runtime.ld defines these.
-extern "C" [[gnu::visibility("hidden")]] const char ftrace_text_start[], ftrace_text_end[];
 
 namespace ftrace {
 
@@ -23,10 +21,6 @@ struct TracedCode {
 
 namespace plans {
 namespace {
-
-bool is_in_runtime(uintptr_t address) {
-  return address >= address_of(ftrace_text_start) && address < address_of(ftrace_text_end);
-}
 
 bool is_traced_code(const Trace& trace, uintptr_t address) {
   const TracedCode* code = trace.traced_code;

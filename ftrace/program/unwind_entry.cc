@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "ftrace/arch/code.h"
 #include "ftrace/base/leb128.h"
 
 namespace ftrace {
@@ -46,9 +47,10 @@ FrameRule UnwindEntry::rule_at(uintptr_t address, FrameRule at_entry) const {
   FrameRule* rule = rules;
   for (uintptr_t place = function; place <= address && reader.at < reader.end;) {
     const uint32_t code = reader.byte();
-    if (code >= kRestoreRegister || code == kNop) continue;
+    if (code == kNop) continue;
     if (code >= kSaveRegister || code == kArgumentBytes) {
-      reader.leb128();
+      const uint32_t words = code < kRestoreRegister ? reader.leb128() : 0;
+      if (code % kAdvance == arch::Registers::kFramePointer) rule->saved_frame_pointer = words;
     } else if (code >= kAdvance) {
       place += code - kAdvance;
     } else if (code >= kAdvance1 && code <= kAdvance4) {

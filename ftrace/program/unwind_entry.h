@@ -1,4 +1,4 @@
-// One function's entry in .eh_frame. The runtime only asks it where a frame begins.
+// One function's entry in .eh_frame. The runtime only asks it for the way to the caller's frame.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,8 @@ struct FrameRule {
 
   uint32_t dwarf_register;
   uint32_t offset;
+  // How many words below that address the caller's frame pointer is saved, or 0 if it is not.
+  uint32_t saved_frame_pointer = 0;
 };
 
 struct UnwindEntry {

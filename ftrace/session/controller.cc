@@ -33,15 +33,17 @@ constinit State state;
 Pipeline pipeline_of(Session& session) {
   const Options& options = session.options();
   return choose_pipeline(session.shape_with(session.following_calls()),
-                         options.has_roots() || options.max_depth != 0);
+                         options.has_roots() || options.max_depth != 0,
+                         session.trace().fibers.misses_calls);
 }
 
 // The sessions whose functions are to be patched.
 struct PatchPlan {
   void add(Session& session) {
     sessions[count++] = &session;
+    // Under a hidden caller, nothing else shows that a call is over before the next one begins.
     wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0 ||
-                      session.trace().awaits_results;
+                      session.trace().awaits_results || session.trace().fibers.misses_calls;
     has_libc_exits |= session.trace().wants_library_exits || session.trace().traces_libc;
   }
 

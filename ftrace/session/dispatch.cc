@@ -3,6 +3,7 @@
 #include "ftrace/arch/code.h"
 #include "ftrace/arch/stubs.h"
 #include "ftrace/base/critical_section.h"
+#include "ftrace/base/runtime_text.h"
 #include "ftrace/patch/return_sites.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/registry.h"
@@ -139,7 +140,9 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
     event.payload = registers->arguments();
     if (registers->enters_signal_handler()) [[unlikely]] {
       event.at.enters_signal_handler = true;
-      event.at.interrupted_at = registers->interrupted_stack_pointer();
+      event.at.interrupted_at = arch::stack_pointer_of(registers->interrupted());
+      const uintptr_t instruction = arch::saved_instruction_of(registers->interrupted());
+      event.at.instruction = is_in_runtime(instruction) ? Position::kInRuntime : instruction;
     }
   } else if (event.kind == EventKind::kReturn) {
     event.payload = registers->results();

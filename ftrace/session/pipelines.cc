@@ -51,11 +51,13 @@ FastResult jump(uintptr_t at, uintptr_t target) {
       at, [&](ThreadTrace& trace) { return done_if(trace.stack().try_jump(at, target)); });
 }
 
-// Where no output hears of exits, no return site is on, and calls that have jumped away stay open.
+// Where no return site is on, calls that have jumped away stay open.
 FastResult jump_unheard(uintptr_t at, uintptr_t target) {
   return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
-    trace.stack().drop_jumped_calls(at);
-    return done_if(trace.stack().try_jump(at, target));
+    while (!trace.stack().try_jump(at, target)) {
+      if (!trace.stack().drop_finished_chain(at)) return FastResult::kDeclined;
+    }
+    return FastResult::kDone;
   });
 }
 
@@ -92,7 +94,7 @@ template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =
     arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
-// Where an output hears of exits, these two see to the brief exits that end no call.
+// Where return sites are on, these two see to the brief exits that end no call.
 template <arch::Stub* kBriefExit>
 void add_passing_stubs(Stubs& stubs) {
   constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kBriefExit>;
@@ -102,7 +104,7 @@ void add_passing_stubs(Stubs& stubs) {
 }
 
 // With a scope, each of the pipeline's own stubs has one in front of it for the hidden calls.
-[[gnu::cold]] Stubs stubs_around(const OwnStubs& own, bool hears_exits, bool has_scope) {
+[[gnu::cold]] Stubs stubs_around(const OwnStubs& own, bool has_sites, bool has_scope) {
   constexpr arch::Stub* kHiddenBriefExit = kHiddenExit<EventKind::kBriefExit, kOwnBriefExit>;
   Stubs stubs = {
       address_of(own.entry),
@@ -117,8 +119,8 @@ void add_passing_stubs(Stubs& stubs) {
     stubs.entry = address_of(kFast<EventKind::kEntry, enter_hidden, kOwnEntry>);
     stubs.exit = address_of(kHiddenExit<EventKind::kReturn, kOwnExit>);
     stubs.brief_exit = address_of(kHiddenBriefExit);
-    if (hears_exits) add_passing_stubs<kHiddenBriefExit>(stubs);
-  } else if (hears_exits) {
+    if (has_sites) add_passing_stubs<kHiddenBriefExit>(stubs);
+  } else if (has_sites) {
     add_passing_stubs<kOwnBriefExit>(stubs);
   } else if (own.entry != kGeneric<EventKind::kEntry>) {
     stubs.tail = address_of(kFast<EventKind::kTail, jump_unheard>);
@@ -214,14 +216,14 @@ constexpr Row kRows[] = {
 }  // namespace
 
 // A user's handler needs the registers, which only the generic stub has.
-[[gnu::cold]] Pipeline choose_pipeline(const TraceShape& shape, bool has_scope) {
+[[gnu::cold]] Pipeline choose_pipeline(const TraceShape& shape, bool has_scope, bool has_filter) {
   if (shape.outputs == 0 || (shape.outputs & kHandler) != 0) return generic_pipeline();
   const Row* row = kRows;
   while (row->hears_exits != shape.hears_exits() ||
          (row->shape != shape && row->shape != kAnyShape)) {
     row++;
   }
-  return {row->index, stubs_around(row->own, row->hears_exits, has_scope)};
+  return {row->index, stubs_around(row->own, row->hears_exits || has_filter, has_scope)};
 }
 
 [[gnu::cold]] Pipeline generic_pipeline() {

@@ -89,8 +89,9 @@ class ThreadTrace::Tracker final : public CallObserver {
   // A handler's stack may be anywhere, so the signal goes where the thread was interrupted.
   void crash_signal() {
     const uintptr_t at = arch::as_seen_by_stub(event_.at.interrupted_at);
-    stack_.settle(stack_.interrupted_position(event_.at.interrupted_at), *this);
-    if (!trace_.calls_.crash.note(load<CrashSignal>(event_.payload.data()), at, stack_)) return;
+    const auto signal = load<CrashSignal>(event_.payload.data());
+    stack_.settle_interrupted(event_.at, signal.instruction, *this);
+    if (!trace_.calls_.crash.note(signal, at, stack_)) return;
     const Note note = {event_.kind, stack_.shown(), ticks, stack_.top()->stack_bytes, {}};
     trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.crash_begins(note); });
   }

@@ -126,7 +126,7 @@ class alignas(64) ThreadTrace {
   // Landings stand on both sides of a call that may wait. A reading there keeps that wait apart
   // from any preemption before or after it.
   bool try_land(uintptr_t stack_pointer) {
-    return stack().is_near_top(stack_pointer) &&
+    return (stack().is_near_top(stack_pointer) || stack().is_under_top_at_home(stack_pointer)) &&
            (stack().shown().empty() || !calls_.waits.is_due_now());
   }
 

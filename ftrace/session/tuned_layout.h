@@ -19,13 +19,12 @@ struct TunedLayout {
   static constexpr long kTop = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.top_);
   static constexpr long kFloor = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.floor_);
   static constexpr long kCeiling = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.ceiling_);
-  static constexpr long kNearBytes =
-      sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.near_bytes_);
   static constexpr long kReadableGap =
       sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.readable_gap_);
   static constexpr long kNearBytesInFiber = Frame::kNearBytesInFiber;
   static constexpr long kMaxTailChain = Frame::kMaxTailChain;
-  static constexpr long kAnyTarget = static_cast<long>(ftrace::kAnyTarget);
+  static constexpr long kLeastRelayingTarget =
+      sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.least_relaying_target_);
   static constexpr long kFrame = sizeof(Frame);
   static constexpr long kFramePointer = offsetof(Frame, stack_pointer);
   static constexpr long kFrameReturn = offsetof(Frame, return_address);

@@ -29,7 +29,7 @@ const std::string kSkips[] = {"", " --ftrace-skip=resume"};
 
 class Fibers : public testing::Test {
  protected:
-  std::string program() const { return built("test/faults/programs/fibers.c", flags_); }
+  std::string program() const { return built("test/faults/programs/" + source_, flags_); }
 
   Outcome run(const std::string& arguments) {
     Outcome outcome = workspace_.shell(program() + " " + arguments);
@@ -75,6 +75,7 @@ class Fibers : public testing::Test {
     return CallLog(read("log trace")).count("ftrace: these callers are uncertain");
   }
 
+  std::string source_ = "fibers.c";
   Arguments flags_ = {"-Wl,-z,now"};
   Workspace workspace_;
 };
@@ -102,6 +103,14 @@ TEST_F(Fibers, MayRunOnArraysOfTheirThreadsOwnStack) {
   run("serve libc local 16384 20 --ftrace-record=trace --ftrace-skip=resume "
       "--ftrace-slow=request:25ms");
   expect_slow_requests(read("tree trace"));
+}
+
+TEST_F(Fibers, OnAnArrayThatNothingHasAnnouncedTheirCallersAreMarked) {
+  // Each resumes three times. The calls of the highest stay open, as nothing runs above them.
+  run("crowd hand local 65536 4 --ftrace-record=trace");
+  EXPECT_EQ(doubts(), 9);
+  run("crowd hand local 65536 4 --ftrace-out=log");
+  EXPECT_EQ(CallLog(workspace_.read("log")).count("ftrace: these callers are uncertain"), 9);
 }
 
 TEST_F(Fibers, TheLogGivesThemTheirDepths) {
@@ -192,6 +201,76 @@ TEST_F(Fibers, KeepTheirCallersUnderALargeFrameThatIsNotTraced) {
                 (Chains{{"buffered_reader;parse", 50}, {"buffered_writer;parse", 50}}))
           << make << filter;
     }
+  }
+}
+
+TEST_F(Fibers, AreFoundThroughAnyNumberOfFramesThatAreNotTraced) {
+  for (const Arguments& flags : {flags_, {"-static"}}) {
+    flags_ = flags;
+    for (const std::string& skip : kSkips) {
+      EXPECT_EQ(chains_of("sink hand mmap 2097152 4" + skip), (Chains{{"sinker;parse", 4}}))
+          << flags[0] << skip;
+      EXPECT_EQ(doubts(), 0) << flags[0] << skip;
+    }
+  }
+}
+
+TEST_F(Fibers, UnderAFilterTheirCallersAreProvedOrMarked) {
+  const std::pair<std::string, Chains> cases[] = {
+      {"hide hand mmap 262144 3 --ftrace-skip=resume", {{"hider;parse", 3}}},
+      {"buffer hand mmap 32768 2 --ftrace-skip=wait_io,yield",
+       {{"buffered_reader;parse", 1}, {"buffered_writer;parse", 1}}},
+      {"buffer hand mmap 32768 2 --ftrace-only=buffered_*,parse",
+       {{"buffered_reader;parse", 1}, {"buffered_writer;parse", 1}}}};
+  for (const auto& [arguments, chains] : cases) {
+    EXPECT_EQ(chains_of(arguments), chains) << arguments;
+    EXPECT_EQ(doubts(), 0) << arguments;
+  }
+  flags_.emplace_back("-fno-asynchronous-unwind-tables");
+  for (const auto& [arguments, chains] : cases) {
+    run(arguments + " --ftrace-out=log --ftrace-record=trace");
+    EXPECT_GE(doubts(), chains.size()) << arguments;
+    EXPECT_EQ(CallLog(workspace_.read("log")).count("ftrace: these callers are uncertain"),
+              doubts());
+  }
+}
+
+TEST_F(Fibers, KeepTheirCallersWhenTheyYieldInAHandlerOnASignalStack) {
+  source_ = "preempted.c";
+  for (const std::string scene : {"alone", "changed", "restored", "disarmed", "migrating"}) {
+    const uint64_t calls = scene == "alone" ? 2 : 8;
+    for (const std::string make : {" libc", " hand"}) {
+      for (const std::string skip : {"", " --ftrace-skip=resume", " --ftrace-skip=resume,yield"}) {
+        SCOPED_TRACE(scene + make + skip);
+        EXPECT_EQ(chains_of(scene + make + skip),
+                  (Chains{{"reader;do_read;on_signal;wait_io;parse", calls},
+                          {"reader;do_read;format", calls}}));
+        EXPECT_EQ(doubts(), 0);
+        run(scene + make + skip + " --ftrace-record=trace");
+        EXPECT_EQ(Report(read("report trace")).calls("on_signal"), calls);
+        EXPECT_THAT(read("calls trace --only=on_signal"),
+                    Not(ContainsRegex("unwound|suspended|unfinished|earlier")));
+      }
+    }
+  }
+}
+
+TEST_F(Fibers, AHandlerOnASignalStackMayRunOneOrJumpBackIntoIt) {
+  source_ = "preempted.c";
+  for (const std::string make : {" libc", " hand"}) {
+    EXPECT_EQ(chains_of("hosting" + make),
+              (Chains{{"host;on_signal;format", 4}, {"host;on_signal;visitor;wait_io;parse", 2}}))
+        << make;
+    EXPECT_EQ(chains_of("escaping" + make), (Chains{{"escaper;parse", 1}})) << make;
+  }
+}
+
+TEST_F(Fibers, OneWithASingleOpenCallIsResumedByASignal) {
+  source_ = "preempted.c";
+  for (const std::string& skip : kSkips) {
+    EXPECT_EQ(chains_of("lone hand" + skip),
+              (Chains{{"lone;on_signal;parse", 1}, {"lone_and_busy;on_signal;parse", 1}}))
+        << skip;
   }
 }
 

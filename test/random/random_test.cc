@@ -6,9 +6,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <numeric>
+#include <random>
 #include <sstream>
 
 #include "test/modes/long_calls.h"
@@ -35,9 +37,24 @@ const Arguments kOutputs[] = {
     {"--ftrace-record=recording", "--ftrace-out=log"},
 };
 
-// These hide where a fiber begins, and where it stops.
-const Filter kSkips[] = {{.skip = {"fiber_main"}}, {.skip = {"fiber_yield"}}};
+// These hide where a fiber begins and where it stops, and the functions that switch.
+const Filter kSkips[] = {
+    {.skip = {"fiber_main"}}, {.skip = {"fiber_yield"}}, {.skip = {"fiber_yield", "run_fibers"}}};
 const char* const kSkippingPaths[] = {"4", "7"};
+
+// It hides about one in `share` of the generated functions that the program calls.
+Filter skip_some(const Account& account, uint64_t share, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::array<bool, 64> is_chosen = {};
+  for (bool& chosen : is_chosen) chosen = random() % share == 0;
+  Filter filter;
+  for (const TracedCall& call : account.front().calls) {
+    if (!call.name.starts_with("random_")) continue;
+    const uint64_t number = std::stoull(call.name.substr(call.name.find('_') + 1));
+    if (filter.skip.empty() || is_chosen.at(number)) filter.skip.insert(call.name);
+  }
+  return filter;
+}
 
 // How many modes of each kind a program runs in.
 constexpr size_t kModesEach = 5;
@@ -136,6 +153,7 @@ class TraceCheck {
     for (size_t i = 0; i < account_.size() && !testing::Test::HasFailure(); i++) {
       Calls made = expected(i);
       const Calls kept = without_others(traced.threads[account_[i].tid]);
+      excuse_guesses(traced.threads[account_[i].tid], made);
       // The filter may hide the rest of a call that yields, if that runs under other callers.
       for (size_t k = 0; k < std::min(made.size(), kept.size()); k++) {
         if (kept[k].fate == Fate::kSuspended) made[k].fate = Fate::kSuspended;
@@ -287,9 +305,12 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     const TracedRun whole = run_in_mode(workspace_, command, {{.record = true}}, unrebuilt_);
     TracedCalls calls = calls_in_recording(whole.outputs[0].recording_path);
     Reference reference;
-    for (const ThreadAccount& thread : read_account(workspace_.read("account")))
-      reference.push_back(calls.threads[thread.tid]);
-    for (const Filter& filter : kSkips) {
+    const Account all = read_account(workspace_.read("account"));
+    for (const ThreadAccount& thread : all) reference.push_back(calls.threads[thread.tid]);
+    std::vector<Filter> filters(std::begin(kSkips), std::end(kSkips));
+    for (const uint64_t share : {2, 5}) filters.push_back(skip_some(all, share, GetParam()));
+    for (const Filter& filter : filters) {
+      if (HasFailure()) return;
       const Mode mode = {{.log = true, .filter = filter}};
       SCOPED_TRACE(fmt::format("path {}, {}", path, describe(mode)));
       const TracedRun run = run_in_mode(workspace_, command, mode, unrebuilt_);

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "test/random/account.h"
 
@@ -112,6 +114,27 @@ Calls own_calls(const Calls& calls) {
     }
   }
   return own;
+}
+
+void excuse_guesses(const Calls& traced, Calls& made) {
+  size_t guesses = 0;
+  bool is_guess = false;
+  std::optional<uint32_t> guessed_depth;
+  auto next = made.begin();
+  for (const TracedCall& call : traced) {
+    is_guess |= call.name == "ftrace: these callers are uncertain";
+    if (!is_own(call) || call.is_resumed) continue;
+    next = std::find_if_not(next, made.end(), [](auto& own) { return own.is_resumed; });
+    if (next == made.end()) break;
+    if (guessed_depth && next->depth < *guessed_depth) guessed_depth.reset();
+    if (std::exchange(is_guess, false) && next->depth != call.depth && !guessed_depth) {
+      guessed_depth = next->depth;
+      guesses++;
+    }
+    if (guessed_depth) next->depth = call.depth;
+    ++next;
+  }
+  EXPECT_LE(guesses, 3 + made.size() / 200);
 }
 
 Calls without_resumed(Calls calls) {

@@ -30,6 +30,10 @@ size_t take_out_ticks(Calls& calls);
 // Removes the foreign calls, such as the mini libc's, and gives the rest the account's depths.
 Calls own_calls(const Calls& calls);
 
+// Where a log says that callers are uncertain, gives the call in `made` the depth that is guessed,
+// and its callees and the calls beside it theirs. It fails if there are many such places.
+void excuse_guesses(const Calls& traced, Calls& made);
+
 Calls without_resumed(Calls calls);
 
 // A log has neither fates nor resumed calls.

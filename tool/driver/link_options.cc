@@ -88,6 +88,8 @@ void add_system_link_options(const Job& job, Additions& additions) {
     add_runtime(job, "library", additions);
   } else if (request.links_start_files) {
     add_runtime(job, request.link_kind == LinkKind::kStatic ? "static" : "dynamic", additions);
+    // GCC leaves the index of the unwind tables out of a static program, and fibers need it.
+    if (request.link_kind == LinkKind::kStatic) additions.before.emplace_back("-Wl,--eh-frame-hdr");
   }
 }
 

@@ -10,6 +10,9 @@
 
 namespace ftrace::arch {
 
+// An entry sled ends this far into its function at most: after an endbr64 and a call.
+inline constexpr uintptr_t kEntrySledEnd = 9;
+
 class Registers {
  public:
   // DWARF's numbers for the registers that a frame is found from.
@@ -37,9 +40,9 @@ class Registers {
   bool enters_signal_handler() const {
     return is_signal_frame(address_of(&return_address_), arguments_[1], arguments_[2]);
   }
-  // In that case, where the stack was when the signal came.
-  uintptr_t interrupted_stack_pointer() const {
-    return stack_pointer_of(*reinterpret_cast<const ucontext_t*>(arguments_[2]));
+  // In that case, the thread's state when the signal came.
+  const ucontext_t& interrupted() const {
+    return *reinterpret_cast<const ucontext_t*>(arguments_[2]);
   }
 
  private:

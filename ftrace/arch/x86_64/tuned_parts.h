@@ -35,12 +35,11 @@
 #define FTRACE_PREPARE_FRAME(may_drop) \
   FTRACE_IMPORT(Floor);                \
   FTRACE_IMPORT(Ceiling);              \
-  FTRACE_IMPORT(NearBytes);            \
   FTRACE_IMPORT(ReadableGap);          \
   FTRACE_IMPORT(NearBytesInFiber);     \
   FTRACE_IMPORT(CodeBytes);            \
   FTRACE_IMPORT(MaxTailChain);         \
-  FTRACE_IMPORT(AnyTarget);            \
+  FTRACE_IMPORT(LeastRelayingTarget);  \
   FTRACE_IMPORT(FrameReturn);          \
   FTRACE_IMPORT(FrameFunction);        \
   FTRACE_IMPORT(FrameTail);            \
@@ -79,6 +78,23 @@ asm(R"(
     .endif
     .endm
 
+    .macro ftrace_made_call frame, address, scratch   # Function::made_call(). It sets "be".
+    mov .LFrameFunction(\frame), \scratch
+    sub .LAddress(\scratch), \address
+    movzwq .LCodeBytes(\scratch), \scratch
+    cmp \scratch, \address
+    .endm
+
+    .macro ftrace_unless_over frame, rise, label      # CallStack::is_over(), by the place.
+    cmp .LReadableGap(%rsi), \rise
+    jb 14f
+    cmp $.LNearBytesInFiber, \rise
+    jae \label
+    cmpq $0, .LFrameTail(\frame)
+    je \label
+14:
+    .endm
+
     .macro ftrace_prepare_frame
     mov .LTop(%rsi), %rdi
 1:  lea 16(%rsp), %r8
@@ -111,11 +127,8 @@ asm(R"(
     jae 12f
     cmpq $0, .LFrameTail(%rdi)
     jne 8f
-    mov .LFrameFunction(%rdi), %rdx     # Function::made_call()
     mov (%r8), %r8
-    sub .LAddress(%rdx), %r8
-    movzwl .LCodeBytes(%rdx), %edx
-    cmp %rdx, %r8
+    ftrace_made_call %rdi, %r8, %rdx
     ja 8f
     lea 16(%rsp), %r8
     mov .LFramePointer(%rdi), %rdx
@@ -136,14 +149,14 @@ asm(R"(
     mov .LAddress(%rcx), %r8
     cmp %r8, .LFrameTail(%rdi)
     je 2b
-6:  .if .LMayDrop                       # CallStack::below_finished_chain()
+6:  .if .LMayDrop                       # CallStack::drop_finished_chain()
     mov .LFramePointer(%rdi), %r8
     not %rdx
     sub $7, %rdx
-    cmp .LNearBytes(%rsi), %rdx
+    ftrace_unless_over %rdi, %rdx, 8f
+    mov .LFrameTail(%rdi), %rdx
+    cmp .LLeastRelayingTarget(%rsi), %rdx
     jae 8f
-    cmpq $.LAnyTarget, .LFrameTail(%rdi)
-    je 8f
 0:  sub $.LFrame, %rdi
     cmp .LFloor(%rsi), %rdi
     jbe 8f
@@ -155,16 +168,13 @@ asm(R"(
     jmp 8f
     .endif
 
-13: mov %rdi, %r8                       # CallStack::is_back_in_caller()
+13: mov %rdi, %r8                       # CallStack::is_over(), by the return address.
     mov .LFramePointer(%rdi), %rdx
 0:  sub $.LFrame, %r8
     cmp %rdx, .LFramePointer(%r8)
     je 0b
-    mov .LFrameFunction(%r8), %r8
     mov 16(%rsp), %rdx
-    sub .LAddress(%r8), %rdx
-    movzwl .LCodeBytes(%r8), %r8d
-    cmp %r8, %rdx
+    ftrace_made_call %r8, %rdx, %r8
     jbe 8f
     lea 16(%rsp), %r8
     mov .LFramePointer(%rdi), %rdx

@@ -17,7 +17,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
   // clang-format off
   FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(Floor); FTRACE_IMPORT(Ceiling);
   FTRACE_IMPORT(Frame); FTRACE_IMPORT(FramePointer); FTRACE_IMPORT(FrameTail);
-  FTRACE_IMPORT(NearBytesInFiber);
+  FTRACE_IMPORT(NearBytesInFiber); FTRACE_IMPORT(ReadableGap);
   // clang-format on
   asm("mov %rax, -8(%rsp); mov %rsi, -16(%rsp)");
   FTRACE_FIND_THREAD();
@@ -50,15 +50,15 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     jmp %P4
 4:  jmp 9f
     .else
-4:  ja 9f                               # A call just below, which has jumped away, is over.
-    cmpq $0, .LFrameTail(%%rax)
-    je 9f
-    mov %%rax, -24(%%rsp)
-    mov .LFramePointer(%%rax), %%rax
-    add $.LNearBytesInFiber, %%rax
-    cmp %%rsp, %%rax
+5:  mov -24(%%rsp), %%rdx
+    jmp 9f
+4:  cmp .LFloor(%%rsi), %%rax
     jbe 9f
-    mov -24(%%rsp), %%rax
+    mov %%rdx, -24(%%rsp)
+    mov %%rsp, %%rdx
+    sub .LFramePointer(%%rax), %%rdx
+    ftrace_unless_over %%rax, %%rdx, 5b
+    mov -24(%%rsp), %%rdx
     subq $.LFrame, .LTop(%%rsi)
     sub $.LFrame, %%rax
     cmp %%rax, .LTop(%%rsi)

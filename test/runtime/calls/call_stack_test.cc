@@ -56,10 +56,10 @@ class CallStackTest : public testing::Test, private CallObserver {
     stack_.note_fiber_stack({bottom, top}, {at(96)}, *this);
   }
   // The handler `h` runs on a signal stack, and returns at once.
-  void signal_at(uintptr_t interrupted) {
+  void signal_at(uintptr_t interrupted, uintptr_t instruction = 1) {
     const stack_t signal_stack = {reinterpret_cast<void*>(on_higher(65536)), 0, 65536};
     ASSERT_EQ(sigaltstack(&signal_stack, nullptr), 0);
-    call('h', Position{on_higher(64), true, true, false, interrupted});
+    call('h', Position{on_higher(64), true, true, false, interrupted, 0, instruction});
     leave(on_higher(64));
     const stack_t none = {nullptr, SS_DISABLE, 0};
     sigaltstack(&none, nullptr);
@@ -237,6 +237,22 @@ TEST_F(CallStackTest, ASignalJustBeforeANewFibersFirstCallWakesNoDeadFiber) {
   make_stack(on_lower(4096), on_lower(0));
   signal_at(on_lower(400));
   EXPECT_EQ(heard_, "h()h()");
+}
+
+TEST_F(CallStackTest, ASignalWakesAFiberWithOneCallOnlyIfThatIsPastItsEntry) {
+  constexpr uintptr_t kStart = uintptr_t{'f'} << 32;
+  call('m', at(64));
+  call('f', on_lower(64));
+  land(at(96));
+  heard_.clear();
+  signal_at(on_lower(56), kStart);
+  // This is in the stub that the entry sled has called, over an old return address.
+  store(reinterpret_cast<char*>(on_lower(64)), kStart + 5);
+  store(reinterpret_cast<char*>(on_lower(160)), kStart + 50);
+  signal_at(on_lower(200), Position::kInRuntime);
+  EXPECT_EQ(heard_, "h()h()");
+  signal_at(on_lower(56), kStart + 50);
+  EXPECT_EQ(heard_, "h()h()f~(h()");
 }
 
 TEST_F(CallStackTest, ASignalInAFiberThatHasJustResumedIsUnderItsCalls) {

@@ -42,6 +42,26 @@ TEST_P(ReturnSites, ServeAJumpToAFunctionThatIsFilteredOut) {
   EXPECT_GE(report["rest"].self, 50e6);
 }
 
+TEST_P(ReturnSites, TellATailCallThroughAHiddenFunctionFromTheNextCall) {
+  write("relay.cc", R"(#define SEEN __attribute__((noinline))
+volatile int count;
+SEEN int last(int) { return count = count + 1; }
+SEEN int hidden(int goes_on) { return goes_on ? last(count) : count; }
+SEEN int first(int goes_on) { return hidden(goes_on); }
+int (*volatile steps[])(int) = {first, last, first};
+int main(int argc, char**) {
+#pragma GCC unroll 1
+  for (int i = 0; i < argc + 2; i++) steps[i](i == 2);
+})");
+  const std::string program =
+      build("relay.cc", {}, "relay", {.environment = {"FTRACE_CXX=" + GetParam()}});
+  for (const char* clock : {"--ftrace-clock=auto", "--ftrace-clock=monotonic"}) {
+    EXPECT_EQ(CallLog(succeed({program, clock, "--ftrace-skip=hidden"}).err).tree(),
+              "main(first last first(last))")
+        << clock;
+  }
+}
+
 TEST_P(ReturnSites, ServeAJumpToAFunctionThatIsMostOftenBrief) {
   for (const char* more : {"--ftrace-only=scan,length", "--ftrace-last=1"}) {
     const Outcome outcome =
@@ -132,6 +152,9 @@ int main(void) { return grow(200) + grow(200) + grow(200); })");
   for (const char* clock : {"--ftrace-clock=auto", "--ftrace-clock=monotonic"}) {
     EXPECT_EQ(CallLog(succeed({program, "--ftrace", clock}).err).tree(),
               "main(grow(relay(sort(compare)) fill)*3)")
+        << clock;
+    EXPECT_EQ(CallLog(succeed({program, "--ftrace", clock, "--ftrace-skip=grow"}).err).tree(),
+              "main([relay(sort(compare)) fill]*3)")
         << clock;
   }
 }
