@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <unordered_set>
+#include <utility>
 
 #include "tool/assembler/callees.h"
 
@@ -127,6 +129,36 @@ void plan_landing(Lines lines, size_t call, std::vector<Edit>& edits) {
   }
 }
 
+// A destructor that an exception runs may come before any catch, so each landing pad gets a sled. A
+// row of the call-site table is three differences: START-BASE, END-START and PAD-BASE.
+void plan_landing_pads(Lines lines, std::vector<Edit>& edits) {
+  const auto difference = [&](size_t line) -> std::pair<std::string_view, std::string_view> {
+    const Statement& statement = lines[line].statement;
+    const size_t minus = statement.operands.find('-');
+    if (statement.operation != ".uleb128" || minus == std::string_view::npos) return {};
+    return {statement.operands.substr(0, minus), statement.operands.substr(minus + 1)};
+  };
+  std::unordered_set<std::string_view> pads;
+  for (size_t i = 2; i < lines.size(); ++i) {
+    const auto [pad, base] = difference(i);
+    if (pad.empty()) continue;
+    const auto [start, first_base] = difference(i - 2);
+    if (base == first_base && difference(i - 1).second == start) pads.insert(pad);
+  }
+  if (pads.empty()) return;
+  // The sled comes after the directives that describe the frame there.
+  bool is_due = false;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const Statement& statement = lines[i].statement;
+    is_due |= pads.contains(statement.label);
+    if (!is_due || !is_code(lines[i])) continue;
+    edits.push_back({i + (statement.operation == "endbr64" ? 1 : 0), 0, SledKind::kLanding});
+    is_due = false;
+  }
+  std::ranges::stable_sort(edits, {},
+                           [](const Edit& edit) { return std::pair(edit.line, edit.removed); });
+}
+
 void plan_body(Lines lines, size_t start, bool is_traced, std::vector<Edit>& edits) {
   for (size_t i = start; i < lines.size(); ++i) {
     if (lines[i].statement.operation != "call") continue;
@@ -157,6 +189,7 @@ std::vector<Edit> plan_landings(Lines function) {
   for (size_t i = 0; i < function.size(); ++i) {
     if (function[i].statement.operation.starts_with("call")) plan_landing(function, i, edits);
   }
+  plan_landing_pads(function, edits);
   return edits;
 }
 
@@ -178,6 +211,7 @@ std::vector<Edit> plan_sleds(Lines function) {
   if (is_traced) edits.back().sled = SledKind::kEntry;
   if (push) edits.push_back({find_code(function, body), 1, std::nullopt});
   plan_body(function, body, is_traced, edits);
+  if (is_traced) plan_landing_pads(function, edits);
   return edits;
 }
 

@@ -56,7 +56,7 @@ class CallStackTest : public testing::Test, private CallObserver {
     stack_.note_fiber_stack({bottom, top}, {at(96)}, *this);
   }
   // The handler `h` runs on a signal stack, and returns at once.
-  void signal_at(uintptr_t interrupted, uintptr_t instruction = 1) {
+  void signal_at(uintptr_t interrupted, uintptr_t instruction = 4096) {
     const stack_t signal_stack = {reinterpret_cast<void*>(on_higher(65536)), 0, 65536};
     ASSERT_EQ(sigaltstack(&signal_stack, nullptr), 0);
     call('h', Position{on_higher(64), true, true, false, interrupted, 0, instruction});

@@ -62,6 +62,23 @@ int main(int argc, char**) {
   }
 }
 
+// The hidden function's frame takes in the thrower's return address, and leaves it as it was.
+TEST_P(ReturnSites, ADestructorsCallsAreNotUnderTheCallThatThrew) {
+  write("guard.cc", R"(#define SEEN __attribute__((noinline))
+volatile int count;
+SEEN void thrower() { throw 1; }
+SEEN void leaf() { count = 1; }
+SEEN void hidden_relay() { char room[500]; asm("" : : "r"(room) : "memory"); thrower(); count = 2; }
+SEEN void hidden_room() { char room[2000]; asm("" : : "r"(room) : "memory"); leaf(); count = 3; }
+struct Guard { __attribute__((always_inline)) ~Guard() { hidden_room(); } };
+SEEN void guarded() { Guard guard; hidden_relay(); }
+int main() { try { guarded(); } catch (int) {} })");
+  const std::string program =
+      build("guard.cc", {}, "guard", {.environment = {"FTRACE_CXX=" + GetParam()}});
+  EXPECT_EQ(CallLog(succeed({program, "--ftrace-skip=hidden_*"}).err).tree(),
+            "main(guarded(thrower leaf))");
+}
+
 TEST_P(ReturnSites, ServeAJumpToAFunctionThatIsMostOftenBrief) {
   for (const char* more : {"--ftrace-only=scan,length", "--ftrace-last=1"}) {
     const Outcome outcome =
