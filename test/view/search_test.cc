@@ -33,6 +33,10 @@ TEST_P(Page, ShowsAndSearchesArgumentsAndResults) {
   browser.press("ArrowDown");
   EXPECT_THAT(cells(".stack"), ElementsAre("request(key=\"a\", mode=WRITE) = 1,500", "main,5000"));
   open();
+  browser.evaluate(R"((window.drawn = [],
+      CanvasRenderingContext2D.prototype.fillText = (text) => drawn.push(text)))");
+  browser.press("s");
+  EXPECT_THAT(browser.evaluate("drawn"), HasSubstr("request(key=\"b\", mode=WRITE) = -5"));
   choose_function("request");
   browser.click(".bar:last-child");
   EXPECT_THAT(cells("#function .calls"),

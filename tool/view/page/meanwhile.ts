@@ -73,8 +73,9 @@ function bystanderOf(
     const hasEnded = !(span.flags & (model.UNFINISHED | model.END_UNSEEN));
     return stretch.wait === 'blocked' && hasEnded && distance(span) <= length * TELLING_SHARE;
   });
-  // The sort is stable, so of calls that end together the innermost comes first.
-  const [release] = ended.reverse().sort((a, b) => distance(a) - distance(b));
+  // A caller often ends just after the call that held the lock, so the inner one gets some grace.
+  const nearest = Math.min(...ended.map(distance));
+  const release = ended.reverse().find((span) => distance(span) <= 2 * nearest + length / 100);
   const span = release ?? long[long.length - 1] ?? spans[0];
   if (!span) return [];
   const {start, end, busy, name, flags, depth} = span;

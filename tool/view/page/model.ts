@@ -30,6 +30,7 @@ export interface Overview {
   hasLabels: boolean;
   names: string[];
   systemCalls: number[];  // the names that stand for those
+  withValues: number[];   // the names whose calls may have some
 }
 
 // The names below this one stand for something other than a known function.

@@ -156,6 +156,11 @@ std::string overview_json(const Index& index, const std::vector<bool>& shown) {
     const reader::Symbol& symbol = trace.symbols.symbol(id);
     if (symbol.is_system_call) system_calls.push_back(symbol.name);
   }
+  json& with_values = reply["withValues"] = json::array();
+  const std::vector<bool> has_values = functions_with_values(trace);
+  for (NameId name = 0; name < has_values.size(); name++) {
+    if (has_values[name]) with_values.push_back(name);
+  }
   json& names = reply["names"];
   for (NameId name = 0; name < trace.symbols.name_count(); name++) {
     names.emplace_back(shown.empty() || shown[name] ? index.label(name) : "");

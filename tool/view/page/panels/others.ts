@@ -36,14 +36,13 @@ export function othersContent(app: App, call: Call, {stretch, others}: Meanwhile
     app.reveal(call.thread, FIRST_CALL_ROW + call.depth);
     app.choose({pinned: [call.thread, ...likeliest], scroll: 0});
   };
-  const when = stretch.wait ? `While it was ${stretch.wait} for` : 'During its';
+  const length = duration(stretch.to - stretch.from);
+  const when = stretch.wait ?
+      `While it was ${stretch.wait} for ${length}, the likeliest cause first.` :
+      `During its ${length}, the busiest first.`;
   const rest = others.length - rows.length;
   return section(
-      'meanwhile', 'Other threads',
-      element(
-          'p', {class: 'hint'},
-          `${when} ${duration(stretch.to - stretch.from)}, the likeliest cause first.`),
-      table([], rows, 'compact'),
+      'meanwhile', 'Other threads', element('p', {class: 'hint'}, when), table([], rows, 'compact'),
       rest > 0 && element('p', {class: 'hint'}, `And ${counted(rest, 'more thread')}.`),
       element(
           'div', {class: 'actions'},

@@ -69,6 +69,8 @@ export function isSelected(app: App, {thread, depth, start}: Call): boolean {
 // A click on a row shows that call on the timeline.
 export function callTable(app: App, calls: Call[], withNames: boolean): HTMLElement {
   const longest = Math.max(1, ...calls.map((call) => call.duration));
+  // Values need the room more than the last digits of the starts do.
+  const step = !withNames && calls.some(({values}) => values) ? 1000 : 1;
   const rows = calls.map((call, i) => {
     // Such a call counts in the range only up to the range's end.
     const isCut = call.end > (app.scope().range?.to ?? Infinity);
@@ -82,7 +84,7 @@ export function callTable(app: App, calls: Call[], withNames: boolean): HTMLElem
         'tr',
         {class: isSelected(app, call) ? 'chosen' : '', onClick: () => app.showCall(call, true)},
         element('td', {}, withValues(first, call)), withNames && element('td', {}, thread),
-        element('td', {attributes: {'data-value': call.start}}, moment(call.start)),
+        element('td', {attributes: {'data-value': call.start}}, moment(call.start, step)),
         durationCell(call.duration, call.duration / longest));
   });
   const headings = ['Thread', 'Start', 'Duration'];

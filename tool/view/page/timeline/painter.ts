@@ -8,10 +8,12 @@ import {HEADING_HEIGHT, Layout, ROW_HEIGHT, rowAt, rowTop, Track} from './layout
 import {Pictures} from './pictures';
 import {ticksOf} from './ruler';
 import {Inks, Surface} from './surface';
+import {CallValues} from './values';
 
 const BAR_HEIGHT = ROW_HEIGHT - 1;
 const FADED = 0.25;
 const LEAST_LABEL_PIXELS = 24;
+const LEAST_VALUE_CHARACTERS = 8;
 // Small calls with less than this between them get one label.
 const CROWD_GAP_PIXELS = 4;
 
@@ -21,6 +23,7 @@ export interface Scene {
   inks: Inks;
   layout: Layout;
   pictures: Pictures;
+  values: CallValues;
   scroll: number;
   range?: model.Range;
   selected?: model.Call;
@@ -143,7 +146,7 @@ class Painter {
     const last = Math.min(rowAt(track, scroll + surface.height), end - 1);
     for (let row = Math.max(rowAt(track, scroll), model.FIRST_CALL_ROW); row <= last; row++) {
       const [spans, y] = [pictures.row(track.thread, row), rowTop(track, row) - scroll];
-      this.paintCalls(spans, y);
+      this.paintCalls(spans, y, {thread: track.thread, depth: row - model.FIRST_CALL_ROW});
       this.overlays.push(() => this.paintCrowds(spans, y));
     }
     surface.drawQueuedBoxes();
@@ -161,7 +164,7 @@ class Painter {
     surface.text(inks.soft, 'Still being indexed', x + 10, top + ROW_HEIGHT / 2);
   }
 
-  private paintCalls(spans: model.Span[], y: number): void {
+  private paintCalls(spans: model.Span[], y: number, row: Omit<model.CallId, 'start'>): void {
     const {surface} = this;
     const {app, pictures, isSought} = this.scene;
     for (const span of spans) {
@@ -182,7 +185,8 @@ class Painter {
         surface.queueBox(app.colours.of(span.name), left, y, width - 1, BAR_HEIGHT, alpha);
       }
       const hasLabel = span.calls === 1 && width > LEAST_LABEL_PIXELS;
-      if (hasLabel) this.overlays.push(() => this.paintLabel(span, left, left + width, y, alpha));
+      if (hasLabel)
+        this.overlays.push(() => this.paintLabel(span, row, left, left + width, y, alpha));
       if (span.flags) this.overlays.push(() => this.paintCorners(span, left, left + width, y));
     }
   }
@@ -229,12 +233,17 @@ class Painter {
     }
   }
 
-  private paintLabel(span: model.Span, left: number, right: number, y: number, alpha: number):
-      void {
+  private paintLabel(
+      span: model.Span, row: Omit<model.CallId, 'start'>, left: number, right: number, y: number,
+      alpha: number): void {
     const {surface} = this;
     const x = Math.max(left, 0) + 5;
     const room = Math.floor((Math.min(right, surface.width) - x - 4) / this.characterWidth);
-    const name = fitted(this.scene.app.name(span.name), room);
+    let name = this.scene.app.name(span.name);
+    if (room >= name.length + LEAST_VALUE_CHARACTERS) {
+      name += this.scene.values.of(span.name, {...row, start: span.start});
+    }
+    name = fitted(name, room);
     const time = span.flags & model.UNTIMED ? '' : duration(span.busy);
     const note = span.flags & model.UNFINISHED ? `${time}, unfinished` : time;
     surface.pen.fillStyle = this.inks['on-call'];

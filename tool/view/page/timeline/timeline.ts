@@ -15,6 +15,7 @@ import {Pictures} from './pictures';
 import {addPointer} from './pointer';
 import {drawRuler, RULER_HEIGHT} from './ruler';
 import {readInks, Surface} from './surface';
+import {CallValues} from './values';
 
 // Rows this far above and below the screen are fetched too.
 const MARGIN_PIXELS = 100;
@@ -24,6 +25,7 @@ export class Timeline {
   readonly surface = new Surface(byId<HTMLCanvasElement>('calls'));
   readonly ruler = new Surface(byId<HTMLCanvasElement>('ruler'));
   readonly pictures = new Pictures(this.app);
+  readonly values = new CallValues(this.app);
   layout = new Layout(this.app);
   selected?: Call;
   draggedRange?: Range;
@@ -83,9 +85,9 @@ export class Timeline {
     const inks = readInks();
     const range = this.draggedRange ?? app.state.range;
     surface.begin(view, width, height, inks.ground);
-    const {layout, pictures, selected} = this;
+    const {layout, pictures, values, selected} = this;
     const isSought = this.soughtNames();
-    paintThreads({app, surface, inks, layout, pictures, scroll, range, selected, isSought});
+    paintThreads({app, surface, inks, layout, pictures, values, scroll, range, selected, isSought});
     this.ruler.begin(view, width, RULER_HEIGHT, inks.ground);
     drawRuler(app, this.ruler, inks, range);
     byId('no-calls').hidden = !app.status.isComplete || app.threads.some(({rows}) => rows > 0);
