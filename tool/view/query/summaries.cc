@@ -22,20 +22,24 @@ uint64_t whole_duration(const reader::Trace& trace, const Frame& frame, reader::
   return whole ? std::min(whole->duration_ns(trace.basis), to_ns - frame.start_ns) : frame_ns;
 }
 
-// Adds up the time of some chunks that lies within a range.
+// Adds up the time of some chunks that lies within a range. With `kIsWhole`, all of it does.
+template <bool kIsWhole>
 class Summarizer final : public reader::CallSink {
  public:
   Summarizer(const reader::Trace& trace, Summary& summary, uint64_t from_ns, uint64_t to_ns)
       : trace_(trace), summary_(summary), from_ns_(from_ns), to_ns_(to_ns) {}
 
   void enter(const Frame& frame) override {
-    const bool is_call = frame.origin == reader::Origin::kCalled && frame.start_ns >= from_ns_ &&
-                         frame.start_ns < to_ns_;
+    const bool is_call = frame.origin == reader::Origin::kCalled &&
+                         (kIsWhole || (frame.start_ns >= from_ns_ && frame.start_ns < to_ns_));
     open(frame, frame.start_ns, is_call);
   }
 
   void leave(const Frame& frame, uint64_t end_ns, reader::Exit exit) override {
     const Level& level = *top_;
+    if (level.is_call && exit == reader::Exit::kReturned) [[likely]] {
+      return close_returned_call(clipped(end_ns));
+    }
     if (level.is_call) {
       summary_.functions[level.link.function].durations.add(
           whole_duration(trace_, frame, exit, duration_of(level, clipped(end_ns)), to_ns_));
@@ -89,15 +93,7 @@ class Summarizer final : public reader::CallSink {
     const uint64_t duration = duration_of(level, last_ns_);
     top_->callees_ns += duration;
     if (!level.is_timed) return false;
-    const uint64_t self_ns = duration - level.callees_ns;
-    Chain& chain = summary_.chains[level.link.chain];
-    chain.calls += level.is_call ? 1 : 0;
-    chain.self_ns += self_ns;
-    FunctionFigures& function = summary_.functions[level.link.function];
-    function.calls += level.is_call ? 1 : 0;
-    function.self_ns += self_ns;
-    function.total_ns += --function.open_calls == 0 ? duration : 0;
-    function.seen |= level.is_call || duration != 0;
+    add_up(level, duration, level.is_call ? 1 : 0).seen |= level.is_call || duration != 0;
     return level.is_call;
   }
 
@@ -113,10 +109,35 @@ class Summarizer final : public reader::CallSink {
     bool is_timed = false;
   };
 
+  // This is leave() for the usual call, with nothing left to test.
+  void close_returned_call(uint64_t end_ns) {
+    const Level& level = *top_--;
+    last_ns_ = end_ns;
+    const uint64_t duration = duration_of(level, end_ns);
+    top_->callees_ns += duration;
+    FunctionFigures& function = add_up(level, duration, 1);
+    function.seen = true;
+    function.durations.add(duration);
+  }
+
+  FunctionFigures& add_up(const Level& level, uint64_t duration, uint64_t calls) {
+    const uint64_t self_ns = duration - level.callees_ns;
+    Chain& chain = summary_.chains[level.link.chain];
+    FunctionFigures& function = summary_.functions[level.link.function];
+    chain.calls += calls;
+    chain.self_ns += self_ns;
+    function.calls += calls;
+    function.self_ns += self_ns;
+    function.total_ns += duration * (--function.open_calls == 0);
+    return function;
+  }
+
   uint64_t duration_of(const Level& level, uint64_t end_ns) const {
     return end_ns - level.start_ns - (left_out_ns_ - level.left_out_before_ns);
   }
-  uint64_t clipped(uint64_t time_ns) const { return std::min(std::max(time_ns, from_ns_), to_ns_); }
+  uint64_t clipped(uint64_t time_ns) const {
+    return kIsWhole ? time_ns : std::min(std::max(time_ns, from_ns_), to_ns_);
+  }
 
   const reader::Trace& trace_;
   Summary& summary_;
@@ -146,12 +167,16 @@ struct Summaries::Part {
     const std::vector<const LongCall*> open = thread.chain_to(thread.chunks[last].open_at_end);
     lock.unlock();
 
-    Summarizer summarizer(index.trace(), summary, from_ns, to_ns);
-    for (const Frame& frame : stretch.open) summarizer.open(frame, start_ns, false);
-    index.replay(std::move(stretch), summarizer);
-    for (size_t depth = std::min(open.size(), summarizer.depth()); depth-- > 0;) {
-      if (summarizer.close(end_ns)) unended.push_back(open[depth]);
-    }
+    const auto run = [&](auto summarizer) {
+      for (const Frame& frame : stretch.open) summarizer.open(frame, start_ns, false);
+      index.replay(std::move(stretch), summarizer);
+      for (size_t depth = std::min(open.size(), summarizer.depth()); depth-- > 0;) {
+        if (summarizer.close(end_ns)) unended.push_back(open[depth]);
+      }
+    };
+    from_ns == 0 && to_ns == UINT64_MAX
+        ? run(Summarizer<true>(index.trace(), summary, from_ns, to_ns))
+        : run(Summarizer<false>(index.trace(), summary, from_ns, to_ns));
     summary.seal();
   }
 };

@@ -17,7 +17,9 @@ Summary::Link Summary::add_callee(uint32_t parent, NameId name) {
     overflowed = true;
     return {callee(parent, reader::kOtherCalls).chain, function};
   }
-  if (2 * chains.size() >= slots_.size()) {
+  // A collision costs a mispredicted branch on every such call, so a small table is kept sparse.
+  constexpr size_t kSmallTableSlots = 1 << 17;
+  if ((slots_.size() < kSmallTableSlots ? 16 : 2) * chains.size() >= slots_.size()) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
       if (slot.key != kEmpty) slot_for(slot.key) = slot;
     }
