@@ -105,6 +105,8 @@ TEST_P(AnyValued, AWrongNameGetsTheRightOnes) {
   EXPECT_THAT(failure("tree", {"--where=parse:n>1"}),
               HasSubstr("no values of parse; trace with --ftrace-args"));
   EXPECT_THAT(failure("log", {"--where=request"}, 2), StartsWith("ftrace: --where=request: "));
+  EXPECT_THAT(failure("log", {"--where=allocate:size>4K"}),
+              HasSubstr("size is a number, and \"4K\" is not"));
   EXPECT_THAT(failure("report", {"--sort=sum"}, 2), HasSubstr("needs --sum"));
 }
 
@@ -134,12 +136,13 @@ TEST_P(AnyValued, HostileStringsStayText) {
 TEST_P(AnyValued, WhatIsNotKnownMeetsNoCondition) {
   given_keys({"", string_datum("abc", kCutString), datum(uint64_t{0}), string_datum("abc")});
   save_log();
-  EXPECT_EQ(chosen("--where=request:key!=x"), "1 2 3 ");
+  EXPECT_EQ(chosen("--where=request:key!=x"), "1 3 ");
   EXPECT_EQ(chosen("--where=request:key==abc"), "3 ");
-  EXPECT_EQ(chosen("--where=request:key!=abcd"), "2 3 ");
+  EXPECT_EQ(chosen("--where=request:key!=abcd"), "3 ");
   EXPECT_EQ(chosen("'--where=request:key~*c'"), "3 ");
   EXPECT_EQ(chosen("'--where=request:key~a*'"), "1 3 ");
   EXPECT_EQ(chosen("--where=request:key==NULL"), "2 ");
+  EXPECT_EQ(chosen("'--where=request:key~*'"), "1 3 ");
   EXPECT_THAT(failure("report", {"--sum=mode"}, 0),
               HasSubstr("the sums leave out 4 calls whose mode"));
 }
@@ -147,6 +150,19 @@ TEST_P(AnyValued, WhatIsNotKnownMeetsNoCondition) {
 TEST_F(Valued, AnEnumComparesByItsNumberToo) {
   EXPECT_EQ(chosen("--where=request:mode==2"), "-5 1 ");
   EXPECT_EQ(chosen("'--where=request:mode<WRITE'"), "0 ");
+  EXPECT_THAT(failure("log", {"--where=request:mode!=RAED"}), HasSubstr("or one of READ, WRITE"));
+}
+
+TEST_F(Valued, OfSeveralFilesOnlyOneNeedsTheValueOrTheThread) {
+  work.write("plain", Recording().events(two_requests(), {.stream = 2}).bytes());
+  const Outcome outcome = shell("ftrace report plain run --sum=size --format=csv");
+  EXPECT_THAT(outcome.out, EndsWith("\nallocate,3,30,30,10,10,10,4144\n"));
+  EXPECT_THAT(outcome.err, HasSubstr("plain has no values"));
+  EXPECT_THAT(shell("ftrace flame plain run --by=key").out, HasSubstr("allocate (10ns"));
+  EXPECT_EQ(shell("ftrace report plain plain --sum=size").exit_code, 1);
+  EXPECT_THAT(rows({"plain", "--thread=101"}), Contains(StartsWith("handle,2,")));
+  EXPECT_THAT(failure("report", {"plain", "--thread=7"}),
+              HasSubstr("no thread in any of the files"));
 }
 
 TEST_F(Valued, AReportHasARowForEachValue) {

@@ -6,6 +6,7 @@
 #include "ftrace/format/units.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/trace/open_trace.h"
+#include "tool/reader/trace/value_types.h"
 
 namespace ftrace::commands {
 
@@ -90,7 +91,7 @@ void ReadRequest::open_each(const std::function<void(const Selection&)>& use) co
   ReadRequest each = *this;
   each.filters.needs_a_thread = files.size() == 1;
   bool has_threads = filters.threads.empty();
-  for (const std::string& path : files) {
+  const auto add = [&](const std::string& path) {
     const Selection selection = each.open(path);
     has_threads |= !selection.threads().empty();
     const Trace& trace = selection.trace();
@@ -100,6 +101,15 @@ void ReadRequest::open_each(const std::function<void(const Selection&)>& use) co
     }
     timed = trace.has_durations;
     use(selection);
+  };
+  size_t left_out = 0;
+  for (const std::string& path : files) {
+    try {
+      add(path);
+    } catch (const MissingValue& missing) {
+      if (++left_out == files.size()) throw;
+      warn(fmt::format("{}; leaving that file out", missing.what()));
+    }
   }
   if (!has_threads) {
     throw Error(

@@ -8,6 +8,7 @@
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/trace/scout.h"
+#include "tool/reader/trace/value_types.h"
 
 namespace ftrace::reader {
 
@@ -69,6 +70,7 @@ void Selection::resolve_conditions() {
     const std::vector<bool> functions = match_names(*trace_, "--where", {globs});
     if (std::ranges::count(functions, true) == 0) continue;
     const ValueQuery query(*trace_, condition.value, functions, "--where");
+    check_constant(trace_->symbols, query, condition, "--where");
     for (NameId name = 0; name < functions.size(); name++) {
       if (query.functions()[name]) has_condition_[name] = true;
     }

@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <compare>
 
-#include "ftrace/base/bytes.h"
-#include "ftrace/format/call_values.h"
 #include "ftrace/format/names/glob.h"
-#include "tool/reader/io/cursor.h"
-#include "tool/reader/io/messages.h"
 #include "tool/reader/trace/value_text.h"
+#include "tool/reader/trace/value_types.h"
 #include "tool/reader/trace/values.h"
 
 namespace ftrace::reader {
@@ -19,25 +17,6 @@ namespace {
 using values::Comparison;
 using values::Constant;
 using values::Selector;
-
-constexpr size_t kMaxListedNames = 30;
-constexpr uint8_t kMaxSystemCallArguments = 6;
-
-// The values of a call of which nothing is known. They have every name, and every field.
-std::string blank_values(const Symbol& symbol) {
-  std::string values;
-  if (symbol.is_system_call) {
-    for (uint8_t slot = 1; slot <= kMaxSystemCallArguments; slot++) {
-      add_value(values, slot, kUnknownValue);
-    }
-    add_value(values, kResultSlot, kUnknownValue);
-    add_value(values, kErrorSlot, kUnknownValue);
-  } else if (symbol.description != 0) {
-    add_data(values, kArgumentData, symbol.description, {});
-    add_data(values, kResultData, symbol.description, {});
-  }
-  return values;
-}
 
 // What stands between the brackets of a structure or an array.
 std::string_view members_of(std::string_view text) {
@@ -136,26 +115,14 @@ ValueQuery::ValueQuery(const Trace& trace, values::Expression value,
     note_enums(symbol);
   }
   if (std::ranges::count(has_value_, true) == 0) {
-    throw Error(flag + ": " + absence_text(trace, functions, names_.back()));
+    throw MissingValue(flag + ": " + absence_text(trace, functions, names_.back()));
   }
 }
 
 void ValueQuery::note_enums(const Symbol& symbol) {
-  std::string_view description = symbols_.description(symbol.description);
-  bool is_ours = false;
-  while (const std::optional<PieceHead> piece = try_load<PieceHead>(description)) {
-    std::string_view bytes = head(tail(description, sizeof *piece), piece->bytes);
-    description = tail(description, sizeof *piece + piece->bytes);
-    if (piece->kind == PieceKind::kName) is_ours = std::ranges::count(names_, bytes) != 0;
-    const bool is_signed = piece->kind == PieceKind::kSigned;
-    if (!is_ours || (!is_signed && piece->kind != PieceKind::kUnsigned)) continue;
-    while (const std::optional<uint64_t> bits = try_load<uint64_t>(bytes)) {
-      bytes.remove_prefix(sizeof *bits);
-      const __int128 number = is_signed ? __int128{static_cast<int64_t>(*bits)} : __int128{*bits};
-      const std::pair key(symbol.name, std::string(take_field(bytes, '\0')));
-      std::optional<__int128>& known = enums_.try_emplace(key, number).first->second;
-      if (known != number) known.reset();
-    }
+  for (const auto& [name, number] : type_of(symbols_, symbol, value_).enums) {
+    std::optional<__int128>& known = enums_.try_emplace({symbol.name, name}, number).first->second;
+    if (known != number) known.reset();
   }
 }
 
@@ -207,12 +174,16 @@ bool ValueQuery::holds(const Frame& frame, Comparison comparison, const Constant
     if (is_null && comparison != Comparison::kGlob) return comparison == Comparison::kNotEqual;
     return string_holds(*string, comparison, constant.text);
   }
+  // A string that could not be read shows as its address, which says nothing of its text.
+  const bool wants_text = comparison == Comparison::kGlob || !constant.real;
+  if (wants_text && (text.starts_with("0x") || text == "NULL")) return false;
   const std::optional<Unquoted> character = unquoted(text, '\'');
   const std::string& plain = character ? character->bytes : text;
   if (comparison == Comparison::kGlob) return glob_matches(constant.text, plain);
   if (!constant.is_quoted) {
     const Constant ours = read(frame, text);
     const Constant theirs = constant.real ? constant : read(frame, constant.text);
+    if (ours.real && std::isnan(*ours.real)) return false;
     if (ours.integer && theirs.integer)
       return is_ordered(comparison, *ours.integer <=> *theirs.integer);
     if (ours.real && theirs.real) return is_ordered(comparison, *ours.real <=> *theirs.real);

@@ -211,8 +211,9 @@ class FlameWriter {
 
 void Flame::add(const Selection& selection) {
   const Trace& trace = selection.trace();
+  const bool is_first = catalog_.functions().empty();
   const Renumbering numbers = catalog_.add(trace.symbols.functions());
-  builder_.add(selection, traces_ == 0 ? Renumbering() : numbers, rows_);
+  builder_.add(selection, is_first ? Renumbering() : numbers, rows_);
   timed_ = timed_ && trace.has_durations;
   style_ = selection.name_style();
   basis_ = trace.basis;
