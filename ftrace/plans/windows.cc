@@ -67,6 +67,9 @@ char* place_of(const PlannedModule& module, const plan::Window& window) {
 // Another tool, or the program itself, may have changed them.
 bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in) {
   return std::ranges::all_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
+    // The next unit's code is likely to be next, and is in no cache.
+    constexpr size_t kAhead = 1024;
+    __builtin_prefetch(place_of(module, window) + kAhead);
     char room[UINT8_MAX];
     return holds_bytes(place_of(module, window),
                        is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));

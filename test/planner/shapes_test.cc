@@ -47,6 +47,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
       {"reads_table", "no: has data among its instructions"},
       {"can_be_cancelled", "no: has a system call that a signal handler may know by its address"},
       {"cancellation_point", "no: has a system call that a signal handler may know by its address"},
+      {"looks_like_branch", "no: has bytes that are not instructions"},
       {"one_byte", "no: has no room for a jump at its entry"},
       {"computes_jump", "entry: computes a jump in a way that cannot be read"},
       {"takes_flags", "no: takes an argument in the flags"},
@@ -90,7 +91,8 @@ TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
                            "goes_through_variable",
                            "loads_table",
                            "keeps_target",
-                           "has_stray_bytes"}) {
+                           "has_stray_bytes",
+                           "has_short_prologue"}) {
     EXPECT_EQ(counts[name], returns) << name;
   }
   if (is_fixed()) {

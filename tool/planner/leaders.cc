@@ -174,6 +174,18 @@ class LeaderSearch {
     if (Piece* piece = code_.piece_at(address)) piece->problem = kHoldsData;
   }
 
+  // A branch leaves the stack as it is. So none leads from one frame to the middle of a prologue
+  // that has made another.
+  bool can_branch(Address from, uint64_t target) const {
+    constexpr Address kPrologueBytes = 8;
+    const Piece* to = code_.piece_at(target);
+    if (to == nullptr || !to->starts_as_function || target - to->start >= kPrologueBytes)
+      return true;
+    const UnwindRow source = code_.unwind_row_at(from);
+    const UnwindRow there = code_.unwind_row_at(target);
+    return !source.contains(from) || there.is_frameless || there.cfa == source.cfa;
+  }
+
   // It cannot be told where its instructions start, so each byte is tried.
   void add_unknown_code(Range gap) {
     const std::string_view bytes = head(module_.bytes_from(gap.start), gap.end - gap.start);
@@ -184,8 +196,10 @@ class LeaderSearch {
     for (size_t i = 1; i < bytes.size(); i++) {
       const auto opcode = static_cast<uint8_t>(bytes[i - 1]);
       const uint64_t field = gap.start + i;
-      if ((opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb)
-        add(field + 1 + load<int8_t>(&bytes[i]), 0);
+      const uint64_t near = field + 1 + load<int8_t>(&bytes[i]);
+      if (((opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb) &&
+          can_branch(field - 1, near))
+        add(near, 0);
       if (i + sizeof(int32_t) > bytes.size()) continue;
       const uint64_t target = field + sizeof(int32_t) + load<int32_t>(&bytes[i]);
       const char before = i >= 2 ? bytes[i - 2] : '\0';

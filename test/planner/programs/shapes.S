@@ -508,6 +508,19 @@ BEGIN(has_stray_bytes)
 	ret
 END(has_stray_bytes)
 
+// Its constant looks like a branch to the second instruction of the next function.
+	PADDED
+BEGIN(looks_like_branch)
+	ret
+	.byte	0xd6, 0xeb, 1
+END(looks_like_branch)
+BEGIN(has_short_prologue)
+	PUSH(%rbx)
+	lea	100000(%rdi), %rax
+	POP(%rbx)
+	ret
+END(has_short_prologue)
+
 // Nothing can take the place of the instruction after its system call.
 	PADDED
 BEGIN(stays_after_system_call)
