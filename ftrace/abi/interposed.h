@@ -1,6 +1,6 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles signals, closes descriptors, locks its memory, makes a fiber or installs a seccomp
-// filter. The runtime interposes on each. C++ and assembly both read this list.
+// child, handles signals, closes descriptors, locks or protects its memory, makes a fiber or
+// installs a seccomp filter. The runtime interposes on each. C++ and assembly both read this list.
 //
 // The runtime defines the names in the first list, so no program must be likely to use one for
 // something of its own.
@@ -41,7 +41,10 @@
   EACH(mlockall, kLockAll)              \
   EACH(makecontext, kMakeContext)       \
   EACH(prctl, kPrctl)                   \
-  EACH(syscall, kSyscall)
+  EACH(syscall, kSyscall)               \
+  EACH(mprotect, kProtect)              \
+  EACH(pkey_mprotect, kProtectWithKey)  \
+  EACH(madvise, kAdvise)
 
 // These names are left to the program. While it is traced, the GOT slots that it has for glibc's
 // functions are rebound. In a static link, most of those call a name in the first list.

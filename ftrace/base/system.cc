@@ -22,9 +22,11 @@ uint32_t tid() {
   return result > 0 ? result : arch::thread_pointer() / arch::kPageBytes | uint32_t{1} << 31;
 }
 
-int open(const char* path, int flags) {
+int open(const char* path, int flags) { return open(path, flags, DEFFILEMODE); }
+
+int open(const char* path, int flags, int mode) {
   return static_cast<int>(
-      call_to_the_end(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666));
+      call_to_the_end(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, mode));
 }
 
 void close(int fd) { call(SYS_close, fd); }

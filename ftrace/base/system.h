@@ -51,6 +51,8 @@ uint32_t tid();
 
 // Always with O_CLOEXEC.
 int open(const char* path, int flags);
+// The same, for a file that may be created with another mode than 0666.
+int open(const char* path, int flags, int mode);
 void close(int fd);
 long truncate(int fd, uint64_t bytes);
 long status_of(int fd, struct stat& status);

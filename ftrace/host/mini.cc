@@ -76,6 +76,10 @@ long ftrace_mini_mlockall(int flags) {
   return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);
 }
 
+void ftrace_mini_pages_change(unsigned long start, unsigned long bytes) {
+  if (Registry::has_sessions()) values::ProgramMemory::distrust(start, bytes);
+}
+
 long ftrace_mini_seccomp(long number, long a, long b, long c) {
   const sys::FilterChange change(number, a, b, c);
   return change.finish(sys::call(number, a, b, c));

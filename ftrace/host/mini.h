@@ -46,6 +46,8 @@ void ftrace_mini_replaces(int fd);
 // Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
 long ftrace_mini_mlockall(int flags);
+// Call before the mprotect and madvise system calls, with their range.
+void ftrace_mini_pages_change(unsigned long start, unsigned long bytes);
 // Use in place of the seccomp system call, and of prctl with PR_SET_SECCOMP. It returns the
 // kernel's result.
 long ftrace_mini_seccomp(long number, long a, long b, long c);

@@ -58,8 +58,8 @@ long poll_for_writing(int fd, int milliseconds) {
   return result < 0 ? result : entry.revents;
 }
 
-long open_high(const char* path, int flags) {
-  const int fd = sys::open(path, flags | O_NONBLOCK);
+long open_high(const char* path, int flags, int mode = 0) {
+  const int fd = sys::open(path, flags | O_NONBLOCK, mode);
   if (fd < 0) return fd;
   const long copy = spared::copy_high(fd);
   if (copy < 0) return fd;
@@ -89,13 +89,13 @@ long OutputFile::open(std::string_view path, int flags) {
   close();
   *store_text(path_, head(path, sizeof path_ - 1)) = '\0';
   flags_ = flags & ~(O_CREAT | O_TRUNC);
-  long fd = (flags & O_CREAT) != 0 ? open_high(path_, flags | O_EXCL) : -EEXIST;
+  long fd = (flags & O_CREAT) != 0 ? open_high(path_, flags | O_EXCL, mode_) : -EEXIST;
   is_new_ = fd >= 0;
-  if (!is_new_) fd = open_high(path_, flags);
+  if (!is_new_) fd = open_high(path_, flags, mode_);
   // As a shell's redirection would, wait for a FIFO's reader.
   while (fd == -ENXIO && (flags & O_CREAT) != 0 && is_fifo(path_) && !is_asked_to_stop()) {
     if (!sys::sleep_ms(10)) break;
-    fd = open_high(path_, flags);
+    fd = open_high(path_, flags, mode_);
   }
   is_marked_ = fd >= 0 && !host.tells_of_descriptors && !sys::may_have_filter() &&
                sys::call(SYS_fcntl, fd, F_SETSIG, kMark) == 0;
@@ -105,8 +105,8 @@ long OutputFile::open(std::string_view path, int flags) {
   return take(fd, State::kOwned);
 }
 
-void OutputFile::keep_private_if_new() const {
-  if (is_new_) sys::optional_call(SYS_fchmod, fd_.load(), S_IRUSR | S_IWUSR);
+void OutputFile::make_private() const {
+  if (is_regular()) sys::optional_call(SYS_fchmod, fd_.load(), kPrivateMode);
 }
 
 void OutputFile::discard_if_new() const {

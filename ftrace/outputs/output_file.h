@@ -57,8 +57,10 @@ class OutputFile {
   void close();
   // Removes the file, if open() has made it and no other process has taken it up.
   void discard_if_new() const;
-  // For a file that will hold the program's data: only its owner may read it.
-  void keep_private_if_new() const;
+  // For a file that will hold the program's data. If open() makes it, only its owner may read it.
+  void create_privately() { mode_ = kPrivateMode; }
+  // The same for one that exists.
+  void make_private() const;
 
   bool is_open() const { return state_ != State::kClosed; }
   bool is_regular() const { return kind_ == Kind::kRegular; }
@@ -94,6 +96,8 @@ class OutputFile {
   static inline int (*stand_in)(int flags) = nullptr;
 
  private:
+  static constexpr int kPrivateMode = S_IRUSR | S_IWUSR;
+
   enum class State : uint8_t { kClosed, kOwned, kBorrowed };
   enum class Kind : uint8_t { kRegular, kDevice, kStream, kTerminal };
 
@@ -109,6 +113,7 @@ class OutputFile {
   Lock lock_;
   State state_ = State::kClosed;
   Kind kind_ = Kind::kDevice;
+  int mode_ = DEFFILEMODE;
   bool is_new_ = false;
   bool lacks_nowait_ = false;
   bool allows_quick_write_ = false;

@@ -101,7 +101,7 @@ std::optional<uint64_t> Selection::slow_threshold(const Function& function) {
   std::optional<uint64_t> least;
   for (const Glob& glob : globs_) {
     if (glob.role == kSlow && answers_to(function, glob.text)) {
-      least = std::min(glob.threshold_ns, least.value_or(UINT64_MAX));
+      least = std::min(glob.number, least.value_or(UINT64_MAX));
     }
   }
   return least;
@@ -112,7 +112,7 @@ uint64_t Selection::value_flags(const Function& function) {
   for (Glob& glob : globs_) {
     if (glob.role < kArgs || !answers_to(function, glob.text)) continue;
     *glob.matched = true;
-    flags |= glob.threshold_ns;
+    flags |= glob.number;
   }
   return flags;
 }

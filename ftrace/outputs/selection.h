@@ -53,7 +53,7 @@ class Selection {
 
   struct Glob {
     std::string_view text;
-    uint64_t threshold_ns;  // From kArgs on, it is its flag's bit.
+    uint64_t number;  // For kSlow its threshold in nanoseconds, and from kArgs on its flag's bit.
     Role role;
     bool* matched;
   };

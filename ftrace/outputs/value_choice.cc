@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ftrace/format/call_values.h"
-#include "ftrace/format/units.h"
+#include "ftrace/outputs/untyped_values.h"
 
 namespace ftrace {
 
@@ -19,10 +18,6 @@ size_t most_request_bytes(const Trace& trace, const Module& module) {
   for (const ftrace::Function* function : module.functions)
     bytes += sizeof(Wanted) + function->name_bytes + 1;
   return bytes;
-}
-
-[[gnu::noinline]] char* put_piece(char* out, PieceKind kind, std::string_view bytes = {}) {
-  return store_text(store(out, PieceHead{kind, 0, static_cast<uint16_t>(bytes.size())}), bytes);
 }
 
 }  // namespace
@@ -65,63 +60,6 @@ ValueChoice::ValueChoice(Trace& trace, const Module& module, bool is_traced)
     request_.shrink(request_.begin() + round_up(end - request_.begin(), kRequestUnit));
 }
 
-// Serves `argN/format` and `result/format`, as the tool does for a function with no debug
-// information. Returns whether that is all that the flags ask for.
-bool ValueChoice::choose_by_position(uint64_t flags, values::FunctionValues& values) {
-  constexpr std::string_view kFormats = "duxcfs";
-  constexpr PieceKind kKinds[] = {PieceKind::kSigned,    PieceKind::kUnsigned, PieceKind::kHex,
-                                  PieceKind::kCharacter, PieceKind::kFloat,    PieceKind::kString};
-  constexpr size_t kMostValues = 12;
-  constexpr size_t kMostSteps = 3 * (kMostValues + 1) + 2;
-  constexpr size_t kMostDescriptionBytes = 16 * (kMostValues + 1);
-  char* const room = trace_.identities.allocate(kMostSteps * sizeof(Step) + kMostDescriptionBytes);
-  if (room == nullptr) return false;
-  Step* step = reinterpret_cast<Step*>(room);
-  char* const description = room + kMostSteps * sizeof(Step);
-  char* end = description;
-  size_t count = 0;
-  for (const Step** first : {&values.entry, &values.exit}) {
-    const bool is_result = first == &values.exit;
-    uint64_t bit = 1;
-    for (const ValueFlag& flag : trace_.options.value_flags()) {
-      std::string_view format = flag.rest();
-      const std::string_view name = take_field(format, '/');
-      const size_t index = format.size() == 1 ? kFormats.find(format[0]) : kFormats.size();
-      const uint64_t position = is_result ? name == "result" && *first == nullptr
-                                : has_prefix(name, "arg") && name.size() < 6
-                                    ? parse_count(tail(name, 3)).value_or(0)
-                                    : 0;
-      const PieceKind kind = index < kFormats.size() ? kKinds[index] : PieceKind{};
-      const int place = arch::untyped_register(is_result ? 0 : position, kind == PieceKind::kFloat);
-      if ((flags & std::exchange(bit, bit << 1)) == 0 || flag.kind != FlagKind::kValue ||
-          position == 0 || kind == PieceKind{} || place == arch::kNoRegister ||
-          count == kMostValues + is_result)
-        continue;
-      flags &= ~(bit >> 1);
-      count++;
-      if (*first == nullptr) *first = step;
-      if (is_result) end = put_piece(end, PieceKind::kResults);
-      end = put_piece(put_piece(end, PieceKind::kName, name), kind);
-      if (place >= 0) {
-        *step = {Op::kRegister, 0, static_cast<uint8_t>(place), 0, 0};
-      } else {
-        *step++ = {Op::kStack, 0, 0, 0, -place};
-        *step = {Op::kLoad, 0, sizeof(uint64_t), 0, 0};
-      }
-      if (kind == PieceKind::kSigned) (++step)->op = Op::kGuessSign;
-      if (kind == PieceKind::kString) {
-        (++step)->op = Op::kPutString;
-      } else {
-        step->put = kind == PieceKind::kCharacter ? 1 : sizeof(uint64_t);
-      }
-      step++;
-    }
-    step++;
-  }
-  values.description = {description, end};
-  return flags == 0;
-}
-
 void ValueChoice::apply(const Header* plan, std::string_view problem) {
   if (auto* known = trace_.identities.allocate<values::KnownModule>()) {
     known->module = &module_;
@@ -151,7 +89,8 @@ void ValueChoice::apply(const Header* plan, std::string_view problem) {
     while (!sources.empty() && sources[0].end <= address) sources = sources.subspan(1);
     values::FunctionValues found = {};
     if (plan == nullptr) {
-      has_all &= flags == 0 || choose_by_position(flags, found);
+      has_all &= flags == 0 ||
+                 plan_by_position(trace_.options.value_flags(), flags, trace_.identities, found);
     } else if (!planned.empty() && planned[0].address == address) {
       const value_plan::Function& each = planned[0];
       found = {steps_at(each.entry),
@@ -176,7 +115,8 @@ void ValueChoice::apply(const Header* plan, std::string_view problem) {
   }
   if (plan == nullptr && !has_all) {
     Notice(&trace_.console) << "cannot look up types or source files in " << Escaped{module_.path}
-                            << ": " << problem;
+                            << (conditions_ != 0 ? ", so no --ftrace-if holds there: " : ": ")
+                            << problem;
   }
 }
 

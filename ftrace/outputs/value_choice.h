@@ -20,7 +20,6 @@ class ValueChoice {
 
  private:
   uint64_t flags_of(const Function& function);
-  bool choose_by_position(uint64_t flags, values::FunctionValues& values);
 
   Trace& trace_;
   const Module& module_;

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "ftrace/base/host.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/syscalls/functions.h"
 
@@ -59,10 +60,9 @@ class ThreadTrace::Tracker final : public CallObserver {
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     if (is_hidden) return;
     const Probe& probe = trace_.session_.trace().probes.of(*call.frame.function);
-    // At a return site too, the registers hold the result.
     if (has_returned && probe.wants_result() &&
         call.frame.stack_pointer == event_.at.stack_pointer &&
-        (is_own_return || event_.at.return_site != 0)) {
+        (is_own_return || is_at_return_site_of(call.frame))) {
       call.data = trace_.data_of(*call.frame.function, probe.values->exit, event_.at);
     }
     trace_.writers_.for_each(trace_.shape_.outputs,
@@ -99,6 +99,16 @@ class ThreadTrace::Tracker final : public CallObserver {
  private:
   // In place of the start of a hidden call, it says that no --ftrace-if held at its entry.
   static constexpr uint64_t kFailedTest = UINT64_MAX;
+
+  // There too, the registers hold the result. At a brief tail call the return address is still in
+  // its slot, and a site's own has taken its place.
+  bool is_at_return_site_of(const Frame& frame) const {
+    const Position& at = event_.at;
+    if (at.return_site != 0) return true;
+    if (event_.kind != EventKind::kBriefExit || !at.is_current) return false;
+    const uintptr_t site = at.registers->return_address();
+    return site != frame.return_address && in_own_function(site) == frame.return_address;
+  }
 
   bool shows_top() const { return !stack_.hides_top() && !stack_.shown().empty(); }
 

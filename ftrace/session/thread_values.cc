@@ -14,15 +14,13 @@ constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
 
 }  // namespace
 
-// An event that has waited in a queue has lost its registers, so its values are unknown. Off the
-// thread's own stack, only the sled's page is known to be there.
+// An event that has waited in a queue has lost its registers, so its values are unknown.
 std::string_view ThreadTrace::data_of(const Function& function, const values::Step* step,
                                       const Position& at) {
   if (step == nullptr || !at.is_current || at.registers == nullptr || room() == nullptr) return {};
   const HomeStack home = stack().home();
   const bool is_at_home = !home.is_probed && home.top - at.stack_pointer < home.top - home.bottom;
-  Capture capture(session_.trace().memory, *at.registers, calls_.tid,
-                  is_at_home ? home.top : round_up(at.stack_pointer, arch::kPageBytes),
+  Capture capture(session_.trace().memory, *at.registers, calls_.tid, is_at_home ? home.top : 0,
                   *probes_->of(function).values, function);
   const char* end = capture.run(step, room_);
   has_passed_test_ |= capture.has_passed();
@@ -49,9 +47,10 @@ bool ThreadTrace::try_with_values(Event& event, const Probe& probe) {
   return true;
 }
 
-// A call whose result is wanted may have jumped away, and then ends at another function's exit,
-// which the fast paths would take. A recording can decline just that exit, unless --ftrace-slow has
-// it look out for another. Otherwise the thread does without the fast paths meanwhile.
+// A call whose result is wanted may have jumped away. It then ends at another function's exit, and
+// the fast paths would close it without its result. A recording can send the exits at one stack
+// pointer to the generic path, but --ftrace-slow needs that for itself. Failing that, the thread
+// takes the generic path for every event meanwhile.
 void ThreadTrace::await_results() {
   const Frames open = stack().shown();
   const auto is_awaited = [&](const Frame& frame) {

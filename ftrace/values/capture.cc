@@ -36,14 +36,19 @@ uint8_t outcome_of(T a, T b) {
   return a < b ? kLess : a == b ? kEqual : kGreater;
 }
 
-// A string that was cut is longer than what is left of it.
+// Of a string that was cut, a test holds only if it would whatever the rest is.
 bool passes(const char* datum, uint8_t outcomes, std::string_view constant) {
   const auto tag = static_cast<uint8_t>(datum[0]);
   if (tag < kWholeString) return false;
+  const bool is_cut = tag == kCutString;
   const std::string_view text(datum + kStringHeadBytes, static_cast<uint8_t>(datum[1]));
-  if (outcomes == kMatchesGlob) return glob_matches(constant, text);
+  if (outcomes == kMatchesGlob) {
+    return glob_matches(constant, text) &&
+           (!is_cut || (constant.ends_with('*') && !constant.ends_with("\\*")));
+  }
+  if (is_cut && constant.size() > text.size() && has_prefix(constant, text)) return false;
   const int order = text.compare(constant);
-  return (outcome_of(order == 0 && tag == kCutString ? 1 : order, 0) & outcomes) != 0;
+  return (outcome_of(order == 0 && is_cut ? 1 : order, 0) & outcomes) != 0;
 }
 
 }  // namespace
@@ -58,7 +63,7 @@ char* Capture::put_string(char* out, size_t room, uintptr_t address, uint64_t mo
 }
 
 // After a tail jump, the return address is that of a call to another function. The line of the jump
-// is not known then. An interposer hides its caller too.
+// is not known then. Nor is that of a call which one of our interposers has passed on.
 char* Capture::put_caller(char* out, size_t room) {
   const uintptr_t address = in_own_function(registers_.return_address());
   if (address >= address_of(ftrace_text_start) && address < address_of(ftrace_text_end))

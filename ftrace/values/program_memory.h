@@ -1,9 +1,10 @@
 // Reads the traced program's memory at any address, without a fault and without waiting.
 //
 // The kernel copies it, and only from pages that are in memory, so no userfaultfd or device hears
-// of the read. That takes two system calls. They are spared for the thread's own stack, and for a
-// page of a module or of the main heap that the kernel has read once already, because those stay
-// mapped. If the program has protected such a page since, the handler of the fault ends the read.
+// of the read. That takes two system calls. They are made only once for a page that stays mapped:
+// one of the thread's stack, of a module or of glibc's heaps. The host tells us before the program
+// protects or drops such a page. Should the program do so unseen, the fault's handler ends the
+// read.
 #pragma once
 
 #include <cstddef>
@@ -37,9 +38,14 @@ class ProgramMemory {
   // What one thread knows at a sled.
   struct Reader {
     uint32_t tid;
-    uintptr_t stack_start;  // Its stack can be read from here to the end.
+    uintptr_t stack_start;  // Its stack is in use from here to the end.
     uintptr_t stack_end;
   };
+
+  // The program is about to protect these pages or to drop them, so from now on the kernel reads
+  // them.
+  static void distrust(uintptr_t start, size_t bytes);
+  static inline constinit std::atomic<bool> has_userfaultfd = false;
 
   // Only one thread at a time may add a module, which must be filled in but for its place.
   void add(KnownModule& known);
@@ -52,7 +58,13 @@ class ProgramMemory {
  private:
   static constexpr size_t kPages = 1024;
 
-  bool stays_mapped(uintptr_t address) const;
+  // Added to a page in `read_pages_`, it says that the page is in a heap of glibc's for threads.
+  static constexpr uintptr_t kInArena = 1;
+
+  bool stays_mapped(const Reader& reader, uintptr_t address) const;
+  bool uses_kernel() const;
+  bool copy_by_kernel(const Reader& reader, uintptr_t address, void* out, size_t size) const;
+  bool is_in_arena(const Reader& reader, uintptr_t address) const;
 
   std::atomic<const KnownModule*> modules_;
   uintptr_t heap_start_;

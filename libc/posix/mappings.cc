@@ -36,6 +36,7 @@ int memfd_create(const char* name, unsigned flags) {
 }
 
 int mprotect(void* address, size_t size, int protection) {
+  ftrace_mini_pages_change(reinterpret_cast<unsigned long>(address), size);
   return checked(SYS_mprotect, address, size, protection);
 }
 
@@ -44,6 +45,7 @@ int mincore(void* address, size_t size, unsigned char* pages) {
 }
 
 int madvise(void* address, size_t size, int advice) {
+  ftrace_mini_pages_change(reinterpret_cast<unsigned long>(address), size);
   return checked(SYS_madvise, address, size, advice);
 }
 

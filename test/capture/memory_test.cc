@@ -7,6 +7,10 @@
 namespace ftrace::test {
 namespace {
 
+// The mini libc has none of its own.
+const Arguments kKernelHeaders = {"-idirafter", "/usr/include", "-idirafter",
+                                  "/usr/include/x86_64-linux-gnu"};
+
 class Pointers : public Traced {
  protected:
   // An '@' among the values stands for the next address that the program prints.
@@ -14,7 +18,9 @@ class Pointers : public Traced {
     const Launch launch = {.environment = {"FTRACE=--ftrace-only=take --ftrace-value=take:arg1/s"},
                            .timeout_seconds = 60};
     const Outcome outcome =
-        run(Arguments{built("test/capture/programs/pointers.c", {libc})} + steps, launch);
+        run(Arguments{built("test/capture/programs/pointers.c", kKernelHeaders + Arguments{libc})} +
+                steps,
+            launch);
     if (outcome.exit_code == 77) GTEST_SKIP() << "userfaultfd is not allowed here";
     EXPECT_EQ(outcome.exit_code, 0) << "signal " << outcome.signal;
     std::istringstream addresses(outcome.out);
@@ -38,14 +44,24 @@ TEST_F(Pointers, ThatCannotBeReadShowAsAddressesOrAreCut) {
 
 TEST_F(Pointers, NeedNoSignal) {
   expect({"block", "wild"}, wild_);
+  for (const char* step : {"block", "ignore"}) {
+    for (const char* libc : {"-pie", "-static", "--libc=mini"})
+      expect({step, "protect"}, {"\"static\"", "@", "\"static\"", "@"}, libc);
+  }
+  expect({"block", "thread"}, {"\"arena\"", "\"arena\"", "@"});
   expect({"block", "shrink"}, {"\"heap\"", "@"});
 }
 
 TEST_F(Pointers, IntoAPageThatHasBeenProtectedSinceItWasReadReachNoHandler) {
   expect({"protect"}, {"\"static\"", "@", "\"static\"", "@"});
+  expect({"unseen"}, {"\"static\"", "@"});
 }
 
-TEST_F(Pointers, DoNotWaitForAUserfaultfd) { expect({"watch"}, {"@"}); }
+TEST_F(Pointers, DoNotWaitForAUserfaultfd) {
+  expect({"watch"}, {"@"});
+  expect({"watch-heap"}, {"\"heap\"", "@"});
+  expect({"filter", "exec", "watch"}, {"@"});
+}
 
 TEST_F(Pointers, AreReadWithNoUnusualSystemCallUnderAFilter) {
   expect({"filter", "wild"}, wild_);

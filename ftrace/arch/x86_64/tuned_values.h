@@ -106,7 +106,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric>
   FTRACE_RELEASE_GUARD(true, kGeneric);
 }
 
-// It takes no call that is hidden, or that another has jumped to.
+// It declines a hidden call, and a tail call, whose caller ends with it.
 template <typename Layout, size_t kKey, Stub* kGeneric>
 [[gnu::naked, gnu::aligned(16)]] void values_exit_stub() {
   FTRACE_IMPORT_VALUES();

@@ -31,10 +31,10 @@ bool LogOutput::open(Text& error) {
   }
   Path path;
   trace_.expand_path(pattern, path);
+  if (trace_.options.may_show_secrets()) file_.create_privately();
   if (!check_opened(file_.open(path.view(), O_WRONLY | O_CREAT | O_APPEND), pattern, error)) {
     return false;
   }
-  if (trace_.options.may_show_secrets()) file_.keep_private_if_new();
   is_own_file_ = file_.is_regular();
   // With /dev/stderr and the like, the program's offset in the file must be ours too.
   for (const int fd : {STDERR_FILENO, STDOUT_FILENO}) {
@@ -49,6 +49,7 @@ bool LogOutput::begin(Existing existing, Text& error) {
   if (tables_ == nullptr) tables_ = make_tables();
   is_sync_ = trace_.options.sync || out_->is_terminal();
   if (!is_own_file_) return true;
+  if (trace_.options.shows_values) file_.make_private();
   const bool in_use = !file_.claim();
   const bool is_ours = is_of_run(file_, trace_.clock);
   const bool joins = existing == Existing::kJoin || (existing != Existing::kReplace && in_use) ||

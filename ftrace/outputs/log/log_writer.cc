@@ -23,7 +23,7 @@ bool LogWriter::start(LogOutput& output, const ThreadCalls& thread, bool is_new)
   output_ = &output;
   thread_ = &thread;
   if (is_new || buffer_ == nullptr) {
-    if (buffer_ == nullptr) buffer_ = sys::map(kBufferBytes);
+    if (buffer_ == nullptr) buffer_ = sys::map(kMappedBytes);
     cursor_ = written_ = buffer_;
     is_connected_ = true;
   }
@@ -81,11 +81,10 @@ void LogWriter::enter(const Call& call, bool is_resumed) {
 [[gnu::cold, gnu::noinline]] void LogWriter::add_with_values(const Call& call, bool is_result) {
   const Trace& trace = output_->trace_;
   const Function& function = *call.frame.function;
-  char text[kMaxNameBytes];
+  const std::span<char, kMaxNameBytes> text(buffer_ + kBufferBytes, kMaxNameBytes);
   add(is_result ? "RET" : "FUN", call.ticks, call.frame.stack_bytes, call.depth,
-      (is_result ? results_text : arguments_text)(trace.name_of(function),
-                                                  trace.probes.of(function).description(),
-                                                  call.data, std::span(text)));
+      (is_result ? results_text : arguments_text)(
+          trace.name_of(function), trace.probes.of(function).description(), call.data, text));
 }
 
 void LogWriter::note(const Note& note) {

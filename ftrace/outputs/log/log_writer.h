@@ -35,6 +35,8 @@ struct LogTables {
 class LogWriter : public OutputWriter {
  public:
   static constexpr size_t kBufferBytes = 256 << 10;
+  // The text of a line with values is put together after the buffer, which spares the stack.
+  static constexpr size_t kMappedBytes = kBufferBytes + arch::kPageBytes;
 
   bool can_put_entry(const Call& call) const {
     return cursor_ < limit_ && call.depth <= kMaxIndentLevels &&
@@ -83,7 +85,7 @@ class LogWriter : public OutputWriter {
   void thread_ends();
   void restart(uint64_t /*paused_at*/) { put_held_line(); }
   void free_memory() {
-    sys::unmap(buffer_, kBufferBytes);
+    sys::unmap(buffer_, kMappedBytes);
     system_calls_.free_memory();
   }
 

@@ -12,8 +12,8 @@ bool RecordOutput::open(Text& error) {
   const std::string_view pattern = trace_.options.record_path;
   Path path;
   trace_.expand_path(pattern, path);
+  if (trace_.options.may_show_secrets()) file_.file().create_privately();
   const long result = file_.open(path.view());
-  if (trace_.options.may_show_secrets()) file_.file().keep_private_if_new();
   if (result != -ESPIPE) return check_opened(result, pattern, error);
   error << "cannot open " << Escaped{pattern}
         << ": a recording must be a file, not a pipe or a terminal";
@@ -26,6 +26,7 @@ bool RecordOutput::begin(Existing existing, Text& error) {
                              (options.ring_size() != 0 ? recording::kSelectRing : 0) |
                              (options.keeps_slow_only() ? recording::kSelectSlow : 0) |
                              (options.meanwhile ? recording::kSelectMeanwhile : 0);
+  if (options.shows_values) file_.file().make_private();
   if (!check_opened(file_.begin(existing, selection), options.record_path, error)) return false;
   if (!file_.is_mapped() && file_.file().is_regular()) {
     Notice(&trace_.console) << Escaped{options.record_path} << " cannot be mapped ("

@@ -73,13 +73,13 @@ void Snapshot::open() {
   if (found == 0 && to_ < 0) return check(to_);
   if (found == 0 && file_.file().is_same_file(to_)) return check(-EINVAL);
   if (found != 0 && found != -ENOENT) return check(found);
+  // A new one is as private as the recording.
+  if (found != 0 && sys::status_of(from_, status) != 0) status.st_mode = S_IRUSR | S_IWUSR;
   if (found != 0 || S_ISREG(status.st_mode)) {
     const int draft = sys::open((draft_ << path_ << "." << sys::tid() << ".part").c_str(),
-                                O_WRONLY | O_CREAT | O_EXCL);
+                                O_WRONLY | O_CREAT | O_EXCL, status.st_mode & ACCESSPERMS);
     if (draft >= 0) {
-      // A new one is as private as the recording.
-      if (found == 0 || sys::status_of(from_, status) == 0)
-        sys::optional_call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
+      if (found == 0) sys::optional_call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
       if (found == 0) sys::close(to_);
       to_ = draft;
       return;

@@ -54,7 +54,9 @@ class ValueCosts {
     const std::pair<std::string, const Trial&> strings[] = {
         {"a string in the program", ours("literal", "look_up", kString, kCalls / 2)},
         {"a string on the heap", ours("heap", "look_up", kString, kCalls / 2)},
-        {"a string in mapped memory", ours("mapped", "look_up", kString, kSlowCalls / 4)}};
+        {"a string on another thread's heap", ours("thread", "look_up", kString, kCalls / 2)},
+        {"a string in mapped memory, as with jemalloc",
+         ours("mapped", "look_up", kString, kSlowCalls / 4)}};
     const Trial& start = rounds.add({{program_, "integers", "0", record_flag()}});
     const Trial& start_with_plan =
         rounds.add({{program_, "integers", "0", record_flag(), "--ftrace-args=*"}});

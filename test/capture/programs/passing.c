@@ -135,6 +135,11 @@ SEEN void configured(void) {
   sink = add(3, 4);
 }
 
+SEEN void snapshot(void) {
+  sink = add(3, 4);
+  if (ftrace_snapshot("copy") != 0) abort();
+}
+
 SEEN void forever(void) {
   puts("ready");
   fflush(stdout);
@@ -147,7 +152,7 @@ int main(int argc, char** argv) {
     void (*run)(void);
   } kModes[] = {{"basics", basics},         {"requests", requests}, {"tails", tails},
                 {"threads", threads},       {"crash", crash},       {"fibers", fibers},
-                {"configured", configured}, {"forever", forever}};
+                {"configured", configured}, {"snapshot", snapshot}, {"forever", forever}};
   for (size_t i = 0; argc > 1 && i < sizeof kModes / sizeof *kModes; i++) {
     if (strcmp(argv[1], kModes[i].name) == 0) kModes[i].run();
   }

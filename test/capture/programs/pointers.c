@@ -3,6 +3,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <linux/userfaultfd.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 
 #include "../../support/seen.h"
 
-enum { kPage = 4096 };
+enum { kPage = 4096, kSetSeccomp = 22 };
 
 static const char* volatile sink;
 static _Alignas(kPage) char own_page[kPage] = "static";
@@ -64,6 +65,28 @@ static void protect_own_page(void) {
   take_bad(own_page);
 }
 
+static void* use_own_heap(void* unused) {
+  char* page = aligned_alloc(kPage, kPage);
+  memcpy(page, "arena", sizeof "arena");
+  take(page);
+  take(page);
+  mprotect(page, kPage, PROT_NONE);
+  take_bad(page);
+  return unused;
+}
+
+// The runtime does not hear of this change.
+static void protect_unseen(void) {
+  take(own_page);
+  signal(SIGSEGV, on_fault);
+  long result = SYS_mprotect;
+  __asm__ volatile("syscall"
+                   : "+a"(result)
+                   : "D"(own_page), "S"(kPage), "d"(PROT_NONE)
+                   : "rcx", "r11", "memory");
+  take_bad(own_page);
+}
+
 static void shrink_heap(void) {
   char* top = (char*)sbrk((intptr_t)3 * kPage) + (size_t)2 * kPage;
   memcpy(top, "heap", sizeof "heap");
@@ -73,9 +96,11 @@ static void shrink_heap(void) {
 }
 
 // Nobody serves these faults, so a read would wait for ever.
-static int watch_page(void) {
+static int watch_page(int is_on_heap) {
+  char* page = is_on_heap ? memcpy(aligned_alloc(kPage, kPage), "heap", sizeof "heap") : map(kPage);
+  if (is_on_heap) take(page);
+  madvise(page, kPage, MADV_DONTNEED);
   const int fd = (int)syscall(SYS_userfaultfd, 0);
-  char* page = map(kPage);
   struct uffdio_api api = {.api = UFFD_API};
   struct uffdio_register range = {{(size_t)page, kPage}, UFFDIO_REGISTER_MODE_MISSING, 0};
   if (ioctl(fd, UFFDIO_API, &api) != 0 || ioctl(fd, UFFDIO_REGISTER, &range) != 0) return 77;
@@ -92,7 +117,7 @@ static void forbid_unusual_calls(void) {
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) abort();
+  if (prctl(kSetSeccomp, SECCOMP_MODE_FILTER, &filter) != 0) abort();
 }
 
 // Each argument is one step.
@@ -107,7 +132,13 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "wild") == 0) wild();
     if (strcmp(argv[i], "protect") == 0) protect_own_page();
     if (strcmp(argv[i], "shrink") == 0) shrink_heap();
-    if (strcmp(argv[i], "watch") == 0) return watch_page();
+    if (strcmp(argv[i], "watch") == 0) return watch_page(0);
+    if (strcmp(argv[i], "watch-heap") == 0) return watch_page(1);
+    if (strcmp(argv[i], "ignore") == 0) signal(SIGSEGV, SIG_IGN);
+    if (strcmp(argv[i], "unseen") == 0) protect_unseen();
+    pthread_t thread;
+    if (strcmp(argv[i], "thread") == 0 && pthread_create(&thread, NULL, use_own_heap, NULL) == 0)
+      pthread_join(thread, NULL);
   }
   return 0;
 }
