@@ -67,7 +67,7 @@ EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares replaces close_range \
-  make_fiber mlockall pages_change seccomp hears_syscalls syscall \
+  sets_limit make_fiber mlockall pages_change seccomp hears_syscalls syscall \
   before_syscall after_syscall announce_syscall after_vfork)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime ftrace_prepare_run ftrace_join_block $(INTERPOSED)

@@ -1,6 +1,7 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles signals, closes descriptors, locks or protects its memory, makes a fiber or
-// installs a seccomp filter. The runtime interposes on each. C++ and assembly both read this list.
+// child, handles signals, closes descriptors, locks or protects its memory, sets a limit, makes a
+// fiber or installs a seccomp filter. The runtime interposes on each. C++ and assembly both read
+// this list.
 //
 // The runtime defines the names in the first list, so no program must be likely to use one for
 // something of its own.
@@ -40,6 +41,10 @@
   EACH(closefrom, kCloseFrom)           \
   EACH(mlockall, kLockAll)              \
   EACH(makecontext, kMakeContext)       \
+  EACH(setrlimit, kSetLimit)            \
+  EACH(setrlimit64, kSetLimit)          \
+  EACH(prlimit, kProcessLimit)          \
+  EACH(prlimit64, kProcessLimit)        \
   EACH(prctl, kPrctl)                   \
   EACH(syscall, kSyscall)               \
   EACH(mprotect, kProtect)              \

@@ -36,30 +36,39 @@ bool Lock::try_take(uint32_t held) {
 
 bool Lock::try_acquire() { return try_take(held_word()); }
 
-void Lock::acquire() { take(held_word()); }
+void Lock::acquire() {
+  while (!acquire_unless_borrowed()) continue;
+}
 
-void Lock::borrow(uint32_t tid) { take(borrowed_word(tid)); }
+bool Lock::acquire_unless_borrowed() { return take(held_word()); }
 
-// No wait is endless, because a borrower may leave without passing on the wake-up that it has had.
-void Lock::take(uint32_t held) {
+bool Lock::borrow(uint32_t tid) { return take(borrowed_word(tid)); }
+
+bool Lock::take_from_borrower() {
+  uint32_t word = word_.load();
+  return (word & kBorrowed) != 0 && word_.compare_exchange_strong(word, held_word() | kAwaited);
+}
+
+// Each wait has a limit. A signal handler may jump out of here in a thread that has just been
+// woken, and then nobody wakes the others.
+bool Lock::take(uint32_t held) {
   // This many tries take about as long as a flush to /dev/null.
   constexpr int kSpins = 100;
   for (int i = 0; i < kSpins; i++) {
-    if (try_take(held)) return;
+    if (try_take(held)) return true;
     arch::pause();
   }
-  uint32_t overdue = 0;
   for (;;) {
     uint32_t word = word_.load();
     const uint32_t awaited = word | kAwaited;
     const bool is_borrowed = (word & kBorrowed) != 0;
-    const bool is_free = !has_holder(word) || word == overdue ||
-                         (is_borrowed && awaited == (borrowed_word(sys::tid()) | kAwaited));
+    const bool is_free =
+        !has_holder(word) || (is_borrowed && awaited == (borrowed_word(sys::tid()) | kAwaited));
     if (!word_.compare_exchange_strong(word, is_free ? held | kAwaited : awaited)) continue;
-    if (is_free) return;
+    if (is_free) return true;
     const timespec patience = {1, 0};
     const long result = sys::call(SYS_futex, &word_, FUTEX_WAIT_PRIVATE, awaited, &patience);
-    overdue = is_borrowed && result == -ETIMEDOUT ? awaited : 0;
+    if (result == -ETIMEDOUT && (is_borrowed || (held & kBorrowed) != 0)) return false;
   }
 }
 

@@ -26,16 +26,21 @@ class Lock {
   void acquire();
   void release();
 
-  // For a thread that has not blocked signals, and so may never come back from a handler. The
-  // next comer takes the lock away from it: at once in that same thread, and in another after a
-  // second.
-  void borrow(uint32_t tid);
+  // A thread that has not blocked signals only *borrows* the lock, because a handler may take that
+  // thread away for good. The same thread can acquire() what it has borrowed.
+  //
+  // These two give up, and return false, after a second: the first always, and the second if
+  // the holder is a borrower.
+  bool borrow(uint32_t tid);
+  bool acquire_unless_borrowed();
+  // Acquires the lock if it is borrowed.
+  bool take_from_borrower();
   // It does nothing unless that thread is the borrower.
   void give_back(uint32_t tid);
 
  private:
   bool try_take(uint32_t held);
-  void take(uint32_t held);
+  bool take(uint32_t held);
 
   // The low bit says that someone is waiting. Above it is the holder's process_epoch(). A borrower
   // has only 8 bits of that, then its thread id, and the top bit.

@@ -5,6 +5,7 @@ namespace ftrace {
 void ReentryGuard::reset() {
   while (deferred_.pop()) continue;
   set_in_user_handler(false);
+  quick_writer = nullptr;
   set_key(kNoKey);
   release();
 }

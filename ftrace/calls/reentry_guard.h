@@ -61,8 +61,8 @@ class ReentryGuard {
   }
   bool is_by_user_handler(const Event& event);
 
-  // The holder is writing the log with no signal blocked, so a SIGXFSZ is not the program's.
-  bool is_in_quick_write = false;
+  // The LogWriter that is in a quick write, with no signal blocked, or null.
+  void* quick_writer = nullptr;
 
  private:
   friend struct TunedLayout;

@@ -95,10 +95,12 @@ std::optional<uintptr_t> leave_signal_stack(uintptr_t frame, const ucontext_t& i
 
 }  // namespace
 
-bool settle_quick_write(int signal, ucontext_t& interrupted) {
+bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupted) {
   arch::settle_noted_write(interrupted);
-  return signal == SIGXFSZ && this_thread.is_sealed() &&
-         this_thread.sealed().guard.is_in_quick_write;
+  void* writer = this_thread.is_sealed() ? this_thread.sealed().guard.quick_writer : nullptr;
+  if (writer == nullptr || Registry::is_abandoned()) return false;
+  static_cast<LogWriter*>(writer)->interrupt_quick_write();
+  return signal == SIGXFSZ && (info == nullptr || info->si_pid == static_cast<pid_t>(sys::pid()));
 }
 
 uintptr_t relay_for(uintptr_t handler) {
@@ -128,7 +130,7 @@ extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context,
   if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
     return {handler, 0};
   }
-  const bool is_ours = settle_quick_write(signal, *context);
+  const bool is_ours = settle_quick_write(signal, nullptr, *context);
   if (postpone(signal, info, *context, relay_at(index)) || is_ours) {
     return {address_of(do_nothing), 0};
   }

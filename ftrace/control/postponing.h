@@ -25,8 +25,9 @@ inline constexpr sys::SignalSet kPostponable = [] {
 }();
 
 // Each handler of ours calls this first. It completes the account of a quick write of the log that
-// the signal has interrupted, and returns whether that write has raised the signal.
-bool settle_quick_write(int signal, ucontext_t& interrupted);
+// the signal has interrupted, and returns whether that write has raised the signal. `info` is null
+// if the kernel may not have filled it in.
+bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupted);
 
 // Each returns its argument if there is no counterpart.
 uintptr_t relay_for(uintptr_t handler);

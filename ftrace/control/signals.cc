@@ -39,7 +39,8 @@ std::atomic<sys::SignalSet> postponable;
 std::atomic<sys::SignalSet> watched;
 // What the program has set, where a handler of ours stands in its place. The first are defaults and
 // ignored signals. The second are its handlers, which stay for a signal that is on its way.
-// They get their memory with the first session, because it would add to every program's file.
+// They get their memory with the first session, because .data takes room in every program's file.
+// The spare is for when there is none to get: it takes no room, but the program may overwrite it.
 using Actions = sys::SignalAction[kLastSignal + 1];
 sys::SignalAction* hidden;
 sys::SignalAction* relayed;
@@ -120,7 +121,7 @@ void on_toggle(int signal, siginfo_t* info, void* context) {
   // The program may call it as "the previous handler", with any arguments.
   if (arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
                             address_of(info), address_of(context))) {
-    settle_quick_write(signal, *static_cast<ucontext_t*>(context));
+    settle_quick_write(signal, info, *static_cast<ucontext_t*>(context));
   }
   if (Registry::is_borrowed_memory()) return;
   run_session_work([&] {
@@ -226,7 +227,7 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
                                address_of(info), address_of(context))) {
       return;
     }
-    if (settle_quick_write(signal, interrupted)) return;
+    if (settle_quick_write(signal, info, interrupted)) return;
     // A program that we could not hide from may call us as "the previous handler". The default that
     // it would have found does not end the process then.
     const uintptr_t handler = action_of(signal).handler;

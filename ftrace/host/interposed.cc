@@ -49,6 +49,8 @@ enum class Kind : uint8_t {
   kCloseFrom,
   kLockAll,
   kMakeContext,
+  kSetLimit,
+  kProcessLimit,
   kPrctl,
   kSyscall,
   kProtect,
@@ -310,20 +312,25 @@ const char* interposed_name(size_t index) { return kNames[index]; }
 
 bool leaves_program(size_t index) { return kKinds[index] <= Kind::kExeclp; }
 
-// `first` is the function's first argument. Returns what to run in its place.
-extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
+// `first` and `second` are the function's arguments. Returns what to run in its place.
+extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t second) {
   const int argument = static_cast<int>(first);
   if (index >= kInterposed) return take_detour(detours[index - kInterposed], argument);
+  const bool is_syscall = kKinds[index] == Kind::kSyscall;
+  if (kKinds[index] == Kind::kSetLimit) OutputFile::limit_changes(argument);
+  if (kKinds[index] == Kind::kProcessLimit) OutputFile::limit_changes(static_cast<int>(second));
+  if (is_syscall && (argument == SYS_setrlimit || argument == SYS_prlimit64))
+    OutputFile::limit_changes(RLIMIT_FSIZE);
   // A filter binds the traces that begin later, too.
   if (kKinds[index] == Kind::kPrctl && argument == PR_SET_SECCOMP)
     return reinterpret_cast<void*>(guarded_prctl);
-  if (kKinds[index] == Kind::kSyscall && (argument == __NR_seccomp || argument == SYS_prctl))
+  if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))
     return reinterpret_cast<void*>(guarded_syscall);
   if (kKinds[index] == Kind::kSyscall && argument == SYS_userfaultfd)
     values::ProgramMemory::has_userfaultfd = true;
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
-  const bool is_exec_syscall = kKinds[index] == Kind::kSyscall && is_exec(argument);
+  const bool is_exec_syscall = is_syscall && is_exec(argument);
   const bool is_followed =
       exec_caller != nullptr && (kKinds[index] == Kind::kExec || is_exec_syscall);
   if (!Registry::has_sessions() && !may_have_stack && !is_followed) return real_function(index);
@@ -346,6 +353,9 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first) {
       return reinterpret_cast<void*>(guarded_exec_list<Kind::kExecle>);
     case Kind::kExeclp:
       return reinterpret_cast<void*>(guarded_exec_list<Kind::kExeclp>);
+    case Kind::kSetLimit:
+    case Kind::kProcessLimit:
+      break;
     case Kind::kSigaction:
       return reinterpret_cast<void*>(guarded_sigaction);
     case Kind::kInnerSigaction:

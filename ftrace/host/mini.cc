@@ -68,6 +68,8 @@ void ftrace_mini_replaces(int fd) {
   if (Registry::has_sessions()) spared::doubt(fd);
 }
 
+void ftrace_mini_sets_limit(int resource) { OutputFile::limit_changes(resource); }
+
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags) {
   return spared::close_range(first, last, flags);
 }

@@ -43,6 +43,8 @@ long ftrace_mini_sigaltstack(const void* stack, void* old_stack);
 bool ftrace_mini_spares(int fd);
 // Call before the dup2 and dup3 system calls, with their second argument.
 void ftrace_mini_replaces(int fd);
+// Call before the setrlimit and prlimit64 system calls.
+void ftrace_mini_sets_limit(int resource);
 // Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
 long ftrace_mini_mlockall(int flags);

@@ -77,7 +77,10 @@ bool is_fifo(const char* path) {
 
 OutputFile::Writing::Writing(OutputFile& file) : file_(file) {
   CriticalSection::current().set_awaited_file(&file);
-  file.lock_.acquire();
+  // A borrower that has kept the lock, and is not in its write, has been taken away by a handler.
+  while (!file.lock_.acquire_unless_borrowed()) {
+    if ((is_asked_to_stop() || !file.is_being_written()) && file.lock_.take_from_borrower()) break;
+  }
 }
 
 OutputFile::Writing::~Writing() {
@@ -150,8 +153,10 @@ long OutputFile::take(long fd, State state) {
   device_ = status.st_dev;
   inode_ = status.st_ino;
   lacks_nowait_ = was_full_ = has_given_up_ = ends_mid_line_ = false;
-  // A terminal with TOSTOP would stop a background job for a write that has not blocked SIGTTOU.
-  allows_quick_write_ = !is_terminal() || (settings.c_lflag & TOSTOP) == 0;
+  allows_quick_write_ = true;
+  rlimit size_limit = {};
+  sys::call(SYS_getrlimit, RLIMIT_FSIZE, &size_limit);
+  may_have_size_limit_ |= size_limit.rlim_cur != RLIM_INFINITY;
   if (state == State::kOwned) spared::add(fd_, device_, inode_);
   return 0;
 }
@@ -194,6 +199,7 @@ int OutputFile::check_descriptor() {
     }
     spared::forget(fd_);
     fd_ = static_cast<int>(fd);
+    is_marked_ = false;
     spared::add(fd_, device_, inode_);
     return fd_.load();
   };
@@ -274,16 +280,31 @@ std::string_view OutputFile::first_piece(std::string_view lines) const {
 }
 
 // Asking for the mark takes two thirds of the time of fstat.
-bool OutputFile::is_still_ours() const {
+[[gnu::always_inline]] inline bool OutputFile::is_still_ours() const {
   if (!spared::is_undoubted(fd_, device_, inode_)) return is_same_file(fd_);
   if (host.tells_of_descriptors) return true;
   if (!is_marked_ || sys::may_have_filter()) return is_same_file(fd_);
   return sys::call(SYS_fcntl, fd_.load(), F_GETSIG) == kMark;
 }
 
+// A terminal with TOSTOP stops a background job for a write that has not blocked SIGTTOU.
+bool OutputFile::may_raise_signal() const {
+  termios settings;
+  if (!is_terminal()) return is_regular() && may_have_size_limit_;
+  return sys::call(SYS_ioctl, fd_.load(), TCGETS, &settings) != 0 ||
+         (settings.c_lflag & TOSTOP) != 0;
+}
+
+// While a write is under way, a terminal has no room, and a seek in a regular file waits for it.
+bool OutputFile::is_being_written() const {
+  sys::call(SYS_lseek, fd_.load(), 0, SEEK_CUR);
+  return is_terminal() && poll_for_writing(fd_, 0) == 0;
+}
+
 bool OutputFile::write_quickly(char*& written, const char* end) {
   if (!allows_quick_write_ || has_given_up_ || ends_mid_line_) return false;
-  long result = is_still_ours() ? 1 : -EBADF;
+  if (!is_still_ours() || may_raise_signal()) return false;
+  long result = 1;
   while (result > 0) {
     char* const from = std::atomic_ref(written).load(std::memory_order_relaxed);
     if (from >= end) return true;
@@ -292,7 +313,8 @@ bool OutputFile::write_quickly(char*& written, const char* end) {
         ftrace_noted_write(fd_, &write, kind_ == Kind::kStream ? RWF_NOWAIT | kRaisesNoSignal : 0);
   }
   allows_quick_write_ = result == -EAGAIN || result == -EINTR;
-  // The runtime's handlers drop this signal, but the program may have blocked it.
+  // Someone has set a limit unseen. Our handlers drop the signal, but the program may have blocked
+  // it.
   if (result == -EFBIG) sys::take_pending_signal(SIGXFSZ);
   return false;
 }

@@ -4,6 +4,7 @@
 // write.
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <atomic>
@@ -41,9 +42,7 @@ class OutputFile {
   // declines anything unusual. It moves `written` towards `end`, and says whether that got there.
   // If begin_quick_write() has returned true, then either end_quick_write() or a Writing follows.
   bool begin_quick_write(uint32_t tid) {
-    const bool is_allowed = allows_quick_write_ && !was_full_;
-    if (is_allowed) lock_.borrow(tid);
-    return is_allowed;
+    return allows_quick_write_ && !was_full_ && lock_.borrow(tid);
   }
   bool write_quickly(char*& written, const char* end);
   void end_quick_write(uint32_t tid) { lock_.give_back(tid); }
@@ -89,6 +88,10 @@ class OutputFile {
   // Tells later comers that the file is in use, and waits for one who has claimed it.
   void share();
 
+  // The program is changing this resource limit. Past a limit on a file's size, a write raises
+  // SIGXFSZ.
+  static void limit_changes(int resource) { may_have_size_limit_ |= resource == RLIMIT_FSIZE; }
+
   // The process is dying, and a reader that has stopped reading must not hold it up.
   static void stop_waiting_for_readers();
 
@@ -104,11 +107,15 @@ class OutputFile {
   long take(long fd, State state);
   int check_descriptor();
   bool is_still_ours() const;
+  bool may_raise_signal() const;
+  bool is_being_written() const;
   std::string_view first_piece(std::string_view lines) const;
   long write_lines(std::string_view& lines, size_t done);
   long write_some(std::string_view bytes);
   bool await_room(int& grace_ms);
   bool take_back(size_t bytes);
+
+  static inline constinit bool may_have_size_limit_ = false;
 
   Lock lock_;
   State state_ = State::kClosed;

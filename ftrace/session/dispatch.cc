@@ -58,6 +58,7 @@ void replay_deferred(Thread& thread) {
 // Until the thread has caught up with the sessions, its traces may have been freed.
 inline void begin_event(Thread& thread, uintptr_t stack_pointer, bool takes_over) {
   thread.guard.hold(stack_pointer);
+  if (takes_over) thread.guard.quick_writer = nullptr;
   if (thread.generation != process_page.generation.load(std::memory_order_relaxed)) [[unlikely]] {
     refresh_thread(thread);
   }

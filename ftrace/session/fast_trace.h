@@ -34,7 +34,7 @@ constexpr bool has_operand(EventKind kind) {
 template <EventKind kKind>
 constexpr arch::Stub* kGeneric = arch::generic_stub<has_operand(kKind), static_cast<int>(kKind)>;
 
-template <EventKind kKind, arch::FastPath* kPath, arch::Stub* kNext = kGeneric<kKind>>
+template <EventKind kKind, auto* kPath, arch::Stub* kNext = kGeneric<kKind>>
 constexpr arch::Stub* kFast =
     arch::fast_stub<has_operand(kKind), static_cast<int>(kKind), kPath, kNext>;
 

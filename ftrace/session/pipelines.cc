@@ -195,6 +195,31 @@ struct Compiled {
   }
 };
 
+// Those for any shape with a user's handler, which is given the registers.
+template <size_t kIndex>
+struct WithHandler {
+  static FastResult enter(uintptr_t at, uintptr_t function, std::string_view arguments) {
+    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      return done_if(trace.try_any_enter(at, reinterpret_cast<const Function*>(function), arguments,
+                                         Clock::read(trace.shape().clock)));
+    });
+  }
+
+  static FastResult leave(uintptr_t at, uintptr_t /*unused*/, std::string_view results) {
+    return with_fast_trace<kIndex>(at, [&](ThreadTrace& trace) {
+      return done_if(trace.try_any_leave(at, results, Clock::read(trace.shape().clock)));
+    });
+  }
+
+  static constexpr Row row() {
+    return {{kHandler},
+            true,
+            kIndex,
+            {kFast<EventKind::kEntry, enter>, kFast<EventKind::kReturn, leave>,
+             kGeneric<EventKind::kBriefExit>}};
+  }
+};
+
 using enum Clock::Kind;
 
 constexpr Row kRows[] = {
@@ -208,16 +233,17 @@ constexpr Row kRows[] = {
     Compiled<8, {kLog | kLast, kTsc}>::row(),
     Compiled<9, {kRecord | kStats, kTsc}>::row(),
     Compiled<10, {kLog | kRecord, kTsc}>::row(),
-    Compiled<13, {kLog, kTsc, false, true}>::row(),
-    Compiled<11, kAnyShape, true>::row(),
-    Compiled<12, kAnyShape, false>::row(),
+    Compiled<11, {kLog, kTsc, false, true}>::row(),
+    WithHandler<12>::row(),
+    Compiled<13, kAnyShape, true>::row(),
+    Compiled<14, kAnyShape, false>::row(),
 };
 
 }  // namespace
 
-// A user's handler needs the registers, which only the generic stub has.
-[[gnu::cold]] Pipeline choose_pipeline(const TraceShape& shape, bool has_scope, bool has_filter) {
-  if (shape.outputs == 0 || (shape.outputs & kHandler) != 0) return generic_pipeline();
+[[gnu::cold]] Pipeline choose_pipeline(TraceShape shape, bool has_scope, bool has_filter) {
+  if (shape.outputs == 0) return generic_pipeline();
+  if ((shape.outputs & kHandler) != 0) shape = {kHandler};
   const Row* row = kRows;
   while (row->hears_exits != shape.hears_exits() ||
          (row->shape != shape && row->shape != kAnyShape)) {

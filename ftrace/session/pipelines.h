@@ -18,7 +18,7 @@ struct Pipeline {
 
 // `has_scope` says whether --ftrace-under or --ftrace-depth may hide calls, and `has_filter`
 // whether some functions may be left untraced.
-Pipeline choose_pipeline(const TraceShape& shape, bool has_scope, bool has_filter);
+Pipeline choose_pipeline(TraceShape shape, bool has_scope, bool has_filter);
 Pipeline generic_pipeline();
 // Call it before any sled is turned on with the pipeline's stubs.
 void use_pipeline(const Pipeline& pipeline);

@@ -17,7 +17,7 @@ namespace ftrace {
   return try_leave(TraceShape(shape_), stack_pointer, values, [=] { return ticks; });
 }
 
-// The fast paths again, for a user's handler and for several sessions.
+// The fast paths again, for several sessions.
 [[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
   if (!event.at.is_current || event.at.enters_signal_handler || stack().has_lost_fiber())
     return false;

@@ -38,7 +38,12 @@ int waitid(idtype_t type, id_t id, siginfo_t* info, int options) {
 }
 
 int getrlimit(int resource, rlimit* limit) { return checked(SYS_getrlimit, resource, limit); }
-int setrlimit(int resource, const rlimit* limit) { return checked(SYS_setrlimit, resource, limit); }
+
+int setrlimit(int resource, const rlimit* limit) {
+  ftrace_mini_sets_limit(resource);
+  return checked(SYS_setrlimit, resource, limit);
+}
+
 int getrusage(int who, rusage* usage) { return checked(SYS_getrusage, who, usage); }
 clock_t times(tms* usage) { return checked(SYS_times, usage); }
 
@@ -86,6 +91,8 @@ long syscall(long number, ...) {
   if (number == SYS_exit_group) _exit(a[0]);
   if (number == SYS_close && ftrace_mini_spares(a[0])) return Reported(number, a[0]).result(0);
   if (number == SYS_dup2 || number == SYS_dup3) ftrace_mini_replaces(a[1]);
+  if (number == SYS_setrlimit) ftrace_mini_sets_limit(a[0]);
+  if (number == SYS_prlimit64) ftrace_mini_sets_limit(a[1]);
   if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
   if (number == SYS_mlockall)
     return to_errno(Reported(number, a[0]).result(ftrace_mini_mlockall(a[0])));

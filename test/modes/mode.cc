@@ -27,6 +27,7 @@ std::string recording_name(size_t index) { return "recording" + std::to_string(i
 Arguments flags_of(const Trace& trace, size_t index) {
   Arguments flags = trace.filter.flags("--ftrace-");
   if (trace.log) flags.push_back("--ftrace-out=" + log_name(index));
+  if (trace.sync) flags.push_back("--ftrace-sync");
   if (trace.record) flags.push_back("--ftrace-record=" + recording_name(index));
   if (trace.ring) flags.push_back("--ftrace-ring=16M");
   if (trace.min) flags.push_back("--ftrace-min=" + std::to_string(kMinNs) + "ns");
@@ -70,6 +71,8 @@ std::vector<Mode> unfiltered_modes() {
       {{.is_attached = true, .record = true, .stats = true}},
       {{.record = true, .last = kAllCalls}},
       {{.log = true, .stats = true}},
+      {{.log = true, .sync = true}},
+      {{.stats = true}},
   };
 }
 

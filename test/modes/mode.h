@@ -19,6 +19,7 @@ inline constexpr uint64_t kMinNs = 40'000;
 struct Trace {
   bool is_attached = false;  // by `ftrace attach`, before the program's constructors run
   bool log = false;
+  bool sync = false;
   bool record = false;
   bool ring = false;  // large enough for every call
   bool min = false;

@@ -53,6 +53,7 @@ FUNCTION(ftrace_interposer)
 	.irp	register, %rax, %rdi, %rsi, %rdx, %rcx, %r8, %r9
 	PUSH(\register)
 	.endr
+	mov	%rsi, %rdx
 	mov	%rdi, %rsi
 	mov	%r11d, %edi
 	call	ftrace_interpose

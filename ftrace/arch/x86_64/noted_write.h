@@ -1,8 +1,9 @@
 // A write that needs no signal blocked: wherever a handler interrupts it, a pointer in memory says
 // how much has gone out.
 //
-// The pointer moves to the end just before the system call, and back if that writes less. So a
-// handler that the runtime does not see finds it right too, unless the write has failed.
+// The pointer moves to the end just before the system call, and back if that writes less. The
+// runtime's handlers call settle_noted_write(). Any other handler finds the pointer right only if
+// the write has taken all of the bytes, as it nearly always does.
 #pragma once
 
 #include <ucontext.h>

@@ -31,13 +31,15 @@ struct Encoding {
 
 constexpr Bytes kXrayRest = {0x66, 0x0f, 0x1f, 0x44, 0, 0};
 
-// By SledShape.
+// In the order of SledShape.
 constexpr Encoding kEncodings[] = {{{0x0f, 0x1f, 0x44, 0, 0}, {0xa9}, {}, kCall},
                                    {{0x0f, 0x1f, 0x44, 0, 0x08}, {0xa9}, {}, kJump},
                                    {{0x0f, 0x1f, 0x44, 0, 0x10}, {0xa9}, {}, kCall},
                                    {{0xeb, 0x09}, {0xeb, 0x09}, kXrayRest, kCall},
                                    {{0xeb, 0x09}, {0xeb, 0x09}, kXrayRest, kJump},
                                    {{0xc3}, {0xc3}, {0xc3}, kCall}};
+
+static_assert(std::size(kEncodings) == static_cast<size_t>(SledShape::kXrayReturn) + 1);
 
 [[gnu::always_inline]] inline uint64_t first_bytes(const char* sled) {
   return load<uint32_t>(sled) | uint64_t{load<uint8_t>(sled + 4)} << 32;

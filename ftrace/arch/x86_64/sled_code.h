@@ -3,6 +3,7 @@
 // A change has three steps, with every core serialised in between. The first and the last write
 // only the sled's head, in one store that cannot straddle a cache line. The second writes bytes
 // that mean nothing while the head is neutral. So a thread always finds a whole instruction.
+// Where no thread can be running the code yet, one write of whole_sled() does instead.
 //
 //                 off               1. neutral head    2. body            3. head
 //   kNop          0f 1f 44 00 00    A9 1f 44 00 00     a9 RR RR RR RR     E8 rr rr rr rr

@@ -10,6 +10,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string_view>
+#include <type_traits>
 
 #include "ftrace/arch/x86_64/registers.h"
 
@@ -35,6 +37,7 @@ enum class FastResult : intptr_t {
 };
 
 using FastPath = FastResult(uintptr_t stack_pointer, uintptr_t operand);
+// A fast path may take a third argument too: Registers::arguments(), or at an exit results().
 
 // `kKind` comes back as Registers::kind(). Kind 0 stands for no new event.
 template <bool kHasOperand, int kKind>
@@ -51,16 +54,25 @@ template <bool kHasOperand, int kKind>
 }
 
 // The operand is the fourth argument because that is the one in %rcx.
-template <bool kHasOperand, FastPath* kFast>
+template <bool kHasOperand, auto* kFast>
 [[gnu::no_caller_saved_registers, gnu::flatten, gnu::aligned(64), gnu::noinline]] FastResult
-call_fast_path(long, long, long, uintptr_t operand) {
+call_fast_path(uint64_t rdi, uint64_t rsi, uint64_t rdx, uintptr_t operand, uint64_t r8,
+               uint64_t r9) {
   // The stub has pushed %rax, and the thunk %rcx before it.
-  const uintptr_t stack_pointer = address_of(__builtin_dwarf_cfa()) + (kHasOperand ? 16 : 8);
-  return kFast(stack_pointer, operand);
+  const uintptr_t pushed = address_of(__builtin_dwarf_cfa());
+  const uintptr_t stack_pointer = pushed + (kHasOperand ? 16 : 8);
+  if constexpr (std::is_same_v<decltype(kFast), FastPath*>) {
+    return kFast(stack_pointer, operand);
+  } else if constexpr (kHasOperand) {
+    const uint64_t arguments[] = {rdi, rsi, rdx, load<uint64_t>(pushed + 8), r8, r9};
+    return kFast(stack_pointer, operand, bytes_of(arguments));
+  } else {
+    const uint64_t results[] = {load<uint64_t>(pushed), rdx};
+    return kFast(stack_pointer, operand, bytes_of(results));
+  }
 }
 
-template <bool kHasOperand, int kKind, FastPath* kFast,
-          Stub* kNext = generic_stub<kHasOperand, kKind>>
+template <bool kHasOperand, int kKind, auto* kFast, Stub* kNext = generic_stub<kHasOperand, kKind>>
 [[gnu::naked, gnu::aligned(16)]] void fast_stub() {
   asm(R"(
     .cfi_adjust_cfa_offset 8 * %c0

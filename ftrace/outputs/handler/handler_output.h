@@ -7,8 +7,7 @@
 
 namespace ftrace {
 
-// It needs the call's values, so it has no place in a Pipeline. The generic stub's quick path,
-// which has the registers, calls put_entry() and put_exit().
+// It needs the call's registers, so it has a Pipeline of its own.
 class HandlerWriter : public OutputWriter {
  public:
   static constexpr bool kHearsExits = true;

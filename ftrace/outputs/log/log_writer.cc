@@ -133,24 +133,31 @@ void LogWriter::blank_ahead() {
   limit_ = is_sync() ? nullptr : blanks_limit();
 }
 
-// Wherever a signal handler interrupts this, it finds no line that has gone out after `written_`.
+// In this order, a signal handler that flushes between the two stores finds nothing to write.
 void LogWriter::start_buffer_again() {
   store_in_order(cursor_, buffer_);
   store_in_order(written_, buffer_);
 }
 
-// If it fails, it may have kept the file, so that no other thread writes into the middle of a line.
-// A child of vfork has signal dispositions of its own.
+// After a failure the thread may still have the file's lock, which flush_slowly() takes over. So no
+// other thread writes into the middle of a line.
 [[gnu::always_inline]] inline bool LogWriter::write_quickly() {
+  // A child of vfork has signal dispositions of its own.
+  if (thread_->is_vfork_child) return false;
   OutputFile& file = *output_->out_;
-  store_in_order(thread_->guard->is_in_quick_write, true);
-  return !thread_->is_vfork_child && file.begin_quick_write(thread_->tid) && is_connected_ &&
-         output_->is_in_order() && file.write_quickly(written_, cursor_);
+  void*& quick_writer = thread_->guard->quick_writer;
+  store_in_order(quick_writer, this);
+  return file.begin_quick_write(thread_->tid) && quick_writer != nullptr && is_connected_ &&
+         output_->is_in_order() && file.write_quickly(written_, cursor_) && quick_writer != nullptr;
 }
 
 void LogWriter::end_quick_write() {
   output_->out_->end_quick_write(thread_->tid);
-  store_in_order(thread_->guard->is_in_quick_write, false);
+  store_in_order(thread_->guard->quick_writer, nullptr);
+}
+
+void LogWriter::interrupt_quick_write() {
+  if (written_ == buffer_ || written_[-1] == '\n') end_quick_write();
 }
 
 // The processor mispredicts each return after a system call, so this lies few calls deep.

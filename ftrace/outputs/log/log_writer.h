@@ -68,8 +68,8 @@ class LogWriter : public OutputWriter {
     std::atomic_ref(cursor_).store(name + name_bytes + 1, std::memory_order_release);
   }
 
-  // With --ftrace-sync, can_put_entry() is true only from the first of these until one of the
-  // others.
+  // With --ftrace-sync, the fast path is opened for one line at a time. Then call write_line() if
+  // the line has been put, and otherwise close_unused().
   void open_for_one_line() { limit_ = blanks_limit(); }
   void write_line();
   void close_unused() { limit_ = nullptr; }
@@ -78,6 +78,8 @@ class LogWriter : public OutputWriter {
   void leave(const Call& call, bool has_returned);
   void note(const Note& note);
   void recover();
+  // A signal has come during its quick write, and the handler must not hold up other threads.
+  void interrupt_quick_write();
   void disown() {
     is_connected_ = false;
     written_ = cursor_;

@@ -12,6 +12,19 @@
 namespace ftrace::test {
 namespace {
 
+// A pseudo-terminal, which takes nothing until the test reads it.
+struct Terminal {
+  Terminal()
+      : fd(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)),
+        name(unlockpt(fd) == 0 ? ptsname(fd) : "") {}
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal() { close(fd); }
+
+  int fd;
+  std::string name;
+};
+
 class Flush : public OnEachLibc {
  protected:
   // The system calls that `more` steps take and `fewer` do not.
@@ -71,17 +84,53 @@ TEST_P(Flush, ThatAHandlerJumpsOutOfLosesNoLineAndRepeatsNone) {
 }
 
 TEST_P(Flush, ToATerminalThatNobodyReadsLetsASignalEndTheProgram) {
-  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-  ASSERT_TRUE(terminal >= 0 && unlockpt(terminal) == 0);
+  const Terminal terminal;
   Process process(
-      {"sh", "-c", "exec " + program("flood.c") + " 100000 2 1 --ftrace 2>" + ptsname(terminal)},
+      {"sh", "-c", "exec " + program("flood.c") + " 100000 2 1 --ftrace 2>" + terminal.name},
       {.timeout_seconds = 60});
   char first = 0;
-  ASSERT_EQ(::read(terminal, &first, 1), 1);
+  ASSERT_EQ(::read(terminal.fd, &first, 1), 1);
   usleep(100'000);
   kill(process.pid(), SIGTERM);
   EXPECT_EQ(process.wait().signal, SIGTERM);
-  close(terminal);
+}
+
+TEST_P(Flush, ThatAWaitingHandlerInterruptsHoldsUpNoOtherThread) {
+  succeed({"strace", "-fqq", "-e", "trace=futex", "-e", "signal=none", "-o", "calls",
+           program("flush_quirks.c"), "park", "--ftrace-only=step,meanwhile", "--ftrace-sync",
+           "--ftrace-out=log"});
+  EXPECT_EQ(CallLog(read("log")).count("meanwhile"), 20);
+  EXPECT_THAT(read("calls"), testing::Not(testing::HasSubstr("ETIMEDOUT")));
+}
+
+TEST_P(Flush, PastALimitOnTheFilesSizeSendsNoSignalAndTakesNone) {
+  for (const char* quirk : {"pending", "reset"}) {
+    const Arguments command = {program("flush_quirks.c"), quirk};
+    const Outcome outcome = succeed(command + Arguments{"--ftrace-out=log"});
+    EXPECT_EQ(outcome.out, succeed(command).out);
+    EXPECT_THAT(outcome.err, testing::HasSubstr("lines of the log were lost: File too large"));
+  }
+}
+
+TEST_P(Flush, ToATerminalWithTostopDoesNotStopABackgroundJob) {
+  const Terminal terminal;
+  EXPECT_EQ(succeed({program("flush_quirks.c"), "background", terminal.name,
+                     "--ftrace-out=" + terminal.name, "--ftrace-only=step"})
+                .out,
+            "not stopped\n");
+}
+
+TEST_P(Flush, ToATerminalThatStallsIsCompleteWhenTheProgramExits) {
+  const Terminal terminal;
+  Process process(
+      {"sh", "-c",
+       "exec " + program("flush_quirks.c") + " exit --ftrace-only=step 2>" + terminal.name});
+  usleep(1'800'000);
+  std::string text;
+  for (char c = 0; ::read(terminal.fd, &c, 1) == 1;) text.append(c != '\r' ? 1 : 0, c);
+  EXPECT_EQ(process.wait().exit_code, 0);
+  EXPECT_TRUE(text.ends_with('\n'));
+  EXPECT_GT(CallLog(text).count("step"), 0);
 }
 
 }  // namespace
