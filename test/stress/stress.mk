@@ -34,7 +34,7 @@ stress-redis: $(O)/test/redis $(REDIS)/redis-server $(FTRACE_TOOL)
 
 # One recipe, so that nothing runs beside what is being measured.
 .PHONY: stress
-stress: $(addprefix $(O)/test/,stress redis attach faults inject hazards random) $(FTRACE_TOOL) $(MINI_LIBC) \
+stress: $(addprefix $(O)/test/,stress redis attach faults inject hazards random values) $(FTRACE_TOOL) $(MINI_LIBC) \
     $(REDIS)/redis-server
 	$(CAPPED) $(O)/test/stress
 	REDIS=$(REDIS) $(CAPPED) $(O)/test/redis --gtest_brief=1
@@ -43,5 +43,6 @@ stress: $(addprefix $(O)/test/,stress redis attach faults inject hazards random)
 	EVERY_MODE=1 $(CAPPED) $(O)/test/hazards --gtest_brief=1
 	EVERY_MODE=1 $(CAPPED) $(O)/test/random --gtest_brief=1
 	SEEDS=$(SEEDS) $(CAPPED) $(O)/test/random --gtest_brief=1
+	SEEDS=$(SEEDS) ROUNDS=10 $(CAPPED) $(O)/test/values --gtest_brief=1
 
 $(OBJ)/test/stress/%.c.tidy: private FLAGS = -Iftrace/include

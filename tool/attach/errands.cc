@@ -39,7 +39,7 @@ void Errands::run(SeizedThread* borrowed) {
   const std::optional<Errand> errand = memory_.read<Errand>(block_.errand);
   if (!errand || errand->asked != asked || !is_current(*errand)) return;
   try {
-    if (errand->kind == Errand::Kind::kPlan) {
+    if (errand->kind == Errand::Kind::kPlan || errand->kind == Errand::Kind::kValuePlan) {
       plans_.answer(*errand, [&] { return is_current(*errand); });
       answer(*errand, "");
     } else if (errand->kind == Errand::Kind::kHoldThreads) {

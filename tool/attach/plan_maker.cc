@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "ftrace/abi/plan.h"
+#include "ftrace/abi/value_plan.h"
 #include "tool/attach/target.h"
 #include "tool/system/files.h"
 
@@ -44,9 +45,11 @@ Descriptor open_module(const Task& thread, const Mapping& first, int fd) {
 }
 
 Descriptor open_answer(const Task& thread, const Errand& errand) {
-  Descriptor file =
-      open_if(thread.path(fmt::format("fd/{}", errand.answer_fd)), O_WRONLY,
-              [](const struct stat& each) { return each.st_nlink == 0 && each.st_size == 0; });
+  const uint64_t most_bytes = errand.kind == Errand::Kind::kValuePlan ? value_plan::kMaxBytes : 0;
+  Descriptor file = open_if(
+      thread.path(fmt::format("fd/{}", errand.answer_fd)), O_RDWR, [&](const struct stat& each) {
+        return each.st_nlink == 0 && static_cast<uint64_t>(each.st_size) <= most_bytes;
+      });
   // Only a file in memory has seals.
   return fcntl(file.get(), F_GET_SEALS) >= 0 ? std::move(file) : Descriptor();
 }
@@ -57,12 +60,10 @@ bool has_our_root(const Task& thread) {
          std::filesystem::equivalent(thread.path("ns/mnt"), "/proc/self/ns/mnt", unknown);
 }
 
-pid_t start_planner(uint32_t plan_version, bool with_names, bool ignores_sleds,
-                    const std::string& path, const std::array<int, 3>& descriptors) {
-  const std::string version = fmt::format("--format-version={}", plan_version);
-  std::vector<const char*> words = {"ftrace", plan::kCommand, version.c_str()};
-  if (with_names) words.push_back("--with-names");
-  if (ignores_sleds) words.push_back("--ignore-sleds");
+pid_t start_planner(const std::vector<std::string>& command, const std::string& path,
+                    const std::array<int, 3>& descriptors) {
+  std::vector<const char*> words = {"ftrace"};
+  for (const std::string& word : command) words.push_back(word.c_str());
   for (const char* word : {"--", path.c_str()}) words.push_back(word);
   words.push_back(nullptr);
   posix_spawn_file_actions_t actions;
@@ -83,6 +84,13 @@ std::string contents_of(const Descriptor& file, const std::string& name) {
 
 }  // namespace
 
+std::vector<std::string> PlanMaker::Order::command() const {
+  std::vector<std::string> words = {plan::kCommand, fmt::format("--format-version={}", version)};
+  if (with_names) words.emplace_back("--with-names");
+  if (ignores_sleds) words.emplace_back("--ignore-sleds");
+  return words;
+}
+
 void PlanMaker::prepare(uint64_t header, bool ignores_sleds) try {
   const std::vector<Task> threads = threads_of(pid_);
   if (threads.empty() || waiter_.is_stop_requested()) return;
@@ -93,7 +101,7 @@ void PlanMaker::prepare(uint64_t header, bool ignores_sleds) try {
   if (!module.valid()) return;
   const Descriptor plan(memfd_create("plan", MFD_CLOEXEC));
   const Order order = {first->inode, plan::kVersion, !has_our_root(threads.front()), ignores_sleds};
-  run_planner(order, first->path, module.get(), plan.get(), [] { return true; });
+  run_planner(order.command(), first->path, module.get(), plan.get(), [] { return true; });
   prepared_[order] = contents_of(plan, "the plan");
 } catch (const std::runtime_error&) {
   return;
@@ -111,19 +119,20 @@ void PlanMaker::answer(const Errand& errand, const std::function<bool()>& is_wan
     throw std::runtime_error("its file is out of reach; root can read even a deleted one");
   const Descriptor plan = open_answer(thread, errand);
   if (!plan.valid()) throw std::runtime_error("the tool cannot hand its plan over");
+  const std::string path(errand.path, strnlen(errand.path, sizeof errand.path));
+  if (errand.kind == Errand::Kind::kValuePlan)
+    return run_planner({value_plan::kCommand}, path, module.get(), plan.get(), is_wanted);
   const Order order = {first->inode, errand.plan_version,
                        errand.module_fd < 0 || !has_our_root(thread), errand.ignores_sleds != 0};
   if (const auto ready = prepared_.extract(order))
     return system::write_all(plan.get(), ready.mapped(), "the plan");
-  const std::string path(errand.path, strnlen(errand.path, sizeof errand.path));
-  run_planner(order, path, module.get(), plan.get(), is_wanted);
+  run_planner(order.command(), path, module.get(), plan.get(), is_wanted);
 }
 
-void PlanMaker::run_planner(const Order& order, const std::string& path, int module, int plan,
-                            const std::function<bool()>& is_wanted) {
+void PlanMaker::run_planner(const std::vector<std::string>& command, const std::string& path,
+                            int module, int plan, const std::function<bool()>& is_wanted) {
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  const pid_t planner = start_planner(order.version, order.with_names, order.ignores_sleds, path,
-                                      {module, plan, errors.get()});
+  const pid_t planner = start_planner(command, path, {module, plan, errors.get()});
   int status = 0;
   while (waitpid(planner, &status, WNOHANG) == 0) {
     waiter_.pause(50ms);

@@ -1,8 +1,11 @@
-// Runs `ftrace plan` on the modules of a process that the tool is attached to.
+// Runs `ftrace plan` and `ftrace plan-values` on the modules of a process that the tool is attached
+// to.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <string>
+#include <vector>
 
 #include "ftrace/abi/errand.h"
 #include "tool/attach/waiter.h"
@@ -25,11 +28,12 @@ class PlanMaker {
     bool with_names;
     bool ignores_sleds;
 
+    std::vector<std::string> command() const;
     auto operator<=>(const Order&) const = default;
   };
 
-  void run_planner(const Order& order, const std::string& path, int module, int plan,
-                   const std::function<bool()>& is_wanted);
+  void run_planner(const std::vector<std::string>& command, const std::string& path, int module,
+                   int plan, const std::function<bool()>& is_wanted);
 
   const pid_t pid_;
   Waiter& waiter_;

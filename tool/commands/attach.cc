@@ -6,6 +6,7 @@
 #include "ftrace/format/units.h"
 #include "tool/attach/attach.h"
 #include "tool/commands/commands.h"
+#include "tool/values/request.h"
 
 namespace ftrace::commands {
 
@@ -34,6 +35,8 @@ Command attach_command() {
       if (flag.starts_with("--ftrace") || flag == "--strace") continue;
       throw UsageError("\"" + flag + "\" is not a tracing flag");
     }
+    if (const std::string mistake = values::first_mistake_in(flags); !mistake.empty())
+      throw UsageError(mistake);
     order->flags = std::move(flags);
   };
   command.run = [order] { return attach::run(*order); };

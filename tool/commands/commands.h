@@ -19,6 +19,7 @@
   X(info) \
   X(functions) \
   X(plan) \
+  X(plan_values) \
   X(attach)
 // clang-format on
 

@@ -13,7 +13,7 @@ $(COMMAND_OBJECTS): private GCC_FLAGS = -O0
 $(WHOLE_TOOL): private LIBS = $(READER_LIBS) $(VIEW_LIBS) $(PLANNER_LIBS)
 $(WHOLE_TOOL): $(call listed,ftrace, \
     $(COMMAND_OBJECTS) $(READER_OBJECTS) $(VIEW_OBJECTS) $(ATTACH_OBJECTS) \
-    $(RUN_OBJECTS) $(PLANNER_OBJECTS) $(FTRACE_SHARED))
+    $(RUN_OBJECTS) $(PLANNER_OBJECTS) $(VALUES_OBJECTS) $(FTRACE_SHARED))
 	$(link)
 
 # The program that users start loads no library but the libc.

@@ -105,10 +105,8 @@ system::Descriptor Cache::take_turn(const std::string& hash) const {
   return lock;
 }
 
-void Cache::add(const std::string& hash, std::string_view plan) const {
-  if (folder_.empty() || !make_folder(folder_ / "plans")) return;
+void Cache::write(const fs::path& path, std::string_view plan) const {
   trim();
-  const fs::path path = folder_ / "plans" / hash;
   const fs::path temporary = temporary_for(path);
   const system::Descriptor file(
       open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -119,7 +117,17 @@ void Cache::add(const std::string& hash, std::string_view plan) const {
   } catch (const std::system_error&) {
     unlink(temporary.c_str());
   }
-  unlink((path.string() + kLockSuffix).c_str());
+}
+
+void Cache::add(const std::string& hash, std::string_view plan) const {
+  if (folder_.empty() || !make_folder(folder_ / "plans")) return;
+  write(folder_ / "plans" / hash, plan);
+  unlink((folder_ / "plans" / (hash + kLockSuffix)).c_str());
+}
+
+void Cache::add_values(uint64_t key, std::string_view plan) const {
+  if (folder_.empty() || !make_folder(folder_ / "values")) return;
+  write(folder_ / "values" / fmt::format("{:016x}", key), plan);
 }
 
 void Cache::add_file(uint64_t key, const std::string& hash) const {
@@ -135,7 +143,9 @@ void Cache::trim() const {
   std::map<std::pair<time_t, ino_t>, std::vector<fs::path>> plans;
   std::map<ino_t, uint64_t> sizes;
   uint64_t total = 0;
-  for (const char* part : {"plans", "files"}) {
+  for (const std::string_view part : {"values", "plans", "files"}) {
+    // The last folder has only links to the plans.
+    if (part == "files" && total <= max_bytes_) return;
     std::error_code error;
     for (fs::directory_iterator entry(folder_ / part, error), end; entry != end;
          entry.increment(error)) {
@@ -145,7 +155,6 @@ void Cache::trim() const {
       const uint64_t size = std::max<uint64_t>(status.st_size, max_bytes_ / kMostPlans);
       if (sizes.emplace(status.st_ino, size).second) total += size;
     }
-    if (total <= max_bytes_) return;
   }
   for (const auto& [key, links] : plans) {
     if (total <= max_bytes_ / 2) break;

@@ -2,6 +2,7 @@
 //
 //   plans/HASH   by all that the plan was made from, so that copies of a module share one
 //   files/KEY    a link to it, by the module's file, which the runtime finds with no help
+//   values/KEY   a value plan (ftrace/abi/value_plan.h), by the module's file and the request
 //
 // A cache that cannot be written only costs time, so nothing here fails.
 #pragma once
@@ -34,8 +35,10 @@ class Cache {
   [[nodiscard]] system::Descriptor take_turn(const std::string& hash) const;
   void add(const std::string& hash, std::string_view plan) const;
   void add_file(uint64_t key, const std::string& hash) const;
+  void add_values(uint64_t key, std::string_view plan) const;
 
  private:
+  void write(const std::filesystem::path& path, std::string_view plan) const;
   void trim() const;
 
   std::filesystem::path folder_;

@@ -60,6 +60,7 @@ ModuleFile::Names ModuleFile::read_symbols(const ElfModule& module, std::vector<
     return Names::kExported;
   }
   dwfl_report_end(session_.get(), nullptr, nullptr);
+  debug_module_ = found;
 
   const int count = dwfl_module_getsymtab(found);
   GElf_Addr unused = 0;

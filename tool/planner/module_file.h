@@ -12,6 +12,7 @@
 #include "tool/system/descriptor.h"
 
 struct Dwfl;
+struct Dwfl_Module;
 
 namespace ftrace::planner {
 
@@ -40,6 +41,8 @@ class ModuleFile {
   Names read_symbols(const ElfModule& module, std::vector<Symbol>& symbols);
   // Whether that has found a whole one, in the module or in a debug file.
   bool has_symbol_table() const { return has_symbol_table_; }
+  // What libdwfl has made of the file, after read_symbols(). It may be null.
+  Dwfl_Module* debug_module() const { return debug_module_; }
 
  private:
   system::Descriptor file_;
@@ -48,6 +51,7 @@ class ModuleFile {
   std::string_view bytes_;
   bool has_symbol_table_ = false;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  Dwfl_Module* debug_module_ = nullptr;
 };
 
 }  // namespace ftrace::planner

@@ -17,6 +17,7 @@
 #include "tool/run/flags.h"
 #include "tool/system/places.h"
 #include "tool/system/programs.h"
+#include "tool/values/request.h"
 
 namespace ftrace::run {
 namespace {
@@ -58,6 +59,10 @@ void say(std::string_view message) {
 }
 
 int become(const Request& request) {
+  if (const std::string mistake = values::first_mistake_in(request.flags); !mistake.empty()) {
+    say(mistake);
+    return kBadFlagsStatus;
+  }
   const std::string recording = flag_value(request.flags, "--ftrace-record=");
   if (descriptor_named(recording)) {
     say(recording + " would be each program's own; give the recording a file name");

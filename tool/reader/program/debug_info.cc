@@ -159,6 +159,11 @@ Dwarf_Die* DebugInfo::find_function(Dwarf_Die& unit, uint64_t address) {
   return functions_.find(address);
 }
 
+Dwarf_Die* DebugInfo::entry_at(uint64_t address) {
+  Dwarf_Die* unit = units_.find(address);
+  return unit != nullptr ? find_function(*unit, address) : nullptr;
+}
+
 std::optional<SourcePlace> DebugInfo::declared_place(Dwarf_Die function, Dwarf_Die& unit) {
   if (std::optional<SourcePlace> place = place_of(function, unit)) return place;
   // GCC gives a lambda's operator() no line, but gives its class one.

@@ -21,6 +21,8 @@ class DebugInfo {
   std::optional<SourcePlace> function_at(uint64_t address);
   // The lambda that was inlined into the function at this address.
   std::optional<SourcePlace> lambda_at(uint64_t address);
+  // The debugging entry of the function that holds this address, or null.
+  Dwarf_Die* entry_at(uint64_t address);
 
   // The first thing that could not be read so far; empty if there was none.
   const std::string& problem() const { return problem_; }

@@ -6,6 +6,7 @@
 
 #include "ftrace/format/names/glob.h"
 #include "tool/reader/io/messages.h"
+#include "tool/reader/program/path_glob.h"
 
 namespace ftrace::reader {
 namespace {
@@ -24,15 +25,6 @@ void warn_of_miss(const Trace& trace, std::string_view flag, std::string_view gl
                   std::string_view noun) {
   warn(fmt::format("{}{}{} matches no {} in {}", flag, flag.empty() ? "" : "=", glob, noun,
                    trace.name));
-}
-
-bool path_matches(std::string_view glob, std::string_view path) {
-  if (glob.starts_with("./")) glob.remove_prefix(2);
-  while (!path.empty() && !glob_matches(glob, path)) {
-    const size_t slash = path.find('/');
-    path.remove_prefix(slash == std::string_view::npos ? path.size() : slash + 1);
-  }
-  return !path.empty();
 }
 
 }  // namespace

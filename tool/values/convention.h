@@ -1,0 +1,31 @@
+// Where the System V ABI for x86-64, with the Itanium ABI for C++, puts arguments and results.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tool/values/place.h"
+#include "tool/values/signature.h"
+
+namespace ftrace::values {
+
+// The registers and the stack that the arguments so far have left.
+struct Spare {
+  size_t integer = 0;
+  size_t vector = 0;
+  uint64_t stack = 8;
+
+  // Where a further integer or double lies, if `skipped` more of its own kind come before it.
+  Piece next(bool is_float, size_t skipped) const;
+};
+
+struct Convention {
+  // It ends before the first parameter whose place its type does not settle.
+  std::vector<Place> parameters;
+  std::optional<Place> result;
+  Spare spare;
+};
+
+Convention convention_of(const Signature& signature);
+
+}  // namespace ftrace::values

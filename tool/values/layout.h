@@ -1,0 +1,43 @@
+// Decides where a function's arguments and result really are. The calling convention says so only
+// for a function that the optimiser has left as it was declared, and DWARF only for code that is
+// optimised, so the two are held against each other and against the machine code. What stays in
+// doubt gets no place. docs/values-sources.md has the rules.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "tool/values/convention.h"
+#include "tool/values/module.h"
+
+namespace ftrace::values {
+
+struct Layout {
+  Signature signature;
+  std::vector<Place> parameters;  // One for each of the signature's.
+  Place result;
+  // For a copy that GCC has dropped arguments of: more of its places, by the call's return address.
+  std::map<uint64_t, std::vector<Place>> by_call = {};
+  std::optional<Spare> spare;  // Where a variadic function's further arguments begin.
+};
+
+// For a function that is known to follow the convention.
+Layout conventional_layout(Signature signature);
+
+class Layouts {
+ public:
+  explicit Layouts(Module& module) : module_(module) {}
+
+  // Null if the function at this address has no debug information.
+  const Layout* of(uint64_t address);
+
+ private:
+  class Judge;
+
+  Module& module_;
+  std::map<uint64_t, std::optional<Layout>> known_;
+  int depth_ = 0;
+};
+
+}  // namespace ftrace::values

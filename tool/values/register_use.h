@@ -1,0 +1,43 @@
+// What a stretch of machine code does with the registers and the stack that it is given. DWARF does
+// not say whether an optimiser has dropped an argument or a result, but the code that reads one
+// does.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "tool/planner/elf_module.h"
+#include "tool/values/place.h"
+
+namespace ftrace::values {
+
+// Places on the stack count from where the stack pointer is at the start.
+struct RegisterUse {
+  // A place to which the first instructions copy a register's first value.
+  struct Home {
+    uint8_t name;
+    uint64_t size;
+  };
+
+  // What it calls, or jumps to outside. The address is 0 for code that is unknown or not followed.
+  struct Callee {
+    uint64_t address;
+    Registers unchanged;
+  };
+
+  Registers read = 0;      // Some path reads these before it writes them.
+  Registers returned = 0;  // Some path takes these unchanged to a `ret`.
+  Registers written = 0;   // With another value, and here, not in a function that it calls.
+  std::set<int64_t> stack_reads = {};
+  std::map<int64_t, Home> homes = {};
+  bool moves_stack_pointer = false;
+  std::vector<Callee> callees = {};
+};
+
+// Follows the code from `start`, within `extent`, for a few thousand instructions at most.
+RegisterUse register_use(const planner::ElfModule& module, uint64_t start,
+                         value_plan::Range extent);
+
+}  // namespace ftrace::values
