@@ -122,6 +122,9 @@ void add_billion(RatioTable& table, const std::string& reader, Tracer& tracer) {
   Viewer viewer(reader);
   viewer.await_first_picture(lanes);
   table.add("a billion calls: first picture / 2 s", viewer.elapsed_ms(), 2000, "ms", at_most(1));
+  // This question waits for the index, and does nothing else.
+  viewer.ask("calls?limit=0");
+  table.add("a billion calls: index / 30 s", viewer.elapsed_ms() / 1000, 30, "s", at_most(1));
   viewer.ask("summary");
   table.add("a billion calls: index and table of functions / 30 s", viewer.elapsed_ms() / 1000, 30,
             "s", at_most(1));
