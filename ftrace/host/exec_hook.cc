@@ -67,12 +67,12 @@ int find_libc(dl_phdr_info* info, size_t /*size*/, void* result) {
 long divert(const Image& libc, const Diversion& diversion) {
   uintptr_t target = address_of(diverted_execve);
   if (!within_reach(target, libc.start(), libc.end())) {
-    char buffer[ThunkWriter::kBridgeBytes];
-    const uintptr_t area = reserve_code_near(libc.start(), libc.end(), sizeof buffer);
+    constexpr size_t kBytes = ThunkWriter::kBridgeBytes;
+    const uintptr_t area = reserve_code_near(libc.start(), libc.end(), kBytes);
     if (area == 0) return -ENOMEM;
-    ThunkWriter thunks(buffer, area);
+    ThunkWriter thunks({reinterpret_cast<char*>(area), kBytes}, area);
     target = thunks.bridge(target, libc.start(), libc.end(), false);
-    if (const long error = install_code(area, thunks.code())) return error;
+    if (const long error = make_executable(thunks.code())) return error;
   }
   planned_execve = reinterpret_cast<Execve*>(diversion.trampoline);
   CodeWriter writer(libc);

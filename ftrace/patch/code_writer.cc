@@ -6,6 +6,7 @@
 
 #include "ftrace/arch/code.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/memory.h"
 #include "ftrace/base/memory_map.h"
 #include "ftrace/base/system.h"
 
@@ -127,15 +128,17 @@ uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes) {
   return 0;
 }
 
-long install_code(uintptr_t address, std::string_view code) {
+long make_executable(std::string_view code) {
   if (code.empty()) return 0;
-  store_text(reinterpret_cast<char*>(address), code);
+  const uintptr_t address = address_of(code.data());
   const long refusal = sys::call(SYS_mprotect, address, code.size(), PROT_READ | PROT_EXEC);
   if (refusal == 0) return 0;
 
   // Memory that was writable may not become executable, but new memory may be.
-  const int fd = open_own_memory();
+  const Scratch<char> copy(code.size());
+  const int fd = copy ? open_own_memory() : -1;
   if (fd < 0) return refusal;
+  code = {copy.begin(), store_text(copy.begin(), code)};
   long result = sys::call(SYS_mmap, address, code.size(), PROT_READ | PROT_EXEC,
                           kAnonymous | MAP_FIXED, -1, 0);
   if (result >= 0) result = sys::write_at(fd, code, address);

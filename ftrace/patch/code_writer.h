@@ -48,7 +48,7 @@ bool serialise_all_cores();
 // place.
 uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes);
 
-// Makes a reserved range hold `code`, executable. Returns 0 or the error.
-long install_code(uintptr_t address, std::string_view code);
+// For code that has been written at the start of a reserved range. Returns 0 or the error.
+long make_executable(std::string_view code);
 
 }  // namespace ftrace

@@ -39,10 +39,9 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
     if (sled.kind == SledKind::kEntry) bytes += ThunkWriter::kEntryBytes;
     if (sled.is_tail()) bytes += ThunkWriter::kTailBytes;
   }
-  const Scratch<char> buffer(bytes);
   const uintptr_t low = std::min(module.sled_image().start(), module.image.start());
   const uintptr_t high = std::max(module.sled_image().end(), module.image.end());
-  const uintptr_t area = buffer ? reserve_code_near(low, high, bytes) : 0;
+  const uintptr_t area = reserve_code_near(low, high, bytes);
   if (area == 0) return -ENOMEM;
   thunks = {stubs.entry,
             stubs.return_site,
@@ -52,7 +51,7 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
             module.thunks,
             0};
 
-  ThunkWriter writer(buffer.room(), area);
+  ThunkWriter writer({thunks.code, bytes}, area);
   for (uintptr_t* stub : {&stubs.entry, &stubs.brief_tail, &stubs.tail, &stubs.exit,
                           &stubs.brief_exit, &stubs.landing, &stubs.return_site}) {
     const bool has_operand =
@@ -64,7 +63,7 @@ long write_thunks(const Module& module, Stubs stubs, Thunks& thunks) {
   for (const Sled& sled : module.sleds) {
     *distances++ = static_cast<int32_t>(target_of(module, sled, stubs, writer) - sled.address);
   }
-  return install_code(area, writer.code());
+  return make_executable(writer.code());
 }
 
 void free_block(const Module& module, Thunks* thunks) {

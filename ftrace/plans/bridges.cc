@@ -13,10 +13,9 @@ namespace ftrace::plans {
 long Bridges::make(const Image& image, std::span<uintptr_t> stubs) {
   page_ = reserve_code_near(image.start(), image.end(), arch::kPageBytes);
   if (page_ == 0) return -ENOMEM;
-  char buffer[arch::kPageBytes];
-  ThunkWriter writer(buffer, page_);
+  ThunkWriter writer({reinterpret_cast<char*>(page_), arch::kPageBytes}, page_);
   for (uintptr_t& stub : stubs) stub = writer.bridge(stub, image.start(), image.end(), false);
-  const long error = install_code(page_, writer.code());
+  const long error = make_executable(writer.code());
   if (error != 0 || writer.code().empty()) {
     free();
   } else {

@@ -35,13 +35,6 @@ uint64_t size_of(int fd) {
   return sys::status_of(fd, status) == 0 ? status.st_size : 0;
 }
 
-long make_executable(std::string_view code) {
-  if (sys::call(SYS_mprotect, code.data(), code.size(), PROT_READ | PROT_EXEC) == 0) return 0;
-  const Scratch<char> copy(code.size());
-  if (!copy) return -ENOMEM;
-  return install_code(address_of(code.data()), {copy.begin(), store_text(copy.begin(), code)});
-}
-
 // Faults on small pages would take longer than all else that is done with a plan.
 uintptr_t reserve_for_plan(const Image& image, size_t bytes) {
   constexpr size_t kHugePage = 2 << 20;

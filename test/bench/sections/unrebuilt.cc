@@ -78,6 +78,7 @@ void add_planning(const std::string& tool, const DebianBinary& binary, int round
 void add_start(const std::string& tool, const DebianBinary& binary, int round_count,
                RatioTable& table) {
   const Words traced = Words{tool, "run", record_flag(), "--"} + binary.brief_run;
+  clear_output();
   run({traced});
   if (run({{tool, "report", kOutputFile, "--format=csv"}}).out.size() < 200) {
     throw std::runtime_error(binary.name + " was not traced");
