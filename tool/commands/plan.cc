@@ -38,7 +38,7 @@ int answer_runtime(const Order& order) {
 int plan_ahead(const Order& order) {
   planner::ModuleFile file(order.path);
   const std::string plan = plan_of(file, planner::Cache(order.cache));
-  const plan::Header header = *planner::check_plan_file(plan);
+  const auto header = load<plan::Header>(&plan[plan::kHeaderOffset]);
   if (header.refusal.count != 0)
     throw reader::Error(order.path + " " +
                         plan.substr(header.refusal.offset, header.refusal.count));
