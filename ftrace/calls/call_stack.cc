@@ -172,12 +172,18 @@ bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
   if (target < least_relaying_target_ || return_address != top_->return_address) return false;
   // The caller may be making another call from the same place, but a return site would have said
   // so.
-  const bool is_caller_ours = sites_around(return_address) != nullptr;
+  const auto planned = [](uintptr_t address) {
+    return planned_place != nullptr ? planned_place(address) : PlannedPlace::kNone;
+  };
+  const PlannedPlace caller = planned(return_address);
+  if (caller == PlannedPlace::kReturnSiteOn) return true;
+  const bool is_caller_ours =
+      sites_around(return_address) != nullptr || caller != PlannedPlace::kNone;
   if (is_caller_ours && AwaitedSites::may_have(return_address) && is_return_site_on(return_address))
     return true;
   // Otherwise a caller is likely to call the first of the chain again, and no other function.
   const bool is_other = function != first_of_chain()->function;
-  const bool is_hidden = sites_around(target) != nullptr;
+  const bool is_hidden = sites_around(target) != nullptr || planned(target) != PlannedPlace::kNone;
   is_guess = is_hidden && (is_other || is_caller_ours);
   return is_other && (is_hidden || target == kAnyTarget);
 }

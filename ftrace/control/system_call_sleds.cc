@@ -80,8 +80,8 @@ extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slo
   before_system_call(call, slot);
   // Such a child runs on this thread's memory and its TLS, as posix_spawn's does.
   if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM) return before_vfork(slot);
-  // posix_spawn's child leaves by no function that we interpose on. After one that we do, the
-  // libc's own functions have put more into the log.
+  // posix_spawn's child leaves by no function that we interpose on. In any other process, the
+  // log has gained the lines of the libc's exec functions, and is flushed as it is before a fork.
   if (call.number == __NR_execve || call.number == __NR_execveat)
     return Registry::is_borrowed_memory() ? process_may_exec() : before_fork();
   if (!are_system_calls_traced) return;

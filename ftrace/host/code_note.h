@@ -2,6 +2,12 @@
 // kRuntimeCodeNote in ftrace/abi/plan.h. One source of each kind of link includes this.
 #pragma once
 
+#include "ftrace/abi/control.h"
+#include "ftrace/abi/plan.h"
+
+static_assert(ftrace::plan::kRuntimeCodeNote == 3 &&
+              std::string_view(ftrace::kNoteName) == "ftrace");
+
 asm(R"(
   .pushsection .note.ftrace, "a", @note
   .balign 4

@@ -28,6 +28,11 @@ inline bool is_return_site_on(uintptr_t address) {
   return sites != nullptr && direct_call_target(address) == sites->stub;
 }
 
+// The same for code that is traced through a plan. A site there needs no AwaitedSites.
+enum class PlannedPlace : uint8_t { kNone, kCode, kReturnSiteOn };
+using PlaceFinder = PlannedPlace(uintptr_t address);
+inline constinit PlaceFinder* planned_place = nullptr;
+
 // The return addresses of the calls that have jumped to code that is not traced, as a bit for each
 // hash. Any other site has no call to end, and is spared the general path.
 class AwaitedSites {

@@ -45,6 +45,31 @@ long set_sleds(const PlannedModule& module, SledKind first, SledKind last, Choos
   return writer ? writer->error() : 0;
 }
 
+// The list only grows.
+std::atomic<const PlannedModule*> modules_with_sites;
+
+// Where the jump at the start of `code` leads, if it has one.
+uintptr_t jump_target(std::string_view code) {
+  const uintptr_t address = address_of(code.data());
+  if (code.size() >= 2 && code[0] == '\xeb') return address + 2 + load<int8_t>(&code[1]);
+  return code.size() >= 5 && code[0] == '\xe9' ? address + 5 + load<int32_t>(&code[1]) : 0;
+}
+
+// A site's window leads to its sled, perhaps by way of a hop. It takes no lock.
+PlannedPlace place_of(uintptr_t address) {
+  for (const PlannedModule* each = modules_with_sites; each != nullptr;
+       each = each->next_with_sites) {
+    const uintptr_t stub = each->return_site_stub;
+    if (stub == 0 || !each->is_in_place || each->image.code_from(address).empty()) continue;
+    uintptr_t sled = jump_target(each->image.code_from(address));
+    if (const uintptr_t further = jump_target(each->image.code_from(sled))) sled = further;
+    const bool is_on =
+        each->trampolines.code_from(sled).size() >= kSledBytes && direct_call_target(sled) == stub;
+    return is_on ? PlannedPlace::kReturnSiteOn : PlannedPlace::kCode;
+  }
+  return PlannedPlace::kNone;
+}
+
 bool starts_child_or_program(const plan::Sled& sled) {
   return sled.system_call == __NR_vfork || sled.system_call == SYS_clone ||
          sled.system_call == __NR_clone3 || sled.system_call == __NR_execve ||
@@ -57,13 +82,18 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs) {
   constexpr SledKind kSite = SledKind::kReturnSite;
   if (module.link.module == nullptr || module.module->sleds.empty()) return 0;
   if (stubs == nullptr) {
-    const bool has_any = std::exchange(module.has_return_sites, false);
+    const bool has_any = module.return_site_stub.exchange(0) != 0;
     return has_any ? set_sleds(module, kSite, kSite, [](const plan::Sled&) { return 0; }) : 0;
   }
   long error = 0;
   const Thunks* thunks = thunks_for(*module.module, *stubs, error);
   if (thunks == nullptr) return error;
-  module.has_return_sites = true;
+  module.return_site_stub = thunks->return_site;
+  if (!std::exchange(module.has_had_sites, true)) {
+    module.next_with_sites = modules_with_sites;
+    modules_with_sites = &module;
+    planned_place = place_of;
+  }
   const Leavers leavers(*module.module);
   return set_sleds(module, kSite, kSite, [&](const plan::Sled& sled) {
     return leavers.may_leave_at(size_t{sled.callee} - 1) ? thunks->return_site : 0;

@@ -223,6 +223,7 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
 }
 
 void PlannedModule::unload() {
+  return_site_stub = 0;
   if (link.module != nullptr) {
     for (const Thunks* thunks = module->thunks; thunks != nullptr; thunks = thunks->next) {
       forget_code(address_of(thunks->code));

@@ -3,6 +3,7 @@
 // Controller may use one. It is never freed, and serves again if its file is loaded again.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -78,7 +79,10 @@ struct PlannedModule {
   long write_error;
   uint64_t failed_sessions;  // Those that have been told of such an error.
   bool has_been_reached;
-  bool has_return_sites;
+  // What its return sites call, or 0 while none is on. Any thread may read these two.
+  std::atomic<uintptr_t> return_site_stub;
+  const PlannedModule* next_with_sites;
+  bool has_had_sites;
   Bridges bridges;
   uintptr_t system_call_stubs[2];  // As its trampolines reach them, once they are needed.
   uint32_t system_calls_known_to[kMaxTraces];  // The sessions that know of those with no sleds.

@@ -49,6 +49,15 @@ TEST_F(Mixed, AProgramIsTracedWholeWhereThatIsAskedFor) {
   EXPECT_THAT(list, ContainsRegex("no +ftrace_start +.is part of the ftrace runtime"));
 }
 
+TEST_F(Mixed, ATailCallThroughAHiddenFunctionKeepsItsCaller) {
+  for (const char* compiler : {"gcc", "ftrace-cc"}) {
+    SCOPED_TRACE(compiler);
+    link(compiler, "both");
+    EXPECT_EQ(tree("ftrace run --ftrace-under=rebuilt_jumper --ftrace-skip=plain_jumper -- ./both"),
+              "rebuilt_jumper(rebuilt_leaf)");
+  }
+}
+
 TEST_F(Mixed, AStrippedOneHasTheSameCalls) {
   link("ftrace-cc -s", "both");
   succeed("ftrace run --ftrace-record=r -- ./both");

@@ -71,6 +71,8 @@ std::optional<BlockedCall> as_sled_sees(const CallUnderWay& now, const Memory& m
     next = memory.read<uint64_t>(call.stack_pointer).value_or(0);
     call.stack_pointer += sizeof next;
   }
+  // How a window may start: a jump, a short one, or a call with or without prefixes. If it is a
+  // jump of the program's own, the call is only left unfinished.
   constexpr std::string_view kEntrances = "\xe9\xeb\xe8\x2e";
   const char opcode = memory.read<char>(next).value_or('\0');
   return kEntrances.find(opcode) != std::string_view::npos ? std::optional(call) : std::nullopt;
