@@ -46,7 +46,7 @@ TEST_F(Mixed, AProgramIsTracedWholeWhereThatIsAskedFor) {
   const std::string list = succeed("ftrace functions both");
   EXPECT_THAT(list, ContainsRegex("full +rebuilt_leaf\n"));
   EXPECT_THAT(list, ContainsRegex("full +plain_static +.has no sleds"));
-  EXPECT_THAT(list, ContainsRegex("no +ftrace_start +.is part of the ftrace runtime"));
+  EXPECT_THAT(list, Not(HasSubstr("ftrace_start")));
 }
 
 TEST_F(Mixed, ATailCallThroughAHiddenFunctionKeepsItsCaller) {

@@ -128,6 +128,8 @@ std::vector<SurveyedFunction> survey(const ElfModule& module, std::span<const Sy
     if (runtime_code_of(module) && !module.has_text_relocations()) {
       add_planned(Analysis(module, symbols), plain);
       add_plain(plain, functions);
+      const Range runtime = *runtime_code_of(module);
+      std::erase_if(functions, [&](const auto& each) { return runtime.contains(each.first); });
     }
   } else {
     check_can_be_planned(module);
