@@ -23,7 +23,7 @@ $(EXAMPLES)/js: examples/js/main.c $(OBJ)/examples/js/duktape.o $(MINI_LIBC) $(M
 	$(call step,CC)
 	$(Q)$(JS_CC) $(WARNINGS) $(filter %.c %.o,$^) -lm -o $@
 
-EXAMPLE_PROGRAMS := $(addprefix $(EXAMPLES)/,hello js server stall)
+EXAMPLE_PROGRAMS := $(addprefix $(EXAMPLES)/,hello js server stall words)
 PRODUCTS += $(EXAMPLE_PROGRAMS)
 
 .PHONY: demo

@@ -102,7 +102,8 @@ Frames CallStack::peek_fiber(uintptr_t root) const {
 // A call that the filters hide reads no clock.
 void CallStack::forget_hidden_starts(const Frame* first, Frames copies) const {
   for (Frame& copy : copies) {
-    if (first <= floor_ || first > ceiling_) copy.start_ticks = 0;
+    if ((first <= floor_ || first > ceiling_) && copy.start_ticks != Frame::kFailedTest)
+      copy.start_ticks = 0;
     first++;
   }
 }

@@ -23,6 +23,8 @@ struct Frame {
   // Flipped in a `tail_target` that a function of another session has jumped to in its turn. No
   // function has such an address, so the calls that this session traces do not fit it.
   static constexpr uintptr_t kRelayed = uintptr_t{1} << 63;
+  // In place of the start of a hidden call, it says that no --ftrace-if held at its entry.
+  static constexpr uint64_t kFailedTest = UINT64_MAX;
 
   // Where the function's return address lies.
   uintptr_t return_slot() const { return arch::return_slot(stack_pointer); }

@@ -25,12 +25,12 @@ class ThreadTrace::Tracker final : public CallObserver {
     const bool goes_on = is_resumed && frame.start_ticks > trace.fibers.forked_at &&
                          resumed->epoch == process_epoch();
     const bool has_failed_test =
-        is_resumed ? frame.start_ticks == kFailedTest : !trace_.has_passed_test_;
+        is_resumed ? frame.start_ticks == Frame::kFailedTest : !trace_.has_passed_test_;
     if (!goes_on) frame.start_ticks = ticks;
     const Probe& probe = trace.probes.of(*frame.function);
     if (trace_.root_depth_ == 0 && probe.opens_scope) {
       if (has_failed_test && probe.values != nullptr && probe.values->condition != nullptr) {
-        frame.start_ticks = kFailedTest;
+        frame.start_ticks = Frame::kFailedTest;
       } else {
         trace_.set_scope(stack_.depth(), probe.only_opens_scope);
       }
@@ -97,11 +97,8 @@ class ThreadTrace::Tracker final : public CallObserver {
   }
 
  private:
-  // In place of the start of a hidden call, it says that no --ftrace-if held at its entry.
-  static constexpr uint64_t kFailedTest = UINT64_MAX;
-
-  // There too, the registers hold the result. At a brief tail call the return address is still in
-  // its slot, and a site's own has taken its place.
+  // At a return site the registers hold the result, and the site's own return address is in the
+  // slot. At a brief tail call the frame's is still there.
   bool is_at_return_site_of(const Frame& frame) const {
     const Position& at = event_.at;
     if (at.return_site != 0) return true;

@@ -4,12 +4,10 @@
 #include <utility>
 
 #include "ftrace/base/host.h"
+#include "ftrace/base/runtime_text.h"
 #include "ftrace/base/text.h"
 #include "ftrace/format/call_values.h"
 #include "ftrace/format/names/glob.h"
-
-// runtime.ld defines these.
-extern "C" [[gnu::visibility("hidden")]] const char ftrace_text_start[], ftrace_text_end[];
 
 namespace ftrace::values {
 
@@ -66,8 +64,7 @@ char* Capture::put_string(char* out, size_t room, uintptr_t address, uint64_t mo
 // is not known then. Nor is that of a call which one of our interposers has passed on.
 char* Capture::put_caller(char* out, size_t room) {
   const uintptr_t address = in_own_function(registers_.return_address());
-  if (address >= address_of(ftrace_text_start) && address < address_of(ftrace_text_end))
-    return store(out, kUnknownDatum);
+  if (is_in_runtime(address)) return store(out, kUnknownDatum);
   const KnownModule* known = memory_.module_at(address);
   if (known != nullptr && known->plan != nullptr) {
     const std::span lines = all(*known->plan, known->plan->lines);

@@ -57,9 +57,16 @@ class ValueCosts {
         {"a string on another thread's heap", ours("thread", "look_up", kString, kCalls / 2)},
         {"a string in mapped memory, as with jemalloc",
          ours("mapped", "look_up", kString, kSlowCalls / 4)}};
-    const Trial& start = rounds.add({{program_, "integers", "0", record_flag()}});
-    const Trial& start_with_plan =
-        rounds.add({{program_, "integers", "0", record_flag(), "--ftrace-args=*"}});
+    const auto starting = [&](const Words& flags) -> const Trial& {
+      const auto once = [command = Words{program_, "integers", "0", record_flag()} + flags] {
+        clear_output();
+        return run({command}).cost;
+      };
+      once();
+      return rounds.add(once);
+    };
+    const Trial& start = starting({});
+    const Trial& start_with_plan = starting({"--ftrace-args=*"});
     std::string lack;
     try {
       require_programs({"uftrace"});
@@ -68,7 +75,6 @@ class ValueCosts {
     }
     const Trial* their_integers = lack.empty() ? &uftrace("integers") : nullptr;
     const Trial* their_string = lack.empty() ? &uftrace("heap") : nullptr;
-    run({{program_, "integers", "0", record_flag(), "--ftrace-args=*"}});
     rounds.run(round_count_);
 
     const auto added = [&](const Trial& trial) { return trial.cpu_ns - off.cpu_ns; };
