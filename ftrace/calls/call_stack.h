@@ -302,7 +302,8 @@ class CallStack {
   bool may_be_in_fiber(uintptr_t stack_pointer);
   Frames fiber_frames() const;
   bool is_overwritten(const Frame& frame, const Position& at, bool may_ask) const;
-  bool is_on_other_stack(Frames running, const Position& at, uintptr_t return_address, Link link);
+  bool is_on_other_stack(Frames running, const Position& at, uintptr_t return_address,
+                         Link link) const;
   bool is_next_fiber(Frames above, const Position& at, const Entry& entry) const;
   bool follow_switch(const Position& at, const Entry& entry, CallObserver& observer);
   void switch_to(Fiber* fiber, uintptr_t stack_pointer, bool is_guess, CallObserver& observer);
@@ -357,10 +358,9 @@ class CallStack {
   uint32_t run_ = 0;
   // The fiber that ran last. The fast paths may have closed all of its calls since.
   Fiber* fiber_ = nullptr;
-  size_t fiber_depth_ = 0;      // That of its outermost call.
-  uintptr_t fiber_probed_ = 0;  // From here up to that call, there is no guard page.
-  uintptr_t guessed_at_ = 0;    // The last event that was only guessed to be in this fiber.
-  uintptr_t risen_to_ = 0;      // The last event that lay a page or more above the top call.
+  size_t fiber_depth_ = 0;    // That of its outermost call.
+  uintptr_t guessed_at_ = 0;  // The last event that was only guessed to be in this fiber.
+  uintptr_t risen_to_ = 0;    // The last event that lay a page or more above the top call.
   // Near here, the thread has lately been in a fiber under calls that are not open. Or 0.
   uintptr_t unseen_callers_at_ = 0;
   size_t lent_count_ = 0;

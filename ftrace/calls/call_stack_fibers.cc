@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ftrace/base/system.h"
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/reentry_guard.h"
 
@@ -66,11 +65,8 @@ void CallStack::take_back_stacks(const Position& at, uintptr_t return_address) {
                           (lent.range.holds(pointer) && return_address != 0 && &lender == top_ &&
                            lender.function->made_call(return_address));
     if (!has_gone) return;
-    if (lent_count_ == 1 && fiber_ == nullptr) {
-      lent_count_ = 0;
-      return come_home();
-    }
   }
+  if (fiber_ == nullptr) come_home();
 }
 
 bool CallStack::may_be_in_fiber(uintptr_t stack_pointer) {
@@ -117,7 +113,6 @@ void CallStack::lose_fiber(const Frame* first, Frames copies) const {
 // The fiber's outermost call must be the next to be opened. It is null if it got no record.
 void CallStack::run_fiber(Fiber* fiber) {
   fiber_depth_ = depth() + 1;
-  fiber_probed_ = UINTPTR_MAX;
   near_bytes_ = Frame::kNearBytesInFiber;
   readable_gap_ = 0;
   store_in_order(fiber_, fiber);
@@ -146,7 +141,7 @@ void CallStack::suspend(CallObserver& observer) {
 // An event lies well below the running fiber's innermost call. Either there are large frames in
 // between, or the thread has switched to a fiber that has no parked calls.
 bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t return_address,
-                                  Link link) {
+                                  Link link) const {
   const uintptr_t stack_pointer = at.stack_pointer;
   const Frame& innermost = running.back();
   const uintptr_t gap = innermost.stack_pointer - stack_pointer;
@@ -162,14 +157,8 @@ bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t 
       parked_->is_start(return_address) &&
       (gap >= Frame::kNearBytes || return_address == running.front().return_address);
   if (gap >= kLargestUnseenFrames && (is_first_call || parked_->began_late)) return at.is_current;
-  if (seems_to_come_from(innermost, at)) return false;
-  if (gap >= kLargestUnseenFrames) return at.is_current;
-  if (is_first_call || gap < Frame::kNearBytes) return is_first_call;
-  fiber_probed_ = std::min(fiber_probed_, innermost.stack_pointer);
-  for (; fiber_probed_ > stack_pointer + arch::kPageBytes; fiber_probed_ -= arch::kPageBytes) {
-    if (!sys::is_readable(fiber_probed_ - arch::kPageBytes)) return true;
-  }
-  return false;
+  return (gap >= kLargestUnseenFrames ? at.is_current : is_first_call) &&
+         !seems_to_come_from(innermost, at);
 }
 
 // Whether an entry under these calls, from a place at which fibers have begun, begins a new fiber
@@ -222,8 +211,8 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   // The running fiber's calls that the event may be inside of.
   const Frames running = fiber_ != nullptr ? fiber_->own_part(fiber_frames()) : Frames();
   const uintptr_t least = pointer + (return_address != 0 ? 1 : 0);
-  const auto outside = std::ranges::partition_point(
-      running, [&](const Frame& frame) { return frame.stack_pointer >= least; });
+  auto outside = running.end();
+  while (outside != running.begin() && outside[-1].stack_pointer < least) outside--;
   const bool is_inside = outside != running.begin();
   const bool is_below = is_inside && outside == running.end() && !is_near_top(pointer) &&
                         running.back().stack_pointer != pointer;

@@ -22,11 +22,18 @@ bool change_state(Fiber& fiber, State from, State to) {
                                              std::memory_order_seq_cst);
 }
 
+// Whether `b` is another fiber, which is parked with the same calls.
 bool are_twins(const Fiber& a, const Fiber& b) {
-  return std::ranges::equal(a.parked(), b.parked(), [](const Frame& x, const Frame& y) {
-    return x.stack_pointer == y.stack_pointer && x.return_address == y.return_address &&
-           x.function == y.function;
-  });
+  if (b.state != State::kParked || &a == &b || a.count != b.count) return false;
+  for (size_t i = 0; i < a.count; i++) {
+    const Frame& x = a.calls[i];
+    const Frame& y = b.calls[i];
+    if (x.stack_pointer != y.stack_pointer || x.return_address != y.return_address ||
+        x.function != y.function) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -129,6 +136,12 @@ void ParkedCalls::extend(Fiber& fiber, uintptr_t stack_pointer) {
   }
 }
 
+Fiber* ParkedCalls::twin_of(const Fiber& fiber) {
+  Fiber* twin = first_of(list_at(fiber.root, false));
+  while (twin != nullptr && !are_twins(fiber, *twin)) twin = twin->next;
+  return twin;
+}
+
 Fiber* ParkedCalls::add_record(std::atomic<void*>& list) {
   auto* fiber = static_cast<Fiber*>(allocate(sizeof(Fiber)));
   if (fiber == nullptr) return nullptr;
@@ -152,9 +165,7 @@ Fiber* ParkedCalls::begin(uintptr_t root, CallStack& owner, uint32_t run) {
       if (latest == nullptr || other->serial > latest->serial) latest = other;
     }
   }
-  for (Fiber* twin = first_of(list); twin != nullptr && fiber == nullptr && crowd >= kCrowd;
-       twin = twin->next) {
-    if (twin == latest || twin->state != State::kParked || !are_twins(*twin, *latest)) continue;
+  if (Fiber* twin = fiber == nullptr && crowd >= kCrowd ? twin_of(*latest) : nullptr) {
     twin->twins += 1 + latest->twins;
     fiber = latest;
   }
@@ -192,7 +203,7 @@ bool ParkedCalls::fill(Fiber& fiber, Frames calls) {
     fiber.calls = static_cast<Frame*>(memory);
     fiber.capacity = capacity;
   }
-  std::ranges::copy(calls, fiber.calls);
+  std::copy_n(calls.data(), calls.size(), fiber.calls);
   std::atomic_ref(fiber.count).store(calls.size(), std::memory_order_release);
   return true;
 }

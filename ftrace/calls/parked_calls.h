@@ -184,6 +184,8 @@ class ParkedCalls {
     const uintptr_t top = new_top_;
     return top - stack_pointer - 1 < Frame::kNearBytes ? top : UINTPTR_MAX;
   }
+  // Another fiber that is parked on its stack with the same calls, or null.
+  Fiber* twin_of(const Fiber& fiber);
   Fiber* add_record(std::atomic<void*>& list);
   bool fill(Fiber& fiber, Frames calls);
   Fiber* take(Fiber& found, Frames calls, CallStack& owner);

@@ -390,18 +390,13 @@ Fiber* ParkedCalls::resume(Arrival& arrival, CallStack& owner, uint32_t run) {
     // The tables end where a fiber begins, if that is in another module.
     if (search.fiber == nullptr && may_miss_one && !is_guess) note_start(last_return);
     if (search.fiber == nullptr) break;
-    // The tables may lead past this fiber's calls, to the running one's large frame.
-    const Fiber* running =
-        search.is_unproven && rival != nullptr ? owner.fiber_of(*rival) : nullptr;
-    if (running != nullptr &&
-        link_to(*running, *rival, at, return_address, Walk::kShort) > Link::kNone)
-      break;
     const bool has_other_home =
         is_first_call || search.found_by != search.fiber ||
-        (running != nullptr && return_address != 0 && search.misfit >= kNothingShows);
+        (rival != nullptr && return_address != 0 && search.misfit >= kNothingShows);
     is_guess = (has_other_home && at.is_current && search.is_unproven) ||
                (search.misfit >= kNothingShows && search.found_by->may_end_above(at.stack_pointer));
     if (search.misfit == kIsLikelyDead) has_seen_copying_ = true;
+    if (has_seen_copying_ && twin_of(*search.fiber) != nullptr) is_guess = true;
     Fiber* taken = take(*search.fiber, search.calls, owner);
     if (taken == nullptr) continue;
     search.found_by->interrupted = taken;

@@ -317,6 +317,14 @@ TEST_F(Fibers, ACallThatYieldsHasOneDuration) {
   }
 }
 
+TEST_F(Fibers, ThoseThatShareAStackAndTheirCallersAreMarked) {
+  EXPECT_EQ(chains_of("crowd hand copied 8192 6"), each(9));
+  EXPECT_GT(doubts(), 0);
+  // Each is the only one with its callers.
+  EXPECT_EQ(chains_of("crowd hand copied 8192 2"), each(3));
+  EXPECT_EQ(doubts(), 0);
+}
+
 TEST_F(Fibers, TheReportDoesNotCallAYieldAnEnd) {
   // Neither of these has a tail jump. So no return site is on, to show when the switch was made.
   run("crowd hand copied 4000000 10 --ftrace-record=trace --ftrace-only=resume,wait_io");

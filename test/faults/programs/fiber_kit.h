@@ -85,11 +85,6 @@ UNSEEN static struct fiber* create(void (*body)(void), int number, char* stack) 
   return fiber;
 }
 
-UNSEEN static inline void destroy(struct fiber* fiber) {
-  if (array == NULL) is_mapped ? (void)munmap(fiber->stack, stack_bytes) : free(fiber->stack);
-  free(fiber);
-}
-
 SEEN void resume(struct fiber* fiber) {
   struct context back;
   if (fiber == NULL) abort();

@@ -11,6 +11,11 @@
 
 static int starts_late;
 
+UNSEEN static void destroy(struct fiber* fiber) {
+  if (array == NULL) is_mapped ? (void)munmap(fiber->stack, stack_bytes) : free(fiber->stack);
+  free(fiber);
+}
+
 STEPS(wait_io, yield())
 STEPS(parse, )
 STEPS(format, )
