@@ -62,6 +62,7 @@ PlannedPlace place_of(uintptr_t address) {
     const uintptr_t stub = each->return_site_stub;
     if (stub == 0 || !each->is_in_place || each->image.code_from(address).empty()) continue;
     uintptr_t sled = jump_target(each->image.code_from(address));
+    if (sled == 0) return PlannedPlace::kCode;
     if (const uintptr_t further = jump_target(each->image.code_from(sled))) sled = further;
     const bool is_on =
         each->trampolines.code_from(sled).size() >= kSledBytes && direct_call_target(sled) == stub;
