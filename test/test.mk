@@ -6,8 +6,7 @@ $(OBJ)/test/%: private FLAGS = $(TEST_FLAGS)
 # GoogleTest's macros take twice as long to compile when optimised, and gain nothing.
 $(OBJ)/test/%_test.o: private GCC_FLAGS = -O0 -include $(TEST_HEADERS)
 
-# Reading the libraries' headers would be more than half of each test's compile. The linter does
-# without this, and so finds a missing include.
+# Reading the libraries' headers would be more than half of each test's compile.
 TEST_HEADERS := $(OBJ)/test/libraries.h
 $(TEST_HEADERS).gch: $(SETTINGS) test/test.mk | $(GTEST) $(FMT)
 	$(call step,CXX)
