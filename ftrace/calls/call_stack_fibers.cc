@@ -213,7 +213,7 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
   const uintptr_t least = pointer + (return_address != 0 ? 1 : 0);
   auto outside = running.end();
   while (outside != running.begin() && outside[-1].stack_pointer < least) outside--;
-  const bool is_inside = outside != running.begin();
+  const bool is_inside = fiber_ != nullptr && outside != running.begin();
   const bool is_below = is_inside && outside == running.end() && !is_near_top(pointer) &&
                         running.back().stack_pointer != pointer;
   // Where stacks are copied in and out, another fiber has the same addresses.

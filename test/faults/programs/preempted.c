@@ -31,7 +31,10 @@ UNSEEN static char* signal_stack_of(const struct fiber* fiber) {
 }
 
 UNSEEN static struct fiber* create_between_stacks(void (*body)(void), int number) {
-  return create(body, number, (char*)malloc((size_t)3 * kStackBytes) + kStackBytes);
+  stack_bytes = (size_t)3 * kStackBytes;
+  char* stacks = make_stack();
+  stack_bytes = kStackBytes;
+  return create(body, number, stacks + kStackBytes);
 }
 
 STEPS(do_read, use_signal_stack(signal_stack_of(running)), raise(SIGUSR1), format())
@@ -44,7 +47,7 @@ UNSEEN static void resume_on_its_signal_stack(struct fiber* fiber) {
 
 // Each fiber yields inside its handler twice.
 UNSEEN static void preempt(void (*run)(struct fiber*)) {
-  struct fiber* fibers[4];
+  static struct fiber* fibers[4];
   in_handler = wait_io;
   for (int i = 0; i < count; i++) fibers[i] = create_between_stacks(reader, i);
   for (int round = 0; round < 3; round++) {
@@ -97,7 +100,6 @@ int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const char* scene = argv[1];
   by_hand = strcmp(argv[2], "hand") == 0;
-  stack_bytes = kStackBytes;
   const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER};
   sigaction(SIGUSR1, &action, NULL);
   count = strcmp(scene, "alone") == 0 ? 1 : 4;
