@@ -139,20 +139,30 @@ TEST_P(RandomSignatures, AreShownAsTheProgramPrintsThem) {
   const auto is_plain = [](const std::string& line) {
     return std::stoi(line.substr(line.find('f') + 1)) % 3 == 0;
   };
+  size_t plain = 0;
+  size_t whole = 0;
   for (const std::string& line : numbered(traced.calls)) {
     const std::string& expected = printed[key_of(line)];
     // The second half of a function that is split has no values of its own.
     if (expected.empty() && line.find_first_of("(=") == std::string::npos) continue;
     EXPECT_TRUE(agrees(line, expected)) << "shown:   " << line << "\nprinted: " << expected;
     unseen.erase(key_of(line));
-    // clang has had its own place for an __int128 on the stack, and passes nothing that is unused.
+    plain += is_plain(line) ? 1 : 0;
+    whole += is_plain(line) && line == expected ? 1 : 0;
+    // GCC makes copies even of external functions at -O3 and with LTO, and clang has had its own
+    // place for an __int128 on the stack.
     const bool must_be_whole = (build.level == "-O0" || is_plain(line)) && !build.is_clang &&
                                build.flags.back() != "-flto" && build.level != "-O3";
     if (must_be_whole) {
       EXPECT_EQ(line, expected);
     }
   }
-  for (const auto& [key, line] : unseen) EXPECT_FALSE(!line.empty() && is_plain(line)) << line;
+  EXPECT_GE(whole * 100, plain * (build.flags.back() == "-flto" ? 30 : 60));
+  for (const auto& [key, line] : unseen) {
+    // LTO may drop a result, and end the function with a jump to one that is not traced.
+    const bool may_be_gone = key.ends_with(' ') && build.flags.back() == "-flto";
+    EXPECT_FALSE(!line.empty() && is_plain(line) && !may_be_gone) << line;
+  }
 }
 
 struct Shares {
@@ -217,7 +227,8 @@ TEST(BesideGdb, NearlyAllThatItShowsAtO2IsShown) {
 INSTANTIATE_TEST_SUITE_P(Seed, RandomSignatures, testing::ValuesIn([] {
                            const char* range = std::getenv("SEEDS");
                            if (range == nullptr)
-                             return std::vector<uint64_t>{0, 1, 2, 3, 4, 5, 12, 13, 25, 48};
+                             return std::vector<uint64_t>{0,  3,  6,  5,  8,  9,  12, 13, 16, 17,
+                                                          20, 21, 25, 48, 50, 60, 65, 75, 84, 96};
                            char* end = nullptr;
                            const uint64_t first = std::strtoull(range, &end, 10);
                            std::vector<uint64_t> seeds(

@@ -178,9 +178,7 @@ TEST_F(Shop, SourceFlagsChooseByWhereAFunctionIsDefined) {
 
 TEST_F(Shop, LibraryCallsHaveThePrototypesOfTheHeaders) {
   const std::string functions = "open,write,strncmp,getcwd,strdup";
-  EXPECT_THAT(trace(functions, {"--ftrace-libcalls", "--ftrace-args=" + functions,
-                                "--ftrace-value=write:buf/s"})
-                  .calls,
+  EXPECT_THAT(trace(functions, {"--ftrace-libcalls", "--ftrace-args=" + functions}).calls,
               ElementsAre(R"(strdup(s="abcdef"))", R"(strdup = "abcdef")",
                           R"(open(file="/no/such/file", oflag=0))", "open = -1",
                           R"(write(fd=1, buf="abc", n=3))", "write = 3",

@@ -40,13 +40,15 @@ std::string_view without_template_arguments(std::string_view name) {
   return name.substr(0, name.find('<'));
 }
 
-// The tag of the reference, if the function's only parameter refers to its own class.
-int copied_by(Dwarf_Die function, const Type& type) {
+// The tag of the reference, if the function's first parameter refers to its own class, and others
+// follow it just if `has_more`.
+int copied_by(Dwarf_Die function, const Type& type, bool has_more = false) {
   std::vector<Dwarf_Die> given = children_of(function);
   std::erase_if(given, [](const Dwarf_Die& die) {
     return tag_of(die) != DW_TAG_formal_parameter || has(die, DW_AT_artificial);
   });
-  const Type parameter = given.size() == 1 ? type.beside(given[0]) : Type();
+  const Type parameter =
+      !given.empty() && (given.size() > 1) == has_more ? type.beside(given[0]) : Type();
   return parameter.is(Kind::kReference) && parameter.target().looks_like(type)
              ? tag_of(parameter.die())
              : 0;
@@ -79,6 +81,16 @@ bool needs_an_address(const Type& type) {
   return declares_copy && !can_be_copied;
 }
 
+// GCC's DWARF does not say whether the further parameters have defaults.
+bool may_have_copy_constructor(const Type& type) {
+  const std::string_view own_name = without_template_arguments(name_of(type.die()));
+  return !has(type.die(), DW_AT_calling_convention) &&
+         std::ranges::any_of(children_of(type.die()), [&](const Dwarf_Die& member) {
+           return tag_of(member) == DW_TAG_subprogram && name_of(member) == own_name &&
+                  copied_by(member, type, true) != 0;
+         });
+}
+
 class Classifier {
  public:
   Passing classify(const Type& given) {
@@ -100,7 +112,7 @@ class Classifier {
   Way way() {
     auto& [low, high] = passing_.classes;
     if (needs_address_) return Way::kByAddress;
-    if (is_unknown_) return Way::kUnknown;
+    if (is_unknown_ || may_need_address_) return Way::kUnknown;
     if (passing_.size > 16 || low == Class::kMemory || high == Class::kMemory ||
         (high == Class::kX87Up && low != Class::kX87)) {
       // Whether a wide vector travels in a register depends on the compiler's options.
@@ -176,13 +188,15 @@ class Classifier {
   uint64_t add_record(const Type& given, uint64_t offset, int depth) {
     const Type type = needs_address_ || is_a_string(given) ? given : given.completed();
     needs_address_ |= is_a_string(type) || needs_an_address(type);
+    may_need_address_ |= may_have_copy_constructor(type);
     is_unknown_ |= type.is_incomplete();
     if (needs_address_ || is_unknown_) return 1;
     uint64_t alignment = 1;
     uint64_t end = 0;
     for (const Member& member : type.members()) {
       const uint64_t first = member.bit_offset.value_or(0);
-      is_unknown_ |= !member.bit_offset;
+      // clang puts a struct with an _Atomic member in memory, and GCC does not.
+      is_unknown_ |= !member.bit_offset || (member.type.is_atomic() && passing_.size <= 16);
       if (member.bit_width != 0) {
         mark(offset + first / 8, (first % 8 + member.bit_width + 7) / 8, Class::kInteger,
              Class::kInteger);
@@ -205,6 +219,7 @@ class Classifier {
 
   Passing passing_;
   bool needs_address_ = false;
+  bool may_need_address_ = false;
   bool is_unknown_ = false;
   bool has_wide_vector_ = false;
   unsigned holes_ = 0;  // A bit for each eightbyte.
@@ -288,6 +303,11 @@ Piece Spare::next(bool is_float, size_t skipped) const {
   const size_t registers = is_float ? kVectorRegisters : std::size(kIntegerRegisters);
   if (index >= registers) return {0, 8, Source::kStack, stack + 8 * (index - registers)};
   return {0, 8, Source::kRegister, is_float ? xmm(index) : kIntegerRegisters[index]};
+}
+
+bool is_passed_by_value(const Type& type) {
+  const Way way = Classifier().classify(type).way;
+  return way == Way::kByClasses || way == Way::kInMemory;
 }
 
 Convention convention_of(const Signature& signature) {

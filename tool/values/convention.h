@@ -26,6 +26,9 @@ struct Convention {
   Spare spare;
 };
 
+// It is false for a class that is passed by its address, and where that is not known.
+bool is_passed_by_value(const Type& type);
+
 Convention convention_of(const Signature& signature);
 
 }  // namespace ftrace::values

@@ -250,7 +250,7 @@ std::optional<Steps> string_steps(const Object& object, Format format) {
   if (object.has_type() && !type.is(Kind::kPointer) &&
       (!type.is(Kind::kInteger) || object.bits() != 64))
     return {};
-  if (!object.length) return object.load_bytes(0, 8).add(Op::kPutString);
+  if (!object.length) return object.target().address().value().add(Op::kPutString);
   return put_counted(*object.length, object.load_bytes(0, 8),
                      is_of_char ? Op::kPutStringUpTo : Op::kPutBytes);
 }

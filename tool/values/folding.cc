@@ -28,6 +28,7 @@ void keep_what_is_like(const Signature& other, Layout& layout) {
   }
   std::fill(layout.parameters.begin() + alike, layout.parameters.end(), Place());
   layout.spare.reset();
+  layout.by_call.clear();
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "tool/values/call_sites.h"
 #include "tool/values/dies.h"
+#include "tool/values/filling.h"
 #include "tool/values/folding.h"
 #include "tool/values/language.h"
 #include "tool/values/locations.h"
@@ -28,10 +29,6 @@ enum class Trust {
 bool is_visible_to_other_objects(const planner::Symbol& symbol) {
   return ELF64_ST_BIND(symbol.entry.st_info) != STB_LOCAL ||
          ELF64_ST_VISIBILITY(symbol.entry.st_other) != STV_DEFAULT;
-}
-
-bool is_weak(const planner::Symbol& symbol) {
-  return ELF64_ST_BIND(symbol.entry.st_info) == STB_WEAK;
 }
 
 Registers registers_of(const Place& place) {
@@ -86,10 +83,12 @@ class Layouts::Judge {
         address_(address),
         function_(function),
         symbols_(module_.symbols_at(address)),
-        use_(use_from(address)),
+        use_(module_.use_from(address)),
         convention_(convention_of(signature)),
         layout_{.signature = std::move(signature), .parameters = {}, .result = {}, .spare = {}} {
-    const Entry entry = {function, address, compiler(), use_};
+    constexpr uint16_t kJumpOverSled = 0x09eb;
+    const bool has_sled = module_.elf().read<uint16_t>(address) == kJumpOverSled;
+    const Entry entry = {function, address, compiler(), use_, nullptr, has_sled ? address + 11 : 0};
     for (const Parameter& parameter : parameters()) {
       locations_.push_back(location_of(parameter, entry));
       mentioned_ |= locations_.back().mentioned;
@@ -122,6 +121,7 @@ class Layouts::Judge {
       layout_.result = *convention_.result;
     }
     if (is_gcc() && declared == Trust::kNone && symbols_.size() == 1) add_places_by_call();
+    if (is_gcc() && !compiler().is_at_o0) mark_unfilled(module_, address_, use_, layout_);
     allow_for_folding(module_, function_, symbols_,
                       (trust == Trust::kAll && declared == Trust::kAll) ||
                           (is_clang() && declared != Trust::kNone),
@@ -136,14 +136,6 @@ class Layouts::Judge {
   const std::vector<Parameter>& parameters() const { return layout_.signature.parameters; }
   uint64_t calling_convention() const {
     return number_of(function_, DW_AT_calling_convention).value_or(DW_CC_normal);
-  }
-
-  RegisterUse use_from(uint64_t address) const {
-    const std::span<const planner::Symbol> symbols = module_.symbols_at(address);
-    if (symbols.empty()) return {.written = ~Registers{0}, .moves_stack_pointer = true};
-    const Elf64_Sym& symbol = symbols.back().entry;
-    return register_use(module_.elf(), address,
-                        {symbol.st_value, symbol.st_value + symbol.st_size});
   }
 
   bool has_usual_convention() const {
@@ -198,26 +190,16 @@ class Layouts::Judge {
            may_have_short_jump(module_, address_);
   }
 
-  Registers may_be_used(const RegisterUse& use, Registers asked, int depth) const {
-    Registers used = use.read & asked;
-    for (const auto& [address, unchanged] : use.callees) {
-      const Registers passed = asked & ~used & unchanged;
-      if (passed == 0) continue;
-      const bool is_known = depth < 2 && !module_.symbols_at(address).empty();
-      used |= is_known ? may_be_used(use_from(address), passed, depth + 1) : passed;
-    }
-    return used;
-  }
-
   // A caller that knows that an object is not looked at may pass its address without filling it in.
   bool may_be_unfilled(const Type& type, const Place& place) const {
     if (place.pieces.empty() || (!place.is_indirect && !type.is(Type::Kind::kReference)))
       return false;
     const Piece& piece = place.pieces.front();
     const bool is_used = piece.source == Source::kRegister
-                             ? may_be_used(use_, bit_of(piece.where), 0) != 0
+                             ? may_be_used(module_, use_, bit_of(piece.where))
                              : !piece.is_fixed() && is_read(piece);
-    return !is_used && !is_unoptimised_ && is_called_directly();
+    return !is_used && !is_unoptimised_ && (!is_gcc() || std::ranges::none_of(symbols_, is_weak)) &&
+           is_called_directly();
   }
 
   // In a class with a virtual base, it may not be given the parameters that it declares.
@@ -262,11 +244,15 @@ class Layouts::Judge {
     return read != use_.stack_reads.end() && *read - piece.where < piece.size;
   }
 
-  // Then clang has dropped none. A pointer that it has replaced by what it points to has no
-  // location.
+  // If the code reads every place that the convention assigns, clang has dropped no argument. It
+  // may have replaced a pointer by what that points to, but then the pointer has no location.
   bool uses_every_argument() const {
+    Registers assigned = bit_of(value_plan::kRax);
+    for (const Place& place : convention_.parameters) assigned |= registers_of(place);
+    if (convention_.result && convention_.result->is_indirect) assigned |= bit_of(value_plan::kRdi);
     if (is_gcc() || calling_convention() == DW_CC_nocall ||
-        convention_.parameters.size() != locations_.size()) {
+        convention_.parameters.size() != locations_.size() ||
+        (!layout_.signature.is_variadic && (use_.read & ~assigned) != 0)) {
       return false;
     }
     for (size_t i = 0; i < locations_.size(); i++) {
@@ -287,7 +273,17 @@ class Layouts::Judge {
 
   Place place_of(size_t index, Trust trust) const {
     const Location& location = locations_[index];
-    if (trust == Trust::kNone || index >= convention_.parameters.size()) return location.place;
+    if (trust == Trust::kNone || index >= convention_.parameters.size()) {
+      Place place = location.place;
+      // clang need not fill in what is not read, and calls an object's address on the stack the
+      // object.
+      const bool is_doubtful = !is_gcc() && parameters()[index].type.is_record() &&
+                               !is_passed_by_value(parameters()[index].type);
+      std::erase_if(place.pieces, [&](const Piece& piece) {
+        return !is_gcc() && piece.source == Source::kStack && (is_doubtful || !is_read(piece));
+      });
+      return place;
+    }
     Place place = convention_.parameters[index];
     if (trust == Trust::kAll) return place;
     std::erase_if(place.pieces, [&](const Piece& piece) { return !is_read(piece); });
@@ -296,7 +292,7 @@ class Layouts::Judge {
 
   // GCC's callers keep their own values in the registers that they know a callee leaves alone.
   Registers written_by(uint64_t address, int depth) const {
-    const RegisterUse use = use_from(address);
+    const RegisterUse use = module_.use_from(address);
     Registers written = use.written;
     constexpr size_t kMostCallees = 3;
     for (size_t i = 0; i < std::min(use.callees.size(), kMostCallees) && depth < 3; i++)
@@ -323,7 +319,7 @@ class Layouts::Judge {
     const References& references = module_.references_to(address_);
     Registers used = 0;
     for (const uint64_t after : references.return_addresses) {
-      const RegisterUse use = use_from(after);
+      const RegisterUse use = module_.use_from(after);
       used |= use.read;
       if ((needed & ~used & use.returned) != 0) used |= use.returned & result_of_function_at(after);
       if ((needed & ~used) == 0) return true;
@@ -357,7 +353,7 @@ class Layouts::Judge {
   Layout layout_;
   std::vector<Location> locations_;
   Registers mentioned_ = 0;
-  bool is_unoptimised_ = false;  // By clang. GCC follows the same rules at every level.
+  bool is_unoptimised_ = false;  // It is only set for clang.
 };
 
 Layout conventional_layout(Signature signature) {

@@ -17,7 +17,7 @@ struct Layout {
   Signature signature;
   std::vector<Place> parameters;  // One for each of the signature's.
   Place result;
-  // For a copy that GCC has dropped arguments of: more of its places, by the call's return address.
+  // Where more or less is known of particular calls: their parameters, by the return address.
   std::map<uint64_t, std::vector<Place>> by_call = {};
   std::optional<Spare> spare;  // Where a variadic function's further arguments begin.
 };

@@ -37,10 +37,6 @@ std::optional<uint8_t> base(const Dwarf_Op& step) {
   return has_one ? register_of(step.atom - DW_OP_breg0) : std::nullopt;
 }
 
-bool is_entry_value(const Dwarf_Op& step) {
-  return step.atom == DW_OP_entry_value || step.atom == DW_OP_GNU_entry_value;
-}
-
 std::optional<uint64_t> constant_of(const Dwarf_Op& step) {
   if (step.atom >= DW_OP_lit0 && step.atom <= DW_OP_lit31) return step.atom - DW_OP_lit0;
   if (step.atom >= DW_OP_const1u && step.atom <= DW_OP_consts) return step.number;
@@ -57,7 +53,6 @@ class Reader {
     if (dwarf_attr(&die, DW_AT_location, &attribute_) != nullptr) {
       read_location();
     } else if (dwarf_attr(&die, DW_AT_const_value, &attribute_) != nullptr) {
-      holds_throughout_ = true;
       Dwarf_Block block;
       Dwarf_Word number = 0;
       if (dwarf_formblock(&attribute_, &block) == 0) {
@@ -86,7 +81,9 @@ class Reader {
                                                         &end, &steps, &count)) > 0;) {
       location_.exists |= count != 0;
       holds_throughout_ = start == 0 && end == UINT64_MAX;
-      if (holds_throughout_ || start == entry_.address) return read_pieces({steps, count});
+      if (holds_throughout_ || start == entry_.address ||
+          (start == entry_.after_sled && start != 0))
+        return read_pieces({steps, count});
     }
   }
 
@@ -120,6 +117,7 @@ class Reader {
     return is_filled_later ? std::nullopt : name;
   }
 
+  // DW_OP_entry_value is not followed: in a copy, GCC may name the original function's register.
   void read_piece(Steps steps, uint64_t offset, uint64_t size, bool is_whole) {
     Dwarf_Op& first = steps.front();
     const bool is_alone = steps.size() == 1;
@@ -135,8 +133,7 @@ class Reader {
         add_register(offset - *below, size + *below, *name);
       if (is_plain_base && is_alone && is_pointed_to)
         location_.place = {{{0, 8, Source::kRegister, *name}}, true};
-    } else if (is_entry_value(first) && is_value) {
-      add_entry_value(first, offset, size);
+
     } else if (is_value && first.atom == DW_OP_GNU_parameter_ref) {
       add_dropped_argument(first, offset, size);
     } else if (is_value) {
@@ -206,6 +203,10 @@ class Reader {
     if (entry_.call == nullptr || !entry_.call->die ||
         dwarf_getlocation_die(&attribute_, &step, &wanted) != 0)
       return;
+    // After `a = b`, it is the other parameter's.
+    if (origin_of(wanted).value_or(wanted).addr !=
+        origin_of(*parameter_.die).value_or(Dwarf_Die()).addr)
+      return;
     for (Dwarf_Die argument : children_of(*entry_.call->die)) {
       const bool is_standard = tag_of(argument) == DW_TAG_call_site_parameter;
       const auto which =
@@ -230,22 +231,10 @@ class Reader {
       location_.place.pieces.push_back({offset + 8, size - 8, Source::kRegister, name + 1u});
   }
 
-  void add_entry_value(const Dwarf_Op& step, uint64_t offset, uint64_t size) {
-    Dwarf_Attribute inner;
-    Dwarf_Op* steps = nullptr;
-    size_t count = 0;
-    if (dwarf_getlocation_attr(&attribute_, &step, &inner) != 0 ||
-        dwarf_getlocation(&inner, &steps, &count) != 0 || count != 1) {
-      return;
-    }
-    if (const std::optional<uint8_t> name = holder(*steps)) add_register(offset, size, *name);
-  }
-
   // clang gives the value that the parameter has after any first assignments, such as `n--`, and
-  // nothing tells that from the value that was passed. So does GCC with LTO, outside a list.
+  // nothing tells that from the value that was passed. So does GCC with LTO.
   bool are_constants_passed() const {
-    return is_gcc() &&
-           (!entry_.compiler.is_link_time || !holds_throughout_ || location_.depends_on_call);
+    return is_gcc() && (!entry_.compiler.is_link_time || location_.depends_on_call);
   }
 
   void add_constant(uint64_t offset, uint64_t size, uint64_t number) {

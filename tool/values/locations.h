@@ -31,6 +31,7 @@ struct Entry {
   Compiler compiler;
   const RegisterUse& use;
   const CallSite* call = nullptr;
+  uint64_t after_sled = 0;  // Where the ranges of a rebuilt function of clang's may begin.
 };
 
 Location location_of(const Parameter& parameter, const Entry& entry);

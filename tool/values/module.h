@@ -14,12 +14,17 @@
 #include "tool/reader/program/debug_info.h"
 #include "tool/values/definitions.h"
 #include "tool/values/references.h"
+#include "tool/values/register_use.h"
 
 namespace ftrace::values {
 
 // .isra, .constprop, .part, .llvm, .specialized and the like mark a copy that may have been
 // changed.
 bool is_copy(const planner::Symbol& symbol);
+
+inline bool is_weak(const planner::Symbol& symbol) {
+  return ELF64_ST_BIND(symbol.entry.st_info) == STB_WEAK;
+}
 
 class Module {
  public:
@@ -32,6 +37,8 @@ class Module {
   std::span<const planner::Symbol> functions();
   // The symbols of the function that holds this address.
   std::span<const planner::Symbol> symbols_at(uint64_t address);
+  // What the code does from this address to the end of its function.
+  RegisterUse use_from(uint64_t address);
   const References& references_to(uint64_t function);
 
   // These are null if it has no DWARF.

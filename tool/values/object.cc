@@ -40,6 +40,7 @@ Steps& Steps::put(uint64_t bytes) {
 
 Object::Object(Type type, const Place& place) : type_(type), pieces_(place.pieces) {
   if (place.is_indirect) base_ = load_bytes(0, 8);
+  (place.is_indirect ? unfilled_ : unfilled_target_) = place.unfilled;
 }
 
 Object Object::word(const Place& place) {
@@ -82,8 +83,16 @@ Object Object::member(const Member& member) const {
 Object Object::target() const {
   Object target(type_.target(), {});
   target.has_type_ = has_type_;
+  target.unfilled_ = unfilled_target_;
   target.base_ = load_bytes(0, 8);
   return target;
+}
+
+bool Object::is_filled(int64_t first, uint64_t bytes) const {
+  for (uint64_t i = 0; unfilled_ && i < bytes; i++) {
+    if (first + i < unfilled_->size() && (*unfilled_)[first + i]) return false;
+  }
+  return true;
 }
 
 Steps Object::fetch(uint64_t first_bit, uint64_t bits, uint64_t& shift) const {
@@ -91,7 +100,7 @@ Steps Object::fetch(uint64_t first_bit, uint64_t bits, uint64_t& shift) const {
   const int64_t byte = first >> 3;
   shift = first & 7;
   const uint64_t bytes = (shift + bits + 7) / 8;
-  if (bits == 0 || bytes > 8) return failure();
+  if (bits == 0 || bytes > 8 || !is_filled(byte, bytes)) return failure();
   if (base_) return Steps(*base_).add(Op::kLoad, bytes, 0, static_cast<int32_t>(byte));
   const auto piece =
       std::ranges::find_if(pieces_, [&](const Piece& each) { return each.holds(byte, bytes); });
@@ -123,6 +132,8 @@ Steps Object::load_bytes(uint64_t offset, uint64_t bytes) const {
 
 std::optional<Steps> Object::address() const {
   const int64_t byte = bit_offset_ >> 3;
+  // If more than its first byte is there, a text has been stored as a whole.
+  if (!is_filled(byte, 2)) return failure();
   if (base_) return byte == 0 ? *base_ : Steps(*base_).add(Op::kAdd, 0, 0, byte);
   for (const Piece& piece : pieces_) {
     if (piece.source == Source::kStack && byte >= 0 && piece.holds(byte, type_.size()) &&

@@ -73,10 +73,14 @@ class Object {
   std::optional<Steps> length;
 
  private:
+  bool is_filled(int64_t first, uint64_t bytes) const;
   Steps fetch(uint64_t first_bit, uint64_t bits, uint64_t& shift) const;
 
   Type type_;
   bool has_type_ = true;
+  // Of the memory at `base_`, and of that which the object points to.
+  std::optional<Bytes> unfilled_;
+  std::optional<Bytes> unfilled_target_;
   Steps guard_;  // It comes before any piece is read, and may fail.
   std::vector<Piece> pieces_;
   std::optional<Steps> base_;  // If it is there, the object lies in memory, and has no pieces.

@@ -1,7 +1,9 @@
 // Where a value lies when its function is entered, or when it returns.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ftrace/abi/value_plan.h"
@@ -42,10 +44,15 @@ struct Piece {
   }
 };
 
+// A bit for each of the first bytes of an object.
+using Bytes = std::bitset<1024>;
+
 // Bytes that are in no piece are unknown.
 struct Place {
   std::vector<Piece> pieces;
   bool is_indirect = false;  // The pieces hold the value's address.
+  // If the pieces hold an address: the bytes there that the caller may not have stored.
+  std::optional<Bytes> unfilled = {};
 };
 
 }  // namespace ftrace::values

@@ -51,6 +51,7 @@ void describe_pointers(Signature& signature, std::string_view name, std::string_
     if (is_text && !is_settled[i + 1]) parameter.length = length;
     if (is_text) continue;
     const bool is_length = parameter.type.name() == "size_t" && !is_settled[i + 1] &&
+                           name != "parse_printf_format" &&
                            (parameter.name == "__n" || parameter.name.ends_with("len"));
     length = is_length ? std::optional(i) : std::nullopt;
   }

@@ -19,13 +19,16 @@ void keep(std::vector<uint64_t>& list, uint64_t address) {
 void search_code(const planner::ElfModule& module, planner::Range range, Found& found) {
   constexpr uint8_t kCall = 0xe8;
   constexpr uint8_t kJump = 0xe9;
+  constexpr uint8_t kBranches = 0x80;
   constexpr uint8_t kLea = 0x8d;
   constexpr uint8_t kMoveConstant = 0xb8;
   const std::string_view code = module.bytes_from(range.start).substr(0, range.end - range.start);
   const bool is_fixed = module.has_fixed_addresses();
   for (size_t i = 0; i + 5 <= code.size(); i++) {
     const auto byte = static_cast<uint8_t>(code[i]);
-    const bool is_relative = byte == kCall || byte == kJump;
+    const bool is_jump =
+        byte == kJump || ((byte & 0xf0) == kBranches && i > 0 && code[i - 1] == 0x0f);
+    const bool is_relative = byte == kCall || is_jump;
     const bool is_lea = (byte & 0xc7) == 5 && i > 0 && static_cast<uint8_t>(code[i - 1]) == kLea;
     const bool is_constant = is_fixed && (byte & 0xf8) == kMoveConstant;
     if (!is_relative && !is_lea && !is_constant) continue;
@@ -33,7 +36,7 @@ void search_code(const planner::ElfModule& module, planner::Range range, Found& 
     References* references = at(found, (is_constant ? 0 : end) + load<int32_t>(&code[i + 1]));
     if (references == nullptr) continue;
     if (byte == kCall) keep(references->return_addresses, end);
-    if (byte == kJump) keep(references->jumps, end - 5);
+    if (is_jump) keep(references->jumps, end - 5);
     references->is_address_taken |= !is_relative;
   }
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace ftrace::values {
 namespace {
@@ -60,12 +61,12 @@ Registers bit_for(ZydisRegister name) {
   return is_vector ? bit_of(xmm(name - ZYDIS_REGISTER_ZMM0)) : 0;
 }
 
-// Compilers name a register that holds nothing in `xor %eax,%eax`, in `push %rax`, and as what
-// `cvtsi2sd` and its kin merge their result into.
+// Compilers name a register that holds nothing in `xor %eax,%eax`, in a `push` that only aligns the
+// stack, and as what `cvtsi2sd` and its kin merge their result into.
 bool needs_value(const Decoded& decoded, size_t index) {
   const size_t last = decoded.instruction.operand_count_visible - 1;
   const ZydisRegister name = decoded.operands[index].reg.value;
-  if (decoded.is(ZYDIS_MNEMONIC_PUSH)) return name != ZYDIS_REGISTER_RAX;
+  if (decoded.is(ZYDIS_MNEMONIC_PUSH)) return false;
   if (decoded.register_at(last) == name && decoded.register_at(last - 1) == name &&
       decoded.starts_with({"xor", "pxor", "sub", "psub", "sbb", "pcmp"})) {
     return false;
@@ -97,6 +98,9 @@ struct State {
   Registers intact = kAll;
   std::optional<int64_t> rsp = 0;
   std::optional<int64_t> rbp = {};
+  std::map<ZydisRegister, int64_t> pointers = {};  // Into the stack.
+  Registers fresh = 0;                             // Those written since the last call.
+  std::vector<RegisterUse::Access> stores = {};
 
   std::optional<int64_t> place_of(const ZydisDecodedOperand& operand) const {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.index != ZYDIS_REGISTER_NONE ||
@@ -107,6 +111,30 @@ struct State {
                                         : operand.mem.base == ZYDIS_REGISTER_RBP ? rbp
                                                                                  : std::nullopt;
     return base ? std::optional(*base + operand.mem.disp.value) : std::nullopt;
+  }
+
+  // The place on the stack whose address the instruction puts into its first operand.
+  std::optional<int64_t> pointer_made_by(const Decoded& decoded) const {
+    if (decoded.is(ZYDIS_MNEMONIC_LEA)) return place_of(decoded.operands[1]);
+    return decoded.is(ZYDIS_MNEMONIC_MOV) ? pointer_in(decoded.register_at(1)) : std::nullopt;
+  }
+
+  std::optional<int64_t> pointer_in(ZydisRegister name) const {
+    if (name == ZYDIS_REGISTER_RSP) return rsp;
+    const auto known = pointers.find(name);
+    return known != pointers.end() ? std::optional(known->second) : std::nullopt;
+  }
+
+  RegisterUse::Callee call(uint64_t target) {
+    RegisterUse::Callee callee = {
+        target, std::exchange(intact, 0), address, {}, std::exchange(stores, {})};
+    for (const auto& [name, place] : pointers) {
+      if ((bit_for(name) & fresh) != 0) callee.pointers[bit_for(name)] = place;
+    }
+    // The others stay, since GCC keeps values in the registers that it knows a callee leaves alone.
+    pointers.erase(ZYDIS_REGISTER_RAX);
+    fresh = 0;
+    return callee;
   }
 
   void follow_stack(const Decoded& decoded, ZydisRegister written) {
@@ -167,6 +195,7 @@ class Walk {
     if (decoded.is(ZYDIS_MNEMONIC_RET)) use_.returned |= state.intact;
     if (decoded.starts_with({"ret", "ud", "int3", "hlt"})) return false;
     note_reads(decoded, state);
+    note_stores(decoded, state);
     note_writes(decoded, state);
     return follow(decoded, state);
   }
@@ -175,17 +204,43 @@ class Walk {
     for (const ZydisDecodedOperand& operand : decoded.all()) {
       const bool is_read = (operand.actions & ZYDIS_OPERAND_ACTION_READ) != 0;
       if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
-        use_.read |= state.intact & (bit_for(operand.mem.base) | bit_for(operand.mem.index));
+        const Registers base = state.intact & bit_for(operand.mem.base);
+        const Registers both = base | (state.intact & bit_for(operand.mem.index));
+        use_.read |= both;
+        if (operand.mem.index != ZYDIS_REGISTER_NONE || decoded.is(ZYDIS_MNEMONIC_LEA))
+          use_.spread |= both;
+        if (base != 0 && is_read)
+          use_.loads.insert({base, {operand.mem.disp.value, operand.size / 8u}});
         const std::optional<int64_t> place = state.place_of(operand);
         if (place && (is_read || decoded.is(ZYDIS_MNEMONIC_LEA))) use_.stack_reads.insert(*place);
       } else if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER && is_read) {
         const Registers bit = state.intact & bit_for(operand.reg.value);
-        if (bit != 0 && needs_value(decoded, &operand - decoded.operands)) use_.read |= bit;
+        if (bit == 0) continue;
+        if (needs_value(decoded, &operand - decoded.operands)) use_.read |= bit;
+        use_.spread |= bit;
       }
     }
   }
 
+  // An index, or a string instruction, may reach any part of the object.
+  void note_stores(const Decoded& decoded, State& state) {
+    for (const ZydisDecodedOperand& operand : decoded.all()) {
+      if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY ||
+          (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0 ||
+          decoded.starts_with({"push", "call"}))
+        continue;
+      const std::optional<int64_t> base = state.pointer_in(operand.mem.base);
+      if (!base) continue;
+      const bool is_single = operand.mem.index == ZYDIS_REGISTER_NONE &&
+                             operand.visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+      state.stores.push_back(
+          {*base + operand.mem.disp.value, is_single ? operand.size / 8u : Bytes().size()});
+      use_.stores.push_back(state.stores.back());
+    }
+  }
+
   void note_writes(const Decoded& decoded, State& state) {
+    const std::optional<int64_t> pointer = state.pointer_made_by(decoded);
     std::optional<RegisterUse::Home> copy;
     if (const auto from = copies_.find(whole(decoded.register_at(1)));
         from != copies_.end() && is_copy(decoded)) {
@@ -203,6 +258,9 @@ class Walk {
         use_.moves_stack_pointer |= name == ZYDIS_REGISTER_RSP;
         state.intact &= ~bit_for(name);
         state.follow_stack(decoded, name);
+        state.fresh |= bit_for(name);
+        state.pointers.erase(name);
+        if (pointer) state.pointers[name] = *pointer;
         copies_.erase(name);
         if (copy) copies_[name] = *copy;
       }
@@ -214,15 +272,14 @@ class Walk {
     const auto& distance = decoded.instruction.raw.imm[0];
     const uint64_t target = distance.is_relative ? state.address + distance.value.s : 0;
     if (decoded.is(ZYDIS_MNEMONIC_CALL)) {
-      use_.callees.push_back({target, state.intact});
+      use_.callees.push_back(state.call(target));
       copies_.clear();
-      state.intact = 0;
       return true;
     }
     // clang's entry sled is a jump over some NOPs.
     if (!decoded.is(ZYDIS_MNEMONIC_JMP) || steps_ > 2) copies_.clear();
     if (is_inside(target)) {
-      paths_.push_back({target, state.intact, state.rsp, state.rbp});
+      paths_.push_back({target, state.intact, state.rsp, state.rbp, state.pointers, state.fresh});
     } else {
       use_.callees.push_back({target, state.intact});
     }

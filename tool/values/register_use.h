@@ -21,16 +21,30 @@ struct RegisterUse {
     uint64_t size;
   };
 
+  struct Access {
+    int64_t offset;
+    uint64_t size;
+
+    bool holds(int64_t place) const { return static_cast<uint64_t>(place) - offset < size; }
+  };
+
   // What it calls, or jumps to outside. The address is 0 for code that is unknown or not followed.
   struct Callee {
     uint64_t address;
     Registers unchanged;
+    uint64_t return_address = 0;
+    // By the register's bit: the place on the stack that it points to.
+    std::map<Registers, int64_t> pointers = {};
+    std::vector<Access> stores = {};  // To the stack, since the call or the branch before.
   };
 
   Registers read = 0;      // Some path reads these before it writes them.
+  Registers spread = 0;    // Some path may use these as more than the base of an address.
   Registers returned = 0;  // Some path takes these unchanged to a `ret`.
   Registers written = 0;   // With another value, and here, not in a function that it calls.
   std::set<int64_t> stack_reads = {};
+  std::multimap<Registers, Access> loads = {};  // By the bit of the base.
+  std::vector<Access> stores = {};              // To the stack.
   std::map<int64_t, Home> homes = {};
   bool moves_stack_pointer = false;
   std::vector<Callee> callees = {};

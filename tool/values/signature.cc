@@ -30,6 +30,11 @@ Compiler compiler_of(std::string_view producer) {
     std::from_chars(producer.begin() + at + kClang.size(), producer.end(), compiler.version);
   } else if (producer.starts_with("GNU ")) {
     compiler.family = Compiler::Family::kGcc;
+    // It lists its options, unless told not to. The last level counts.
+    const size_t level = producer.rfind(" -O");
+    compiler.is_at_o0 = level != std::string_view::npos
+                            ? producer.substr(level).starts_with(" -O0")
+                            : producer.find(" -g") != std::string_view::npos;
     compiler.is_link_time = producer.starts_with("GNU GIMPLE");
   }
   return compiler;

@@ -32,6 +32,7 @@ struct Compiler {
   Family family = Family::kOther;  // Also for any language but C and C++.
   int version = 0;
   bool is_link_time = false;
+  bool is_at_o0 = false;  // Only GCC says so.
 };
 
 struct Signature {

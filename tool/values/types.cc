@@ -93,6 +93,7 @@ Type Type::of(Dwarf_Die owner, Definitions& definitions) {
     owner = *next;
     if (type.name_.empty()) type.name_ = name_of(owner);
     type.is_const_ |= tag_of(owner) == DW_TAG_const_type;
+    type.is_atomic_ |= tag_of(owner) == DW_TAG_atomic_type;
     if (is_alias(tag_of(owner))) continue;
     type.die_ = owner;
     type.find_kind();

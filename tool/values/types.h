@@ -58,6 +58,7 @@ class Type {
   bool is(Kind kind) const { return kind_ == kind; }
   bool is_record() const { return is(Kind::kStruct) || is(Kind::kUnion); }
   bool is_const() const { return is_const_; }
+  bool is_atomic() const { return is_atomic_; }
   // The outermost name that it goes by: "size_t". It may be empty.
   std::string_view name() const { return name_; }
   uint64_t size() const;
@@ -95,6 +96,7 @@ class Type {
 
   Kind kind_ = Kind::kUnknown;
   bool is_const_ = false;
+  bool is_atomic_ = false;
   bool is_promoted_ = false;
   size_t dimension_ = 0;  // How many of an array's indices have been given.
   std::string_view name_;

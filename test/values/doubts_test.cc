@@ -1,0 +1,95 @@
+// Values that DWARF or the calling convention would get wrong. Each is right or `?`.
+
+#include <gmock/gmock.h>
+
+#include "test/values/traced_values.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::MatchesRegex;
+
+// The log of a small program's functions whose names begin with `t_`.
+std::vector<std::string> calls_of(const std::string& source, const Arguments& options,
+                                  const Arguments& flags = {"--ftrace-args=t_*"},
+                                  const std::string& compiler = "gcc") {
+  const Workspace space;
+  const std::string path =
+      space.write(compiler == "g++" ? "case.cpp" : "case.c",
+                  "#define T __attribute__((noinline))\nvolatile long sink;\n" + source);
+  return trace_values(space, space.build_plainly(compiler, path, options),
+                      Arguments{"--ftrace-only=t_*"} + flags)
+      .calls;
+}
+
+TEST(Doubts, AConstantIsWhatWasPassedAndNotWhatItBecomes) {
+  const std::string source = R"(
+    static T void t_grow(int size, const char* name) { if (size == 0) size = 4096; sink = size; sink = (long)name; }
+    int main(void) { t_grow(0, "one"); t_grow(0, "one"); })";
+  EXPECT_EQ(calls_of(source, {"-g"}).at(0), R"(t_grow(size=0, name="one"))");
+  EXPECT_THAT(calls_of(source, {"-g", "-flto"}).at(0), MatchesRegex("t_grow.size=[0?], .*"));
+  EXPECT_THAT(calls_of(source, {"-g"}, {"--ftrace-args=t_*"}, "clang").at(0),
+              MatchesRegex("t_grow.size=[0?], .*"));
+  EXPECT_EQ(calls_of(source, {}, {"--ftrace-value=t_*:arg1/d"}).at(0), "t_grow");
+}
+
+TEST(Doubts, AVariadicArgumentIsShownWhereItsPlaceIsSure) {
+  EXPECT_THAT(
+      calls_of(
+          R"(
+    T __attribute__((weak)) void t_print(int count, ...) { sink = count; }
+    int main(void) { t_print(3, 10, 2.5, 30); t_print(3, 10, 20, 30); })",
+          {"-g"},
+          {"--ftrace-value=t_*:arg2/d", "--ftrace-value=t_*:arg3/f", "--ftrace-value=t_*:arg4/d"}),
+      ElementsAre("t_print(arg2=10, arg3=2.5, arg4=?)", "t_print(arg2=10, arg3=?, arg4=30)"));
+}
+
+TEST(Doubts, AResultWhoseClassIsUncertainIsUnknown) {
+  EXPECT_THAT(calls_of(R"(
+    struct Pair { long a, b; };
+    struct Copied { Copied(long x) : v(x) {} Copied(const Copied& o, int = 0) : v(o.v) {} long v; };
+    T __attribute__((ms_abi)) Pair t_foreign() { return {sink, 22}; }
+    T Copied t_copied() { return sink; }
+    int main() { sink = t_foreign().a; sink = t_copied().v; })",
+                       {"-g"}, {"--ftrace-args=t_*"}, "g++"),
+              ElementsAre("t_foreign", "t_foreign = {a=?, b=?}", "t_copied", "t_copied = {v=?}"));
+}
+
+TEST(Doubts, AFieldThatTheCallerNeedNotStoreIsUnknown) {
+  const std::string source = R"(
+    struct Job { long id, size; } kept = {5, 6};
+    T void t_run(const struct Job* job) { sink = job->id; }
+    int main(void) { struct Job job = {1, 4096}; t_run(&job); t_run(&kept); })";
+  const Arguments flags = {"--ftrace-value=t_run:job[0]"};
+  const std::string global = "t_run(job[0]={id=5, size=6})";
+  EXPECT_THAT(calls_of(source, {"-g", "-fno-ipa-sra"}, flags),
+              ElementsAre("t_run(job[0]={id=1, size=?})", global));
+  EXPECT_THAT(calls_of(source, {"-g", "-fno-ipa-sra", "-fno-ipa-modref"}, flags),
+              ElementsAre("t_run(job[0]={id=1, size=4096})", global));
+}
+
+TEST(Doubts, AFieldThatWasStoredEarlierIsShown) {
+  EXPECT_THAT(calls_of(R"(
+    struct Job { long id, size; };
+    __attribute__((noipa)) void t_run(const struct Job* job) { sink = 0; }
+    int main(void) { struct Job job = {1, 4096}; t_run(&job); job.id++; t_run(&job); })",
+                       {"-g"}, {"--ftrace-value=t_run:job->size"}),
+              ElementsAre("t_run(job->size=4096)", "t_run(job->size=4096)"));
+}
+
+TEST(Doubts, ACountAfterATextNeedNotBeItsLength) {
+  const Workspace space;
+  const std::string program = space.build_plainly("gcc", space.write("match.c", R"(
+    #include <regex.h>
+    int main(void) { regex_t r; regmatch_t m[2]; return regcomp(&r, "b+", 1) || regexec(&r, "aabbcc", 2, m, 0); })"),
+                                                  {});
+  EXPECT_THAT(
+      trace_values(space, program,
+                   {"--ftrace-libcalls", "--ftrace-only=regexec", "--ftrace-value=regexec:arg2"})
+          .calls,
+      ElementsAre(R"(regexec(arg2="aabbcc"))"));
+}
+
+}  // namespace
+}  // namespace ftrace::test
