@@ -80,7 +80,7 @@ void Writer::text(std::string_view text, char quote, bool is_cut) {
   while (!text.empty() && (quote != '"' || end - at > kStringSlack)) {
     const auto c = static_cast<uint8_t>(text[0]);
     const size_t length = printable_length(text);
-    if (length == 0 || (quote != 0 && (c == quote || c == '\\'))) put('\\');
+    if (length == 0 || (quote != 0 && (text[0] == quote || c == '\\'))) put('\\');
     if (length != 0) {
       for (size_t i = 0; i < length; i++) put(text[i]);
     } else if (c >= '\t' && c <= '\r') {

@@ -17,11 +17,14 @@ constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
 // An event that has waited in a queue has lost its registers, so its values are unknown.
 std::string_view ThreadTrace::data_of(const Function& function, const values::Step* step,
                                       const Position& at) {
-  if (step == nullptr || !at.is_current || at.registers == nullptr || room() == nullptr) return {};
+  const FunctionValues* values = probes_->of(function).values;
+  if (values == nullptr || step == nullptr || !at.is_current || at.registers == nullptr ||
+      room() == nullptr)
+    return {};
   const HomeStack home = stack().home();
   const bool is_at_home = !home.is_probed && home.top - at.stack_pointer < home.top - home.bottom;
   Capture capture(session_.trace().memory, *at.registers, calls_.tid, is_at_home ? home.top : 0,
-                  *probes_->of(function).values, function);
+                  *values, function);
   const char* end = capture.run(step, room_);
   has_passed_test_ |= capture.has_passed();
   return {room_, end};

@@ -58,7 +58,7 @@ std::string digits_of(std::string text) {
 template <typename T>
 void expect_shortest(T value) {
   const std::string text = float_text(value);
-  if (value != value || text.find('x') != std::string::npos) return;
+  if (std::isnan(value) || text.find('x') != std::string::npos) return;
   char room[64];
   char* end = std::to_chars(room, std::end(room), value, std::chars_format::scientific).ptr;
   const std::string expected = digits_of({room, end});

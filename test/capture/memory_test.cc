@@ -42,6 +42,19 @@ TEST_F(Pointers, ThatCannotBeReadShowAsAddressesOrAreCut) {
   expect({"wild"}, wild_, "-static");
 }
 
+TEST_F(Pointers, MeetNoConditionThatTheirUnreadPartCouldChange) {
+  const std::string program =
+      built("test/capture/programs/pointers.c", kKernelHeaders + Arguments{"-pie"});
+  const auto chosen = [&](const std::string& condition) {
+    return CallLog(succeed({program, "wild", "--ftrace-if=take:arg1/s" + condition}).err)
+        .count("take");
+  };
+  EXPECT_EQ(chosen("~x*"), 4);
+  EXPECT_EQ(chosen("~*x"), 2);
+  EXPECT_EQ(chosen("<xxxx"), 1);
+  EXPECT_EQ(chosen("!=y"), 4);
+}
+
 TEST_F(Pointers, NeedNoSignal) {
   expect({"block", "wild"}, wild_);
   for (const char* step : {"block", "ignore"}) {

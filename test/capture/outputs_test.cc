@@ -95,6 +95,13 @@ TEST_P(ValuesOnLibc, ComeThroughTheVariableTheApiAndAttach) {
               HasSubstr("add(a=20, b=22)\n<add = 42\n"));
 }
 
+TEST_F(Values, NameNoCallerThatATailJumpHides) {
+  EXPECT_THAT(
+      texts(logged({passing(), "tails", "--ftrace-only=direct", "--ftrace-value=direct:caller"})),
+      testing::ContainsRegex(
+          "^direct\\(caller=[a-z/]*passing.c:[0-9]+\\)\ndirect\\(caller=\\?\\)\n"));
+}
+
 TEST_F(Values, NeedNoRebuild) {
   const std::string program = built_plainly("gcc", kPassing, {"-g"});
   EXPECT_EQ(texts(succeed(under_run(kBasicFlags, {program, "basics"})).err), kBasics);

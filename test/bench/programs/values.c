@@ -33,12 +33,12 @@ int main(int argc, char** argv) {
   const long count = atol(argv[2]);
   if (strcmp(argv[1], "integers") == 0) return add_often(count) < 0;
   if (strcmp(argv[1], "mixed") == 0) return jump_to_add_often(count) < 0;
+  if (strcmp(argv[1], "heap") == 0) return look_up_own_copy((void*)count) != NULL;
   pthread_t thread;
   if (strcmp(argv[1], "thread") == 0)
     return pthread_create(&thread, NULL, look_up_own_copy, (void*)count) ||
            pthread_join(thread, NULL);
-  static const char* key = kKey;
-  if (strcmp(argv[1], "heap") == 0) key = strdup(kKey);
+  const char* key = kKey;
   if (strcmp(argv[1], "mapped") == 0) {
     void* page =
         mmap(NULL, sizeof kKey, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

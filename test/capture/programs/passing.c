@@ -99,7 +99,7 @@ SEEN void threads(void) {
 SEEN void fall(int depth, const char* why) {
   sink = add(depth, 1);
   if (depth == 0) raise(SIGSEGV);
-  fall(depth - 1, why);
+  if (depth > 0) fall(depth - 1, why);
   sink++;
 }
 SEEN void crash(void) {
