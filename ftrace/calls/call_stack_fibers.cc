@@ -315,6 +315,14 @@ void CallStack::reach_signal_stack(const Position& at, const Entry& entry, CallO
     Fiber* fiber = parked_->resume(arrival, *this, run_);
     if (fiber != nullptr || signal_stack_.holds(base_[home_depth()].stack_pointer))
       return switch_to(fiber, at.stack_pointer, arrival.is_guess, observer);
+    // A handler that is not traced has no call to park, so its context must tell.
+    const ucontext_t* context =
+        entry.function != nullptr ? context_above(*entry.function, at, signal_stack_) : nullptr;
+    if (context != nullptr) {
+      Position signal = at;
+      signal.interrupted_at = arch::stack_pointer_of(*context);
+      settle_interrupted(signal, arch::saved_instruction_of(*context), observer);
+    }
   }
   if (fiber_ != nullptr) parked_->note_handler(*fiber_, signal_stack_, at.stack_pointer);
 }

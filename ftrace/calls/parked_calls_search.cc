@@ -189,6 +189,17 @@ Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position&
   return Link::kLikely;
 }
 
+// The tables end at the kernel's frame, which names the stack that it lies on.
+const ucontext_t* context_above(const Function& entered, const Position& at, StackRange stack) {
+  Unwinder unwinder(entered, at, arch::return_slot(at.stack_pointer));
+  while (unwinder.step()) continue;
+  const auto* context = reinterpret_cast<const ucontext_t*>(unwinder.slot + sizeof(uintptr_t));
+  const bool is_there = unwinder.image != nullptr && stack.holds(address_of(context)) &&
+                        stack.holds(address_of(context + 1)) &&
+                        address_of(context->uc_stack.ss_sp) == stack.bottom;
+  return is_there ? context : nullptr;
+}
+
 bool seems_to_come_from(const Frame& call, const Position& at, const Frame* rival) {
   if (!at.is_current) return false;
   const uintptr_t pointer = at.stack_pointer;

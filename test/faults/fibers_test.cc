@@ -255,6 +255,15 @@ TEST_F(Fibers, KeepTheirCallersWhenTheyYieldInAHandlerOnASignalStack) {
   }
 }
 
+TEST_F(Fibers, KeepTheirCallersWhenAHandlerThatIsNotTracedYields) {
+  source_ = "preempted.c";
+  for (const std::string scene : {"alone libc", "alone hand"}) {
+    EXPECT_EQ(chains_of(scene + " --ftrace-only=reader,do_read,parse,format"),
+              (Chains{{"reader;do_read;parse", 2}, {"reader;do_read;format", 2}}))
+        << scene;
+  }
+}
+
 TEST_F(Fibers, AHandlerOnASignalStackMayRunOneOrJumpBackIntoIt) {
   source_ = "preempted.c";
   for (const std::string make : {" libc", " hand"}) {
