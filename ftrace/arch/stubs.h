@@ -2,6 +2,7 @@
 #pragma once
 
 #ifdef __x86_64__
+#include "ftrace/arch/x86_64/budget_stubs.h"
 #include "ftrace/arch/x86_64/stubs.h"
 #include "ftrace/arch/x86_64/tuned_outputs.h"
 #include "ftrace/arch/x86_64/tuned_stats.h"

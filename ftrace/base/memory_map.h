@@ -12,6 +12,7 @@ struct Mapping {
   uint64_t offset;
   uint64_t inode;
   bool is_shared;
+  bool is_writable_code;
 };
 
 class MemoryMap {

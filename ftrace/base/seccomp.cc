@@ -34,7 +34,19 @@ constexpr OptionalCall kOptionalCalls[] = {
     {SYS_renameat},
     {SYS_unlinkat},
     {SYS_readlink},
+    // These are only for OptionalWork.
+    {SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID},
+    {SYS_mprotect},
+    {SYS_membarrier},
+    {SYS_read},
+    {SYS_close},
 };
+constexpr uint32_t kSingleCalls = [] {
+  uint32_t bits = 0;
+  for (size_t i = 0; kOptionalCalls[i].first_argument != CLOCK_PROCESS_CPUTIME_ID; i++)
+    bits |= 1U << i;
+  return bits;
+}();
 
 std::atomic<uint32_t> forbidden;  // A bit for each of kOptionalCalls.
 std::atomic<bool> has_filter;
@@ -110,9 +122,16 @@ long optional_call_with(long number, long a, long b, long c, long d, long e) {
   return result;
 }
 
+OptionalWork::OptionalWork() {
+  calls_under_way++;
+  dares_ = changes_under_way == 0 && forbidden == 0;
+}
+
+OptionalWork::~OptionalWork() { calls_under_way--; }
+
 bool may_have_filter() { return changes_under_way != 0 || has_filter; }
 
-bool has_deadly_filter() { return forbidden != 0; }
+bool has_deadly_filter() { return (forbidden & kSingleCalls) != 0; }
 
 FilterChange::FilterChange(long number, long a, long b, long c) : program_(c) {
   const auto operation = static_cast<uint32_t>(a);

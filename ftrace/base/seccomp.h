@@ -17,6 +17,22 @@ long optional_call(long number, Arguments... arguments) {
   return optional_call_with(number, word(arguments)...);
 }
 
+// While one of these lives and is true, no filter that we have seen would kill for any of those
+// calls, for reading the process's CPU clock or for patching. A filter that another thread installs
+// waits.
+class OptionalWork {
+ public:
+  OptionalWork();
+  OptionalWork(const OptionalWork&) = delete;
+  OptionalWork& operator=(const OptionalWork&) = delete;
+  ~OptionalWork();
+
+  explicit operator bool() const { return dares_; }
+
+ private:
+  bool dares_;
+};
+
 // Whether the program has installed a filter that we have seen, or is doing so.
 bool may_have_filter();
 

@@ -202,6 +202,8 @@ class CallStack {
   // Closes the calls that cannot be open if the thread is at `at`.
   void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
   void close_all(CallObserver& observer);
+  // Nothing will tell when the top call ends, so it is closed now.
+  void abandon_top(CallObserver& observer) { close_top(Closing::kUnwound, observer); }
   // A fiber is about to run on this memory, which may be an array on the thread's own stack.
   void note_fiber_stack(StackRange stack, const Position& at, CallObserver& observer);
   // A signal handler has jumped out of a change. Drops, unheard, a frame that was coming or going.
@@ -212,6 +214,7 @@ class CallStack {
   uint32_t stack_bytes_at(uintptr_t stack_pointer);
 
  private:
+  friend struct BudgetLayout;
   friend struct TunedLayout;
 
   // Frames lie at falling addresses, except where a stack above its caller's begins.

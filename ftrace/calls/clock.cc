@@ -110,6 +110,17 @@ Instant Clock::now() const {
   return best;
 }
 
+uint64_t Clock::time_reads() const {
+  constexpr int kTries = 3;
+  uint64_t least = UINT64_MAX;
+  for (int i = 0; i < kTries; i++) {
+    const uint64_t start = ticks();
+    for (uint64_t j = 1; j < kTimedReads; j++) ticks();
+    least = std::min(least, ticks() - start);
+  }
+  return least;
+}
+
 void Clock::measure() {
   // Readings are good to some 10 ns, so this gives 0.02%. Start-up has usually taken longer.
   constexpr uint64_t kShortestBaselineNs = 50'000;

@@ -33,6 +33,8 @@ class Clock {
  public:
   using Kind = recording::Clock;
 
+  static constexpr uint64_t kTimedReads = 16;
+
   void start(ClockChoice choice);
   // Moves to another process's time line.
   void adopt(Kind kind, const Instant& origin);
@@ -46,6 +48,8 @@ class Clock {
   }
   uint64_t ticks() const { return read(kind_); }
   Instant now() const;
+  // The ticks that kTimedReads readings take.
+  uint64_t time_reads() const;
 
   // Measures again if the run is twice as old at `ticks` as it was the last time.
   uint64_t scale(uint64_t ticks) {

@@ -26,6 +26,7 @@ enum class EventKind : uint8_t {
   kThreadEnd,
   kCrashSignal,  // The payload is a CrashSignal.
   kNewStack,     // The program is about to start a fiber. The payload is a StackRange.
+  kAbandon,      // --ftrace-budget has turned off the exits of the top call.
 };
 
 struct Event {

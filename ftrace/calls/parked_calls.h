@@ -136,6 +136,8 @@ class ParkedCalls {
   // If so, every fiber has a record from its very first call on.
   bool sees_all_calls() const { return !misses_calls && !began_late; }
 
+  bool has_had_any() const { return begun_ != 0; }
+
   // Zeroed memory that lasts until free_memory(), or null.
   void* allocate(size_t bytes);
   void free_memory();

@@ -16,17 +16,21 @@ constexpr uint64_t kBriefPeriod = 25;
 constexpr uint64_t kFaultingPeriod = 5;
 constexpr uint64_t kTimeSlice = 400;
 
+// For so many of the coarse looks after a thread has blocked, its looks are fine.
+constexpr uint64_t kWatchfulPeriod = 256;
+
 constexpr uint64_t kManyFaults = 8;
 
 uint64_t less(uint64_t value, uint64_t part) { return value - std::min(value, part); }
 
 }  // namespace
 
-void WaitMeter::start(Clock& clock) {
+void WaitMeter::start(Clock& clock, uint64_t coarseness) {
   *this = {};
   clock_ = &clock;
   const uint64_t now = clock.ticks();
-  look_ticks_ = ns_to_ticks(recording::kShortestMeasuredNs / 2, clock.scale(now));
+  look_ticks_ = finest_ticks_ = ns_to_ticks(recording::kShortestMeasuredNs / 2, clock.scale(now));
+  coarsest_ticks_ = coarseness * finest_ticks_;
   read(now, 0);
   set_look(period_start_ = now);
 }
@@ -86,7 +90,7 @@ void WaitMeter::divide_faults(uint64_t faults, uint64_t brief, uint64_t stretch,
 void WaitMeter::divide_wait(uint64_t off, uint64_t voluntary, uint64_t involuntary,
                             WaitRecord& waits) {
   if (voluntary != 0) {
-    const uint64_t each = std::max(2 * preemption_ticks_, kTimeSlice * look_ticks_);
+    const uint64_t each = std::max(2 * preemption_ticks_, kTimeSlice * finest_ticks_);
     waits.unmeasured_ticks = std::min(involuntary * each, off);
     waits.blocked_ticks = off - waits.unmeasured_ticks;
   } else if (involuntary != 0) {
@@ -112,6 +116,9 @@ WaitMeter::WaitRecord WaitMeter::read(uint64_t end, uint64_t stretch) {
   counters_.faults = usage.ru_minflt + usage.ru_majflt;
   const uint64_t voluntary = less(counters_.voluntary_switches, before.voluntary_switches);
   const uint64_t involuntary = less(counters_.involuntary_switches, before.involuntary_switches);
+  if (voluntary != 0 && before.cpu_ns != 0) blocked_at_ = end;
+  look_ticks_ =
+      end - blocked_at_ < kWatchfulPeriod * coarsest_ticks_ ? finest_ticks_ : coarsest_ticks_;
   timespec cpu = {};
   if (has_usage) sys::optional_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &cpu);
   counters_.cpu_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;
@@ -125,7 +132,7 @@ WaitMeter::WaitRecord WaitMeter::read(uint64_t end, uint64_t stretch) {
   divide_faults(less(counters_.faults, before.faults), brief, stretch, waits);
   if (stretch == 0) return waits;
   // All switches but one may have been short waits among the brief calls.
-  const uint64_t earlier = std::min(brief, less(voluntary + involuntary, 1) * 2 * look_ticks_);
+  const uint64_t earlier = std::min(brief, less(voluntary + involuntary, 1) * 2 * finest_ticks_);
   divide_wait(std::min(less(elapsed, running + earlier), stretch), voluntary, involuntary, waits);
   return waits;
 }

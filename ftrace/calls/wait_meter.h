@@ -19,7 +19,8 @@ class WaitMeter {
   using WaitRecord = recording::WaitRecord;
 
   // On the thread itself, as are look() and own_time().
-  void start(Clock& clock);
+  // With a `coarseness`, the looks are so many times further apart while the thread does not block.
+  void start(Clock& clock, uint64_t coarseness = 1);
   void stop() { due_at_ = kNever; }
   bool is_on() const { return due_at_ != kNever; }
   bool is_due(uint64_t ticks) const { return ticks >= due_at_; }
@@ -54,6 +55,9 @@ class WaitMeter {
 
   uint64_t due_at_ = kNever;
   uint64_t look_ticks_ = 0;  // From one look to the next.
+  uint64_t finest_ticks_ = 0;
+  uint64_t coarsest_ticks_ = 0;
+  uint64_t blocked_at_ = 0;
   uint64_t looked_at_ = 0;
   uint64_t read_at_ = 0;
   uint64_t period_start_ = 0;

@@ -69,6 +69,11 @@ enum FlagTrait : uint8_t {
   FLAG("--ftrace-depth=N", kFilter, kImpliesLog,                                                    \
        set_number(options.max_depth, parse_count(value), 1, UINT32_MAX, "a number from 1 up"),      \
        "trace only the top N levels", "They count from an --ftrace-under match if there is one.")   \
+  FLAG("--ftrace-budget=PERCENT", kFilter, kImpliesLog | kNeedsClock,                               \
+       set_number(options.budget, parse_millionths(value), 1, 10'000'000,                           \
+                  "a percentage like 10%"),                                                         \
+       "drop the hottest functions until tracing costs this much",                                  \
+       "It is a share of the program's own CPU time, from 0.0001% to 1000%. The trace says what was dropped, and estimates it.") \
   FLAG("--ftrace-record=FILE", kOutput, kNamesOutput, set(options.record_path, value),              \
        "record entries and exits, for the ftrace tool", "")                                         \
   FLAG("--ftrace-min=DURATION", kRecording, kNeedsRecording | kNeedsClock,                          \

@@ -52,6 +52,7 @@ struct FileHeader {
   uint64_t lost_calls;  // calls that happened but could not be written, in all
   uint32_t processes;   // serial numbers handed out
   uint32_t streams;
+  uint64_t clock_cost;  // the ticks that 16 readings of the clock take; 0 if not known
 };
 
 enum class BlockType : uint32_t {
@@ -59,6 +60,7 @@ enum class BlockType : uint32_t {
   kModule = 0x4c444f4d,   // "MODL"
   kEvents = 0x544e5645,   // "EVNT"
   kTally = 0x594c4154,    // "TALY"
+  kBudget = 0x47445542,   // "BUDG"; see budget_record.h
 };
 
 struct BlockHeader {

@@ -23,13 +23,6 @@ char* put_cell(char* out, std::string_view text, size_t width) {
   return out;
 }
 
-char* put_name(char* out, std::string_view name) {
-  *out++ = ' ';
-  out = put_text(out, {name.data(), std::min(name.size(), kMaxNameBytes)});
-  *out++ = '\n';
-  return out;
-}
-
 uint64_t divide_rounding(uint64_t value, uint64_t divisor) {
   return value / divisor + (value % divisor * 2 >= divisor ? 1 : 0);
 }
@@ -63,13 +56,26 @@ char* format_report_heading(char* out) {
 }
 
 char* format_report_row(char* out, const ReportRow& row) {
-  char cell[kDecimalRoom];
-  out = put_cell(out, {cell, format_decimal(cell, row.calls)}, kCallsWidth);
-  for (const uint64_t duration : {row.total_ns, row.self_ns, row.p50_ns, row.p99_ns, row.max_ns}) {
-    const char* end = row.timed ? format_duration(cell, duration) : put_text(cell, "-");
+  char cell[kDecimalRoom + 1] = "~";
+  char* digits = cell + (row.is_estimated() ? 1 : 0);
+  out = put_cell(out, {cell, format_decimal(digits, row.likely_calls())}, kCallsWidth);
+  if (row.left_out.ns == 0) cell[0] = '>';
+  for (const uint64_t duration :
+       {row.likely_total_ns(), row.self_ns, row.p50_ns, row.p99_ns, row.max_ns}) {
+    const char* end = row.timed ? format_duration(digits, duration) : put_text(cell, "-");
     out = put_cell(out, {cell, end}, kDurationWidth);
+    digits = cell;
   }
-  return put_name(out, row.function);
+  *out++ = ' ';
+  out = put_text(out, {row.function.data(), std::min(row.function.size(), kMaxNameBytes)});
+  if (!row.function.empty()) out = format_partial_mark(out, row);
+  *out++ = '\n';
+  return out;
+}
+
+char* format_partial_mark(char* out, const ReportRow& row) {
+  if (!row.left_out.is_partial()) return out;
+  return put_text(format_decimal(put_text(out, " [partial: "), row.calls), " seen]");
 }
 
 char* format_self_time(char* out, const SelfTime& self, std::string_view function) {

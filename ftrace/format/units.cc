@@ -20,6 +20,7 @@ constexpr Unit kSizeUnits[] = {
     {"kib", 1 << 10}, {"m", 1 << 20},  {"mb", 1 << 20},  {"mib", 1 << 20},
     {"g", 1 << 30},   {"gb", 1 << 30}, {"gib", 1 << 30},
 };
+constexpr Unit kPercentUnits[] = {{"", 10'000}, {"%", 10'000}};
 
 constexpr char kSignalNames[][7] = {
     "",     "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1",
@@ -89,6 +90,10 @@ std::optional<uint64_t> parse_duration(std::string_view text) {
 }
 
 std::optional<uint64_t> parse_size(std::string_view text) { return parse_scaled(text, kSizeUnits); }
+
+std::optional<uint64_t> parse_millionths(std::string_view text) {
+  return parse_scaled(text, kPercentUnits);
+}
 
 std::optional<int> parse_signal(std::string_view text) {
   const auto within = [](std::optional<uint64_t> n, uint64_t most) { return n && *n <= most; };

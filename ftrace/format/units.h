@@ -15,6 +15,9 @@ std::optional<uint64_t> parse_duration(std::string_view text);
 // "4096", "64K", "4M", "4MiB", "1.5GB". Every multiple is of 1,024. Returns bytes.
 std::optional<uint64_t> parse_size(std::string_view text);
 
+// A percentage, with or without its sign: "10%" and "10" are 100,000.
+std::optional<uint64_t> parse_millionths(std::string_view text);
+
 // "USR1", "SIGUSR1", "RTMIN+2" or "10".
 std::optional<int> parse_signal(std::string_view text);
 

@@ -85,6 +85,7 @@ struct Options {
   uint64_t min_ns;
   uint64_t ring_bytes;
   uint64_t last_calls;
+  uint64_t budget;            // In millionths.
   std::string_view log_path;  // empty for stderr
   std::string_view record_path;
   GlobLists only;

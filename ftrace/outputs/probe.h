@@ -16,6 +16,7 @@
 
 namespace ftrace {
 
+struct Gauge;
 struct Identity;
 
 struct Probe {
@@ -28,6 +29,7 @@ struct Probe {
   const values::FunctionValues* values;
   recording::TallyEntry* tally;  // It is set if --ftrace-slow watches the function.
   const Identity* identity;      // It is set for --ftrace-stats and --ftrace-names=full.
+  Gauge* gauge;                  // It is set if --ftrace-budget may drop the function.
   uint32_t stats_row;            // The id of the function whose statistics this one adds to.
   bool is_traced;
   bool opens_scope;  // --ftrace-under or --ftrace-if names it.

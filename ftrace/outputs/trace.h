@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ftrace/budget/budget.h"
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/clock.h"
 #include "ftrace/calls/crash.h"
@@ -58,7 +59,7 @@ struct ThreadCalls {
   Crash crash;
 };
 
-// Only `state`, `fibers` and what concerns modules change once threads can see the trace.
+// Only `state`, `budget`, `fibers` and what concerns modules change once threads can see the trace.
 struct Trace {
   // Whether the thread's open calls are from the present run, and so are really open.
   bool is_current(const ThreadCalls& thread) const {
@@ -96,6 +97,7 @@ struct Trace {
   std::atomic<TracedCode*> traced_code = nullptr;  // It is listed for --ftrace-libcalls.
   Selection selection;
   ProbeTable probes;
+  Budget budget;
   ParkedCalls fibers;
   Arena identities = {};  // And whatever else the probes point to.
   values::ProgramMemory memory;

@@ -29,7 +29,7 @@ uintptr_t try_reserve(uintptr_t low, uintptr_t high, uintptr_t hint, size_t byte
 
 }  // namespace
 
-CodeWriter::CodeWriter(const Image& image) : image_(image) {
+CodeWriter::CodeWriter(const Image& image, uintptr_t sled) : image_(image), sled_(sled) {
   // It stays executable meanwhile: this very code may be in it.
   const long refusal = protect(PROT_WRITE);
   if (refusal == 0) return;
@@ -49,10 +49,11 @@ CodeWriter::~CodeWriter() {
 long CodeWriter::protect(int extra) const {
   for (const Elf64_Phdr& segment : image_.segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
-    const uintptr_t address = image_.bias() + segment.p_vaddr;
+    const uintptr_t address = sled_ != 0 ? sled_ : image_.bias() + segment.p_vaddr;
     const uintptr_t page = round_down(address, arch::kPageBytes);
-    const long result = sys::call(SYS_mprotect, page, address + segment.p_memsz - page,
-                                  PROT_READ | PROT_EXEC | extra);
+    const long result =
+        sys::call(SYS_mprotect, page, address + (sled_ != 0 ? kSledBytes : segment.p_memsz) - page,
+                  PROT_READ | PROT_EXEC | extra);
     if (result != 0) return result;
   }
   return 0;

@@ -12,7 +12,8 @@ namespace ftrace {
 // that, through /proc/self/mem.
 class CodeWriter {
  public:
-  explicit CodeWriter(const Image& image);
+  // If a `sled` is given, only its page is made writable.
+  explicit CodeWriter(const Image& image, uintptr_t sled = 0);
   CodeWriter(const CodeWriter&) = delete;
   CodeWriter& operator=(const CodeWriter&) = delete;
   ~CodeWriter();
@@ -33,6 +34,7 @@ class CodeWriter {
   long protect(int extra) const;
 
   const Image& image_;
+  const uintptr_t sled_;
   int memory_fd_ = -1;
   long error_ = 0;
 };

@@ -66,9 +66,9 @@ long Patcher::commit() {
   return error_;
 }
 
-long change_sleds(const Image& image, SledShape shape, const Scratch<Keyed>& changes) {
-  if (changes.size() == 0) return 0;
-  CodeWriter writer(image);
+long change_sleds(const Image& image, SledShape shape, std::span<const Keyed> changes) {
+  if (changes.empty()) return 0;
+  CodeWriter writer(image, changes.size() == 1 ? changes[0].key : 0);
   for (const PatchStep step : {PatchStep::kNeutralise, PatchStep::kBody, PatchStep::kHead}) {
     for (const auto& [sled, stub] : changes) {
       take_step(writer, sled, shape, stub != 0 ? static_cast<int32_t>(stub - sled) : 0, step);

@@ -45,6 +45,10 @@ class Patcher {
 
 // For sleds that belong to no function. Each change is a sled and what it is to call, or 0. Returns
 // 0 or the error.
-long change_sleds(const Image& image, SledShape shape, const Scratch<Keyed>& changes);
+long change_sleds(const Image& image, SledShape shape, std::span<const Keyed> changes);
+inline long change_sled(const Image& image, SledShape shape, uintptr_t sled, uintptr_t stub) {
+  const Keyed change = {sled, stub};
+  return change_sleds(image, shape, {&change, 1});
+}
 
 }  // namespace ftrace

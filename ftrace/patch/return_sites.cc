@@ -1,5 +1,7 @@
 #include "ftrace/patch/return_sites.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <utility>
@@ -69,6 +71,18 @@ bool traces_a_tail_jump(const Module& module) {
   return std::ranges::any_of(module.sleds, [&](const Sled& sled) {
     return sled.is_tail() && is_traced(module, sled.owner);
   });
+}
+
+long set_return_site(const Module& module, uintptr_t address, bool is_wanted) {
+  const bool changes =
+      module.return_sites.covers(address) &&
+      (is_wanted ? has_shape(module.image.code_from(address), SledShape::kReturnSite)
+                 : is_on(module, address)) &&
+      // This fails unless the program has made the page writable, which it would then no longer be.
+      sys::call(SYS_madvise, round_down(address, arch::kPageBytes), 1, MADV_POPULATE_WRITE) != 0;
+  return changes ? change_sled(module.image, SledShape::kReturnSite, address,
+                               is_wanted ? module.return_sites.stub : 0)
+                 : 0;
 }
 
 long set_return_sites(Module& module, const Stubs* stubs) {

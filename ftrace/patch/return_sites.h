@@ -81,5 +81,7 @@ bool traces_a_tail_jump(const Module& module);
 // Makes the module's sites suit its sleds as they are now, or with no `stubs` turns them all off.
 // Returns 0 or the error. Only one thread at a time may use it.
 long set_return_sites(Module& module, const Stubs* stubs);
+// The same for the one site at this address, if the module has one there and has any on.
+long set_return_site(const Module& module, uintptr_t address, bool is_wanted);
 
 }  // namespace ftrace

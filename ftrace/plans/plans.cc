@@ -9,6 +9,7 @@
 #include "ftrace/plans/loose_sleds.h"
 #include "ftrace/plans/module_table.h"
 #include "ftrace/plans/names.h"
+#include "ftrace/plans/resting.h"
 #include "ftrace/plans/unwinding.h"
 #include "ftrace/plans/value_plans.h"
 #include "ftrace/plans/windows.h"
@@ -233,8 +234,22 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
   state.follows_libraries = state.has_listed_all = false;
 }
 
-constinit const PlanHooks kHooks = {find_modules, add_module, follow_sessions, is_library_call,
-                                    library_stubs};
+bool may_repatch(uintptr_t stack_pointer) {
+  return prepare_to_move_windows(state.modules, stack_pointer);
+}
+
+long repatch(const Budget& budget) { return move_resting_windows(state.modules, budget); }
+
+void set_return_site(Controller& controller, uintptr_t return_address, const Stubs* stubs,
+                     uintptr_t stack_pointer) {
+  state.modules.for_each([&](PlannedModule& module) {
+    const plan::Unit* resting = set_planned_return_site(module, return_address, stubs);
+    if (resting != nullptr && controller.may_repatch(stack_pointer)) wake_units(module, resting);
+  });
+}
+
+constinit const PlanHooks kHooks = {find_modules,  add_module,  follow_sessions, is_library_call,
+                                    library_stubs, may_repatch, repatch,         set_return_site};
 
 }  // namespace
 

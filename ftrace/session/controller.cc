@@ -1,16 +1,36 @@
 #include "ftrace/session/controller.h"
 
 #include "ftrace/base/host.h"
+#include "ftrace/base/memory_map.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/module_list.h"
 #include "ftrace/patch/patcher.h"
 #include "ftrace/patch/return_sites.h"
+#include "ftrace/session/budgeting.h"
 #include "ftrace/session/pipelines.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/syscalls/functions.h"
 
 namespace ftrace {
 namespace {
+
+// The sessions whose functions are to be patched.
+struct PatchPlan {
+  void add(Session& session) {
+    sessions[count++] = &session;
+    has_budget |= session.options().budget != 0;
+    // Under a hidden caller, nothing else shows that a call is over before the next one begins.
+    wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0 ||
+                      session.trace().awaits_results || session.trace().fibers.misses_calls;
+    has_libc_exits |= session.trace().wants_library_exits || session.trace().traces_libc;
+  }
+
+  Session* sessions[kMaxTraces];
+  size_t count;
+  bool wants_landings;  // A landing then counts even in a function that is filtered out.
+  bool has_libc_exits;
+  bool has_budget;
+};
 
 struct State {
   Lock lock;
@@ -26,6 +46,9 @@ struct State {
   // one has them whenever it is the only session that runs.
   uint32_t first_serial = 0;
   Pipeline pipeline = {};
+  // What the code was last made to match.
+  PatchPlan plan = {};
+  const Stubs* site_stubs = nullptr;
 };
 
 constinit State state;
@@ -37,41 +60,35 @@ Pipeline pipeline_of(Session& session) {
                          session.trace().fibers.misses_calls);
 }
 
-// The sessions whose functions are to be patched.
-struct PatchPlan {
-  void add(Session& session) {
-    sessions[count++] = &session;
-    // Under a hidden caller, nothing else shows that a call is over before the next one begins.
-    wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0 ||
-                      session.trace().awaits_results || session.trace().fibers.misses_calls;
-    has_libc_exits |= session.trace().wants_library_exits || session.trace().traces_libc;
-  }
-
-  Session* sessions[kMaxTraces];
-  size_t count;
-  bool wants_landings;  // A landing then counts even in a function that is filtered out.
-  bool has_libc_exits;
-};
-
-long patch_module(Module& module, const PatchPlan& plan) {
+// With a `budget`, only the functions that it has ever dropped are looked at.
+long patch_module(Module& module, const Budget* budget) {
+  const PatchPlan& plan = state.plan;
   Stubs generic = generic_pipeline().stubs;
   const Stubs& usual = state.pipeline.stubs;
   generic.has_libc_exits = usual.has_libc_exits;
+  if (plan.has_budget) make_generic_for_budget(generic);
   const Stubs library = plan_hooks != nullptr ? plan_hooks->library_stubs(usual) : generic;
   const Stubs with_values[] = {stubs_with_values(generic, false), stubs_with_values(generic, true)};
   Patcher patcher(module);
-  for (size_t i = 0; i < module.functions.size(); i++) {
+  const Gauge* gauge = budget != nullptr ? budget->first() : nullptr;
+  for (size_t i = 0; budget != nullptr ? gauge != nullptr : i < module.functions.size(); i++) {
+    if (budget != nullptr) {
+      const Gauge& each = *std::exchange(gauge, gauge->next);
+      if (each.entry.drops == 0 || each.function->module != &module) continue;
+      i = each.function->id - module.functions.front()->id;
+    }
     const Stubs* stubs = nullptr;
     bool wants_exits = false;
     for (Session* session : std::span(plan.sessions, plan.count)) {
       const Probe& probe = session->trace().probes.of(*module.functions[i]);
+      wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
+      if (probe.gauge != nullptr && probe.gauge->is_off) continue;
       if (probe.is_plain() && session->serial == state.first_serial)
         stubs = probe.is_library_call ? &library : &usual;
-      if (probe.values != nullptr && stubs == nullptr)
+      if (probe.values != nullptr && stubs == nullptr && !plan.has_budget)
         stubs = &with_values[probe.is_plain_but_for_values() && !probe.is_library_call &&
                              session->serial == state.first_serial];
       if (probe.is_traced && stubs == nullptr) stubs = &generic;
-      wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
     }
     if (stubs != nullptr) {
       patcher.turn_on(i, *stubs);
@@ -140,7 +157,7 @@ long Controller::patch(Session* starting) {
   const Sessions sessions;
   assign_handler(sessions);
   read_modules(sessions);
-  PatchPlan plan = {};
+  PatchPlan& plan = state.plan = {};
   bool has_first = false;
   for (const SessionRef& session : sessions) {
     const bool is_on = session->trace().state.is_running || &*session == starting;
@@ -152,6 +169,7 @@ long Controller::patch(Session* starting) {
     state.first_serial = plan.sessions[0]->serial;
     state.pipeline = pipeline_of(*plan.sessions[0]);
     use_pipeline(state.pipeline);
+    if (plan.has_budget) put_budget_in_front(state.pipeline.stubs);
   } else if (!has_first) {
     state.first_serial = 0;
     state.pipeline = generic_pipeline();
@@ -161,20 +179,54 @@ long Controller::patch(Session* starting) {
   if (plan.count > 1) publish(false);
   state.patched_sessions = plan.count;
   long error = 0;
-  bool wants_sites = false;
+  // A function that rests now may have a tail jump.
+  bool wants_sites = plan.wants_landings && plan.has_budget;
   state.modules.for_each([&](Module& module) {
     // One plan's failure is no reason to leave the other modules untraced.
-    module.patch_error = patch_module(module, plan);
+    module.patch_error = patch_module(module, nullptr);
     if (error == 0 && module.trampolines == nullptr) error = module.patch_error;
     wants_sites = wants_sites || (plan.wants_landings && traces_a_tail_jump(module));
   });
-  const Stubs* site_stubs = wants_sites ? &state.pipeline.stubs : nullptr;
+  const Stubs* site_stubs = state.site_stubs = wants_sites ? &state.pipeline.stubs : nullptr;
+  if (plan.has_budget) std::ranges::fill(known_sleds, 0);
   state.modules.for_each([&](Module& module) {
     const long result = set_return_sites(module, site_stubs);
     if (error == 0) error = result;
   });
   if (plan_hooks != nullptr) plan_hooks->set_windows(sessions, site_stubs);
   return error;
+}
+
+// A program that has made its own code writable would find it read-only after our patch.
+bool Controller::may_repatch(uintptr_t stack_pointer) {
+  uintptr_t end = 0;
+  state.modules.for_each([&](const Module& module) { end = std::max(end, module.image.end()); });
+  MemoryMap map;
+  // The stack comes after every module, so the map ends early only if it cannot be read.
+  for (const Mapping* each = map.next(); each == nullptr || each->start < end; each = map.next()) {
+    if (each == nullptr || (each->is_writable_code && each->inode != 0 && !each->is_shared))
+      return false;
+  }
+  return plan_hooks == nullptr || plan_hooks->may_repatch(stack_pointer);
+}
+
+long Controller::repatch(const Budget& budget) {
+  // Each thread's next event takes the generic path, and finds which of its calls have lost their
+  // exits.
+  if (!budget.is_in_spell()) publish(true);
+  long error = 0;
+  state.modules.for_each(
+      [&](Module& module) { error = std::min(error, patch_module(module, &budget)); });
+  return error == 0 && plan_hooks != nullptr ? plan_hooks->repatch(budget) : error;
+}
+
+// Another session would not turn a site on again.
+void Controller::set_return_site(uintptr_t address, bool is_on, uintptr_t stack_pointer) {
+  if (state.site_stubs == nullptr || (!is_on && state.plan.count != 1)) return;
+  if (plan_hooks != nullptr)
+    plan_hooks->set_return_site(*this, address, is_on ? state.site_stubs : nullptr, stack_pointer);
+  state.modules.for_each(
+      [&](const Module& module) { ftrace::set_return_site(module, address, is_on); });
 }
 
 // `is_patched` says that the code matches the sessions, so that the fast paths may open.
@@ -214,6 +266,7 @@ long Controller::turn_on(Session& session) {
   } else {
     const Registry registry;
     now.is_running = true;
+    session.trace().budget.due_at = 0;
     if (++now.run > 1) session.trace().fibers.began_late = true;
   }
   publish(true);
@@ -230,6 +283,7 @@ void Controller::turn_on_or_complain(Session& session) {
 void Controller::turn_off(Session& session) {
   TraceState& now = session.trace().state;
   if (!now.is_running) return;
+  settle_budget(*this, session);
   {
     const Registry registry;
     now.is_running = false;

@@ -1,5 +1,6 @@
 #include "ftrace/session/endings.h"
 
+#include "ftrace/session/budgeting.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/registry.h"
@@ -12,10 +13,13 @@ using How = recording::Ending;
 
 void end_sessions(const Ending& ending) {
   const Sessions sessions(Sessions::kClosingToo);
-  if (ending.is_final) {
+  if (ending.is_final || sessions.find([](Session& each) { return each.options().budget != 0; })) {
     Controller controller;
-    controller.process_is_ending();
-    for (const SessionRef& session : sessions) controller.warn_of_nothing_found(*session, true);
+    for (const SessionRef& session : sessions) settle_budget(controller, *session);
+    if (ending.is_final) {
+      controller.process_is_ending();
+      for (const SessionRef& session : sessions) controller.warn_of_nothing_found(*session, true);
+    }
   }
   // A reader that has stalled must not keep the other traces from their files.
   for (const bool may_wait : {false, true}) {

@@ -9,6 +9,7 @@
 
 namespace ftrace {
 
+class Controller;
 class Session;
 class Sessions;
 
@@ -28,6 +29,12 @@ struct PlanHooks {
   // Stubs for the functions of those libraries. They let the libraries' own calls pass quickly, and
   // take the rest to the `usual` that was given last.
   Stubs (*library_stubs)(const Stubs& usual);
+
+  // These are the parts of the Controller's functions for --ftrace-budget. See plans/resting.h.
+  bool (*may_repatch)(uintptr_t stack_pointer);
+  long (*repatch)(const Budget& budget);
+  void (*set_return_site)(Controller& controller, uintptr_t return_address, const Stubs* stubs,
+                          uintptr_t stack_pointer);
 };
 
 inline constinit const PlanHooks* plan_hooks = nullptr;

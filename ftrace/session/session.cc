@@ -69,6 +69,7 @@ void Session::destroy() {
   outputs_.for_each(opened_, [](auto& output) { output.free_memory(); });
   trace_.console.free_memory();
   trace_.probes.free_memory();
+  trace_.budget.gauges.free_all();
   trace_.fibers.free_memory();
   trace_.identities.free_all();
   trace_.selection.free_memory();
@@ -81,6 +82,11 @@ bool Session::open(std::string_view directory, std::string_view console, Text& e
   trace_.fibers.misses_calls =
       !options.only.empty() || !options.skip.empty() || options.filters_sources;
   trace_.fibers.misses_recursions = !options.skip.empty() && options.has_roots();
+  if (options.budget != 0) {
+    trace_.budget.share = ns_to_ticks(options.budget, 1'000'000);
+    trace_.budget.can_estimate = !options.has_roots() && options.max_depth == 0;
+    trace_.fibers.misses_calls = trace_.fibers.misses_recursions = true;
+  }
   trace_.fibers.began_late =
       origin_ == Origin::kProgram || origin_ == Origin::kAttach || options.paused;
   if (options.inherited) {
@@ -158,6 +164,7 @@ bool Session::begin(Text& error) {
 bool Session::begin_in_child(Text& error) {
   for (std::atomic<uint64_t>& count : misses_) count = 0;
   has_ended_ = false;
+  trace_.budget.due_at = 0;
   trace_.fibers.forked_at = trace_.clock.ticks();
   outputs_.for_each(kAllOutputs, [](auto& output) { output.forget_writers(); });
   return outputs_.all_of(opened_, [&](auto& output) { return output.begin_in_child(error); });
@@ -196,6 +203,18 @@ void Session::add_module(const Module& module) {
     identify_functions(module, options().full_names, trace_.probes, trace_.identities);
   }
   outputs_.for_each(opened_, [&](auto& output) { output.add_module(module); });
+  if (options().budget != 0 && has_code) give_gauges(module);
+}
+
+// The budget leaves alone the functions that a flag names.
+void Session::give_gauges(const Module& module) {
+  Budget& budget = trace_.budget;
+  Gauge* gauge = budget.gauges.allocate<Gauge>(module.functions.size());
+  for (const Function* function : module.functions) {
+    budget.last_id = std::max(budget.last_id, function->id);
+    if (gauge != nullptr && trace_.probes.of(*function).is_plain())
+      trace_.probes.make(*function)->gauge = gauge++;
+  }
 }
 
 void Session::choose_values(const Module& module, bool is_traced) {

@@ -102,6 +102,8 @@ class Session {
   const Options& options() const { return trace_.options; }
   Console& console() { return trace_.console; }
   AllOutputs::Outputs& outputs() { return outputs_; }
+  // The others follow through ThreadTrace::next.
+  ThreadTrace* first_thread() const { return thread_traces_; }
 
   OutputMask wanted();
   OutputMask following_calls();
@@ -133,6 +135,7 @@ class Session {
   void destroy();
   bool open_console(std::string_view path, Text& error);
   void choose_values(const Module& module, bool is_traced);
+  void give_gauges(const Module& module);
   uint64_t report_misses();
 
   std::atomic<uint32_t> references_ = 0;

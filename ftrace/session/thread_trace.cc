@@ -83,7 +83,7 @@ class ThreadTrace::Tracker final : public CallObserver {
     if (!is_in_scope || !is_note_within_depth(depth, options.depth_limit())) return;
     const Note note = {kind, stack_.shown(), ticks, stack_.stack_bytes_at(event_.at.stack_pointer),
                        payload};
-    trace_.writers_.for_each(trace_.outputs_, [&](auto& writer) { writer.note(note); });
+    trace_.tell_writers(note);
   }
 
   // A handler's stack may be anywhere, so the signal goes where the thread was interrupted.
@@ -118,6 +118,10 @@ class ThreadTrace::Tracker final : public CallObserver {
   CallStack& stack_;
   const Event& event_;
 };
+
+void ThreadTrace::tell_writers(const Note& note) {
+  writers_.for_each(outputs_, [&](auto& writer) { writer.note(note); });
+}
 
 bool ThreadTrace::is_traced(const Probe& probe, const Event& entry) {
   return probe.is_traced &&
@@ -255,6 +259,9 @@ void ThreadTrace::track_other(Event& event) {
     case EventKind::kNewStack:
       stack().note_fiber_stack(load<StackRange>(event.payload.data()), event.at, tracker);
       break;
+    case EventKind::kAbandon:
+      stack().abandon_top(tracker);
+      break;
     case EventKind::kThreadEnd:
       stack().close_all(tracker);
       writers_.for_each(outputs_, [](auto& writer) { writer.thread_ends(); });
@@ -298,6 +305,11 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
   }
   calls_.state = now.state;
   has_value_flags_ = !session_.options().value_flags().empty();
+  has_budget_ = session_.options().budget != 0;
+  if (has_budget_) {
+    Clock& clock = session_.trace().clock;
+    meter_.longest_ticks = ns_to_ticks(Meter::kLongestNs, clock.scale(clock.ticks()));
+  }
   started_ |= session_.outputs().select(now.wanted & ~tried_, [&](auto& output) {
     using Writer = typename std::remove_reference_t<decltype(output)>::Writer;
     if (calls_.is_vfork_child && !output.follows_vfork_child()) return false;
@@ -309,7 +321,10 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
   outputs_ = started_ & now.wanted;
   shape_ = session_.shape_with(outputs_ & now.following_calls);
   if (!calls_.waits.is_on() && session_.options().measures_waits()) {
-    calls_.waits.start(session_.trace().clock);
+    // A reading takes about a microsecond, and a small budget cannot pay for one every 20.
+    const uint64_t budget = session_.options().budget;
+    calls_.waits.start(session_.trace().clock,
+                       budget != 0 ? std::min(500'000 / budget, 49UL) + 1 : 1);
   }
 }
 
@@ -346,7 +361,9 @@ ThreadTrace* ThreadTrace::create(Session& session, ThreadTrace& resident) {
     return memory != nullptr ? new (memory) ThreadTrace(session) : nullptr;
   }
   const CallStack::Storage storage = resident.left_storage_;
+  const Meter::Table counters = resident.meter_.table;
   ThreadTrace* trace = new (&resident) ThreadTrace(session);
+  trace->meter_.table = counters;
   if (storage.base != nullptr) trace->stack().adopt_storage(storage);
   trace->is_resident_ = true;
   return trace;
@@ -356,6 +373,10 @@ void ThreadTrace::destroy() {
   writers_.for_each(kAllOutputs, [](auto& writer) { writer.free_memory(); });
   if (is_resident_) left_storage_ = stack().release_storage();
   stack().free_memory();
+  const size_t counter_bytes = meter_.table.size * sizeof(Meter::Counter);
+  if (counter_bytes != 0)
+    (is_resident_ ? sys::replace_with_private(meter_.table.counters, counter_bytes)
+                  : sys::unmap(meter_.table.counters, counter_bytes));
   sys::unmap(room_, kSystemCallRoom);
   if (!is_resident_.exchange(false)) sys::unmap(this, bytes());
 }

@@ -10,6 +10,7 @@
 
 #include "ftrace/arch/code.h"
 #include "ftrace/arch/stubs.h"
+#include "ftrace/budget/meter.h"
 #include "ftrace/calls/event.h"
 #include "ftrace/session/output_list.h"
 #include "ftrace/session/session.h"
@@ -39,6 +40,7 @@ class alignas(64) ThreadTrace {
   Session& session() const { return session_; }
   ThreadCalls& calls() { return calls_; }
   CallStack& stack() { return calls_.stack; }
+  Meter& meter() { return meter_; }
   bool is_running() const { return calls_.state.is_running; }
 
   // Each of these returns false if it has left the event, or the rest of it, to track().
@@ -130,9 +132,13 @@ class alignas(64) ThreadTrace {
            (stack().shown().empty() || !calls_.waits.is_due_now());
   }
 
+  // Counts an entry that the budget's stubs have not, and perhaps times the call. Returns whether
+  // it is to be traced.
+  bool take_sample(Meter::Counter& counter, const Function& function, uintptr_t at, uint64_t ticks);
+
   // Takes any event to the outputs. False if one of them has failed for good.
   bool handle(Event& event) {
-    return has_value_flags_ ? handle_with_values(event) : try_quickly(event) || track(event);
+    return has_budget_ ? handle_within_budget(event) : handle_any(event);
   }
 
   // Catches up with the session, in a CriticalSection. `home` is the thread's stack.
@@ -151,6 +157,7 @@ class alignas(64) ThreadTrace {
 
  private:
   class Tracker;
+  friend struct BudgetLayout;
   friend struct TunedLayout;
 
   static constexpr size_t kUnknownDepth = SIZE_MAX;
@@ -166,6 +173,9 @@ class alignas(64) ThreadTrace {
   }
 
   bool is_traced(const Probe& probe, const Event& entry);
+  bool handle_any(Event& event) {
+    return has_value_flags_ ? handle_with_values(event) : try_quickly(event) || track(event);
+  }
   bool try_quickly(Event& event);
   bool track(Event& event);
   void track_system_call(Event& event);
@@ -175,6 +185,14 @@ class alignas(64) ThreadTrace {
   void measure_waits(Event& event);
   void report_waits(Event& event, recording::WaitRecord waits);
   void report_pause(Event& event);
+  void tell_writers(const Note& note);
+  // These are in budgeting.cc.
+  bool handle_within_budget(Event& event);
+  bool counts_entry(Event& event);
+  void abandon_unwatched_calls(uint64_t ticks, bool rescans);
+  void review_budget(Event& event);
+  void tend_sites(const Event& event);
+  void set_site(uintptr_t site, bool is_on, uintptr_t at);
   void set_scope(size_t root_depth, bool hides_root = false);
   char* room();
   // These are in thread_values.cc.
@@ -196,6 +214,7 @@ class alignas(64) ThreadTrace {
   // How many calls are open up to the outermost one that --ftrace-under names, or 0 if none is.
   size_t root_depth_ = 0;
   bool hides_root_ = false;  // --ftrace-skip names that call.
+  bool has_budget_ = false;
   Session& session_;
   const ProbeTable* probes_;
   std::atomic<bool> is_resident_ = false;  // And in use.
@@ -206,6 +225,7 @@ class alignas(64) ThreadTrace {
   size_t awaited_depth_ = 0;
   bool has_passed_test_ = false;  // The entry that is being tracked meets an --ftrace-if.
   bool has_value_flags_ = false;
+  Meter meter_;
 
  public:
   ThreadTrace* next = nullptr;  // In the session's list.

@@ -157,3 +157,20 @@ $(BENCH_SOURCES)/python.stamp: | $(MINI_LIBC) $(MINI)/libm.a
 $(BENCH_SOURCES)/python3.11/python: $(BENCH_SOURCES)/python.stamp $(BENCH_LINKS_WITH_mini)
 	$(call step,LINK)
 	$(Q)rm -f $@ && $(BENCH_WITH_DRIVERS) make -s -C $(@D) -o Programs/python.o -o libpython3.11.a python
+
+# Lua, from Debian's source.
+$(BENCH_SOURCES)/lua.stamp:
+	$(call step,GEN)
+	$(Q)test/libc/debian/fetch $(@D) lua5.4
+	@touch $@
+
+define bench_lua
+$(BENCH_PARTS)/$1/lua.o: $(BENCH_SOURCES)/lua.stamp $(SETTINGS) | $(BENCH_COMPILES_WITH_$1)
+	$$(call step,CC)
+	$(Q)$(BENCH_CC_$1) -O2 -DLUA_USE_POSIX -r -nostdlib -o $$@ \
+	  $$$$(ls $(BENCH_SOURCES)/lua5.4/src/*.c | grep -v luac.c)
+$(BENCH_PROGRAMS)/lua-$1: $(BENCH_PARTS)/$1/lua.o $(BENCH_LINKS_WITH_$1)
+	$$(call step,LINK)
+	$(Q)$(BENCH_CC_$1) $$< -lm -o $$@
+endef
+$(foreach k,sleds pg,$(eval $(call bench_lua,$k)))

@@ -28,6 +28,7 @@ int parse_rounds(const char* text) {
 std::vector<Section> plan_sections(Plan& plan) {
   std::vector<Section> sections = {
       plan_machine(plan),
+      plan_whole_programs(plan),
       plan_call_cost(plan, kRecursion),
       plan_call_cost(plan, kDuktape),
       plan_python_hello(plan),

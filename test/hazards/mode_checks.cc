@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "test/modes/dropped_calls.h"
 #include "test/modes/long_calls.h"
 #include "test/modes/mode.h"
 #include "test/support/call_log.h"
@@ -19,6 +20,7 @@ using Lines = std::vector<CallLine>;
 constexpr size_t kUnfilteredModes = 2;
 constexpr size_t kFilteredModes = 3;
 constexpr size_t kPairedModes = 2;
+constexpr size_t kBudgetModes = 1;
 
 std::map<uint64_t, Lines> by_thread(const Lines& lines) {
   std::map<uint64_t, Lines> threads;
@@ -79,6 +81,13 @@ class ModeChecks {
       SCOPED_TRACE(describe(mode));
       const TracedRun traced = run(mode);
       for (const TraceOutput& output : traced.outputs) check_trace(traced, output);
+    }
+    for (const Mode& mode : share_of(budget_modes(), kBudgetModes, turn)) {
+      SCOPED_TRACE(describe(mode));
+      const TracedRun traced = run(mode);
+      for (const TraceOutput& output : traced.outputs) {
+        output.trace.budget ? check_budget(output) : check_trace(traced, output);
+      }
     }
   }
 
@@ -186,6 +195,40 @@ class ModeChecks {
     const bool may_warn = hazard_.may_lose_calls || (hazard_.plugins != 0 && trace.is_attached);
     if (!trace.stats && trace.last == 0 && !may_warn) {
       EXPECT_EQ(output.console, "");
+    }
+  }
+
+  // Each thread's calls must be some thread's whole ones, less those of the dropped functions.
+  void check_budget(const TraceOutput& output) const {
+    if (hazard_.may_lose_calls || (output.trace.log && !hazard_.recorded_tree.empty())) return;
+    EXPECT_EQ(output.console, "");
+    const std::string text =
+        output.trace.log ? read_file(output.log_path) : read_as_log(output.recording_path);
+    const std::set<std::string> dropped = dropped_in(text);
+    std::set<std::string> names;
+    for (const std::string& name : names_) {
+      if (!hazard_.varying.contains(name)) names.insert(name);
+    }
+    const auto nested = [](const Lines& lines) {
+      std::vector<NestedCall> calls;
+      for (const CallLine& line : lines) calls.push_back({line.text, line.depth});
+      return calls;
+    };
+    const auto made = by_thread(model({}, output.trace.is_attached));
+    const CallLog kept(text);
+    for (const auto& [tid, lines] : by_thread(kept.lines())) {
+      std::string reasons;
+      const bool fits = std::ranges::any_of(made, [&, &lines = lines](const auto& thread) -> bool {
+        const auto result =
+            lacks_only_dropped_calls(nested(thread.second), nested(lines), names, dropped);
+        reasons = result.message();
+        return result;
+      });
+      EXPECT_TRUE(fits) << reasons;
+    }
+    for (const std::string& name : names) {
+      if (dropped.contains(name) || output.trace.is_attached) continue;
+      EXPECT_EQ(kept.count(name), whole_.count(name)) << name;
     }
   }
 

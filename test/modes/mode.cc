@@ -12,6 +12,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "test/modes/dropped_calls.h"
 #include "test/support/call_log.h"
 
 namespace ftrace::test {
@@ -32,6 +33,7 @@ Arguments flags_of(const Trace& trace, size_t index) {
   if (trace.ring) flags.push_back("--ftrace-ring=16M");
   if (trace.min) flags.push_back("--ftrace-min=" + std::to_string(kMinNs) + "ns");
   if (trace.stats) flags.push_back("--ftrace-stats");
+  if (trace.budget) flags.emplace_back(kTinyBudget);
   if (trace.last != 0) flags.push_back("--ftrace-last=" + std::to_string(trace.last));
   return flags;
 }
@@ -105,6 +107,16 @@ std::vector<Mode> paired_modes(const std::vector<Filter>& filters) {
         {{.log = true, .filter = one}, {.is_attached = true, .record = true, .filter = other}});
   }
   return modes;
+}
+
+std::vector<Mode> budget_modes() {
+  return {
+      {{.record = true, .budget = true}},
+      {{.log = true, .budget = true}},
+      {{.is_attached = true, .record = true, .budget = true}},
+      {{.record = true, .budget = true}, {.is_attached = true, .record = true}},
+      {{.log = true}, {.is_attached = true, .log = true, .budget = true}},
+  };
 }
 
 std::vector<Mode> share_of(const std::vector<Mode>& modes, size_t count, size_t turn) {

@@ -24,6 +24,7 @@ struct Trace {
   bool ring = false;  // large enough for every call
   bool min = false;
   bool stats = false;
+  bool budget = false;  // kTinyBudget
   size_t last = 0;
   Filter filter = {};
 };
@@ -36,6 +37,8 @@ std::vector<Mode> unfiltered_modes();
 std::vector<Mode> filtered_modes(const std::vector<Filter>& filters);
 // The modes with two traces: one from the command line, and one attached beside it.
 std::vector<Mode> paired_modes(const std::vector<Filter>& filters);
+// The modes with a budget. Beside another trace, that one must lose nothing.
+std::vector<Mode> budget_modes();
 
 // About `count` of the modes, and others for the next `turn`. With EVERY_MODE in the environment,
 // all of them.

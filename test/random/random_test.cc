@@ -13,6 +13,7 @@
 #include <random>
 #include <sstream>
 
+#include "test/modes/dropped_calls.h"
 #include "test/modes/long_calls.h"
 #include "test/modes/mode.h"
 #include "test/random/disturbed_calls.h"
@@ -58,6 +59,7 @@ Filter skip_some(const Account& account, uint64_t share, uint64_t seed) {
 
 // How many modes of each kind a program runs in.
 constexpr size_t kModesEach = 5;
+constexpr size_t kBudgetRuns = 3;
 constexpr size_t kUnrulyRuns = 4;
 constexpr size_t kReconfiguringRuns = 2;
 
@@ -107,6 +109,12 @@ std::vector<MadeCall> with_fates_in_names(const Calls& calls) {
                      call.depth, call.is_long});
   }
   return named;
+}
+
+std::vector<NestedCall> nested(const Calls& calls) {
+  std::vector<NestedCall> all;
+  for (const TracedCall& call : calls) all.push_back({call.name, call.depth, call.is_resumed});
+  return all;
 }
 
 // Filters that name functions which the program does call.
@@ -322,6 +330,26 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     }
   }
 
+  void check_budget(const std::string& path) {
+    const Arguments command = {"./program", path, "account"};
+    SCOPED_TRACE(fmt::format("path {}, {}", path, kTinyBudget));
+    const std::string checksum = Printed(workspace_.run(command)).checksum;
+    const Outcome outcome = workspace_.run(
+        traced_command(command, {"--ftrace-record=recording", kTinyBudget}, unrebuilt_));
+    ASSERT_EQ(outcome.exit_code, 0) << "signal " << outcome.signal << "\n" << outcome.err;
+    EXPECT_EQ(outcome.err, "");
+    EXPECT_EQ(Printed(outcome).checksum, checksum);
+    const std::set<std::string> dropped = dropped_in(read_as_log(workspace_.path("recording")));
+    TracedCalls traced = calls_in_recording(workspace_.path("recording"));
+    EXPECT_EQ(traced.lost, 0);
+    for (const ThreadAccount& thread : read_account(workspace_.read("account"))) {
+      std::set<std::string> names;
+      for (const TracedCall& call : thread.calls) names.insert(call.name);
+      EXPECT_TRUE(lacks_only_dropped_calls(nested(thread.calls), nested(traced.threads[thread.tid]),
+                                           names, dropped));
+    }
+  }
+
   void TearDown() override {
     if (!HasFailure()) return;
     const std::string kept = built_path("test/random-" + std::to_string(GetParam()));
@@ -357,6 +385,7 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   for (const char* path : kSkippingPaths) {
     if (!HasFailure()) check_skipping(path);
   }
+  for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(std::to_string(run));
   for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
   }
@@ -380,6 +409,7 @@ TEST_P(UnrebuiltRandomPrograms, AreTracedCallForCall) {
   }
   const bool has_turn = GetParam() % 3 == 0 || std::getenv("EVERY_MODE") != nullptr;
   if (has_turn && !HasFailure()) check_modes(std::to_string(GetParam()));
+  for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(std::to_string(run));
   for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
   }

@@ -130,7 +130,8 @@ TEST_F(Export, ReportJsonIsAnArrayOfRows) {
             R"({"function":"parse","calls":1,"total_ns":50,"self_ns":50,"p50_ns":50,"p99_ns":50,)"
             R"("max_ns":50,"signature":null,"source":null,"module":"server","aliases":null,)"
             R"("ends_not_seen":0,"self_cpu_ns":null,"self_blocked_ns":null,)"
-            R"("self_preempted_ns":null,"self_unmeasured_ns":null,"self_faults":null})"
+            R"("self_preempted_ns":null,"self_unmeasured_ns":null,"self_faults":null,)"
+            R"("partial":false,"estimated_calls":null,"estimated_total_ns":null})"
             "\n");
 }
 

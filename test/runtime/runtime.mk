@@ -2,7 +2,7 @@
 # programs/, which the suite builds.
 
 RUNTIME_UNITS := $(filter-out $(RUNTIME_BUILTINS) $(FTRACE_SHARED),$(call runtime_objects,base/*.cc program/*.cc \
-  patch/*.cc calls/*.cc plans/plan_file.cc outputs/log/time_window.cc control/command_line.cc control/flags.cc \
+  patch/*.cc calls/*.cc budget/*.cc plans/plan_file.cc outputs/log/time_window.cc control/command_line.cc control/flags.cc \
   arch/*/*.cc arch/*/calls.S))
 
 $(call suite,runtime,$(call objects,$(call find,test/runtime,*.cc)) $(RUNTIME_UNITS) \

@@ -62,6 +62,7 @@ void add_output_and_run(Command& command, const std::shared_ptr<ReadRequest>& re
     request->out = &out;
     const int status = action(*request, out);
     out.finish();
+    request->own_share->say();
     return status;
   };
 }
@@ -74,7 +75,9 @@ Selection ReadRequest::open(const std::string& path) const {
       std::filesystem::equivalent(path == "-" ? "/dev/stdin" : path, output, missing)) {
     throw Error(output + " is the input, and would be overwritten");
   }
-  Selection selection(open_trace(path), filters);
+  std::unique_ptr<Trace> trace = open_trace(path);
+  if (own_share) trace->on_close = [share = own_share](const Trace& read) { share->add(read); };
+  Selection selection(std::move(trace), filters);
   if (out != nullptr && filters.needs_values && selection.trace().has_values) out->keep_private();
   return selection;
 }

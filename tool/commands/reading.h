@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "tool/commands/command.h"
+#include "tool/reader/analysis/own_share.h"
 #include "tool/reader/analysis/value_rows.h"
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/selection.h"
@@ -18,6 +20,8 @@ struct ReadRequest {
   std::string output = "-";
   reader::Colour colour = reader::Colour::kAuto;
   reader::Filters filters;
+  // Each trace that was opened adds to it as it is closed.
+  std::shared_ptr<reader::OwnShare> own_share = std::make_shared<reader::OwnShare>();
   reader::Output* out = nullptr;
 
   // The same request, for a command that does not show each call's values.

@@ -28,6 +28,12 @@ std::optional<uint16_t> parse_port(const std::string& text) {
   return port && *port <= UINT16_MAX ? std::optional<uint16_t>(*port) : std::nullopt;
 }
 
+void say_own_share(const Trace& trace) {
+  OwnShare share;
+  share.add(trace);
+  share.say();
+}
+
 void write_page(const ViewRequest& request) {
   if (request.port) throw UsageError("-o writes a page that needs no server, so --port has no use");
   Output out(request.output);
@@ -37,6 +43,7 @@ void write_page(const ViewRequest& request) {
   const view::OneFile page = view::make_one_file(view::Index(selection));
   out.write(page.html);
   out.finish();
+  say_own_share(selection.trace());
   std::string cuts;
   if (page.grain_ns != 0)
     cuts = "only sums up the calls shorter than " + duration_text(page.grain_ns);
@@ -51,8 +58,10 @@ void write_page(const ViewRequest& request) {
 }
 
 void serve_page(const ViewRequest& request) {
+  const Trace* trace = nullptr;
   view::ServedFile file(request.file, [&] {
     Selection selection = request.open();
+    trace = &selection.trace();
     progress::end();
     return selection;
   });
@@ -62,6 +71,7 @@ void serve_page(const ViewRequest& request) {
     Output out("-");
     out.print("{}\n", url);
     out.flush();
+    say_own_share(*trace);
     view::explain_forwarding(port);
     if (isatty(STDERR_FILENO) != 0) say("Ctrl-C ends the viewer");
     if (!request.no_open) view::open_browser(url);
@@ -76,6 +86,7 @@ Command view_command() {
                      "  ftrace view run.ftrace --from=2s --to=+50ms -o stall.html"};
   const auto request = std::make_shared<ViewRequest>();
   request->output.clear();
+  request->own_share = nullptr;
   command.add_text("FILE", "", request->file, "A recording or a saved call log; - is stdin")
       .required = true;
   command.add_text("-o,--output", "PAGE.html", request->output,

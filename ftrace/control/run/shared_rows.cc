@@ -30,6 +30,7 @@ struct SharedRows::Row {
   int64_t self_ticks;
   uint64_t max_ticks;
   recording::WaitRecord self_waits;
+  recording::LeftOut left_out;
   uint32_t has_unseen_end;
   uint32_t next;  // It is always at a lower offset.
   uint16_t label_bytes;
@@ -129,6 +130,7 @@ bool SharedRows::add(const Identity& identity, std::string_view label, const Fun
   row.self_ticks += stats.self_ticks;
   row.max_ticks = std::max(row.max_ticks, stats.max_ticks);
   row.self_waits.add(stats.self_waits);
+  row.left_out.add(stats.left_out);
   row.has_unseen_end |= stats.has_unseen_end ? 1 : 0;
   return true;
 }
@@ -156,6 +158,7 @@ FunctionStats SharedRows::stats_of(const Row& row) const {
   stats.self_ticks = row.self_ticks;
   stats.max_ticks = row.max_ticks;
   stats.self_waits = row.self_waits;
+  stats.left_out = row.left_out;
   stats.has_unseen_end = row.has_unseen_end != 0;
   for (size_t octave = 0; octave < FunctionStats::kOctaves; octave++) {
     stats.octaves[octave] = at<uint64_t>(row.octaves[octave], StatsBuckets::kPerOctave);

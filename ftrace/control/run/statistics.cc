@@ -7,7 +7,7 @@
 #include "ftrace/control/run/messages.h"
 #include "ftrace/control/run/shared_rows.h"
 #include "ftrace/outputs/stats/row_labels.h"
-#include "ftrace/session/controller.h"
+#include "ftrace/session/budgeting.h"
 
 namespace ftrace::run {
 namespace {
@@ -91,7 +91,11 @@ bool end_statistics(bool is_followed) {
   if (Registry::is_borrowed_memory() || Registry::has_forked()) return false;
   const SessionRef own = Sessions().own();
   if (!own || statistics_of(*own).share == nullptr) return false;
-  Controller().process_is_ending();
+  {
+    Controller controller;
+    settle_budget(controller, *own);
+    controller.process_is_ending();
+  }
   is_handing_over = is_followed;
   statistics_of(*own).end({recording::Ending::kExec});
   own->console().flush();

@@ -138,6 +138,13 @@ void LastOutput::end(const Ending& ending) {
       notice << " in a signal's handler";
     }
   }
+  Message dropped;
+  for (const Gauge* gauge = trace_.budget.first(); gauge != nullptr; gauge = gauge->next) {
+    if (gauge->entry.drops != 0) dropped << " " << gauge->function->name();
+  }
+  if (!dropped.empty())
+    Notice(&trace_.console) << "by --ftrace-budget, the lists below lack calls of"
+                            << dropped.view();
   if (own != nullptr) print(*own, is_own_crash);
   const bool is_own_doing =
       ending.is_own_doing || (is_own_crash && own->thread_->crash.signal().is_fault);

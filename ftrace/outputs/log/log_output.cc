@@ -91,10 +91,24 @@ void LogOutput::end(const Ending& ending) {
     writer.is_connected_ = writer.thread_->tid == tid;
     if (writer.is_connected_) writer.limit_ = nullptr;
   });
+  if (ending.how != recording::Ending::kUnknown) write_estimates(writing, tid);
   if (lost_ != 0) {
     Notice(&trace_.console) << lost_ << " lines of the log were lost: " << Cause{cause_};
   }
   lost_ = 0;
+}
+
+void LogOutput::write_estimates(const OutputFile::Writing& writing, uint32_t tid) {
+  for (const Gauge* gauge = trace_.budget.first(); gauge != nullptr; gauge = gauge->next) {
+    const recording::LeftOut left_out = gauge->entry.left_out;
+    if (!left_out.is_partial() || left_out.is_unknown() || !follows_calls()) continue;
+    Message text;
+    text << recording::kBudgetMarker << recording::kLeftOut << left_out.calls << " calls, "
+         << left_out.ns << " ns: " << trace_.name_of(*gauge->function);
+    const uint64_t ns = trace_.clock.now().monotonic_ns - trace_.clock.origin().monotonic_ns;
+    char line[kLineRoom];
+    write(writing, {line, format_line(line, {"MRK", sys::pid(), tid, ns, 0, 0, text.view()})});
+  }
 }
 
 void LogOutput::close() {

@@ -49,6 +49,8 @@ class LogOutput : public Output<LogWriter> {
   void write_out(const OutputFile::Writing& writing, LogWriter& writer);
   void write(const OutputFile::Writing& writing, std::string_view lines, size_t begun = 0);
   bool is_in_order() const { return !is_closed_ && !is_broken_ && unnoted_ == 0; }
+  // Of the calls that --ftrace-budget has left out.
+  void write_estimates(const OutputFile::Writing& writing, uint32_t tid);
 
   OutputFile* out_ = &file_;  // Or else the console's.
   LogTables* tables_ = nullptr;

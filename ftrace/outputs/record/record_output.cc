@@ -1,5 +1,6 @@
 #include "ftrace/outputs/record/record_output.h"
 
+#include <bit>
 #include <cerrno>
 
 #include "ftrace/outputs/record/built_block.h"
@@ -41,6 +42,7 @@ bool RecordOutput::begin(Existing existing, Text& error) {
 bool RecordOutput::begin_in_child(Text& error) {
   file_.forget_loss();
   signalled_thread_ = nullptr;
+  budget_offset_ = 0;
   block_pool_.forget();
   for (FiberWatch* watch = fiber_watches_; watch != nullptr; watch = watch->next) watch->forget();
   if (!is_per_process(trace_.options.record_path)) {
@@ -100,6 +102,34 @@ void RecordOutput::watch_slow_calls(const Module& module) {
     if (!threshold) continue;
     trace_.probes.make(*function)->tally = tally;
     if (tally != nullptr) *tally++ = {function->id, 0, *threshold, 0};
+  }
+}
+
+// The block is rewritten in place, so that a ring's file does not grow.
+void RecordOutput::record_budget() {
+  if (!is_wanted()) return;
+  const Budget& budget = trace_.budget;
+  uint32_t entries = 0;
+  for (const Gauge* gauge = budget.first(); gauge != nullptr; gauge = gauge->next) {
+    entries += gauge->entry.drops != 0 ? 1 : 0;
+  }
+  const uint32_t bytes =
+      std::bit_ceil(sizeof(recording::BudgetBlock) + entries * sizeof(recording::BudgetEntry));
+  const Scratch<char> block(bytes);
+  if (!block) return;
+  char* end = store(block.begin(), recording::BudgetBlock{{recording::BlockType::kBudget, bytes},
+                                                          process_.serial,
+                                                          entries,
+                                                          trace_.clock.ticks(),
+                                                          budget.cpu_ns(),
+                                                          budget.cost_ns()});
+  for (const Gauge* gauge = budget.first(); gauge != nullptr; gauge = gauge->next) {
+    if (gauge->entry.drops != 0) end = store(end, gauge->entry);
+  }
+  if (std::exchange(budget_bytes_, bytes) == bytes && budget_offset_ != 0) {
+    file_.rewrite(budget_offset_, {block.begin(), end});
+  } else {
+    budget_offset_ = file_.append({block.begin(), bytes});
   }
 }
 

@@ -33,6 +33,8 @@ class RecordOutput : public Output<RecordWriter> {
     return file_.add_untraced_process(command);
   }
   void retract_process(uint64_t offset) { file_.retract(offset); }
+  // Writes the figures of --ftrace-budget, if there is a recording. It needs the Controller.
+  void record_budget();
   // For --ftrace-meanwhile: no thread's events from `ticks` until now will be overwritten.
   void keep_blocks_since(uint64_t ticks);
   // From anywhere: the program's handler of this thread's crash signal is about to run.
@@ -63,6 +65,8 @@ class RecordOutput : public Output<RecordWriter> {
   void end_fiber_watches(bool is_final);
 
   RecordedProcess process_ = {};
+  uint64_t budget_offset_ = 0;
+  size_t budget_bytes_ = 0;
   std::atomic<uint32_t> last_id_ = 0;  // The highest function id that has been added.
   std::atomic<KnownModule*> modules_ = nullptr;
   std::atomic<const ThreadCalls*> signalled_thread_ = nullptr;

@@ -97,6 +97,7 @@ void RecordingFile::write_header(uint32_t selection) {
   fresh.machine = arch::kElfMachine;
   fresh.clock = clock_.kind();
   fresh.selection = selection;
+  fresh.clock_cost = clock_.time_reads();
   fresh.origin_ticks = clock_.origin().ticks;
   fresh.origin_monotonic_ns = clock_.origin().monotonic_ns;
   fresh.origin_realtime_ns = clock_.origin_realtime_ns();
@@ -244,8 +245,8 @@ uint64_t RecordingFile::add_untraced_process(std::string_view command) {
   return append(BuiltBlock(block, "", command).bytes());
 }
 
-void RecordingFile::retract(uint64_t offset) {
-  succeeded(sys::write_at(file_.descriptor(), "VOID", offset));
+void RecordingFile::rewrite(uint64_t offset, std::string_view bytes) {
+  if (!was_truncated_) succeeded(sys::write_at(file_.descriptor(), bytes, offset));
 }
 
 void RecordingFile::set_ending(const RecordedProcess& process, Ending how, int status,

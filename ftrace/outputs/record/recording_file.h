@@ -54,7 +54,8 @@ class RecordingFile {
   // its block, or 0.
   uint64_t add_untraced_process(std::string_view command);
   // Makes readers skip the block.
-  void retract(uint64_t offset);
+  void retract(uint64_t offset) { rewrite(offset, "VOID"); }
+  void rewrite(uint64_t offset, std::string_view bytes);
   // `paused_at` is when tracing was turned off, or 0 if it is on.
   void set_ending(const RecordedProcess& process, recording::Ending how, int status,
                   uint64_t paused_at);

@@ -39,7 +39,8 @@ BlockId id_of(const char* live_block) {
 
 bool starts_block(BlockHeader header) {
   return (header.type == BlockType::kProcess || header.type == BlockType::kModule ||
-          header.type == BlockType::kEvents || header.type == BlockType::kTally) &&
+          header.type == BlockType::kEvents || header.type == BlockType::kTally ||
+          header.type == BlockType::kBudget) &&
          header.bytes != 0 && header.bytes % kBlockAlignment == 0;
 }
 

@@ -41,6 +41,14 @@ void StatsOutput::end(const Ending& ending) {
     for (const FunctionStats* row = writer.first_row_; row != nullptr; row = row->next) rows++;
     threads_without_memory += writer.lacks_memory_ ? 1 : 0;
   });
+  for (const Gauge* gauge = trace_.budget.first(); gauge != nullptr; gauge = gauge->next) {
+    recording::LeftOut left_out = gauge->entry.left_out;
+    const uint32_t id = gauge->entry.function;
+    for_each_writer([&](StatsWriter& writer) {
+      if (writer.thread_ != nullptr && id < writer.row_count_ && writer.rows_[id] != nullptr)
+        writer.rows_[id]->left_out.add(std::exchange(left_out, {}));
+    });
+  }
   print_table(rows);
   if (threads_without_memory != 0) {
     Notice(&trace_.console) << threads_without_memory << " threads got no memory for their trace";

@@ -24,6 +24,7 @@ MergedRow merge_rows(std::span<const Keyed> rows, uint64_t scale) {
     sum.total_ticks += row.total_ticks;
     sum.self_ticks += row.self_ticks;
     sum.self_waits.add(row.self_waits);
+    sum.left_out.add(row.left_out);
     sum.has_unseen_end |= row.has_unseen_end;
     sum.max_ticks = std::max(sum.max_ticks, row.max_ticks);
     for (size_t octave = 0; octave < FunctionStats::kOctaves; octave++) {
@@ -41,7 +42,8 @@ MergedRow merge_rows(std::span<const Keyed> rows, uint64_t scale) {
                     .self_ns = ticks_to_ns(std::max<int64_t>(sum.self_ticks, 0), scale),
                     .p50_ns = percentile(50),
                     .p99_ns = percentile(99),
-                    .max_ns = ticks_to_ns(sum.max_ticks, scale)},
+                    .max_ns = ticks_to_ns(sum.max_ticks, scale),
+                    .left_out = sum.left_out},
                    {}};
   // A wait's start is known only to within a look of the meter, so the sum may be too large.
   row.self.cpu_ns = row.self_ns;
@@ -62,7 +64,7 @@ void print_rows(Console& console, std::span<const MergedRow> rows) {
   if (rows.empty()) return;
   Scratch<Keyed> order(rows.size());
   if (!order) return tell_of_no_memory_for_table(console);
-  for (const MergedRow& row : rows) order.push({~row.total_ns, order.size()});
+  for (const MergedRow& row : rows) order.push({~row.likely_total_ns(), order.size()});
   sort_by_key(order);
   LinePrinter lines(console);
   lines.commit(format_report_heading(lines.room()));

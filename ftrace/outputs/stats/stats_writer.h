@@ -24,6 +24,7 @@ struct FunctionStats {
   uint64_t max_ticks;
   uint64_t* octaves[kOctaves];  // Each has kPerOctave counts, or is null.
   recording::WaitRecord self_waits;
+  recording::LeftOut left_out;  // By --ftrace-budget. It is filled in at the end.
   bool has_unseen_end;
   const Function* function;
   FunctionStats* next;

@@ -20,6 +20,7 @@ struct Results {
 using Section = std::function<Results()>;
 
 Section plan_machine(const Plan& plan);
+Section plan_whole_programs(Plan& plan);
 Section plan_call_cost(Plan& plan, const Workload& workload);
 Section plan_python_hello(Plan& plan);
 Section plan_waits(Plan& plan);

@@ -164,6 +164,8 @@ void TreeBuilder::mark(const Marker& marker) {
   if (!shape_.with_markers || in_other_calls || tree_.nodes.size() >= kMaxNodes) return;
   char room[kMaxNameBytes];
   const std::string_view text(room, marker_text(marker.payload, room));
+  // There are hundreds of these, and the functions themselves are marked.
+  if (text.starts_with(recording::kBudgetMarker)) return;
   const NameId label =
       marker_ids_.try_emplace(std::string(without_arguments(text)), marker_ids_.size())
           .first->second;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tool/reader/analysis/left_out.h"
+
 namespace ftrace::reader {
 
 class Profile::Profiler final : public CallSink {
@@ -113,6 +115,8 @@ void Profile::add(const Selection& selection, const Renumbering& numbers, ValueR
   has_waits_ = has_waits_ && selection.trace().has_waits;
   basis_ = selection.trace().basis;
   figures_.resize(std::max<size_t>(figures_.size(), std::ranges::max(numbers) + 1));
+  for (const auto& [name, more] : left_out_of(selection))
+    figures_[numbers[name]].left_out.add(more);
   Profiler profiler(*this, selection, numbers);
   values_ = values;
   if (values != nullptr) values->begin_trace(selection, numbers);
@@ -131,11 +135,14 @@ std::vector<ProfileRow> Profile::rows() const {
   std::vector<ProfileRow> rows;
   for (size_t i = 0; i < (values_ != nullptr ? value_figures_.size() : figures_.size()); i++) {
     const Figures& figures = values_ != nullptr ? value_figures_[i] : figures_[i];
-    if (figures.calls == 0 && !figures.was_continued) continue;
+    const bool has_estimate = figures.left_out.is_partial() && !figures.left_out.is_unknown();
+    if (figures.calls == 0 && !figures.was_continued && !has_estimate) continue;
     ProfileRow& row = rows.emplace_back();
     row.value = values_ != nullptr ? &values_->rows()[i] : nullptr;
     row.name = row.value != nullptr ? row.value->function : i;
     row.calls = figures.calls;
+    row.left_out = figures_[row.name].left_out;
+    if (row.value != nullptr) row.left_out.ns = recording::LeftOut::kUnknown;
     row.timed = timed_;
     if (!timed_) continue;
     row.total_ns = figures.total_ns;

@@ -53,6 +53,7 @@ class Profile {
     uint64_t ends_not_seen = 0;
     uint64_t doubtful_ns = 0;
     Waits self_waits;
+    recording::LeftOut left_out = {};
   };
 
   std::vector<Figures> figures_;

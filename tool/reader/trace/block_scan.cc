@@ -26,6 +26,8 @@ size_t fixed_bytes(BlockType type) {
       return sizeof(EventsBlock);
     case BlockType::kTally:
       return sizeof(TallyBlock);
+    case BlockType::kBudget:
+      return sizeof(BudgetBlock);
   }
   return 0;
 }
@@ -130,6 +132,12 @@ class Scanner {
         break;
       case BlockType::kTally:
         if (auto block = block_here<TallyBlock>()) index_.tallies.push_back(*block);
+        break;
+      case BlockType::kBudget:
+        if (auto block = block_here<BudgetBlock>()) {
+          Block<BudgetBlock>& latest = index_.budgets[block->fields.process];
+          if (block->fields.ticks >= latest.fields.ticks) latest = *block;
+        }
         break;
       case BlockType::kEvents:
         if (auto block = block_here<EventsBlock>()) note_events(*block);

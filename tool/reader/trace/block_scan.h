@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "ftrace/format/budget_record.h"
 #include "ftrace/format/recording.h"
 #include "tool/reader/io/byte_store.h"
 #include "tool/reader/trace/trace.h"
@@ -31,8 +32,9 @@ struct BlockIndex {
   std::map<uint32_t, Block<recording::ProcessBlock>> processes;  // by serial number
   std::vector<Block<recording::ModuleBlock>> modules;
   std::vector<Block<recording::TallyBlock>> tallies;
-  std::map<uint32_t, StreamBlocks> streams;  // by serial number
-  std::optional<uint64_t> first_damage;      // an offset
+  std::map<uint32_t, Block<recording::BudgetBlock>> budgets;  // by process
+  std::map<uint32_t, StreamBlocks> streams;                   // by serial number
+  std::optional<uint64_t> first_damage;                       // an offset
 };
 
 BlockIndex scan_blocks(const ByteStore& file, const recording::FileHeader& header);

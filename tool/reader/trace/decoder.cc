@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "tool/reader/io/messages.h"
 #include "tool/reader/trace/values.h"
@@ -47,7 +48,9 @@ bool Decoder::advance(uint64_t deadline_ns) {
   } else if (is_entry(unit) && bytes.size() < kEntryBytes) {
     close_segment(false);
   } else if (is_entry(unit) || is_exit(unit)) {
-    cursor_.skip((this->*decode_calls_)(bytes, deadline_ns));
+    const size_t used = (this->*decode_calls_)(bytes, deadline_ns);
+    cursor_.skip(used);
+    effort_.events += used;
     pay_faults(stack_.top(), seen_ns_.value_or(0));
   } else if (now_ns() <= deadline_ns) {
     decode_control();
@@ -103,6 +106,8 @@ bool Decoder::open_segment() {
     segment_ = &segment;
     last_sequence_ = segment.sequence;
     elapsed_ = std::max(elapsed_, trace_.time.elapsed(segment.start_ticks));
+    effort_ = {};
+    effort_until_ns_ = now_ns();
     return true;
   }
   return false;
@@ -115,6 +120,10 @@ bool Decoder::opens_with_stack() {
 void Decoder::close_segment(bool whole) {
   if (!whole && !segment_->cut) met_damage_ = true;
   ended_whole_ = whole && !segment_->cut;
+  // Until now it has counted the events' bytes.
+  effort_.events = 2 * effort_.events / (kEntryBytes + kExitBytes);
+  effort_.span_ns += now_ns() - effort_until_ns_;
+  if (!std::atomic_ref(segment_->has_effort).exchange(true)) segment_->effort = effort_;
   progress::advance(segment_->bytes);
   segment_ = nullptr;
 }
@@ -151,6 +160,7 @@ void Decoder::hand_out_waits(const WaitRecord& record, uint64_t end_ns) {
   const uint64_t preempted_ns = take(record.preempted_ticks);
   const uint64_t blocked_ns = take(record.blocked_ticks);
   const uint64_t unmeasured_ns = take(record.unmeasured_ticks);
+  effort_.add({0, 0, blocked_ns + unmeasured_ns, preempted_ns, tracer_ns});
   owe_faults(record.owner_levels, record.brief_faults);
   pay_faults(stack_.top(), start_ns);
   if (record.faults != 0)
@@ -327,6 +337,9 @@ bool Decoder::apply_stack(std::string_view payload) {
 
   const size_t common = stack_.count_open(listed);
   const uint64_t seen = seen_ns_.value_or(now);
+  // Nothing was traced since the last event.
+  effort_.span_ns += std::max(seen, effort_until_ns_) - effort_until_ns_;
+  effort_until_ns_ = now;
   leave_to(common == 0 ? 0 : listed[common - 1].depth + 1, seen, Exit::kUnseen);
   if (reason == StackReason::kSlowCall) {
     sink_.slow_call();

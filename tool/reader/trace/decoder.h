@@ -144,6 +144,9 @@ class Decoder {
   std::map<uint32_t, uint64_t> owed_faults_;  // by the levels up to and with their call
   uint32_t owed_levels_ = kNoLevels;          // the most of those
 
+  Effort effort_;  // of the open segment
+  uint64_t effort_until_ns_ = 0;
+
   bool met_damage_ = false;
   bool met_unnamed_ = false;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -203,6 +204,10 @@ class Importer {
 
   void finish() {
     add_last_line();
+    // With no estimate, nothing says when the log has ended.
+    for (Drop& drop : trace_.drops) {
+      if (!drop.was_given_back && drop.left_out.is_unknown()) drop.until_ns = UINT64_MAX - 1;
+    }
     for (ThreadEncoder& encoder : encoders_) encoder.move_to_depth(0);
     flush();
     // A function's id is its NameId.
@@ -236,6 +241,7 @@ class Importer {
     const LoggedCall logged = line.is_marker || call ? LoggedCall() : split_values(line);
     if (line.is_return && logged.values.empty()) return;
     ThreadEncoder& encoder = encoder_for(line);
+    if (line.is_marker && line.text.starts_with(kBudgetMarker) && takes_budget_line(line)) return;
     pending_bytes_ -= encoder.pending_bytes();
     if (call) {
       const NameId function = *system_calls_.insert(function_named(call->function)).first;
@@ -257,6 +263,43 @@ class Importer {
     if (line.is_return) return encoder.add_return(line, function, values);
     encoder.add(line, function);
     encoder.add_values(values);
+  }
+
+  // Notes what the marker says. True if it is one of the estimates at the log's end, which are no
+  // events.
+  bool takes_budget_line(const ParsedLine& line) {
+    std::string_view text = line.text.substr(kBudgetMarker.size());
+    const auto takes = [&](std::string_view word) {
+      const bool is_there = text.starts_with(word);
+      text.remove_prefix(is_there ? word.size() : 0);
+      return is_there;
+    };
+    const auto takes_number = [&](uint64_t& number) {
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+      text = {end, text.end()};
+      return error == std::errc();
+    };
+    LeftOut estimate = {};
+    const bool drops = takes(kDrops);
+    const bool is_back = !drops && takes(kGivesBack);
+    const bool is_estimate = !drops && !is_back && takes(kLeftOut) &&
+                             takes_number(estimate.calls) && takes(" calls, ") &&
+                             takes_number(estimate.ns) && takes(" ns: ");
+    if ((!drops && !is_back && !is_estimate) || text.empty()) return false;
+    const NameId function = function_named(text);
+    const auto [place, is_new] =
+        drops_.try_emplace(uint64_t{line.pid} << 32 | function, trace_.drops.size());
+    if (is_new) {
+      trace_.drops.push_back(
+          {.process = processes_[line.pid], .function = function, .from_ns = line.nanoseconds});
+    }
+    Drop& drop = trace_.drops[place->second];
+    if (!drop.was_given_back || !is_estimate)
+      drop.until_ns = std::max(drop.from_ns, line.nanoseconds);
+    if (drops) drop.times++;
+    if (!is_estimate) drop.was_given_back = is_back;
+    drop.left_out = is_estimate ? estimate : LeftOut{1, LeftOut::kUnknown};
+    return is_estimate;
   }
 
   // A line with no end may have lost part of its name. It counts only if the log has that name,
@@ -314,6 +357,7 @@ class Importer {
   std::string unfinished_;  // the end of a line that the last chunk began
   std::string scratch_;
   std::unordered_set<NameId> system_calls_;
+  std::unordered_map<uint64_t, size_t> drops_;  // by pid and function
   std::map<NameId, Samples> samples_;
   std::unordered_map<uint32_t, Process*> processes_;
   std::unordered_map<uint64_t, size_t> threads_;  // by pid and tid

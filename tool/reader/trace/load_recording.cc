@@ -77,6 +77,7 @@ class Loader {
     trace_.symbols.identify(header.origin_realtime_ns);
     for (const auto& [serial, block] : index_.processes) inherit_functions(block.fields);
     for (const auto& block : index_.tallies) load_tallies(block);
+    for (const auto& [serial, block] : index_.budgets) load_budget(block);
     report_flaws();
     trace_.has_waits = trace_.has_durations;
     for (auto& [serial, stream] : index_.streams) load_thread(stream);
@@ -284,6 +285,28 @@ class Loader {
       Tally& tally = trace_.tallies[trace_.symbols.symbol(symbol).name];
       tally.threshold_ns = entry->threshold_ns;
       tally.calls += entry->calls;
+    }
+  }
+
+  void load_budget(const Block<BudgetBlock>& block) {
+    const BudgetBlock& fields = block.fields;
+    trace_.budget_cpu_ns += fields.cpu_ns;
+    trace_.budget_cost_ns += fields.cost_ns;
+    open(block);
+    for (uint32_t i = 0; i < fields.entries; i++) {
+      const std::optional<BudgetEntry> entry = cursor_.take<BudgetEntry>();
+      if (!entry) return note_short(block);
+      const bool is_back = entry->until_ticks != BudgetEntry::kStillDropped;
+      const uint64_t from_ns = trace_.time.nanoseconds_at(entry->from_ticks);
+      const uint64_t until_ns =
+          trace_.time.nanoseconds_at(is_back ? entry->until_ticks : fields.ticks);
+      LeftOut left_out = entry->left_out;
+      // The process has ended unseen, before anything could be estimated.
+      if (!is_back && !left_out.is_partial() &&
+          process_numbered(fields.process).was_still_running())
+        left_out = {1, LeftOut::kUnknown};
+      trace_.drops.push_back({&process_numbered(fields.process), entry->function, entry->drops,
+                              from_ns, std::max(from_ns, until_ns), is_back, left_out});
     }
   }
 

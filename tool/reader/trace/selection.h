@@ -68,6 +68,11 @@ class Selection {
   const Window& window() const { return filters_.window; }
   // False if the filters hide this code wherever it is called.
   bool is_traced(SymbolId symbol) const { return verdicts_.empty() || verdicts_[symbol].is_traced; }
+  // Whether each function has either all of its calls in the window, or none.
+  bool chooses_only_by_function() const {
+    return filters_.under.empty() && filters_.where.empty() && filters_.depth == UINT64_MAX &&
+           !has_min();
+  }
   bool has_min() const { return filters_.min_ns != 0; }
   bool searches_slow_calls() const { return !filters_.slow.empty() || trace_->keeps_meanwhile(); }
   const std::map<NameId, uint64_t>& slow_thresholds() const { return slow_thresholds_; }

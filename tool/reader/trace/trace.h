@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "ftrace/format/budget_record.h"
 #include "ftrace/format/recording.h"
 #include "tool/reader/io/byte_store.h"
 #include "tool/reader/trace/symbols.h"
@@ -46,6 +48,24 @@ class TimeBase {
   uint64_t scale_ = 0;
 };
 
+// What a stretch of a thread's events says of the tracer's own cost.
+struct Effort {
+  void add(const Effort& more) {
+    events += more.events;
+    span_ns += more.span_ns;
+    blocked_ns += more.blocked_ns;
+    preempted_ns += more.preempted_ns;
+    paused_ns += more.paused_ns;
+  }
+
+  uint64_t events = 0;  // entries and exits
+  uint64_t span_ns = 0;
+  // These are parts of the span. The last is the tracer's.
+  uint64_t blocked_ns = 0;
+  uint64_t preempted_ns = 0;
+  uint64_t paused_ns = 0;
+};
+
 // The events of one EventsBlock.
 struct Segment {
   const ByteStore* store = nullptr;
@@ -55,6 +75,9 @@ struct Segment {
   uint32_t bytes = 0;
   bool live = false;
   bool cut = false;  // by the end of the file, or because it was being written
+  // The first Decoder that gets to its end fills these in.
+  mutable bool has_effort = false;
+  mutable Effort effort = {};
 };
 
 // Text is printable, here and in Thread.
@@ -97,7 +120,25 @@ struct Tally {
   uint64_t calls = 0;
 };
 
+// A function that --ftrace-budget dropped in one process.
+struct Drop {
+  SymbolId symbol() const { return process->functions.find(function).symbol_of(function); }
+
+  const Process* process = nullptr;
+  uint32_t function = 0;
+  uint32_t times = 0;
+  // From when it was first dropped until it was last given back, or else until the figures end.
+  uint64_t from_ns = 0;
+  uint64_t until_ns = 0;
+  bool was_given_back = false;
+  recording::LeftOut left_out = {};
+};
+
 struct Trace {
+  ~Trace() {
+    if (on_close) on_close(*this);
+  }
+
   bool keeps_meanwhile() const { return (header.selection & recording::kSelectMeanwhile) != 0; }
 
   std::string name;  // of the file, for messages
@@ -116,6 +157,11 @@ struct Trace {
   std::deque<Process> processes;
   std::vector<Thread> threads;  // in the order in which they began
   std::map<NameId, Tally> tallies;
+  std::vector<Drop> drops;
+  // Of the processes that had a budget: their CPU time, and the tracer's part of it.
+  uint64_t budget_cpu_ns = 0;
+  uint64_t budget_cost_ns = 0;
+  std::function<void(const Trace&)> on_close;
 
   YieldingCalls yielding_calls{*this};
 

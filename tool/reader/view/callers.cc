@@ -29,7 +29,7 @@ bool write_callers(const Selection& selection, const std::string& globs, size_t 
   std::vector<NameId> names;
   list_names(tree, part.outline, names);
   const Labels labels(trace.symbols.functions(), names, selection.name_style());
-  TreePrinter printer(trace, labels, out, TreePrinter::Direction::kToCallers);
+  TreePrinter printer(selection, labels, out, TreePrinter::Direction::kToCallers);
   if (with_heading) printer.print_heading();
   printer.print(tree, part.outline, kRoot);
   return fits;

@@ -4,10 +4,13 @@
 
 #include <ctime>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
 #include "ftrace/format/marker_text.h"
+#include "tool/reader/analysis/left_out.h"
+#include "tool/reader/analysis/own_share.h"
 #include "tool/reader/analysis/process_tree.h"
 #include "tool/reader/io/text.h"
 #include "tool/reader/view/listing.h"
@@ -103,6 +106,9 @@ class InfoWriter {
     field("calls", std::to_string(counts_.calls));
     field("markers", std::to_string(counts_.markers));
     if (!trace_.is_call_log) write_events();
+    OwnShare share;
+    share.add(trace_);
+    if (!trace_.is_call_log && !share.text().empty()) field("tracer", share.text());
     if (has_several_programs(trace_)) {
       out_.write("\n");
       write_processes(trace_, kAllLines, out_);
@@ -183,6 +189,18 @@ class InfoWriter {
     for (const auto& [thread, calls] : threads_of_[&process]) {
       out_.print("  {}: {}\n", thread_text(*thread), counted(calls, "call"));
     }
+    for (const Drop& drop : trace_.drops | std::views::reverse) {
+      if (drop.process == &process) write_drop(drop);
+    }
+  }
+
+  void write_drop(const Drop& drop) {
+    const std::string estimate = left_out_text(drop.left_out);
+    out_.print("  {}: dropped {}from {} {}{}{}\n",
+               trace_.symbols.name(trace_.symbols.symbol(drop.symbol()).name),
+               drop.times > 1 ? counted(drop.times, "time") + " " : "", duration_text(drop.from_ns),
+               drop.was_given_back ? "to " + duration_text(drop.until_ns) : "on",
+               estimate.empty() ? "" : "; left out ", estimate);
   }
 
   void write_modules() {

@@ -92,6 +92,22 @@ Cell sum_cell(const Function& /*function*/, const ProfileRow& row) {
   return text.empty() ? Cell() : Cell{text, text, text, true};
 }
 
+Cell partial_cell(const Function& /*function*/, const ProfileRow& row) {
+  const char* word = row.left_out.is_partial() ? "true" : "false";
+  return {word, word};
+}
+
+Cell estimated_calls_cell(const Function& /*function*/, const ProfileRow& row) {
+  const std::string digits = std::to_string(row.likely_calls());
+  return row.is_estimated() ? Cell{digits, digits} : Cell();
+}
+
+Cell estimated_total_cell(const Function& /*function*/, const ProfileRow& row) {
+  if (!row.is_estimated() || !row.timed || row.left_out.ns == 0) return {};
+  const std::string digits = std::to_string(row.likely_total_ns());
+  return {digits, digits, duration_text(row.likely_total_ns())};
+}
+
 struct Field {
   std::string_view name;
   Cell (*cell)(const Function&, const ProfileRow&);
@@ -106,12 +122,15 @@ constexpr Field kFields[] = {{"signature", signature_cell},
                              {"self_blocked_ns", waits_cell<&Waits::blocked_ns>},
                              {"self_preempted_ns", waits_cell<&Waits::preempted_ns>},
                              {"self_unmeasured_ns", waits_cell<&Waits::unmeasured_ns>},
-                             {"self_faults", waits_cell<&Waits::faults>}};
+                             {"self_faults", waits_cell<&Waits::faults>},
+                             {"partial", partial_cell},
+                             {"estimated_calls", estimated_calls_cell},
+                             {"estimated_total_ns", estimated_total_cell}};
 
 uint64_t sort_key(const ReportRow& row, ReportOrder order) {
   switch (order) {
     case ReportOrder::kTotal:
-      return row.total_ns;
+      return row.likely_total_ns();
     case ReportOrder::kSelf:
       return row.self_ns;
     case ReportOrder::kP50:
@@ -121,7 +140,7 @@ uint64_t sort_key(const ReportRow& row, ReportOrder order) {
     case ReportOrder::kMax:
       return row.max_ns;
     default:
-      return row.calls;
+      return row.likely_calls();
   }
 }
 
@@ -184,7 +203,7 @@ class RowWriter {
     for (ProfileRow row : rows_) {
       row.function = {};
       lines.emplace_back(text, format_report_row(text, row) - 1);
-      column.emplace_back(labels[row.name]);
+      column.emplace_back(labels[row.name]).append(text, format_partial_mark(text, row));
     }
     for (const Field& field : fields_) {
       add_column(lines, column, false);

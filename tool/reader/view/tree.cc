@@ -246,7 +246,7 @@ class TreeWriter {
   }
 
   void print(const std::vector<Section>& sections, const Labels& labels) {
-    TreePrinter printer(trace_, labels, out_, TreePrinter::Direction::kToCallees);
+    TreePrinter printer(selection_, labels, out_, TreePrinter::Direction::kToCallees);
     for (const Section& section : sections) {
       warn_of_overflow(section.tree);
       if (printed_any_ && lines_ == kAllLines) out_.write("\n");

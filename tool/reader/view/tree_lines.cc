@@ -121,6 +121,12 @@ std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
   } else if (trace_.has_durations && (repeats || is_bare_gap(node))) {
     notes += fmt::format("  [max {}]", duration_text(node.max_ns));
   }
+  if (const auto found = left_out_.find(node.name);
+      node.kind == NodeKind::kFunction && found != left_out_.end()) {
+    const std::string estimate = left_out_text(found->second);
+    notes +=
+        fmt::format("  [partial{}{}]", estimate.empty() ? "" : "; left out in all: ", estimate);
+  }
   if (!trace_.is_call_log) notes += how_many(node.unwound, node, "unwound");
   if (node.suspended != 0) notes += fmt::format("  [{}]", counted(node.suspended, "yield"));
   if (trace_.has_durations && casts_doubt(node.doubtful_self_ns, tree.root().total_ns)) {
@@ -133,6 +139,13 @@ std::string TreePrinter::remarks(const CallTree& tree, const Node& node) const {
   return (notes.empty() ? "" : out_.styled(Style::kFaint, notes)) +
          (alarm.empty() ? "" : out_.styled(Style::kRed, alarm)) +
          (waits.empty() ? "" : out_.styled(Style::kFaint, "  [" + waits + "]"));
+}
+
+// The remarks are those of a chain's first function.
+std::string TreePrinter::chain_note(const Line& line) const {
+  const auto is_partial = [this](const Node* node) { return left_out_.contains(node->name); };
+  const bool needs_note = !is_partial(line.nodes[0]) && std::ranges::any_of(line.nodes, is_partial);
+  return needs_note ? out_.styled(Style::kFaint, "  [partial]") : "";
 }
 
 std::string TreePrinter::hidden_note(const Line& line) const {
@@ -150,7 +163,7 @@ void TreePrinter::print(const CallTree& tree, const Outline& outline, NodeId cul
     const Line line = line_from(tree, outline, id);
     out_.print("{}  {}{}{}{}{}\n", figures(line), indent(node.depth - 1),
                line.nodes.size() == 1 ? label(tree, node) : chain_label(tree, line),
-               remarks(tree, node), hidden_note(line),
+               remarks(tree, node) + chain_note(line), hidden_note(line),
                id == culprit ? out_.styled(Style::kRed, "  <-- took the time") : "");
     return true;
   });

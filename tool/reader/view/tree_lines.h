@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tool/reader/analysis/call_tree.h"
+#include "tool/reader/analysis/left_out.h"
 #include "tool/reader/analysis/outline.h"
 #include "tool/reader/io/output.h"
 #include "tool/reader/trace/labels.h"
@@ -20,8 +21,12 @@ class TreePrinter {
   // What a node's children are.
   enum class Direction { kToCallees, kToCallers };
 
-  TreePrinter(const Trace& trace, const Labels& labels, Output& out, Direction direction)
-      : trace_(trace), labels_(labels), out_(out), direction_(direction) {}
+  TreePrinter(const Selection& selection, const Labels& labels, Output& out, Direction direction)
+      : trace_(selection.trace()),
+        left_out_(left_out_of(selection)),
+        labels_(labels),
+        out_(out),
+        direction_(direction) {}
 
   void print_heading();
   // An arrow points at `culprit`.
@@ -41,9 +46,11 @@ class TreePrinter {
   std::string label(const CallTree& tree, const Node& node);
   std::string chain_label(const CallTree& tree, const Line& line) const;
   std::string remarks(const CallTree& tree, const Node& node) const;
+  std::string chain_note(const Line& line) const;
   std::string hidden_note(const Line& line) const;
 
   const Trace& trace_;
+  const LeftOuts left_out_;
   const Labels& labels_;
   Output& out_;
   Direction direction_;

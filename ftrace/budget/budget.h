@@ -1,0 +1,116 @@
+// Decides which functions --ftrace-budget drops, and estimates the calls that go unseen. It reads
+// no clock and patches nothing: session/budgeting brings the measurements, and acts on the result.
+// docs/budget.md describes the rules. A pass is an event at a sled of a call that is not traced,
+// and a spell is a short time in which the sleds of the resting functions are on.
+//
+//   | traced | resting ... | spell | resting ................... | spell | ...
+//            ^             ^       ^ each of these is a review
+//
+// Only the holder of the Controller may use it, except where a member says otherwise.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ftrace/base/memory.h"
+#include "ftrace/budget/gauge.h"
+
+namespace ftrace {
+
+// What a process has used so far.
+struct Usage {
+  uint64_t cpu_ns;
+  uint64_t wall_ns;
+  // From the threads' Meters.
+  uint64_t cost_ns;  // Of the traced calls, and of the generic path.
+  uint64_t passes;
+};
+
+class Budget {
+ public:
+  // A share of the program's own time has this many fraction bits.
+  static constexpr int kShareBits = recording::kTickScaleBits;
+  // And so has the cost of one call or pass, in nanoseconds.
+  static constexpr int kCostBits = 8;
+  static constexpr uint64_t kSpellNs = 2'000'000;
+  // Calls that last this long on average are never dropped.
+  static constexpr uint64_t kLongNs = 30'000;
+
+  // From any thread.
+  void list(Gauge& gauge, const Function& function);
+  Gauge* first() const { return first_; }
+
+  // The next review counts from here. In a forked child, the figures start afresh too.
+  void begin(const Usage& now, uint64_t ticks, bool has_forked);
+  bool is_review_due(const Usage& now) const;
+  // Adds the time since the last review to the figures. `scale` is the clock's.
+  void account(const Usage& now, uint64_t scale);
+  // After that, gives each function its level. Unless it `may_patch`, no sled has to change.
+  // Returns whether any has to.
+  bool decide(uint64_t ticks, bool may_patch);
+  // The review is over. `review_ns` of the CPU time since account() was its own.
+  void resume(uint64_t cpu_ns, uint64_t review_ns);
+  // The sleds could not be turned on.
+  void call_off_spell() { is_in_spell_ = false; }
+
+  bool has_resting() const { return has_resting_; }
+  bool is_in_spell() const { return is_in_spell_; }
+  uint64_t cpu_ns() const { return cpu_ns_; }
+  uint64_t cost_ns() const { return cost_ns_; }
+
+  uint64_t share = 0;  // The flag's value, or 0.
+  // If not, a filter hides some calls of a function, and the counts do not tell which.
+  bool can_estimate = true;
+  uint32_t last_id = 0;
+  Arena gauges = {};
+
+  // The notes of session/budgeting.
+  std::atomic<uint64_t> due_at = 0;  // In ticks: when the next event asks if a review is due.
+  uint64_t read_ticks = 0;           // What reading the clock takes.
+  uint64_t cpu_read_at = 0;
+  uint64_t cpu_read_ns = 0;
+  uint32_t run = 0;
+  uint32_t epoch = 0;
+  bool has_failed_to_patch = false;
+  bool has_told_of_no_patching = false;
+
+ private:
+  // The time from one review to the next.
+  struct Period {
+    bool is_idle() const { return cpu_ns < wall_ns / 64; }
+
+    uint64_t wall_ns;
+    uint64_t cpu_ns;
+    uint64_t untraced_ns;  // What is left of that without the events that were measured.
+    uint64_t own_ns;       // And without the passes too.
+    int64_t excess_ns;     // The cost beyond what the budget allows.
+  };
+
+  Period period_until(const Usage& now) const;
+  void calibrate(Period& period, uint64_t passes, uint64_t read_cost);
+  void estimate_times(uint64_t scale);
+  void account_for(Gauge& gauge, const Period& period, uint64_t scale) const;
+  bool is_rare_or_long(const Gauge& gauge) const;
+  void assign_levels(uint64_t ticks, bool may_patch);
+
+  std::atomic<Gauge*> first_ = nullptr;
+  Usage reviewed_ = {};
+  bool is_in_spell_ = false;
+  bool has_resting_ = false;
+  bool has_dropped_ = false;
+  bool is_over_ = false;  // The last period has cost more than the budget and the credit.
+  uint64_t call_cost_ = 0;
+  uint64_t pass_cost_ = 0;
+  // Of the last period: its own time, and the calls in it of the functions that do not rest.
+  uint64_t own_ns_ = 0;
+  uint64_t steady_calls_ = 0;
+  int64_t credit_ns_ = 0;
+  uint64_t review_ns_ = 0;      // What the last review has cost.
+  uint64_t spell_cost_ns_ = 0;  // And the last spell, with the review that began it.
+  uint64_t rest_ns_ = 0;
+  uint64_t rested_ns_ = 0;
+  uint64_t cpu_ns_ = 0;
+  uint64_t cost_ns_ = 0;
+};
+
+}  // namespace ftrace

@@ -1,0 +1,70 @@
+// What --ftrace-budget knows of one function that it may drop. Only the holder of the Controller
+// changes a gauge, except where a field says otherwise.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ftrace/format/budget_record.h"
+#include "ftrace/program/function.h"
+
+namespace ftrace {
+
+// A function is dropped at any level but the first.
+enum class Level : uint8_t {
+  kTraced,
+  kCounted,  // Its sleds only count its calls, and time about one in a hundred.
+  kResting,  // Its sleds are NOPs. For the length of a spell, it is counted.
+};
+
+// These only grow, and wrap around.
+struct Counts {
+  uint32_t hidden;  // Calls that were counted and not traced.
+  uint32_t shown;
+  // The samples, the calls of the function that they hold, and their time.
+  uint32_t samples;
+  uint32_t timed;
+  uint64_t ticks;
+};
+
+struct Gauge {
+  static constexpr uint64_t kOff = UINT64_MAX;
+
+  bool is_dropped() const { return level != Level::kTraced; }
+
+  // Any thread reads these four.
+  Level level;
+  bool is_off;  // Its sleds are to be NOPs.
+  // It is a .part piece that continues its function's calls. Any thread sets this.
+  bool is_piece;
+  // A call that was last seen open before these ticks may have ended unseen. It is kOff for as long
+  // as the sleds are NOPs.
+  std::atomic<uint64_t> on_since;
+
+  // The thread that first calls the function sets these three.
+  std::atomic<bool> is_listed;
+  const Function* function;
+  Gauge* next;
+
+  // The caller of Budget::review() sets these two.
+  bool is_open;   // A call of it is, in some thread.
+  Counts counts;  // Of all threads.
+
+  bool is_said_to_be_dropped;
+  bool is_long;
+  bool was_timed;
+  Counts reviewed;
+  uint64_t calls_seen;
+  uint64_t blind_calls;  // Those of the estimate that fell in rests which ran far over their time.
+  // Calls in a nanosecond of the program's own time, with Budget::kShareBits fraction bits. The
+  // heat follows the rate up at once, and down slowly.
+  uint64_t rate;
+  uint64_t heat;
+  // Of the samples since it was first dropped.
+  uint64_t samples;
+  uint64_t timed_calls;
+  uint64_t timed_ticks;
+  recording::BudgetEntry entry;  // Its `drops` are 0 if it has never been dropped.
+};
+
+}  // namespace ftrace

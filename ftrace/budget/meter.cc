@@ -1,0 +1,118 @@
+#include "ftrace/budget/meter.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ftrace/arch/code.h"
+#include "ftrace/base/bytes.h"
+#include "ftrace/base/seccomp.h"
+#include "ftrace/base/system.h"
+
+namespace ftrace {
+namespace {
+
+// The mean distances between samples, and between looks.
+constexpr uint32_t kHiddenCalls = 128;
+constexpr uint32_t kShownCalls = 32;
+constexpr uint32_t kPasses = 4096;
+
+}  // namespace
+
+// The old array stays for good, and the size grows last, because a review may be reading both.
+Meter::Counter* Meter::make(uint32_t id, uint32_t last_id) {
+  if (id >= table.size) {
+    const uint32_t size = table.size + last_id + 1;
+    auto* counters = reinterpret_cast<Counter*>(sys::map(size * sizeof(Counter)));
+    if (counters == nullptr) return nullptr;
+    std::copy_n(table.counters, table.size, counters);
+    std::atomic_ref(table.counters).store(counters, std::memory_order_release);
+    std::atomic_ref(table.size).store(size, std::memory_order_release);
+  }
+  return table.counters + id;
+}
+
+// The distances vary, so that they do not fall in step with the program's loops.
+uint32_t Meter::vary(uint32_t mean) {
+  random_ = random_ * 1664525 + 1013904223;
+  return mean / 2 + ((random_ >> 16) & (mean - 1));
+}
+
+bool Meter::takes_look() {
+  if (passes_left >= 0) return false;
+  const int64_t more = vary(kPasses) - passes_left;
+  passes_given_ += more;
+  passes_left += more;
+  return true;
+}
+
+// A sample reads the clock, which is how a thread finds that a review is due. So while traced calls
+// are far apart, every one of them is a sample.
+void Meter::count_sample(Counter& counter, uint64_t ticks) {
+  if (!counter.is_shown) {
+    counter.hides_until = ++counter.counts.hidden + vary(kHiddenCalls);
+    return;
+  }
+  counter.counts.shown++;
+  const bool are_few = ticks - std::exchange(shown_at_, ticks) > 10 * longest_ticks;
+  const int64_t more = (are_few ? 0 : vary(kShownCalls)) - shown_left;
+  shown_given_ += more;
+  shown_left += more;
+}
+
+// A call that is traced has its end seen, so one that has not ended yet is long.
+bool Meter::may_begin_sample(uintptr_t at, uint64_t ticks) {
+  if (at >= sample_at_ || sample_ == nullptr) return true;
+  if (ticks - cost_ticks - started_at_ < longest_ticks) return false;
+  if (sample_->is_shown) add_sample(longest_ticks);
+  return true;
+}
+
+void Meter::begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t ticks) {
+  sample_ = &counter;
+  sample_at_ = at;
+  sample_returns_to_ = load<uintptr_t>(arch::return_slot(at));
+  calls_before_ = counter.calls();
+  is_inner_ = is_inner;
+  watch(watched_at_);
+  started_at_ = ticks - cost_ticks;
+}
+
+// The time is that of all the calls of the function inside it, too. So a recursion counts once.
+void Meter::add_sample(uint64_t ticks) {
+  Counts& counts = sample_->counts;
+  counts.timed += sample_->calls() - calls_before_ + 1;
+  if (is_inner_) return;
+  counts.samples++;
+  counts.ticks += ticks;
+}
+
+// A call that has jumped into code with no sleds may have ended unseen. A return site has its own
+// length in the slot.
+void Meter::end_sample(uintptr_t at, uint64_t ticks) {
+  if (at < sample_at_) return;
+  const int64_t duration = ticks - cost_ticks - started_at_;
+  const auto longest = static_cast<int64_t>(longest_ticks);
+  if (at == sample_at_ &&
+      load<uintptr_t>(arch::return_slot(at)) - sample_returns_to_ <= kSledBytes &&
+      (sample_->is_shown || duration < longest || !has_been_preempted())) {
+    add_sample(std::clamp<int64_t>(duration, 0, sample_->is_shown ? longest : INT64_MAX));
+  }
+  sample_ = nullptr;
+  sample_at_ = kNowhere;
+  watch(watched_at_);
+}
+
+bool Meter::has_been_preempted() {
+  rusage usage = {};
+  return sys::optional_call(SYS_getrusage, RUSAGE_THREAD, &usage) != 0 ||
+         std::exchange(preemptions_, usage.ru_nivcsw) != usage.ru_nivcsw;
+}
+
+void Meter::watch(uintptr_t at) {
+  watched_at_ = at;
+  stop_at = std::min(at, sample_at_);
+}
+
+}  // namespace ftrace

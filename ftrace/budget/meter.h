@@ -1,0 +1,109 @@
+// One thread's counts for --ftrace-budget: of each function's calls, and of the tracer's own time.
+// Only that thread changes them, except where a member says otherwise. A review reads them as they
+// change. The stubs in arch/ (budget_stubs.h) use the public members, and repeat hide().
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ftrace/budget/gauge.h"
+
+namespace ftrace {
+
+class Meter {
+ public:
+  static constexpr uintptr_t kNowhere = UINTPTR_MAX;
+
+  // The thread has very likely been preempted in anything that takes longer.
+  static constexpr uint64_t kLongestNs = 100'000;
+
+  // It is all zeros until the thread has looked at the function's level.
+  struct alignas(32) Counter {
+    uint32_t calls() const { return counts.hidden + counts.shown; }
+    // A review calls this when the level has changed.
+    void forget_level() {
+      is_shown = is_known = false;
+      hides_until = counts.hidden;
+    }
+
+    Counts counts;
+    uint32_t hides_until;  // The value of `counts.hidden` at which the next sample is due.
+    bool is_shown;
+    bool is_known;
+  };
+
+  // By function id. The stubs use only a resident trace's, and may be paused with its address in
+  // hand. So that one is never unmapped, and passes to the thread's next trace.
+  struct Table {
+    Counter* counters;
+    uint32_t size;
+  };
+
+  // Any thread may ask. It is null if this one has no room for the function yet.
+  Counter* find(uint32_t id) {
+    return id < std::atomic_ref(table.size).load() ? table.counters + id : nullptr;
+  }
+  // `last_id` is the highest that there is so far. Null if there is no memory.
+  Counter* make(uint32_t id, uint32_t last_id);
+
+  // Counts a call of a dropped function. False if the function is traced, or a sample is due.
+  static bool hide(Counter& counter) {
+    const bool hides = static_cast<int32_t>(counter.counts.hidden - counter.hides_until) < 0;
+    counter.counts.hidden += hides ? 1 : 0;
+    return hides;
+  }
+
+  // A sample is a call that is timed, one at a time. If it `is_inner`, it lies inside a traced call
+  // of the same function, and so adds nothing to that function's total.
+  void count_sample(Counter& counter, uint64_t ticks);
+  bool may_begin_sample(uintptr_t at, uint64_t ticks);
+  void begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t ticks);
+  // The thread has an exit at or above the sample's place.
+  void end_sample(uintptr_t at, uint64_t ticks);
+
+  // An exit at or above this place is to take the generic path.
+  void watch(uintptr_t at);
+  bool is_watched(uintptr_t at) const { return at >= watched_at_; }
+
+  // Since this was last asked. A long sample stands for thousands of calls, so it counts only if
+  // not.
+  bool has_been_preempted();
+
+  // True once in some thousands of passes, to find the return sites that are hot.
+  bool takes_look();
+
+  // The events that the stubs have seen to, and the traced calls that they have counted.
+  uint64_t passes() const { return passes_given_ - passes_left; }
+  uint64_t shown_calls() const { return shown_given_ - shown_left; }
+
+  Table table = {};
+  uintptr_t stop_at = kNowhere;  // The lower of the sample's place and the watched one.
+  int64_t passes_left = 0;
+  int64_t shown_left = 0;
+  // The traced call that was counted last, for the generic path, should it get there.
+  const Function* counted = nullptr;
+  uint64_t cost_ticks = 0;     // What the generic path has taken.
+  uint64_t longest_ticks = 0;  // For kLongestNs.
+  // A review sets this, if it is 0, when it turns sleds off.
+  std::atomic<uint64_t> unwatched_since = 0;
+
+ private:
+  uint32_t vary(uint32_t mean);
+  void add_sample(uint64_t ticks);
+
+  uint64_t passes_given_ = 0;
+  uint64_t shown_given_ = 0;
+  uint64_t shown_at_ = 0;  // The ticks of the last sample of a traced function.
+  uint32_t random_ = 0;
+  long preemptions_ = 0;
+  uintptr_t watched_at_ = kNowhere;
+
+  Counter* sample_ = nullptr;
+  uintptr_t sample_at_ = kNowhere;
+  uintptr_t sample_returns_to_ = 0;
+  uint32_t calls_before_ = 0;
+  bool is_inner_ = false;
+  uint64_t started_at_ = 0;  // On a clock that stops in the generic path.
+};
+
+}  // namespace ftrace

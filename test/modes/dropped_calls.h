@@ -1,0 +1,33 @@
+// Checks what --ftrace-budget kept. Timing decides which functions are dropped, and when. But the
+// trace must name them, have every call of the others, and never show a false caller.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace ftrace::test {
+
+// So small that even a brief program has its hot functions dropped.
+inline constexpr char kTinyBudget[] = "--ftrace-budget=0.0001%";
+
+struct NestedCall {
+  std::string name;
+  uint64_t depth;
+  bool is_resumed = false;
+};
+
+// The functions that the markers in this log say were dropped.
+std::set<std::string> dropped_in(const std::string& log);
+
+// Both lists are one thread's calls, in the order in which they were made. Only those that `matter`
+// are compared.
+testing::AssertionResult lacks_only_dropped_calls(const std::vector<NestedCall>& made,
+                                                  const std::vector<NestedCall>& kept,
+                                                  const std::set<std::string>& matter,
+                                                  const std::set<std::string>& dropped);
+
+}  // namespace ftrace::test

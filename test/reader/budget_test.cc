@@ -1,0 +1,142 @@
+// What the readers say of --ftrace-budget, and of the tracer's own share of a run.
+
+#include "ftrace/format/budget_record.h"
+#include "test/reader/reader_test.h"
+
+namespace ftrace::test {
+namespace {
+
+using recording::BudgetEntry;
+
+constexpr char kFields[] = "--fields=partial,estimated_calls,estimated_total_ns";
+
+std::string budget_block(uint64_t ticks, const std::vector<BudgetEntry>& entries) {
+  std::string body;
+  for (const BudgetEntry& entry : entries) body += bytes_of(entry);
+  const auto bytes = static_cast<uint32_t>(sizeof(recording::BudgetBlock) + body.size());
+  const auto count = static_cast<uint32_t>(entries.size());
+  return bytes_of(recording::BudgetBlock{
+             {recording::BlockType::kBudget, bytes}, 1, count, ticks, 1000, 80}) +
+         body;
+}
+
+class Dropped : public ReaderTest {
+ protected:
+  // parse was dropped at 501, and the larger block is the later one.
+  static Recording recording() {
+    const BudgetEntry parse = {kParse, 1, 501, BudgetEntry::kStillDropped, {4000, 1200}};
+    const BudgetEntry lookup = {kLookup, 2, 100, 300, {7, 0}};
+    Recording made;
+    made.events(two_requests()).raw(budget_block(1000, {lookup, parse}));
+    return made.raw(budget_block(600, {{kParse, 1, 501, BudgetEntry::kStillDropped, {9, 9}}}));
+  }
+};
+
+TEST_F(Dropped, TheCsvKeepsToWhatWasSeenAndHasTheEstimatesOnRequest) {
+  given(recording());
+  EXPECT_THAT(rows(), Contains("parse,2,50,50,20,30,30"));
+  EXPECT_THAT(rows({kFields}), AllOf(Contains("parse,2,50,50,20,30,30,true,4002,1250"),
+                                     Contains("lookup,1,200,200,200,200,200,true,8,"),
+                                     Contains("main,1,1000,200,1000,1000,1000,false,,")));
+}
+
+TEST_F(Dropped, TheTableIsSortedByTheEstimatesAndMarksThem) {
+  given(recording());
+  const Lines lines = lines_of(output("report"));
+  EXPECT_EQ(
+      lines[1],
+      "       ~4002   ~1.25us      50ns      20ns      30ns      30ns  parse [partial: 2 seen]");
+  EXPECT_THAT(lines, Contains(HasSubstr("~8    >200ns")));
+}
+
+TEST_F(Dropped, AWindowGetsItsPartOfTheEstimates) {
+  given(recording());
+  EXPECT_THAT(rows({kFields, "--from=751ns"}), Contains("parse,0,0,0,0,0,0,true,2000,600"));
+  EXPECT_THAT(rows({kFields, "--from=350ns", "--to=450ns"}),
+              Contains("parse,1,30,30,30,30,30,false,,"));
+}
+
+TEST_F(Dropped, AFilterThatChoosesAmongCallsLeavesOnlyTheMark) {
+  given(recording());
+  for (const char* filter : {"--under=handle", "--depth=4", "--min=1ns"}) {
+    EXPECT_THAT(rows({kFields, filter}), Contains("parse,2,50,50,20,30,30,true,,")) << filter;
+  }
+  EXPECT_THAT(rows({kFields, "--skip=parse"}), Not(Contains(HasSubstr("parse"))));
+}
+
+TEST_F(Dropped, TheTreeAndInfoSayWhichAndWhen) {
+  given(recording());
+  EXPECT_THAT(output("tree"), HasSubstr("[partial; left out in all: about 4000 calls, 1.20us]"));
+  EXPECT_THAT(
+      output("info"),
+      AllOf(HasSubstr("  parse: dropped from 501ns on; left out about 4000 calls, 1.20us\n"),
+            HasSubstr("  lookup: dropped 2 times from 100ns to 300ns; left out about 7 calls\n"),
+            HasSubstr("tracer:     about 8.0% of the run (80ns of 1.00us)\n")));
+  EXPECT_THAT(shell("ftrace report run 2>&1").out,
+              HasSubstr("--ftrace-budget dropped 2 functions"));
+}
+
+TEST_F(Dropped, ASavedLogTellsTheSameByItsMarkers) {
+  const std::string start =
+      "FUN     100     100                 10        16 main\n"
+      "FUN     100     100                 20        32   parse\n"
+      "MRK     100     100                 30        16   ftrace: budget drops parse\n";
+  given(start);
+  EXPECT_THAT(rows({kFields}), ElementsAre("main,1,,,,,,false,,", "parse,1,,,,,,true,,"));
+  given(start +
+        "MRK     100     100                 90         0 ftrace: budget left out about 41 calls, "
+        "7 ns: parse\n");
+  EXPECT_THAT(rows({kFields}), ElementsAre("main,1,,,,,,false,,", "parse,1,,,,,,true,42,"));
+}
+
+class OwnShare : public ReaderTest {
+ protected:
+  // A reading of the clock takes 10 ns, and so an event 13.
+  void given_calls(uint64_t apart_ns, uint64_t preempted_ns = 0) {
+    constexpr uint64_t kCalls = 50'000;
+    Events events;
+    for (uint64_t i = 0; i < kCalls; i++) events.call(kParse, i * apart_ns + 1, (i + 1) * apart_ns);
+    const uint64_t end = kCalls * apart_ns;
+    if (preempted_ns != 0) {
+      events.enter(kSleep, end).wait({.preempted_ticks = preempted_ns}, end + preempted_ns);
+      events.exit(end + preempted_ns);
+    }
+    Recording recording;
+    recording.header.clock_cost = 160;
+    given(recording.events(events));
+  }
+
+  std::string said(const std::string& command) const {
+    return shell("ftrace " + command + " 2>&1 >/dev/null").out;
+  }
+};
+
+TEST_F(OwnShare, EveryReaderTellsOfItAndSuggestsTheBudgetAboveAQuarter) {
+  given_calls(52, 10'000'000);
+  for (const char* command :
+       {"report run", "report run --format=json", "tree run", "log run", "info run", "calls run",
+        "callers run parse", "flame run", "export run --format=folded", "view run -o page"}) {
+    EXPECT_THAT(said(command),
+                HasSubstr("ftrace: the tracer took about 50% of the run (1.30ms of 2.60ms); "
+                          "--ftrace-budget=10% would"))
+        << command;
+  }
+  EXPECT_THAT(said("diff run run"), HasSubstr("about 50% of the run"));
+}
+
+TEST_F(OwnShare, BelowAQuarterNothingIsSuggested) {
+  given_calls(130);
+  EXPECT_EQ(said("report run"),
+            "ftrace: the tracer took about 20% of the run (1.30ms of 6.50ms)\n");
+}
+
+TEST_F(OwnShare, ASmallTraceHasItOnlyInInfo) {
+  Recording recording;
+  recording.header.clock_cost = 160;
+  given(recording.events(two_requests()));
+  EXPECT_EQ(said("report run"), "");
+  EXPECT_THAT(output("info"), HasSubstr("tracer:     about 18% of the run (182ns of 1.00us)\n"));
+}
+
+}  // namespace
+}  // namespace ftrace::test

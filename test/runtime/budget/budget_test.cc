@@ -1,0 +1,280 @@
+// The budget's decisions and estimates, for a made-up program on a made-up clock.
+
+#include "ftrace/budget/budget.h"
+
+#include <gtest/gtest.h>
+
+#include <deque>
+
+#include "ftrace/budget/meter.h"
+#include "ftrace/calls/clock.h"
+
+namespace ftrace {
+namespace {
+
+constexpr uint64_t kMs = 1'000'000;
+constexpr uint64_t kTickIsNs = uint64_t{1} << recording::kTickScaleBits;
+constexpr uint64_t kReadNs = 10;
+constexpr uint64_t kTracedNs = 30;
+constexpr uint64_t kReviewNs = 100'000;
+
+struct Callee {
+  uint64_t calls_a_ms;
+  uint64_t duration_ns;
+  Function function = {};
+  Gauge gauge = {};
+  uint64_t calls = 0;
+
+  uint64_t likely_calls() const { return gauge.counts.shown + gauge.entry.left_out.calls; }
+};
+
+class Budgeting : public testing::Test {
+ protected:
+  void start(uint64_t percent) {
+    budget_.share = ns_to_ticks(percent, 100);
+    budget_.read_ticks = kReadNs;
+    budget_.begin(usage_, 0, false);
+    budget_.resume(0, 0);
+  }
+
+  Callee& add(uint64_t calls_a_ms, uint64_t duration_ns = 5) {
+    Callee& callee = callees_.emplace_back(calls_a_ms, duration_ns);
+    callee.function.id = callees_.size();
+    budget_.list(callee.gauge, callee.function);
+    return callee;
+  }
+
+  // Runs for so much of the program's own time, and returns what tracing has added, as a share of
+  // it.
+  double run(uint64_t ms) {
+    const uint64_t start = usage_.cpu_ns;
+    for (uint64_t i = 0; i < ms; i++) {
+      usage_.cpu_ns += kMs;
+      usage_.wall_ns += kMs + waiting_ns_;
+      for (Callee& callee : callees_) call(callee);
+      if (has_events_ && budget_.is_review_due(usage_)) review();
+    }
+    return static_cast<double>(usage_.cpu_ns - start) / static_cast<double>(ms * kMs) - 1;
+  }
+
+  void settle() { budget_.account(usage_, kTickIsNs); }
+
+  Budget budget_;
+  Usage usage_ = {};
+  uint64_t pass_ns_ = 2;
+  uint64_t waiting_ns_ = 0;  // For each millisecond that it runs.
+  bool has_events_ = true;
+  bool may_patch_ = true;
+  size_t patches_ = 0;
+
+ private:
+  void call(Callee& callee) {
+    const uint64_t calls = callee.calls_a_ms;
+    Counts& counts = callee.gauge.counts;
+    callee.calls += calls;
+    if (callee.gauge.is_off) return;
+    if (callee.gauge.is_dropped()) {
+      counts.hidden += calls;
+      usage_.passes += 2 * calls;
+      usage_.cpu_ns += 2 * calls * pass_ns_;
+    } else {
+      counts.shown += calls;
+      usage_.cost_ns += calls * kTracedNs;
+      usage_.cpu_ns += calls * kTracedNs;
+    }
+    const uint64_t samples = (calls + 127) / 128;
+    counts.samples += samples;
+    counts.timed += samples;
+    counts.ticks += samples * (callee.duration_ns + 3 * kReadNs / 2);
+  }
+
+  void review() {
+    settle();
+    patches_ += budget_.decide(usage_.cpu_ns, may_patch_) ? 1 : 0;
+    usage_.cpu_ns += kReviewNs;
+    budget_.resume(usage_.cpu_ns, kReviewNs);
+  }
+
+  std::deque<Callee> callees_;
+};
+
+TEST_F(Budgeting, DropsNothingWhileTheCostIsWithinIt) {
+  start(10);
+  const Callee& callee = add(3000);
+  EXPECT_NEAR(run(2000), 0.09, 0.001);
+  EXPECT_EQ(callee.gauge.entry.drops, 0);
+  EXPECT_EQ(patches_, 0);
+}
+
+TEST_F(Budgeting, DropsTheHottestFirstUntilTheCostIsWithinIt) {
+  start(10);
+  const Callee& hottest = add(100'000);
+  const Callee& hot = add(900);
+  const Callee& middle = add(600);
+  const Callee& warm = add(500);
+  const Callee& cool = add(10);
+  run(100);
+  EXPECT_LT(run(2000), 0.10);
+  EXPECT_EQ(hottest.gauge.level, Level::kResting);
+  EXPECT_EQ(hot.gauge.level, Level::kCounted);
+  EXPECT_EQ(middle.gauge.entry.drops + warm.gauge.entry.drops + cool.gauge.entry.drops, 0);
+  EXPECT_EQ(hottest.gauge.entry.drops, 1);
+}
+
+TEST_F(Budgeting, KeepsASmallOneAmongManyWarmFunctions) {
+  start(2);
+  for (uint64_t i = 1; i <= 300; i++) add(i * 3);
+  EXPECT_LT(run(3000), 0.03);
+  EXPECT_LT(run(3000), 0.02);
+}
+
+TEST_F(Budgeting, NeverDropsALongFunction) {
+  start(1);
+  add(50'000);
+  std::vector<const Callee*> chain;
+  while (chain.size() < 20) chain.push_back(&add(25, 40'000));
+  run(1000);
+  for (const Callee* callee : chain) EXPECT_EQ(callee->gauge.entry.drops, 0);
+}
+
+TEST_F(Budgeting, FollowsTheProgramsPhases) {
+  start(10);
+  Callee& first = add(50'000);
+  Callee& second = add(1);
+  run(500);
+  const uint64_t change = usage_.cpu_ns;
+  std::swap(first.calls_a_ms, second.calls_a_ms);
+  EXPECT_LT(run(1000), 0.10);
+  EXPECT_EQ(first.gauge.level, Level::kTraced);
+  EXPECT_EQ(second.gauge.level, Level::kResting);
+  EXPECT_LT(first.gauge.entry.from_ticks, 5 * kMs);
+  EXPECT_LT(first.gauge.entry.until_ticks - change, 500 * kMs);
+  EXPECT_LT(second.gauge.entry.from_ticks - change, 20 * kMs);
+  EXPECT_EQ(second.gauge.entry.until_ticks, recording::BudgetEntry::kStillDropped);
+}
+
+// It begins by taking a pass for 3 ns.
+TEST_F(Budgeting, EstimatesCallsAndTimeWhateverAPassCosts) {
+  for (const uint64_t pass_ns : {1, 2, 6}) {
+    pass_ns_ = pass_ns;
+    start(10);
+    Callee& hot = add(40'000, 20);
+    Callee& steady = add(200);
+    run(2000);
+    settle();
+    EXPECT_NEAR(hot.likely_calls(), hot.calls, hot.calls / 50) << pass_ns;
+    EXPECT_NEAR(hot.gauge.entry.left_out.ns, 20 * hot.calls, 20 * hot.calls / 2) << pass_ns;
+    EXPECT_EQ(steady.gauge.entry.left_out.calls, 0);
+    hot.calls_a_ms = steady.calls_a_ms = 0;
+  }
+}
+
+TEST_F(Budgeting, OnlyCountsWhereItMayNotPatchAndIsThenExact) {
+  start(10);
+  may_patch_ = false;
+  const Callee& hot = add(100'000);
+  run(500);
+  settle();
+  EXPECT_EQ(hot.gauge.level, Level::kCounted);
+  EXPECT_EQ(hot.likely_calls(), hot.calls);
+  EXPECT_EQ(patches_, 0);
+}
+
+TEST_F(Budgeting, PaysMoreToSeeTheEndOfAnOpenCall) {
+  start(10);
+  Callee& open = add(3000);
+  const Callee& closed = add(3000);
+  add(10);
+  open.gauge.is_open = true;
+  run(100);
+  EXPECT_EQ(open.gauge.level, Level::kCounted);
+  EXPECT_EQ(closed.gauge.level, Level::kResting);
+}
+
+TEST_F(Budgeting, GivesFunctionsBackInAProgramThatMostlyWaits) {
+  start(10);
+  Callee& callee = add(100'000);
+  add(10);
+  run(1000);
+  ASSERT_EQ(callee.gauge.level, Level::kResting);
+  callee.calls_a_ms = 1;
+  waiting_ns_ = 5000 * kMs;
+  run(4);
+  EXPECT_EQ(callee.gauge.level, Level::kTraced);
+}
+
+TEST_F(Budgeting, KeepsCountingAFunctionWhoseEventsAreTheOnlyOnes) {
+  start(10);
+  const Callee& callee = add(8000);
+  run(200);
+  EXPECT_EQ(callee.gauge.level, Level::kCounted);
+}
+
+TEST_F(Budgeting, HasNoEstimateForALongTimeWithNoSpell) {
+  start(10);
+  const Callee& callee = add(100'000);
+  run(20);
+  settle();
+  EXPECT_FALSE(callee.gauge.entry.left_out.is_unknown());
+  has_events_ = false;
+  run(2000);
+  settle();
+  EXPECT_TRUE(callee.gauge.entry.left_out.is_unknown());
+}
+
+TEST_F(Budgeting, KnowsWhatItHasCost) {
+  start(10);
+  add(100'000);
+  add(500);
+  const double added = run(2000);
+  settle();
+  EXPECT_EQ(budget_.cpu_ns(), usage_.cpu_ns);
+  EXPECT_NEAR(budget_.cost_ns(), added * 2000 * kMs, 2 * kMs);
+}
+
+TEST_F(Budgeting, AForkedChildKeepsTheLevelsAndStartsItsOwnFigures) {
+  start(10);
+  const Callee& hot = add(100'000);
+  run(100);
+  budget_.begin(usage_, 12345, true);
+  EXPECT_EQ(hot.gauge.level, Level::kResting);
+  EXPECT_EQ(hot.gauge.entry.from_ticks, 12345);
+  EXPECT_EQ(hot.gauge.entry.left_out.calls, 0);
+  EXPECT_EQ(budget_.cost_ns(), 0);
+}
+
+class Sampling : public testing::Test {
+ protected:
+  Sampling() { meter_.longest_ticks = 100'000; }
+
+  // Where a stub sees a call whose return address is in this word.
+  uintptr_t place(size_t word) { return address_of(&stack_[word - 1]); }
+
+  Meter meter_;
+  Meter::Counter counter_ = {};
+  uintptr_t stack_[8] = {};
+};
+
+TEST_F(Sampling, LeavesOutTheTracersTimeAndCountsARecursionOnce) {
+  meter_.begin_sample(counter_, place(4), false, 1000);
+  counter_.counts.hidden += 9;
+  meter_.cost_ticks += 300;
+  meter_.end_sample(place(2), 1500);
+  EXPECT_EQ(counter_.counts.samples, 0);
+  meter_.end_sample(place(4), 2000);
+  EXPECT_EQ(counter_.counts.ticks, 700);
+  EXPECT_EQ(counter_.counts.timed, 10);
+  EXPECT_EQ(meter_.stop_at, Meter::kNowhere);
+}
+
+TEST_F(Sampling, ForgetsACallWhoseEndItHasNotSeen) {
+  meter_.begin_sample(counter_, place(4), false, 1000);
+  meter_.end_sample(place(6), 2000);
+  meter_.begin_sample(counter_, place(4), false, 3000);
+  stack_[4] = 0x1234;
+  meter_.end_sample(place(4), 4000);
+  EXPECT_EQ(counter_.counts.timed, 0);
+}
+
+}  // namespace
+}  // namespace ftrace

@@ -1,0 +1,156 @@
+// --ftrace-budget in whole programs.
+
+#include <csignal>
+#include <regex>
+
+#include "test/runtime/traced.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr uint64_t kBatch = 20000;
+constexpr uint64_t kNapNs = 20'000'000;
+const Arguments kRecorded = {"--ftrace-record=recording", "--ftrace-budget=10%"};
+
+// The parameter is the driver's option, or empty for a program that was not rebuilt.
+class UnderABudget : public Traced, public testing::WithParamInterface<std::string> {
+ protected:
+  bool is_rebuilt() const { return !GetParam().empty(); }
+
+  Arguments command(const std::string& scene, const Arguments& flags) const {
+    if (is_rebuilt())
+      return Arguments{built("budgeted.c", {GetParam(), "-O2", "-pthread"}), scene} + flags;
+    return Arguments{built_path("bin/ftrace"), "run"} + flags +
+           Arguments{"--", built_plainly("gcc", "budgeted.c", {"-O2", "-pthread"}), scene};
+  }
+
+  // Returns the number that the scene prints.
+  uint64_t play(const std::string& scene, const Arguments& flags = kRecorded) const {
+    return std::stoull(succeed(command(scene, flags)).out);
+  }
+
+  // One key of a function's row in the report.
+  std::string text(const std::string& function, const std::string& key,
+                   const std::string& file = "recording") const {
+    const std::string json = tool({"report", file, "--format=json", "--only=" + function});
+    std::smatch match;
+    return std::regex_search(json, match, std::regex('"' + key + "\": ([a-z0-9]+)")) ? match.str(1)
+                                                                                     : "";
+  }
+  uint64_t figure(const std::string& function, const std::string& key,
+                  const std::string& file = "recording") const {
+    return std::stoull(text(function, key, file));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, UnderABudget, testing::Values("-pie", "--libc=mini", ""),
+                         [](const auto& parameter) {
+                           return parameter.param.empty() ? "unrebuilt" : libc_name(parameter);
+                         });
+
+TEST_P(UnderABudget, HotFunctionsBecomeNopsAndWhatIsRareBeneathThemIsStillCaught) {
+  const uint64_t batches = play("beneath");
+  EXPECT_EQ(text("leaf", "partial"), "true");
+  EXPECT_GT(figure("leaf", "calls"), 0);
+  EXPECT_LT(figure("leaf", "calls"), batches * kBatch / 2);
+  EXPECT_GT(figure("leaf", "estimated_calls"), figure("leaf", "calls"));
+  EXPECT_EQ(text("rare", "partial"), "false");
+  EXPECT_EQ(figure("rare", "calls"), 1);
+  // Its end shows only at a return site in hot(), which has been turned off meanwhile.
+  EXPECT_GE(figure("nap", "total_ns"), kNapNs);
+  EXPECT_EQ(figure("nap", "ends_not_seen"), 0);
+  EXPECT_THAT(tool({"log", "recording"}), HasSubstr("ftrace: budget drops leaf\n"));
+  EXPECT_THAT(tool({"tree", "recording"}), ContainsRegex("leaf[^\n]*\\[partial"));
+  EXPECT_THAT(tool({"info", "recording"}), ContainsRegex("leaf: dropped from [0-9.]+[mu]?s"));
+}
+
+TEST_P(UnderABudget, AFunctionIsGivenBackWhenItsPhaseIsOver) {
+  play("phases", {"--ftrace-out=log", "--ftrace-budget=10%"});
+  const std::string log = read("log");
+  EXPECT_LT(log.find("budget drops leaf\n"), log.find("budget drops other_leaf\n"));
+  EXPECT_THAT(log, HasSubstr("budget gives back leaf\n"));
+  EXPECT_THAT(log.substr(log.rfind(" rare\n")), ContainsRegex("^ rare\nFUN[^\n]* leaf\n"));
+  EXPECT_GT(figure("leaf", "estimated_calls", "log"), figure("leaf", "calls", "log"));
+}
+
+TEST_P(UnderABudget, TheOpenCallsOfADroppedRecursionEndBeforeWhatFollows) {
+  play("recursion");
+  EXPECT_EQ(text("fibonacci", "partial"), "true");
+  EXPECT_EQ(recorded().only({"main", "fibonacci", "rare"}).first("rare").depth, 1);
+}
+
+TEST_P(UnderABudget, CallsStayBalancedWhileSledsChangeUnderOtherThreads) {
+  play("threads", kRecorded + Arguments{"--ftrace-stats"});
+  const CallLog log(tool({"log", "recording", "--only=worker,batch,rare"}));
+  auto edges = log.edges();
+  EXPECT_EQ((edges[{"worker", "rare"}]), 4 * 30);
+  EXPECT_EQ((edges[{"^", "worker"}]), 4);
+  EXPECT_EQ((edges[{"batch", "batch"}]), 0);
+  EXPECT_EQ(text("hot", "partial"), "true");
+}
+
+TEST_P(UnderABudget, AForkedChildHasItsOwnFigures) {
+  play("fork");
+  const CallLog log = recorded();
+  EXPECT_EQ(log.count("ftrace: budget drops leaf"), 2);
+  EXPECT_EQ(log.first("ftrace: budget drops other_leaf").pid, log.first("rare").pid);
+  EXPECT_EQ(text("other_leaf", "partial"), "true");
+}
+
+TEST_P(UnderABudget, AProgramThatForbidsPatchingHasItsHotCallsCountedExactly) {
+  const uint64_t batches = play("sandbox");
+  EXPECT_LT(figure("leaf", "calls"), batches * kBatch / 2);
+  EXPECT_NEAR(figure("leaf", "estimated_calls"), batches * kBatch, 1);
+  EXPECT_GE(figure("nap", "total_ns"), kNapNs);
+}
+
+TEST_P(UnderABudget, CodeThatTheProgramHasMadeWritableStaysSo) {
+  play("writable");
+  EXPECT_EQ(text("leaf", "partial"), "true");
+}
+
+TEST_P(UnderABudget, AFunctionThatAFlagNamesIsNeverDropped) {
+  const uint64_t batches = play("plain", {"--ftrace-stats", "--ftrace-record=recording",
+                                          "--ftrace-slow=leaf:1s", "--ftrace-budget=1%"});
+  const std::string summary = tool({"info", "recording"});
+  EXPECT_THAT(summary,
+              HasSubstr("leaf: " + std::to_string(batches * kBatch) + " calls, kept from"));
+  EXPECT_THAT(summary, HasSubstr("hot: dropped from"));
+  EXPECT_THAT(summary, Not(HasSubstr("leaf: dropped")));
+}
+
+TEST_P(UnderABudget, TheStatisticsMarkWhatIsPartialAndWhatIsEstimated) {
+  const std::string table =
+      succeed(command("plain", {"--ftrace-stats", "--ftrace-budget=10%"})).err;
+  EXPECT_THAT(table, ContainsRegex(" ~[0-9]+ +[~>][^\n]* leaf \\[partial: [0-9]+ seen\\]\n"));
+  EXPECT_THAT(table, ContainsRegex(" 100 [^\n~]* batch\n"));
+}
+
+TEST_P(UnderABudget, WithAScopeThereIsNoEstimate) {
+  const std::string table =
+      succeed(command("plain", {"--ftrace-stats", "--ftrace-under=batch", "--ftrace-budget=10%"}))
+          .err;
+  EXPECT_THAT(table, ContainsRegex(" leaf \\[partial: [0-9]+ seen\\]\n"));
+  EXPECT_THAT(table, Not(HasSubstr("~")));
+}
+
+TEST_P(UnderABudget, ARingAndTheLastCallsSayWhatWasDroppedLongAgo) {
+  const Outcome outcome =
+      run(command("crash", kRecorded + Arguments{"--ftrace-ring=4K", "--ftrace-last=3"}));
+  EXPECT_EQ(outcome.signal, SIGABRT);
+  EXPECT_THAT(outcome.err, ContainsRegex("the lists below lack calls of[^\n]* leaf"));
+  EXPECT_THAT(tool({"info", "recording"}), HasSubstr("leaf: dropped from"));
+}
+
+TEST_P(UnderABudget, WindowsAreBackBeforeTheFirstThreadStarts) {
+  if (is_rebuilt()) GTEST_SKIP() << "it has no windows";
+  EXPECT_EQ(play("late-threads"), 1);
+  EXPECT_EQ(figure("rare", "calls"), 4 * 30);
+}
+
+}  // namespace
+}  // namespace ftrace::test
