@@ -25,6 +25,7 @@ constexpr size_t kSledsAhead = 16;
 void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
   if (module_.sleds.empty() || (stubs != nullptr && error_ != 0)) return;
   Hook& hook = module_.hooks[function];
+  if (part == Hook::kLandings && hook.part == Hook::kReturnsAndLandings) part = hook.part;
   const bool is_on = hook.thunks != nullptr;
   if (is_on != (stubs != nullptr) || hook.part != part) {
     const Thunks* thunks = stubs != nullptr ? thunks_for(module_, *stubs, error_) : nullptr;

@@ -25,6 +25,10 @@ class Patcher {
   void turn_on_landings(size_t function, const Stubs& stubs) {
     set(function, &stubs, Hook::kLandings);
   }
+  // They stay on if only the landings are asked for later.
+  void turn_on_returns(size_t function, const Stubs& stubs) {
+    set(function, &stubs, Hook::kReturnsAndLandings);
+  }
   void turn_off(size_t function) { set(function, nullptr, Hook::kAll); }
   size_t markers() const { return module_.functions.size(); }
 

@@ -101,6 +101,33 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs) {
   });
 }
 
+void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stubs) {
+  if (module.sleds.empty()) return;
+  const std::span<const Hook> hooks(&module.hooks[0], module.functions.size());
+  const auto is_hidden = [](const Hook& hook) { return hook.part == Hook::kLandings; };
+  if (std::ranges::none_of(hooks, is_hidden)) return;
+  Scratch<Keyed> jumps(module.sleds.size());  // From one function to another, by their indices.
+  if (!jumps) return;
+  for (const Sled& sled : module.sleds) {
+    if (!sled.is_tail()) continue;
+    const TailJump jump =
+        decode_tail_jump(module.image, module.sled_image(), sled.address + sled_bytes(sled.shape));
+    const Function* target =
+        jump.kind == TailJump::kDirect ? module.function_at(jump.address) : nullptr;
+    if (target != nullptr) jumps.push({sled.owner, target->id - module.functions.front()->id});
+  }
+  // It bounds the work. A longer chain is still ended by a return site.
+  constexpr int kMostRounds = 16;
+  bool has_changed = true;
+  for (int round = 0; round < kMostRounds && std::exchange(has_changed, false); round++) {
+    for (const auto& [from, to] : jumps) {
+      if (is_hidden(hooks[from]) || !is_hidden(hooks[to])) continue;
+      patcher.turn_on_returns(to, stubs);
+      has_changed = true;
+    }
+  }
+}
+
 long set_system_call_sleds(PlannedModule& module, SystemCalls wanted) {
   uintptr_t(&stubs)[2] = module.system_call_stubs;
   if (module.plan.header().system_calls == 0 || host.before_system_call == 0) return 0;

@@ -2,6 +2,7 @@
 // system calls. Only the holder of the Controller may use these. Each returns 0 or the error.
 #pragma once
 
+#include "ftrace/patch/patcher.h"
 #include "ftrace/patch/thunk_block.h"
 #include "ftrace/plans/planned_module.h"
 
@@ -9,6 +10,9 @@ namespace ftrace::plans {
 
 // As set_return_sites() does for a module with sleds.
 long set_planned_return_sites(PlannedModule& module, const Stubs* stubs);
+
+// As PlanHooks describes it.
+void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stubs);
 
 enum class SystemCalls : uint8_t {
   kNone,

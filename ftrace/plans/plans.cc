@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ftrace/base/host.h"
+#include "ftrace/format/names/glob.h"
 #include "ftrace/plans/errands.h"
 #include "ftrace/plans/library_calls.h"
 #include "ftrace/plans/loose_sleds.h"
@@ -40,6 +41,7 @@ struct State {
   bool has_had_rebuilt_library = false;
   Told of_missing_tool;
   Told of_unwatched_loader;
+  Told of_vdso_calls;
 };
 
 constinit State state;
@@ -130,6 +132,32 @@ void tell_of_missed_system_calls(PlannedModule& module, Session& session) {
                              << header.missed_system_calls + header.system_calls << " places";
 }
 
+bool asks_for_library_call(const Options& options, std::string_view name) {
+  for (std::string_view list : options.library_calls.all()) {
+    while (!list.empty()) {
+      if (glob_matches(take_glob(list), name)) return true;
+    }
+  }
+  return false;
+}
+
+// The libc binds these two straight to the kernel's code, which has no plan.
+void tell_of_vdso_calls(const PlannedModule& caller, Session& session) {
+  if (!wants_library_calls(session) || !traces(session, caller)) return;
+  const SymbolTable symbols = caller.image.dynamic_symbols();
+  for (size_t i = 0; i < symbols.size(); i++) {
+    const std::optional<ElfSymbol> symbol = symbols.at(i);
+    if (!symbol || symbol->is_defined) continue;
+    const std::string_view name = symbol->name;
+    if ((name == "time" || name == "gettimeofday") &&
+        asks_for_library_call(session.options(), name) &&
+        state.of_vdso_calls.is_first_time(session)) {
+      Notice(&session.console())
+          << "--ftrace-libcalls cannot show time and gettimeofday, which run in the kernel's vDSO";
+    }
+  }
+}
+
 // A library that is there only for --ftrace-libcalls goes by the names that its callers use.
 void make_module(PlannedModule& module, ModuleList& list, const Sessions& sessions) {
   const auto is_caller = [&](const PlannedModule& each) {
@@ -171,6 +199,7 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
       const bool wants_plan = wants || (!module.is_exempt && session->options().traces_syscalls);
       if (wants_plan && !module.has_plan()) load_plan(module, *session);
       tell_of_missed_system_calls(module, *session);
+      tell_of_vdso_calls(module, *session);
       has_functions |= wants;
       is_all_wanted |=
           wants && !module.has_sleds && session->options().only.empty() && traces(*session, module);
@@ -248,8 +277,9 @@ void set_return_site(Controller& controller, uintptr_t return_address, const Stu
   });
 }
 
-constinit const PlanHooks kHooks = {find_modules,  add_module,  follow_sessions, is_library_call,
-                                    library_stubs, may_repatch, repatch,         set_return_site};
+constinit const PlanHooks kHooks = {find_modules,    add_module,    follow_sessions,
+                                    is_library_call, library_stubs, add_hidden_returns,
+                                    may_repatch,     repatch,       set_return_site};
 
 }  // namespace
 

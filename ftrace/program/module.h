@@ -28,11 +28,12 @@ struct Thunks;
 
 // Which of one function's sleds are on, or of a module's markers.
 struct Hook {
-  enum Part : uint8_t { kAll, kAllButEntry, kLandings };
+  enum Part : uint8_t { kAll, kAllButEntry, kLandings, kReturnsAndLandings };
 
   bool covers(SledKind kind) const {
-    return part == kLandings ? kind == SledKind::kLanding
-                             : part == kAll || kind != SledKind::kEntry;
+    if (part == kAll || kind == SledKind::kLanding) return true;
+    return part == kAllButEntry ? kind != SledKind::kEntry
+                                : part == kReturnsAndLandings && kind == SledKind::kReturn;
   }
 
   const Thunks* thunks;  // Where they lead. It is null while they are all NOPs.

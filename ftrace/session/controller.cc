@@ -100,6 +100,8 @@ long patch_module(Module& module, const Budget* budget) {
       patcher.turn_off(i);
     }
   }
+  if (plan.wants_landings && module.trampolines != nullptr)
+    plan_hooks->add_hidden_returns(module, patcher, library);
   plan.count != 0 ? patcher.turn_on(patcher.markers(), usual) : patcher.turn_off(patcher.markers());
   return patcher.commit();
 }

@@ -10,6 +10,7 @@
 namespace ftrace {
 
 class Controller;
+class Patcher;
 class Session;
 class Sessions;
 
@@ -29,6 +30,9 @@ struct PlanHooks {
   // Stubs for the functions of those libraries. They let the libraries' own calls pass quickly, and
   // take the rest to the `usual` that was given last.
   Stubs (*library_stubs)(const Stubs& usual);
+  // A plan lacks the return sites that did not fit. So where a traced function jumps to a hidden
+  // one, that one's own returns are turned on to end the call.
+  void (*add_hidden_returns)(const Module& module, Patcher& patcher, const Stubs& stubs);
 
   // These are the parts of the Controller's functions for --ftrace-budget. See plans/resting.h.
   bool (*may_repatch)(uintptr_t stack_pointer);

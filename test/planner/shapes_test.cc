@@ -48,6 +48,7 @@ TEST_P(Shapes, WhatIsNotSafeIsLeftWithItsReason) {
       {"can_be_cancelled", "no: has a system call that a signal handler may know by its address"},
       {"cancellation_point", "no: has a system call that a signal handler may know by its address"},
       {"looks_like_branch", "no: has bytes that are not instructions"},
+      {"has_branch_in_constant", "no: has bytes that are not instructions"},
       {"one_byte", "no: has no room for a jump at its entry"},
       {"computes_jump", "entry: computes a jump in a way that cannot be read"},
       {"takes_flags", "no: takes an argument in the flags"},
@@ -92,7 +93,8 @@ TEST_P(Shapes, EachCallHasOneEntryAndOneExit) {
                            "loads_table",
                            "keeps_target",
                            "has_stray_bytes",
-                           "has_short_prologue"}) {
+                           "has_short_prologue",
+                           "has_short_exit"}) {
     EXPECT_EQ(counts[name], returns) << name;
   }
   if (is_fixed()) {

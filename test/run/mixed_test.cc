@@ -58,6 +58,37 @@ TEST_F(Mixed, ATailCallThroughAHiddenFunctionKeepsItsCaller) {
   }
 }
 
+// The return address of the call is also a loop's start, and so gets no return site. The hidden
+// frames leave that address on the stack.
+TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
+  write("loop.c", R"(
+    #define APART __attribute__((noipa))
+    volatile long sum;
+    APART void shown_leaf(void) { sum++; }
+    APART void last(void) { sum += 2; }
+    APART void relay(void) { sum++; last(); }
+    APART void shown_jumper(void) { sum++; relay(); }
+    APART void later(void) { shown_leaf(); sum++; }
+    void caller(void);
+    __asm__(".text; .type caller, @function; caller: .cfi_startproc; sub $8, %rsp;"
+            ".cfi_def_cfa_offset 16; call shown_jumper; 1: xor %eax, %eax; jnz 1b;"
+            "sub $32, %rsp; .cfi_def_cfa_offset 48; call later; add $40, %rsp;"
+            ".cfi_def_cfa_offset 8; ret; .cfi_endproc; .size caller, . - caller");
+    int main(void) { caller(); return sum != 6; })");
+  succeed("gcc -O2 loop.c -o loop");
+  const std::string run = "ftrace run '--ftrace-only=shown*' ";
+  EXPECT_EQ(tree(run + "-- ./loop"), "shown_jumper shown_leaf");
+  succeed(run + "--ftrace-record=r -- ./loop");
+  EXPECT_EQ(CallLog(succeed("ftrace log r")).tree(), "shown_jumper shown_leaf");
+  EXPECT_THAT(succeed("ftrace tree r"), Not(HasSubstr("unwound")));
+}
+
+TEST_F(Mixed, AStaticOneSaysThatItsPlainObjectsAreLeftOut) {
+  link("ftrace-cc -static", "both");
+  EXPECT_EQ(CallLog(type("ftrace run -- ./both").err).other_text(),
+            "ftrace: ./both is statically linked, so only its rebuilt functions are traced\n");
+}
+
 TEST_F(Mixed, AStrippedOneHasTheSameCalls) {
   link("ftrace-cc -s", "both");
   succeed("ftrace run --ftrace-record=r -- ./both");

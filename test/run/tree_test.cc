@@ -251,9 +251,40 @@ TEST_F(Run, AnExecThatFailsLeavesNoProcessAndKeepsTheOneTable) {
           "ftrace run --ftrace-stats -- bash -c 'shopt -s execfail; exec 3>>taken; "
           "exec ./taken; ./rebuilt leaf; ./rebuilt leaf; :'")
           .err;
-  EXPECT_THAT(err, HasSubstr("an exec has failed"));
+  EXPECT_THAT(err, Not(HasSubstr("an exec has failed")));
   EXPECT_EQ(count_of(err, "  function\n"), 1);
   EXPECT_EQ(Report(err).calls("leaf"), 6);
+}
+
+TEST_F(Run, StatisticsGoOnAfterAnExecThatFails) {
+  write("retry.c", R"(
+    #include <fcntl.h>
+    #include <unistd.h>
+    __attribute__((noipa)) void step(void) {}
+    int main(int argc, char** argv) {
+      open(argv[1], O_WRONLY);
+      for (int i = 0; i < 3; i++) {
+        step();
+        execv(argv[1], argv + 1);
+      }
+      step();
+    })");
+  provide("stiff", "gcc -static");
+  succeed("gcc retry.c -o retry; cp retry taken; cp -L stiff busy");
+  const std::string err = type("ftrace run --ftrace-stats -- ./retry ./taken").err;
+  EXPECT_EQ(count_of(err, "  function\n"), 1);
+  EXPECT_EQ(Report(err).calls("step"), 4);
+  EXPECT_EQ(Report(err).calls("main"), 1);
+  const std::string split = type("ftrace run --ftrace-stats -- ./retry ./busy").err;
+  EXPECT_THAT(split, HasSubstr("an exec has failed"));
+  EXPECT_EQ(count_of(split, "  step\n"), 4);
+}
+
+TEST_F(Run, SaysThatLibraryCallsIntoTheVdsoAreNotShown) {
+  write("now.c", "#include <time.h>\nint main(void) { return time(0) == 0; }");
+  succeed("gcc now.c -o now");
+  EXPECT_EQ(count_of(type("ftrace run --ftrace-libcalls -- ./now").err, "cannot show time"), 1);
+  EXPECT_THAT(type("ftrace run --ftrace-libcalls=malloc -- ./now").err, Not(HasSubstr("vDSO")));
 }
 
 TEST_F(Run, GoesOnInAProgramThatCannotOpenTheFiles) {

@@ -186,6 +186,33 @@ class LeaderSearch {
     return !source.contains(from) || there.is_frameless || there.cfa == source.cfa;
   }
 
+  // Which bytes lie inside an instruction that control reaches from `start`, and begin no other.
+  static std::vector<bool> find_operands(std::string_view bytes, Address start) {
+    std::vector<bool> is_start(bytes.size());
+    std::vector<bool> is_inside(bytes.size());
+    for (std::vector<size_t> waiting = {0}; !waiting.empty();) {
+      const size_t at = waiting.back();
+      waiting.pop_back();
+      Instruction each = {};
+      if (at >= bytes.size() || is_start[at] || !decode(bytes.substr(at), start + at, each))
+        continue;
+      is_start[at] = true;
+      for (size_t i = 1; i < each.size; i++) is_inside[at + i] = true;
+      if (each.goes_on()) waiting.push_back(at + each.size);
+      if (each.is_direct_jump()) waiting.push_back(size_t{each.target} - start);
+    }
+    for (size_t i = 0; i < bytes.size(); i++) is_inside[i] = is_inside[i] && !is_start[i];
+    return is_inside;
+  }
+
+  // Whether a branch would leave its function with a frame, for a place that has none.
+  bool drops_frame(Address from, uint64_t target, Range function) const {
+    if (function.contains(target) || code_.piece_at(target) == nullptr) return false;
+    const UnwindRow source = code_.unwind_row_at(from);
+    return source.contains(from) && !source.is_frameless &&
+           code_.unwind_row_at(target).is_frameless;
+  }
+
   // It cannot be told where its instructions start, so each byte is tried.
   void add_unknown_code(Range gap) {
     const std::string_view bytes = head(module_.bytes_from(gap.start), gap.end - gap.start);
@@ -193,12 +220,21 @@ class LeaderSearch {
       if (code_.has(target, kStart)) code_.pin(target, marks);
       if (code_.index_at(target) == kNoIndex) code_.pin(target);
     };
+    // Either sign alone could mislead: tables may be careless, and instructions may overlap.
+    const Piece* own = code_.piece_at(gap.start);
+    std::vector<bool> operands;
+    const auto is_operand = [&](size_t at, uint64_t target) {
+      if (own == nullptr || !own->starts_as_function || !drops_frame(gap.start + at, target, gap))
+        return false;
+      if (operands.empty()) operands = find_operands(bytes, gap.start);
+      return static_cast<bool>(operands[at]);
+    };
     for (size_t i = 1; i < bytes.size(); i++) {
       const auto opcode = static_cast<uint8_t>(bytes[i - 1]);
       const uint64_t field = gap.start + i;
       const uint64_t near = field + 1 + load<int8_t>(&bytes[i]);
       if (((opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb) &&
-          can_branch(field - 1, near))
+          can_branch(field - 1, near) && !is_operand(i - 1, near))
         add(near, 0);
       if (i + sizeof(int32_t) > bytes.size()) continue;
       const uint64_t target = field + sizeof(int32_t) + load<int32_t>(&bytes[i]);

@@ -191,6 +191,13 @@ void Handover::prepare() {
     return;
   }
 
+  if (target.is_static()) {
+    Message message;
+    tell((message << Escaped{target.path()}
+                  << " is statically linked, so only its rebuilt functions are traced")
+             .view());
+  }
+
   Settings settings = member.settings;
   settings.role = has_own_runtime || !member.is_root() ? Role::kDescendant
                   : member.is_tool                     ? Role::kFirst
@@ -250,7 +257,7 @@ Handover::~Handover() {
   if (room_ != nullptr) release();
   if (!has_ended_statistics_ && untraced_at_ == 0) return;
   CriticalSection::run([&] {
-    if (has_ended_statistics_) go_on_without_statistics();
+    if (has_ended_statistics_) resume_statistics();
     const SessionRef own = Sessions().own();
     if (own && untraced_at_ != 0) own->outputs().get<RecordOutput>().retract_process(untraced_at_);
   });

@@ -14,8 +14,6 @@ namespace {
 
 // The next program in this process will print the table.
 bool is_handing_over;
-// The process whose rows were used up by an exec that has failed.
-uint32_t spent_pid;
 
 // `rows` has each FunctionStats by its function's key.
 bool add_rows(const Trace& trace, const Scratch<Keyed>& rows, SharedRows& shared) {
@@ -45,10 +43,6 @@ bool add_rows(const Trace& trace, const Scratch<Keyed>& rows, SharedRows& shared
 
 // False if the process is to print its own table.
 bool share(Trace& trace, const Scratch<Keyed>& rows) {
-  if (spent_pid == sys::pid()) {
-    if (!is_handing_over) stop_collecting_statistics();
-    return true;
-  }
   Board& board = *member.board;
   SharedRows shared(member.settings.files[Settings::kBoard], board);
   const bool prints = member.is_root() && !is_handing_over;
@@ -102,16 +96,12 @@ bool end_statistics(bool is_followed) {
   return true;
 }
 
-void go_on_without_statistics() {
+void resume_statistics() {
+  if (const SessionRef own = Sessions().own()) statistics_of(*own).count_anew();
   Registry().set_survivor(0);
   Controller().update();
-  Message message;
-  tell((message << "an exec has failed in process " << sys::pid()
-                << ", so --ftrace-stats leaves out its later calls")
-           .view());
-  spent_pid = sys::pid();
-  is_handing_over = false;
-  if (const SessionRef own = Sessions().own()) statistics_of(*own).rearm();
+  if (!std::exchange(is_handing_over, false) && member.is_root())
+    tell("an exec has failed, so --ftrace-stats has a second table for the later calls");
 }
 
 }  // namespace ftrace::run

@@ -16,6 +16,6 @@ void stop_collecting_statistics();
 // this has ended the statistics.
 bool end_statistics(bool is_followed);
 // That exec has failed after all.
-void go_on_without_statistics();
+void resume_statistics();
 
 }  // namespace ftrace::run

@@ -214,15 +214,16 @@ void Target::read_program() {
   const bool has_runtime = program.note(kNoteName, kControlBlockNote).has_value();
   const std::string_view loader = string_at(program.contents_of(PT_INTERP));
   is_loader_ = loader.empty() && program.dynamic_name(DT_SONAME) == kLoaderName;
+  is_static_ = loader.empty() && !is_loader_;
   if (has_runtime) {
     kind_ =
         program.note(kNoteName, kNote) == bytes_of(kVersion) ? Kind::kRebuilt : Kind::kOwnRuntime;
-  } else if (loader.empty() && !is_loader_) {
+  } else if (is_static_) {
     return decline("is statically linked, and has no sleds from ftrace-cc");
   } else {
     kind_ = Kind::kPlain;
   }
-  if ((loader.empty() && !is_loader_) || kind_ == Kind::kRebuilt) return;
+  if (is_static_ || kind_ == Kind::kRebuilt) return;
   if (!is_loader_ && file_name(loader) != kLoaderName) return decline("is not linked with glibc");
   if (is_loader_too_old(is_loader_ ? path() : loader))
     return decline("uses an older glibc than ftrace was built for");

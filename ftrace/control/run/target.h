@@ -28,6 +28,7 @@ class Target {
 
   Kind kind() const { return kind_; }
   std::string_view path() const { return path_.view(); }
+  bool is_static() const { return is_static_; }
   // For kUntraceable. It completes "the file ...".
   const char* cause() const { return cause_; }
   // A library of its own that refuses to run unless it is the first to be loaded, or nothing.
@@ -45,6 +46,7 @@ class Target {
   Kind kind_ = Kind::kNone;
   const char* cause_ = "";
   bool is_loader_ = false;
+  bool is_static_ = false;
   std::string_view bytes_;
   std::string_view first_library_;
   Path path_;

@@ -26,8 +26,11 @@ class StatsOutput : public Output<StatsWriter> {
     return true;
   }
   void end(const Ending& ending);
-  // The next end() comes to `share` again.
-  void rearm() { has_printed_ = false; }
+  // After end(), and while no other thread is traced: the next end() has only the later calls.
+  void count_anew() {
+    for_each_writer([](StatsWriter& writer) { writer.count_anew(); });
+    has_printed_ = false;
+  }
 
   // If it is set, this gets each FunctionStats by its function's key, in place of the table. It
   // returns false to have the table printed all the same.

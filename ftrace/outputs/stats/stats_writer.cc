@@ -130,4 +130,22 @@ void StatsWriter::close_open_calls(uint64_t ticks) {
   }
 }
 
+// The open calls have been counted, so only their time from now on is, as in a forked child.
+void StatsWriter::count_anew() {
+  for (FunctionStats* row = first_row_; row != nullptr; row = row->next) {
+    row->calls = row->total_ticks = row->max_ticks = 0;
+    row->self_ticks = 0;
+    row->self_waits = {};
+    row->has_unseen_end = false;
+    for (uint64_t* octave : row->octaves) {
+      if (octave != nullptr) std::fill_n(octave, StatsBuckets::kPerOctave, 0);
+    }
+  }
+  if (thread_ == nullptr) return;
+  for (Frame& frame : thread_->stack.shown()) {
+    if (const FunctionStats* row = find_row(frame))
+      open({frame, 0, trace_->clock.ticks(), true}, *row);
+  }
+}
+
 }  // namespace ftrace

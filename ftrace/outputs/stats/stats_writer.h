@@ -99,6 +99,7 @@ class StatsWriter : public OutputWriter {
   void set_duration(const Call& call, FunctionStats& row, uint64_t duration);
   uint64_t* count_of(FunctionStats& row, uint64_t duration);
   void close_open_calls(uint64_t ticks);
+  void count_anew();
 
   FunctionStats** rows_ = nullptr;  // By function id. A function's clones share a row.
   uint64_t row_count_ = 0;

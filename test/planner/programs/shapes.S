@@ -521,6 +521,24 @@ BEGIN(has_short_prologue)
 	ret
 END(has_short_prologue)
 
+// A constant in the next function looks like a branch to this one's `ret`.
+	PADDED
+BEGIN(has_short_exit)
+	lea	100000(%rdi), %rax
+	add	$100000, %rax
+.Lshort_exit:
+	ret
+END(has_short_exit)
+BEGIN(has_branch_in_constant)
+	PUSH(%rbx)
+	jmp	1f
+	.byte	0xd6
+1:	.byte	0xb8, 0x7f, .Lshort_exit - 2f	// mov $..., %eax
+2:	.byte	0, 0
+	POP(%rbx)
+	ret
+END(has_branch_in_constant)
+
 // Nothing can take the place of the instruction after its system call.
 	PADDED
 BEGIN(stays_after_system_call)

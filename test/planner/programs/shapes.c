@@ -12,7 +12,7 @@
   X(computes_jump) X(has_cold_part) X(makes_system_call) X(repeats_system_call) X(passes_flags) \
   X(holds_table) X(holds_constant) X(skips_prefix) X(counts_with_rcx) X(entered_from_nowhere) \
   X(goes_through_variable) X(calls_cancellation_point) X(calls_after_system_call) \
-  X(has_stray_bytes) X(stays_after_system_call) X(has_short_prologue)
+  X(has_stray_bytes) X(stays_after_system_call) X(has_short_prologue) X(has_short_exit)
 #ifdef FIXED
 #define AT_FIXED_ADDRESSES(X) X(indexes_table) X(absolute_switch) X(picks_function)
 #else
