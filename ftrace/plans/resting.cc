@@ -211,7 +211,7 @@ long wake_units(PlannedModule& module, const plan::Unit* only) {
 
 const plan::Unit* set_planned_return_site(PlannedModule& module, uintptr_t return_address,
                                           const Stubs* stubs) {
-  if (!module.has_plan() || module.link.module == nullptr || !module.has_return_sites ||
+  if (!module.has_plan() || module.link.module == nullptr || module.return_site_stub == 0 ||
       module.image.code_from(return_address).empty()) {
     return nullptr;
   }
