@@ -30,6 +30,16 @@ class Dropped : public ReaderTest {
     made.events(two_requests()).raw(budget_block(1000, {lookup, parse}));
     return made.raw(budget_block(600, {{kParse, 1, 501, BudgetEntry::kStillDropped, {9, 9}}}));
   }
+
+  // The one line on stderr is no warning.
+  std::string output(const std::string& command, const Arguments& flags = {}) const {
+    const Outcome outcome = ftrace(command, flags);
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_EQ(outcome.err,
+              "ftrace: the tracer took about 8.0% of the run (80ns of 1.00us); --ftrace-budget "
+              "dropped 2 functions, whose time shows as their callers'\n");
+    return outcome.out;
+  }
 };
 
 TEST_F(Dropped, TheCsvKeepsToWhatWasSeenAndHasTheEstimatesOnRequest) {
@@ -72,8 +82,6 @@ TEST_F(Dropped, TheTreeAndInfoSayWhichAndWhen) {
       AllOf(HasSubstr("  parse: dropped from 501ns on; left out about 4000 calls, 1.20us\n"),
             HasSubstr("  lookup: dropped 2 times from 100ns to 300ns; left out about 7 calls\n"),
             HasSubstr("tracer:     about 8.0% of the run (80ns of 1.00us)\n")));
-  EXPECT_THAT(shell("ftrace report run 2>&1").out,
-              HasSubstr("--ftrace-budget dropped 2 functions"));
 }
 
 TEST_F(Dropped, ASavedLogTellsTheSameByItsMarkers) {

@@ -125,10 +125,6 @@ Outcome Process::wait() {
   outcome.peak_kib = usage.ru_maxrss;
   outcome.out = contents(out_);
   outcome.err = contents(err_);
-  // Every reader of a large trace says this, and no warning is meant. A test of it joins the
-  // streams.
-  if (const size_t start = outcome.err.find("ftrace: the tracer took "); start != std::string::npos)
-    outcome.err.erase(start, outcome.err.find('\n', start) + 1 - start);
   return outcome;
 }
 
