@@ -10,6 +10,8 @@ GXX ?= g++
 OBJCOPY ?= objcopy
 ARCHIVER ?= ar
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wundef
+# Each new compiler finds something new to warn of, which must not stop a user's build. CI sets
+# WERROR=1.
+WARNINGS := $(strip -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) -Wshadow -Wundef)
 COMMON_FLAGS = $(MODE_FLAGS) $(WARNINGS) -iquote . -DFTRACE_VERSION='"$(VERSION)"'
 CXX_STANDARD := -std=c++20

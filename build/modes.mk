@@ -9,7 +9,7 @@ ifeq ($(MODE_FLAGS),)
 $(error MODE is "$(MODE)"; it must be opt or dbg)
 endif
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 O := o/$(MODE)
 OBJ := $(O)/obj

@@ -26,7 +26,7 @@ endif
 # Everything is rebuilt when a shared setting changes, in a file or on the command line.
 # What make 4.3 reads from a file sometimes keeps its last newline, so it is stripped.
 SETTINGS := $(OBJ)/settings
-SETTINGS_TEXT := $(GCC) $(GXX) $(COMMON_FLAGS)
+SETTINGS_TEXT := $(GCC) $(GXX) $(filter-out -Werror,$(COMMON_FLAGS))
 ifneq ($(strip $(file <$(SETTINGS))),$(strip $(SETTINGS_TEXT)))
 .PHONY: $(SETTINGS)
 endif

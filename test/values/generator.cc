@@ -1,6 +1,6 @@
 #include "test/values/generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

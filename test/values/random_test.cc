@@ -1,7 +1,7 @@
 // Functions with random signatures, whose callers print what they pass and get back. The trace must
 // agree. SEEDS=N or SEEDS=FIRST-LAST in the environment chooses the programs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>

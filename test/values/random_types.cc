@@ -1,6 +1,6 @@
 #include "test/values/random_types.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tool/attach/borrowed_thread.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
 
 #include <csignal>

@@ -1,6 +1,6 @@
 #include "tool/attach/calls_under_way.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "tool/attach/family.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <x86intrin.h>
 
 #include <algorithm>

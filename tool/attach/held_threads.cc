@@ -1,6 +1,6 @@
 #include "tool/attach/held_threads.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

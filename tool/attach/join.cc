@@ -1,6 +1,6 @@
 #include "tool/attach/join.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 

@@ -1,6 +1,6 @@
 #include "tool/attach/restart_syscall.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>

@@ -1,7 +1,7 @@
 #include "tool/attach/runtime_flags.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

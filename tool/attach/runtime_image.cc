@@ -1,6 +1,6 @@
 #include "tool/attach/runtime_image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

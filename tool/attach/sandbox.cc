@@ -1,6 +1,6 @@
 #include "tool/attach/sandbox.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <sys/ptrace.h>

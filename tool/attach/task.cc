@@ -1,6 +1,6 @@
 #include "tool/attach/task.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

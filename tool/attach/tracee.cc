@@ -1,7 +1,7 @@
 #include "tool/attach/tracee.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
 

@@ -1,6 +1,6 @@
 #include "tool/attach/waiter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -2,7 +2,7 @@
 
 #include "tool/commands/command_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 

@@ -1,6 +1,6 @@
 // `ftrace functions`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -2,7 +2,7 @@
 
 #include "ftrace/abi/plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

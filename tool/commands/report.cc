@@ -1,6 +1,7 @@
 // `ftrace report`.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <memory>
 

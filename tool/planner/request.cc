@@ -1,6 +1,6 @@
 #include "tool/planner/request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 #include "tool/values/display.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "test/bench/harness/plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,6 +1,7 @@
 // What each tracer adds to a call, beside the floors.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <climits>

@@ -2,6 +2,7 @@
 // times are those of the server and of curl, without a browser's drawing.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <bit>

@@ -2,6 +2,7 @@
 #include "test/bench/tracers/peers.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "tool/reader/analysis/call_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tool/reader/analysis/catalog.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

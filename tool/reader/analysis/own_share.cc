@@ -1,6 +1,6 @@
 #include "tool/reader/analysis/own_share.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

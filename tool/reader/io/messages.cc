@@ -1,6 +1,6 @@
 #include "tool/reader/io/messages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

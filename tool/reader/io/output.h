@@ -1,7 +1,7 @@
 // Buffered output to stdout or a file, with colour where it is wanted.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>

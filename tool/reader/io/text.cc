@@ -1,6 +1,7 @@
 #include "tool/reader/io/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <initializer_list>
 #include <utility>

@@ -1,7 +1,7 @@
 #include "tool/reader/program/binary.h"
 
 #include <elfutils/libdwfl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

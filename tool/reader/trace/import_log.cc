@@ -1,6 +1,6 @@
 #include "tool/reader/trace/import_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

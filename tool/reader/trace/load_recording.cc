@@ -1,6 +1,6 @@
 #include "tool/reader/trace/load_recording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

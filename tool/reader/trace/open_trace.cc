@@ -1,6 +1,6 @@
 #include "tool/reader/trace/open_trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tool/reader/io/input_stream.h"
 #include "tool/reader/io/messages.h"

@@ -1,6 +1,6 @@
 #include "tool/reader/trace/saved_places.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "tool/reader/trace/symbols.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tool/reader/trace/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ftrace/format/units.h"
 #include "tool/reader/io/messages.h"

@@ -1,6 +1,7 @@
 #include "tool/reader/trace/value_query.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

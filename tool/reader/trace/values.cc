@@ -1,6 +1,6 @@
 #include "tool/reader/trace/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,7 @@
 #include "tool/reader/view/diff.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,6 +1,6 @@
 #include "tool/reader/view/log_columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ftrace::reader {
 namespace {

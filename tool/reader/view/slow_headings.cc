@@ -1,6 +1,6 @@
 #include "tool/reader/view/slow_headings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

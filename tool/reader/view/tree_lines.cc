@@ -1,6 +1,7 @@
 #include "tool/reader/view/tree_lines.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ftrace/format/log_line.h"
 #include "tool/reader/io/text.h"

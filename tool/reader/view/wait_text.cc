@@ -1,6 +1,7 @@
 #include "tool/reader/view/wait_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 

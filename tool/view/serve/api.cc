@@ -1,6 +1,6 @@
 #include "tool/view/serve/api.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "tool/view/serve/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "tool/view/serve/server.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <httplib.h>
 #include <openssl/crypto.h>
 #include <unistd.h>
