@@ -15,8 +15,8 @@ include build/rules.mk
 include build/packages.mk
 include build/web.mk
 include $(sort $(wildcard third_party/*.mk))
-include ftrace/ftrace.mk $(filter-out tool/commands/%,$(sort $(wildcard tool/*/*.mk)))
-include tool/commands/commands.mk
+include ftrace/ftrace.mk $(filter-out tool/commands/% tool/manual/%,$(sort $(wildcard tool/*/*.mk)))
+include tool/commands/commands.mk tool/manual/manual.mk
 include libc/libc.mk crt/crt.mk examples/examples.mk
 include test/test.mk
 include build/install.mk

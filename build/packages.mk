@@ -1,4 +1,4 @@
-# `make deps`, and the check that third_party/ fragments use to find a package.
+# `make deps`, and what the fragments in third_party/ use to find a package and to link it.
 
 .PHONY: deps
 deps:
@@ -8,5 +8,17 @@ deps:
 # FILE, which Debian's PACKAGE provides, is not there.
 require = $(if $(wildcard $2),,missing-package/$1)
 
+# The same for a header, wherever the compiler looks, and for a program on PATH.
+HEADER_FOLDERS := $(shell $(GXX) -xc++ -E -v /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
+require_header = $(call require,$1,$(addsuffix /$2,$(HEADER_FOLDERS)))
+require_program = $(call require,$1,$(addsuffix /$2,$(subst :, ,$(PATH))))
+
 missing-package/%:
-	@echo "The Debian package $* is missing. Run: make deps" >&2; exit 1
+	@echo "The package that Debian calls $* is missing. Run: make deps" >&2; exit 1
+
+# The Debian packages that have code inside our own files. Their notices are shipped with those.
+BUILT_IN :=
+
+# The LIBS of a program that loads no library but the libc. glibc is never linked statically,
+# because its licence would then put duties on whoever passes the program on.
+LIBC_ONLY := -static-libstdc++ -static-libgcc -Wl,--gc-sections

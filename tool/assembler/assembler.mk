@@ -4,8 +4,8 @@ ASSEMBLER_WRAPPER := $(O)/lib/ftrace/gcc/as
 SLED_REWRITER := $(call objects,$(addprefix tool/assembler/,\
   callees exit_unwinding function return_sites rewrite statement))
 
-# It runs once for every object, and a static program starts in a third of the time.
-$(ASSEMBLER_WRAPPER): private LIBS = -static -Wl,--gc-sections
+# It runs once for every object, and each shared library would delay the start.
+$(ASSEMBLER_WRAPPER): private LIBS = $(LIBC_ONLY)
 $(ASSEMBLER_WRAPPER): $(call listed,assembler, \
     $(call objects,$(wildcard tool/assembler/*.cc tool/system/*.cc)))
 	$(link)

@@ -10,14 +10,18 @@ $(COMMAND_OBJECTS): | $(CLI11) $(FMT)
 # This code runs once, and takes twice as long to compile when optimised.
 $(COMMAND_OBJECTS): private GCC_FLAGS = -O0
 
-$(WHOLE_TOOL): private LIBS = $(READER_LIBS) $(VIEW_LIBS) $(PLANNER_LIBS)
-$(WHOLE_TOOL): $(call listed,ftrace, \
-    $(COMMAND_OBJECTS) $(READER_OBJECTS) $(VIEW_OBJECTS) $(ATTACH_OBJECTS) \
-    $(RUN_OBJECTS) $(PLANNER_OBJECTS) $(VALUES_OBJECTS) $(FTRACE_SHARED))
+TOOL_INPUTS := $(call listed,ftrace, \
+  $(COMMAND_OBJECTS) $(READER_OBJECTS) $(VIEW_OBJECTS) $(ATTACH_OBJECTS) \
+  $(RUN_OBJECTS) $(PLANNER_OBJECTS) $(VALUES_OBJECTS) $(FTRACE_SHARED))
+TOOL_LIBS = $(READER_LIBS) $(VIEW_LIBS) $(PLANNER_LIBS)
+
+# A package carries libraries in libs/. DT_RPATH, unlike DT_RUNPATH, also serves what those load.
+$(WHOLE_TOOL): private LIBS = $(TOOL_LIBS) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/libs'
+$(WHOLE_TOOL): $(TOOL_INPUTS)
 	$(link)
 
 # The program that users start loads no library but the libc.
-$(FTRACE_TOOL): private LIBS = -static-libstdc++ -static-libgcc -Wl,--gc-sections
+$(FTRACE_TOOL): private LIBS = $(LIBC_ONLY)
 $(FTRACE_TOOL): $(call listed,launcher,$(call objects,tool/run/launcher_main.cc) $(RUN_OBJECTS) \
     $(FTRACE_SHARED)) | $(WHOLE_TOOL)
 	$(link)

@@ -4,8 +4,8 @@ DRIVER_OBJECTS := $(SLED_REWRITER) \
   $(call objects,$(filter-out %_main.cc,$(wildcard tool/driver/*.cc tool/system/*.cc)))
 DRIVER_INPUTS := $(call listed,driver,$(DRIVER_OBJECTS))
 
-# They run once for every object, and a static program starts in a third of the time.
-$(FTRACE_CC) $(FTRACE_CXX): private LIBS = -static -Wl,--gc-sections
+# They run once for every object, and each shared library would delay the start.
+$(FTRACE_CC) $(FTRACE_CXX): private LIBS = $(LIBC_ONLY)
 $(FTRACE_CC): $(OBJ)/tool/driver/cc_main.o $(DRIVER_INPUTS)
 	$(link)
 $(FTRACE_CXX): $(OBJ)/tool/driver/cxx_main.o $(DRIVER_INPUTS)
