@@ -3,7 +3,7 @@
 #   make [MODE=opt|dbg]   the drivers, the reader, the runtime, the libc and the examples
 #   make demo             trace an example and show the log
 #   make deps             install the Debian packages that are missing
-#   make test lint format bench stress fuzz install dist clean
+#   make test lint format bench stress fuzz install dist deb clean
 
 MAKEFLAGS += --no-builtin-rules --no-builtin-variables
 .DELETE_ON_ERROR:
@@ -19,7 +19,7 @@ include ftrace/ftrace.mk $(filter-out tool/commands/% tool/manual/%,$(sort $(wil
 include tool/commands/commands.mk tool/manual/manual.mk
 include libc/libc.mk crt/crt.mk examples/examples.mk
 include test/test.mk
-include build/install.mk
+include build/install.mk build/dist/dist.mk
 include build/lint.mk
 
 .PHONY: all clean

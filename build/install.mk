@@ -1,5 +1,5 @@
-# `make install` and `make dist`. The installed tree has the build folder's layout and holds no
-# absolute path, so it may be moved.
+# `make install`. The installed tree has the build folder's layout and holds no absolute path, so it
+# may be moved.
 
 PREFIX ?= /usr/local
 
@@ -28,22 +28,19 @@ shell_word = '$(subst ','\'',$1)'
 INSTALL_PREFIX = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~/%=/%),$(PREFIX))
 
 INSTALLED := $(filter-out $(O)/examples/%,$(PRODUCTS))
-DOCUMENTS := LICENSE README.md $(filter-out %.in,$(call find,docs,*.*))
 
-.PHONY: install dist
+# The manual goes with the examples, and with each other source file that a page links to.
+LINKED_SOURCES := $(shell grep -ohE '\].\.\./[A-Za-z0-9_./+-]+' docs/*.md | cut -c6-)
+DOCUMENTS := $(sort LICENSE README.md $(filter-out %.in,$(call find,docs,*.*)) \
+  $(call find,examples,*.c) $(wildcard $(LINKED_SOURCES)))
+
+# $(call install_tree,FOLDER)
+install_tree = build/install-tree $(O) $1 $(DOCUMENTS)
+
+.PHONY: install
+install: private TREE = $(call shell_word,$(DESTDIR)$(INSTALL_PREFIX))
 install: $(INSTALLED)
-	$(Q)build/install-tree $(O) $(call shell_word,$(DESTDIR)$(INSTALL_PREFIX)) $(DOCUMENTS)
-	@echo Installed in $(call shell_word,$(DESTDIR)$(INSTALL_PREFIX))
-
-DIST_NAME := ftrace-$(VERSION)-linux-x86_64
-DIST := $(O)/$(DIST_NAME).tar.gz
-
-dist: $(DIST)
-	@echo $(DIST)
-
-$(DIST): $(INSTALLED) build/install-tree $(DOCUMENTS)
-	$(call step,TAR)
-	$(Q)rm -rf $(OBJ)/dist
-	$(Q)build/install-tree $(O) $(OBJ)/dist/$(DIST_NAME) $(DOCUMENTS)
-	$(Q)tar -C $(OBJ)/dist --sort=name --owner=0 --group=0 --numeric-owner -czf $@ $(DIST_NAME)
-	$(Q)rm -rf $(OBJ)/dist
+	$(Q)$(call install_tree,$(TREE))
+	$(Q)build/dist/write-notices $(TREE) $(BUILT_IN) 2>/dev/null || \
+	  echo "Not all notices were installed: they are taken from Debian's packages."
+	@echo Installed in $(TREE)

@@ -81,10 +81,32 @@ TEST(Install, HonoursDestdirAndIsReadableByEveryone) {
                               "PREFIX=/opt/ftrace\n";
   terminal.type("umask 077\n" + install + install + "mv \"it's staged/opt/ftrace\" tree");
   EXPECT_EQ(terminal.type("find tree ! -perm -o+r -o -perm -u+x ! -perm -o+x"), "");
-  EXPECT_EQ(terminal.type("cd tree/share/man; echo */*"),
-            "man1/ftrace-c++.1 man1/ftrace-cc.1 man1/ftrace.1 man3/ftrace.3 man7/ftrace.7\n");
+  EXPECT_EQ(terminal.type("cd tree/share/man; ls -L man1 | sed 's/.1$//' | sort"),
+            terminal.type("ls tree/bin | sort"));
+  EXPECT_EQ(terminal.type("cd tree/share/man; echo man[2-9]/*"), "man3/ftrace.3 man7/ftrace.7\n");
+  EXPECT_THAT(terminal.read("tree/share/doc/ftrace/notices/musl-dev.txt"),
+              HasSubstr("Rich Felker"));
   terminal.type("tree/bin/ftrace-cc calls.c");
   EXPECT_EQ(terminal.trace_calls(), kCallsTree);
+}
+
+TEST(Deps, NamesWhatToInstallWhereThereIsNoApt) {
+  const Terminal terminal;
+  terminal.type("mkdir tools; ln -s $(command -v sed) tools");
+  const Outcome outcome =
+      terminal.attempt("PATH=$PWD/tools '" + source_path("build/install-packages") + "' '" +
+                       source_path("build/packages.txt") + "' || echo failed");
+  EXPECT_EQ(outcome.out, "failed\n");
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("For building:\n.*libdw-dev +elfutils"));
+}
+
+TEST(Warnings, AreErrorsOnlyWhenAskedFor) {
+  const Terminal terminal;
+  const std::string show = "unset WERROR MAKEFLAGS; make -n -C '" + source_path("") +
+                           "' O=$PWD/o $PWD/o/obj/tool/system/files.o ";
+  terminal.type("mkdir -p o/obj/lists");
+  EXPECT_THAT(terminal.type(show), HasSubstr("-Wextra -Wshadow"));
+  EXPECT_THAT(terminal.type(show + "WERROR=1"), HasSubstr("-Wextra -Werror -Wshadow"));
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+# `make dist`, `make deb` and `make dist-sources`. They take libraries and notices from Debian's
+# packages, and so need dpkg.
+
+PACKAGED := $(INSTALLED) $(DOCUMENTS) build/install-tree $(wildcard build/dist/*)
+
+DIST_NAME := ftrace-$(VERSION)-linux-x86_64
+DIST := $(O)/$(DIST_NAME).tar.gz
+DIST_TREE := $(OBJ)/dist/$(DIST_NAME)
+DEB := $(O)/ftrace_$(VERSION)_amd64.deb
+DEB_TREE := $(OBJ)/deb/debian/ftrace
+DIST_SOURCES := $(O)/ftrace-$(VERSION)-sources.tar
+
+MAINTAINER ?= The ftrace authors <ftrace@packages.invalid>
+
+# These have another soname in each release of Debian, so the .deb carries them and does not depend
+# on them. One package then installs on later releases too.
+CARRIED_IN_DEB := libfmt libcpp-httplib libZy
+
+.PHONY: dist deb dist-sources
+dist: $(DIST)
+	@echo "$< needs glibc $$(cat $(OBJ)/dist.glibc) or later"
+deb: $(DEB)
+	@echo $<
+dist-sources: $(DIST_SOURCES)
+	@echo $<
+
+NEEDS_DPKG := $(call require_program,dpkg,dpkg-query)
+
+$(DIST): $(PACKAGED) | $(NEEDS_DPKG) $(DEBUGINFOD)
+	$(call step,TAR)
+	$(Q)rm -rf $(OBJ)/dist
+	$(Q)$(call install_tree,$(DIST_TREE))
+	$(Q)build/dist/carry-libraries $(DIST_TREE) lib $(DEBUGINFOD_LIBRARY)
+	$(Q)build/dist/write-notices $(DIST_TREE) $(BUILT_IN)
+	$(Q)find $(DIST_TREE) -type f \( -perm -u+x -o -name '*.so*' \) -exec objdump -p {} + 2>/dev/null | \
+	  sed -n 's/.* GLIBC_\(2[0-9.]*\)$$/\1/p' | sort -V | tail -n 1 >$(OBJ)/dist.glibc
+	$(Q)tar -C $(OBJ)/dist --sort=name --owner=0 --group=0 --numeric-owner -czf $@ $(DIST_NAME)
+	$(Q)rm -rf $(OBJ)/dist
+
+$(DEB): $(PACKAGED) | $(call require_program,dpkg-dev,dpkg-shlibdeps)
+	$(call step,DEB)
+	$(Q)rm -rf $(OBJ)/deb
+	$(Q)$(call install_tree,$(DEB_TREE)/usr)
+	$(Q)build/dist/carry-libraries $(DEB_TREE)/usr '$(subst $() ,|,$(CARRIED_IN_DEB))'
+	$(Q)build/dist/write-notices $(DEB_TREE)/usr $(BUILT_IN)
+	$(Q)build/dist/make-deb $(OBJ)/deb $@ $(VERSION) $(call shell_word,$(MAINTAINER))
+	$(Q)rm -rf $(OBJ)/deb
+
+$(DIST_SOURCES): $(DIST)
+	$(call step,TAR)
+	$(Q)build/dist/collect-sources $< $(OBJ)/dist-sources $@
