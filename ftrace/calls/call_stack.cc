@@ -126,14 +126,15 @@ void CallStack::settle(const Position& at, CallObserver& observer, const Entry& 
         SignalStack::find(has_context ? &at.registers->interrupted().uc_stack : nullptr);
   }
   // A fiber may go on in a handler after its thread has been given another signal stack.
-  const StackRange& handlers = fiber_ != nullptr &&
-                                       fiber_->signal_stack.holds(top_->stack_pointer) &&
-                                       fiber_->signal_stack.holds(at.stack_pointer)
-                                   ? fiber_->signal_stack
-                                   : signal_stack_;
+  StackRange handlers = fiber_ != nullptr && fiber_->signal_stack.holds(top_->stack_pointer) &&
+                                fiber_->signal_stack.holds(at.stack_pointer)
+                            ? fiber_->signal_stack
+                            : signal_stack_;
+  const ucontext_t* hidden = is_near ? nullptr : find_hidden_handler(at, entry, handlers);
   // A handler's stack may be anywhere, even within a caller's frame. Going there ends no call.
   if (handlers.holds(at.stack_pointer)) {
-    if (!handlers.holds(top_->stack_pointer)) reach_signal_stack(at, entry, observer);
+    if (!handlers.holds(top_->stack_pointer))
+      reach_signal_stack(at, entry, handlers, hidden, observer);
     while (top_ > base_ && handlers.holds(top_->stack_pointer) &&
            top_->stack_pointer < at.stack_pointer) {
       close_top(Closing::kUnwound, observer);

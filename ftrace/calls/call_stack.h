@@ -310,7 +310,10 @@ class CallStack {
   bool is_next_fiber(Frames above, const Position& at, const Entry& entry) const;
   bool follow_switch(const Position& at, const Entry& entry, CallObserver& observer);
   void switch_to(Fiber* fiber, uintptr_t stack_pointer, bool is_guess, CallObserver& observer);
-  void reach_signal_stack(const Position& at, const Entry& entry, CallObserver& observer);
+  const ucontext_t* find_hidden_handler(const Position& at, const Entry& entry,
+                                        StackRange& handlers);
+  void reach_signal_stack(const Position& at, const Entry& entry, StackRange handlers,
+                          const ucontext_t* hidden, CallObserver& observer);
   bool follows_unseen_callers(uintptr_t stack_pointer, uintptr_t reach) const;
   void begin_fiber(const Position& at, uintptr_t return_address, CallObserver& observer);
   void run_fiber(Fiber* fiber);

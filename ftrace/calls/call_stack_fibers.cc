@@ -306,25 +306,37 @@ void CallStack::switch_to(Fiber* fiber, uintptr_t stack_pointer, bool is_guess,
   guessed_at_ = is_guess ? stack_pointer : 0;
 }
 
+// A handler that is not traced has no call to park, and its stack may no longer be the thread's. If
+// an entry has come from one, this gives its context, and sets `handlers` to its stack.
+const ucontext_t* CallStack::find_hidden_handler(const Position& at, const Entry& entry,
+                                                 StackRange& handlers) {
+  if (parked_ == nullptr || entry.function == nullptr || at.enters_signal_handler) return nullptr;
+  const bool is_worth_a_walk =
+      handlers.holds(at.stack_pointer)
+          ? !handlers.holds(top_->stack_pointer)
+          : parked_->misses_calls && SignalStack::changes != 0 && !is_at_home(at.stack_pointer);
+  const ucontext_t* context = is_worth_a_walk ? context_above(*entry.function, at) : nullptr;
+  if (context != nullptr) handlers = range_of(context->uc_stack);
+  return context;
+}
+
 // Either a signal has come, or a handler that switched to another stack goes on. Its calls are then
 // parked with the fiber that it interrupted, or else are still open under the running one.
-void CallStack::reach_signal_stack(const Position& at, const Entry& entry, CallObserver& observer) {
+void CallStack::reach_signal_stack(const Position& at, const Entry& entry, StackRange handlers,
+                                   const ucontext_t* hidden, CallObserver& observer) {
   if (parked_ == nullptr) return;
   if (!at.enters_signal_handler) {
-    ParkedCalls::Arrival arrival = {at, entry.return_address, signal_stack_.top};
+    ParkedCalls::Arrival arrival = {at, entry.return_address, handlers.top};
     Fiber* fiber = parked_->resume(arrival, *this, run_);
-    if (fiber != nullptr || signal_stack_.holds(base_[home_depth()].stack_pointer))
+    if (fiber != nullptr || handlers.holds(base_[home_depth()].stack_pointer))
       return switch_to(fiber, at.stack_pointer, arrival.is_guess, observer);
-    // A handler that is not traced has no call to park, so its context must tell.
-    const ucontext_t* context =
-        entry.function != nullptr ? context_above(*entry.function, at, signal_stack_) : nullptr;
-    if (context != nullptr) {
+    if (hidden != nullptr) {
       Position signal = at;
-      signal.interrupted_at = arch::stack_pointer_of(*context);
-      settle_interrupted(signal, arch::saved_instruction_of(*context), observer);
+      signal.interrupted_at = arch::stack_pointer_of(*hidden);
+      settle_interrupted(signal, arch::saved_instruction_of(*hidden), observer);
     }
   }
-  if (fiber_ != nullptr) parked_->note_handler(*fiber_, signal_stack_, at.stack_pointer);
+  if (fiber_ != nullptr) parked_->note_handler(*fiber_, handlers, at.stack_pointer);
 }
 
 }  // namespace ftrace

@@ -56,7 +56,7 @@ SignalStack SignalStack::find(const stack_t* in_context) {
   stack_t stack = {};
   sys::call(SYS_sigaltstack, nullptr, &stack);
   if (stack.ss_size == 0 && in_context != nullptr) stack = *in_context;
-  return {{address_of(stack.ss_sp), address_of(stack.ss_sp) + stack.ss_size}, found_at};
+  return {range_of(stack), found_at};
 }
 
 }  // namespace ftrace

@@ -29,6 +29,11 @@ struct StackRange {
   uintptr_t top;
 };
 
+inline StackRange range_of(const stack_t& stack) {
+  const auto bottom = reinterpret_cast<uintptr_t>(stack.ss_sp);
+  return {bottom, bottom + stack.ss_size};
+}
+
 struct SignalStack : StackRange {
   // The calling thread's. It holds nothing if there is none. With SS_AUTODISARM, only the context
   // of the handler that runs on it tells of it.

@@ -73,8 +73,8 @@ bool seems_to_come_straight_from(Frame call, const Position& at);
 // tell.
 bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer);
 
-// The context of the signal whose handler, not traced, has led to this entry on `stack`. Or null.
-const ucontext_t* context_above(const Function& entered, const Position& at, StackRange stack);
+// The context of the signal whose handler has led to this entry on a signal stack, or null.
+const ucontext_t* context_above(const Function& entered, const Position& at);
 
 // Whether an event below a call is inside that call.
 enum class Link : uint8_t {

@@ -190,13 +190,17 @@ Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position&
 }
 
 // The tables end at the kernel's frame, which names the stack that it lies on.
-const ucontext_t* context_above(const Function& entered, const Position& at, StackRange stack) {
+const ucontext_t* context_above(const Function& entered, const Position& at) {
   Unwinder unwinder(entered, at, arch::return_slot(at.stack_pointer));
   while (unwinder.step()) continue;
   const auto* context = reinterpret_cast<const ucontext_t*>(unwinder.slot + sizeof(uintptr_t));
-  const bool is_there = unwinder.image != nullptr && stack.holds(address_of(context)) &&
-                        stack.holds(address_of(context + 1)) &&
-                        address_of(context->uc_stack.ss_sp) == stack.bottom;
+  if (unwinder.image == nullptr || unwinder.has_ended() || !unwinder.reaches(address_of(context)) ||
+      !unwinder.reaches(address_of(context + 1))) {
+    return nullptr;
+  }
+  const StackRange stack = range_of(context->uc_stack);
+  const bool is_there = context->uc_link == nullptr && stack.holds(at.stack_pointer) &&
+                        stack.holds(address_of(context + 1));
   return is_there ? context : nullptr;
 }
 

@@ -257,10 +257,16 @@ TEST_F(Fibers, KeepTheirCallersWhenTheyYieldInAHandlerOnASignalStack) {
 
 TEST_F(Fibers, KeepTheirCallersWhenAHandlerThatIsNotTracedYields) {
   source_ = "preempted.c";
-  for (const std::string scene : {"alone libc", "alone hand"}) {
-    EXPECT_EQ(chains_of(scene + " --ftrace-only=reader,do_read,parse,format"),
-              (Chains{{"reader;do_read;parse", 2}, {"reader;do_read;format", 2}}))
-        << scene;
+  for (const std::string scene : {"alone", "changed", "restored", "disarmed", "migrating"}) {
+    const uint64_t calls = scene == "alone" ? 2 : 8;
+    for (const std::string make : {" libc", " hand"}) {
+      SCOPED_TRACE(scene + make);
+      EXPECT_EQ(chains_of(scene + make + " --ftrace-only=reader,do_read,parse,format"),
+                (Chains{{"reader;do_read;parse", calls}, {"reader;do_read;format", calls}}));
+      EXPECT_EQ(
+          chains_of(scene + make + " --ftrace-skip=on_signal"),
+          (Chains{{"reader;do_read;wait_io;parse", calls}, {"reader;do_read;format", calls}}));
+    }
   }
 }
 

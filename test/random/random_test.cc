@@ -409,6 +409,9 @@ TEST_P(UnrebuiltRandomPrograms, AreTracedCallForCall) {
   }
   const bool has_turn = GetParam() % 3 == 0 || std::getenv("EVERY_MODE") != nullptr;
   if (has_turn && !HasFailure()) check_modes(std::to_string(GetParam()));
+  for (const char* path : kSkippingPaths) {
+    if (!HasFailure()) check_skipping(path);
+  }
   for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(std::to_string(run));
   for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
