@@ -107,6 +107,7 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
   const auto is_hidden = [](const Hook& hook) { return hook.part == Hook::kLandings; };
   if (std::ranges::none_of(hooks, is_hidden)) return;
   Scratch<Keyed> jumps(module.sleds.size());  // From one function to another, by their indices.
+  const size_t anywhere = hooks.size();
   if (!jumps) return;
   for (const Sled& sled : module.sleds) {
     if (!sled.is_tail()) continue;
@@ -115,16 +116,24 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
     const Function* target =
         jump.kind == TailJump::kDirect ? module.function_at(jump.address) : nullptr;
     if (target != nullptr) jumps.push({sled.owner, target->id - module.functions.front()->id});
+    if (jump.kind == TailJump::kIndirect) jumps.push({sled.owner, anywhere});
   }
-  // It bounds the work. A longer chain is still ended by a return site.
+  // It bounds the work on a long chain.
   constexpr int kMostRounds = 16;
+  bool may_reach_any = false;
   bool has_changed = true;
-  for (int round = 0; round < kMostRounds && std::exchange(has_changed, false); round++) {
+  for (int round = 0; !may_reach_any && std::exchange(has_changed, false); round++) {
+    may_reach_any = round == kMostRounds;
     for (const auto& [from, to] : jumps) {
-      if (is_hidden(hooks[from]) || !is_hidden(hooks[to])) continue;
+      if (is_hidden(hooks[from])) continue;
+      may_reach_any |= to == anywhere;
+      if (to == anywhere || !is_hidden(hooks[to])) continue;
       patcher.turn_on_returns(to, stubs);
       has_changed = true;
     }
+  }
+  for (size_t i = 0; may_reach_any && i < hooks.size(); i++) {
+    if (is_hidden(hooks[i])) patcher.turn_on_returns(i, stubs);
   }
 }
 

@@ -67,7 +67,8 @@ TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
     APART void shown_leaf(void) { sum++; }
     APART void last(void) { sum += 2; }
     APART void relay(void) { sum++; last(); }
-    APART void shown_jumper(void) { sum++; relay(); }
+    void (*volatile pointer)(void) = relay;
+    APART void shown_jumper(void) { sum++; TARGET(); }
     APART void later(void) { shown_leaf(); sum++; }
     void caller(void);
     __asm__(".text; .type caller, @function; caller: .cfi_startproc; sub $8, %rsp;"
@@ -75,12 +76,15 @@ TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
             "sub $32, %rsp; .cfi_def_cfa_offset 48; call later; add $40, %rsp;"
             ".cfi_def_cfa_offset 8; ret; .cfi_endproc; .size caller, . - caller");
     int main(void) { caller(); return sum != 6; })");
-  succeed("gcc -O2 loop.c -o loop");
   const std::string run = "ftrace run '--ftrace-only=shown*' ";
-  EXPECT_EQ(tree(run + "-- ./loop"), "shown_jumper shown_leaf");
-  succeed(run + "--ftrace-record=r -- ./loop");
-  EXPECT_EQ(CallLog(succeed("ftrace log r")).tree(), "shown_jumper shown_leaf");
-  EXPECT_THAT(succeed("ftrace tree r"), Not(HasSubstr("unwound")));
+  for (const std::string target : {"relay", "pointer"}) {
+    SCOPED_TRACE(target);
+    succeed("gcc -O2 loop.c -o loop -DTARGET=" + target);
+    EXPECT_EQ(tree(run + "-- ./loop"), "shown_jumper shown_leaf");
+    succeed(run + "--ftrace-record=r -- ./loop");
+    EXPECT_EQ(CallLog(succeed("ftrace log r")).tree(), "shown_jumper shown_leaf");
+    EXPECT_THAT(succeed("ftrace tree r"), Not(HasSubstr("unwound")));
+  }
 }
 
 TEST_F(Mixed, AStaticOneSaysThatItsPlainObjectsAreLeftOut) {
