@@ -70,6 +70,7 @@ constexpr Named kCommonList[] = {
     CALL(sched_rr_get_interval, "dp"),
     CALL(sched_get_priority_max, "d"),
     CALL(sched_get_priority_min, "d"),                              CALL(seccomp, "dxp"),
+    CALL(prlimit64, "dRpp"),
 };
 
 constexpr Named kFurtherList[] = {
@@ -112,7 +113,7 @@ constexpr Named kFurtherList[] = {
     CALL(vmsplice, "epux"),         CALL(move_pages, "dupppx"),     CALL(signalfd, "eZu"),
     CALL(eventfd, "d"),             CALL(rt_tgsigqueueinfo, "ddSp"),
     CALL(perf_event_open, "pddex"), CALL(recvmmsg, "epdxT"),        CALL(fanotify_init, "xO"),
-    CALL(fanotify_mark, "exxDs"),   CALL(prlimit64, "dRpp"),
+    CALL(fanotify_mark, "exxDs"),
     CALL(name_to_handle_at, "DsppA"),                               CALL(open_by_handle_at, "DpO"),
     CALL(clock_adjtime, "Cp"),      CALL(sendmmsg, "epdx"),         CALL(setns, "ex"),
     CALL(process_vm_readv, "dpupux"),

@@ -37,7 +37,10 @@ TEST_P(CodeOptions, GiveEachFunctionItsSleds) {
   EXPECT_EQ(sleds["waits"], "ELLR");
   EXPECT_EQ(sleds["throws"], "E");
   EXPECT_EQ(sleds["jumps"], "ELR");
-  EXPECT_THAT(sleds["catches"], AnyOf("ERL", "ELR", "ERLR"));
+  // The landing pad and the catch have one each. With -fPIC the handler may throw, and has a pad
+  // too.
+  const std::string caught = std::string_view(GetParam()).starts_with("-fPIC") ? "LLL" : "LL";
+  EXPECT_THAT(sleds["catches"], AnyOf("ER" + caught, "E" + caught + "R", "ER" + caught + "R"));
   EXPECT_THAT(sleds, Not(Contains(Key(AnyOf("excluded", "naked")))));
 }
 

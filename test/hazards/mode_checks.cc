@@ -177,7 +177,7 @@ class ModeChecks {
     }
 
     if (trace.log) {
-      const bool loses_child = !hazard_.recorded_tree.empty();
+      const bool loses_child = !hazard_.recorded_tree.empty() && !trace.sync;
       const CallLog log(read_file(output.log_path));
       EXPECT_EQ(tree(log.lines(), filter),
                 tree(loses_child ? without_forks(expected) : expected, filter))
