@@ -246,7 +246,7 @@ void CallStack::leave(const Position& at, CallObserver& observer) {
   settle(at, observer);
   // A call that is not open returns, where the thread has come up from far below. So it has been
   // taken for ended, and is likely in a fiber whose stack is an array on this one.
-  if (at.return_site == 0 && at.stack_pointer - std::exchange(risen_to_, 0) < kGranule &&
+  if (!at.is_brief_exit && at.stack_pointer - std::exchange(risen_to_, 0) < kGranule &&
       top_->stack_pointer != at.stack_pointer && parked_ != nullptr && !parked_->began_late) {
     observer.guessed();
   }

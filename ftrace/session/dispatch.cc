@@ -163,7 +163,7 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
       event.at.return_site = site;
     }
     // At a return site too, it is the return slot that tells whose code is running.
-    event.at.is_return = true;
+    event.at.is_return = event.at.is_brief_exit = true;
   }
   dispatch(event);
 }
