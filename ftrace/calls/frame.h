@@ -59,11 +59,11 @@ struct Position {
   bool is_current = true;
   bool enters_signal_handler = false;
   bool is_return = false;        // It is at a function's `ret`.
-  bool is_brief_exit = false;    // It may be a plan's return site, which follows the real exit.
   uintptr_t interrupted_at = 0;  // For a handler, the stack pointer that the signal found, or 0.
   uintptr_t return_site = 0;  // A return is at this one, and only ends a call that returns there.
   uintptr_t instruction = 0;  // The one that a signal has interrupted, kInRuntime, or 0.
   const arch::Registers* registers = nullptr;  // At a sled, for as long as the event is current.
+  bool is_brief_exit = false;  // It may be a plan's return site, which follows the real exit.
 };
 
 }  // namespace ftrace

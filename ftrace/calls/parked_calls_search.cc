@@ -219,8 +219,10 @@ bool seems_to_come_straight_from(Frame call, const Position& at) {
 }
 
 bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer) {
-  return outermost.function->code_bytes == 0 || outermost.tail_target != 0 ||
-         outermost.return_slot() >= end_of_page(stack_pointer) ||
+  const uintptr_t slot = outermost.return_slot();
+  const bool is_readable = slot < end_of_page(stack_pointer) ||
+                           (slot - stack_pointer < kGranule && sys::is_readable(slot));
+  return outermost.function->code_bytes == 0 || outermost.tail_target != 0 || !is_readable ||
          find_return(*outermost.function, stack_pointer, outermost.stack_pointer) <
              outermost.stack_pointer;
 }

@@ -319,14 +319,14 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
   const bool is_syscall = kKinds[index] == Kind::kSyscall;
   if (kKinds[index] == Kind::kSetLimit) OutputFile::limit_changes(argument);
   if (kKinds[index] == Kind::kProcessLimit) OutputFile::limit_changes(static_cast<int>(second));
-  if (is_syscall && (argument == SYS_setrlimit || argument == SYS_prlimit64))
+  if (is_syscall && (argument == __NR_setrlimit || argument == __NR_prlimit64))
     OutputFile::limit_changes(RLIMIT_FSIZE);
   // A filter binds the traces that begin later, too.
   if (kKinds[index] == Kind::kPrctl && argument == PR_SET_SECCOMP)
     return reinterpret_cast<void*>(guarded_prctl);
   if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))
     return reinterpret_cast<void*>(guarded_syscall);
-  if (kKinds[index] == Kind::kSyscall && argument == SYS_userfaultfd)
+  if (kKinds[index] == Kind::kSyscall && argument == __NR_userfaultfd)
     values::ProgramMemory::has_userfaultfd = true;
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
@@ -392,7 +392,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
     case Kind::kAdvise:
       return reinterpret_cast<void*>(guarded_page_change<Kind::kAdvise>);
     case Kind::kSyscall:
-      if (argument == SYS_mprotect || argument == SYS_pkey_mprotect || argument == SYS_madvise)
+      if (argument == SYS_mprotect || argument == __NR_pkey_mprotect || argument == SYS_madvise)
         values::ProgramMemory::distrust(0, SIZE_MAX / 2);
       if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall)
         return reinterpret_cast<void*>(guarded_other_syscall);

@@ -19,6 +19,7 @@ TEST_P(UnderRun, AReleasedProgramJoinsTheRecordingAndPassesItOn) {
                "./old", "exec", "./new", "exec", "./mini", "exec", "./old", "exec", "./new"});
   EXPECT_EQ(outcome.err,
             "ftrace: ./old has a runtime of its own, which lacks --ftrace-waits\n"
+            "ftrace: ./mini is statically linked, so only its rebuilt functions are traced\n"
             "ftrace: ./mini has a runtime of its own, which lacks --ftrace-waits\n");
   EXPECT_EQ(Report(succeed({new_.program("ftrace"), "report", "r"}).out).calls_of_all("work"), 5);
   EXPECT_THAT(succeed({old_.program("ftrace"), "info", "r"}).out, HasSubstr("processes:  5"));

@@ -29,7 +29,7 @@ class CallStackTest : public testing::Test, private CallObserver {
 
   // From low addresses to high: a stack, the thread's own, and another.
   uintptr_t on_lower(size_t depth) const {
-    return address_of(memory_.data()) + kStackBytes - depth;
+    return round_up(address_of(memory_.data()), arch::kPageBytes) + kStackBytes - depth;
   }
   uintptr_t at(size_t depth) const { return on_lower(depth) + kStackBytes; }
   uintptr_t on_higher(size_t depth) const { return at(depth) + kStackBytes - 64; }
@@ -93,7 +93,7 @@ class CallStackTest : public testing::Test, private CallObserver {
   void guessed() override { heard_ += "?"; }
   void closing(Closing why) override { heard_ += ")!||"[static_cast<int>(why)]; }
 
-  std::vector<char> memory_ = std::vector<char>(3 * kStackBytes);
+  std::vector<char> memory_ = std::vector<char>(3 * kStackBytes + arch::kPageBytes);
   std::map<char, Function> functions_;
   uintptr_t calls_ = 0;
 };
@@ -237,6 +237,15 @@ TEST_F(CallStackTest, ASignalJustBeforeANewFibersFirstCallWakesNoDeadFiber) {
   make_stack(on_lower(4096), on_lower(0));
   signal_at(on_lower(400));
   EXPECT_EQ(heard_, "h()h()");
+}
+
+TEST_F(CallStackTest, ASignalWakesNoDeadFiberWhoseCallIsInThePageAbove) {
+  call('m', at(64));
+  stop_fiber_at(arch::kPageBytes - 32);
+  land(at(96));
+  heard_.clear();
+  signal_at(on_lower(arch::kPageBytes + 32));
+  EXPECT_EQ(heard_, "h()");
 }
 
 TEST_F(CallStackTest, ASignalWakesAFiberWithOneCallOnlyIfThatIsPastItsEntry) {
