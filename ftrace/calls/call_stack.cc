@@ -182,6 +182,8 @@ bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
       sites_around(return_address) != nullptr || caller != PlannedPlace::kNone;
   if (is_caller_ours && AwaitedSites::may_have(return_address) && is_return_site_on(return_address))
     return true;
+  const Module* module = top_->function->module;
+  if (module != nullptr && module->is_linked && never_jumps_away(*module, target)) return false;
   // Otherwise a caller is likely to call the first of the chain again, and no other function.
   const bool is_other = function != first_of_chain()->function;
   const bool is_hidden = sites_around(target) != nullptr || planned(target) != PlannedPlace::kNone;

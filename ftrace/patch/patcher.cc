@@ -30,7 +30,7 @@ void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
   if (is_on != (stubs != nullptr) || hook.part != part) {
     const Thunks* thunks = stubs != nullptr ? thunks_for(module_, *stubs, error_) : nullptr;
     if (stubs != nullptr && thunks == nullptr) return;
-    hook = {thunks, part, true};
+    hook = {thunks, part, true, hook.kinds};
     turned_on_ += is_on ? 0 : 1;
   }
   has_changes_ |= hook.is_pending;

@@ -18,6 +18,8 @@ bool is_traced(const Module& module, size_t function) {
   return module.hooks[function].thunks != nullptr && module.hooks[function].part == Hook::kAll;
 }
 
+uint8_t bit_of(SledKind kind) { return 1 << static_cast<int>(kind); }
+
 // A call through a pointer or the PLT may lead anywhere.
 uintptr_t callee_before(const Module& module, uintptr_t site) {
   const uintptr_t call = site - kSledBytes;
@@ -67,6 +69,24 @@ size_t Leavers::index_at(uintptr_t address) const {
   return function != nullptr ? function->id - module_.functions.front()->id : kNone;
 }
 
+void note_sled_kinds(Module& module) {
+  // The jumps come first, as another thread may be asking.
+  for (const bool is_tail : {true, false}) {
+    for (const Sled& sled : module.sleds) {
+      if (sled.shape != SledShape::kMarker && sled.is_tail() == is_tail)
+        module.hooks[sled.owner].kinds |= bit_of(is_tail ? SledKind::kTail : sled.kind);
+    }
+  }
+}
+
+bool never_jumps_away(const Module& module, uintptr_t address) {
+  const Function* function = module.function_at(address);
+  if (function == nullptr || module.sleds.empty()) return false;
+  const uint8_t kinds = module.hooks[function->id - module.functions.front()->id].kinds;
+  return (kinds & (bit_of(SledKind::kReturn) | bit_of(SledKind::kTail))) ==
+         bit_of(SledKind::kReturn);
+}
+
 bool traces_a_tail_jump(const Module& module) {
   return std::ranges::any_of(module.sleds, [&](const Sled& sled) {
     return sled.is_tail() && is_traced(module, sled.owner);
@@ -94,6 +114,7 @@ long set_return_sites(Module& module, const Stubs* stubs) {
   Scratch<Keyed> changes(module.link->sleds.size());
   if (!changes) return -ENOMEM;
 
+  note_sled_kinds(module);
   const Leavers leavers(module);
   uintptr_t first = UINTPTR_MAX;
   uintptr_t last = 0;

@@ -74,6 +74,12 @@ class Leavers {
   bool is_known_ = false;
 };
 
+// Call it before a module's sites are turned on, for the sake of never_jumps_away().
+void note_sled_kinds(Module& module);
+// Whether a function of the module starts at this address, and is known to end only by returning.
+// It takes no lock.
+bool never_jumps_away(const Module& module, uintptr_t address);
+
 // Whether any function that is traced now has a tail jump. If none in the process has, no site is
 // needed.
 bool traces_a_tail_jump(const Module& module);

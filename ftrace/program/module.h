@@ -39,6 +39,7 @@ struct Hook {
   const Thunks* thunks;  // Where they lead. It is null while they are all NOPs.
   Part part;
   bool is_pending;  // The code has yet to be changed to match.
+  uint8_t kinds;    // A bit for each SledKind that it has. See note_sled_kinds().
 };
 
 // The state of a module's return sites. See patch/return_sites.h.

@@ -87,6 +87,22 @@ TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
   }
 }
 
+TEST_F(Mixed, AHiddenFunctionThatOnlyReturnsLeavesNoDoubt) {
+  write("twice.c", R"(
+    #define APART __attribute__((noipa))
+    volatile long sum;
+    APART void hidden(void) { sum++; }
+    APART void jumper(void) { sum++; hidden(); }
+    void caller(void);
+    __asm__(".text; .type caller, @function; caller: .cfi_startproc; push %rbx;"
+            ".cfi_def_cfa_offset 16; mov $2, %ebx; jmp 2f; 1: call jumper; 2: dec %ebx; jns 1b;"
+            "pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc; .size caller, . - caller");
+    int main(void) { caller(); return sum != 4; })");
+  succeed("gcc -O2 twice.c -o plain; ftrace-cc -O2 twice.c -o built");
+  EXPECT_EQ(tree("ftrace run --ftrace-only=jumper -- ./plain"), "jumper*2");
+  EXPECT_EQ(tree("./built --ftrace-only=jumper"), "jumper*2");
+}
+
 TEST_F(Mixed, AStaticOneSaysThatItsPlainObjectsAreLeftOut) {
   link("ftrace-cc -static", "both");
   EXPECT_EQ(CallLog(type("ftrace run -- ./both").err).other_text(),
