@@ -69,6 +69,47 @@ TEST(Doubts, AFieldThatTheCallerNeedNotStoreIsUnknown) {
               ElementsAre("t_run(job[0]={id=1, size=4096})", global));
 }
 
+TEST(Doubts, SoIsOneOfAVariableThatIsHandedOnOrGoesToAFunctionThatCallsTheLibc) {
+  const std::string source = R"(
+    #include <unistd.h>
+    struct Job { long id, size; };
+    struct Queue { long length; struct Job first; };
+    T void t_before(struct Job* job) { sink = job->id; getpid(); sink = 0; }
+    T void t_after(struct Job* job) { getpid(); sink = job->id; }
+    T void t_leaf(struct Job* job) { sink = job->id; }
+    T void jump(struct Job* job) { sink = 0; t_leaf(job); }
+    T void pass(int n, struct Queue* queue) { sink = n; jump(&queue->first); sink = 0; }
+    T void choose(int n) {
+      struct Job job = {1, 4096};
+      switch (n) {
+        case 0: getpid(); break; case 1: t_leaf(&job); break; case 2: getuid(); break;
+        case 3: getgid(); break; case 4: geteuid(); break; case 5: getegid(); break;
+      }
+      sink = 0;
+    }
+    #define CASE(name, call) T void name(void) { struct Queue q = {0, {1, 4096}}; call; sink = 0; }
+    CASE(a, t_before(&q.first)) CASE(b, t_after(&q.first)) CASE(c, jump(&q.first)) CASE(d, pass(sink, &q))
+    int main(void) { a(); b(); c(); d(); choose(sink + 1); })";
+  const Arguments flags = {"--ftrace-value=t_*:job[0]"};
+  const auto all = [](const std::string& size) {
+    return testing::AllOf(testing::SizeIs(5), testing::Each(testing::EndsWith("{id=1, " + size)));
+  };
+  EXPECT_THAT(calls_of(source, {"-g", "-fno-ipa-sra"}, flags), all("size=?})"));
+  EXPECT_THAT(calls_of(source, {"-g", "-fno-ipa-sra", "-fno-ipa-modref"}, flags),
+              all("size=4096})"));
+}
+
+TEST(Doubts, FieldsOfOneNameSayWhoseTheyAre) {
+  EXPECT_THAT(calls_of(R"(
+    #include <tuple>
+    struct A { int id; }; struct B { int id, own; }; struct C : A, B {};
+    T void t_both(C c, std::tuple<int, int> pair) {}
+    int main() { t_both({{1}, {2, 3}}, {4, 5}); })",
+                       {"-g", "-O0"}, {"--ftrace-args=t_*"}, "g++"),
+              ElementsAre("t_both(c={A::id=1, B::id=2, own=3}, "
+                          "pair={_Head_base<1>::_M_head_impl=5, _Head_base<0>::_M_head_impl=4})"));
+}
+
 TEST(Doubts, AFieldThatWasStoredEarlierIsShown) {
   EXPECT_THAT(calls_of(R"(
     struct Job { long id, size; };
@@ -89,6 +130,20 @@ TEST(Doubts, ACountAfterATextNeedNotBeItsLength) {
                    {"--ftrace-libcalls", "--ftrace-only=regexec", "--ftrace-value=regexec:arg2"})
           .calls,
       ElementsAre(R"(regexec(arg2="aabbcc"))"));
+}
+
+TEST(Doubts, ATextThatTheLibcWillChangeIsStillAText) {
+  const Workspace space;
+  const std::string program = space.build_plainly("gcc", space.write("edit.c", R"(
+    #include <stdlib.h>
+    #include <string.h>
+    int main(void) { char text[] = "a b", name[] = "no/XXXXXX"; return !strtok(text, " ") || mkstemp(name) >= 0; })"),
+                                                  {});
+  EXPECT_THAT(
+      trace_values(space, program,
+                   {"--ftrace-libcalls", "--ftrace-only=strtok,mkstemp", "--ftrace-value=*:arg1"})
+          .calls,
+      ElementsAre(R"(strtok(arg1="a b"))", R"(mkstemp(arg1="no/XXXXXX"))"));
 }
 
 }  // namespace

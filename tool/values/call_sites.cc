@@ -28,24 +28,25 @@ std::optional<Dwarf_Die> find_call(Dwarf_Die scope, uint64_t return_address, int
 
 }  // namespace
 
-bool may_have_short_jump(Module& module, uint64_t function) {
+std::vector<uint64_t> possible_short_jumps(Module& module, uint64_t function) {
+  std::vector<uint64_t> places;
   constexpr uint8_t kShortJump = 0xeb;
   constexpr uint8_t kShortBranches = 0x70;
   for (int distance = INT8_MIN; distance <= INT8_MAX; distance++) {
     const uint64_t place = function - distance - 2;
     const uint16_t bytes = module.elf().read<uint16_t>(place).value_or(0);
     const bool is_jump = (bytes & 0xff) == kShortJump || (bytes & 0xf0) == kShortBranches;
-    if (is_jump && static_cast<int8_t>(bytes >> 8) == distance) return true;
+    if (is_jump && static_cast<int8_t>(bytes >> 8) == distance) places.push_back(place);
   }
-  return false;
+  return places;
 }
 
 std::vector<CallSite> all_calls_of(Module& module, uint64_t function) {
   const References& references = module.references_to(function);
   const std::vector<uint64_t>& all = references.return_addresses;
   std::vector<CallSite> calls;
-  if (references.is_address_taken || !references.jumps.empty() ||
-      all.size() == References::kMostKept || may_have_short_jump(module, function)) {
+  if (references.is_address_taken || !references.jumps.empty() || all.size() >= References::kFew ||
+      !possible_short_jumps(module, function).empty()) {
     return calls;
   }
   for (const uint64_t address : all) {

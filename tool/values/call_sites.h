@@ -11,8 +11,8 @@ namespace ftrace::values {
 // Wherever a module is loaded, so many of the low bits of an address stay the same.
 inline constexpr uint8_t kPageBits = 12;
 
-// Whether a jump of two bytes may lead to the function.
-bool may_have_short_jump(Module& module, uint64_t function);
+// Where two bytes look like a jump to the function.
+std::vector<uint64_t> possible_short_jumps(Module& module, uint64_t function);
 
 // Those calls of a local function that the low bits of the return address tell from every other.
 // There are none if it may also be reached in some other way.

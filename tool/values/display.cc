@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace ftrace::values {
 namespace {
@@ -131,7 +132,9 @@ class Shower {
     } else if (type.is(Kind::kComplex)) {
       show_complex(object);
     } else {
-      show_members(object, depth);
+      std::multiset<std::string_view> names;
+      gather_names(type, names);
+      show_members(object, depth, names);
     }
     literal("}");
     is_first_ = false;
@@ -157,16 +160,37 @@ class Shower {
     return goes_on;
   }
 
-  // Those of base classes and of anonymous members count as its own.
-  void show_members(const Object& record, int depth) {
+  static bool is_merged(const Member& member) {
+    return member.name.empty() && member.type.is_record() &&
+           member.type.string_layout() == StringLayout::kNone;
+  }
+
+  static void gather_names(const Type& record, std::multiset<std::string_view>& names) {
+    for (const Member& member : record.completed().members()) {
+      if (names.size() > kMaxVisits) return;
+      names.insert(member.name);
+      if (is_merged(member)) gather_names(member.type, names);
+    }
+  }
+
+  // A template keeps only its first argument, which tells the parts of a std::tuple apart.
+  static std::string qualified(const Type& record, std::string_view field) {
+    const std::string_view name = record.name();
+    const size_t comma = name.find(',');
+    return fmt::format("{}{}::{}", head(name, comma), comma != name.npos ? ">" : "", field);
+  }
+
+  // Those of base classes and of anonymous members count as its own. `names` has them all.
+  void show_members(const Object& record, int depth, const std::multiset<std::string_view>& names) {
     const int is_union = record.type().is(Kind::kUnion) ? 1 : 0;
     unions_ += is_union;
     for (const Member& member : record.type().completed().members()) {
       if (member.is_artificial) continue;
-      if (member.name.empty() && member.type.is_record() &&
-          member.type.string_layout() == StringLayout::kNone && ++visits_ < kMaxVisits) {
-        show_members(record.member(member), depth);
-      } else if (begin_item(member.name)) {
+      const bool is_ambiguous = !member.name.empty() && names.count(member.name) > 1;
+      if (is_merged(member) && ++visits_ < kMaxVisits) {
+        show_members(record.member(member), depth, names);
+      } else if (begin_item(is_ambiguous ? qualified(record.type(), member.name)
+                                         : std::string(member.name))) {
         show(record.member(member), depth + 1);
       }
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tool/values/call_sites.h"
 #include "tool/values/dies.h"
 
 namespace ftrace::values {
@@ -33,13 +34,6 @@ bool calls_unknown_code(Module& module, const RegisterUse& use, int depth = 0) {
   });
 }
 
-struct Suspect {
-  Registers bit;
-  uint64_t size;  // Of what it points to.
-  bool are_loads_known;
-  bool is_copy;  // The caller makes it for this call alone.
-};
-
 Type object_of(const Type& type, const Place& place) {
   return place.is_indirect ? type : type.target();
 }
@@ -48,8 +42,14 @@ Type object_of(const Type& type, const Place& place) {
 bool may_point_to_local(const Type& type, const Place& place) {
   const bool is_address = type.is(Kind::kPointer) || type.is(Kind::kReference);
   return (is_address || place.is_indirect) && !place.pieces.empty() &&
-
          object_of(type, place).string_layout() == StringLayout::kNone;
+}
+
+// A weak function may be replaced, so its callers assume nothing.
+bool is_known_to_callers(Module& module, uint64_t function, const Layout& layout) {
+  const Compiler& compiler = layout.signature.compiler;
+  return compiler.family == Compiler::Family::kGcc && !compiler.is_at_o0 &&
+         std::ranges::none_of(module.symbols_at(function), is_weak);
 }
 
 void forget(Layout& layout, size_t index) {
@@ -91,30 +91,22 @@ std::optional<RegisterUse::Access> lasting_variable_at(Module& module, const Cal
   return {};
 }
 
-std::optional<Bytes> unfilled_by(Module& module, const RegisterUse& caller, const Callee& call,
-                                 const RegisterUse& use, const Suspect& suspect) {
-  const Registers bit = suspect.bit;
-  const auto pointer = call.pointers.find(bit);
-  if (pointer == call.pointers.end()) return {};
-  std::optional<RegisterUse::Access> variable = lasting_variable_at(module, call, pointer->second);
-  // Any store at all will do then, or most of what the function does read would be unknown.
-  if (!variable && !suspect.are_loads_known) variable = {pointer->second, suspect.size};
-  const auto may_fill_it = [&](const Callee& other) {
-    // A copy's constructor comes just before the call.
-    constexpr uint64_t kNearBytes = 64;
-    return other.address != call.address && other.address != 0 &&
-           other.return_address < call.return_address &&
-           (!suspect.is_copy || call.return_address - other.return_address < kNearBytes) &&
-           std::ranges::any_of(other.pointers,
-                               [&](const auto& each) { return variable->holds(each.second); });
-  };
-  if (variable && std::ranges::any_of(caller.callees, may_fill_it)) return Bytes();
-  Bytes unfilled = unread_by(use, bit);
-  for (const RegisterUse::Access& store :
-       variable && !suspect.is_copy ? caller.stores : call.stores)
-    clear(unfilled, store, pointer->second);
-
-  return unfilled;
+// The offsets at which an object of type `whole` has one of type `part`.
+void find_within(const Type& whole, const Type& part, uint64_t offset, std::vector<uint64_t>& found,
+                 int depth = 0) {
+  constexpr int kMaxNesting = 6;
+  if (offset >= Bytes().size() || depth > kMaxNesting || whole.size() < part.size()) return;
+  if (whole.kind() == part.kind() && whole.size() == part.size() &&
+      (!part.is_record() || name_of(whole.die()) == name_of(part.die()))) {
+    found.push_back(offset);
+  } else if (whole.is(Kind::kArray)) {
+    find_within(whole.target(), part, offset, found, depth + 1);
+  } else if (whole.is_record()) {
+    for (const Member& member : whole.members()) {
+      if (member.bit_offset)
+        find_within(member.type, part, offset + *member.bit_offset / 8, found, depth + 1);
+    }
+  }
 }
 
 }  // namespace
@@ -123,47 +115,164 @@ bool may_be_used(Module& module, const RegisterUse& use, Registers bit, int dept
   return ((use.read | use.spread) & bit) != 0 || may_be_handed_on(module, use, bit, depth);
 }
 
-void mark_unfilled(Module& module, uint64_t function, const RegisterUse& use, Layout& layout) {
-  // A weak function may be replaced, so its callers assume nothing.
-  if (std::ranges::any_of(module.symbols_at(function), is_weak)) return;
+struct Filling::Suspect {
+  Registers bit;
+  Type object;  // What it points to.
+  Bytes unread;
+  bool are_loads_known;
+  bool is_copy;  // The caller makes it for this call alone.
+};
+
+const RegisterUse& Filling::whole_use_of(uint64_t function) {
+  const auto [known, is_new] = uses_.try_emplace(function);
+  if (is_new) known->second = module_.use_from(function, Reach::kWholeFunction);
+  return known->second;
+}
+
+// That a function calls unknown code changes nothing, unless it gives that code the address.
+std::map<size_t, Filling::Suspect> Filling::suspects_of(uint64_t function, const Layout& layout) {
   std::map<size_t, Suspect> suspects;
   for (size_t i = 0; i < layout.parameters.size(); i++) {
-    if (!may_point_to_local(layout.signature.parameters[i].type, layout.parameters[i])) continue;
-    const Piece& address = layout.parameters[i].pieces.front();
-    if (address.source != Piece::Source::kRegister) {
-      // An address on the stack is not followed.
-      if (layout.parameters[i].is_indirect && !calls_unknown_code(module, use)) forget(layout, i);
+    const Type& type = layout.signature.parameters[i].type;
+    const Place& place = layout.parameters[i];
+    if (!may_point_to_local(type, place) || place.pieces.front().source != Piece::Source::kRegister)
       continue;
-    }
-    const Registers bit = bit_of(address.where);
-    const Type object = object_of(layout.signature.parameters[i].type, layout.parameters[i]);
-    const bool are_loads_known = (use.spread & bit) == 0 && !may_be_handed_on(module, use, bit, 0);
-    const bool is_unused = are_loads_known && (use.read & bit) == 0;
-    if (is_unused || ((are_loads_known || object.is_record()) && !calls_unknown_code(module, use)))
-      suspects[i] = {bit, object.size(), are_loads_known, layout.parameters[i].is_indirect};
+    const RegisterUse& use = whole_use_of(function);
+    const Registers bit = bit_of(place.pieces.front().where);
+    const Type object = object_of(type, place);
+    const bool are_loads_known = (use.spread & bit) == 0 && !may_be_handed_on(module_, use, bit, 0);
+    if (are_loads_known || object.is_record())
+      suspects.emplace(
+          i, Suspect{bit, object, unread_by(use, bit), are_loads_known, place.is_indirect});
   }
-  if (suspects.empty()) return;
+  return suspects;
+}
+
+bool Filling::are_compiled_together(uint64_t function, uint64_t place) {
+  const Dwarf_Die* callee = module_.debug_info()->entry_at(function);
+  const Dwarf_Die* caller = module_.debug_info()->entry_at(place);
+  return judged_(function)->signature.compiler.is_link_time ||
+         (callee != nullptr && caller != nullptr && unit_of(*callee).addr == unit_of(*caller).addr);
+}
+
+// Nothing if the call does not pass the address of one of the caller's variables.
+std::optional<Bytes> Filling::unfilled_by(const RegisterUse& caller, const Callee& call,
+                                          const Suspect& suspect) {
+  const auto pointer = call.pointers.find(suspect.bit);
+  if (pointer == call.pointers.end()) return {};
+  std::optional<RegisterUse::Access> variable = lasting_variable_at(module_, call, pointer->second);
+  // Any store at all will do then, or most of what the function does read would be unknown.
+  if (!variable && !suspect.are_loads_known) variable = {pointer->second, suspect.object.size()};
+  const auto may_fill_it = [&](const Callee& other) {
+    // A copy's constructor comes just before the call.
+    constexpr uint64_t kNearBytes = 64;
+    const bool comes_before = suspect.is_copy
+                                  ? call.return_address - other.return_address < kNearBytes
+                                  : other.return_address < call.return_address || &other < &call;
+    return other.address != call.address && comes_before &&
+           std::ranges::any_of(other.pointers,
+                               [&](const auto& each) { return variable->holds(each.second); });
+  };
+  if (variable && std::ranges::any_of(caller.callees, may_fill_it)) return Bytes();
+  if (variable && !suspect.is_copy &&
+      std::ranges::any_of(caller.stored_pointers, [&](int64_t at) { return variable->holds(at); }))
+    return Bytes();
+  Bytes unfilled = suspect.unread;
+  for (const RegisterUse::Access& store :
+       variable && !suspect.is_copy ? caller.stores : call.stores)
+    clear(unfilled, store, pointer->second);
+  return unfilled;
+}
+
+// The caller may pass on any object of the right type that it has been given. The answer is by the
+// return address of the call that gave it that.
+std::map<uint64_t, Bytes> Filling::handed_on(uint64_t caller, const Suspect& suspect, int depth) {
+  constexpr int kLongestChain = 64;
+  std::map<uint64_t, Bytes> by_call;
+  const Layout* layout = depth < kLongestChain && !suspect.is_copy ? judged_(caller) : nullptr;
+  for (size_t i = 0; layout != nullptr && i < layout->parameters.size(); i++) {
+    const Type& type = layout->signature.parameters[i].type;
+    if (!may_point_to_local(type, layout->parameters[i])) continue;
+    std::vector<uint64_t> offsets;
+    find_within(object_of(type, layout->parameters[i]), suspect.object, 0, offsets);
+    if (offsets.empty()) continue;
+    for (const auto& [after, parameters] : unfilled_of(caller, depth + 1)) {
+      const auto given = parameters.find(i);
+      if (given == parameters.end()) continue;
+      for (const uint64_t offset : offsets)
+        by_call[after] |= given->second >> offset & suspect.unread;
+    }
+  }
+  return by_call;
+}
+
+const Filling::Unfilled& Filling::unfilled_of(uint64_t function, int depth) {
+  // While it is being worked out, a function that calls itself finds it empty.
+  const auto [known, is_new] = known_.try_emplace(function);
+  const Layout* layout = is_new ? judged_(function) : nullptr;
+  if (layout == nullptr || !is_known_to_callers(module_, function, *layout)) return known->second;
+  const std::map<size_t, Suspect> suspects = suspects_of(function, *layout);
+  if (suspects.empty()) return known->second;
+  Unfilled unfilled;
+  const auto caller_at = [&](uint64_t place) -> uint64_t {
+    const std::span<const planner::Symbol> symbols = module_.symbols_at(place);
+    return !symbols.empty() && are_compiled_together(function, place)
+               ? symbols.back().entry.st_value
+               : 0;
+  };
+  const References& references = module_.references_to(function);
+  for (const uint64_t after : references.return_addresses) {
+    const uint64_t caller = caller_at(after - 1);
+    for (const auto& [index, suspect] : suspects) {
+      if (caller == 0) {
+        if (suspect.is_copy) unfilled[after][index] = {};
+        continue;
+      }
+      const RegisterUse& use = whole_use_of(caller);
+      const auto call = std::ranges::find(use.callees, after, &Callee::return_address);
+      if (const auto own =
+              call != use.callees.end() ? unfilled_by(use, *call, suspect) : std::nullopt) {
+        unfilled[after][index] = *own;
+        continue;
+      }
+      for (const auto& [earlier, bytes] : handed_on(caller, suspect, depth))
+        unfilled[after][index] |= bytes;
+    }
+  }
+  // After a tail jump, the return address is that of the call before it.
+  std::vector<uint64_t> jumps = possible_short_jumps(module_, function);
+  jumps.insert(jumps.end(), references.jumps.begin(), references.jumps.end());
+  for (const uint64_t jump : jumps) {
+    const uint64_t caller = caller_at(jump);
+    for (const auto& [index, suspect] : suspects) {
+      if (caller == 0) break;
+      for (const auto& [earlier, bytes] : handed_on(caller, suspect, depth))
+        unfilled[earlier][index] |= bytes;
+    }
+  }
+  return known->second = std::move(unfilled);
+}
+
+void Filling::mark(uint64_t function, Layout& layout) {
+  if (!is_known_to_callers(module_, function, layout)) return;
+  for (size_t i = 0; i < layout.parameters.size(); i++) {
+    // An address on the stack is not followed.
+    const Place& place = layout.parameters[i];
+    if (place.is_indirect && may_point_to_local(layout.signature.parameters[i].type, place) &&
+        place.pieces.front().source != Piece::Source::kRegister &&
+        !calls_unknown_code(module_, whole_use_of(function))) {
+      forget(layout, i);
+    }
+  }
   // A copy is always a local variable, even where the caller's code is not understood.
-  for (const auto& [index, suspect] : suspects) {
+  for (const auto& [index, suspect] : suspects_of(function, layout)) {
     if (!suspect.is_copy) continue;
-    layout.parameters[index].unfilled = unread_by(use, suspect.bit);
+    layout.parameters[index].unfilled = suspect.unread;
     for (auto& [call, places] : layout.by_call) places[index] = layout.parameters[index];
   }
-  std::map<uint64_t, RegisterUse> callers;
-  for (const uint64_t after : module.references_to(function).return_addresses) {
-    const std::span<const planner::Symbol> symbols = module.symbols_at(after - 1);
-    if (symbols.empty()) continue;
-    const auto [caller, is_new] = callers.try_emplace(symbols.back().entry.st_value);
-    if (is_new) caller->second = module.use_from(caller->first);
-    const std::vector<Callee>& calls = caller->second.callees;
-    const auto call = std::ranges::find(calls, after, &Callee::return_address);
-    if (call == calls.end()) continue;
-    for (const auto& [index, suspect] : suspects) {
-      if (const std::optional<Bytes> unfilled =
-              unfilled_by(module, caller->second, *call, use, suspect))
-        layout.by_call.try_emplace(after, layout.parameters).first->second[index].unfilled =
-            unfilled;
-    }
+  for (const auto& [after, parameters] : unfilled_of(function, 0)) {
+    for (const auto& [index, bytes] : parameters)
+      layout.by_call.try_emplace(after, layout.parameters).first->second[index].unfilled = bytes;
   }
 }
 

@@ -31,6 +31,10 @@ bool is_visible_to_other_objects(const planner::Symbol& symbol) {
          ELF64_ST_VISIBILITY(symbol.entry.st_other) != STV_DEFAULT;
 }
 
+std::span<const uint64_t> first_few(const std::vector<uint64_t>& places) {
+  return {places.data(), std::min(places.size(), References::kFew)};
+}
+
 Registers registers_of(const Place& place) {
   Registers all = 0;
   for (const Piece& piece : place.pieces) {
@@ -121,7 +125,6 @@ class Layouts::Judge {
       layout_.result = *convention_.result;
     }
     if (is_gcc() && declared == Trust::kNone && symbols_.size() == 1) add_places_by_call();
-    if (is_gcc() && !compiler().is_at_o0) mark_unfilled(module_, address_, use_, layout_);
     allow_for_folding(module_, function_, symbols_,
                       (trust == Trust::kAll && declared == Trust::kAll) ||
                           (is_clang() && declared != Trust::kNone),
@@ -187,7 +190,7 @@ class Layouts::Judge {
                              !module_.elf().has_fixed_addresses() &&
                              std::ranges::any_of(symbols_, is_visible_to_other_objects);
     return may_use_plt || !references.return_addresses.empty() || !references.jumps.empty() ||
-           may_have_short_jump(module_, address_);
+           !possible_short_jumps(module_, address_).empty();
   }
 
   // A caller that knows that an object is not looked at may pass its address without filling it in.
@@ -302,7 +305,8 @@ class Layouts::Judge {
 
   Registers result_of_function_at(uint64_t address) const {
     const std::span<const planner::Symbol> symbols = module_.symbols_at(address);
-    const Layout* layout = symbols.empty() ? nullptr : layouts_.of(symbols.back().entry.st_value);
+    const Layout* layout =
+        symbols.empty() ? nullptr : layouts_.judged(symbols.back().entry.st_value);
     return layout != nullptr ? registers_of(layout->result) : 0;
   }
 
@@ -318,13 +322,13 @@ class Layouts::Judge {
     if (is_gcc() && (needed & ~written_by(address_, 0)) != 0) return false;
     const References& references = module_.references_to(address_);
     Registers used = 0;
-    for (const uint64_t after : references.return_addresses) {
+    for (const uint64_t after : first_few(references.return_addresses)) {
       const RegisterUse use = module_.use_from(after);
       used |= use.read;
       if ((needed & ~used & use.returned) != 0) used |= use.returned & result_of_function_at(after);
       if ((needed & ~used) == 0) return true;
     }
-    return std::ranges::any_of(references.jumps, [&](uint64_t jump) {
+    return std::ranges::any_of(first_few(references.jumps), [&](uint64_t jump) {
       return (needed & ~used & ~result_of_function_at(jump)) == 0;
     });
   }
@@ -367,7 +371,21 @@ Layout conventional_layout(Signature signature) {
           is_whole ? std::optional(convention.spare) : std::nullopt};
 }
 
-const Layout* Layouts::of(uint64_t address) {
+Layouts::Layouts(Module& module)
+    : module_(module),
+      filling_(std::make_unique<Filling>(module, [this](uint64_t at) { return judged(at); })) {}
+
+Layouts::~Layouts() = default;
+
+std::optional<Layout> Layouts::of(uint64_t address) {
+  const Layout* known = judged(address);
+  if (known == nullptr) return {};
+  Layout layout = *known;
+  filling_->mark(address, layout);
+  return layout;
+}
+
+const Layout* Layouts::judged(uint64_t address) {
   if (depth_ > kMaxDepth) return nullptr;
   // While it is being judged, a function that calls itself finds it empty.
   const auto [known, is_new] = known_.try_emplace(address);

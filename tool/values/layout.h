@@ -25,17 +25,24 @@ struct Layout {
 // For a function that is known to follow the convention.
 Layout conventional_layout(Signature signature);
 
+class Filling;
+
 class Layouts {
  public:
-  explicit Layouts(Module& module) : module_(module) {}
+  explicit Layouts(Module& module);
+  ~Layouts();
 
-  // Null if the function at this address has no debug information.
-  const Layout* of(uint64_t address);
+  // Nothing if the function at this address has no debug information.
+  std::optional<Layout> of(uint64_t address);
 
  private:
   class Judge;
 
+  // The same, but for what callers leave unfilled.
+  const Layout* judged(uint64_t address);
+
   Module& module_;
+  std::unique_ptr<Filling> filling_;
   std::map<uint64_t, std::optional<Layout>> known_;
   int depth_ = 0;
 };

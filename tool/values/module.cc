@@ -43,12 +43,12 @@ std::span<const planner::Symbol> Module::symbols_at(uint64_t address) {
   return {std::ranges::lower_bound(all, last.st_value, {}, address_of), end};
 }
 
-RegisterUse Module::use_from(uint64_t address) {
+RegisterUse Module::use_from(uint64_t address, Reach reach) {
   const std::span<const planner::Symbol> symbols = symbols_at(address);
   if (symbols.empty())
     return {.spread = ~Registers{0}, .written = ~Registers{0}, .moves_stack_pointer = true};
   const Elf64_Sym& symbol = symbols.back().entry;
-  return register_use(elf_, address, {symbol.st_value, symbol.st_value + symbol.st_size});
+  return register_use(elf_, address, {symbol.st_value, symbol.st_value + symbol.st_size}, reach);
 }
 
 const References& Module::references_to(uint64_t function) {

@@ -38,7 +38,7 @@ class Module {
   // The symbols of the function that holds this address.
   std::span<const planner::Symbol> symbols_at(uint64_t address);
   // What the code does from this address to the end of its function.
-  RegisterUse use_from(uint64_t address);
+  RegisterUse use_from(uint64_t address, Reach reach = Reach::kNear);
   const References& references_to(uint64_t function);
 
   // These are null if it has no DWARF.

@@ -156,8 +156,9 @@ class Planner {
 
   void add_function(const WantedFunction& function) {
     const std::string_view name = head(function.name, function.name.find(kAliasesStart));
-    const std::optional<Layout> prototype = prototypes_.layout_of(function.address, name);
-    const Layout* layout = prototype ? &*prototype : layouts_.of(function.address);
+    std::optional<Layout> found = prototypes_.layout_of(function.address, name);
+    if (!found) found = layouts_.of(function.address);
+    const Layout* layout = found ? &*found : nullptr;
     const Wishes wishes = wishes_for(function, name, layout);
     if (wishes.entry.empty() && wishes.exit.empty() && wishes.condition.all().empty()) return;
     Display entry = wishes.entry.display();

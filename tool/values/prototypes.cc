@@ -24,6 +24,13 @@ bool points_to_char(const Type& type) {
   return type.is(Kind::kPointer) && type.target().is(Kind::kCharacter);
 }
 
+// Whether it is a text that the function reads and then changes. The headers do not say.
+bool is_edited(std::string_view function, const Parameter& parameter, size_t index) {
+  constexpr std::string_view kEditors[] = {"strtok", "strtok_r", "putenv", "dirname"};
+  return parameter.name == "__template" ||
+         (index == 0 && std::ranges::count(kEditors, function) != 0);
+}
+
 // `accesses` has the header's own word: pairs of the position of a pointer and that of its length,
 // which is 0 if it has none. Otherwise a text is bounded by a size_t called n or len that follows
 // it, with nothing but other texts between them.
@@ -46,7 +53,8 @@ void describe_pointers(Signature& signature, std::string_view name, std::string_
   for (size_t i = parameters.size(); i-- > 0;) {
     Parameter& parameter = parameters[i];
     const bool is_text = points_to_char(parameter.type) && parameter.type.target().is_const();
-    parameter.is_buffer = points_to_char(parameter.type) && !is_text;
+    parameter.is_buffer =
+        points_to_char(parameter.type) && !is_text && !is_edited(name, parameter, i);
     signature.returns_buffer |= is_bounded && parameter.is_buffer;
     if (is_text && !is_settled[i + 1]) parameter.length = length;
     if (is_text) continue;

@@ -12,7 +12,8 @@
 namespace ftrace::values {
 
 struct References {
-  static constexpr size_t kMostKept = 32;
+  static constexpr size_t kMostKept = 4096;
+  static constexpr size_t kFew = 32;  // So many are worth a closer look at each.
 
   std::vector<uint64_t> return_addresses;  // Of its first kMostKept calls.
   std::vector<uint64_t> jumps;             // Where its first tail calls are.

@@ -10,7 +10,8 @@
 namespace ftrace::values {
 namespace {
 
-constexpr int kMaxInstructions = 4000;
+constexpr int kNearInstructions = 4000;
+constexpr int kMaxInstructions = 200'000;
 constexpr Registers kAll = ~Registers{0};
 
 struct Decoded {
@@ -98,9 +99,15 @@ struct State {
   Registers intact = kAll;
   std::optional<int64_t> rsp = 0;
   std::optional<int64_t> rbp = {};
-  std::map<ZydisRegister, int64_t> pointers = {};  // Into the stack.
-  Registers fresh = 0;                             // Those written since the last call.
+  std::map<ZydisRegister, int64_t> pointers = {};   // Into the stack.
+  Registers fresh = 0;                              // Those written since the last call.
+  std::map<ZydisRegister, Registers> origins = {};  // Whose first value each of these is a copy of.
   std::vector<RegisterUse::Access> stores = {};
+
+  Registers origin_of(ZydisRegister name) const {
+    const auto known = origins.find(name);
+    return known != origins.end() ? known->second : intact & bit_for(name);
+  }
 
   std::optional<int64_t> place_of(const ZydisDecodedOperand& operand) const {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.index != ZYDIS_REGISTER_NONE ||
@@ -133,6 +140,7 @@ struct State {
     }
     // The others stay, since GCC keeps values in the registers that it knows a callee leaves alone.
     pointers.erase(ZYDIS_REGISTER_RAX);
+    std::erase_if(origins, [](const auto& each) { return bit_for(each.first) != 0; });
     fresh = 0;
     return callee;
   }
@@ -158,8 +166,8 @@ struct State {
 
 class Walk {
  public:
-  Walk(const planner::ElfModule& module, value_plan::Range extent)
-      : module_(module), extent_(extent) {
+  Walk(const planner::ElfModule& module, value_plan::Range extent, Reach reach)
+      : module_(module), extent_(extent), reach_(reach) {
     for (const auto& [name, number] : kGeneral) copies_[name] = {number, 8};
     for (size_t i = 0; i < kVectorRegisters; i++)
       copies_[static_cast<ZydisRegister>(ZYDIS_REGISTER_ZMM0 + i)] = {xmm(i), 16};
@@ -171,6 +179,7 @@ class Walk {
     for (size_t i = 0; i < paths_.size(); i++) {
       for (State state = paths_[i]; step(state);) {
       }
+      if (i + 1 == paths_.size() && at_switch_) add_unreached_case();
     }
     return std::move(use_);
   }
@@ -180,12 +189,24 @@ class Walk {
     return address >= extent_.start && address < extent_.end;
   }
 
+  void add_unreached_case() {
+    next_case_ = std::max(next_case_, extent_.start);
+    Decoded decoded;
+    while (is_inside(next_case_) && decode(module_.bytes_from(next_case_), decoded)) {
+      const uint64_t address = std::exchange(next_case_, next_case_ + decoded.instruction.length);
+      if (seen_.contains(address) || decoded.is(ZYDIS_MNEMONIC_NOP)) continue;
+      paths_.emplace_back(*at_switch_).address = address;
+      return;
+    }
+  }
+
   // False where the path ends.
   bool step(State& state) {
     const auto [seen, is_new] = seen_.try_emplace(state.address, 0);
     Decoded decoded;
     if ((!is_new && (state.intact & ~seen->second) == 0) || !is_inside(state.address)) return false;
-    if (++steps_ > kMaxInstructions || !decode(module_.bytes_from(state.address), decoded)) {
+    if (++steps_ > (reach_ == Reach::kNear ? kNearInstructions : kMaxInstructions) ||
+        !decode(module_.bytes_from(state.address), decoded)) {
       use_.callees.push_back({0, state.intact});
       return false;
     }
@@ -209,8 +230,8 @@ class Walk {
         use_.read |= both;
         if (operand.mem.index != ZYDIS_REGISTER_NONE || decoded.is(ZYDIS_MNEMONIC_LEA))
           use_.spread |= both;
-        if (base != 0 && is_read)
-          use_.loads.insert({base, {operand.mem.disp.value, operand.size / 8u}});
+        if (const Registers origin = state.origin_of(operand.mem.base); origin != 0 && is_read)
+          use_.loads.insert({origin, {operand.mem.disp.value, operand.size / 8u}});
         const std::optional<int64_t> place = state.place_of(operand);
         if (place && (is_read || decoded.is(ZYDIS_MNEMONIC_LEA))) use_.stack_reads.insert(*place);
       } else if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER && is_read) {
@@ -229,6 +250,8 @@ class Walk {
           (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0 ||
           decoded.starts_with({"push", "call"}))
         continue;
+      if (const auto pointer = state.pointer_made_by(decoded))
+        use_.stored_pointers.insert(*pointer);
       const std::optional<int64_t> base = state.pointer_in(operand.mem.base);
       if (!base) continue;
       const bool is_single = operand.mem.index == ZYDIS_REGISTER_NONE &&
@@ -241,6 +264,9 @@ class Walk {
 
   void note_writes(const Decoded& decoded, State& state) {
     const std::optional<int64_t> pointer = state.pointer_made_by(decoded);
+    const Registers origin = decoded.is(ZYDIS_MNEMONIC_MOV) && decoded.operands[0].size == 64
+                                 ? state.origin_of(decoded.register_at(1))
+                                 : 0;
     std::optional<RegisterUse::Home> copy;
     if (const auto from = copies_.find(whole(decoded.register_at(1)));
         from != copies_.end() && is_copy(decoded)) {
@@ -261,6 +287,8 @@ class Walk {
         state.fresh |= bit_for(name);
         state.pointers.erase(name);
         if (pointer) state.pointers[name] = *pointer;
+        state.origins.erase(name);
+        if (origin != 0) state.origins[name] = origin;
         copies_.erase(name);
         if (copy) copies_[name] = *copy;
       }
@@ -279,9 +307,13 @@ class Walk {
     // clang's entry sled is a jump over some NOPs.
     if (!decoded.is(ZYDIS_MNEMONIC_JMP) || steps_ > 2) copies_.clear();
     if (is_inside(target)) {
-      paths_.push_back({target, state.intact, state.rsp, state.rbp, state.pointers, state.fresh});
+      paths_.push_back(
+          {target, state.intact, state.rsp, state.rbp, state.pointers, state.fresh, state.origins});
     } else {
       use_.callees.push_back({target, state.intact});
+      // A tail call has given its frame up, and a switch has not.
+      if (target == 0 && reach_ == Reach::kWholeFunction && (!at_switch_ || at_switch_->rsp == 0))
+        at_switch_ = {0, 0, state.rsp, state.rbp, state.pointers, 0, state.origins};
     }
     if (!decoded.is(ZYDIS_MNEMONIC_JMP)) paths_.push_back(state);
     return false;
@@ -289,7 +321,10 @@ class Walk {
 
   const planner::ElfModule& module_;
   const value_plan::Range extent_;
+  const Reach reach_;
   RegisterUse use_;
+  std::optional<State> at_switch_;
+  uint64_t next_case_ = 0;
   std::vector<State> paths_;
   std::map<uint64_t, Registers> seen_;
   int steps_ = 0;
@@ -300,9 +335,9 @@ class Walk {
 
 }  // namespace
 
-RegisterUse register_use(const planner::ElfModule& module, uint64_t start,
-                         value_plan::Range extent) {
-  return Walk(module, extent).from(start);
+RegisterUse register_use(const planner::ElfModule& module, uint64_t start, value_plan::Range extent,
+                         Reach reach) {
+  return Walk(module, extent, reach).from(start);
 }
 
 }  // namespace ftrace::values

@@ -43,15 +43,21 @@ struct RegisterUse {
   Registers returned = 0;  // Some path takes these unchanged to a `ret`.
   Registers written = 0;   // With another value, and here, not in a function that it calls.
   std::set<int64_t> stack_reads = {};
-  std::multimap<Registers, Access> loads = {};  // By the bit of the base.
+  std::multimap<Registers, Access> loads = {};  // By the register whose first value is the base.
   std::vector<Access> stores = {};              // To the stack.
+  std::set<int64_t> stored_pointers = {};       // The places whose addresses it puts into memory.
   std::map<int64_t, Home> homes = {};
   bool moves_stack_pointer = false;
-  std::vector<Callee> callees = {};
+  std::vector<Callee> callees = {};  // In the order in which they are first reached.
 };
 
-// Follows the code from `start`, within `extent`, for a few thousand instructions at most.
-RegisterUse register_use(const planner::ElfModule& module, uint64_t start,
-                         value_plan::Range extent);
+enum class Reach {
+  kNear,           // A few thousand instructions at most, and no jump through a register.
+  kWholeFunction,  // Such a jump is taken to lead to all the code that nothing else does.
+};
+
+// Follows the code from `start`, within `extent`.
+RegisterUse register_use(const planner::ElfModule& module, uint64_t start, value_plan::Range extent,
+                         Reach reach);
 
 }  // namespace ftrace::values
