@@ -88,7 +88,7 @@ class CallStack {
 
   Frames frames() const { return {base_ + 1, depth()}; }
   size_t depth() const { return top_ - base_; }
-  HomeStack home() const { return home_; }
+  const HomeStack& home() const { return home_; }
   // The fiber that this open call is in, or null.
   Fiber* fiber_of(const Frame& frame) const;
   // If so, its calls are no longer open here, and only a general path will close them.

@@ -13,11 +13,13 @@
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/thread_life.h"
+#include "ftrace/values/fault_watch.h"
 
 namespace ftrace::signals {
 namespace {
 
 using sys::signal_bit;
+using values::FaultWatch;
 
 constexpr int kLastSignal = 64;
 constexpr uintptr_t kDefault = 0;
@@ -149,11 +151,17 @@ bool is_in_abort(const ucontext_t& interrupted) {
 // abort() does once the handler has returned.
 void on_relayed(int signal, siginfo_t* info, void* context) {
   if (is_rescued(signal, info, context)) return;
+  FaultWatch::doubt_masks();
   const uintptr_t programs_handler = relayed[signal].handler;
   const uint64_t flags = relayed[signal].flags;
   const auto* interrupted = static_cast<ucontext_t*>(context);
   tell_sessions(signal, info, interrupted, programs_handler);
   if ((flags & SA_RESETHAND) != 0) {
+    if ((signal_bit(signal) & FaultWatch::kSignals) != 0) {
+      sys::SignalAction spent = relayed[signal];
+      spent.handler = kDefault;
+      sys::sigaction(signal, &spent, nullptr);
+    }
     changed(signal);
     // The kernel has left our flags beside the default.
     hidden[signal].flags = flags;
@@ -185,6 +193,8 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
                                                    (own.flags & SA_RESETHAND) != 0))) {
     action.handler = relay_for(address(on_relayed));
     action.flags |= SA_SIGINFO;
+    // A fault of the runtime's own must not use up the handler, so on_relayed() resets it.
+    if ((bit & FaultWatch::kSignals) != 0) action.flags &= ~uint64_t{SA_RESETHAND};
     // Only so does the kernel tell of a stack that has overflowed. The relay moves the handler
     // back.
     if (signal == SIGSEGV && action.handler != address(on_relayed)) action.flags |= SA_ONSTACK;
@@ -192,9 +202,15 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
              (bit != 0 && (own.flags & SA_ONSTACK) != 0)) {
     action.handler = relay_for(own.handler);
   }
-  if (action.handler == actual.handler) return;
-  (own.handler == kDefault || own.handler == kIgnore ? hidden : relayed)[signal] = own;
-  sys::sigaction(signal, &action, nullptr);
+  // A handler runs with a mask of its own, and with no relay nobody hears of that.
+  if (bit != 0 && own.handler > kIgnore && action.handler == own.handler) FaultWatch::doubt_masks();
+  FaultWatch::note_handler(signal, false);
+  if (action.handler != actual.handler) {
+    (own.handler == kDefault || own.handler == kIgnore ? hidden : relayed)[signal] = own;
+    if (sys::sigaction(signal, &action, nullptr) != 0) return;
+  }
+  FaultWatch::note_handler(signal, action.handler == address(on_fatal) ||
+                                       handler_behind(action.handler) == address(on_relayed));
 }
 
 void install_each(sys::SignalSet signals, sys::SignalSet wanted) {

@@ -22,7 +22,7 @@
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
-#include "ftrace/values/program_memory.h"
+#include "ftrace/values/fault_watch.h"
 
 namespace ftrace::glibc {
 namespace {
@@ -53,9 +53,8 @@ enum class Kind : uint8_t {
   kProcessLimit,
   kPrctl,
   kSyscall,
-  kProtect,
-  kProtectWithKey,
-  kAdvise,
+  kPages,  // It maps, unmaps, protects or drops pages.
+  kMask,   // It changes the thread's signal mask.
 };
 
 #define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
@@ -259,12 +258,6 @@ int guarded_mlockall(int flags) {
       traced({SYS_mlockall, {flags}, 0}, [=] { return lock_programs_memory(flags); }));
 }
 
-template <Kind kKind>
-int guarded_page_change(uintptr_t start, size_t bytes, int how, int key) {
-  values::ProgramMemory::distrust(start, bytes);
-  return real<int(uintptr_t, size_t, int, int)>(kKind)(start, bytes, how, key);
-}
-
 int guarded_prctl(int option, long b, long c, long d, long e) {
   before_filter(SYS_prctl, option, b, c);
   const sys::FilterChange change(SYS_prctl, option, b, c);
@@ -326,8 +319,12 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
     return reinterpret_cast<void*>(guarded_prctl);
   if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))
     return reinterpret_cast<void*>(guarded_syscall);
-  if (kKinds[index] == Kind::kSyscall && argument == __NR_userfaultfd)
-    values::ProgramMemory::has_userfaultfd = true;
+  if (is_syscall) values::FaultWatch::hear(argument);
+  if (kKinds[index] == Kind::kPages && Registry::has_sessions()) values::FaultWatch::hear(SYS_mmap);
+  if (kKinds[index] == Kind::kMask || kKinds[index] == Kind::kSigset ||
+      kKinds[index] == Kind::kMakeContext) {
+    values::FaultWatch::doubt_masks();
+  }
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
   const bool is_exec_syscall = is_syscall && is_exec(argument);
@@ -385,19 +382,13 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
       if (host.context_start == 0) find_context_start();
       fiber_begins(reinterpret_cast<const ucontext_t*>(first)->uc_stack);
       break;
-    case Kind::kProtect:
-      return reinterpret_cast<void*>(guarded_page_change<Kind::kProtect>);
-    case Kind::kProtectWithKey:
-      return reinterpret_cast<void*>(guarded_page_change<Kind::kProtectWithKey>);
-    case Kind::kAdvise:
-      return reinterpret_cast<void*>(guarded_page_change<Kind::kAdvise>);
     case Kind::kSyscall:
-      if (argument == SYS_mprotect || argument == __NR_pkey_mprotect || argument == SYS_madvise)
-        values::ProgramMemory::distrust(0, SIZE_MAX / 2);
       if (argument == SYS_close || argument == SYS_close_range || argument == SYS_mlockall)
         return reinterpret_cast<void*>(guarded_other_syscall);
       break;
     case Kind::kPrctl:
+    case Kind::kPages:
+    case Kind::kMask:
       break;
   }
   return real_function(index);

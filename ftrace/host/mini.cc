@@ -12,6 +12,7 @@
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
+#include "ftrace/values/fault_watch.h"
 
 using namespace ftrace;
 
@@ -78,9 +79,7 @@ long ftrace_mini_mlockall(int flags) {
   return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);
 }
 
-void ftrace_mini_pages_change(unsigned long start, unsigned long bytes) {
-  if (Registry::has_sessions()) values::ProgramMemory::distrust(start, bytes);
-}
+void ftrace_mini_will_call(long number) { values::FaultWatch::hear(number); }
 
 long ftrace_mini_seccomp(long number, long a, long b, long c) {
   const sys::FilterChange change(number, a, b, c);

@@ -32,6 +32,9 @@ void describe(Miss why, Text& text) {
     case Miss::kThreadWithoutMemory:
       text << " threads got no memory for their trace";
       break;
+    case Miss::kSparedPage:
+      text << " times a pointer was not followed: its page was not known to be in memory";
+      break;
     case Miss::kCount:
       break;
   }
@@ -253,7 +256,7 @@ uint64_t Session::report_misses() {
     const auto why = static_cast<Miss>(i);
     const uint64_t count = misses_[i].exchange(0);
     if (count != 0) describe(why, Notice(&console()) << count);
-    if (why != Miss::kThreadWithoutMemory) calls += count;
+    if (why < Miss::kThreadWithoutMemory) calls += count;
   }
   return calls;
 }

@@ -23,13 +23,14 @@ inline constexpr std::string_view kNoMemoryToTrace = "there is no memory to trac
 
 enum class Origin : uint8_t { kCommandLine, kEnvironment, kProgram, kAttach };
 
-// Why a call, or in the last case a whole thread, has reached no output.
+// Why a call has reached no output. The last two count whole threads, and calls that lack a value.
 enum class Miss : uint8_t {
   kTooDeep,
   kLongHandler,
   kUnblocked,
   kNoMemory,
   kThreadWithoutMemory,
+  kSparedPage,
   kCount
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ftrace/base/host.h"
+#include "ftrace/format/call_values.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/syscalls/functions.h"
 
@@ -57,6 +58,7 @@ class ThreadTrace::Tracker final : public CallObserver {
     Call call =
         top_call(has_returned && (is_own_return || event_.kind == EventKind::kAfterSystemCall));
     call.closing = why;
+    may_have_returned_ &= has_returned || (why == Closing::kUnwound && call.frame.tail_target != 0);
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     if (is_hidden) return;
     const Probe& probe = trace_.session_.trace().probes.of(*call.frame.function);
@@ -64,6 +66,10 @@ class ThreadTrace::Tracker final : public CallObserver {
         call.frame.stack_pointer == event_.at.stack_pointer &&
         (is_own_return || is_at_return_site_of(call.frame))) {
       call.data = trace_.data_of(*call.frame.function, probe.values->exit, event_.at);
+    }
+    if (!has_returned && may_have_returned_ && probe.wants_result()) {
+      static constexpr auto kUnknown = kUnknownDatum;
+      call.data = bytes_of(kUnknown);
     }
     trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.leave(call, has_returned); });
@@ -117,6 +123,10 @@ class ThreadTrace::Tracker final : public CallObserver {
   ThreadTrace& trace_;
   CallStack& stack_;
   const Event& event_;
+  // Each call that this event has closed has returned, or had jumped to code whose return cannot be
+  // seen. The result of such a call is unknown, and that is shown.
+  bool may_have_returned_ =
+      event_.kind != EventKind::kThreadEnd && event_.kind != EventKind::kAbandon;
 };
 
 void ThreadTrace::tell_writers(const Note& note) {
@@ -336,6 +346,7 @@ void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, boo
   calls_.tid = tid;
   calls_.is_vfork_child = calls_.has_ended = false;
   calls_.crash = {};
+  faults_ = {};
   if (has_forked) return;
   calls_.state = {};
   stack().forget_calls();

@@ -21,19 +21,24 @@ std::string_view ThreadTrace::data_of(const Function& function, const values::St
   if (values == nullptr || step == nullptr || !at.is_current || at.registers == nullptr ||
       room() == nullptr)
     return {};
-  const HomeStack home = stack().home();
+  const HomeStack& home = stack().home();
   const bool is_at_home = !home.is_probed && home.top - at.stack_pointer < home.top - home.bottom;
-  Capture capture(session_.trace().memory, *at.registers, calls_.tid, is_at_home ? home.top : 0,
-                  *values, function);
+  values::ProgramMemory::Reader reader = {calls_.tid, at.registers->stack_pointer(),
+                                          is_at_home ? home.top : 0,
+                                          calls_.is_vfork_child ? nullptr : &faults_};
+  Capture capture(session_.trace().memory, reader, *at.registers, *values, function);
   const char* end = capture.run(step, room_);
+  if (reader.has_spared_page) session_.count_miss(Miss::kSparedPage);
   has_passed_test_ |= capture.has_passed();
   return {room_, end};
 }
 
 // It comes before the clock is read, so that it is no part of the call's duration.
 void ThreadTrace::capture_entry(const Event& event, const FunctionValues& values) {
-  data_of(*event.function(), values.condition, event.at);
-  if (values.condition != nullptr && root_depth_ == 0 && !has_passed_test_) return;
+  if (values.condition != nullptr) {
+    data_of(*event.function(), values.condition, event.at);
+    if (root_depth_ == 0 && !has_passed_test_) return;
+  }
   entry_data_ = data_of(*event.function(), values.entry, event.at);
 }
 
@@ -54,7 +59,7 @@ bool ThreadTrace::try_with_values(Event& event, const Probe& probe) {
 // the fast paths would close it without its result. A recording can send the exits at one stack
 // pointer to the generic path, but --ftrace-slow needs that for itself. Failing that, the thread
 // takes the generic path for every event meanwhile.
-void ThreadTrace::await_results() {
+[[gnu::cold]] void ThreadTrace::await_results() {
   const Frames open = stack().shown();
   const auto is_awaited = [&](const Frame& frame) {
     return frame.tail_target != 0 && probes_->of(*frame.function).wants_result();
@@ -75,6 +80,7 @@ bool ThreadTrace::handle_with_values(Event& event) {
   const uintptr_t at = event.at.stack_pointer;
   entry_data_ = {};
   has_passed_test_ = false;
+  faults_.begin_event();
   bool is_done = false;
   if (event.kind == EventKind::kEntry) {
     const Probe& probe = probes_->of(*event.function());

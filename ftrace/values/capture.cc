@@ -35,7 +35,8 @@ uint8_t outcome_of(T a, T b) {
 }
 
 // Of a string that was cut, a test holds only if it would whatever the rest is.
-bool passes(const char* datum, uint8_t outcomes, std::string_view constant) {
+[[gnu::cold, gnu::noinline]] bool passes(const char* datum, uint8_t outcomes,
+                                         std::string_view constant) {
   const auto tag = static_cast<uint8_t>(datum[0]);
   if (tag < kWholeString) return false;
   const bool is_cut = tag == kCutString;
@@ -51,6 +52,15 @@ bool passes(const char* datum, uint8_t outcomes, std::string_view constant) {
 
 }  // namespace
 
+[[gnu::cold]] const Step* register_steps(const Step* steps) {
+  static constexpr Step kNone = {};
+  if (steps == nullptr) return &kNone;
+  for (const Step* step = steps; step->op != Op::kEnd; step++) {
+    if (step->op != Op::kRegister || step->a > kR9 || step->put == 0) return nullptr;
+  }
+  return steps;
+}
+
 // One byte more than fits is read, which tells a string that ends there from one that goes on.
 char* Capture::put_string(char* out, size_t room, uintptr_t address, uint64_t most, Op op) {
   const long result = memory_.read(reader_, address, out + kStringHeadBytes,
@@ -62,7 +72,7 @@ char* Capture::put_string(char* out, size_t room, uintptr_t address, uint64_t mo
 
 // After a tail jump, the return address is that of a call to another function. The line of the jump
 // is not known then. Nor is that of a call which one of our interposers has passed on.
-char* Capture::put_caller(char* out, size_t room) {
+[[gnu::cold, gnu::noinline]] char* Capture::put_caller(char* out, size_t room) {
   const uintptr_t address = in_own_function(registers_.return_address());
   if (is_in_runtime(address)) return store(out, kUnknownDatum);
   const KnownModule* known = memory_.module_at(address);

@@ -20,19 +20,24 @@ struct FunctionValues {
   const Step* condition;
   const char* plan;
   std::string_view description;
+  // What register_steps() makes of the first two, for the hand-written stubs.
+  const Step* entry_registers = nullptr;
+  const Step* exit_registers = nullptr;
 };
+
+// Gives steps that do the same and only put argument or result registers, or else null.
+const Step* register_steps(const Step* steps);
 
 class Capture {
  public:
   // The data take at most kMaxValuesBytes, but whole words are written past their end.
   static constexpr size_t kRoom = kMaxValuesBytes + 24;
 
-  // `stack_end` is that of the stack which the sled is on, or 0 if it is not known.
-  Capture(ProgramMemory& memory, const arch::Registers& registers, uint32_t tid,
-          uintptr_t stack_end, const FunctionValues& values, const Function& function)
+  Capture(ProgramMemory& memory, ProgramMemory::Reader& reader, const arch::Registers& registers,
+          const FunctionValues& values, const Function& function)
       : memory_(memory),
         registers_(registers),
-        reader_{tid, registers.stack_pointer(), stack_end},
+        reader_(reader),
         plan_(values.plan),
         function_(function) {}
 
@@ -47,7 +52,7 @@ class Capture {
 
   ProgramMemory& memory_;
   const arch::Registers& registers_;
-  ProgramMemory::Reader reader_;
+  ProgramMemory::Reader& reader_;
   const char* plan_;
   const Function& function_;
   bool has_passed_ = false;

@@ -1,5 +1,7 @@
 #include "ftrace/values/program_memory.h"
 
+#include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/uio.h>
 
 #include "ftrace/base/host.h"
@@ -8,17 +10,16 @@
 namespace ftrace::values {
 namespace {
 
-// The address space is cut into zones, many of which share each entry.
-constexpr int kZoneBits = 20;
-constexpr size_t kZones = 1 << 14;
-[[gnu::section(".bss.anonymous")]] std::atomic<uint8_t> distrusted[kZones];
+// Returns how many bytes it has read, or the error.
+[[gnu::cold]] long read_from(const char* path, uint64_t offset, void* out, size_t size) {
+  const long fd = sys::optional_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return fd;
+  const long result = sys::read_at(fd, {static_cast<char*>(out), size}, offset);
+  sys::close(fd);
+  return result;
+}
 
 }  // namespace
-
-void ProgramMemory::distrust(uintptr_t start, size_t bytes) {
-  for (size_t i = 0; i < std::min((bytes >> kZoneBits) + 2, kZones); i++)
-    distrusted[((start >> kZoneBits) + i) % kZones].store(1, std::memory_order_relaxed);
-}
 
 [[gnu::cold]] void ProgramMemory::add(KnownModule& known) {
   const Image& image = known.module->image;
@@ -27,12 +28,7 @@ void ProgramMemory::distrust(uintptr_t start, size_t bytes) {
   known.bytes = image.end() - known.start;
   known.next = modules_;
   if (known.module->link->is_executable != 0) heap_start_ = known.start + known.bytes;
-  if (known.next == nullptr) {
-    char room[4096];
-    for (std::string_view lines = sys::read_file("/proc/self/status", room); !lines.empty();) {
-      has_no_filter_ |= take_field(lines, '\n') == "Seccomp:\t0";
-    }
-  }
+  has_filter();
   modules_.store(&known, std::memory_order_release);
 }
 
@@ -42,6 +38,7 @@ const KnownModule* ProgramMemory::module_at(uintptr_t address) const {
   return known;
 }
 
+// The libc unmaps any other memory by calls of its own, which we do not hear of.
 bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const {
   return (address >= reader.stack_start && address < reader.stack_end) ||
          (heap_start_ != 0 && address >= heap_start_ && host.heap_end != nullptr &&
@@ -49,57 +46,90 @@ bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const 
          module_at(address) != nullptr;
 }
 
-bool ProgramMemory::uses_kernel() const { return has_no_filter_ && !sys::may_have_filter(); }
+// The program may have installed one by a `syscall` instruction of its own.
+[[gnu::cold]] bool ProgramMemory::has_filter() {
+  if (has_filter_ || sys::may_have_filter()) return true;
+  if (sys::call(SYS_prctl, PR_GET_SECCOMP) > 0) has_filter_ = true;
+  return has_filter_;
+}
 
-// The bytes lie in one page. A filter may forbid the first two system calls. The last one would
-// wait for a userfaultfd.
-bool ProgramMemory::copy_by_kernel(const Reader& reader, uintptr_t address, void* out,
-                                   size_t size) const {
+// The bytes lie in one page, which `is_known` to be in memory if it has been read since the last
+// change. A filter may kill for mincore and process_vm_readv, and the latter waits if another
+// thread has just dropped a userfaultfd's page. /proc then does the work of both.
+[[gnu::cold]] bool ProgramMemory::copy_safely(Reader& reader, uintptr_t address, void* out,
+                                              size_t size, bool is_known) {
   const uintptr_t page = round_down(address, arch::kPageBytes);
   // A module's constants are worth fetching from its file, as its code would be.
   const KnownModule* holder = module_at(address);
-  uint8_t is_resident =
+  const bool is_constant =
       holder != nullptr && holder->module->image.bytes_from(address, PF_W).empty();
-  if (uses_kernel()) {
+  const bool may_wait = FaultWatch::has_userfaultfd() && !is_constant;
+  uint8_t is_in_memory = is_known || is_constant;
+  if (!may_wait && !has_filter()) {
+    if (is_in_memory == 0 && sys::optional_call(SYS_mincore, page, 1, &is_in_memory) == -ENOMEM)
+      return false;
     const iovec parts[] = {{out, size}, {reinterpret_cast<void*>(address), size}};
-    if (is_resident == 0) sys::optional_call(SYS_mincore, page, 1, &is_resident);
-    return (is_resident & 1) != 0 &&
-           sys::optional_call(SYS_process_vm_readv, reader.tid, parts, 1, parts + 1, 1) > 0;
+    const long result =
+        (is_in_memory & 1) == 0
+            ? 0
+            : sys::optional_call(SYS_process_vm_readv, reader.tid, parts, 1, parts + 1, 1);
+    if (result != -ENOSYS && result != -EPERM) {
+      reader.has_spared_page |= result == 0;
+      return result > 0;
+    }
   }
-  return (is_resident != 0 || !has_userfaultfd) && sys::is_readable(page) &&
-         arch::ftrace_try_copy(static_cast<char*>(out), reinterpret_cast<char*>(address), false,
-                               size) > 0;
+  if (is_in_memory == 0) {
+    uint64_t entry = 0;
+    const long result = read_from("/proc/thread-self/pagemap",
+                                  page / arch::kPageBytes * sizeof entry, &entry, sizeof entry);
+    // The page map has nothing on a page of a file that the program has yet to touch.
+    is_in_memory =
+        entry >> 63 != 0 || holder != nullptr || (result < 0 && stays_mapped(reader, address));
+  }
+  if (is_in_memory != 0 && !may_wait) {
+    if (!sys::is_readable(page)) return false;
+    if (reader.catches_faults(true)) {
+      return arch::ftrace_try_copy(static_cast<char*>(out), reinterpret_cast<char*>(address), false,
+                                   size) > 0;
+    }
+  }
+  if (is_in_memory != 0 && read_from("/proc/thread-self/mem", address, out, size) > 0) return true;
+  reader.has_spared_page = true;
+  return false;
 }
 
 // glibc never unmaps the first heap of an arena. That is aligned to its largest size, and starts
 // with a header that points to the arena, directly after it, and to no earlier heap.
-bool ProgramMemory::is_in_arena(const Reader& reader, uintptr_t address) const {
+[[gnu::cold]] bool ProgramMemory::is_in_arena(Reader reader, uintptr_t address) {
   constexpr uintptr_t kHeapBytes = 64 << 20;
   const uintptr_t heap = round_down(address, kHeapBytes);
   uintptr_t header[2];
-  return host.heap_end != nullptr && copy_by_kernel(reader, heap, header, sizeof header) &&
+  return host.heap_end != nullptr && copy_safely(reader, heap, header, sizeof header, false) &&
          (header[0] == heap + 32 || header[0] == heap + 48) && header[1] == 0;
 }
 
-long ProgramMemory::read(const Reader& reader, uintptr_t address, char* out, size_t size,
+long ProgramMemory::read(Reader& reader, uintptr_t address, char* out, size_t size,
                          bool is_string) {
   size_t done = 0;
   while (done < size) {
-    const uintptr_t page = round_down(address, arch::kPageBytes);
-    const size_t most = std::min(size - done, page + arch::kPageBytes - address);
-    if (page == 0) break;
-    std::atomic<uintptr_t>& entry = read_pages_[page / arch::kPageBytes % kPages];
-    const uintptr_t known = entry.load(std::memory_order_relaxed);
-    const bool is_trusted = distrusted[(page >> kZoneBits) % kZones] == 0;
+    const uintptr_t page = address / arch::kPageBytes;
+    const size_t most = std::min(size - done, arch::kPageBytes - address % arch::kPageBytes);
+    if (page == 0 || address >> kAddressBits != 0) break;
     const char* from = reinterpret_cast<const char*>(address);
-    if (page != round_down(reader.stack_start, arch::kPageBytes) &&
-        !(is_trusted &&
-          (known == page + kInArena || (known == page && stays_mapped(reader, address))))) {
-      if (!copy_by_kernel(reader, address, out + done, most)) break;
-      from = out + done;
-      if (is_trusted && known != page) {
-        const bool is_arena = !stays_mapped(reader, address) && is_in_arena(reader, address);
-        entry.store(page + (is_arena ? kInArena : 0), std::memory_order_relaxed);
+    if (page != reader.stack_start / arch::kPageBytes) {
+      std::atomic<uintptr_t>& entry = read_pages_[page % kPages];
+      const uintptr_t known = entry.load(std::memory_order_relaxed);
+      const uintptr_t key =
+          (page << kCountBits | FaultWatch::page_changes() % (1 << kCountBits)) * 2;
+      const bool is_known = (known & ~kInArena) == key;
+      const bool stays = (is_known && known != key) || stays_mapped(reader, address);
+      if (!is_known || FaultWatch::has_userfaultfd() || !reader.catches_faults(!stays)) {
+        if (!copy_safely(reader, address, out + done, most, is_known)) break;
+        from = out + done;
+        if (!is_known) {
+          entry.store(key + (!stays && is_in_arena(reader, address) ? kInArena : 0),
+                      std::memory_order_relaxed);
+        }
       }
     }
     const long copied = arch::ftrace_try_copy(out + done, from, is_string, most);

@@ -1,10 +1,8 @@
 // Reads the traced program's memory at any address, without a fault and without waiting.
 //
 // The kernel copies it, and only from pages that are in memory, so no userfaultfd or device hears
-// of the read. That takes two system calls. They are made only once for a page that stays mapped:
-// one of the thread's stack, of a module or of glibc's heaps. The host tells us before the program
-// protects or drops such a page. Should the program do so unseen, the fault's handler ends the
-// read.
+// of the read. Such a page is then read directly, until the program changes any of its mappings. It
+// may do so unseen, so a direct read also needs a thread in which the fault's handler would end it.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +10,7 @@
 
 #include "ftrace/abi/value_plan.h"
 #include "ftrace/program/module.h"
+#include "ftrace/values/fault_watch.h"
 
 namespace ftrace::values {
 
@@ -37,15 +36,17 @@ class ProgramMemory {
 
   // What one thread knows at a sled.
   struct Reader {
-    uint32_t tid;
-    uintptr_t stack_start;  // Its stack is in use from here to the end.
-    uintptr_t stack_end;
-  };
+    bool catches_faults(bool must_ask) const {
+      return faults != nullptr && faults->catches_faults(must_ask);
+    }
 
-  // The program is about to protect these pages or to drop them, so from now on the kernel reads
-  // them.
-  static void distrust(uintptr_t start, size_t bytes);
-  static inline constinit std::atomic<bool> has_userfaultfd = false;
+    uint32_t tid;
+    uintptr_t stack_start;       // Its stack is in use from here to the end.
+    uintptr_t stack_end;         // 0 if it is not known.
+    FaultWatch::Thread* faults;  // Null in a child of vfork, whose handlers are its own.
+    // It has left a page alone that the program itself might have been able to read.
+    bool has_spared_page = false;
+  };
 
   // Only one thread at a time may add a module, which must be filled in but for its place.
   void add(KnownModule& known);
@@ -53,22 +54,25 @@ class ProgramMemory {
 
   // Copies `size` bytes, or with `is_string` those before a NUL if that comes sooner. Returns how
   // many. If the memory ends first, it returns kUnreadable minus how many.
-  long read(const Reader& reader, uintptr_t address, char* out, size_t size, bool is_string);
+  long read(Reader& reader, uintptr_t address, char* out, size_t size, bool is_string);
 
  private:
-  static constexpr size_t kPages = 1024;
+  static constexpr size_t kPages = 2048;
 
-  // Added to a page in `read_pages_`, it says that the page is in a heap of glibc's for threads.
+  // An entry of `read_pages_` has the page's number, then the low bits of the count of changes, and
+  // then this. It says that the page is in a heap of glibc's for threads.
   static constexpr uintptr_t kInArena = 1;
+  static constexpr int kCountBits = 19;
+  static constexpr int kAddressBits = 56;
 
   bool stays_mapped(const Reader& reader, uintptr_t address) const;
-  bool uses_kernel() const;
-  bool copy_by_kernel(const Reader& reader, uintptr_t address, void* out, size_t size) const;
-  bool is_in_arena(const Reader& reader, uintptr_t address) const;
+  bool has_filter();
+  bool copy_safely(Reader& reader, uintptr_t address, void* out, size_t size, bool is_known);
+  bool is_in_arena(Reader reader, uintptr_t address);
 
   std::atomic<const KnownModule*> modules_;
   uintptr_t heap_start_;
-  bool has_no_filter_;  // At the start, no seccomp filter could punish an unusual system call.
+  std::atomic<bool> has_filter_;
   std::atomic<uintptr_t> read_pages_[kPages];
 };
 

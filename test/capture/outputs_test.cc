@@ -102,6 +102,13 @@ TEST_F(Values, NameNoCallerThatATailJumpHides) {
           "^direct\\(caller=[a-z/]*passing.c:[0-9]+\\)\ndirect\\(caller=\\?\\)\n"));
 }
 
+TEST_F(Values, OfACallWhoseReturnCannotBeSeenAreUnknown) {
+  const Arguments command = {passing(), "unseen", "--ftrace-only=compare,leaf,*give_up",
+                             "--ftrace-value=compare,*give_up:result"};
+  const std::string expected = "compare\n<compare = ?\nleaf\njump_and_give_up\n give_up\nleaf\n";
+  EXPECT_EQ(texts(logged(command)), expected);
+}
+
 TEST_F(Values, NeedNoRebuild) {
   const std::string program = built_plainly("gcc", kPassing, {"-g"});
   EXPECT_EQ(texts(succeed(under_run(kBasicFlags, {program, "basics"})).err), kBasics);

@@ -9,7 +9,7 @@
 FUNCTION(ftrace_try_copy)
 	xor	%eax, %eax
 	test	%dl, %dl
-	jnz	1f
+	jnz	5f
 	cmp	$4, %rcx
 	je	4f
 	cmp	$8, %rcx
@@ -20,6 +20,25 @@ FUNCTION(ftrace_try_copy)
 4:	mov	(%rsi), %eax
 	mov	%eax, (%rdi)
 3:	mov	%ecx, %eax
+	ret
+5:	movabs	$0x0101010101010101, %r9
+6:	lea	8(%rax), %r10		// A word at a time, while a whole one is left.
+	cmp	%rcx, %r10
+	jae	1f
+	mov	(%rsi, %rax), %r8
+	mov	%r8, (%rdi, %rax)
+	mov	%r8, %r11
+	sub	%r9, %r8
+	not	%r11
+	and	%r11, %r8
+	shr	$7, %r8
+	and	%r9, %r8		// Its lowest bit is in the first byte that was 0.
+	jnz	7f
+	mov	%r10, %rax
+	jmp	6b
+7:	bsf	%r8, %r8
+	shr	$3, %r8d
+	add	%r8d, %eax
 	ret
 1:	movzbl	(%rsi, %rax), %r8d
 	mov	%r8b, (%rdi, %rax)

@@ -33,24 +33,20 @@ asm(R"(
     mov (%rdi, %rax), %rdi
     test %rdi, %rdi
     jz 8f
+    mov \steps(%rdi), %rdi
+    test %rdi, %rdi
+    jz 8f
     mov .LEvents(%rsi), %rdx
     lea .LDataRoom(%rdx), %rax
     cmp .LEventsLimit(%rsi), %rax
     jae 8f
     add $\ahead, %rdx
-    mov \steps(%rdi), %rdi
-    test %rdi, %rdi
-    jz 21f
+    cmpb $0, (%rdi)                     # Op::kEnd
+    je 21f
 20: movzbl 2(%rdi), %eax                # Step::a
-    cmp $8, %eax
-    jae 8f
-    cmpb $1, (%rdi)                     # Op::kRegister
-    jne 8f
     mov .LRegisters(%rsp, %rax, 8), %rax
     mov %rax, 1(%rdx)
     movzbl 1(%rdi), %eax                # Step::put
-    test %eax, %eax
-    jz 8f
     mov %al, (%rdx)
     lea 1(%rdx, %rax), %rdx
     add $8, %rdi

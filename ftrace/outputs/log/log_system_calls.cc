@@ -45,7 +45,8 @@ std::string_view LogWriter::take_held_line(uint64_t serial, std::span<char, kLin
 }
 
 void LogWriter::leave(const Call& call, bool has_returned) {
-  if (has_returned && output_->trace_.probes.of(*call.frame.function).wants_result())
+  if ((has_returned || !call.data.empty()) &&
+      output_->trace_.probes.of(*call.frame.function).wants_result())
     return add_with_values(call, true);
   if (!call.frame.function->is_system_call) return;
   uint64_t serial = held_serial_;

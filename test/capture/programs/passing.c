@@ -2,6 +2,7 @@
 
 #include <ftrace.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +76,21 @@ SEEN void tails(void) {
   sink = twice(1);
   sink = foreign("42");
   sink = nested(1);
+}
+
+// It returns into the libc, where nothing sees that.
+SEEN int compare(const void* a, const void* b) { return strcmp(a, b); }
+
+static jmp_buf escape;
+SEEN int give_up(int n) { longjmp(escape, n); }
+SEEN int jump_and_give_up(int n) { return give_up(n); }
+
+SEEN void unseen(void) {
+  char words[2][2] = {"b", "a"};
+  qsort(words, 2, sizeof *words, compare);
+  leaf();
+  if (setjmp(escape) == 0) sink = jump_and_give_up(1);
+  leaf();
 }
 
 SEEN long note(long number, const char* text) { return number + (text == NULL) + (sink & 0); }
@@ -152,7 +168,8 @@ int main(int argc, char** argv) {
     void (*run)(void);
   } kModes[] = {{"basics", basics},         {"requests", requests}, {"tails", tails},
                 {"threads", threads},       {"crash", crash},       {"fibers", fibers},
-                {"configured", configured}, {"snapshot", snapshot}, {"forever", forever}};
+                {"configured", configured}, {"snapshot", snapshot}, {"forever", forever},
+                {"unseen", unseen}};
   for (size_t i = 0; argc > 1 && i < sizeof kModes / sizeof *kModes; i++) {
     if (strcmp(argv[1], kModes[i].name) == 0) kModes[i].run();
   }

@@ -145,7 +145,8 @@ class QueuedLog final : public CallSink {
       put(frame.entry_ns, SystemCallLine{frame, frame.entry_ns, std::string(kUnfinished)});
   }
   void leave(const Frame& frame, uint64_t end_ns, Exit exit) override {
-    if (exit == Exit::kReturned && has_function_results(frame.all_values())) {
+    if ((exit == Exit::kReturned || exit == Exit::kUnwound) &&
+        has_function_results(frame.all_values())) {
       return put(end_ns, ValuesLine{frame, end_ns, true});
     }
     if (!is_logged(frame.origin) || !is_system_call(frame) || !has_result(frame)) return;
