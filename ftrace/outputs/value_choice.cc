@@ -105,8 +105,8 @@ void ValueChoice::apply(const Header* plan, std::string_view problem) {
                                                    (sources.empty() || address < sources[0].start));
     probe.is_traced = probe.opens_scope || !probe.only_opens_scope;
     if (!probe.is_traced || flags == 0) continue;
-    found.entry_registers = values::register_steps(found.entry);
-    found.exit_registers = values::register_steps(found.exit);
+    found.entry_puts.compile(found.entry, true);
+    found.exit_puts.compile(found.exit, false);
     auto* kept = trace_.identities.allocate<values::FunctionValues>();
     if (kept != nullptr) *kept = found;
     probe.values = kept;

@@ -85,9 +85,8 @@ struct TunedLayout {
   static constexpr long kProbes = sizeof(Thread) + offsetof(ThreadTrace, probes_);
   static constexpr long kProbePageBits = ProbeTable::kPageBits;
   static constexpr long kProbe = sizeof(Probe);
-  static constexpr long kEntrySteps = offsetof(values::FunctionValues, entry_registers);
-  static constexpr long kExitSteps = offsetof(values::FunctionValues, exit_registers);
-  static constexpr long kDataRoom = RecordWriter::kRoomForRegisters;
+  static constexpr long kEntryPuts = offsetof(values::FunctionValues, entry_puts);
+  static constexpr long kExitPuts = offsetof(values::FunctionValues, exit_puts);
   static constexpr long kArguments = recording::control_event(recording::Control::kArguments);
   static constexpr long kResults = recording::control_event(recording::Control::kResults);
 
@@ -98,9 +97,10 @@ struct TunedLayout {
 
   // The stubs spell these out.
   static_assert(offsetof(Probe, values) == 0 && offsetof(ProbeTable, pages_) == 0 &&
-                value_plan::kRdi == 2 && value_plan::kR9 == 7 && sizeof(values::Step) == 8 &&
-                offsetof(values::Step, put) == 1 && offsetof(values::Step, a) == 2 &&
-                value_plan::Op::kEnd == value_plan::Op{0} && recording::kControlHeadBytes == 4);
+                offsetof(arch::RegisterPuts, record_bytes) == 0 &&
+                offsetof(arch::RegisterPuts, head) == 4 &&
+                offsetof(arch::RegisterPuts, puts) == 8 && sizeof(arch::RegisterPuts::Put) == 2 &&
+                offsetof(arch::RegisterPuts::Put, place) == 1 && recording::kControlHeadBytes == 4);
   static_assert(recording::kEntryDeltaBits == 14 && recording::kExitDeltaBits == 15 &&
                 recording::exit_event(3) == 7 && recording::entry_event(3, 1, 1) == 0x401'000e);
   static_assert(recording::kGapUnit == 8 && recording::kEntryBytes == 6 &&

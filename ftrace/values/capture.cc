@@ -52,15 +52,6 @@ uint8_t outcome_of(T a, T b) {
 
 }  // namespace
 
-[[gnu::cold]] const Step* register_steps(const Step* steps) {
-  static constexpr Step kNone = {};
-  if (steps == nullptr) return &kNone;
-  for (const Step* step = steps; step->op != Op::kEnd; step++) {
-    if (step->op != Op::kRegister || step->a > kR9 || step->put == 0) return nullptr;
-  }
-  return steps;
-}
-
 // One byte more than fits is read, which tells a string that ends there from one that goes on.
 char* Capture::put_string(char* out, size_t room, uintptr_t address, uint64_t most, Op op) {
   const long result = memory_.read(reader_, address, out + kStringHeadBytes,

@@ -6,6 +6,7 @@
 
 #include "ftrace/abi/value_plan.h"
 #include "ftrace/arch/code.h"
+#include "ftrace/arch/register_puts.h"
 #include "ftrace/format/values.h"
 #include "ftrace/values/program_memory.h"
 
@@ -20,13 +21,9 @@ struct FunctionValues {
   const Step* condition;
   const char* plan;
   std::string_view description;
-  // What register_steps() makes of the first two, for the hand-written stubs.
-  const Step* entry_registers = nullptr;
-  const Step* exit_registers = nullptr;
+  arch::RegisterPuts entry_puts = {};
+  arch::RegisterPuts exit_puts = {};
 };
-
-// Gives steps that do the same and only put argument or result registers, or else null.
-const Step* register_steps(const Step* steps);
 
 class Capture {
  public:

@@ -1,8 +1,5 @@
 // The hand-written stubs for functions that have values, where a recording is the only output. They
 // serve the values that lie in general registers, and leave any other step to the generic path.
-//
-// The data are written first, at their place beyond the end of the block's events. They become a
-// record once the event is certain.
 #pragma once
 
 #include "ftrace/arch/x86_64/tuned_outputs.h"
@@ -10,17 +7,17 @@
 // clang-format off
 #define FTRACE_IMPORT_VALUES()                                                                     \
   FTRACE_IMPORT_RECORDING(); FTRACE_IMPORT(Probes);                                                \
-  FTRACE_IMPORT(ProbePageBits); FTRACE_IMPORT(Probe); FTRACE_IMPORT(EntrySteps);                   \
-  FTRACE_IMPORT(ExitSteps); FTRACE_IMPORT(DataRoom); FTRACE_IMPORT(Arguments);                     \
-  FTRACE_IMPORT(Results); FTRACE_IMPORT(Ceiling); FTRACE_IMPORT(FrameFunction)
+  FTRACE_IMPORT(ProbePageBits); FTRACE_IMPORT(Probe); FTRACE_IMPORT(EntryPuts);                    \
+  FTRACE_IMPORT(ExitPuts); FTRACE_IMPORT(Arguments); FTRACE_IMPORT(Results);                       \
+  FTRACE_IMPORT(Ceiling); FTRACE_IMPORT(FrameFunction)
 // clang-format on
 
-// The registers lie at the bottom of the red zone, as a value plan numbers them.
+// The first finds the function's RegisterPuts and room for them, and leaves the time in %rax. The
+// second puts their record at the cursor in %rax, and moves that on. It uses %rdi and %rdx.
 asm(R"(
-    .set .LRegisters, -128
-    .set .LDataEnd, -56
+    .set .LValues, -56
 
-    .macro ftrace_put_registers function, steps, ahead
+    .macro ftrace_find_puts function, puts
     mov .LId(\function), %eax           # ProbeTable::of()
     mov .LProbes(%rsi), %rdx
     mov %eax, %edi
@@ -33,26 +30,11 @@ asm(R"(
     mov (%rdi, %rax), %rdi
     test %rdi, %rdi
     jz 8f
-    mov \steps(%rdi), %rdi
-    test %rdi, %rdi
-    jz 8f
-    mov .LEvents(%rsi), %rdx
-    lea .LDataRoom(%rdx), %rax
+    mov %rdi, .LValues(%rsp)
+    mov \puts(%rdi), %eax               # RegisterPuts::record_bytes
+    add .LEvents(%rsi), %rax
     cmp .LEventsLimit(%rsi), %rax
     jae 8f
-    add $\ahead, %rdx
-    cmpb $0, (%rdi)                     # Op::kEnd
-    je 21f
-20: movzbl 2(%rdi), %eax                # Step::a
-    mov .LRegisters(%rsp, %rax, 8), %rax
-    mov %rax, 1(%rdx)
-    movzbl 1(%rdi), %eax                # Step::put
-    mov %al, (%rdx)
-    lea 1(%rdx, %rax), %rdx
-    add $8, %rdi
-    cmpb $0, (%rdi)
-    jne 20b
-21: mov %rdx, .LDataEnd(%rsp)
     rdtsc
     shl $32, %rdx
     or %rdx, %rax
@@ -60,18 +42,28 @@ asm(R"(
     jae 8f
     .endm
 
-    .macro ftrace_commit_data kind
-    mov .LEvents(%rsi), %rdx            # EventEncoder::commit_control()
-    mov .LDataEnd(%rsp), %rax
-    movl $0, (%rax)
-    sub %edx, %eax
-    sub $3, %eax
-    and $-2, %eax
-    jz 22f
-    mov %ax, 2(%rdx)
-    movw $\kind, (%rdx)
-    lea 4(%rdx, %rax), %rdx
-    mov %rdx, .LEvents(%rsi)
+    .macro ftrace_put_registers puts, kind
+    mov .LValues(%rsp), %rdi
+    cmpl $0, \puts(%rdi)
+    je 22f
+20: movsbq \puts + 9(%rdi), %rdx        # Put::place
+    mov (%rsp, %rdx), %rdx
+    mov %rdx, 5(%rax)
+    movzbl \puts + 8(%rdi), %edx        # Put::bytes
+    mov %dl, 4(%rax)
+    lea 1(%rax, %rdx), %rax
+    add $2, %rdi
+    cmpb $0, \puts + 8(%rdi)
+    jne 20b
+    movl $0, 4(%rax)                    # EventEncoder::commit_control()
+    mov .LValues(%rsp), %rdi
+    mov .LEvents(%rsi), %rax
+    mov \puts + 4(%rdi), %edx           # RegisterPuts::head
+    or $\kind, %edx
+    mov %edx, (%rax)
+    mov \puts(%rdi), %edx
+    add %rdx, %rax
+    mov %rax, .LEvents(%rsi)
 22:
     .endm)");
 
@@ -80,25 +72,13 @@ namespace ftrace::arch {
 template <typename Layout, size_t kKey, Stub* kGeneric>
 [[gnu::naked, gnu::aligned(16)]] void values_entry_stub() {
   FTRACE_IMPORT_VALUES();
-  asm(R"(
-    .cfi_adjust_cfa_offset 8
-    mov %rax, .LRegisters(%rsp)
-    mov %rdi, .LRegisters + 16(%rsp)
-    mov %rsi, .LRegisters + 24(%rsp)
-    mov %rdx, .LRegisters + 32(%rsp)
-    mov %r8, .LRegisters + 48(%rsp)
-    mov %r9, .LRegisters + 56(%rsp)
-    .cfi_adjust_cfa_offset -8)");
   FTRACE_HOLD_GUARD(true, false);
-  asm(R"(
-    mov (%rsp), %rax
-    mov %rax, .LRegisters + 40(%rsp)
-    ftrace_put_registers %rcx, .LEntrySteps, 10)");
+  asm("mov %r9, -48(%rsp); ftrace_find_puts %rcx, .LEntryPuts");
   FTRACE_PREPARE_FRAME(0);
   asm(R"(
     mov %rax, .LFrame + .LFrameStart(%rdi)
     ftrace_record_entry 0
-    ftrace_commit_data .LArguments)");
+    ftrace_put_registers .LEntryPuts, .LArguments)");
   FTRACE_RELEASE_GUARD(true, kGeneric);
 }
 
@@ -106,7 +86,6 @@ template <typename Layout, size_t kKey, Stub* kGeneric>
 template <typename Layout, size_t kKey, Stub* kGeneric>
 [[gnu::naked, gnu::aligned(16)]] void values_exit_stub() {
   FTRACE_IMPORT_VALUES();
-  asm("mov %rax, .LRegisters(%rsp); mov %rdx, .LRegisters + 32(%rsp)");
   FTRACE_HOLD_GUARD(false, false);
   asm(R"(
     mov .LTop(%rsi), %rdi
@@ -119,12 +98,15 @@ template <typename Layout, size_t kKey, Stub* kGeneric>
     cmp %rsp, .LWatched(%rsi)
     je 8f
     mov .LFrameFunction(%rdi), %rdi
-    ftrace_put_registers %rdi, .LExitSteps, 4
+    ftrace_find_puts %rdi, .LExitPuts
     sub .LLastTicks(%rsi), %rax
     cmp $1 << 15, %rax
     jae 8f
-    mov %rax, %rdi
-    ftrace_commit_data .LResults
+    mov %rax, -48(%rsp)
+    mov .LEvents(%rsi), %rax
+    ftrace_put_registers .LExitPuts, .LResults
+    mov %rax, %rdx
+    mov -48(%rsp), %rdi
     subq $.LFrame, .LTop(%rsi)
     ftrace_record_exit %rdi, %edi)");
   FTRACE_RELEASE_GUARD(false, kGeneric);

@@ -52,8 +52,6 @@ class RecordWriter : public OutputWriter {
     call.has_min ? take_back(call.frame) : events_.put_exit(call.ticks);
   }
 
-  // The hand-written stubs for values need this much room.
-  static constexpr size_t kRoomForRegisters = value_plan::kMaxData * (1 + sizeof(uint64_t));
   // If there is room, the fast path may put the entry, and then its arguments.
   bool has_room_for(std::string_view data) const { return events_.cursor() + data.size() < limit_; }
   void put_arguments(std::string_view data) {
