@@ -1,5 +1,6 @@
 #include "ftrace/patch/return_sites.h"
 
+#include <linux/mman.h>
 #include <sys/mman.h>
 
 #include <algorithm>

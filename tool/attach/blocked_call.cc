@@ -63,7 +63,7 @@ double scheduler_clock(int cpu) {
   CPU_SET(cpu, &only);
   if (sched_getaffinity(0, sizeof usual, &usual) != 0) return 0;
   if (sched_setaffinity(0, sizeof only, &only) != 0) return 0;
-  const double now = last_ran(Task(gettid()));
+  const double now = last_ran(Task(static_cast<pid_t>(syscall(SYS_gettid))));
   sched_setaffinity(0, sizeof usual, &usual);
   return now;
 }

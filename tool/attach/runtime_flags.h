@@ -2,6 +2,7 @@
 // tool's descriptors and terminal mean nothing.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>

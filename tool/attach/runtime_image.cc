@@ -76,7 +76,8 @@ uint64_t RuntimeImage::offset_of(std::string_view exported) const {
 }
 
 std::string RuntimeImage::relocated(uint64_t address, const LinkMap& process) const {
-  if (dynamic(DT_RELR) != 0) refuse("its relocations are packed");
+  constexpr int64_t kPackedRelocations = 36;  // DT_RELR, which glibc names only from 2.36
+  if (dynamic(kPackedRelocations) != 0) refuse("its relocations are packed");
   std::string image = contents_;
   for (const auto& [table, size] : {std::pair(DT_RELA, DT_RELASZ), {DT_JMPREL, DT_PLTRELSZ}}) {
     for (uint64_t done = 0; done < dynamic(size); done += sizeof(Elf64_Rela)) {

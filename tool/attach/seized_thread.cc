@@ -2,7 +2,9 @@
 
 #include <linux/rseq.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -185,8 +187,13 @@ void SeizedThread::forget_loan() {
 // The kernel aborts an rseq critical section that is interrupted, but not one that we moved the
 // thread out of and back into.
 void SeizedThread::leave_restartable_sequence() {
-  __ptrace_rseq_configuration area = {};
-  if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread_.id(), sizeof area, &area) <= 0) return;
+  // PTRACE_GET_RSEQ_CONFIGURATION and its result, which older versions of glibc do not declare.
+  constexpr int kGetRseqConfiguration = 0x420f;
+  struct {
+    uint64_t rseq_abi_pointer;
+    uint32_t rest[4];
+  } area = {};
+  if (syscall(SYS_ptrace, kGetRseqConfiguration, thread_.id(), sizeof area, &area) <= 0) return;
   const auto current = memory_.read<uint64_t>(area.rseq_abi_pointer + offsetof(rseq, rseq_cs));
   const auto section = memory_.read<rseq_cs>(current.value_or(0));
   if (section && registers_.rip - section->start_ip < section->post_commit_offset) {

@@ -13,7 +13,7 @@ $(COMMAND_OBJECTS): private GCC_FLAGS = -O0
 TOOL_INPUTS := $(call listed,ftrace, \
   $(COMMAND_OBJECTS) $(READER_OBJECTS) $(VIEW_OBJECTS) $(ATTACH_OBJECTS) \
   $(RUN_OBJECTS) $(PLANNER_OBJECTS) $(VALUES_OBJECTS) $(FTRACE_SHARED))
-TOOL_LIBS = $(READER_LIBS) $(VIEW_LIBS) $(PLANNER_LIBS)
+TOOL_LIBS = $(READER_LIBS) $(VIEW_LIBS) $(PLANNER_LIBS) -ldl
 
 # A package carries libraries in libs/. DT_RPATH, unlike DT_RUNPATH, also serves what those load.
 $(WHOLE_TOOL): private LIBS = $(TOOL_LIBS) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/libs'
@@ -21,7 +21,7 @@ $(WHOLE_TOOL): $(TOOL_INPUTS)
 	$(link)
 
 # The program that users start loads no library but the libc.
-$(FTRACE_TOOL): private LIBS = $(LIBC_ONLY)
+$(FTRACE_TOOL): private LIBS = $(LIBC_ONLY) -ldl
 $(FTRACE_TOOL): $(call listed,launcher,$(call objects,tool/run/launcher_main.cc) $(RUN_OBJECTS) \
     $(FTRACE_SHARED)) | $(WHOLE_TOOL)
 	$(link)

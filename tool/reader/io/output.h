@@ -35,7 +35,7 @@ class Output {
 
   template <typename... Arguments>
   void print(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    write(fmt::vformat(format, fmt::make_format_args(arguments...)));
+    write(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
 
   // To format in place: room for `bytes`, a few KiB at most, and then the end of what was used.

@@ -1,6 +1,7 @@
 #include "tool/view/query/summaries.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -204,7 +205,7 @@ void Summaries::divide(uint32_t number, size_t& next_chunk, std::vector<Section>
 // are still in the kernel's cache.
 void Summaries::follow_index(const std::stop_token& stop) try {
   constexpr int kNiceness = 10;
-  setpriority(PRIO_PROCESS, gettid(), kNiceness);
+  setpriority(PRIO_PROCESS, static_cast<pid_t>(syscall(SYS_gettid)), kNiceness);
   const auto is_wanted = [&] { return !stop.stop_requested() && !index_.is_complete(); };
   std::vector<size_t> next_chunks(index_.threads().size());
   while (is_wanted()) {
