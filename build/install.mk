@@ -42,5 +42,5 @@ install: private TREE = $(call shell_word,$(DESTDIR)$(INSTALL_PREFIX))
 install: $(INSTALLED)
 	$(Q)$(call install_tree,$(TREE))
 	$(Q)build/dist/write-notices $(TREE) $(BUILT_IN) 2>/dev/null || \
-	  echo "Not all notices were installed: they are taken from Debian's packages."
+	  echo "Others' notices come from Debian's packages, and some are missing. See docs/installing.md."
 	@echo Installed in $(TREE)

@@ -4,14 +4,14 @@ $(call suite,install,$(call objects,$(wildcard test/install/*.cc) test/driver/te
 
 $(OBJ)/test/install/%: private FLAGS = $(TEST_FLAGS) -DFTRACE_MODE='"$(MODE)"'
 
-# `make check-systems`: the packages and the README's commands in fresh Debian trees, and then the
-# other toolchains. It needs root and the network, and is not part of `make test`.
+# `make check-systems`: the other toolchains, then the packages and the README's commands in fresh
+# Debian trees. It needs root and the network, and is not part of `make test`.
 
 SUITES := bookworm trixie
 SYSTEMS := o/systems
 
 .PHONY: check-systems $(SUITES:%=check-packages-%) $(SUITES:%=check-readme-%)
-check-systems: $(SUITES:%=check-packages-%) $(SUITES:%=check-readme-%) check-toolchains
+check-systems: check-toolchains $(SUITES:%=check-packages-%) $(SUITES:%=check-readme-%)
 
 $(SUITES:%=check-packages-%): check-packages-%: $(DIST) $(DEB) | $(SYSTEMS)/%
 	test/install/systems/check-packages $(SYSTEMS)/$* $(DIST) $(DEB)
