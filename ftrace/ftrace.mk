@@ -25,8 +25,7 @@ runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 $(call runtime_objects,base/builtins.cc base/sort.cc format/log_line.cc \
   $(addprefix format/names/,cursor.cc short_name.cc skipper.cc) outputs/log/log_writer.cc \
   $(addprefix plans/,loose_sleds.cc plan_file.cc planned_module.cc windows.cc) \
-  session/dispatch.cc session/pipelines.cc session/quick_path.cc \
-  session/thread_values.cc values/capture.cc values/program_memory.cc): private RUNTIME_AIM := -O2
+  session/dispatch.cc session/pipelines.cc session/quick_path.cc): private RUNTIME_AIM := -O2
 
 RUNTIME_ARCH := ftrace/arch/x86_64
 RUNTIME_BUILTINS := $(OBJ)/ftrace/base/builtins.o
@@ -68,7 +67,7 @@ EXPORTS_dynamic := $(API_FUNCTIONS) $(WRAPPED_dynamic:%=__wrap_%) $(INTERPOSED)
 EXPORTS_static := $(API_FUNCTIONS) $(WRAPPED_static:%=__wrap_%)
 EXPORTS_mini := $(API_FUNCTIONS) $(addprefix ftrace_mini_,start exit thread_exit before_exec \
   after_exec after_fork abort_goes_on before_vfork sigaction sigaltstack spares replaces close_range \
-  sets_limit make_fiber mlockall will_call seccomp hears_syscalls syscall \
+  sets_limit make_fiber mlockall makes_userfaultfd seccomp hears_syscalls syscall \
   before_syscall after_syscall announce_syscall after_vfork)
 EXPORTS_library := $(API_FUNCTIONS)
 EXPORTS_foreign := ftrace_load_runtime ftrace_prepare_run ftrace_join_block $(INTERPOSED)

@@ -1,7 +1,7 @@
 // The functions of glibc through which a process ends, replaces itself, shares its memory with a
-// child, handles or blocks signals, closes descriptors, maps, locks or protects its memory, sets a
-// limit, makes a fiber or installs a seccomp filter. The runtime interposes on each. C++ and
-// assembly both read this list.
+// child, handles signals, closes descriptors, locks its memory, sets a limit, makes a
+// fiber or installs a seccomp filter. The runtime interposes on each. C++ and assembly both read
+// this list.
 //
 // The runtime defines the names in the first list, so no program must be likely to use one for
 // something of its own.
@@ -46,23 +46,9 @@
   EACH(prlimit, kProcessLimit)          \
   EACH(prlimit64, kProcessLimit)        \
   EACH(prctl, kPrctl)                   \
-  EACH(syscall, kSyscall)               \
-  EACH(mprotect, kPages)                \
-  EACH(pkey_mprotect, kPages)           \
-  EACH(madvise, kPages)                 \
-  EACH(mmap, kPages)                    \
-  EACH(mmap64, kPages)                  \
-  EACH(munmap, kPages)                  \
-  EACH(sigprocmask, kMask)              \
-  EACH(pthread_sigmask, kMask)          \
-  EACH(setcontext, kMask)               \
-  EACH(swapcontext, kMask)
+  EACH(syscall, kSyscall)
 
 // These names are left to the program. While it is traced, the GOT slots that it has for glibc's
 // functions are rebound. In a static link, most of those call a name in the first list.
-#define FTRACE_REBOUND(ONLY)            \
-  ONLY(sigset, kSigset)                 \
-  ONLY(sighold, kMask)                  \
-  ONLY(sigblock, kMask)                 \
-  ONLY(sigsetmask, kMask)
+#define FTRACE_REBOUND(ONLY) ONLY(sigset, kSigset)
 // clang-format on

@@ -10,7 +10,6 @@
 #include "ftrace/base/runtime_text.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/session/registry.h"
-#include "ftrace/values/fault_watch.h"
 
 namespace ftrace::signals {
 namespace {
@@ -128,7 +127,6 @@ struct Onward {
 extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context, size_t index,
                                uintptr_t stack_pointer) {
   const uintptr_t handler = handlers[index];
-  values::FaultWatch::doubt_masks();
   if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
     return {handler, 0};
   }

@@ -13,13 +13,12 @@
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/thread_life.h"
-#include "ftrace/values/fault_watch.h"
+#include "ftrace/values/program_memory.h"
 
 namespace ftrace::signals {
 namespace {
 
 using sys::signal_bit;
-using values::FaultWatch;
 
 constexpr int kLastSignal = 64;
 constexpr uintptr_t kDefault = 0;
@@ -39,6 +38,8 @@ std::atomic<sys::SignalSet> toggles;
 std::atomic<sys::SignalSet> postponable;
 // The signals of which a session must hear before the program's handler does.
 std::atomic<sys::SignalSet> watched;
+// Those that the runtime may raise itself, as it reads a value.
+std::atomic<sys::SignalSet> own_faults;
 // What the program has set, where a handler of ours stands in its place. The first are defaults and
 // ignored signals. The second are its handlers, which stay for a signal that is on its way.
 // They get their memory with the first session, because .data takes room in every program's file.
@@ -151,14 +152,13 @@ bool is_in_abort(const ucontext_t& interrupted) {
 // abort() does once the handler has returned.
 void on_relayed(int signal, siginfo_t* info, void* context) {
   if (is_rescued(signal, info, context)) return;
-  FaultWatch::doubt_masks();
   const uintptr_t programs_handler = relayed[signal].handler;
   const uint64_t flags = relayed[signal].flags;
   const auto* interrupted = static_cast<ucontext_t*>(context);
   tell_sessions(signal, info, interrupted, programs_handler);
   if ((flags & SA_RESETHAND) != 0) {
-    if ((signal_bit(signal) & FaultWatch::kSignals) != 0) {
-      sys::SignalAction spent = relayed[signal];
+    if (sys::SignalAction spent = action_of(signal);
+        handler_behind(spent.handler) == address(on_relayed) && (spent.flags & SA_RESETHAND) == 0) {
       spent.handler = kDefault;
       sys::sigaction(signal, &spent, nullptr);
     }
@@ -194,7 +194,7 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
     action.handler = relay_for(address(on_relayed));
     action.flags |= SA_SIGINFO;
     // A fault of the runtime's own must not use up the handler, so on_relayed() resets it.
-    if ((bit & FaultWatch::kSignals) != 0) action.flags &= ~uint64_t{SA_RESETHAND};
+    if ((own_faults & bit) != 0) action.flags &= ~uint64_t{SA_RESETHAND};
     // Only so does the kernel tell of a stack that has overflowed. The relay moves the handler
     // back.
     if (signal == SIGSEGV && action.handler != address(on_relayed)) action.flags |= SA_ONSTACK;
@@ -202,15 +202,13 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
              (bit != 0 && (own.flags & SA_ONSTACK) != 0)) {
     action.handler = relay_for(own.handler);
   }
-  // A handler runs with a mask of its own, and with no relay nobody hears of that.
-  if (bit != 0 && own.handler > kIgnore && action.handler == own.handler) FaultWatch::doubt_masks();
-  FaultWatch::note_handler(signal, false);
-  if (action.handler != actual.handler) {
-    (own.handler == kDefault || own.handler == kIgnore ? hidden : relayed)[signal] = own;
-    if (sys::sigaction(signal, &action, nullptr) != 0) return;
-  }
-  FaultWatch::note_handler(signal, action.handler == address(on_fatal) ||
-                                       handler_behind(action.handler) == address(on_relayed));
+  if (action.handler == actual.handler) return;
+  (own.handler == kDefault || own.handler == kIgnore ? hidden : relayed)[signal] = own;
+  sys::sigaction(signal, &action, nullptr);
+}
+
+bool is_rescuing_handler(uintptr_t handler) {
+  return handler == address(on_fatal) || handler_behind(handler) == address(on_relayed);
 }
 
 void install_each(sys::SignalSet signals, sys::SignalSet wanted) {
@@ -282,13 +280,17 @@ void follow_sessions() {
   sys::SignalSet wanted = 0;
   sys::SignalSet wanted_toggles = 0;
   sys::SignalSet to_watch = 0;
+  bool has_values = false;
   for (const SessionRef& session : Sessions(Sessions::kClosingToo)) {
     wanted = fatal_signals();
     const int toggle = session->options().toggle_signal;
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
     if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
-    if (!session->options().value_flags().empty()) to_watch |= signal_bit(SIGSEGV);
+    has_values |= !session->options().value_flags().empty();
   }
+  if (has_values) to_watch |= signal_bit(SIGSEGV);
+  own_faults = has_values ? signal_bit(SIGSEGV) | signal_bit(SIGBUS) : 0;
+  values::ProgramMemory::is_rescuing_handler = is_rescuing_handler;
   const sys::SignalSet to_postpone = wanted != 0 ? kPostponable : 0;
   guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |
                                      (watched.exchange(to_watch) ^ to_watch) |

@@ -19,7 +19,6 @@
 #include "ftrace/host/interposed.h"
 #include "ftrace/host/rebind.h"
 #include "ftrace/host/this_module.h"
-#include "ftrace/values/fault_watch.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -65,12 +64,6 @@ void start(std::span<char*> argv) {
                 nullptr);
 }
 
-// Such a runtime has not heard what the program did before, nor will it hear every later library.
-void start_late() {
-  values::FaultWatch::doubt_masks();
-  start({});
-}
-
 }  // namespace
 
 void find_next_definitions() {
@@ -90,7 +83,7 @@ void start_joined_runtime(const uint64_t* real_functions) {
   for (size_t index = 0; index < glibc::kInterposed; index++) {
     definitions[index] = reinterpret_cast<void*>(real_functions[index]);
   }
-  start_late();
+  start({});
 }
 
 // Only one library's constructor can be the first, so another may come here before ours has run.
@@ -105,7 +98,7 @@ extern "C" [[gnu::visibility("default")]] const Services* ftrace_load_runtime() 
     definitions[index] = find_definition(glibc::interposed_name(index));
   }
   host.library_added = rebind_modules;
-  start_late();
+  start({});
   return &runtime_services;
 }
 

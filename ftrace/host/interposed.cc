@@ -22,7 +22,7 @@
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
-#include "ftrace/values/fault_watch.h"
+#include "ftrace/values/program_memory.h"
 
 namespace ftrace::glibc {
 namespace {
@@ -53,8 +53,6 @@ enum class Kind : uint8_t {
   kProcessLimit,
   kPrctl,
   kSyscall,
-  kPages,  // It maps, unmaps, protects or drops pages.
-  kMask,   // It changes the thread's signal mask.
 };
 
 #define FTRACE_INTERPOSED_KIND(name, kind) Kind::kind,
@@ -319,12 +317,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
     return reinterpret_cast<void*>(guarded_prctl);
   if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))
     return reinterpret_cast<void*>(guarded_syscall);
-  if (is_syscall) values::FaultWatch::hear(argument);
-  if (kKinds[index] == Kind::kPages && Registry::has_sessions()) values::FaultWatch::hear(SYS_mmap);
-  if (kKinds[index] == Kind::kMask || kKinds[index] == Kind::kSigset ||
-      kKinds[index] == Kind::kMakeContext) {
-    values::FaultWatch::doubt_masks();
-  }
+  if (is_syscall && argument == __NR_userfaultfd) values::ProgramMemory::has_userfaultfd = true;
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;
   const bool is_exec_syscall = is_syscall && is_exec(argument);
@@ -387,8 +380,6 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
         return reinterpret_cast<void*>(guarded_other_syscall);
       break;
     case Kind::kPrctl:
-    case Kind::kPages:
-    case Kind::kMask:
       break;
   }
   return real_function(index);

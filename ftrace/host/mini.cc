@@ -12,7 +12,7 @@
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
-#include "ftrace/values/fault_watch.h"
+#include "ftrace/values/program_memory.h"
 
 using namespace ftrace;
 
@@ -79,7 +79,7 @@ long ftrace_mini_mlockall(int flags) {
   return Registry::has_sessions() ? lock_programs_memory(flags) : sys::call(SYS_mlockall, flags);
 }
 
-void ftrace_mini_will_call(long number) { values::FaultWatch::hear(number); }
+void ftrace_mini_makes_userfaultfd() { values::ProgramMemory::has_userfaultfd = true; }
 
 long ftrace_mini_seccomp(long number, long a, long b, long c) {
   const sys::FilterChange change(number, a, b, c);

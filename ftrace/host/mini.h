@@ -48,9 +48,8 @@ void ftrace_mini_sets_limit(int resource);
 // Use in place of the close_range and mlockall system calls. They return 0 or a negated errno.
 long ftrace_mini_close_range(unsigned first, unsigned last, unsigned flags);
 long ftrace_mini_mlockall(int flags);
-// Call before a system call by which the program changes its mappings or its signal mask, and
-// before any that it makes by number.
-void ftrace_mini_will_call(long number);
+// Call before the userfaultfd system call.
+void ftrace_mini_makes_userfaultfd(void);
 // Use in place of the seccomp system call, and of prctl with PR_SET_SECCOMP. It returns the
 // kernel's result.
 long ftrace_mini_seccomp(long number, long a, long b, long c);

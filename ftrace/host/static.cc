@@ -8,12 +8,9 @@
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/host/libc_start.h"
-#include "ftrace/values/fault_watch.h"
 
 #define FTRACE_DECLARE_REAL(name, kind) extern "C" void __real_##name();
 FTRACE_INTERPOSED(FTRACE_DECLARE_REAL)
-#define FTRACE_DECLARE_WEAK(name, kind) extern "C" [[gnu::weak]] void linked_##name() asm(#name);
-FTRACE_REBOUND(FTRACE_DECLARE_WEAK)
 
 namespace ftrace {
 namespace {
@@ -22,10 +19,6 @@ size_t flag_count;
 
 void preinit(int /*argc*/, char** argv, char** environment) {
   glibc::connect();
-  // Each of these may change the signal mask, and there is no GOT by which to hear of it.
-#define FTRACE_DOUBT_IF_LINKED(name, kind) \
-  if (linked_##name != nullptr) values::FaultWatch::doubt_masks();
-  FTRACE_REBOUND(FTRACE_DOUBT_IF_LINKED)
   char** original = argv - flag_count;
   start_executable({original, flag_count}, original, environment);
   if (argv[0] != nullptr) {

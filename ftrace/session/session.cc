@@ -32,8 +32,8 @@ void describe(Miss why, Text& text) {
     case Miss::kThreadWithoutMemory:
       text << " threads got no memory for their trace";
       break;
-    case Miss::kSparedPage:
-      text << " times a pointer was not followed: its page was not known to be in memory";
+    case Miss::kSkippedPage:
+      text << " times a pointer was not followed: its page was not in memory, or not safe to read";
       break;
     case Miss::kCount:
       break;

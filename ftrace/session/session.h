@@ -30,7 +30,7 @@ enum class Miss : uint8_t {
   kUnblocked,
   kNoMemory,
   kThreadWithoutMemory,
-  kSparedPage,
+  kSkippedPage,
   kCount
 };
 

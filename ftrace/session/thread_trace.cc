@@ -346,7 +346,6 @@ void ThreadTrace::hand_over(ReentryGuard& guard, uint32_t pid, uint32_t tid, boo
   calls_.tid = tid;
   calls_.is_vfork_child = calls_.has_ended = false;
   calls_.crash = {};
-  faults_ = {};
   if (has_forked) return;
   calls_.state = {};
   stack().forget_calls();

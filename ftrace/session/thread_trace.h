@@ -225,7 +225,6 @@ class alignas(64) ThreadTrace {
   size_t awaited_depth_ = 0;
   bool has_passed_test_ = false;  // The entry that is being tracked meets an --ftrace-if.
   bool has_value_flags_ = false;
-  values::FaultWatch::Thread faults_;
   Meter meter_;
 
  public:

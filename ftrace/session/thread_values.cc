@@ -24,11 +24,10 @@ std::string_view ThreadTrace::data_of(const Function& function, const values::St
   const HomeStack& home = stack().home();
   const bool is_at_home = !home.is_probed && home.top - at.stack_pointer < home.top - home.bottom;
   values::ProgramMemory::Reader reader = {calls_.tid, at.registers->stack_pointer(),
-                                          is_at_home ? home.top : 0,
-                                          calls_.is_vfork_child ? nullptr : &faults_};
+                                          is_at_home ? home.top : 0};
   Capture capture(session_.trace().memory, reader, *at.registers, *values, function);
   const char* end = capture.run(step, room_);
-  if (reader.has_spared_page) session_.count_miss(Miss::kSparedPage);
+  if (reader.has_skipped_page) session_.count_miss(Miss::kSkippedPage);
   has_passed_test_ |= capture.has_passed();
   return {room_, end};
 }
@@ -80,7 +79,6 @@ bool ThreadTrace::handle_with_values(Event& event) {
   const uintptr_t at = event.at.stack_pointer;
   entry_data_ = {};
   has_passed_test_ = false;
-  faults_.begin_event();
   bool is_done = false;
   if (event.kind == EventKind::kEntry) {
     const Probe& probe = probes_->of(*event.function());

@@ -1,8 +1,9 @@
 // Reads the traced program's memory at any address, without a fault and without waiting.
 //
 // The kernel copies it, and only from pages that are in memory, so no userfaultfd or device hears
-// of the read. Such a page is then read directly, until the program changes any of its mappings. It
-// may do so unseen, so a direct read also needs a thread in which the fault's handler would end it.
+// of the read. A page that stays mapped is read directly from then on: one of the thread's stack,
+// of a module or of glibc's heaps. The program may protect even that at any time, so each event
+// first asks the kernel whether a fault would reach the runtime's handler.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,6 @@
 
 #include "ftrace/abi/value_plan.h"
 #include "ftrace/program/module.h"
-#include "ftrace/values/fault_watch.h"
 
 namespace ftrace::values {
 
@@ -36,17 +36,21 @@ class ProgramMemory {
 
   // What one thread knows at a sled.
   struct Reader {
-    bool catches_faults(bool must_ask) const {
-      return faults != nullptr && faults->catches_faults(must_ask);
-    }
+    bool catches(int signal);
 
     uint32_t tid;
-    uintptr_t stack_start;       // Its stack is in use from here to the end.
-    uintptr_t stack_end;         // 0 if it is not known.
-    FaultWatch::Thread* faults;  // Null in a child of vfork, whose handlers are its own.
-    // It has left a page alone that the program itself might have been able to read.
-    bool has_spared_page = false;
+    uintptr_t stack_start;  // Its stack is in use from here to the end.
+    uintptr_t stack_end;    // 0 if it is not known.
+    uint16_t asked = 0;     // A bit for each signal that the kernel has been asked about.
+    uint16_t caught = 0;
+    // It has not read a page that the program itself might have been able to.
+    bool has_skipped_page = false;
   };
+
+  static inline constinit std::atomic<bool> has_userfaultfd = false;
+  // Whether a signal's handler would end a read that has faulted.
+  using HandlerTest = bool(uintptr_t handler);
+  static inline constinit HandlerTest* is_rescuing_handler = nullptr;
 
   // Only one thread at a time may add a module, which must be filled in but for its place.
   void add(KnownModule& known);
@@ -59,15 +63,12 @@ class ProgramMemory {
  private:
   static constexpr size_t kPages = 2048;
 
-  // An entry of `read_pages_` has the page's number, then the low bits of the count of changes, and
-  // then this. It says that the page is in a heap of glibc's for threads.
+  // Added to a page in `read_pages_`, it says that the page is in a heap of glibc's for threads.
   static constexpr uintptr_t kInArena = 1;
-  static constexpr int kCountBits = 19;
-  static constexpr int kAddressBits = 56;
 
   bool stays_mapped(const Reader& reader, uintptr_t address) const;
   bool has_filter();
-  bool copy_safely(Reader& reader, uintptr_t address, void* out, size_t size, bool is_known);
+  bool copy_safely(Reader& reader, uintptr_t address, void* out, size_t size);
   bool is_in_arena(Reader reader, uintptr_t address);
 
   std::atomic<const KnownModule*> modules_;

@@ -10,7 +10,6 @@
 using namespace libc;
 
 void* mmap(void* address, size_t size, int protection, int flags, int fd, off_t offset) {
-  ftrace_mini_will_call(SYS_mmap);
   return reinterpret_cast<void*>(checked(SYS_mmap, address, size, protection, flags, fd, offset));
 }
 
@@ -22,11 +21,7 @@ void* mremap(void* address, size_t old_size, size_t size, int flags, ...) {
   return reinterpret_cast<void*>(checked(SYS_mremap, address, old_size, size, flags, target));
 }
 
-int munmap(void* address, size_t size) {
-  ftrace_mini_will_call(SYS_munmap);
-  return checked(SYS_munmap, address, size);
-}
-
+int munmap(void* address, size_t size) { return checked(SYS_munmap, address, size); }
 int mlock(const void* address, size_t size) { return checked(SYS_mlock, address, size); }
 int munlock(const void* address, size_t size) { return checked(SYS_munlock, address, size); }
 int mlockall(int flags) {
@@ -41,7 +36,6 @@ int memfd_create(const char* name, unsigned flags) {
 }
 
 int mprotect(void* address, size_t size, int protection) {
-  ftrace_mini_will_call(SYS_mprotect);
   return checked(SYS_mprotect, address, size, protection);
 }
 
@@ -50,7 +44,6 @@ int mincore(void* address, size_t size, unsigned char* pages) {
 }
 
 int madvise(void* address, size_t size, int advice) {
-  ftrace_mini_will_call(SYS_madvise);
   return checked(SYS_madvise, address, size, advice);
 }
 

@@ -89,7 +89,7 @@ long syscall(long number, ...) {
   for (long& argument : a) argument = va_arg(arguments, long);
   va_end(arguments);
   if (number == SYS_exit_group) _exit(a[0]);
-  ftrace_mini_will_call(number);
+  if (number == SYS_userfaultfd) ftrace_mini_makes_userfaultfd();
   if (number == SYS_close && ftrace_mini_spares(a[0])) return Reported(number, a[0]).result(0);
   if (number == SYS_dup2 || number == SYS_dup3) ftrace_mini_replaces(a[1]);
   if (number == SYS_setrlimit) ftrace_mini_sets_limit(a[0]);

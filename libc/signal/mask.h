@@ -24,7 +24,6 @@ LIBC_INLINE bool is_usable_signal(int signal) {
 
 // Returns 0 or a negated errno.
 LIBC_INLINE int change_mask(int how, const Mask* mask, Mask* old) {
-  if (mask) ftrace_mini_will_call(SYS_rt_sigprocmask);
   return sys(SYS_rt_sigprocmask, how, mask, old, sizeof(Mask));
 }
 

@@ -94,6 +94,8 @@ TEST_F(Pointers, IntoAPageThatWasProtectedUnseenAreSafeHoweverTheSignalIsKeptOff
   expect({"unseen", "sighold"}, values);
   expect({"block", "exec", "unseen", "inherited"}, values);
   expect({"filter", "unseen", "sigprocmask"}, values);
+  expect({"unseen", "raw-mask"}, values);
+  expect({"unseen", "raw-default"}, values);
 }
 
 TEST_F(Pointers, AreSafeInAThreadThatHasBlockedTheSignalUnseen) {
@@ -114,11 +116,10 @@ TEST_F(Pointers, AreSafeWhileAnotherThreadProtectsThePage) {
     EXPECT_EQ(CallLog(traced(steps + Arguments{"race"}).err).lines().size(), 3000);
 }
 
-TEST_F(Pointers, IntoAPageThatIsNotInMemoryAreLeftAloneAndCounted) {
-  for (const Arguments& steps : {Arguments{"out"}, {"filter", "out"}}) {
-    EXPECT_THAT(expect(steps, {"@"}),
-                testing::StartsWith("ftrace: 1 times a pointer was not followed"));
-  }
+TEST_F(Pointers, IntoAPageThatIsNotInMemoryOrNotSafeAreLeftAloneAndCounted) {
+  const auto counted = testing::StartsWith("ftrace: 1 times a pointer was not followed");
+  EXPECT_THAT(expect({"out"}, {"@"}), counted);
+  EXPECT_THAT(expect({"filter", "block", "out"}, {"@"}), counted);
   EXPECT_EQ(expect({"block", "shrink"}, {"\"heap\"", "@"}), "");
 }
 
@@ -131,7 +132,6 @@ TEST_F(Pointers, DoNotWaitForAUserfaultfd) {
 TEST_F(Pointers, AreReadWithNoUnusualSystemCallUnderAFilter) {
   expect({"filter", "wild"}, wild_);
   expect({"filter", "exec", "wild"}, wild_);
-  expect({"filter", "block", "wild"}, wild_);
   expect({"unseen-filter", "wild"}, wild_);
 }
 

@@ -109,6 +109,8 @@ static void protect_unseen(const char* how) {
   if (strcmp(how, "pthread_sigmask") == 0) pthread_sigmask(SIG_BLOCK, &all, NULL);
   if (strcmp(how, "syscall") == 0) syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, 8);
   if (strcmp(how, "default") == 0) syscall(SYS_rt_sigaction, SIGSEGV, (long[4]){0}, NULL, 8);
+  if (strcmp(how, "raw-mask") == 0) raw(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, 0, 8);
+  if (strcmp(how, "raw-default") == 0) raw(SYS_rt_sigaction, SIGSEGV, (long)(long[4]){0}, 0, 8);
 #ifdef WITH_SIGHOLD
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   if (strcmp(how, "sighold") == 0) sighold(SIGSEGV);
