@@ -59,13 +59,13 @@ void lay_out(Sink& sink, const Directive& directive, const Prefix& prefix, const
 }
 
 // As in glibc, the leading digit takes what is left when the other bits make whole digits: one
-// bit of a double, and four of a long double.
+// bit of a double or a __float128, and four of a long double.
 void format_hexadecimal(Sink& sink, const Directive& directive, Prefix prefix,
                         const Float& number) {
   const bool upper = directive.conversion == 'A';
-  int decimals = directive.length == Length::kLongDouble ? 15 : 13;
+  int decimals = number.hex_decimals;
   int exponent = number.mantissa ? number.exponent + 4 * decimals : 0;
-  uint64_t mantissa = number.mantissa;
+  Uint128 mantissa = number.mantissa;
   if (directive.precision >= 0 && directive.precision < decimals) {
     mantissa =
         shift_and_round(mantissa, 4 * (decimals - directive.precision), false, number.negative);
@@ -75,9 +75,11 @@ void format_hexadecimal(Sink& sink, const Directive& directive, Prefix prefix,
       exponent += 4;
     }
   }
-  char digits[16];
-  char* start = write_digits<16>(mantissa, digits + decimals + 1, upper ? 'A' : 'a');
-  while (start != digits) *--start = '0';
+  char digits[32];
+  for (int i = decimals; i >= 0; i--, mantissa >>= 4) {
+    const int digit = static_cast<int>(mantissa & 0xf);
+    digits[i] = static_cast<char>(digit < 10 ? '0' + digit : (upper ? 'A' : 'a') + digit - 10);
+  }
   while (decimals > 0 && digits[decimals] == '0') decimals--;
   prefix.add('0');
   prefix.add(upper ? 'X' : 'x');

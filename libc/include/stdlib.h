@@ -144,6 +144,8 @@ int ptsname_r(int, char*, size_t);
 double strtod_l(const char* __restrict, char** __restrict, locale_t);
 float strtof_l(const char* __restrict, char** __restrict, locale_t);
 long double strtold_l(const char* __restrict, char** __restrict, locale_t);
+__float128 strtof128(const char* __restrict, char** __restrict);
+int strfromf128(char* __restrict, size_t, const char* __restrict, __float128);
 long strtol_l(const char* __restrict, char** __restrict, int, locale_t);
 unsigned long strtoul_l(const char* __restrict, char** __restrict, int, locale_t);
 __long_long strtoll_l(const char* __restrict, char** __restrict, int, locale_t);

@@ -15,9 +15,10 @@ class BigNumber {
     return (bits / 64 + 3) * sizeof(uint64_t);
   }
 
-  LIBC_INLINE BigNumber(void* storage, uint64_t value)
-      : words_(static_cast<uint64_t*>(storage)), size_(value != 0) {
+  LIBC_INLINE BigNumber(void* storage, Uint128 value)
+      : words_(static_cast<uint64_t*>(storage)), size_(value >> 64 ? 2 : value != 0) {
     words_[0] = value;
+    words_[1] = value >> 64;
   }
 
   LIBC_INLINE bool is_zero() const { return size_ == 0; }

@@ -11,7 +11,7 @@ namespace {
 
 // Whole words of digits, enough for the integer part.
 size_t integer_room(const Float& number) {
-  return (max(number.exponent, 0) / 63 + 2) * kWordDigits;
+  return (max(number.exponent, 0) / 63 + 3) * kWordDigits;
 }
 
 // Writes all of a word's digits so that they end at `end`.
@@ -32,8 +32,8 @@ long digits_kept(const Decimal& decimal, Rounding rounding) {
 
 Decimal integer_digits(const Float& number, char* end) {
   const int exponent = number.exponent;
-  BigNumber integer(alloca(BigNumber::bytes_for(max(exponent, 0))),
-                    exponent <= -64 ? 0 : number.mantissa >> max(-exponent, 0));
+  BigNumber integer(alloca(BigNumber::bytes_for(max(exponent, 0) + 64)),
+                    exponent <= -128 ? 0 : number.mantissa >> max(-exponent, 0));
   integer.shift_left(max(exponent, 0));
   char* start = end;
   for (; !integer.is_zero(); start -= kWordDigits)
@@ -50,7 +50,7 @@ bool add_fraction_digits(const Float& number, Rounding rounding, Decimal& decima
   const int words = (bits + 63) / 64;
   BigNumber fraction(alloca(BigNumber::bytes_for(bits)),
                      // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the exponent is negative
-                     bits < 64 ? number.mantissa & ((1UL << bits) - 1) : number.mantissa);
+                     bits < 128 ? number.mantissa & ((Uint128{1} << bits) - 1) : number.mantissa);
   fraction.shift_left(words * 64 - bits);
   while (!fraction.is_zero() && decimal.count <= digits_kept(decimal, rounding)) {
     fraction.multiply_add(kWordPowerOfTen, 0);

@@ -10,8 +10,9 @@ namespace libc {
 struct Float {
   enum Kind : char { kFinite, kInfinite, kNan } kind;
   bool negative;
+  uint8_t hex_decimals;  // how many digits follow the point in %a
   int exponent;
-  uint64_t mantissa;
+  Uint128 mantissa;
 };
 
 struct FloatFormat {
@@ -20,7 +21,7 @@ struct FloatFormat {
   bool stores_leading_bit;
 
   LIBC_INLINE constexpr int stored_bits() const { return mantissa_bits - !stores_leading_bit; }
-  LIBC_INLINE constexpr uint64_t leading_bit() const { return 1UL << (mantissa_bits - 1); }
+  LIBC_INLINE constexpr Uint128 leading_bit() const { return Uint128{1} << (mantissa_bits - 1); }
   // The exponent field of infinity and NaN.
   LIBC_INLINE constexpr int special_field() const { return (1 << exponent_bits) - 1; }
   // The weight of the last bit of a subnormal number, as a power of two.
@@ -32,15 +33,17 @@ struct FloatFormat {
 constexpr FloatFormat kFloat = {24, 8, false};
 constexpr FloatFormat kDouble = {53, 11, false};
 constexpr FloatFormat kLongDouble = {64, 15, true};
+constexpr FloatFormat kQuad = {113, 15, false};
 
 LIBC_INLINE Float take_apart(Uint128 bits, const FloatFormat& format) {
   const int field = static_cast<int>(bits >> format.stored_bits()) & format.special_field();
   const bool negative = bits >> (format.stored_bits() + format.exponent_bits) & 1;
-  const uint64_t fraction = bits & (format.leading_bit() - 1);
+  const Uint128 fraction = bits & (format.leading_bit() - 1);
+  const auto decimals = static_cast<uint8_t>((format.mantissa_bits - 1) / 4);
   if (field == format.special_field())
-    return {fraction ? Float::kNan : Float::kInfinite, negative, 0, 0};
-  if (field == 0) return {Float::kFinite, negative, format.least_exponent(), fraction};
-  return {Float::kFinite, negative, format.least_exponent() + field - 1,
+    return {fraction ? Float::kNan : Float::kInfinite, negative, decimals, 0, 0};
+  if (field == 0) return {Float::kFinite, negative, decimals, format.least_exponent(), fraction};
+  return {Float::kFinite, negative, decimals, format.least_exponent() + field - 1,
           fraction | format.leading_bit()};
 }
 

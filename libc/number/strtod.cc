@@ -131,7 +131,9 @@ Binary from_long_decimal(Digits digits, bool more, int wanted_bits) {
 
 Binary from_decimal(Digits digits, const FloatFormat& format) {
   if (digits.count == 0) return {};
-  if (digits.count <= kWordDigits && digits.scale >= -kWordPowerOfFive &&
+  // A quotient of words has too few bits for the widest format.
+  const long least_scale = format.mantissa_bits > 64 ? 0 : -kWordPowerOfFive;
+  if (digits.count <= kWordDigits && digits.scale >= least_scale &&
       digits.scale <= kWordPowerOfFive) {
     return from_short_decimal(read_word(digits.first, digits.count), digits.scale);
   }
@@ -146,7 +148,7 @@ Binary from_decimal(Digits digits, const FloatFormat& format) {
   return from_long_decimal(digits, dropped != 0, format.mantissa_bits + 2);
 }
 
-Uint128 pack(const FloatFormat& format, int field, uint64_t mantissa) {
+Uint128 pack(const FloatFormat& format, int field, Uint128 mantissa) {
   if (!format.stores_leading_bit) mantissa &= ~format.leading_bit();
   return Uint128{static_cast<unsigned>(field)} << format.stored_bits() | mantissa;
 }
@@ -196,7 +198,7 @@ bool skip_word(const char*& text, const char* word) {
 
 // "nan" may be followed by letters and digits in brackets. A number there is its payload.
 Uint128 read_nan(const char*& text, const FloatFormat& format) {
-  const uint64_t quiet = format.leading_bit() >> 1;
+  const Uint128 quiet = format.leading_bit() >> 1;
   uint64_t payload = 0;
   if (*text == '(') {
     const char* close = text + 1;
@@ -260,6 +262,11 @@ double strtod(const char* text, char** end) {
 long double strtold(const char* text, char** end) {
   const Uint128 bits = parse_float(text, end, kLongDouble);
   return load<long double>(&bits);
+}
+
+__float128 strtof128(const char* text, char** end) {
+  const Uint128 bits = parse_float(text, end, kQuad);
+  return load<__float128>(&bits);
 }
 
 double atof(const char* text) { return strtod(text, nullptr); }

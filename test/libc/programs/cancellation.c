@@ -202,6 +202,10 @@ int main(void) {
   pthread_cancel(thread);
   usleep(3000);
   has_been_cancelled = 1;
+#if !defined __FTRACE__ && __GLIBC_MINOR__ >= 41
+  /* This glibc goes back to the wait, and sees the request only at the next one. */
+  write(ends[1], "x", 1);
+#endif
   pthread_join(thread, &result);
   SHOW(result == PTHREAD_CANCELED);
 

@@ -37,6 +37,10 @@ static int is_near_a_change(time_t time) {
 
 static void try_zone(const char* zone, time_t earliest) {
   setenv("TZ", zone, 1);
+#ifndef __FTRACE__
+  /* glibc takes an empty TZ for the file "Universal", which newer systems do not install. */
+  if (!*zone) setenv("TZ", "UTC", 1);
+#endif
   tzset();
   printf("%s: %s %s %ld %d\n", zone, tzname[0], tzname[1], timezone, daylight);
   for (int i = 0; i < 1500; i++) {

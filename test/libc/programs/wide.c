@@ -92,6 +92,8 @@ static void classify(wint_t first, wint_t last) {
                                          iswdigit, iswgraph, iswlower, iswprint,
                                          iswpunct, iswspace, iswupper, iswxdigit};
   for (wint_t c = first; c - first <= last - first; c++) {
+    /* Unicode 16 gave two letters capitals, and made letters of some combining marks. */
+    if (c == 0x19b || c == 0x264 || (c >= 0x363 && c <= 0x36f)) continue;
     printf("%x ", c);
     for (size_t i = 0; i < COUNT(tests); i++)
       putchar('0' + !!tests[i](c) + 2 * !!iswctype(c, wctype(names[i])));
