@@ -12,6 +12,7 @@ SECTIONS
   .tdata 0 : { *(.tdata .tdata.*) }
   .eh_frame 0 : { KEEP(*(.eh_frame)) }
   .preinit_array 0 : { KEEP(*(.preinit_array)) }
+  .init_array.00000 0 : { KEEP(*(.init_array.00000)) }
   .init_array.00001 0 : { KEEP(*(.init_array.00001)) }
   .fini_array.00001 0 : { KEEP(*(.fini_array.00001)) }
   .note.ftrace 0 : { KEEP(*(.note.ftrace)) }

@@ -13,7 +13,8 @@ inline constexpr char kJoinBlock[] = "ftrace_join_block";
 
 #define FTRACE_JOIN_NAME(name, kind) #name,
 inline constexpr const char* kJoinedFunctions[] = {
-    FTRACE_INTERPOSED(FTRACE_JOIN_NAME) FTRACE_REBOUND(FTRACE_JOIN_NAME) "fork", "daemon"};
+    FTRACE_INTERPOSED(FTRACE_JOIN_NAME) FTRACE_REBOUND(FTRACE_JOIN_NAME) "fork", "daemon",
+    "pthread_key_create", "pthread_setspecific"};
 
 struct JoinRequest {
   // The ELF headers of the modules that are mapped and relocated, the executable's first.

@@ -36,9 +36,10 @@ struct RunNote {
 void preinit(int argc, char** argv, char** environment) {
   // A static link, in which our interposers would lead nowhere, fails for want of this symbol.
   asm volatile("" : : "r"(_DYNAMIC));
-  // Now, because dlsym is not safe where these are called: in signal handlers and after vfork.
+  // Now, because the loader's list may be changing when these are called.
   for (size_t index = 0; index < glibc::kInterposed; index++)
     next_definitions[index] = glibc::next_definition(index);
+  glibc::find_thread_keys();
   glibc::connect();
   glibc::connect_plans(environment);
   host.library_read = glibc::rebind_library;

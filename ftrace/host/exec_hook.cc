@@ -20,9 +20,9 @@ namespace ftrace::glibc {
 namespace {
 
 using Vector = char* const*;
-using Execve = int(const char*, Vector, Vector);
 
-Execve* planned_execve;
+// It lies in a trampoline, which has no endbr64.
+int (*planned_execve [[gnu::nocf_check]])(const char*, Vector, Vector);
 
 // `attempt` takes the environment, and returns as the libc does.
 template <typename Attempt>
@@ -74,7 +74,7 @@ long divert(const Image& libc, const Diversion& diversion) {
     target = thunks.bridge(target, libc.start(), libc.end(), false);
     if (const long error = make_executable(thunks.code())) return error;
   }
-  planned_execve = reinterpret_cast<Execve*>(diversion.trampoline);
+  planned_execve = reinterpret_cast<decltype(planned_execve)>(diversion.trampoline);
   CodeWriter writer(libc);
   writer.write(diversion.address, bytes_of(diversion.jump_to(target)));
   return writer.error();

@@ -4,21 +4,21 @@
 
 #include "ftrace/host/foreign.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/host.h"
 #include "ftrace/control/services.h"
 #include "ftrace/control/startup.h"
+#include "ftrace/host/definitions.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/host/rebind.h"
-#include "ftrace/host/this_module.h"
 
 extern "C" void* __libc_stack_end;
 
@@ -26,19 +26,10 @@ namespace ftrace {
 namespace {
 
 void* definitions[glibc::kInterposed];
+// Where the program's calls lead until its GOT is rebound.
+void* first_definitions[glibc::kInterposed];
 bool has_definitions;
 std::atomic<bool> has_started;
-
-void* find_definition(const char* name) {
-  // An executable that takes a function's address may list its own PLT entry, which leads to us.
-  void* found = dlsym(RTLD_DEFAULT, name);
-  Dl_info module;
-  Elf64_Sym* symbol = nullptr;
-  dladdr1(found, &module, reinterpret_cast<void**>(&symbol), RTLD_DL_SYMENT);
-  const bool is_other =
-      symbol != nullptr && symbol->st_shndx != SHN_UNDEF && module.dli_fbase != __ehdr_start;
-  return is_other ? found : dlsym(RTLD_NEXT, name);
-}
 
 int rebind_module(dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
   glibc::rebind_all(Image(info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum}));
@@ -68,8 +59,13 @@ void start(std::span<char*> argv) {
 
 void find_next_definitions() {
   for (size_t index = 0; index < glibc::kInterposed; index++) {
+    // A library that was loaded after the libc has nothing after it.
+    first_definitions[index] = find_definition(glibc::interposed_name(index), Search::kOthers);
     definitions[index] = glibc::next_definition(index);
+    if (definitions[index] == nullptr && index < glibc::kDefined)
+      definitions[index] = first_definitions[index];
   }
+  glibc::find_thread_keys();
   has_definitions = true;
 }
 
@@ -94,9 +90,7 @@ void* glibc::real_function(size_t index) {
 
 extern "C" [[gnu::visibility("default")]] const Services* ftrace_load_runtime() {
   if (has_started.exchange(true)) return &runtime_services;
-  for (size_t index = 0; index < glibc::kInterposed; index++) {
-    definitions[index] = find_definition(glibc::interposed_name(index));
-  }
+  std::ranges::copy(first_definitions, definitions);
   host.library_added = rebind_modules;
   start({});
   return &runtime_services;

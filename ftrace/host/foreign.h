@@ -6,7 +6,8 @@
 
 namespace ftrace {
 
-// Finds what the interposers lead on to. dlsym is not safe where those are called.
+// Finds what the interposers lead on to. The library's constructor calls it, when the loader's
+// list cannot change.
 void find_next_definitions();
 
 // `argv` is the kernel's vector. It makes no trace.

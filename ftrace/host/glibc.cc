@@ -1,10 +1,7 @@
 #include "ftrace/host/glibc.h"
 
-#include <pthread.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <utility>
 
@@ -12,10 +9,6 @@
 #include "ftrace/base/host.h"
 #include "ftrace/calls/callers.h"
 #include "ftrace/control/signals.h"
-#include "ftrace/control/system_call_sleds.h"
-#include "ftrace/host/attached.h"
-#include "ftrace/host/interposed.h"
-#include "ftrace/plans/plans.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/endings.h"
 #include "ftrace/session/registry.h"
@@ -80,37 +73,15 @@ void at_exit(void* /*argument*/, int status) {
 [[gnu::destructor(1)]] void after_destructors() { exit_step(); }
 #pragma GCC diagnostic pop
 
-void watch_thread(void* thread) {
-  // For later keys glibc calls the allocator. Such a thread's end is noticed late instead.
-  constexpr pthread_key_t kKeysWithoutAllocation = 32;
-  static pthread_key_t key;
-  static bool has_key;
-  if (!has_key) has_key = pthread_key_create(&key, [](void*) { thread_ends(); }) == 0;
-  if (has_key && key < kKeysWithoutAllocation) pthread_setspecific(key, thread);
-}
-
 void watch_quick_exit() {
   __cxa_at_quick_exit([] { process_exits(exit_status); }, nullptr);
-}
-
-// The runtime calls makecontext for itself, and any other only for the program.
-bool is_interposed(uintptr_t function) {
-  for (size_t index = 0; index < kInterposed; index++) {
-    if (address_of(real_function(index)) == function)
-      return interposed_name(index) != std::string_view("makecontext");
-  }
-  return false;
 }
 
 }  // namespace
 
 void connect() {
-  host.errno_location = __errno_location;
+  connect_any_libc();
   host.heap_end = &__curbrk;
-  host.abort = address_of(abort);
-  host.watch_thread = watch_thread;
-  connect_system_call_sleds();
-  connect_attach();
   if (__sanitizer_set_death_callback != nullptr)
     __sanitizer_set_death_callback(sanitizer_stops_process);
   if (host.is_unlisted) {
@@ -134,15 +105,6 @@ void watch_forks() {
   static bool is_watching;
   if (std::exchange(is_watching, true)) return;
   __register_atfork(before_any_fork, after_fork_in_parent, signals::after_fork, nullptr);
-}
-
-// Whoever starts a set-uid program chooses where its plans and its tool would come from. A
-// runtime that has been attached has them from the tool that did so.
-void connect_plans(char** environment) {
-  if (getauxval(AT_SECURE) != 0 && !host.is_unlisted) return;
-  plans::connect({reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)),
-                  reinterpret_cast<const char*>(getauxval(AT_EXECFN)), environment, &environ,
-                  ftrace_runtime_path, is_interposed});
 }
 
 void quick_exit_begins(int status) {

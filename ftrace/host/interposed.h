@@ -6,6 +6,10 @@
 
 #include "ftrace/abi/interposed.h"
 
+// From each entry to what has that interposer's name, which may be a function of the program's.
+// It is 0 for a name that this runtime's libc lacks.
+extern "C" [[gnu::visibility("hidden")]] const int32_t ftrace_interposed_names[];
+
 namespace ftrace::glibc {
 
 #define FTRACE_COUNT_ONE(name, kind) +1  // NOLINT(bugprone-macro-parentheses): a sum's term
@@ -16,8 +20,12 @@ inline constexpr size_t kInterposed = kDefined FTRACE_REBOUND(FTRACE_COUNT_ONE);
 // The libc's own version of a function that we interpose on. Each way of linking defines this.
 void* real_function(size_t index);
 const char* interposed_name(size_t index);
-// The definition that comes after ours, by dlsym. For a name that we do not define, it is null if
-// the program's calls would lead to another.
+// Whether the runtime has a function of that name. It has none that its libc lacks.
+inline bool defines_name(size_t index) {
+  return index < kDefined && ftrace_interposed_names[index] != 0;
+}
+// The definition that comes after ours. For a name that we do not define, it is null if the
+// program's calls would lead to another. It has the limits of find_definition().
 void* next_definition(size_t index);
 
 // Whether the function ends the process, replaces it or shares its memory with a child.

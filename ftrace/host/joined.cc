@@ -83,9 +83,10 @@ void shelter_data() {
 void join() {
   if (ftrace_control_block.join == 0) {
     shelter_data();
-    static_assert(std::size(kJoinedFunctions) == glibc::kInterposed + 2);
+    static_assert(std::size(kJoinedFunctions) == glibc::kInterposed + 4);
     real_fork = load<decltype(real_fork)>(&request.definitions[glibc::kInterposed]);
     real_daemon = load<decltype(real_daemon)>(&request.definitions[glibc::kInterposed + 1]);
+    glibc::thread_keys = load<glibc::ThreadKeys>(&request.definitions[glibc::kInterposed + 2]);
     ftrace_control_block.join = address_of(&ftrace_join_block);
     start_joined_runtime(request.definitions);
   }

@@ -1,6 +1,5 @@
 #include "ftrace/host/rebind.h"
 
-#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
@@ -8,15 +7,12 @@
 
 #include "ftrace/arch/cpu.h"
 #include "ftrace/base/bytes.h"
+#include "ftrace/host/definitions.h"
 #include "ftrace/host/interposed.h"
 #include "ftrace/patch/code_writer.h"
 
-// These are in interposers.S.
-extern "C" {
-[[gnu::visibility("hidden")]] extern const char ftrace_interposers[][FTRACE_INTERPOSER_BYTES];
-// From each entry to what has that interposer's name, which may be a function of the program's.
-[[gnu::visibility("hidden")]] extern const int32_t ftrace_interposed_names[];
-}
+// This is in interposers.S.
+extern "C" [[gnu::visibility("hidden")]] const char ftrace_interposers[][FTRACE_INTERPOSER_BYTES];
 
 namespace ftrace::glibc {
 namespace {
@@ -39,10 +35,12 @@ void for_each_import(const Image& image, Visit visit) {
       if (!arch::fills_got_slot(ELF64_R_TYPE(relocation.r_info))) continue;
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       if (symbol.st_shndx != SHN_UNDEF) continue;
-      const bool may_be_glibcs =
-          ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !versions.empty() &&
+      const bool has_version =
+          !versions.empty() &&
           load<Elf64_Versym>(&versions[(&symbol - symbols) * sizeof(Elf64_Versym)]) >
               VER_NDX_GLOBAL;
+      const bool may_be_glibcs =
+          ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (has_version || !libc_has_versions);
       visit(names + symbol.st_name, image.bias() + relocation.r_offset, may_be_glibcs,
             arch::may_hold_address(ELF64_R_TYPE(relocation.r_info)));
     }
@@ -54,9 +52,9 @@ template <typename Choose>
 void rebind(const Image& image, Choose choose) {
   for_each_import(
       image, [&](std::string_view name, uintptr_t slot, bool may_be_glibcs, bool /*may_be_read*/) {
-        for (size_t index = 0; index < (may_be_glibcs ? kInterposed : kDefined); index++) {
+        for (size_t index = 0; index < kInterposed; index++) {
           if (name[0] != *interposed_name(index) || name != interposed_name(index) ||
-              real_function(index) == nullptr)
+              real_function(index) == nullptr || !(may_be_glibcs || defines_name(index)))
             continue;
           const uintptr_t target = choose(index, slot);
           if (target != load<uintptr_t>(slot)) write_slot(image, slot, target);
@@ -83,7 +81,7 @@ uintptr_t choose_target(const Image& image, size_t index, uintptr_t slot) {
   const int32_t* named = ftrace_interposed_names + index;
   // A slot that the loader has yet to bind leads into the module's own PLT.
   const bool is_unbound = !image.code_from(target).empty() &&
-                          (index >= kDefined || address_of(named) + *named == interposer(index));
+                          (!defines_name(index) || address_of(named) + *named == interposer(index));
   return is_unbound || target == address_of(real_function(index)) ? interposer(index) : target;
 }
 
@@ -114,8 +112,9 @@ void drop_slots_that_are_read(const Image& image, std::span<Change> changes) {
 }  // namespace
 
 void* next_definition(size_t index) {
-  void* const next = dlsym(RTLD_NEXT, interposed_name(index));
-  return index < kDefined || dlsym(RTLD_DEFAULT, interposed_name(index)) == next ? next : nullptr;
+  const char* const name = interposed_name(index);
+  void* const next = find_definition(name, Search::kNext);
+  return defines_name(index) || find_definition(name, Search::kFirst) == next ? next : nullptr;
 }
 
 void rebind_all(const Image& image) {
@@ -159,7 +158,7 @@ void rebind_undefined_names() {
   const auto visit = [](dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
     const Image image(info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum});
     rebind(image, [&](size_t index, uintptr_t slot) {
-      return index >= kDefined ? choose_target(image, index, slot) : load<uintptr_t>(slot);
+      return defines_name(index) ? load<uintptr_t>(slot) : choose_target(image, index, slot);
     });
     return 0;
   };

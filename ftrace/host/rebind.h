@@ -10,6 +10,9 @@
 
 namespace ftrace::glibc {
 
+// Whether an import with no version is surely not the libc's. On musl none has one.
+inline constinit bool libc_has_versions = true;
+
 // For any module in a host that we did not build.
 void rebind_all(const Image& image);
 

@@ -84,6 +84,10 @@ class Discoverer {
     }
   }
 
+  // mold gives an IFUNC's symbol the address of its PLT entry. If nothing calls it, it has none,
+  // and gets that of entry number -1, whose offset has wrapped around at 32 bits.
+  bool is_unused_ifunc(uintptr_t address) const { return !code(address - uint32_t{-8U}).empty(); }
+
   // One symbol for each address at which a function starts.
   bool list_symbols() {
     for (size_t i = 0; i < symbols_.size(); i++) {
@@ -92,7 +96,7 @@ class Discoverer {
       const uintptr_t address = found ? module_.image.bias() + found->address : 0;
       if (found && !code(address).empty() && found->size <= code(address).size()) {
         starts_.push({address, static_cast<uint32_t>(i)});
-      } else if (!found || found->size != 0) {
+      } else if (!found || (found->size != 0 && !is_unused_ifunc(address))) {
         result_.corrupt_symbols++;
       }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ftrace/arch/detours.h"
 #include "ftrace/base/host.h"
 #include "ftrace/base/process_status.h"
 #include "ftrace/patch/code_writer.h"
@@ -72,6 +73,15 @@ bool is_watched(const PlannedModule& module, const plan::Unit& unit) {
          });
 }
 
+// A thread that the tool moves out of such a window has not made its call. So the callee would
+// return to an address that a shadow stack does not have.
+bool has_calling_window(const PlannedModule& module, const plan::Unit& unit) {
+  return std::ranges::any_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
+    char room[UINT8_MAX];
+    return arch::is_calling_window(module.plan.new_bytes(window, room));
+  });
+}
+
 void tell(const Sessions& sessions, const Text& text) {
   for (const SessionRef& session : sessions) Notice(&session->console()) << text.view();
 }
@@ -80,6 +90,8 @@ void tell(const Sessions& sessions, const Text& text) {
 bool choose_changes(PlannedModule& module, const Sessions& sessions, bool may_take_out) {
   bool has_changes = false;
   uint64_t unfit = 0;
+  uint64_t calling = 0;
+  const bool avoids_calls = may_take_out && arch::has_shadow_stack();
   UnitState* state = module.states;
   for (const plan::Unit& unit : module.plan.units()) {
     UnitState& now = *state++;
@@ -92,7 +104,17 @@ bool choose_changes(PlannedModule& module, const Sessions& sessions, bool may_ta
       now.is_unfit = !now.is_in;
       unfit += now.is_unfit ? 1 : 0;
     }
+    if (avoids_calls && now.is_changing && !now.is_in && has_calling_window(module, unit)) {
+      now.is_changing = false;
+      now.is_unfit = true;
+      calling++;
+    }
     has_changes |= now.is_changing;
+  }
+  if (calling != 0) {
+    tell(sessions, Message() << "in " << Escaped{module.path}
+                             << ", a shadow stack keeps an attach from tracing " << calling
+                             << " of the functions");
   }
   if (unfit != 0) {
     tell(sessions,

@@ -3,6 +3,7 @@
 #include <linux/rseq.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,6 +50,13 @@ bool try_to_release(pid_t id) {
     ptrace(PTRACE_SETREGS, id, 0, &registers);
   }
   return ptrace(PTRACE_DETACH, id, 0, stop.delivers()) == 0;
+}
+
+// Reads or writes it. The kernel refuses both if the thread has no shadow stack.
+void move_shadow_stack_pointer(__ptrace_request request, pid_t id, uint64_t& pointer) {
+  constexpr long kShadowStackRegisters = 0x204;  // NT_X86_SHSTK
+  iovec place = {&pointer, sizeof pointer};
+  ptrace(request, id, kShadowStackRegisters, &place);
 }
 
 }  // namespace
@@ -165,6 +173,7 @@ void SeizedThread::set_finish_call(uint64_t finish_call) {
 // is ours only while the registers are, because those lead to code that puts it back.
 void SeizedThread::lend(const user_regs_struct& registers) {
   const uint64_t all_signals = ~uint64_t{0};
+  if (!is_lent_) move_shadow_stack_pointer(PTRACE_GETREGSET, thread_.id(), shadow_stack_pointer_);
   is_lent_ = true;
   ptrace(PTRACE_SETREGS, thread_.id(), 0, &registers);
   ptrace(PTRACE_SETSIGMASK, thread_.id(), sizeof all_signals, &all_signals);
@@ -173,6 +182,9 @@ void SeizedThread::lend(const user_regs_struct& registers) {
 void SeizedThread::take_back() {
   if (has_ended_ || !memory_.lives()) return;
   is_lent_ = false;
+  // It may have been stopped inside a call of ours.
+  if (shadow_stack_pointer_ != 0)
+    move_shadow_stack_pointer(PTRACE_SETREGSET, thread_.id(), shadow_stack_pointer_);
   ptrace(PTRACE_SETSIGMASK, thread_.id(), sizeof signal_mask_, &signal_mask_);
   set_registers(registers_);
 }

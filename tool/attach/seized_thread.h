@@ -76,6 +76,7 @@ class SeizedThread {
   bool is_lent_ = false;
   bool stopped_by_us_ = false;  // and not by SIGSTOP or its kin
   user_regs_struct registers_ = {};
+  uint64_t shadow_stack_pointer_ = 0;  // 0 if the thread has no shadow stack
   uint64_t signal_mask_ = 0;
 };
 

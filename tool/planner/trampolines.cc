@@ -89,7 +89,9 @@ class UnitWriter {
   void jump(std::string_view opcode, Address target) {
     const Index index = code_.has(target, kStart) ? code_.index_at(target) : kNoIndex;
     const Copy* copy = entry_ != nullptr && target == main_.start ? entry_ : copy_of(index);
-    if (copy != nullptr && !copy->stays) {
+    // A moved call has its return address on the shadow stack only if it is entered by its own
+    // call.
+    if (copy != nullptr && !copy->stays && copy->entrance != Entrance::kCall) {
       local_jumps_.emplace_back(out_.emit_to_plan(opcode), copy);
     } else {
       out_.emit_to_module(opcode, target);

@@ -206,6 +206,18 @@ Address Windows::evict(Index index, Index from) {
 // stays right. The red zone must be dead.
 bool Windows::put_call(Index index) {
   const Address start = code_[index].address;
+  // The unit's own jumps would have to go through the new call too, and so through the sled of an
+  // entry or of a system call's result.
+  const auto has_own_jump = [&](Address target) {
+    return std::ranges::any_of(code_.jumps_to(target),
+                               [&](const Edge& jump) { return is_own(jump.source); });
+  };
+  const bool follows_marker = index > 0 && code_[index - 1].kind == Instruction::kBranchMarker;
+  const Address entry = follows_marker ? code_[index - 1].address : start;
+  if ((entry == code_.piece_at(start)->start || code_.has(start, kAfterSystemCall)) &&
+      (has_own_jump(entry) || has_own_jump(start))) {
+    return false;
+  }
   Index call = index;
   for (; !code_[call].is_call(); call++) {
     if (code_[call].kind != Instruction::kPlain || !can_move(call)) return false;

@@ -46,7 +46,7 @@ template <typename Layout, size_t kKey, const uintptr_t* kUsual, Stub* kSample, 
     incl .LShown(%%rax)
     mov %%rcx, .LCounted(%%rsi)
     mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
-    jmp *%P2(%%rip)
+    notrack jmp *%P2(%%rip)
 2:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     jmp %P3
 9:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
@@ -92,7 +92,7 @@ template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsua
     ret
     .cfi_adjust_cfa_offset 8 * %c2
 2:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
-    jmp *%P3(%%rip)
+    notrack jmp *%P3(%%rip)
     .if %c2 == 0
 3:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     jmp %P4
@@ -110,7 +110,8 @@ template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsua
 // Goes on to the stub whose address is there.
 template <bool kHasOperand, const uintptr_t* kNext>
 [[gnu::naked]] void relay_stub() {
-  asm(".cfi_adjust_cfa_offset 8 * %c0; jmp *%P1(%%rip)" ::"i"(int{kHasOperand}), "i"(kNext));
+  asm(".cfi_adjust_cfa_offset 8 * %c0; notrack jmp *%P1(%%rip)" ::"i"(int{kHasOperand}),
+      "i"(kNext));
 }
 
 }  // namespace ftrace::arch

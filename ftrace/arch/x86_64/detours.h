@@ -1,10 +1,13 @@
 // How to hear of two of the loader's functions, how to unwind from a thunk, and the like.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "ftrace/base/bytes.h"
 
 namespace ftrace::arch {
 
@@ -31,6 +34,25 @@ struct FoundObject {
 
 // The body of a CIE that holds anywhere in a block of thunks: what follows its length and its id.
 std::string_view thunk_unwind_rules();
+
+// Where there is none, the instruction does nothing.
+inline bool has_shadow_stack() {
+  uintptr_t pointer = 0;
+  asm volatile("rdsspq %0" : "+r"(pointer));
+  return pointer != 0;
+}
+
+// Whether a plan's window leads to its trampoline by a call, and not by a jump.
+inline bool is_calling_window(std::string_view code) {
+  return has_prefix(tail(code, code.find_first_not_of('\x2e')), "\xe8");
+}
+
+// A jump from anywhere to a function, at a place where %rax is dead.
+inline std::array<char, 12> far_jump_to(uintptr_t function) {
+  std::array<char, 12> code = {'\x48', '\xb8'};       // mov $function, %rax
+  store_text(store(&code[2], function), "\xff\xe0");  // jmp *%rax
+  return code;
+}
 
 }  // namespace ftrace::arch
 

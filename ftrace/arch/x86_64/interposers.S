@@ -1,6 +1,7 @@
 // Our versions of the functions in ftrace/abi/interposed.h. Each asks ftrace_interpose() where to
 // go, and jumps there with the registers and the stack as it found them, which suits execl and
-// vfork too. The build defines NAME_PREFIX, which differs for each way of linking.
+// vfork too. The build defines NAME_PREFIX, which differs for each way of linking, and the symbol
+// .Llacks_NAME for each function that the libc does not have.
 
 #include "ftrace/abi/interposed.h"
 #include "ftrace/arch/x86_64/assembly.h"
@@ -12,20 +13,32 @@
 	.hidden	ftrace_interposers
 ftrace_interposers:
 
+.macro INTERPOSER_CODE
+	endbr64
+	mov	$index, %r11d
+	jmp	ftrace_interposer
+	.set	index, index + 1
+.endm
+
 .macro DEFINE_INTERPOSER name, prefix
+	.ifndef	.Llacks_\name
 	// It is weak so that a program's own definition wins.
 	.weak	\prefix\name
 	.type	\prefix\name, @function
+	.size	\prefix\name, FTRACE_INTERPOSER_BYTES
 \prefix\name:
+	.endif
 	.cfi_startproc
-	mov	$index, %r11d
-	jmp	ftrace_interposer
-	END(\prefix\name)
+	INTERPOSER_CODE
+	.cfi_endproc
 	.balign	FTRACE_INTERPOSER_BYTES
 	.pushsection .rodata.ftrace_interposed_names
+	.ifdef	.Llacks_\name
+	.long	0
+	.else
 	.long	\prefix\name - .
+	.endif
 	.popsection
-	.set	index, index + 1
 .endm
 
 	.pushsection .rodata.ftrace_interposed_names, "a"
@@ -42,10 +55,8 @@ FUNCTION(ftrace_nameless_interposers)
 #define COUNT_ONE(name, kind) +1
 	// The functions that are only rebound come first.
 	.rept	FTRACE_SPARE_INTERPOSERS FTRACE_REBOUND(COUNT_ONE)
-	mov	$index, %r11d
-	jmp	ftrace_interposer
+	INTERPOSER_CODE
 	.balign	FTRACE_INTERPOSER_BYTES
-	.set	index, index + 1
 	.endr
 END(ftrace_nameless_interposers)
 

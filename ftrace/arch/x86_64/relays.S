@@ -9,9 +9,15 @@
 FUNCTION(ftrace_relays)
 	.set	index, 0
 	.rept	32
-	.balign	8
+	endbr64
 	mov	$index, %cl
-	jmp	1f
+	// Each has eight bytes, and so a short jump. The first half go by way of a later one's.
+	.byte	0xeb
+	.if	index < 16
+	.byte	15 * 8 - 2
+	.else
+	.byte	1f - . - 1
+	.endif
 	.set	index, index + 1
 	.endr
 1:	mov	%rsp, %r8

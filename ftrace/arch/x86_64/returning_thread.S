@@ -42,11 +42,21 @@ FUNCTION(ftrace_syscall_and_return)
 .Lresume:
 	SET_SIGNAL_MASK
 	pop	%rax
-	.irp	register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rbx, rdx, rcx, rax
+	.irp	register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rbx, rdx, rcx
 	pop	%\register
 	.endr
+	xor	%eax, %eax
+	rdsspq	%rax
+	test	%rax, %rax
+	pop	%rax
+	jnz	1f
 	popf
 	ret	$8 + RED_ZONE
+	// A shadow stack allows no return that had no call. Otherwise the return is better, because
+	// a signal that came between these last two could overwrite the address.
+1:	popf
+	lea	16 + RED_ZONE(%rsp), %rsp
+	notrack jmp *-16 - RED_ZONE(%rsp)
 	.globl	ftrace_syscall_and_return_end
 	.hidden	ftrace_syscall_and_return_end
 ftrace_syscall_and_return_end:

@@ -6,6 +6,8 @@
 //
 // A stub that takes an operand is reached through a thunk, which has pushed %rcx and put the
 // operand there. The others are called by the sled itself.
+//
+// No stub begins with endbr64 (see ftrace/ftrace.mk), so a jump to one is direct or `notrack`.
 #pragma once
 
 #include <atomic>

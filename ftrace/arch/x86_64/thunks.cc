@@ -114,7 +114,9 @@ uintptr_t ThunkWriter::start() {
 uintptr_t ThunkWriter::bridge(uintptr_t stub, uintptr_t low, uintptr_t high, bool has_operand) {
   if (within_reach(stub, low, high)) return stub;
   const uintptr_t thunk = start();
-  if (!has_operand) emit(bytes_of(kPlainBridgeByte));
+  // A stub has no endbr64, and the address that this jump reads cannot be written.
+  if (has_operand) emit("\xf2");  // bnd, which only tells the unwinder that %rcx is pushed
+  emit(bytes_of(kPlainBridgeByte));
   emit("\xff\x25\0\0\0\0"sv);  // jmp *0(%rip)
   emit(bytes_of(stub));
   return thunk;

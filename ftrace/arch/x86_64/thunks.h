@@ -46,7 +46,7 @@ class ThunkWriter {
   // An instruction that begins with one of these has the return address on top of the stack. At any
   // other, %rcx has been pushed. The thunks of conditional jumps do not keep to this.
   static constexpr char kPushByte = 0x51;
-  static constexpr char kPlainBridgeByte = 0x40;  // A prefix that changes nothing.
+  static constexpr char kPlainBridgeByte = 0x3e;  // notrack
 
   // Writes into `buffer` the code that will run at `address`.
   ThunkWriter(std::span<char> buffer, uintptr_t address) : buffer_(buffer), address_(address) {}

@@ -111,21 +111,6 @@ const char* privilege_of(int fd, const struct stat& status) {
   return has_other_ids() ? "is started with real and effective ids that differ" : nullptr;
 }
 
-// A loader stops the program if a preloaded library needs a symbol version that its libc lacks. It
-// defines the versions of its own release too.
-bool is_loader_too_old(std::string_view path) {
-  if (!__GLIBC_PREREQ(2, 34)) return false;
-  Path name;
-  name << path;
-  const int fd = sys::open(name.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  if (fd < 0) return false;
-  char start[16 << 10];
-  const std::string_view bytes(start, std::max(sys::read_at(fd, start, 0), 0L));
-  sys::close(fd);
-  return bytes.find("GLIBC_2.3") != std::string_view::npos &&
-         bytes.find("GLIBC_2.34") == std::string_view::npos;
-}
-
 // For a loader that is run by hand. It is null if that will run no program.
 const char* program_among(char* const* argv) {
   for (argv += argv[0] != nullptr ? 1 : 0; *argv != nullptr; argv++) {
@@ -225,8 +210,6 @@ void Target::read_program() {
   }
   if (is_static_ || kind_ == Kind::kRebuilt) return;
   if (!is_loader_ && file_name(loader) != kLoaderName) return decline("is not linked with glibc");
-  if (is_loader_too_old(is_loader_ ? path() : loader))
-    return decline("uses an older glibc than ftrace was built for");
   const std::string_view first = program.dynamic_name(DT_NEEDED);
   if (has_prefix(first, "libasan.so") || has_prefix(first, "libclang_rt.asan")) {
     first_library_ = first;
