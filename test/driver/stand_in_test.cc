@@ -22,6 +22,15 @@ TEST_P(Builds, GiveAProgramThatTraces) {
   EXPECT_FALSE(std::filesystem::exists(terminal.path("gmon.out")));
 }
 
+TEST(MiniLibc, HasCxxHeadersForEveryNameOfCxx) {
+  const Terminal terminal;
+  for (const std::string name : {"a.c++", "a.cp", "a.hpp", "a.txt"}) {
+    terminal.write(name, "#include <cstddef>\n");
+    const std::string language = name == "a.txt" ? "-x c++-header " : "";
+    EXPECT_EQ(terminal.attempt("ftrace-cc --libc=mini -fsyntax-only " + language + name).err, "");
+  }
+}
+
 TEST(MiniLibc, DrawsNoWarningFromClang) {
   const Terminal terminal;
   terminal.type("FTRACE_CC=clang ftrace-cc -Werror --libc=mini calls.c");
@@ -164,16 +173,25 @@ TEST(StandIn, LinksTheKindOfFileThatWasAskedFor) {
   EXPECT_THAT(headers("-static-pie"), AllOf(HasSubstr("DYN ("), Not(HasSubstr("INTERP"))));
 }
 
-// The linker drops the mark if any one object lacks it.
-TEST(StandIn, KeepsAProgramsShadowStackMark) {
+// gVisor's vDSO is linked so, and has a read-only dynamic section.
+TEST(StandIn, AProgramStartsBesideALibraryThatWasLinkedForAHighAddress) {
   const Terminal terminal;
-  for (const std::string kind : {"", "-static", "-shared", "-Wl,--gc-sections"}) {
-    const Outcome outcome = terminal.attempt(
-        "ftrace-cc -fPIC -fcf-protection=return calls.c -Wl,-z,cet-report=warning " + kind +
-        " 2>&1 | grep -E '(/lib/ftrace/|/proc/).*SHSTK'; test -e a.out && rm a.out");
-    EXPECT_EQ(outcome.exit_code, 0) << kind;
-    EXPECT_EQ(outcome.out, "") << kind;
+  terminal.write("high.c", "int high;");
+  for (const std::string layout :
+       {"-Wl,-Ttext-segment", "-fuse-ld=lld -Wl,-z,rodynamic,--image-base"}) {
+    terminal.type("gcc -shared high.c -o high.so " + layout +
+                  "=0xffffffffff700000\n"
+                  "ftrace-cc calls.c -Wl,--no-as-needed ./high.so");
+    EXPECT_EQ(terminal.trace_calls(), kCallsTree) << layout;
   }
+}
+
+// As after a failed dlsym, which calls the program's allocator too.
+TEST(StandIn, AProgramFindsNoErrorOfTheLoadersWaiting) {
+  const Terminal terminal;
+  terminal.write("ask.c", "#include <dlfcn.h>\nint main(void) { return dlerror() != 0; }");
+  EXPECT_EQ(
+      terminal.attempt("ftrace-cc --compiler=x86_64-linux-musl-gcc ask.c && ./a.out").exit_code, 0);
 }
 
 TEST(StandIn, AStrippedProgramKeepsItsSleds) {

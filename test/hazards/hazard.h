@@ -15,7 +15,8 @@ enum Toolchain : unsigned {
   kStatic = 4,
   kMini = 8,
   kClang = 16,
-  kUnrebuilt = 32
+  kUnrebuilt = 32,
+  kMusl = 64
 };
 
 // `callee` is called `times` times directly under any of `callers`, or anywhere if that is empty.
@@ -34,6 +35,8 @@ struct Hazard {
   std::string recorded_tree = {};
   // The toolchains that lack what it needs.
   unsigned unfit = 0;
+  // The one toolchain for which this entry is, or 0.
+  unsigned needs = 0;
   // What it keeps from being written may be lost, if that is reported.
   bool may_lose_calls = false;
   // A call may be abandoned inside its sled, when one output has it and another not yet.

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "test/hazards/builds.h"
 #include "test/hazards/hazard.h"
 #include "test/hazards/mode_checks.h"
 #include "test/modes/mode.h"
@@ -15,15 +16,6 @@
 
 namespace ftrace::test {
 namespace {
-
-struct Build {
-  std::string name;
-  Toolchain toolchain;
-  Arguments flags;
-  Arguments environment = {};
-  // For a program that is not rebuilt: its compilers for C and for C++.
-  Arguments compilers = {};
-};
 
 struct Case {
   Hazard hazard;
@@ -35,19 +27,14 @@ struct Case {
 void PrintTo(const Case& the, std::ostream* out) { *out << the.hazard.source; }
 
 std::vector<Case> cases() {
-  const Build builds[] = {
-      {"pie", kPie, {"-fPIE", "-pie"}},
-      {"no_pie", kNoPie, {"-fno-pie", "-no-pie"}},
-      {"static", kStatic, {"-static"}},
-      {"mini", kMini, {"--libc=mini"}},
-      {"clang", kClang, {}, {"FTRACE_CC=clang", "FTRACE_CXX=clang++"}},
-      {"unrebuilt", kUnrebuilt, {"-fPIE", "-pie"}, {}, {"gcc", "g++"}},
-      {"unrebuilt_clang", kUnrebuilt, {"-fno-pie", "-no-pie"}, {}, {"clang", "clang++"}},
-  };
   std::vector<Case> all;
   for (const Hazard& hazard : hazards()) {
-    for (const Build& build : builds) {
-      if ((hazard.unfit & build.toolchain) == 0) all.push_back({hazard, build, all.size()});
+    for (const Build& build : builds()) {
+      if ((hazard.needs & ~build.also) != 0) continue;
+      // Debian has no C++ library for musl.
+      if ((build.also & kMusl) != 0 && hazard.source.ends_with(".cpp")) continue;
+      if ((hazard.unfit & (build.toolchain | build.also)) == 0)
+        all.push_back({hazard, build, all.size()});
     }
   }
   return all;
@@ -218,7 +205,7 @@ class Hazards : public testing::TestWithParam<Case> {
 TEST_P(Hazards, RunAsUntracedAndShowTheirCalls) {
   check_logs();
   const CallLog whole = check_recording();
-  if (build_.name == "unrebuilt_clang") return;
+  if (build_.is_brief) return;
   check_both_at_once();
   check_modes({hazard_, space_, program_, untraced_.out, build_.toolchain == kMini, unrebuilt_},
               GetParam().number);

@@ -5,17 +5,13 @@
 #include <utility>
 
 #include "tool/assembler/rewrite.h"
+#include "tool/driver/vocabulary.h"
 #include "tool/system/files.h"
 
 namespace ftrace::driver {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Whether what is written to it cannot be read back.
-bool is_stream(const std::string& path) {
-  return path == "/dev/stdout" || (fs::exists(path) && !fs::is_regular_file(path));
-}
 
 }  // namespace
 

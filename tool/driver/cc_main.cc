@@ -1,7 +1,5 @@
-// ftrace-cc. The language is built in, so that a link to it may have any name.
+// ftrace-cc. The name is built in, so that a link to it may have any other.
 
 #include "tool/driver/driver.h"
 
-int main(int argc, char** argv) {
-  return ftrace::driver::drive(ftrace::driver::Language::kC, argc, argv);
-}
+int main(int argc, char** argv) { return ftrace::driver::drive("ftrace-cc", argc, argv); }

@@ -8,12 +8,11 @@
 
 #include "tool/assembler/clang_assembler.h"
 #include "tool/driver/compile_options.h"
+#include "tool/driver/vocabulary.h"
 #include "tool/system/files.h"
 
 namespace ftrace::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Whether the option chooses an assembler, or would mean something else if the code went as text.
 bool needs_clangs_own_route(std::string_view option) {
@@ -30,12 +29,6 @@ bool needs_clangs_own_route(std::string_view option) {
   // clang-format on
   return option.ends_with("integrated-as") ||
          std::ranges::any_of(kPrefixes, [&](auto prefix) { return option.starts_with(prefix); });
-}
-
-// A pipe or a device cannot be read or written a second time.
-bool is_stream(const std::string& path) {
-  std::error_code error;
-  return path == "-" || path == "/dev/stdout" || fs::is_other(fs::status(path, error));
 }
 
 bool can_be_repeated(const Request& request) {

@@ -18,9 +18,15 @@ void add_gcc_sleds(const Job& job, Additions& additions) {
 }
 
 // Passed around clang's own driver, these do not bring in XRay's runtime.
-void add_clang_sleds(Additions& additions) {
+void add_clang_sleds(const Job& job, Additions& additions) {
   for (const char* option : {"-fxray-instrument", "-fxray-instruction-threshold=1"}) {
     system::append(additions.after, {"-Xclang", option});
+  }
+  // clang generates a module's code from its precompiled form, and ignores -fxray-instrument for
+  // such an input. This gives each function the attribute that the option would have.
+  if (job.request.has_module_source) {
+    system::append(additions.after, {"-Xclang", "-default-function-attr", "-Xclang",
+                                     "xray-instruction-threshold=1"});
   }
 }
 
@@ -31,17 +37,19 @@ void add_wrapper(const Job& job, Additions& additions) {
   additions.before.insert(additions.before.begin(), "-B" + wrapper.parent_path().string() + "/");
 }
 
+void add_preprocessor_options(const Job& job, Additions& additions) {
+  additions.before.emplace_back("-D__FTRACE__=1");
+  // A folder with <ftrace.h> alone: ROOT/include may be /usr/include, or hold other headers.
+  system::append(additions.after, {"-isystem", job.installation.path("include")});
+}
+
 // clang warns of each option that no input uses, which -Werror makes an error.
 void add_compile_options(const Job& job, Additions& additions) {
-  if (job.request.preprocesses) {
-    additions.before.emplace_back("-D__FTRACE__=1");
-    // A folder with <ftrace.h> alone: ROOT/include may be /usr/include, or hold other headers.
-    system::append(additions.after, {"-isystem", job.installation.path("include")});
-  }
+  if (job.request.preprocesses) add_preprocessor_options(job, additions);
   if (job.family == Family::kGcc) {
     add_gcc_sleds(job, additions);
   } else if (!job.request.sources.empty()) {
-    add_clang_sleds(additions);
+    add_clang_sleds(job, additions);
   }
 }
 

@@ -19,16 +19,15 @@ Words find_other_programs(const std::string& name, const Installation& installat
   Words programs = system::find_programs(name);
   std::set<std::filesystem::path> seen;
   std::erase_if(programs, [&](const std::string& path) {
-    return installation.is_driver(path) || !seen.insert(system::real_path(path)).second;
+    return installation.driver_at(path) != nullptr || !seen.insert(system::real_path(path)).second;
   });
   return programs;
 }
 
 // A script or a launcher named gcc may lead back to a driver. Each time that happens, the next one
 // on PATH is tried, which must come to an end.
-std::string default_compiler(Language language, const Installation& installation,
+std::string default_compiler(const std::string& name, const Installation& installation,
                              size_t drivers_above) {
-  const std::string name = language == Language::kC ? "gcc" : "g++";
   const Words programs = find_other_programs(name, installation);
   if (programs.empty()) throw std::runtime_error("cannot find " + name + " on PATH");
   const size_t failed = drivers_above == 0 ? 0 : drivers_above - 1;
@@ -46,13 +45,18 @@ int enter_driver() {
   return above;
 }
 
-Compiler find_compiler(Language language, const Installation& installation, int drivers_above) {
-  const std::string variable = language == Language::kC ? "FTRACE_CC" : "FTRACE_CXX";
-  const std::string choice = drivers_above == 0 ? system::environment(variable.c_str()) : "";
+Compiler find_compiler(const Invocation& invocation, const Installation& installation,
+                       int drivers_above) {
+  const char* variable = invocation.driver.variable;
+  const bool asks_variable = invocation.compiler.empty() && variable != nullptr;
+  const std::string source = asks_variable ? variable : "--compiler";
+  const std::string choice = !asks_variable       ? invocation.compiler
+                             : drivers_above == 0 ? system::environment(variable)
+                                                  : "";
   const Words words = system::is_program(choice) ? Words{choice} : system::split_words(choice);
   const auto options =
       std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
-  Compiler compiler{language, {words.begin(), options}, {options, words.end()}};
+  Compiler compiler{invocation.driver.language, {words.begin(), options}, {options, words.end()}};
 
   const Words others = compiler.command.empty()
                            ? Words{}
@@ -60,10 +64,17 @@ Compiler find_compiler(Language language, const Installation& installation, int 
   if (!others.empty()) {
     compiler.command.front() = others.front();
   } else if (compiler.command.empty() || !system::find_programs(words.front()).empty()) {
-    compiler.command = {default_compiler(language, installation, drivers_above)};
+    compiler.command = {default_compiler(invocation.default_compiler, installation, drivers_above)};
   } else {
-    throw std::runtime_error("cannot find \"" + words.front() + "\", which " + variable + " names");
+    throw std::runtime_error("cannot find \"" + words.front() + "\", which " + source + " names");
   }
+  if (invocation.launcher.empty()) return compiler;
+  const Words launchers = system::find_programs(invocation.launcher.front());
+  if (launchers.empty())
+    throw std::runtime_error("cannot find the launcher \"" + invocation.launcher.front() + "\"");
+  compiler.command.insert(compiler.command.begin(), invocation.launcher.begin(),
+                          invocation.launcher.end());
+  compiler.command.front() = launchers.front();
   return compiler;
 }
 

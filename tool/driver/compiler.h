@@ -2,13 +2,10 @@
 #pragma once
 
 #include "tool/driver/installation.h"
-#include "tool/system/programs.h"
+#include "tool/driver/invocation.h"
 
 namespace ftrace::driver {
 
-using system::Words;
-
-enum class Language { kC, kCxx };
 enum class Family { kGcc, kClang };
 
 struct Compiler {
@@ -21,8 +18,9 @@ struct Compiler {
 // means that what a driver took for the compiler has led back to a driver.
 int enter_driver();
 
-// From FTRACE_CC or FTRACE_CXX, or else gcc or g++. Throws if there is none.
-Compiler find_compiler(Language language, const Installation& installation, int drivers_above);
+// From --compiler, the driver's variable, or else its default. Throws if there is none.
+Compiler find_compiler(const Invocation& invocation, const Installation& installation,
+                       int drivers_above);
 
 Family identify(const Compiler& compiler);
 

@@ -1,7 +1,5 @@
-// ftrace-c++. The language is built in, so that a link to it may have any name.
+// ftrace-c++.
 
 #include "tool/driver/driver.h"
 
-int main(int argc, char** argv) {
-  return ftrace::driver::drive(ftrace::driver::Language::kCxx, argc, argv);
-}
+int main(int argc, char** argv) { return ftrace::driver::drive("ftrace-c++", argc, argv); }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 
@@ -18,6 +19,7 @@ namespace {
 
 constexpr char kHelp[] =
     R"(ftrace-cc and ftrace-c++ )" FTRACE_VERSION R"( stand in for the C and the C++ compiler.
+ftrace-clang and ftrace-clang++ do so for clang, whatever the environment says.
 The programs that they build log their function calls when run with --ftrace.
 
   ftrace-cc -O2 hello.c -o hello && ./hello --ftrace
@@ -25,16 +27,14 @@ The programs that they build log their function calls when run with --ftrace.
 
   --libc=system       use the system's libc (the default)
   --libc=mini         use ftrace's own libc: a static program, traced down to its system calls
+  --compiler=COMMAND  before all else: the compiler underneath
+  --launcher=WORD     before all else: a word of what runs that compiler, such as ccache
   FTRACE_CC=COMMAND   in the environment: the C compiler underneath (gcc)
   FTRACE_CXX=COMMAND  in the environment: the C++ compiler underneath (g++)
 
 Every other argument is the compiler's. See ftrace-cc(1), and PROGRAM --ftrace-help.
 
 )";
-
-const char* driver_name(Language language) {
-  return language == Language::kC ? "ftrace-cc" : "ftrace-c++";
-}
 
 // The arguments go in a response file if they may be too many for the kernel.
 Words command_line(const Compiler& compiler, const Words& arguments) {
@@ -102,20 +102,34 @@ Words traced_command(const Job& job, const Additions& additions) {
   system::exit_as(finished->status);
 }
 
-void report_untraceable(Language language, const Request& request) {
+void report_untraceable(const Driver& driver, const Request& request) {
   const char* option = request.untraceable_option.c_str();
   if (request.libc == Libc::kMini) {
     throw std::runtime_error("--libc=mini cannot be used with " + request.untraceable_option);
   }
   if (request.stage < Stage::kAssembly) return;
   std::fprintf(stderr, "%s: warning: code built with %s cannot be traced; building it as it is\n",
-               driver_name(language), option);
+               driver.name, option);
 }
 
-[[noreturn]] void run(Language language, const Words& user_arguments) {
+// A project may have a driver for its compiler, and use ftrace_enable() too.
+Invocation innermost(Invocation invocation, const Installation& installation) {
+  while (const Driver* driver = installation.driver_at(invocation.compiler)) {
+    Words command = {invocation.compiler};
+    system::append(command, invocation.arguments);
+    const Words launcher = invocation.launcher;
+    invocation = parse_invocation(*driver, command);
+    invocation.launcher.insert(invocation.launcher.begin(), launcher.begin(), launcher.end());
+  }
+  return invocation;
+}
+
+[[noreturn]] void run(const Driver& driver, const Words& command) {
   const Installation installation(system::own_path());
+  const Invocation invocation = innermost(parse_invocation(driver, command), installation);
+  const Words& user_arguments = invocation.arguments;
   const int drivers_above = enter_driver();
-  const Compiler compiler = find_compiler(language, installation, drivers_above);
+  const Compiler compiler = find_compiler(invocation, installation, drivers_above);
   // The driver above has made its additions already.
   if (drivers_above > 0) system::become(command_line(compiler, user_arguments));
 
@@ -126,7 +140,7 @@ void report_untraceable(Language language, const Request& request) {
     std::fputs(kHelp, stdout);
     std::fflush(stdout);
   }
-  if (!request.untraceable_option.empty()) report_untraceable(language, request);
+  if (!request.untraceable_option.empty()) report_untraceable(invocation.driver, request);
   if (request.stage == Stage::kQuery || !request.untraceable_option.empty()) {
     system::become(command_line(compiler, request.arguments));
   }
@@ -136,11 +150,12 @@ void report_untraceable(Language language, const Request& request) {
 
 }  // namespace
 
-int drive(Language language, int argc, char** argv) {
+int drive(std::string_view name, int argc, char** argv) {
+  const Driver& driver = *std::ranges::find(kDrivers, name, &Driver::name);
   try {
-    run(language, Words(argv + 1, argv + argc));
+    run(driver, Words(argv, argv + argc));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: error: %s\n", driver_name(language), error.what());
+    std::fprintf(stderr, "%s: error: %s\n", driver.name, error.what());
     return 1;
   }
 }

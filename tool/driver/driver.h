@@ -1,12 +1,12 @@
-// ftrace-cc and ftrace-c++: they run the compiler with the user's arguments, adding what leaves
+// ftrace-cc and its kin: they run the compiler with the user's arguments, adding what leaves
 // sleds in the code and links the runtime.
 #pragma once
 
-#include "tool/driver/compiler.h"
+#include <string_view>
 
 namespace ftrace::driver {
 
-// Returns only with an error, which it has reported.
-int drive(Language language, int argc, char** argv);
+// `name` is one of kDrivers. Returns only with an error, which it has reported.
+int drive(std::string_view name, int argc, char** argv);
 
 }  // namespace ftrace::driver

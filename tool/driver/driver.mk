@@ -1,14 +1,21 @@
-# ftrace-cc and ftrace-c++.
+# The drivers, and what CMake needs beside them.
 
 DRIVER_OBJECTS := $(SLED_REWRITER) \
   $(call objects,$(filter-out %_main.cc,$(wildcard tool/driver/*.cc tool/system/*.cc)))
 DRIVER_INPUTS := $(call listed,driver,$(DRIVER_OBJECTS))
 
 # They run once for every object, and each shared library would delay the start.
-$(FTRACE_CC) $(FTRACE_CXX): private LIBS = $(LIBC_ONLY)
+CLANG_DRIVERS := $(addprefix $(O)/bin/ftrace-,clang clang++ clang-scan-deps)
+$(FTRACE_CC) $(FTRACE_CXX) $(CLANG_DRIVERS): private LIBS = $(LIBC_ONLY)
 $(FTRACE_CC): $(OBJ)/tool/driver/cc_main.o $(DRIVER_INPUTS)
 	$(link)
 $(FTRACE_CXX): $(OBJ)/tool/driver/cxx_main.o $(DRIVER_INPUTS)
+	$(link)
+$(O)/bin/ftrace-clang: $(OBJ)/tool/driver/clang_main.o $(DRIVER_INPUTS)
+	$(link)
+$(O)/bin/ftrace-clang++: $(OBJ)/tool/driver/clangxx_main.o $(DRIVER_INPUTS)
+	$(link)
+$(O)/bin/ftrace-clang-scan-deps: $(OBJ)/tool/driver/scan_deps_main.o $(DRIVER_INPUTS)
 	$(link)
 
 # The folder that the drivers put on the include path shows <ftrace.h> and nothing else.
@@ -28,7 +35,16 @@ $(LTO_ARCHIVERS): tool/driver/lto-archiver
 	$(call step,COPY)
 	$(Q)cp $< $@
 
+CMAKE_PACKAGE := $(addprefix $(O)/lib/cmake/ftrace/ftrace-config,.cmake -version.cmake)
+$(O)/lib/cmake/ftrace/ftrace-config.cmake: tool/driver/cmake/ftrace-config.cmake
+	$(call step,COPY)
+	$(Q)cp $< $@
+$(O)/lib/cmake/ftrace/ftrace-config-version.cmake: \
+    tool/driver/cmake/ftrace-config-version.cmake.in $(SETTINGS)
+	$(call step,GEN)
+	$(Q)sed 's/@VERSION@/$(VERSION)/' $< >$@
+
 # All that it takes to compile, and all but the runtime that it takes to link.
 DRIVERS := $(FTRACE_CC) $(FTRACE_CXX) $(ASSEMBLER_WRAPPER) $(DRIVER_HEADER) $(TABLE_BOUNDS)
-$(TOOLCHAIN): $(DRIVERS) $(LTO_ARCHIVERS)
-PRODUCTS += $(DRIVERS) $(LTO_ARCHIVERS)
+$(TOOLCHAIN): $(DRIVERS) $(CLANG_DRIVERS) $(LTO_ARCHIVERS) $(CMAKE_PACKAGE)
+PRODUCTS += $(DRIVERS) $(CLANG_DRIVERS) $(LTO_ARCHIVERS) $(CMAKE_PACKAGE)

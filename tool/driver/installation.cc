@@ -14,9 +14,15 @@ std::string Installation::required(const std::string& name) const {
   return file;
 }
 
-bool Installation::is_driver(const std::filesystem::path& program) const {
-  const std::filesystem::path real = system::real_path(program);
-  return real == root_ / "bin/ftrace-cc" || real == root_ / "bin/ftrace-c++";
+const Driver* Installation::driver_at(const std::string& program) const {
+  if (program.empty()) return nullptr;
+  const Words programs = system::find_programs(program);
+  if (programs.empty()) return nullptr;
+  const std::filesystem::path real = system::real_path(programs.front());
+  for (const Driver& driver : kDrivers) {
+    if (real == root_ / "bin" / driver.name) return &driver;
+  }
+  return nullptr;
 }
 
 bool Installation::is_runtime_object(const std::string& argument) const {

@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <string>
 
+#include "tool/driver/invocation.h"
+
 namespace ftrace::driver {
 
 class Installation {
  public:
-  // `driver` is the real path of ROOT/bin/ftrace-cc or its sibling.
+  // `driver` is the real path of ROOT/bin/ftrace-cc or a sibling.
   explicit Installation(const std::filesystem::path& driver)
       : root_(driver.parent_path().parent_path()) {}
 
@@ -19,8 +21,8 @@ class Installation {
   // The same, for a file without which the command cannot work. Throws if it is missing.
   std::string required(const std::string& name) const;
 
-  // Whether `program` leads to one of the two drivers.
-  bool is_driver(const std::filesystem::path& program) const;
+  // The driver that `program` leads to, as a path or a name on PATH, or null.
+  const Driver* driver_at(const std::string& program) const;
 
   // Whether `argument` names one of the objects that the drivers link.
   bool is_runtime_object(const std::string& argument) const;

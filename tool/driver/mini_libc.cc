@@ -42,16 +42,6 @@ bool has_argument(const Job& job, const std::string& wanted) {
   return std::ranges::count(job.request.arguments, wanted) != 0;
 }
 
-// The C driver compiles C++ too, when a file's name or -x says so.
-bool compiles_cxx(const Job& job) {
-  const auto is_cxx = [](const fs::path& source) {
-    const fs::path suffix = source.extension();
-    return suffix == ".cc" || suffix == ".cpp" || suffix == ".cxx" || suffix == ".C";
-  };
-  return job.compiler.language == Language::kCxx || has_argument(job, "c++") ||
-         has_argument(job, "-xc++") || std::ranges::any_of(job.request.sources, is_cxx);
-}
-
 // The compiler's support libraries come last. They hold C++'s exceptions, new and delete.
 Words libraries(const Job& job) {
   Words group = {"-Wl,--start-group", "-Xlinker", job.installation.required("mini/libc.a")};
@@ -68,7 +58,8 @@ Words libraries(const Job& job) {
 
 void add_mini_libc_headers(const Job& job, Additions& additions) {
   Words folders;
-  if (compiles_cxx(job)) {
+  // The C driver compiles C++ too, when a file's name or -x says so.
+  if (job.compiler.language == Language::kCxx || job.request.has_cxx_source) {
     folders.push_back(job.installation.required("mini/include/c++"));
     system::append(folders, cxx_header_folders(job));
   }

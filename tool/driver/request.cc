@@ -1,37 +1,12 @@
 #include "tool/driver/request.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <stdexcept>
 
 #include "tool/driver/vocabulary.h"
-#include "tool/system/files.h"
 
 namespace ftrace::driver {
 namespace {
-
-// As for the compiler, an @FILE that cannot be read is an ordinary argument.
-Words expand_response_files(const Words& arguments) {
-  constexpr int kMostFiles = 2000;  // GCC's limit
-  int files = 0;
-  Words expanded;
-  Words pending(arguments.rbegin(), arguments.rend());
-  while (!pending.empty()) {
-    std::string word = std::move(pending.back());
-    pending.pop_back();
-    if (!word.starts_with('@') || access(word.c_str() + 1, R_OK) != 0) {
-      expanded.push_back(std::move(word));
-      continue;
-    }
-    if (++files > kMostFiles) {
-      throw std::runtime_error("too many response files; does " + word + " include itself?");
-    }
-    const Words inside = system::split_words(system::read_file(word.substr(1)));
-    pending.insert(pending.end(), inside.rbegin(), inside.rend());
-  }
-  return expanded;
-}
 
 Libc parse_libc(const std::string& option) {
   if (option == "--libc=system") return Libc::kSystem;
@@ -46,6 +21,9 @@ class Parser {
       const std::string& word = words[i];
       if (word == "--libc" || word.starts_with("--libc=")) {
         request_.libc = parse_libc(word);
+      } else if (is_one_of(word.substr(0, word.find('=')), {"--compiler", "--launcher"})) {
+        throw std::runtime_error(
+            word + " must come first, so give it in CC or CXX and not among the flags");
       } else if (takes_separate_value(word) && i + 1 < words.size()) {
         add_option(word, words[++i]);
       } else if (word.starts_with("--output=")) {
@@ -108,9 +86,11 @@ class Parser {
     has_linker_input_ |= !kind.is_header;
     request_.preprocesses |= kind.is_preprocessed_first || path == "-";
     request_.has_assembly_source |= kind.is_assembly;
+    request_.has_cxx_source |= kind.is_cxx;
+    request_.has_module_source |= kind.is_module;
     if (kind.is_compiled) request_.sources.push_back(path);
     const std::string name = std::filesystem::path(path).filename();
-    names_start_file_ |= name.ends_with("crt1.o");
+    if (name.ends_with("crt1.o")) request_.start_file = path;
     names_libc_ |= is_one_of(name, {"libc.a", "libc.so", "libc.so.6"});
   }
 
@@ -177,7 +157,7 @@ class Parser {
     if (is_shared_) request_.link_kind = LinkKind::kLibrary;
     if (is_relocatable_) request_.link_kind = LinkKind::kRelocatable;
     request_.links_libc = !omits_libc_ || names_libc_;
-    request_.links_start_files = !omits_start_files_ || names_start_file_;
+    request_.links_start_files = !omits_start_files_ || !request_.start_file.empty();
     // The linker rewrites a split-stack prologue, which it expects where the entry sled would be.
     if (splits_stack_) request_.untraceable_option = "-fsplit-stack";
     if (!foreign_width_.empty()) request_.untraceable_option = foreign_width_;
@@ -200,13 +180,12 @@ class Parser {
   bool omits_libc_ = false;
   bool names_libc_ = false;
   bool omits_start_files_ = false;
-  bool names_start_file_ = false;
 };
 
 }  // namespace
 
 Request parse_request(const Words& arguments) {
-  return Parser().parse(expand_response_files(arguments));
+  return Parser().parse(system::expand_response_files(arguments));
 }
 
 }  // namespace ftrace::driver

@@ -29,6 +29,8 @@ struct Request {
   Words sources;              // the inputs from which code is generated
   bool preprocesses = false;  // some input goes through the preprocessor
   bool has_assembly_source = false;
+  bool has_cxx_source = false;
+  bool has_module_source = false;
   bool is_position_dependent = false;
   bool uses_lto = false;
   std::string untraceable_option;  // such as -m32
@@ -36,6 +38,7 @@ struct Request {
   LinkKind link_kind = LinkKind::kDynamic;
   bool links_libc = true;
   bool links_start_files = true;
+  std::string start_file;         // the crt1.o, if the command names it
   bool collects_garbage = false;  // --gc-sections
   std::string linker;             // from -fuse-ld or --ld-path
   bool has_linker_script = false;

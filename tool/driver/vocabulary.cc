@@ -1,6 +1,7 @@
 #include "tool/driver/vocabulary.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace ftrace::driver {
 namespace {
@@ -9,14 +10,17 @@ namespace {
 std::string_view language_of(std::string_view path) {
   const size_t dot = path.rfind('.');
   const std::string_view suffix = dot == std::string_view::npos ? "" : path.substr(dot + 1);
-  if (is_one_of(suffix, {"c", "cc", "cp", "cxx", "cpp", "CPP", "c++", "C", "CC", "CXX", "C++",
-                         "cppm", "ccm", "cxxm", "m", "mm", "M"})) {
-    return "c";
+  if (is_one_of(suffix, {"c", "m"})) return "c";
+  if (is_one_of(suffix,
+                {"cc", "cp", "cxx", "cpp", "CPP", "c++", "C", "CC", "CXX", "C++", "mm", "M"})) {
+    return "c++";
   }
-  if (is_one_of(suffix, {"h", "hh", "H", "hp", "hxx", "hpp", "HPP", "h++", "tcc"})) {
-    return "c-header";
-  }
+  if (is_one_of(suffix, {"cppm", "ccm", "cxxm", "c++m"})) return "c++-module";
+  if (suffix == "iim") return "c++-module-cpp-output";
+  if (suffix == "h") return "c-header";
+  if (is_one_of(suffix, {"hh", "H", "hp", "hxx", "hpp", "HPP", "h++", "tcc"})) return "c++-header";
   if (is_one_of(suffix, {"i", "ii", "mi", "mii"})) return "cpp-output";
+  if (suffix == "pcm") return "pcm";
   if (is_one_of(suffix, {"S", "sx"})) return "assembler-with-cpp";
   return suffix == "s" ? "assembler" : "";
 }
@@ -62,14 +66,23 @@ std::optional<Stage> last_stage_of(std::string_view option) {
   return std::nullopt;
 }
 
+bool is_stream(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  return path == "-" || path == "/dev/stdout" || fs::is_other(fs::status(path, error));
+}
+
 InputKind classify_input(std::string_view path, std::string_view language) {
   if (language.empty()) language = language_of(path);
   if (language.empty()) return {};
   if (language == "assembler") return {.is_assembly = true};
-  return {.is_preprocessed_first = !language.ends_with("cpp-output") && language != "ir",
+  return {.is_preprocessed_first =
+              !language.ends_with("cpp-output") && !is_one_of(language, {"ir", "pcm"}),
           .is_compiled = language != "assembler-with-cpp",
           .is_assembly = language == "assembler-with-cpp",
-          .is_header = language.ends_with("-header")};
+          .is_header = language.ends_with("-header"),
+          .is_module = language == "pcm" || language.starts_with("c++-module"),
+          .is_cxx = language.find("c++") != std::string_view::npos};
 }
 
 }  // namespace ftrace::driver

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "tool/driver/request.h"
@@ -23,9 +24,14 @@ struct InputKind {
   bool is_compiled = false;
   bool is_assembly = false;
   bool is_header = false;  // it is precompiled, and nothing of it is linked
+  bool is_module = false;  // a C++20 module's interface, as source or precompiled
+  bool is_cxx = false;
 };
 
 // `language` is that of the last -x, or empty.
 InputKind classify_input(std::string_view path, std::string_view language);
+
+// Whether the argument names a pipe or a device, which cannot be read or written a second time.
+bool is_stream(const std::string& path);
 
 }  // namespace ftrace::driver

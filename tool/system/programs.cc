@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -78,6 +79,27 @@ std::string join_words(const Words& words) {
     text += "\"\n";
   }
   return text;
+}
+
+Words expand_response_files(const Words& arguments) {
+  constexpr int kMostFiles = 2000;  // GCC's limit
+  int files = 0;
+  Words expanded;
+  Words pending(arguments.rbegin(), arguments.rend());
+  while (!pending.empty()) {
+    std::string word = std::move(pending.back());
+    pending.pop_back();
+    if (!word.starts_with('@') || access(word.c_str() + 1, R_OK) != 0) {
+      expanded.push_back(std::move(word));
+      continue;
+    }
+    if (++files > kMostFiles) {
+      throw std::runtime_error("too many response files; does " + word + " include itself?");
+    }
+    const Words inside = split_words(read_file(word.substr(1)));
+    pending.insert(pending.end(), inside.rbegin(), inside.rend());
+  }
+  return expanded;
 }
 
 Words split_search_path(std::string_view list) {

@@ -17,6 +17,10 @@ Words split_words(std::string_view text);
 // The text that split_words takes back to `words`.
 std::string join_words(const Words& words);
 
+// Puts the words of each @FILE in its place. As for the compiler, one that cannot be read is an
+// ordinary argument. Throws if they include each other without end.
+Words expand_response_files(const Words& arguments);
+
 // The folders of a list such as PATH.
 Words split_search_path(std::string_view list);
 

@@ -1,5 +1,6 @@
 // On a minimum-size thread stack, large tracer TLS makes pthread_create fail and a stack-hungry
 // hook overflows. The leaf is called with about 2 KiB of stack left.
+#include <limits.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -1,0 +1,68 @@
+// musl as the system's libc. test/toolchains runs the hazards on it.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "test/driver/terminal.h"
+
+namespace ftrace::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Musl : public testing::TestWithParam<const char*> {
+ protected:
+  static std::string driver() {
+    return std::string("ftrace-cc --compiler=x86_64-linux-musl-gcc ") + GetParam() + " ";
+  }
+
+  Terminal terminal_;
+};
+
+TEST_P(Musl, AProgramTraces) {
+  terminal_.type(driver() + "calls.c");
+  EXPECT_EQ(terminal_.trace_calls(), kCallsTree);
+  terminal_.type("FTRACE=--ftrace-out=log ./a.out");
+  EXPECT_EQ(call_tree(terminal_.read("log")), kCallsTree);
+}
+
+TEST_P(Musl, EveryWayOutEndsTheTraceWithItsStatus) {
+  terminal_.write("ends.c", R"(#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+__attribute__((destructor)) void last(void) {}
+int main(int argc, char** argv) {
+  if (argc != 2) return 1;
+  if (strcmp(argv[1], "exit") == 0) exit(7);
+  if (strcmp(argv[1], "_exit") == 0) _exit(7);
+  if (strcmp(argv[1], "quick_exit") == 0) quick_exit(7);
+  if (strcmp(argv[1], "errx") == 0) errx(7, "no");
+  return 7;
+})");
+  terminal_.type(driver() + "ends.c");
+  for (const std::string way : {"return", "exit", "errx", "_exit", "quick_exit"}) {
+    EXPECT_EQ(terminal_.attempt("./a.out --ftrace-out=log " + way + " --ftrace-record=recording")
+                  .exit_code,
+              7);
+    const std::string destructor = way == "return" ? "last\n" : "  last\n";
+    EXPECT_EQ(call_tree(terminal_.read("log")),
+              "main\n" + (way.ends_with("_exit") ? "" : destructor))
+        << way;
+    EXPECT_THAT(terminal_.type("ftrace info recording"), HasSubstr("status 7")) << way;
+  }
+}
+
+TEST_P(Musl, AConfigureScriptFindsNoFunctionThatItLacks) {
+  for (const std::string name : {"makecontext", "close_range", "ssignal"}) {
+    terminal_.write("probe.c",
+                    "char " + name + "(void); int main(void) { return " + name + "(); }");
+    EXPECT_THAT(terminal_.attempt(driver() + "probe.c").err,
+                HasSubstr("undefined reference to `" + name));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Musl, testing::Values("", "-static"));
+
+}  // namespace
+}  // namespace ftrace::test
