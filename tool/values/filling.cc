@@ -18,11 +18,35 @@ bool is_followed(Module& module, const Callee& callee, int depth) {
   return depth < kMaxDepth && !symbols.empty() && !is_weak(symbols.front());
 }
 
+// Whether the callee's declaration has an argument in this register. Nothing if that is unknown.
+std::optional<bool> takes(Module& module, const Callee& callee, Registers bit) {
+  const std::span<const planner::Symbol> symbols = module.symbols_at(callee.address);
+  if (symbols.empty() || std::ranges::any_of(symbols, is_copy)) return {};
+  const std::optional<Dwarf_Die> die = module.entry_of(callee.address);
+  const std::optional<Signature> signature =
+      die ? read_signature(*die, *module.definitions()) : std::nullopt;
+  if (!signature || signature->is_variadic) return {};
+  const Convention convention = convention_of(*signature);
+  if (convention.parameters.size() != signature->parameters.size()) return {};
+  return std::ranges::any_of(std::span(kIntegerRegisters).first(convention.spare.integer),
+                             [&](uint8_t name) { return bit_of(name) == bit; });
+}
+
+// The compiler cannot tell what such code reads, so the whole object is filled in.
+bool goes_to_unknown_code(Module& module, const RegisterUse& use, Registers bit) {
+  return std::ranges::any_of(use.callees, [&](const Callee& callee) {
+    return !is_followed(module, callee, 0) &&
+           ((callee.moved & bit) != 0 ||
+            ((callee.unchanged & bit) != 0 && takes(module, callee, bit) == true));
+  });
+}
+
 bool may_be_handed_on(Module& module, const RegisterUse& use, Registers bit, int depth) {
   return std::ranges::any_of(use.callees, [&](const Callee& callee) {
     return (callee.unchanged & bit) != 0 &&
-           (!is_followed(module, callee, depth) ||
-            may_be_used(module, module.use_from(callee.address), bit, depth + 1));
+           (is_followed(module, callee, depth)
+                ? may_be_used(module, module.use_from(callee.address), bit, depth + 1)
+                : takes(module, callee, bit) != false);
   });
 }
 
@@ -141,7 +165,9 @@ std::map<size_t, Filling::Suspect> Filling::suspects_of(uint64_t function, const
     const Registers bit = bit_of(place.pieces.front().where);
     const Type object = object_of(type, place);
     const bool are_loads_known = (use.spread & bit) == 0 && !may_be_handed_on(module_, use, bit, 0);
-    if (are_loads_known || object.is_record())
+    const bool is_reference = type.is(Kind::kReference);
+    if (are_loads_known ||
+        ((object.is_record() || is_reference) && !goes_to_unknown_code(module_, use, bit)))
       suspects.emplace(
           i, Suspect{bit, object, unread_by(use, bit), are_loads_known, place.is_indirect});
   }

@@ -201,8 +201,8 @@ class Layouts::Judge {
     const bool is_used = piece.source == Source::kRegister
                              ? may_be_used(module_, use_, bit_of(piece.where))
                              : !piece.is_fixed() && is_read(piece);
-    return !is_used && !is_unoptimised_ && (!is_gcc() || std::ranges::none_of(symbols_, is_weak)) &&
-           is_called_directly();
+    return !is_used && !is_unoptimised_ && !compiler().is_at_o0 &&
+           (!is_gcc() || std::ranges::none_of(symbols_, is_weak)) && is_called_directly();
   }
 
   // In a class with a virtual base, it may not be given the parameters that it declares.

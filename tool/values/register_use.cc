@@ -138,6 +138,9 @@ struct State {
     for (const auto& [name, place] : pointers) {
       if ((bit_for(name) & fresh) != 0) callee.pointers[bit_for(name)] = place;
     }
+    for (const auto& [name, origin] : origins) {
+      if ((bit_for(name) & fresh) != 0 && name != ZYDIS_REGISTER_RAX) callee.moved |= origin;
+    }
     // The others stay, since GCC keeps values in the registers that it knows a callee leaves alone.
     pointers.erase(ZYDIS_REGISTER_RAX);
     std::erase_if(origins, [](const auto& each) { return bit_for(each.first) != 0; });

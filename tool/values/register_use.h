@@ -36,6 +36,8 @@ struct RegisterUse {
     // By the register's bit: the place on the stack that it points to.
     std::map<Registers, int64_t> pointers = {};
     std::vector<Access> stores = {};  // To the stack, since the call or the branch before.
+    Registers moved =
+        0;  // Their first values have been copied into the registers of its arguments.
   };
 
   Registers read = 0;      // Some path reads these before it writes them.
