@@ -282,8 +282,10 @@ class Layouts::Judge {
       // object.
       const bool is_doubtful = !is_gcc() && parameters()[index].type.is_record() &&
                                !is_passed_by_value(parameters()[index].type);
+      // GCC may give a struct's fields the offsets that they have after a late prologue.
+      const bool needs_read = !is_gcc() || place.pieces.size() > 1;
       std::erase_if(place.pieces, [&](const Piece& piece) {
-        return !is_gcc() && piece.source == Source::kStack && (is_doubtful || !is_read(piece));
+        return needs_read && piece.source == Source::kStack && (is_doubtful || !is_read(piece));
       });
       return place;
     }

@@ -56,7 +56,7 @@ class ValueCosts {
         {"a string on the heap", ours("heap", "look_up", kString, kCalls / 2)},
         {"a string on another thread's heap", ours("thread", "look_up", kString, kCalls / 2)},
         {"a string in mapped memory, as with jemalloc",
-         ours("mapped", "look_up", kString, kCalls / 4)}};
+         ours("mapped", "look_up", kString, kSlowCalls / 4)}};
     const auto starting = [&](const Words& flags) -> const Trial& {
       const auto once = [command = Words{program_, "integers", "0", record_flag()} + flags] {
         clear_output();
