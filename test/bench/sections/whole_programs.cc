@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <span>
 #include <sstream>
 #include <utility>
 
@@ -20,8 +21,8 @@ namespace ftrace::bench {
 namespace {
 
 // A run that records every call is this much shorter, which still makes it last about a second.
-constexpr long kRecordedPart = 8;
-constexpr long kUftracePart = 50;
+constexpr long kRecordedPart = 10;
+constexpr long kUftracePart = 100;
 constexpr size_t kLongestFunctions = 10;
 constexpr size_t kMostCalledFunctions = 20;
 
@@ -30,7 +31,7 @@ struct Program {
   Words tool;  // What goes before the flags. If it is empty, they follow the arguments.
   std::string path;
   std::function<Words(long requests)> arguments;
-  long requests;       // For somewhat more than a second.
+  long requests;       // For somewhat more than two seconds.
   std::string module;  // The file name of the one that is traced.
   Words uftrace;       // Its flags and its program.
 
@@ -46,6 +47,8 @@ struct Row {
   bool is_partial = false;
 };
 using Profile = std::map<std::string, Row>;
+// Functions with a figure of each, the largest first.
+using Ranking = std::vector<std::pair<double, std::string>>;
 
 // With the estimates in place of what was seen. No name here has a comma.
 Profile read_profile(const std::string& tool) {
@@ -67,7 +70,7 @@ Profile read_profile(const std::string& tool) {
 }
 
 // The functions of the traced module that are on the stack most often, each with its share.
-std::vector<std::pair<double, std::string>> longest_by_perf(const Program& program) {
+Ranking longest_by_perf(const Program& program) {
   clear_output();
   run({Words{"perf", "record", "-q", "-e", "cpu-clock", "-F", "997", "--call-graph", "dwarf,32768",
              "--no-buildid-cache", "-o", kOutputFile, "--"} +
@@ -82,7 +85,8 @@ std::vector<std::pair<double, std::string>> longest_by_perf(const Program& progr
     std::string address, symbol, module;
     if (std::istringstream(line) >> address >> symbol >> module) {
       is_in_sample = true;
-      if (symbol[0] != '[' && symbol != "_start" &&
+      // The code that starts a program runs before tracing does.
+      if (symbol[0] != '[' && symbol != "_start" && symbol != "__start_program" &&
           module.find("/" + program.module) != module.npos)
         on_stack.insert(symbol.substr(0, symbol.find_first_of(".@")));
     } else if (std::exchange(is_in_sample, false)) {
@@ -90,54 +94,43 @@ std::vector<std::pair<double, std::string>> longest_by_perf(const Program& progr
       for (const std::string& name : std::exchange(on_stack, {})) counts[name]++;
     }
   }
-  std::vector<std::pair<double, std::string>> longest;
+  Ranking longest;
   longest.reserve(counts.size());
   for (const auto& [name, count] : counts) longest.emplace_back(count / samples, name);
   std::ranges::sort(longest, std::greater());
   return longest;
 }
 
-// The worst of some errors, and whose it is.
-struct Worst {
-  void add(double error, const std::string& function) {
-    if (std::abs(error) < value) return;
-    value = std::abs(error);
-    name = function;
+// The worst error of each run, and the function that has the worst of all.
+struct Errors {
+  void add(const Ranking& errors) {
+    const auto worst = std::ranges::max(errors);
+    each_run.add(worst.first);
+    worst_ever = std::max(worst_ever, worst);
   }
 
-  double value = 0;
-  std::string name = "none";
+  Samples each_run;
+  Ranking::value_type worst_ever;
 };
 
-Worst compare_totals(const Profile& profile,
-                     const std::vector<std::pair<double, std::string>>& perf) {
+// In points, for perf's top ten. A function that the profile lacks has no time.
+Ranking errors_of_totals(Profile profile, const Ranking& perf) {
+  if (perf.size() < kLongestFunctions) throw std::runtime_error("perf has found too few functions");
   double whole_ns = 0;
   for (const auto& [name, row] : profile)
     whole_ns = std::max(whole_ns, row.is_partial ? 0 : row.total_ns);
-  Worst worst;
-  size_t compared = 0;
-  for (const auto& [share, name] : perf) {
-    // The code that starts a program runs before tracing does.
-    if (name.find("start") != name.npos && !profile.contains(name)) continue;
-    const double total_ns = profile.contains(name) ? profile.at(name).total_ns : 0;
-    worst.add(100 * (total_ns / whole_ns - share), name);
-    if (++compared == kLongestFunctions) return worst;
-  }
-  throw std::runtime_error("perf has found too few functions");
+  Ranking errors;
+  for (const auto& [share, name] : std::span(perf).first(kLongestFunctions))
+    errors.emplace_back(100 * std::abs(profile[name].total_ns / whole_ns - share), name);
+  return errors;
 }
 
-// Each request makes the same calls, so the true counts follow from two short recordings.
-Worst compare_counts(Profile profile, Profile idle, const Profile& brief, double factor) {
-  std::vector<std::pair<double, std::string>> truths;
-  for (const auto& [name, row] : brief) {
-    const double calls = idle[name].calls + (row.calls - idle[name].calls) * factor;
-    truths.emplace_back(calls, name);
-  }
-  std::ranges::sort(truths, std::greater());
-  truths.resize(std::min(truths.size(), kMostCalledFunctions));
-  Worst worst;
-  for (const auto& [calls, name] : truths) worst.add(100 * (profile[name].calls / calls - 1), name);
-  return worst;
+// In percent. A function that has no estimate counts with the calls that were seen.
+Ranking errors_of_counts(Profile profile, const Ranking& truths) {
+  Ranking errors;
+  for (const auto& [calls, name] : truths)
+    errors.emplace_back(100 * std::abs(profile[name].calls / calls - 1), name);
+  return errors;
 }
 
 Cost time_of(const Words& words) {
@@ -145,36 +138,35 @@ Cost time_of(const Words& words) {
   return run({words}).cost;
 }
 
-void add_times(const Program& program, int round_count, RatioTable& table) {
-  const auto budget = [&](const char* flag) {
-    return [&, flag] { return time_of(program.traced(program.requests, {record_flag(), flag})); };
+// Each request makes the same calls, so the true counts follow from two short recordings.
+Ranking most_called(const std::string& tool, const Program& program) {
+  const auto profile_of = [&](long size) {
+    time_of(program.traced(size, {record_flag()}));
+    return read_profile(tool);
   };
-  Rounds rounds;
-  const Trial& ten = rounds.add(budget("--ftrace-budget=10%"));
-  const Trial& untraced =
-      rounds.add_beside([&] { return time_of(program.untraced(program.requests)); });
-  const Trial& two = rounds.add_beside(budget("--ftrace-budget=2%"));
-  rounds.run(round_count);
+  const long size = program.requests / kUftracePart;
+  Profile idle = profile_of(0);
+  Ranking truths;
+  for (const auto& [name, row] : profile_of(size))
+    truths.emplace_back(idle[name].calls + (row.calls - idle[name].calls) * kUftracePart, name);
+  std::ranges::sort(truths, std::greater());
+  truths.resize(std::min(truths.size(), kMostCalledFunctions));
+  return truths;
+}
 
-  // These two leave out the start, which would weigh more in their shorter runs.
-  const auto add_scaled = [&](const std::string& label, long part, const auto& command) {
+// These two leave out the start, which would weigh more in their shorter runs.
+void add_full_tracers(const Program& program, double untraced_s, RatioTable& table) {
+  const auto add = [&](const std::string& label, long part, const auto& command) {
     const Cost each =
         cost_per_unit([&](long size) { return time_of(command(size)); }, program.requests / part);
     table.add(fmt::format("{}: {} / untraced", program.title, label),
-              each.cpu_ns * static_cast<double>(program.requests) / 1e9,
-              untraced.cpu_ns.median() / 1e9, "CPU s", {});
+              each.cpu_ns * static_cast<double>(program.requests) / 1e9, untraced_s, "CPU s", {});
   };
-  add_scaled("recorded", kRecordedPart,
-             [&](long size) { return program.traced(size, {record_flag()}); });
-  table.add(program.title + ": recorded with a budget of 10% / untraced", ten.cpu_ns / 1e9,
-            untraced.cpu_ns / 1e9, "CPU s", at_most(1.15));
-  table.add(program.title + ": recorded with a budget of 2% / untraced", two.cpu_ns / 1e9,
-            untraced.cpu_ns / 1e9, "CPU s", at_most(1.05));
+  add("recorded", kRecordedPart, [&](long size) { return program.traced(size, {record_flag()}); });
   try {
     if (system::find_programs("uftrace").empty()) throw std::runtime_error("it is not installed");
     const Words record = {"uftrace", "record", "--no-libcall", "--no-event", "-d", kOutputFile};
-    add_scaled(
-        program.uftrace.size() > 1 ? "`uftrace -P`, which patches only some functions" : "uftrace",
+    add(program.uftrace.size() > 1 ? "`uftrace -P`, which patches only some functions" : "uftrace",
         kUftracePart,
         [&](long size) { return record + program.uftrace + program.arguments(size); });
   } catch (const std::runtime_error& error) {
@@ -182,32 +174,54 @@ void add_times(const Program& program, int round_count, RatioTable& table) {
   }
 }
 
-void add_accuracy(const std::string& tool, const Program& program, RatioTable& table) {
-  const auto profile_of = [&](long size, const Words& flags) {
-    time_of(program.traced(size, Words{record_flag()} + flags));
-    return read_profile(tool);
-  };
-  const long brief_size = program.requests / kUftracePart;
-  const Profile idle = profile_of(0, {});
-  const Profile brief = profile_of(brief_size, {});
+// The runs with one budget. Each is timed, and then its profile is checked.
+struct BudgetedRuns {
+  std::string percent;
+  double most_times_untraced;
+  const Trial* trial = nullptr;
+  Errors totals = {};
+  Errors counts = {};
+};
+
+void add_rows(const std::string& tool, const Program& program, int round_count, RatioTable& table) {
+  const Ranking truths = most_called(tool, program);
   const bool has_perf = !system::find_programs("perf").empty();
-  const auto perf = has_perf ? longest_by_perf(program) : decltype(longest_by_perf(program))();
-  if (!has_perf) table.add_skipped(program.title + ": against perf", "perf is not installed");
-  for (const std::string percent : {"10%", "2%"}) {
-    const Profile profile = profile_of(program.requests, {"--ftrace-budget=" + percent});
+  const Ranking perf = has_perf ? longest_by_perf(program) : Ranking();
+  const auto measure = [&](BudgetedRuns& runs) {
+    const Cost cost = time_of(
+        program.traced(program.requests, {record_flag(), "--ftrace-budget=" + runs.percent}));
+    const Profile profile = read_profile(tool);
+    if (has_perf) runs.totals.add(errors_of_totals(profile, perf));
+    runs.counts.add(errors_of_counts(profile, truths));
+    return cost;
+  };
+  BudgetedRuns budgets[] = {{"10%", 1.15}, {"2%", 1.05}};
+  Rounds rounds;
+  budgets[0].trial = &rounds.add([&] { return measure(budgets[0]); });
+  const Trial& untraced =
+      rounds.add_beside([&] { return time_of(program.untraced(program.requests)); });
+  budgets[1].trial = &rounds.add_beside([&] { return measure(budgets[1]); });
+  rounds.run(round_count);
+
+  add_full_tracers(program, untraced.cpu_ns.median() / 1e9, table);
+  for (const BudgetedRuns& runs : budgets) {
+    table.add(
+        fmt::format("{}: recorded with a budget of {} / untraced", program.title, runs.percent),
+        runs.trial->cpu_ns / 1e9, untraced.cpu_ns / 1e9, "CPU s",
+        at_most(runs.most_times_untraced));
+  }
+  for (const BudgetedRuns& runs : budgets) {
+    const std::string title = fmt::format("{} at {}: ", program.title, runs.percent);
     if (has_perf) {
-      const Worst total = compare_totals(profile, perf);
-      table.add(
-          fmt::format("{} at {}: the top ten's total times off from perf's, at worst (`{}`) / 5",
-                      program.title, percent, total.name),
-          total.value, 5, "points", at_most(1));
+      table.add(fmt::format("{}the worst total time of perf's top ten (`{}`) / 5", title,
+                            runs.totals.worst_ever.second),
+                runs.totals.each_run, 5, "points off", at_most(1));
+    } else {
+      table.add_skipped(title + "against perf", "perf is not installed");
     }
-    const Worst count =
-        compare_counts(profile, idle, brief,
-                       static_cast<double>(program.requests) / static_cast<double>(brief_size));
-    table.add(fmt::format("{} at {}: the 20 largest counts off, at worst (`{}`) / 20",
-                          program.title, percent, count.name),
-              count.value, 20, "%", at_most(1));
+    table.add(fmt::format("{}the worst of the 20 largest counts (`{}`) / 20", title,
+                          runs.counts.worst_ever.second),
+              runs.counts.each_run, 20, "% off", at_most(1));
   }
 }
 
@@ -228,20 +242,20 @@ Program make_program(Plan& plan, const std::string& tag, const std::string& tool
             {},
             plan.program("duktape-sleds"),
             kDuktape.arguments,
-            15'000,
+            22'000,
             "duktape-sleds",
             {plan.program("duktape-pg")}};
   }
   if (tag == "lua") {
     return {"Lua",  {},          plan.program("lua-sleds"), script("requests.lua"),
-            50'000, "lua-sleds", {plan.program("lua-pg")}};
+            70'000, "lua-sleds", {plan.program("lua-pg")}};
   }
   if (tag == "python") {
     return {"CPython",
             {},
             plan.product("bench/sources/python3.11/python"),
             script("requests.py"),
-            20'000,
+            35'000,
             "python",
             {"-P", ".", "/usr/bin/python3"}};
   }
@@ -250,7 +264,7 @@ Program make_program(Plan& plan, const std::string& tag, const std::string& tool
           {tool, "run", "--ftrace-module=libsqlite3*"},
           "/usr/bin/sqlite3",
           sqlite_arguments,
-          200'000,
+          250'000,
           "libsqlite3",
           {"-P", ".@libsqlite3", "/usr/bin/sqlite3"}};
 }
@@ -261,17 +275,14 @@ Section plan_whole_programs(Plan& plan) {
   std::vector<Figures> figures;
   const int rounds = (plan.rounds() + 2) / 3;
   for (const char* tag : {"duktape", "lua", "sqlite", "python"}) {
-    const bool wants_times = plan.wants({"whole", "time", tag});
-    const bool wants_accuracy = plan.wants({"whole", "accuracy", tag});
-    if (!wants_times && !wants_accuracy) continue;
+    if (!plan.wants({"whole", tag})) continue;
     const std::string tool = plan.product("bin/ftrace");
     figures.emplace_back([=, program = make_program(plan, tag, tool)](RatioTable& table) {
       if (!std::filesystem::exists(program.path))
         return table.add_skipped(program.title, "it is not installed");
       // This makes its plan, if it needs one.
       time_of(program.traced(0, {record_flag()}));
-      if (wants_times) add_times(program, rounds, table);
-      if (wants_accuracy) add_accuracy(tool, program, table);
+      add_rows(tool, program, rounds, table);
     });
   }
   return ratio_section("Whole programs", figures);
