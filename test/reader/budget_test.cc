@@ -24,7 +24,7 @@ class Dropped : public ReaderTest {
  protected:
   // parse was dropped at 501, and the larger block is the later one.
   static Recording recording() {
-    const BudgetEntry parse = {kParse, 1, 501, BudgetEntry::kStillDropped, {4000, 1200}};
+    const BudgetEntry parse = {kParse, 1, 501, BudgetEntry::kStillDropped, {4000, 400}};
     const BudgetEntry lookup = {kLookup, 2, 100, 300, {7, 0}};
     Recording made;
     made.events(two_requests()).raw(budget_block(1000, {lookup, parse}));
@@ -45,7 +45,7 @@ class Dropped : public ReaderTest {
 TEST_F(Dropped, TheCsvKeepsToWhatWasSeenAndHasTheEstimatesOnRequest) {
   given(recording());
   EXPECT_THAT(rows(), Contains("parse,2,50,50,20,30,30"));
-  EXPECT_THAT(rows({kFields}), AllOf(Contains("parse,2,50,50,20,30,30,true,4002,1250"),
+  EXPECT_THAT(rows({kFields}), AllOf(Contains("parse,2,50,50,20,30,30,true,4002,450"),
                                      Contains("lookup,1,200,200,200,200,200,true,8,"),
                                      Contains("main,1,1000,200,1000,1000,1000,false,,")));
 }
@@ -53,17 +53,35 @@ TEST_F(Dropped, TheCsvKeepsToWhatWasSeenAndHasTheEstimatesOnRequest) {
 TEST_F(Dropped, TheTableIsSortedByTheEstimatesAndMarksThem) {
   given(recording());
   const Lines lines = lines_of(output("report"));
-  EXPECT_EQ(
-      lines[1],
-      "       ~4002   ~1.25us      50ns      20ns      30ns      30ns  parse [partial: 2 seen]");
+  const auto parse = std::ranges::find(
+      lines,
+      "       ~4002    ~450ns      50ns      20ns      30ns      30ns  parse [partial: 2 seen]");
+  ASSERT_NE(parse, lines.end());
+  EXPECT_THAT(Lines(parse, lines.end()), Contains(HasSubstr("lookup [partial")));
   EXPECT_THAT(lines, Contains(HasSubstr("~8    >200ns")));
 }
 
 TEST_F(Dropped, AWindowGetsItsPartOfTheEstimates) {
   given(recording());
-  EXPECT_THAT(rows({kFields, "--from=751ns"}), Contains("parse,0,0,0,0,0,0,true,2000,600"));
+  EXPECT_THAT(rows({kFields, "--from=751ns"}), Contains("parse,0,0,0,0,0,0,true,2000,200"));
   EXPECT_THAT(rows({kFields, "--from=350ns", "--to=450ns"}),
               Contains("parse,1,30,30,30,30,30,false,,"));
+}
+
+TEST_F(Dropped, NoEstimateIsMoreThanTheTimeForWhichItsFunctionWasDropped) {
+  const BudgetEntry parse = {kParse, 1, 501, BudgetEntry::kStillDropped, {4000, 9000}};
+  given(Recording().events(two_requests()).raw(budget_block(1000, {parse})));
+  EXPECT_THAT(rows({kFields}), Contains("parse,2,50,50,20,30,30,true,4002,550"));
+}
+
+TEST_F(Dropped, ADiffMarksWhatIsPartial) {
+  work.write("whole", Recording().events(Events().call(kParse, 1, 2)).bytes());
+  given(recording());
+  EXPECT_THAT(shell("ftrace diff whole run").out,
+              AllOf(HasSubstr("  parse  [partial in B]\n"),
+                    HasSubstr("only because --ftrace-budget has dropped functions")));
+  EXPECT_THAT(shell("ftrace diff run whole --format=json").out,
+              HasSubstr(R"("self_ns": 50, "partial": true})"));
 }
 
 TEST_F(Dropped, AFilterThatChoosesAmongCallsLeavesOnlyTheMark) {
@@ -76,10 +94,10 @@ TEST_F(Dropped, AFilterThatChoosesAmongCallsLeavesOnlyTheMark) {
 
 TEST_F(Dropped, TheTreeAndInfoSayWhichAndWhen) {
   given(recording());
-  EXPECT_THAT(output("tree"), HasSubstr("[partial; left out in all: about 4000 calls, 1.20us]"));
+  EXPECT_THAT(output("tree"), HasSubstr("[partial; left out in all: about 4000 calls, 400ns]"));
   EXPECT_THAT(
       output("info"),
-      AllOf(HasSubstr("  parse: dropped from 501ns on; left out about 4000 calls, 1.20us\n"),
+      AllOf(HasSubstr("  parse: dropped from 501ns on; left out about 4000 calls, 400ns\n"),
             HasSubstr("  lookup: dropped 2 times from 100ns to 300ns; left out about 7 calls\n"),
             HasSubstr("tracer:     about 8.0% of the run (80ns of 1.00us)\n")));
 }
@@ -130,6 +148,21 @@ TEST_F(OwnShare, EveryReaderTellsOfItAndSuggestsTheBudgetAboveAQuarter) {
         << command;
   }
   EXPECT_THAT(said("diff run run"), HasSubstr("about 50% of the run"));
+}
+
+// Scripts that were written before there was such a line must go on working.
+TEST_F(OwnShare, ItChangesNeitherTheOutputNorTheExitStatus) {
+  given_calls(52);
+  const Outcome outcome = ftrace("report", {"--format=csv"});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_EQ(outcome.out,
+            "function,calls,total_ns,self_ns,p50_ns,p99_ns,max_ns\n"
+            "parse,50000,2550000,2550000,51,51,51\n");
+  for (const std::string redirection : {"2>&-", "2>/dev/full"}) {
+    const Outcome silenced = shell("ftrace report run --format=csv " + redirection);
+    EXPECT_EQ(silenced.exit_code, 0) << redirection;
+    EXPECT_EQ(silenced.out, outcome.out) << redirection;
+  }
 }
 
 TEST_F(OwnShare, BelowAQuarterNothingIsSuggested) {

@@ -44,6 +44,16 @@ TEST_P(Page, ALogGetsTheViewsThatNeedNoDurations) {
   EXPECT_THAT(frames(), Contains("3 handle 5"));
 }
 
+TEST_P(Page, AFunctionThatTheBudgetDroppedIsMarked) {
+  given(
+      "FUN     100     100                 10        16 main\n"
+      "FUN     100     100                 20        32   parse\n"
+      "MRK     100     100                 30        16   ftrace: budget drops parse\n");
+  open("#sort=name");
+  EXPECT_THAT(text("#notices"), HasSubstr("--ftrace-budget has dropped"));
+  EXPECT_THAT(text(".functions"), HasSubstr("parse [partial]"));
+}
+
 TEST_P(Page, ATruncatedRecordingShowsWhatIsWhole) {
   const std::string bytes = random_recording(2).bytes();
   given(bytes.substr(0, bytes.size() / 2));

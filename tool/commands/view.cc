@@ -58,10 +58,8 @@ void write_page(const ViewRequest& request) {
 }
 
 void serve_page(const ViewRequest& request) {
-  const Trace* trace = nullptr;
   view::ServedFile file(request.file, [&] {
     Selection selection = request.open();
-    trace = &selection.trace();
     progress::end();
     return selection;
   });
@@ -71,7 +69,7 @@ void serve_page(const ViewRequest& request) {
     Output out("-");
     out.print("{}\n", url);
     out.flush();
-    say_own_share(*trace);
+    say_own_share(*file.trace());
     view::explain_forwarding(port);
     if (isatty(STDERR_FILENO) != 0) say("Ctrl-C ends the viewer");
     if (!request.no_open) view::open_browser(url);

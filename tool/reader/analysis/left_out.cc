@@ -62,9 +62,13 @@ LeftOuts left_out_of(const Selection& selection) {
                           selection.chooses_only_by_function() && !drop.left_out.is_unknown();
     const double share = static_cast<double>(to_ns - from_ns + 1) /
                          static_cast<double>(drop.until_ns - drop.from_ns + 1);
+    // The time of a very short call is easily made too much of.
+    uint64_t ns = std::min(drop.left_out.ns, part_of(drop.until_ns - drop.from_ns + 1,
+                                                     static_cast<double>(coverage.threads)));
+    if (trace.basis == TimeBasis::kCpu && trace.budget_cpu_ns != 0)
+      ns = std::min(ns, trace.budget_cpu_ns);
     all[trace.symbols.symbol(symbol).name].add(
-        {part_of(drop.left_out.calls, share),
-         is_known ? part_of(drop.left_out.ns, share) : LeftOut::kUnknown});
+        {part_of(drop.left_out.calls, share), is_known ? part_of(ns, share) : LeftOut::kUnknown});
   }
   return all;
 }

@@ -29,8 +29,9 @@ constexpr double kMoreReadsAnEvent = 0.5;
 double event_ns(const Trace& trace, const Process& process) {
   if (trace.is_call_log) return kLogEventNs;
   double reads = kReadsAnEvent;
-  for (const char* flag : {"--ftrace ", "--ftrace-out=", "--ftrace-stats ", "--ftrace-last="}) {
-    if ((process.flags + " ").find(flag) != std::string::npos) reads += kMoreReadsAnEvent;
+  const std::string flags = " " + process.flags + " ";
+  for (const char* flag : {" --ftrace ", " --ftrace-out=", " --ftrace-stats ", " --ftrace-last="}) {
+    if (flags.find(flag) != std::string::npos) reads += kMoreReadsAnEvent;
   }
   const uint64_t sixteen_ns = trace.time.nanoseconds(trace.time.later(0, trace.header.clock_cost));
   return reads * static_cast<double>(sixteen_ns) / 16;

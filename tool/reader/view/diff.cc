@@ -24,6 +24,12 @@ std::string time_change_cell(uint64_t a, uint64_t b, const Output& out) {
   return change_cell(a, b, duration_text(distance(a, b)), out);
 }
 
+// Its figures are those of the calls that --ftrace-budget left in.
+const char* partial_note(const ProfileRow& a, const ProfileRow& b) {
+  if (!a.left_out.is_partial()) return b.left_out.is_partial() ? "  [partial in B]" : "";
+  return b.left_out.is_partial() ? "  [partial in both]" : "  [partial in A]";
+}
+
 std::string branch_text(const Branch& branch) {
   if (branch.thread == nullptr) return "has no such thread";
   const std::string call = branch.path.empty() ? "no more calls" : path_text(branch.path);
@@ -118,8 +124,9 @@ class DiffWriter {
     const auto time = [this](uint64_t ns) {
       return comparison_.timed ? std::to_string(ns) : "null";
     };
-    return fmt::format(R"({{"calls": {}, "total_ns": {}, "self_ns": {}}})", row.calls,
-                       time(row.total_ns), time(row.self_ns));
+    return fmt::format(R"({{"calls": {}, "total_ns": {}, "self_ns": {}{}}})", row.calls,
+                       time(row.total_ns), time(row.self_ns),
+                       row.left_out.is_partial() ? R"(, "partial": true)" : "");
   }
 
   void write_parting(const Parting& parting) {
@@ -131,6 +138,8 @@ class DiffWriter {
     if (parting.differing_threads > 1) {
       out_.print("They also part in {}.\n", counted(parting.differing_threads - 1, "other thread"));
     }
+    if (!a_.trace().drops.empty() || !b_.trace().drops.empty())
+      out_.write("That may be only because --ftrace-budget has dropped functions.\n");
   }
 
   void write_table() {
@@ -152,7 +161,8 @@ class DiffWriter {
                    time_change_cell(a.self_ns, b.self_ns, out_));
       }
       const char* note = !is_in_a ? "  [only in B]" : !is_in_b ? "  [only in A]" : "";
-      out_.print("  {}{}{}\n", labels[name], note, is_noise ? "  [noise]" : "");
+      out_.print("  {}{}{}{}\n", labels[name], note, partial_note(a, b),
+                 is_noise ? "  [noise]" : "");
     }
   }
 

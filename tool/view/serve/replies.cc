@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "tool/reader/analysis/left_out.h"
 #include "tool/reader/io/text.h"
 #include "tool/view/query/digest.h"
 
@@ -37,6 +38,11 @@ std::vector<std::string> notices_of(const Index& index) {
   if (!trace.is_call_log && std::ranges::any_of(trace.processes, has_no_end)) {
     notices.emplace_back(
         "A process has no recorded end: it was killed, or was still running when this was read.");
+  }
+  if (!trace.drops.empty()) {
+    notices.emplace_back(
+        "--ftrace-budget has dropped the functions marked [partial]. Their figures are those of "
+        "the calls that were seen, and the rest of their time shows as their callers'.");
   }
   if (index.selection().is_filtered()) {
     notices.emplace_back("This shows only what the filters on the command line let through.");
@@ -162,8 +168,10 @@ std::string overview_json(const Index& index, const std::vector<bool>& shown) {
     if (has_values[name]) with_values.push_back(name);
   }
   json& names = reply["names"];
+  const reader::LeftOuts left_out = reader::left_out_of(index.selection());
   for (NameId name = 0; name < trace.symbols.name_count(); name++) {
-    names.emplace_back(shown.empty() || shown[name] ? index.label(name) : "");
+    const char* mark = left_out.contains(name) ? " [partial]" : "";
+    names.emplace_back(shown.empty() || shown[name] ? std::string(index.label(name)) + mark : "");
   }
   return text_of(reply);
 }

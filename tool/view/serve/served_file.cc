@@ -65,6 +65,11 @@ std::shared_ptr<ServedFile::Version> ServedFile::current(bool reopen) {
   return current_;
 }
 
+std::shared_ptr<const reader::Trace> ServedFile::trace() {
+  const std::shared_ptr<Version> version = current(false);
+  return {version, &version->trace};
+}
+
 std::optional<std::string> ServedFile::answer(const std::string& question,
                                               const Api::Parameters& parameters) {
   const std::shared_ptr<Version> version = current(question == "reopen");

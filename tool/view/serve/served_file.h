@@ -32,6 +32,8 @@ class ServedFile {
   // have as their parameter `version`; "changed" says whether there is a newer version to see; and
   // "reopen" opens the file again.
   std::optional<std::string> answer(const std::string& question, const Api::Parameters& parameters);
+  // That of the version that is shown now.
+  std::shared_ptr<const reader::Trace> trace();
 
  private:
   struct Version;
