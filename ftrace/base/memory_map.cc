@@ -37,11 +37,8 @@ uint64_t MemoryMap::number(unsigned base) {
 const Mapping* MemoryMap::next() {
   mapping_.start = number(16);
   mapping_.bytes = number(16) - mapping_.start;
-  get();
-  mapping_.is_writable_code = get() == 'w';
-  mapping_.is_writable_code &= get() == 'x';
-  mapping_.is_shared = get() == 's';
-  get();
+  mapping_.is_shared = false;
+  while (get() > ' ') mapping_.is_shared |= last_ == 's';
   mapping_.offset = number(16);
   number(16);
   number(16);

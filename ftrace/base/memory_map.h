@@ -12,7 +12,6 @@ struct Mapping {
   uint64_t offset;
   uint64_t inode;
   bool is_shared;
-  bool is_writable_code;
 };
 
 class MemoryMap {

@@ -38,8 +38,7 @@ constexpr OptionalCall kOptionalCalls[] = {
     {SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID},
     {SYS_mprotect},
     {SYS_membarrier},
-    {SYS_read},
-    {SYS_close},
+    {SYS_madvise},
 };
 constexpr uint32_t kSingleCalls = [] {
   uint32_t bits = 0;

@@ -5,6 +5,7 @@
 
 #include "ftrace/base/sort.h"
 #include "ftrace/calls/clock.h"
+#include "ftrace/program/module.h"
 
 namespace ftrace {
 namespace {
@@ -17,9 +18,9 @@ constexpr uint64_t kShortestRestNs = 6 * kMs;
 // How the budget is spent, in sixteenths. Counting may take more for a call that is open, because
 // that call would lose its end. The remainder is for what cannot be measured: the program's own
 // cache misses and mispredictions.
-constexpr uint64_t kForTracing = 6;
+constexpr uint64_t kForTracing = 6;  // With the fixed costs, which may take half of it.
 constexpr uint64_t kForCounting = 1;
-constexpr uint64_t kForCountingOpenCalls = 8;
+constexpr uint64_t kForCountingOpenCalls = 4;
 constexpr uint64_t kForSpells = 4;
 
 // A function is rare below 100 calls a second. A few calls in a short period are no sign of more.
@@ -36,6 +37,7 @@ void set_level(Gauge& gauge, Level level, uint64_t ticks) {
   recording::BudgetEntry& entry = gauge.entry;
   if (gauge.is_dropped() && level == Level::kTraced) entry.until_ticks = ticks;
   if (!gauge.is_dropped() && level != Level::kTraced) {
+    gauge.known_until = ticks;
     if (entry.drops++ == 0) entry.from_ticks = ticks;
     entry.until_ticks = entry.kStillDropped;
   }
@@ -60,7 +62,7 @@ void Budget::begin(const Usage& now, uint64_t ticks, bool has_forked) {
     if (!has_forked) continue;
     gauge->entry = {gauge->entry.function, 0, 0, 0, {}};
     gauge->is_said_to_be_dropped = false;
-    gauge->blind_calls = 0;
+    gauge->long_ticks = gauge->blind_calls = gauge->rested_ns = 0;
     const Level level = gauge->level;
     gauge->level = Level::kTraced;
     set_level(*gauge, level, ticks);
@@ -83,71 +85,107 @@ Budget::Period Budget::period_until(const Usage& now) const {
 bool Budget::is_review_due(const Usage& now) const {
   const Period period = period_until(now);
   // A program that mostly waits uses too little CPU time for that to bring its functions back.
-  if (has_dropped_ && period.wall_ns >= (period.is_idle() ? kIdleNs : 5 * kIdleNs)) return true;
-  if (is_in_spell_) return period.cpu_ns >= kSpellNs / 2;
-  const int64_t slack = std::max(part_of(10 * kMs, share), 3 * review_ns_);
-  return period.excess_ns > credit_ns_ + slack || period.cpu_ns >= kLongestPeriodNs ||
+  // A period that was busy at first must end too, or it would never seem idle.
+  const uint64_t busy_ns = std::max(5 * kIdleNs, 1000 * review_ns_);
+  if (has_dropped_ && period.wall_ns >= (period.is_idle() ? kIdleNs : busy_ns)) return true;
+  if (is_in_spell_) return period.cpu_ns >= spell_ns() / 4 * 3;
+  const int64_t slack = std::max(part_of(10 * kMs, share), 2 * review_ns_);
+  return period.excess_ns > credit_ns_ + slack ||
+         period.cpu_ns >= std::max(kLongestPeriodNs, ratio(16 * review_ns_, share)) ||
          (has_resting_ && rested_ns_ + period.cpu_ns >= rest_ns_);
 }
 
 // A pass is too brief to be timed. But the functions that never rest are counted both in a spell
 // and before it, so their calls tell how much the spell has slowed the program.
-void Budget::calibrate(Period& period, uint64_t passes, uint64_t read_cost) {
-  constexpr uint64_t kEnoughCalls = 8;
+void Budget::calibrate(Period& period, const Usage& now) {
   constexpr uint64_t kEnoughPasses = 10'000;
+  const uint64_t enough_calls = now.is_at_steady_entry && reviewed_.is_at_steady_entry ? 1 : 8;
+  const uint64_t passes = less(now.passes, reviewed_.passes);
   uint64_t calls = 0;
-  uint64_t shown = 0;
   for (const Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
-    if (gauge->level == Level::kResting) continue;
-    shown += gauge->counts.shown - gauge->reviewed.shown;
-    calls += gauge->counts.hidden - gauge->reviewed.hidden;
+    if (gauge->level != Level::kResting) calls += gauge->counts.calls() - gauge->reviewed.calls();
   }
-  calls += shown;
-  // Part of the cost would be there with no call at all.
-  call_cost_ = std::min(((period.cpu_ns - period.untraced_ns) << kCostBits) / (shown + 1),
-                        shown < kEnoughCalls ? 16 * read_cost : UINT64_MAX);
-  if (is_in_spell_ && std::min(calls, steady_calls_) >= kEnoughCalls && passes >= kEnoughPasses) {
+  if (!is_in_spell_) {
+    // Until some function rests, nothing tells which calls will be steady.
+    has_few_steady_calls_ = !has_resting_ || (calls * kSpellNs / 128 < period.own_ns &&
+                                              calls * 4 * kMs > period.own_ns);
+  } else if (std::min(calls, steady_calls_) >= enough_calls && passes >= kEnoughPasses) {
     // If the program has changed its pace meanwhile, a pass would seem to cost far too much, or
     // nothing.
-    const uint64_t least = std::max(less(period.untraced_ns, passes * read_cost >> kCostBits),
+    const uint64_t least = std::max(less(period.untraced_ns, passes * read_cost_ >> kCostBits),
                                     period.untraced_ns / 16 + 1);
     period.own_ns = std::max(
         std::min(part_of(own_ns_, ratio(calls, steady_calls_)), period.untraced_ns), least);
     pass_cost_ =
         (pass_cost_ + ((period.untraced_ns - period.own_ns) << kCostBits) / passes) / 2 + 1;
+    is_calibrated_ = true;
   }
   steady_calls_ = calls;
   own_ns_ = period.own_ns;
 }
 
-void Budget::account_for(Gauge& gauge, const Period& period, uint64_t scale) const {
+// The function's sleds have been on for the whole period.
+void Budget::take_rate(Gauge& gauge, uint64_t calls, const Period& period) const {
+  const uint64_t old_rate = std::exchange(gauge.rate, calls != 0 ? ratio(calls, period.own_ns) : 0);
+  const bool was_in_doubt =
+      std::exchange(gauge.is_rate_in_doubt, calls != 0 && period.own_ns < period.cpu_ns / 2 &&
+                                                !(is_in_spell_ && is_calibrated_));
+  const uint64_t heat = calls > kFewCalls || gauge.level == Level::kResting
+                            ? ratio(calls, std::max(period.own_ns, period.wall_ns / 16))
+                            : 0;
+  if (gauge.level != Level::kResting) {
+    gauge.heat = std::max(gauge.heat / (16 + period.own_ns / kMs) * (calls != 0 ? 16 : 2), heat);
+    return;
+  }
+  // A spell is too short to show that a function is cool, unless it was far hotter. One that has
+  // been dropped again and again comes in bursts, which most spells miss.
+  const bool has_gone_quiet = part_of(period.own_ns, gauge.heat) / 16 > calls;
+  gauge.heat =
+      has_gone_quiet && gauge.entry.drops <= 2 ? heat : std::max(heat, (gauge.heat + heat) / 2);
+  // The rest that is over gets the mean of the rates at its two ends, unless only one is sound. If
+  // they are far apart, the program has changed its phase, and nothing tells when.
+  const uint64_t expected = part_of(period.own_ns, old_rate);
+  const bool has_changed = was_in_doubt ? expected > 256 * calls + 32
+                                        : expected > 4 * calls + 32 || calls > 4 * expected + 32;
+  const uint64_t rested_ns = std::exchange(gauge.rested_ns, 0);
+  const uint64_t assumed = part_of(rested_ns, old_rate);
+  const uint64_t found = part_of(rested_ns, gauge.rate);
+  uint64_t likely = (assumed + found) / 2;
+  if (!has_changed && was_in_doubt != gauge.is_rate_in_doubt)
+    likely = was_in_doubt ? found : assumed;
+  if (gauge.is_piece) return;
+  gauge.entry.left_out.calls = less(gauge.entry.left_out.calls, assumed) + likely + 1;
+  if (has_changed || (was_in_doubt && gauge.is_rate_in_doubt)) gauge.blind_calls += likely;
+}
+
+void Budget::account_for(Gauge& gauge, const Period& period) const {
   const Counts& now = gauge.counts;
   const Counts before = std::exchange(gauge.reviewed, now);
   uint64_t hidden = now.hidden - before.hidden;
-  const uint64_t calls = hidden + (now.shown - before.shown);
+  const uint64_t calls = now.calls() - before.calls();
   const uint64_t timed = now.timed - before.timed;
   const uint64_t samples = now.samples - before.samples;
   const uint64_t ticks = now.ticks - before.ticks;
   gauge.calls_seen += calls;
-  gauge.heat = period.is_idle() ? 0 : gauge.heat / (16 + period.own_ns / kMs) * 16;
+  gauge.calls_traced += calls - hidden;
+  if (period.is_idle()) gauge.heat = 0;
   if (gauge.level == Level::kResting && !is_in_spell_) {
     // Another trace may have kept the sleds on.
     hidden = std::max(
         {hidden, part_of(period.own_ns, gauge.rate), uint64_t{!gauge.entry.left_out.is_partial()}});
-    gauge.blind_calls += part_of(less(period.own_ns, 2 * rest_ns_ + 20 * kMs), gauge.rate);
+    gauge.rested_ns += period.own_ns;
+    const uint64_t overdue_ns = less(gauge.rested_ns, 2 * rest_ns_ + 20 * kMs);
+    gauge.blind_calls += part_of(std::min(period.own_ns, overdue_ns), gauge.rate);
   } else {
-    gauge.rate = ratio(calls, period.own_ns);
-    if (calls == 0) gauge.heat /= 8;
-    if (calls > kFewCalls)
-      gauge.heat = std::max(gauge.heat, ratio(calls, std::max(period.own_ns, period.wall_ns / 16)));
+    take_rate(gauge, calls, period);
   }
   // One sample may have been preempted, so it is believed only if that many long calls would fit.
   if (samples != 0) {
-    gauge.is_long = ticks_to_ns(ticks, scale) >= kLongNs * timed &&
+    gauge.is_long = ticks_to_ns(ticks, scale_) >= kLongNs * timed &&
                     (samples >= kFewCalls || kLongNs * calls <= 2 * period.wall_ns);
   }
   gauge.was_timed |= samples != 0;
-  if (gauge.is_dropped()) {
+  if (gauge.is_dropped() && timed != 0) {
     gauge.samples += samples;
     gauge.timed_calls += timed;
     // Passes slow a sample as they do the whole program, unless it is too short to hold any.
@@ -159,42 +197,49 @@ void Budget::account_for(Gauge& gauge, const Period& period, uint64_t scale) con
 }
 
 // A sample includes a part of the stubs that time it. The shortest function shows how much at most.
-void Budget::estimate_times(uint64_t scale) {
+void Budget::estimate_times() {
   constexpr uint64_t kEnoughSamples = 16;
   uint64_t overhead = (3 * read_ticks / 2) << kCostBits;
   for (const Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     if (gauge->samples >= kEnoughSamples)
       overhead = std::min(overhead, (gauge->timed_ticks << kCostBits) / gauge->samples);
   }
+  detours_ns_ = 0;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     recording::LeftOut& left_out = gauge->entry.left_out;
+    if (!left_out.is_partial()) continue;
+    const Module* module = gauge->function->module;
+    if (module != nullptr && module->trampolines != nullptr)
+      detours_ns_ += left_out.calls * (read_cost_ / 4) >> kCostBits;
+    // A hidden call may outlast the time for which its function is dropped.
+    gauge->entry.until_ticks = std::max(gauge->entry.until_ticks, gauge->known_until.load());
     const uint64_t ticks = less(gauge->timed_ticks, gauge->samples * overhead >> kCostBits);
-    const uint64_t each = ratio(ticks_to_ns(ticks, scale) + gauge->samples, gauge->timed_calls + 1);
-    const bool is_known = can_estimate && gauge->blind_calls <= left_out.calls / 4;
-    left_out.ns =
-        is_known || !left_out.is_partial() ? part_of(left_out.calls, each) : left_out.kUnknown;
+    const uint64_t each =
+        ratio(ticks_to_ns(ticks, scale_) + gauge->samples, gauge->timed_calls + 1);
+    // The short calls are likely to lie inside a long one, whose time is sure.
+    const uint64_t long_ns = ticks_to_ns(gauge->long_ticks, scale_);
+    const uint64_t doubtful =
+        gauge->blind_calls + (gauge->is_rate_in_doubt ? part_of(gauge->rested_ns, gauge->rate) : 0);
+    const bool is_sound = doubtful <= left_out.calls / 4;
+    const uint64_t short_ns = part_of(less(left_out.calls, is_sound ? 0 : doubtful), each);
+    const bool is_known = can_estimate && (is_sound || long_ns > short_ns);
+    left_out.ns = is_known ? std::max(short_ns, long_ns) : left_out.kUnknown;
   }
 }
 
 void Budget::account(const Usage& now, uint64_t scale) {
-  const uint64_t read_cost = ticks_to_ns(read_ticks << kCostBits, scale);
-  if (pass_cost_ == 0) pass_cost_ = read_cost / 3 + 1;
-  const uint64_t rest_ns = own_ns_;
+  scale_ = scale;
+  read_cost_ = ticks_to_ns(read_ticks << kCostBits, scale);
+  if (pass_cost_ == 0) pass_cost_ = read_cost_ / 3 + 1;
   Period period = period_until(now);
-  calibrate(period, less(now.passes, reviewed_.passes), read_cost);
+  calibrate(period, now);
+  uint64_t calls_cost = 0;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
-    const uint64_t assumed = part_of(rest_ns, gauge->rate);
-    const bool is_first = gauge->samples == 0;
-    account_for(*gauge, period, scale);
-    if (!is_in_spell_ || gauge->level != Level::kResting || gauge->is_piece) continue;
-    // The rest before a spell gets the mean of the rates at its two ends. But a rate from while the
-    // function was traced is too distorted to count, unless the function has since gone quiet.
-    const uint64_t found = part_of(rest_ns, gauge->rate);
-    uint64_t& calls = gauge->entry.left_out.calls;
-    calls = less(calls, assumed) +
-            (is_first && found > assumed / 4 ? found : (assumed + found) / 2 + 1);
+    const uint64_t shown = gauge->counts.shown - gauge->reviewed.shown;
+    account_for(*gauge, period);
+    if (shown != 0) calls_cost += shown * call_cost_of(*gauge);
   }
-  estimate_times(scale);
+  estimate_times();
   const uint64_t cost_ns = less(period.cpu_ns, period.own_ns);
   cpu_ns_ += period.cpu_ns;
   cost_ns_ += cost_ns;
@@ -204,6 +249,8 @@ void Budget::account(const Usage& now, uint64_t scale) {
     spell_cost_ns_ = cost_ns + review_ns_;
     return;
   }
+  const uint64_t fixed = less((period.cpu_ns - period.untraced_ns) << kCostBits, calls_cost);
+  fixed_cost_ = (fixed_cost_ + ratio(fixed, period.own_ns)) / 2;
   credit_ns_ = std::clamp<int64_t>(credit_ns_ - period.excess_ns, 0, part_of(50 * kMs, share));
   if (has_resting_) rested_ns_ += period.is_idle() ? rest_ns_ : period.cpu_ns;
 }
@@ -211,10 +258,15 @@ void Budget::account(const Usage& now, uint64_t scale) {
 // The first 200 calls of a function are always traced at 10%, and the first 40 at 2%.
 bool Budget::is_rare_or_long(const Gauge& gauge) const {
   return gauge.heat < kRareRate || gauge.calls_seen < part_of(2000, share) || gauge.is_long ||
-         (gauge.is_open && !gauge.was_timed && !gauge.is_dropped());
+         gauge.is_root || (gauge.is_open && !gauge.was_timed && !gauge.is_dropped());
 }
 
-// The functions get their places from the coolest up, for as long as there is room.
+uint64_t Budget::call_cost_of(const Gauge& gauge) const {
+  return kReadsForCall * read_cost_ +
+         ticks_to_ns(gauge.slow_ticks << kCostBits, scale_) / (gauge.calls_traced + 1);
+}
+
+// The functions get their places from the cheapest to trace up, for as long as there is room.
 void Budget::assign_levels(uint64_t ticks, bool may_patch) {
   size_t count = 0;
   Gauge* const first = first_;
@@ -222,28 +274,34 @@ void Budget::assign_levels(uint64_t ticks, bool may_patch) {
   Scratch<Keyed> order(count);
   if (!order) return;
   for (Gauge* gauge = first; gauge != nullptr; gauge = gauge->next) {
-    // One that is dropped has to be clearly cooler than another to take its place.
-    const uint64_t key = gauge->heat + (gauge->is_dropped() ? gauge->heat / 2 : 0);
-    if (gauge->level != Level::kResting || is_in_spell_)
-      order.push({is_rare_or_long(*gauge) ? 0 : (key >> 16) + 1, address_of(gauge)});
+    // Those that are cold and traced already stay so, and are most of a large program's.
+    if (gauge->level == Level::kResting ? !is_in_spell_ : gauge->heat == 0 && !gauge->is_dropped())
+      continue;
+    // One that is dropped has to be clearly cheaper than another to take its place.
+    const uint64_t key = gauge->heat * call_cost_of(*gauge) / 2 * (gauge->is_dropped() ? 3 : 2);
+    order.push({is_rare_or_long(*gauge) ? 0 : (key >> 24) + 1, address_of(gauge)});
   }
   sort_by_key(order);
   const uint64_t sixteenth = (share << kCostBits) / 16;
-  uint64_t tracing = 0;
+  // What has been spent beyond the budget, as at every start, is saved up again.
+  const bool is_in_debt = has_resting_ && cost_ns_ > part_of(cpu_ns_ - cost_ns_, share);
+  const uint64_t for_tracing = sixteenth * (is_in_debt ? kForTracing / 2 : kForTracing);
+  uint64_t tracing = std::min(fixed_cost_, for_tracing / 2);
   uint64_t counting = 0;
   uint64_t pulse = 0;  // The rate of the events that are left.
   for (const Keyed& item : order) {
     Gauge& gauge = *reinterpret_cast<Gauge*>(item.value);
-    const uint64_t traced = gauge.heat * call_cost_;
+    const uint64_t traced = gauge.heat * call_cost_of(gauge);
     const uint64_t counted = 2 * gauge.heat * pass_cost_;
     // Only an event can bring the next review about, so much is paid to keep some coming.
     const uint64_t room = sixteenth * (pulse < kRareRate ? 16 - kForSpells
                                        : gauge.is_open   ? kForCountingOpenCalls
                                                          : kForCounting);
     Level level = Level::kResting;
-    if (item.key == 0 || tracing + traced <= sixteenth * kForTracing) {
+    if (item.key == 0 || tracing + traced <= for_tracing) {
       level = Level::kTraced;
-    } else if (counting + counted <= room || !may_patch) {
+    } else if (counting + counted <= room || !may_patch ||
+               (has_fibers && (gauge.is_open || !gauge.is_dropped()))) {
       level = Level::kCounted;
     }
     if (!is_over_ && !has_resting_) level = std::min(level, gauge.level);
@@ -251,7 +309,7 @@ void Budget::assign_levels(uint64_t ticks, bool may_patch) {
     if (level == Level::kCounted) counting += counted;
     if (level != Level::kResting) pulse += gauge.heat;
     // Tracing it has distorted its rate, so a spell must come soon.
-    if (level == Level::kResting && !gauge.is_dropped() && traced > sixteenth * 16)
+    if (level == Level::kResting && gauge.is_rate_in_doubt && traced > sixteenth * 16)
       rest_ns_ = std::min(rest_ns_, rested_ns_ + 4 * kShortestRestNs);
     set_level(gauge, level, ticks);
   }
@@ -263,6 +321,7 @@ bool Budget::decide(uint64_t ticks, bool may_patch) {
   if (is_spell_due) rested_ns_ = 0;
   if (!is_spell_due || !may_patch) assign_levels(ticks, may_patch);
   is_in_spell_ = is_spell_due && may_patch;
+  periods_++;
   has_resting_ = has_dropped_ = false;
   bool has_changes = false;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
@@ -272,6 +331,10 @@ bool Budget::decide(uint64_t ticks, bool may_patch) {
     has_changes |= std::exchange(gauge->is_off, rests && !is_in_spell_) != (rests && !is_in_spell_);
   }
   return has_changes;
+}
+
+bool Budget::is_far_exceeded() const {
+  return cost_ns() > 2 * part_of(less(cpu_ns_, cost_ns()), share) + 100 * kMs;
 }
 
 // The first rests are short, because a program's start tells little of what follows.

@@ -1,7 +1,14 @@
 // Decides which functions --ftrace-budget drops, and estimates the calls that go unseen. It reads
-// no clock and patches nothing: session/budgeting brings the measurements, and acts on the result.
-// docs/budget.md describes the rules. A pass is an event at a sled of a call that is not traced,
-// and a spell is a short time in which the sleds of the resting functions are on.
+// no clock and patches nothing: session/budget_review measures, and acts on the result.
+// docs/budget.md describes the rules. These words are used throughout:
+//
+//   pass     an event at a sled of a call that is not traced
+//   spell    a short time in which the sleds of the resting functions are on
+//   rest     the time between two spells
+//   steady   of a function whose sleds are on in both
+//   review   adds up the counts, and gives each function its level
+//   period   the time from one review to the next
+//   glance   asks, about once a millisecond, whether a review is due
 //
 //   | traced | resting ... | spell | resting ................... | spell | ...
 //            ^             ^       ^ each of these is a review
@@ -9,6 +16,7 @@
 // Only the holder of the Controller may use it, except where a member says otherwise.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -24,6 +32,7 @@ struct Usage {
   // From the threads' Meters.
   uint64_t cost_ns;  // Of the traced calls, and of the generic path.
   uint64_t passes;
+  bool is_at_steady_entry;  // The event that has brought the review about is one.
 };
 
 class Budget {
@@ -32,7 +41,9 @@ class Budget {
   static constexpr int kShareBits = recording::kTickScaleBits;
   // And so has the cost of one call or pass, in nanoseconds.
   static constexpr int kCostBits = 8;
-  static constexpr uint64_t kSpellNs = 2'000'000;
+  // A traced call that takes the fast paths costs this many readings of the clock, and one more for
+  // each further output. That is twice what it does in a loop, since it finds the caches cold.
+  static constexpr uint64_t kReadsForCall = 4;
   // Calls that last this long on average are never dropped.
   static constexpr uint64_t kLongNs = 30'000;
 
@@ -53,29 +64,33 @@ class Budget {
   // The sleds could not be turned on.
   void call_off_spell() { is_in_spell_ = false; }
 
+  // Any thread may ask these five.
+  bool has_dropped() const { return has_dropped_; }
   bool has_resting() const { return has_resting_; }
   bool is_in_spell() const { return is_in_spell_; }
+  uint32_t periods() const { return periods_; }
+  // A spell holds so few that a review had better wait for the next one.
+  bool has_few_steady_calls() const { return has_resting_ && has_few_steady_calls_; }
+
+  // The cost so far is twice what is allowed, and not merely for a short run's start.
+  bool is_far_exceeded() const;
+  // The CPU time of a spell. One that is dear to begin and end had better be long.
+  uint64_t spell_ns() const { return std::clamp(2 * review_ns_, kSpellNs, 2 * kSpellNs); }
   uint64_t cpu_ns() const { return cpu_ns_; }
-  uint64_t cost_ns() const { return cost_ns_; }
+  uint64_t cost_ns() const { return cost_ns_ + detours_ns_; }
 
   uint64_t share = 0;  // The flag's value, or 0.
   // If not, a filter hides some calls of a function, and the counts do not tell which.
   bool can_estimate = true;
+  // A call in a fiber cannot be given up, so a function that may have one open keeps its sleds on.
+  bool has_fibers = false;
   uint32_t last_id = 0;
   Arena gauges = {};
-
-  // The notes of session/budgeting.
-  std::atomic<uint64_t> due_at = 0;  // In ticks: when the next event asks if a review is due.
-  uint64_t read_ticks = 0;           // What reading the clock takes.
-  uint64_t cpu_read_at = 0;
-  uint64_t cpu_read_ns = 0;
-  uint32_t run = 0;
-  uint32_t epoch = 0;
-  bool has_failed_to_patch = false;
-  bool has_told_of_no_patching = false;
+  uint64_t read_ticks = 0;  // What reading the clock takes.
 
  private:
-  // The time from one review to the next.
+  static constexpr uint64_t kSpellNs = 2'000'000;
+
   struct Period {
     bool is_idle() const { return cpu_ns < wall_ns / 64; }
 
@@ -87,9 +102,11 @@ class Budget {
   };
 
   Period period_until(const Usage& now) const;
-  void calibrate(Period& period, uint64_t passes, uint64_t read_cost);
-  void estimate_times(uint64_t scale);
-  void account_for(Gauge& gauge, const Period& period, uint64_t scale) const;
+  void calibrate(Period& period, const Usage& now);
+  void estimate_times();
+  void account_for(Gauge& gauge, const Period& period) const;
+  void take_rate(Gauge& gauge, uint64_t calls, const Period& period) const;
+  uint64_t call_cost_of(const Gauge& gauge) const;
   bool is_rare_or_long(const Gauge& gauge) const;
   void assign_levels(uint64_t ticks, bool may_patch);
 
@@ -99,11 +116,17 @@ class Budget {
   bool has_resting_ = false;
   bool has_dropped_ = false;
   bool is_over_ = false;  // The last period has cost more than the budget and the credit.
-  uint64_t call_cost_ = 0;
+  bool has_few_steady_calls_ = false;
+  bool is_calibrated_ = false;
+  uint32_t periods_ = 0;
+  uint64_t scale_ = 0;
+  uint64_t read_cost_ = 0;
   uint64_t pass_cost_ = 0;
   // Of the last period: its own time, and the calls in it of the functions that do not rest.
   uint64_t own_ns_ = 0;
   uint64_t steady_calls_ = 0;
+  // The share that goes on what no level changes, such as reading waits. It has kCostBits too.
+  uint64_t fixed_cost_ = 0;
   int64_t credit_ns_ = 0;
   uint64_t review_ns_ = 0;      // What the last review has cost.
   uint64_t spell_cost_ns_ = 0;  // And the last spell, with the review that began it.
@@ -111,6 +134,9 @@ class Budget {
   uint64_t rested_ns_ = 0;
   uint64_t cpu_ns_ = 0;
   uint64_t cost_ns_ = 0;
+  // A function that was not rebuilt goes through its trampolines even while it rests. No level
+  // saves that, so it is only reported.
+  uint64_t detours_ns_ = 0;
 };
 
 }  // namespace ftrace

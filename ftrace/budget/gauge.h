@@ -19,6 +19,8 @@ enum class Level : uint8_t {
 
 // These only grow, and wrap around.
 struct Counts {
+  uint32_t calls() const { return hidden + shown; }
+
   uint32_t hidden;  // Calls that were counted and not traced.
   uint32_t shown;
   // The samples, the calls of the function that they hold, and their time.
@@ -32,14 +34,23 @@ struct Gauge {
 
   bool is_dropped() const { return level != Level::kTraced; }
 
-  // Any thread reads these four.
+  // Any thread reads these five.
   Level level;
   bool is_off;  // Its sleds are to be NOPs.
   // It is a .part piece that continues its function's calls. Any thread sets this.
   bool is_piece;
+  // It handles a signal or begins a fiber. Its entry tells which calls the thread has left, so it
+  // is never dropped. Any thread sets this too.
+  bool is_root;
   // A call that was last seen open before these ticks may have ended unseen. It is kOff for as long
   // as the sleds are NOPs.
   std::atomic<uint64_t> on_since;
+
+  // Any thread changes these four.
+  std::atomic<uint64_t> long_ticks;   // The time of its HiddenCalls.
+  std::atomic<uint64_t> known_until;  // Its time before these ticks is in the trace, or in those.
+  std::atomic<uint64_t> slow_ticks;   // What its traced calls have taken in the generic path.
+  std::atomic<int64_t> parked_calls;  // Its traced calls in fibers that have stopped.
 
   // The thread that first calls the function sets these three.
   std::atomic<bool> is_listed;
@@ -47,17 +58,20 @@ struct Gauge {
   Gauge* next;
 
   // The caller of Budget::review() sets these two.
-  bool is_open;   // A call of it is, in some thread.
+  bool is_open;   // A traced call of it is, in some thread or fiber.
   Counts counts;  // Of all threads.
 
   bool is_said_to_be_dropped;
   bool is_long;
   bool was_timed;
+  bool is_rate_in_doubt;  // It was taken while the tracer slowed the program by who knows how much.
   Counts reviewed;
   uint64_t calls_seen;
-  uint64_t blind_calls;  // Those of the estimate that fell in rests which ran far over their time.
+  uint64_t calls_traced;
+  uint64_t rested_ns;    // The program's own time since its sleds went off.
+  uint64_t blind_calls;  // Those of the estimate that no spell bears out.
   // Calls in a nanosecond of the program's own time, with Budget::kShareBits fraction bits. The
-  // heat follows the rate up at once, and down slowly.
+  // heat is a rate that follows the true one up at once, and down slowly.
   uint64_t rate;
   uint64_t heat;
   // Of the samples since it was first dropped.

@@ -47,11 +47,12 @@ bool Meter::takes_look() {
   return true;
 }
 
-// A sample reads the clock, which is how a thread finds that a review is due. So while traced calls
-// are far apart, every one of them is a sample.
+// A sample reads the clock, which is how a thread finds that a review is due. So while calls are
+// far apart, every one of them is a sample.
 void Meter::count_sample(Counter& counter, uint64_t ticks) {
   if (!counter.is_shown) {
-    counter.hides_until = ++counter.counts.hidden + vary(kHiddenCalls);
+    const bool are_few = ticks - std::exchange(hidden_at_, ticks) > 100 * longest_ticks;
+    counter.hides_until = ++counter.counts.hidden + (are_few ? 0 : vary(kHiddenCalls));
     return;
   }
   counter.counts.shown++;
@@ -91,28 +92,39 @@ void Meter::add_sample(uint64_t ticks) {
 // A call that has jumped into code with no sleds may have ended unseen. A return site has its own
 // length in the slot.
 void Meter::end_sample(uintptr_t at, uint64_t ticks) {
-  if (at < sample_at_) return;
+  // A signal's handler may have jumped out of any change to these members.
+  if (at < sample_at_) return watch(watched_at_);
+  if (sample_ == nullptr) return forget_sample();
   const int64_t duration = ticks - cost_ticks - started_at_;
   const auto longest = static_cast<int64_t>(longest_ticks);
   if (at == sample_at_ &&
       load<uintptr_t>(arch::return_slot(at)) - sample_returns_to_ <= kSledBytes &&
-      (sample_->is_shown || duration < longest || !has_been_preempted())) {
+      (sample_->is_shown || duration < longest || !has_been_preempted(preemptions))) {
     add_sample(std::clamp<int64_t>(duration, 0, sample_->is_shown ? longest : INT64_MAX));
   }
+  forget_sample();
+}
+
+void Meter::forget_sample() {
   sample_ = nullptr;
   sample_at_ = kNowhere;
   watch(watched_at_);
 }
 
-bool Meter::has_been_preempted() {
+void Meter::note_exits_from(uintptr_t at) {
+  exits_below = at;
+  watch(watched_at_);
+}
+
+bool Meter::has_been_preempted(long& count) {
   rusage usage = {};
   return sys::optional_call(SYS_getrusage, RUSAGE_THREAD, &usage) != 0 ||
-         std::exchange(preemptions_, usage.ru_nivcsw) != usage.ru_nivcsw;
+         std::exchange(count, usage.ru_nivcsw) != usage.ru_nivcsw;
 }
 
 void Meter::watch(uintptr_t at) {
   watched_at_ = at;
-  stop_at = std::min(at, sample_at_);
+  stop_at = std::min({at, sample_at_, exits_below});
 }
 
 }  // namespace ftrace

@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "ftrace/budget/gauge.h"
+#include "ftrace/budget/hidden_calls.h"
 
 namespace ftrace {
 
@@ -19,7 +21,7 @@ class Meter {
 
   // It is all zeros until the thread has looked at the function's level.
   struct alignas(32) Counter {
-    uint32_t calls() const { return counts.hidden + counts.shown; }
+    uint32_t calls() const { return counts.calls(); }
     // A review calls this when the level has changed.
     void forget_level() {
       is_shown = is_known = false;
@@ -60,14 +62,23 @@ class Meter {
   void begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t ticks);
   // The thread has an exit at or above the sample's place.
   void end_sample(uintptr_t at, uint64_t ticks);
+  // Its exit may have been missed, or its time may include a review's.
+  void forget_sample();
+  // The next traced call is to be a sample.
+  void hasten_sample() { shown_given_ -= std::exchange(shown_left, 0); }
+
+  // For a survey: from now on, `exits_below` stays above every exit.
+  void note_exits_from(uintptr_t at);
+  void note_exit(uintptr_t at) {
+    if (at >= exits_below) note_exits_from(at + 1);
+  }
 
   // An exit at or above this place is to take the generic path.
   void watch(uintptr_t at);
   bool is_watched(uintptr_t at) const { return at >= watched_at_; }
 
-  // Since this was last asked. A long sample stands for thousands of calls, so it counts only if
-  // not.
-  bool has_been_preempted();
+  // Whether the thread has been preempted since this was last asked with the same `count`.
+  static bool has_been_preempted(long& count);
 
   // True once in some thousands of passes, to find the return sites that are hot.
   bool takes_look();
@@ -77,7 +88,8 @@ class Meter {
   uint64_t shown_calls() const { return shown_given_ - shown_left; }
 
   Table table = {};
-  uintptr_t stop_at = kNowhere;  // The lower of the sample's place and the watched one.
+  uintptr_t stop_at = kNowhere;  // The lowest of the sample's place, the watched one and this next.
+  uintptr_t exits_below = kNowhere;
   int64_t passes_left = 0;
   int64_t shown_left = 0;
   // The traced call that was counted last, for the generic path, should it get there.
@@ -86,6 +98,9 @@ class Meter {
   uint64_t longest_ticks = 0;  // For kLongestNs.
   // A review sets this, if it is 0, when it turns sleds off.
   std::atomic<uint64_t> unwatched_since = 0;
+  // A long sample stands for thousands of calls, so one that was preempted must not count.
+  long preemptions = 0;
+  HiddenCalls hidden_calls;
 
  private:
   uint32_t vary(uint32_t mean);
@@ -93,9 +108,9 @@ class Meter {
 
   uint64_t passes_given_ = 0;
   uint64_t shown_given_ = 0;
-  uint64_t shown_at_ = 0;  // The ticks of the last sample of a traced function.
+  uint64_t shown_at_ = 0;   // The ticks of the last sample of a traced function.
+  uint64_t hidden_at_ = 0;  // And of a dropped one.
   uint32_t random_ = 0;
-  long preemptions_ = 0;
   uintptr_t watched_at_ = kNowhere;
 
   Counter* sample_ = nullptr;

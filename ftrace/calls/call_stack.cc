@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/host.h"
 #include "ftrace/base/signal_order.h"
 #include "ftrace/base/system.h"
 #include "ftrace/patch/return_sites.h"
@@ -13,6 +14,16 @@ namespace {
 
 // The base frame's function.
 constexpr Function kNoFunction = {};
+
+PlannedPlace planned(uintptr_t address) {
+  return planned_place != nullptr ? planned_place(address) : PlannedPlace::kNone;
+}
+
+// Whether a return to this address makes an event.
+bool is_return_seen(uintptr_t address) {
+  return planned(address) == PlannedPlace::kReturnSiteOn ||
+         (AwaitedSites::may_have(address) && is_return_site_on(address));
+}
 
 }  // namespace
 
@@ -110,8 +121,10 @@ void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
     // Asking takes a system call, which an event that plainly fits is spared.
     const bool is_in_doubt = top_->tail_target != 0 ||
                              (return_address != 0 && !top_->function->made_call(return_address));
+    // Where some of a function's calls are hidden, the entry may come from an inner one of those.
     const bool has_returned =
-        return_address != 0 && is_over(top_, at.stack_pointer, return_address);
+        return_address != 0 && is_over(top_, at.stack_pointer, return_address) &&
+        !(parked_ != nullptr && parked_->misses_recursions && is_return_seen(top_->return_address));
     if (!has_returned && !is_overwritten(*top_, at, is_in_doubt)) return;
     close_chain(observer);
   }
@@ -162,6 +175,11 @@ void CallStack::settle_interrupted(const Position& signal, uintptr_t instruction
     at.stack_pointer = top_->stack_pointer;
   if (signal.is_current) at.instruction = instruction;
   settle(at, observer);
+  // No tables are followed from here, and all that a fiber has called of late may be hidden.
+  if (parked_ != nullptr && parked_->has_dropped_calls && may_be_in_fiber(at.stack_pointer) &&
+      !top_->function->made_call(in_own_function(at.instruction))) {
+    observer.guessed();
+  }
 }
 
 // The entry is at the top call's own place. Sets `is_guess` if a hidden function may have led to
@@ -173,15 +191,9 @@ bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
   if (target < least_relaying_target_ || return_address != top_->return_address) return false;
   // The caller may be making another call from the same place, but a return site would have said
   // so.
-  const auto planned = [](uintptr_t address) {
-    return planned_place != nullptr ? planned_place(address) : PlannedPlace::kNone;
-  };
-  const PlannedPlace caller = planned(return_address);
-  if (caller == PlannedPlace::kReturnSiteOn) return true;
+  if (is_return_seen(return_address)) return true;
   const bool is_caller_ours =
-      sites_around(return_address) != nullptr || caller != PlannedPlace::kNone;
-  if (is_caller_ours && AwaitedSites::may_have(return_address) && is_return_site_on(return_address))
-    return true;
+      sites_around(return_address) != nullptr || planned(return_address) != PlannedPlace::kNone;
   const Module* module = top_->function->module;
   if (module != nullptr && module->is_linked && never_jumps_away(*module, target)) return false;
   // Otherwise a caller is likely to call the first of the chain again, and no other function.

@@ -146,6 +146,8 @@ class ParkedCalls {
   bool misses_calls = false;
   // A function may be kept only where it opens a scope, and not where it is called inside that.
   bool misses_recursions = false;
+  // --ftrace-budget has hidden calls, perhaps all that lie between a fiber's and the next event.
+  std::atomic<bool> has_dropped_calls = false;
   // Fibers may have been under way before tracing was turned on.
   bool began_late = false;
   // In a forked child, calls that began before these ticks are its parent's.

@@ -11,6 +11,7 @@
 #include "ftrace/base/system.h"
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/parked_calls.h"
+#include "ftrace/calls/unwinder.h"
 #include "ftrace/program/module.h"
 
 namespace ftrace {
@@ -61,54 +62,6 @@ bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
   return true;
 }
 
-// A walk up the stack by one module's unwind tables, from the return address in `slot`.
-struct Unwinder {
-  static constexpr uintptr_t kNotRead = UINTPTR_MAX;
-
-  Unwinder(const Function& function, const Position& at, uintptr_t first_slot) : slot(first_slot) {
-    if (!at.is_current || at.registers == nullptr || function.module == nullptr ||
-        !function.module->is_linked) {
-      return;
-    }
-    image = &function.module->image;
-    frame_pointer = at.registers->frame_pointer();
-  }
-
-  bool has_ended() const { return return_address == 0 || return_address == host.context_start; }
-
-  // Reads `return_address` and goes on to the next slot. False if the tables do not lead there.
-  bool step() {
-    using arch::Registers;
-    return_address = kNotRead;
-    if (image == nullptr || !reaches(slot)) return false;
-    if (saved != 0) frame_pointer = reaches(saved) ? load<uintptr_t>(saved) : 0;
-    return_address = in_own_function(load<uintptr_t>(slot));
-    if (has_ended()) return false;
-    const FrameRule rule =
-        image->unwind_entry(return_address - 1)
-            .rule_at(return_address - 1, {Registers::kStackPointer, sizeof slot});
-    const bool has_frame_pointer = rule.dwarf_register == Registers::kFramePointer;
-    if (!has_frame_pointer && rule.dwarf_register != Registers::kStackPointer) return false;
-    const uintptr_t frame = (has_frame_pointer ? frame_pointer : slot + sizeof slot) + rule.offset;
-    const uintptr_t next = arch::entry_stack_pointer(frame);
-    saved = rule.saved_frame_pointer != 0 ? frame - rule.saved_frame_pointer * sizeof slot : 0;
-    return std::exchange(slot, next) < next;
-  }
-
-  // A word that is not aligned might straddle two pages.
-  bool reaches(uintptr_t word) {
-    return word % sizeof word == 0 &&
-           ((word ^ std::exchange(last_read, word)) < arch::kPageBytes || sys::is_readable(word));
-  }
-
-  uintptr_t slot;
-  const Image* image = nullptr;
-  uintptr_t frame_pointer = 0;
-  uintptr_t saved = 0;  // Where the next frame's pointer is, if it is not the same.
-  uintptr_t last_read = slot;
-  uintptr_t return_address = kNotRead;
-};
-
 // It gives nothing if the tables run out before they reach the call's function or the stack's end.
 // `may_be_first` is for an entry from a place at which fibers have begun.
 std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, Unwinder unwinder, Walk walk,
@@ -123,6 +76,12 @@ std::optional<Link> unwind_to(const Fiber& fiber, const Frame& call, Unwinder un
     if (!has_moved) return is_in_function && frames != 0 ? so_far.value_or(Link::kLikely) : so_far;
     const uintptr_t next = unwinder.slot;
     if (next == call.return_slot()) {
+      // Two fibers that have had one stack may each have a call there, made through a pointer.
+      const Function* other = Unwinder::function_around != nullptr && call.tail_target == 0
+                                  ? Unwinder::function_around(unwinder.return_address - 1)
+                                  : nullptr;
+      if (other != nullptr && other->symbol_hash != call.function->symbol_hash && !may_be_first)
+        return Link::kDisproved;
       // Other code in the call's place is a piece of its function, or else what starts a new fiber.
       const bool may_be_heir = may_be_first && !is_in_function && call.tail_target == 0;
       return may_be_heir ? Link::kNone : Link::kProven;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "ftrace/budget/budget.h"
+#include "ftrace/budget/review_notes.h"
 #include "ftrace/calls/call_stack.h"
 #include "ftrace/calls/clock.h"
 #include "ftrace/calls/crash.h"
@@ -59,7 +60,8 @@ struct ThreadCalls {
   Crash crash;
 };
 
-// Only `state`, `budget`, `fibers` and what concerns modules change once threads can see the trace.
+// Only `state`, `budget`, `reviews`, `fibers` and what concerns modules change once threads can see
+// the trace.
 struct Trace {
   // Whether the thread's open calls are from the present run, and so are really open.
   bool is_current(const ThreadCalls& thread) const {
@@ -98,6 +100,7 @@ struct Trace {
   Selection selection;
   ProbeTable probes;
   Budget budget;
+  ReviewNotes reviews;
   ParkedCalls fibers;
   Arena identities = {};  // And whatever else the probes point to.
   values::ProgramMemory memory;

@@ -15,6 +15,8 @@ namespace {
 
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
 
+constinit bool has_been_refused = false;
+
 int open_own_memory() { return sys::open("/proc/self/mem", O_RDWR); }
 
 uintptr_t try_reserve(uintptr_t low, uintptr_t high, uintptr_t hint, size_t bytes) {
@@ -33,10 +35,13 @@ CodeWriter::CodeWriter(const Image& image, uintptr_t sled) : image_(image), sled
   // It stays executable meanwhile: this very code may be in it.
   const long refusal = protect(PROT_WRITE);
   if (refusal == 0) return;
+  has_been_refused = true;
   protect(0);
   memory_fd_ = open_own_memory();
   if (memory_fd_ < 0) error_ = refusal;
 }
+
+bool CodeWriter::needs_no_file() { return !has_been_refused; }
 
 CodeWriter::~CodeWriter() {
   if (memory_fd_ >= 0) {
@@ -72,6 +77,24 @@ void CodeWriter::write(uintptr_t address, std::string_view bytes) {
   } else {
     for (const char byte : bytes) *reinterpret_cast<volatile char*>(address++) = byte;
   }
+}
+
+// This advice is refused for a page that is not writable, and before Linux 5.14 for any.
+bool may_have_writable_code(const Image& image) {
+  const auto is_writable = [](uintptr_t address) {
+    const uintptr_t page = round_down(address, arch::kPageBytes);
+    return sys::call(SYS_madvise, page, 1, MADV_POPULATE_WRITE) == 0;
+  };
+  if (!is_writable(address_of(&has_been_refused))) return true;
+  for (const Elf64_Phdr& segment : image.segments()) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
+    const uintptr_t start = image.bias() + segment.p_vaddr;
+    for (uintptr_t page = round_down(start, arch::kPageBytes); page < start + segment.p_memsz;
+         page += arch::kPageBytes) {
+      if (is_writable(page)) return true;
+    }
+  }
+  return false;
 }
 
 void write_slot(const Image& image, uintptr_t slot, uintptr_t target) {

@@ -14,6 +14,9 @@ class CodeWriter {
  public:
   // If a `sled` is given, only its page is made writable.
   explicit CodeWriter(const Image& image, uintptr_t sled = 0);
+  // Whether mprotect has never been refused. Opening the file would take a descriptor that a thread
+  // of the program may be about to use.
+  static bool needs_no_file();
   CodeWriter(const CodeWriter&) = delete;
   CodeWriter& operator=(const CodeWriter&) = delete;
   ~CodeWriter();
@@ -52,5 +55,8 @@ uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes);
 
 // For code that has been written at the start of a reserved range. Returns 0 or the error.
 long make_executable(std::string_view code);
+
+// Whether any page of its code is writable. It is also true where the kernel cannot be asked.
+bool may_have_writable_code(const Image& image);
 
 }  // namespace ftrace

@@ -102,6 +102,32 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs) {
   });
 }
 
+void set_planned_return_site(PlannedModule& module, uintptr_t return_address, const Stubs* stubs) {
+  if (!module.has_plan() || module.link.module == nullptr || module.return_site_stub == 0 ||
+      module.image.code_from(return_address).empty()) {
+    return;
+  }
+  // The site may be in a fragment, which lies anywhere.
+  const std::span<const plan::Unit> units = module.plan.units();
+  const uint32_t address = return_address - module.image.bias();
+  const size_t likely = std::ranges::upper_bound(units, address, {}, &plan::Unit::address) -
+                        units.begin() + units.size() - 1;
+  for (size_t i = 0; i < units.size(); i++) {
+    const plan::Unit& unit = units[(likely + i) % units.size()];
+    for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
+      if (sled.kind != SledKind::kReturnSite || sled.return_address != address) continue;
+      long error = 0;
+      const Thunks* thunks = stubs != nullptr ? thunks_for(*module.module, *stubs, error) : nullptr;
+      if (error == 0) {
+        change_sled(module.trampolines, SledShape::kNop, module.plan.address_at(sled.offset),
+                    thunks != nullptr ? thunks->return_site : 0);
+      }
+      return;
+    }
+    if (address - unit.address < unit.bytes) break;
+  }
+}
+
 void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stubs) {
   if (module.sleds.empty()) return;
   const std::span<const Hook> hooks(&module.hooks[0], module.functions.size());

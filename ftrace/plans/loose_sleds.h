@@ -11,6 +11,9 @@ namespace ftrace::plans {
 // As set_return_sites() does for a module with sleds.
 long set_planned_return_sites(PlannedModule& module, const Stubs* stubs);
 
+// Changes the one that stands for this address, if the module has it. With no `stubs`, it goes off.
+void set_planned_return_site(PlannedModule& module, uintptr_t return_address, const Stubs* stubs);
+
 // As PlanHooks describes it.
 void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stubs);
 

@@ -25,7 +25,6 @@ struct UnitState {
   bool is_for_good : 1;
   bool is_unfit : 1;  // The code is not as it is in the file.
   bool is_changing : 1;
-  bool is_resting : 1;  // They are out for the sake of --ftrace-budget.
 };
 
 struct PlannedModule {

@@ -10,7 +10,6 @@
 #include "ftrace/plans/loose_sleds.h"
 #include "ftrace/plans/module_table.h"
 #include "ftrace/plans/names.h"
-#include "ftrace/plans/resting.h"
 #include "ftrace/plans/unwinding.h"
 #include "ftrace/plans/value_plans.h"
 #include "ftrace/plans/windows.h"
@@ -263,23 +262,14 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
   state.follows_libraries = state.has_listed_all = false;
 }
 
-bool may_repatch(uintptr_t stack_pointer) {
-  return prepare_to_move_windows(state.modules, stack_pointer);
-}
-
-long repatch(const Budget& budget) { return move_resting_windows(state.modules, budget); }
-
-void set_return_site(Controller& controller, uintptr_t return_address, const Stubs* stubs,
-                     uintptr_t stack_pointer) {
-  state.modules.for_each([&](PlannedModule& module) {
-    const plan::Unit* resting = set_planned_return_site(module, return_address, stubs);
-    if (resting != nullptr && controller.may_repatch(stack_pointer)) wake_units(module, resting);
-  });
+void set_return_site(uintptr_t return_address, const Stubs* stubs) {
+  state.modules.for_each(
+      [&](PlannedModule& module) { set_planned_return_site(module, return_address, stubs); });
 }
 
 constinit const PlanHooks kHooks = {find_modules,    add_module,    follow_sessions,
                                     is_library_call, library_stubs, add_hidden_returns,
-                                    may_repatch,     repatch,       set_return_site};
+                                    set_return_site};
 
 }  // namespace
 

@@ -9,7 +9,6 @@
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/plans/errands.h"
 #include "ftrace/plans/few_bytes.h"
-#include "ftrace/plans/resting.h"
 
 namespace ftrace::plans {
 namespace {
@@ -66,6 +65,18 @@ char* place_of(const PlannedModule& module, const plan::Window& window) {
   return reinterpret_cast<char*>(module.image.bias() + window.address);
 }
 
+// Another tool, or the program itself, may have changed them.
+bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in) {
+  return std::ranges::all_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
+    // The next unit's code is likely to be next, and is in no cache.
+    constexpr size_t kAhead = 1024;
+    __builtin_prefetch(place_of(module, window) + kAhead);
+    char room[UINT8_MAX];
+    return holds_bytes(place_of(module, window),
+                       is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
+  });
+}
+
 bool is_watched(const PlannedModule& module, const plan::Unit& unit) {
   return module.is_loader &&
          std::ranges::any_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
@@ -95,8 +106,7 @@ bool choose_changes(PlannedModule& module, const Sessions& sessions, bool may_ta
   UnitState* state = module.states;
   for (const plan::Unit& unit : module.plan.units()) {
     UnitState& now = *state++;
-    const bool may_change = now.is_in ? may_take_out && !now.is_for_good
-                                      : !now.is_unfit && !stays_at_rest(module, unit, sessions);
+    const bool may_change = now.is_in ? may_take_out && !now.is_for_good : !now.is_unfit;
     now.is_changing =
         may_change && is_wanted(module, unit, sessions) != now.is_in && !is_watched(module, unit);
     if (now.is_changing && !has_expected_bytes(module, unit, now.is_in)) {
@@ -134,8 +144,15 @@ long write_changes(PlannedModule& module, bool is_for_good) {
   for (const plan::Unit& unit : module.plan.units()) {
     UnitState& now = *state++;
     if (!now.is_changing || writer.error() != 0) continue;
-    write_windows(module, unit, !now.is_in, writer);
-    now.is_resting = false;
+    for (const plan::Window& window : module.plan.windows_of(unit)) {
+      char room[UINT8_MAX];
+      if (!now.is_in && writer.is_writable()) {
+        module.plan.put_new_bytes(window, place_of(module, window));
+        continue;
+      }
+      writer.write(address_of(place_of(module, window)),
+                   now.is_in ? module.plan.old_bytes(window) : module.plan.new_bytes(window, room));
+    }
     now.is_in = !now.is_in;
     now.is_for_good = now.is_in && is_for_good;
   }
@@ -218,30 +235,6 @@ uint64_t key_of(const Sessions& sessions) {
 }
 
 }  // namespace
-
-bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in) {
-  return std::ranges::all_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
-    // The next unit's code is likely to be next, and is in no cache.
-    constexpr size_t kAhead = 1024;
-    __builtin_prefetch(place_of(module, window) + kAhead);
-    char room[UINT8_MAX];
-    return holds_bytes(place_of(module, window),
-                       is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
-  });
-}
-
-void write_windows(const PlannedModule& module, const plan::Unit& unit, bool go_in,
-                   CodeWriter& writer) {
-  for (const plan::Window& window : module.plan.windows_of(unit)) {
-    char room[UINT8_MAX];
-    if (go_in && writer.is_writable()) {
-      module.plan.put_new_bytes(window, place_of(module, window));
-      continue;
-    }
-    writer.write(address_of(place_of(module, window)),
-                 !go_in ? module.plan.old_bytes(window) : module.plan.new_bytes(window, room));
-  }
-}
 
 bool has_windows_in(const PlannedModule& module) {
   return module.has_plan() && std::any_of(module.states, module.states + module.plan.units().size(),

@@ -4,10 +4,9 @@
 // A window is several instructions, so no other thread may run while it is written. That holds at
 // start-up, in a module that has only just been mapped, and while an attached tool holds the
 // threads. Only that tool can move a thread out of the bytes that are restored, so without it
-// windows stay in, and lead through sleds that are off. resting.h has the one exception.
+// windows stay in, and lead through sleds that are off.
 #pragma once
 
-#include "ftrace/patch/code_writer.h"
 #include "ftrace/plans/module_table.h"
 #include "ftrace/session/registry.h"
 
@@ -17,10 +16,5 @@ namespace ftrace::plans {
 void set_windows(ModuleTable& modules, const Sessions& sessions, bool is_in_loader);
 
 bool has_windows_in(const PlannedModule& module);
-
-// Another tool, or the program itself, may have changed them.
-bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in);
-void write_windows(const PlannedModule& module, const plan::Unit& unit, bool go_in,
-                   CodeWriter& writer);
 
 }  // namespace ftrace::plans

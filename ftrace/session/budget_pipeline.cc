@@ -1,3 +1,5 @@
+// The stubs of a session that has a budget.
+
 #include "ftrace/patch/return_sites.h"
 #include "ftrace/session/budgeting.h"
 #include "ftrace/session/fast_trace.h"
@@ -12,6 +14,7 @@ struct BudgetLayout : TunedLayout {
   static constexpr long kCounters = kMeter + offsetof(Meter, table.counters);
   static constexpr long kCounterCount = kMeter + offsetof(Meter, table.size);
   static constexpr long kStopAt = kMeter + offsetof(Meter, stop_at);
+  static constexpr long kExitsBelow = kMeter + offsetof(Meter, exits_below);
   static constexpr long kPassesLeft = kMeter + offsetof(Meter, passes_left);
   static constexpr long kShownLeft = kMeter + offsetof(Meter, shown_left);
   static constexpr long kCounted = kMeter + offsetof(Meter, counted);
@@ -45,23 +48,27 @@ FastResult sample(uintptr_t at, uintptr_t operand) {
     const auto& function = *reinterpret_cast<const Function*>(operand);
     const uint64_t ticks = Clock::read(trace.shape().clock);
     Meter::Counter& counter = trace.meter().table.counters[function.id];
-    if (!counter.is_known || ticks >= trace.session().trace().budget.due_at)
+    if (!counter.is_known || ticks >= trace.session().trace().reviews.due_at)
       return FastResult::kUnusual;
     return done_if(!trace.take_sample(counter, function, at, ticks));
   });
 }
 
-// Ends the sample. The stub then starts again with the same exit, which no longer stops it.
+// Ends the sample. The stub then starts again with the same exit, which no longer stops it. In a
+// signal's handler the guard may be taken, and starting again would never end.
 FastResult stop(uintptr_t at, uintptr_t /*unused*/) {
-  return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
+  FastResult result = FastResult::kUnusual;
+  with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
     trace.meter().end_sample(at, Clock::read(trace.shape().clock));
-    return trace.meter().is_watched(at) ? FastResult::kUnusual : FastResult::kDeclined;
+    trace.meter().note_exit(at);
+    if (!trace.meter().is_watched(at)) result = FastResult::kDeclined;
+    return result;
   });
+  return result;
 }
 
 FastResult jump(uintptr_t at, uintptr_t target) {
-  const bool is_covered =
-      is_known_to_be_on(target) || is_known_to_be_on(load<uintptr_t>(arch::return_slot(at)));
+  const bool is_covered = is_known_to_be_on(load<uintptr_t>(arch::return_slot(at)));
   return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
     return done_if(is_covered && trace.stack().try_jump(at, target));
   });

@@ -10,13 +10,11 @@ namespace ftrace {
 
 // Puts the stubs that count and time calls in front of a pipeline's. It has them from then on.
 void put_budget_in_front(Stubs& stubs);
-// Makes the generic stubs lead every tail jump to the generic path too, which sees to its return
-// site.
+// Makes every tail jump take the generic path, which turns its return site on.
 void make_generic_for_budget(Stubs& generic);
 
-// The code addresses at which a sled is known to be on. Such a return site has been needed since it
-// was last found hot, and such a function has been jumped to. One that has lost its slot here is
-// only looked at again.
+// The return sites that are known to be on, and have been needed since they were last found hot.
+// One that has lost its slot here is only looked at again.
 [[gnu::visibility("hidden")]] extern uintptr_t known_sleds[2048];
 
 inline std::atomic_ref<uintptr_t> known_slot(uintptr_t address) {
@@ -24,6 +22,29 @@ inline std::atomic_ref<uintptr_t> known_slot(uintptr_t address) {
 }
 inline bool is_known_to_be_on(uintptr_t address) {
   return known_slot(address).load(std::memory_order_relaxed) == address;
+}
+
+// How many of a thread's calls are looked at, from the innermost: at an event, and in rare work.
+inline constexpr size_t kNearCalls = 32;
+inline constexpr size_t kFarCalls = 4096;
+
+// Returns whether those were all. Below the base frame there are zeros, so this is safe on another
+// thread's stack as that changes.
+template <typename Visit>
+bool for_near_calls(const Frame* top, size_t most, Visit visit) {
+  for (; most != 0 && top->stack_pointer != 0; most--) visit(*top--);
+  return most != 0;
+}
+
+inline Gauge* gauge_of(const Trace& trace, const Frame& frame) {
+  return trace.probes.of(*frame.function).gauge;
+}
+
+// Whether the event is the entry of a function whose sleds stay on from one spell to the next.
+inline bool is_steady_entry(const Trace& trace, const Event& event) {
+  if (event.kind != EventKind::kEntry) return false;
+  const Gauge* gauge = trace.probes.of(*event.function()).gauge;
+  return gauge != nullptr && gauge->level != Level::kResting;
 }
 
 // Brings the figures up to date, because the trace stops or ends.

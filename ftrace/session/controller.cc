@@ -1,7 +1,7 @@
 #include "ftrace/session/controller.h"
 
 #include "ftrace/base/host.h"
-#include "ftrace/base/memory_map.h"
+#include "ftrace/calls/unwinder.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/module_list.h"
 #include "ftrace/patch/patcher.h"
@@ -60,50 +60,71 @@ Pipeline pipeline_of(Session& session) {
                          session.trace().fibers.misses_calls);
 }
 
-// With a `budget`, only the functions that it has ever dropped are looked at.
-long patch_module(Module& module, const Budget* budget) {
-  const PatchPlan& plan = state.plan;
-  Stubs generic = generic_pipeline().stubs;
-  const Stubs& usual = state.pipeline.stubs;
-  generic.has_libc_exits = usual.has_libc_exits;
-  if (plan.has_budget) make_generic_for_budget(generic);
-  const Stubs library = plan_hooks != nullptr ? plan_hooks->library_stubs(usual) : generic;
-  const Stubs with_values[] = {stubs_with_values(generic, false), stubs_with_values(generic, true)};
-  Patcher patcher(module);
-  const Gauge* gauge = budget != nullptr ? budget->first() : nullptr;
-  for (size_t i = 0; budget != nullptr ? gauge != nullptr : i < module.functions.size(); i++) {
-    if (budget != nullptr) {
-      const Gauge& each = *std::exchange(gauge, gauge->next);
-      if (each.entry.drops == 0 || each.function->module != &module) continue;
-      i = each.function->id - module.functions.front()->id;
-    }
-    const Stubs* stubs = nullptr;
-    bool wants_exits = false;
-    for (Session* session : std::span(plan.sessions, plan.count)) {
-      const Probe& probe = session->trace().probes.of(*module.functions[i]);
-      wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
-      if (probe.gauge != nullptr && probe.gauge->is_off) continue;
-      if (probe.is_plain() && session->serial == state.first_serial)
-        stubs = probe.is_library_call ? &library : &usual;
-      if (probe.values != nullptr && stubs == nullptr && !plan.has_budget)
-        stubs = &with_values[probe.is_plain_but_for_values() && !probe.is_library_call &&
-                             session->serial == state.first_serial];
-      if (probe.is_traced && stubs == nullptr) stubs = &generic;
-    }
-    if (stubs != nullptr) {
-      patcher.turn_on(i, *stubs);
-    } else if (wants_exits) {
-      patcher.turn_on_exits(i, library);
-    } else if (plan.wants_landings) {
-      patcher.turn_on_landings(i, usual);
-    } else {
-      patcher.turn_off(i);
-    }
+// Makes one module's sleds suit the PatchPlan.
+class ModulePatch {
+ public:
+  explicit ModulePatch(Module& module) : module_(module), patcher_(module) {
+    generic_.has_libc_exits = usual_.has_libc_exits;
+    if (plan_.has_budget) make_generic_for_budget(generic_);
+    library_ = plan_hooks != nullptr ? plan_hooks->library_stubs(usual_) : generic_;
+    for (const bool is_plain : {false, true})
+      with_values_[is_plain] = plan_.has_budget ? generic_ : stubs_with_values(generic_, is_plain);
   }
-  if (plan.wants_landings && module.trampolines != nullptr)
-    plan_hooks->add_hidden_returns(module, patcher, library);
-  plan.count != 0 ? patcher.turn_on(patcher.markers(), usual) : patcher.turn_off(patcher.markers());
-  return patcher.commit();
+
+  // These two return 0 or the error.
+  long patch_all() {
+    for (size_t i = 0; i < module_.functions.size(); i++) patch_function(i);
+    // A resting function is too hot to have its returns on for the sake of those that jump to it.
+    const bool has_resting = plan_.count == 1 && plan_.sessions[0]->trace().budget.has_resting();
+    if (plan_.wants_landings && module_.trampolines != nullptr && !has_resting)
+      plan_hooks->add_hidden_returns(module_, patcher_, library_);
+    const size_t markers = patcher_.markers();
+    plan_.count != 0 ? patcher_.turn_on(markers, usual_) : patcher_.turn_off(markers);
+    return patcher_.commit();
+  }
+
+  long patch_dropped(const Budget& budget) {
+    for (const Gauge* gauge = budget.first(); gauge != nullptr; gauge = gauge->next) {
+      if (gauge->entry.drops != 0 && gauge->function->module == &module_)
+        patch_function(gauge->function->id - module_.functions.front()->id);
+    }
+    return patcher_.commit();
+  }
+
+ private:
+  void patch_function(size_t index);
+
+  const PatchPlan& plan_ = state.plan;
+  const Stubs& usual_ = state.pipeline.stubs;
+  Module& module_;
+  Patcher patcher_;
+  Stubs generic_ = generic_pipeline().stubs;
+  Stubs library_;
+  Stubs with_values_[2];  // By whether the function is plain but for its values.
+};
+
+void ModulePatch::patch_function(size_t index) {
+  const Stubs* stubs = nullptr;
+  bool wants_exits = false;
+  for (Session* session : std::span(plan_.sessions, plan_.count)) {
+    const Probe& probe = session->trace().probes.of(*module_.functions[index]);
+    const bool is_first = session->serial == state.first_serial;
+    wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
+    if (probe.gauge != nullptr && probe.gauge->is_off) continue;
+    if (probe.is_plain() && is_first) stubs = probe.is_library_call ? &library_ : &usual_;
+    if (probe.values != nullptr && stubs == nullptr)
+      stubs = &with_values_[probe.is_plain_but_for_values() && !probe.is_library_call && is_first];
+    if (probe.is_traced && stubs == nullptr) stubs = &generic_;
+  }
+  if (stubs != nullptr) {
+    patcher_.turn_on(index, *stubs);
+  } else if (wants_exits) {
+    patcher_.turn_on_exits(index, library_);
+  } else if (plan_.wants_landings) {
+    patcher_.turn_on_landings(index, usual_);
+  } else {
+    patcher_.turn_off(index);
+  }
 }
 
 void assign_handler(const Sessions& sessions) {
@@ -185,12 +206,15 @@ long Controller::patch(Session* starting) {
   bool wants_sites = plan.wants_landings && plan.has_budget;
   state.modules.for_each([&](Module& module) {
     // One plan's failure is no reason to leave the other modules untraced.
-    module.patch_error = patch_module(module, nullptr);
+    module.patch_error = ModulePatch(module).patch_all();
     if (error == 0 && module.trampolines == nullptr) error = module.patch_error;
     wants_sites = wants_sites || (plan.wants_landings && traces_a_tail_jump(module));
   });
   const Stubs* site_stubs = state.site_stubs = wants_sites ? &state.pipeline.stubs : nullptr;
-  if (plan.has_budget) std::ranges::fill(known_sleds, 0);
+  if (plan.has_budget) {
+    std::ranges::fill(known_sleds, 0);
+    Unwinder::function_around = function_around;
+  }
   state.modules.for_each([&](Module& module) {
     const long result = set_return_sites(module, site_stubs);
     if (error == 0) error = result;
@@ -199,17 +223,15 @@ long Controller::patch(Session* starting) {
   return error;
 }
 
-// A program that has made its own code writable would find it read-only after our patch.
-bool Controller::may_repatch(uintptr_t stack_pointer) {
-  uintptr_t end = 0;
-  state.modules.for_each([&](const Module& module) { end = std::max(end, module.image.end()); });
-  MemoryMap map;
-  // The stack comes after every module, so the map ends early only if it cannot be read.
-  for (const Mapping* each = map.next(); each == nullptr || each->start < end; each = map.next()) {
-    if (each == nullptr || (each->is_writable_code && each->inode != 0 && !each->is_shared))
-      return false;
-  }
-  return plan_hooks == nullptr || plan_hooks->may_repatch(stack_pointer);
+// A program that has made its own code writable would find it read-only after our patch. A plan's
+// sleds lie in our own memory.
+bool Controller::may_repatch() {
+  bool may = CodeWriter::needs_no_file();
+  state.modules.for_each([&](const Module& module) {
+    if (module.trampolines == nullptr && !module.sleds.empty())
+      may = may && !may_have_writable_code(module.image);
+  });
+  return may;
 }
 
 long Controller::repatch(const Budget& budget) {
@@ -218,15 +240,15 @@ long Controller::repatch(const Budget& budget) {
   if (!budget.is_in_spell()) publish(true);
   long error = 0;
   state.modules.for_each(
-      [&](Module& module) { error = std::min(error, patch_module(module, &budget)); });
-  return error == 0 && plan_hooks != nullptr ? plan_hooks->repatch(budget) : error;
+      [&](Module& module) { error = std::min(error, ModulePatch(module).patch_dropped(budget)); });
+  return error;
 }
 
 // Another session would not turn a site on again.
-void Controller::set_return_site(uintptr_t address, bool is_on, uintptr_t stack_pointer) {
+void Controller::set_return_site(uintptr_t address, bool is_on) {
   if (state.site_stubs == nullptr || (!is_on && state.plan.count != 1)) return;
   if (plan_hooks != nullptr)
-    plan_hooks->set_return_site(*this, address, is_on ? state.site_stubs : nullptr, stack_pointer);
+    plan_hooks->set_return_site(address, is_on ? state.site_stubs : nullptr);
   state.modules.for_each(
       [&](const Module& module) { ftrace::set_return_site(module, address, is_on); });
 }
@@ -268,7 +290,7 @@ long Controller::turn_on(Session& session) {
   } else {
     const Registry registry;
     now.is_running = true;
-    session.trace().budget.due_at = 0;
+    session.trace().reviews.due_at = 0;
     if (++now.run > 1) session.trace().fibers.began_late = true;
   }
   publish(true);

@@ -36,13 +36,12 @@ class Controller {
   // From now on only the calling thread is traced.
   void process_is_ending();
 
-  // For --ftrace-budget, which patches while the program runs on. The calling thread is in an event
-  // at `stack_pointer`. It may repatch only if the first says so.
-  bool may_repatch(uintptr_t stack_pointer);
+  // For --ftrace-budget, which patches while the program runs on, and only if the first says so.
+  bool may_repatch();
   // Makes the sleds of the budget's functions suit their gauges. Returns 0 or the error.
   long repatch(const Budget& budget);
   // There need be no return site at the address. A site that cannot be changed stays as it is.
-  void set_return_site(uintptr_t address, bool is_on, uintptr_t stack_pointer);
+  void set_return_site(uintptr_t address, bool is_on);
 
   // Warns of globs that have matched nothing, and of a program with no sleds. Unless `is_final`,
   // it waits if the program may yet load libraries.

@@ -9,7 +9,6 @@
 
 namespace ftrace {
 
-class Controller;
 class Patcher;
 class Session;
 class Sessions;
@@ -34,11 +33,8 @@ struct PlanHooks {
   // one, that one's own returns are turned on to end the call.
   void (*add_hidden_returns)(const Module& module, Patcher& patcher, const Stubs& stubs);
 
-  // These are the parts of the Controller's functions for --ftrace-budget. See plans/resting.h.
-  bool (*may_repatch)(uintptr_t stack_pointer);
-  long (*repatch)(const Budget& budget);
-  void (*set_return_site)(Controller& controller, uintptr_t return_address, const Stubs* stubs,
-                          uintptr_t stack_pointer);
+  // Its part of Controller::set_return_site(). With no `stubs`, the site goes off.
+  void (*set_return_site)(uintptr_t return_address, const Stubs* stubs);
 };
 
 inline constinit const PlanHooks* plan_hooks = nullptr;

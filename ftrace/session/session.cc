@@ -167,7 +167,7 @@ bool Session::begin(Text& error) {
 bool Session::begin_in_child(Text& error) {
   for (std::atomic<uint64_t>& count : misses_) count = 0;
   has_ended_ = false;
-  trace_.budget.due_at = 0;
+  trace_.reviews.due_at = 0;
   trace_.fibers.forked_at = trace_.clock.ticks();
   outputs_.for_each(kAllOutputs, [](auto& output) { output.forget_writers(); });
   return outputs_.all_of(opened_, [&](auto& output) { return output.begin_in_child(error); });

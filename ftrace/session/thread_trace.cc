@@ -29,6 +29,7 @@ class ThreadTrace::Tracker final : public CallObserver {
         is_resumed ? frame.start_ticks == Frame::kFailedTest : !trace_.has_passed_test_;
     if (!goes_on) frame.start_ticks = ticks;
     const Probe& probe = trace.probes.of(*frame.function);
+    if (is_resumed && probe.gauge != nullptr) probe.gauge->parked_calls--;
     if (trace_.root_depth_ == 0 && probe.opens_scope) {
       if (has_failed_test && probe.values != nullptr && probe.values->condition != nullptr) {
         frame.start_ticks = Frame::kFailedTest;
@@ -60,8 +61,9 @@ class ThreadTrace::Tracker final : public CallObserver {
     call.closing = why;
     may_have_returned_ &= has_returned || (why == Closing::kUnwound && call.frame.tail_target != 0);
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
-    if (is_hidden) return;
     const Probe& probe = trace_.session_.trace().probes.of(*call.frame.function);
+    if (why >= Closing::kParked && probe.gauge != nullptr) probe.gauge->parked_calls++;
+    if (is_hidden) return;
     if (has_returned && probe.wants_result() &&
         call.frame.stack_pointer == event_.at.stack_pointer &&
         (is_own_return || is_at_return_site_of(call.frame))) {

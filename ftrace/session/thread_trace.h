@@ -186,13 +186,16 @@ class alignas(64) ThreadTrace {
   void report_waits(Event& event, recording::WaitRecord waits);
   void report_pause(Event& event);
   void tell_writers(const Note& note);
-  // These are in budgeting.cc.
+  // These are in budget_events.cc, budget_review.cc, budget_sites.cc and budget_surveys.cc.
   bool handle_within_budget(Event& event);
   bool counts_entry(Event& event);
+  bool takes_review(const Event& event, uint64_t ticks);
   void abandon_unwatched_calls(uint64_t ticks, bool rescans);
   void review_budget(Event& event);
   void tend_sites(const Event& event);
-  void set_site(uintptr_t site, bool is_on, uintptr_t at);
+  void set_site(uintptr_t site, bool is_on);
+  void survey_hidden_calls(Event& event);
+  void end_survey(const Event& event, uint64_t ticks);
   void set_scope(size_t root_depth, bool hides_root = false);
   char* room();
   // These are in thread_values.cc.

@@ -211,7 +211,11 @@ class ModeChecks {
     }
     const auto nested = [](const Lines& lines) {
       std::vector<NestedCall> calls;
-      for (const CallLine& line : lines) calls.push_back({line.text, line.depth});
+      bool is_guess = false;
+      for (const CallLine& line : lines) {
+        calls.push_back({line.text, line.depth, false, is_guess});
+        is_guess = line.text == "ftrace: these callers are uncertain";
+      }
       return calls;
     };
     const auto made = by_thread(model({}, output.trace.is_attached));

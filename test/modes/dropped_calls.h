@@ -1,5 +1,6 @@
 // Checks what --ftrace-budget kept. Timing decides which functions are dropped, and when. But the
-// trace must name them, have every call of the others, and never show a false caller.
+// trace must name them, have every call of the others, and show no false caller unless it
+// says that they are uncertain.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -18,6 +19,7 @@ struct NestedCall {
   std::string name;
   uint64_t depth;
   bool is_resumed = false;
+  bool is_guess = false;  // The trace says that its callers are uncertain.
 };
 
 // The functions that the markers in this log say were dropped.

@@ -113,7 +113,8 @@ std::vector<MadeCall> with_fates_in_names(const Calls& calls) {
 
 std::vector<NestedCall> nested(const Calls& calls) {
   std::vector<NestedCall> all;
-  for (const TracedCall& call : calls) all.push_back({call.name, call.depth, call.is_resumed});
+  for (const TracedCall& call : calls)
+    all.push_back({call.name, call.depth, call.is_resumed, call.is_guess});
   return all;
 }
 

@@ -2,7 +2,9 @@
 
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
+#include "ftrace/format/marker_text.h"
 #include "test/support/call_log.h"
 #include "tool/reader/trace/decoder.h"
 #include "tool/reader/trace/open_trace.h"
@@ -24,7 +26,12 @@ class Collector final : public reader::CallSink {
     }
     calls_.push_back({.name = std::string(trace_.symbols.name(frame.name)),
                       .depth = frame.depth,
-                      .is_resumed = is_resumed});
+                      .is_resumed = is_resumed,
+                      .is_guess = !is_resumed && std::exchange(has_guessed_, false)});
+  }
+
+  void mark(const reader::Marker& marker) override {
+    has_guessed_ |= MarkerReader(marker.payload).name() == "ftrace: these callers are uncertain";
   }
 
   void leave(const reader::Frame& frame, uint64_t /*end_ns*/, reader::Exit exit) override {
@@ -42,6 +49,7 @@ class Collector final : public reader::CallSink {
   const reader::Trace& trace_;
   std::vector<TracedCall>& calls_;
   std::vector<size_t> open_;
+  bool has_guessed_ = false;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ struct TracedCall {
   bool is_long = false;     // only a program's own account knows this
   bool is_resumed = false;  // It is no new call. Only recordings and accounts have these.
   uint8_t period = 0;       // as in a Note
+  bool is_guess = false;    // A recording has said that its callers are uncertain.
 };
 
 struct TracedCalls {

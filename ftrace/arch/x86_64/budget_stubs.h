@@ -56,15 +56,15 @@ template <typename Layout, size_t kKey, const uintptr_t* kUsual, Stub* kSample, 
 
 // An exit or a tail jump. Below the top call, it can only be that of a call which was not traced,
 // and it passes; now and then it goes to the generic path as an event of no kind. Any other goes on
-// to
-// `*kUsual`. One at or above Meter::stop_at goes to `kStop` first.
+// to `*kUsual`. An exit at or above Meter::stop_at goes to `kStop` first, and so does a jump at or
+// above Meter::exits_below.
 template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsual, Stub* kStop,
           Stub* kGeneric>
 [[gnu::naked, gnu::aligned(16)]] void passing_stub() {
   // clang-format off
   FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(FramePointer); FTRACE_IMPORT(NearBytes);
   FTRACE_IMPORT(ReadableGap); FTRACE_IMPORT(HomeBottom); FTRACE_IMPORT(PassesLeft);
-  FTRACE_IMPORT(StopAt);
+  FTRACE_IMPORT(StopAt); FTRACE_IMPORT(ExitsBelow);
   // clang-format on
   asm(".cfi_adjust_cfa_offset 8 * %c0; mov %%rax, -8(%%rsp); mov %%rsi, -16(%%rsp)" ::"i"(
       int{kHasOperand}));
@@ -75,8 +75,11 @@ template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsua
     jne 9f
     .if %c2 == 0
     cmp .LStopAt(%%rsi), %%rsp
-    jae 3f
+    .else
+    lea 8(%%rsp), %%rax
+    cmp .LExitsBelow(%%rsi), %%rax
     .endif
+    jae 3f
     mov .LTop(%%rsi), %%rax
     mov .LFramePointer(%%rax), %%rax
     .if %c2; sub $8, %%rax; .endif
@@ -93,10 +96,8 @@ template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsua
     .cfi_adjust_cfa_offset 8 * %c2
 2:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     notrack jmp *%P3(%%rip)
-    .if %c2 == 0
 3:  mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     jmp %P4
-    .endif
 4:  cmpq $0, .LReadableGap(%%rsi)       # Far below the top call, but surely on the same stack.
     je 9f
     cmp .LHomeBottom(%%rsi), %%rsp

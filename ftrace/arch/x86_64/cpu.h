@@ -138,14 +138,6 @@ inline void repeat_trap(int signal, ucontext_t& context) {
   if (signal == SIGTRAP) asm volatile("int3");
 }
 
-// If this word of a stack may be the one in which a signal frame has the segment registers, where
-// the signal found the thread. Otherwise 0.
-inline uintptr_t interrupted_place_at(uintptr_t word) {
-  constexpr uint16_t kUserCode = 0x33;
-  const auto* segments = reinterpret_cast<const greg_t*>(word);
-  return static_cast<uint16_t>(*segments) == kUserCode ? segments[REG_RIP - REG_CSGSFS] : 0;
-}
-
 // Whether a function that was entered with this stack pointer and these arguments is a signal
 // handler. The kernel has then just pushed a return address, a ucontext and a siginfo.
 inline bool is_signal_frame(uintptr_t stack_pointer, uintptr_t info, uintptr_t context) {

@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kMs = 1'000'000;
 constexpr uint64_t kTickIsNs = uint64_t{1} << recording::kTickScaleBits;
 constexpr uint64_t kReadNs = 10;
-constexpr uint64_t kTracedNs = 30;
+constexpr uint64_t kTracedNs = Budget::kReadsForCall * kReadNs;
 constexpr uint64_t kReviewNs = 100'000;
 
 struct Callee {
@@ -24,6 +24,7 @@ struct Callee {
   Function function = {};
   Gauge gauge = {};
   uint64_t calls = 0;
+  uint64_t slow_ns = 0;  // What the generic path takes for each traced call.
 
   uint64_t likely_calls() const { return gauge.counts.shown + gauge.entry.left_out.calls; }
 };
@@ -81,6 +82,9 @@ class Budgeting : public testing::Test {
       counts.shown += calls;
       usage_.cost_ns += calls * kTracedNs;
       usage_.cpu_ns += calls * kTracedNs;
+      callee.gauge.slow_ticks += calls * callee.slow_ns;
+      usage_.cost_ns += calls * callee.slow_ns;
+      usage_.cpu_ns += calls * callee.slow_ns;
     }
     const uint64_t samples = (calls + 127) / 128;
     counts.samples += samples;
@@ -100,7 +104,7 @@ class Budgeting : public testing::Test {
 
 TEST_F(Budgeting, DropsNothingWhileTheCostIsWithinIt) {
   start(10);
-  const Callee& callee = add(3000);
+  const Callee& callee = add(2250);
   EXPECT_NEAR(run(2000), 0.09, 0.001);
   EXPECT_EQ(callee.gauge.entry.drops, 0);
   EXPECT_EQ(patches_, 0);
@@ -109,15 +113,17 @@ TEST_F(Budgeting, DropsNothingWhileTheCostIsWithinIt) {
 TEST_F(Budgeting, DropsTheHottestFirstUntilTheCostIsWithinIt) {
   start(10);
   const Callee& hottest = add(100'000);
-  const Callee& hot = add(900);
-  const Callee& middle = add(600);
-  const Callee& warm = add(500);
+  const Callee& hot = add(700);
+  const Callee& middle = add(450);
+  const Callee& warm = add(350);
   const Callee& cool = add(10);
   run(100);
   EXPECT_LT(run(2000), 0.10);
   EXPECT_EQ(hottest.gauge.level, Level::kResting);
   EXPECT_EQ(hot.gauge.level, Level::kCounted);
-  EXPECT_EQ(middle.gauge.entry.drops + warm.gauge.entry.drops + cool.gauge.entry.drops, 0);
+  // It was dropped only while the cost of the start was saved up.
+  EXPECT_EQ(middle.gauge.level, Level::kTraced);
+  EXPECT_EQ(warm.gauge.entry.drops + cool.gauge.entry.drops, 0);
   EXPECT_EQ(hottest.gauge.entry.drops, 1);
 }
 
@@ -126,6 +132,32 @@ TEST_F(Budgeting, KeepsASmallOneAmongManyWarmFunctions) {
   for (uint64_t i = 1; i <= 300; i++) add(i * 3);
   EXPECT_LT(run(3000), 0.03);
   EXPECT_LT(run(3000), 0.02);
+}
+
+TEST_F(Budgeting, DropsAFunctionThatIsDearToTraceBeforeOneThatIsCalledMoreOften) {
+  start(10);
+  Callee& dear = add(100);
+  dear.slow_ns = 1500;
+  const Callee& cheap = add(300);
+  EXPECT_LT(run(2000), 0.10);
+  EXPECT_EQ(dear.gauge.entry.drops, 1);
+  EXPECT_EQ(cheap.gauge.entry.drops, 0);
+}
+
+TEST_F(Budgeting, AmongFibersAFunctionRestsOnlyOnceNoTracedCallOfItIsOpen) {
+  start(10);
+  budget_.has_fibers = true;
+  Callee& callee = add(100'000);
+  add(10);
+  callee.gauge.is_open = true;
+  run(100);
+  EXPECT_EQ(callee.gauge.level, Level::kCounted);
+  EXPECT_FALSE(budget_.is_far_exceeded());
+  run(2000);
+  EXPECT_TRUE(budget_.is_far_exceeded());
+  callee.gauge.is_open = false;
+  run(100);
+  EXPECT_EQ(callee.gauge.level, Level::kResting);
 }
 
 TEST_F(Budgeting, NeverDropsALongFunction) {
@@ -182,8 +214,8 @@ TEST_F(Budgeting, OnlyCountsWhereItMayNotPatchAndIsThenExact) {
 
 TEST_F(Budgeting, PaysMoreToSeeTheEndOfAnOpenCall) {
   start(10);
-  Callee& open = add(3000);
-  const Callee& closed = add(3000);
+  Callee& open = add(2500);
+  const Callee& closed = add(2500);
   add(10);
   open.gauge.is_open = true;
   run(100);
@@ -213,11 +245,32 @@ TEST_F(Budgeting, KeepsCountingAFunctionWhoseEventsAreTheOnlyOnes) {
 TEST_F(Budgeting, HasNoEstimateForALongTimeWithNoSpell) {
   start(10);
   const Callee& callee = add(100'000);
-  run(20);
+  add(10);
+  run(40);
   settle();
   EXPECT_FALSE(callee.gauge.entry.left_out.is_unknown());
   has_events_ = false;
   run(2000);
+  settle();
+  EXPECT_TRUE(callee.gauge.entry.left_out.is_unknown());
+}
+
+// Most of each spell goes on passes, and nothing tells how much.
+TEST_F(Budgeting, HasNoEstimateIfNoSteadyCallShowsHowMuchASpellSlowsTheProgram) {
+  start(10);
+  const Callee& callee = add(400'000);
+  run(500);
+  settle();
+  EXPECT_TRUE(callee.gauge.entry.left_out.is_unknown());
+}
+
+TEST_F(Budgeting, HasNoEstimateOnceSpellsCannotBeHad) {
+  start(10);
+  const Callee& callee = add(100'000);
+  add(10);
+  run(300);
+  may_patch_ = false;
+  run(3000);
   settle();
   EXPECT_TRUE(callee.gauge.entry.left_out.is_unknown());
 }
@@ -274,6 +327,28 @@ TEST_F(Sampling, ForgetsACallWhoseEndItHasNotSeen) {
   stack_[4] = 0x1234;
   meter_.end_sample(place(4), 4000);
   EXPECT_EQ(counter_.counts.timed, 0);
+}
+
+// The stub would start again for ever.
+TEST_F(Sampling, AnExitIsNotStoppedByWhatAnInterruptedChangeHasLeft) {
+  meter_.stop_at = place(4);
+  meter_.end_sample(place(4), 1000);
+  EXPECT_EQ(meter_.stop_at, Meter::kNowhere);
+}
+
+TEST(HiddenCalls, ACallEarnsItsEarlierTimeOnlyAsItGoesOn) {
+  uintptr_t stack[4] = {};
+  Gauge inner = {};
+  Gauge outer = {};
+  HiddenCalls calls;
+  calls.add(inner, address_of(&stack[1]), 0, 1000);
+  calls.add(outer, address_of(&stack[2]), 0, 1000);
+  calls.follow(address_of(&stack[0]), 1100);
+  stack[1] = 0x1234;
+  calls.follow(address_of(&stack[0]), 5000);
+  calls.follow(address_of(&stack[3]), 9000);
+  EXPECT_EQ(inner.long_ticks, 200);
+  EXPECT_EQ(outer.long_ticks, 5000);
 }
 
 }  // namespace

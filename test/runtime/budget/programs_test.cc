@@ -74,13 +74,20 @@ TEST_P(UnderABudget, AFunctionIsGivenBackWhenItsPhaseIsOver) {
   EXPECT_LT(log.find("budget drops leaf\n"), log.find("budget drops other_leaf\n"));
   EXPECT_THAT(log, HasSubstr("budget gives back leaf\n"));
   EXPECT_THAT(log.substr(log.rfind(" rare\n")), ContainsRegex("^ rare\nFUN[^\n]* leaf\n"));
-  EXPECT_GT(figure("leaf", "estimated_calls", "log"), figure("leaf", "calls", "log"));
+  EXPECT_GT(figure("hot", "estimated_calls", "log"), figure("hot", "calls", "log"));
 }
 
 TEST_P(UnderABudget, TheOpenCallsOfADroppedRecursionEndBeforeWhatFollows) {
   play("recursion");
   EXPECT_EQ(text("fibonacci", "partial"), "true");
   EXPECT_EQ(recorded().only({"main", "fibonacci", "rare"}).first("rare").depth, 1);
+}
+
+// No sample can have timed that call, and the short ones come to far less.
+TEST_P(UnderABudget, ALongCallOfADroppedFunctionCountsInItsEstimate) {
+  play("interpreter");
+  ASSERT_LT(figure("interpret", "max_ns"), figure("long_script", "total_ns"));
+  EXPECT_GT(figure("interpret", "estimated_total_ns"), figure("long_script", "total_ns") / 4);
 }
 
 TEST_P(UnderABudget, CallsStayBalancedWhileSledsChangeUnderOtherThreads) {
@@ -109,8 +116,11 @@ TEST_P(UnderABudget, AProgramThatForbidsPatchingHasItsHotCallsCountedExactly) {
 }
 
 TEST_P(UnderABudget, CodeThatTheProgramHasMadeWritableStaysSo) {
-  play("writable");
-  EXPECT_EQ(text("leaf", "partial"), "true");
+  for (const char* scene : {"writable", "writable-with-no-files"}) {
+    const std::string said = succeed(command(scene, kRecorded)).err;
+    EXPECT_EQ(said.find("writable code makes it unsafe to patch\n") != said.npos, is_rebuilt());
+    EXPECT_EQ(text("leaf", "partial"), "true");
+  }
 }
 
 TEST_P(UnderABudget, AFunctionThatAFlagNamesIsNeverDropped) {
@@ -124,10 +134,10 @@ TEST_P(UnderABudget, AFunctionThatAFlagNamesIsNeverDropped) {
 }
 
 TEST_P(UnderABudget, TheStatisticsMarkWhatIsPartialAndWhatIsEstimated) {
-  const std::string table =
-      succeed(command("plain", {"--ftrace-stats", "--ftrace-budget=10%"})).err;
+  const Outcome outcome = succeed(command("beneath", {"--ftrace-stats", "--ftrace-budget=10%"}));
+  const std::string& table = outcome.err;
   EXPECT_THAT(table, ContainsRegex(" ~[0-9]+ +[~>][^\n]* leaf \\[partial: [0-9]+ seen\\]\n"));
-  EXPECT_THAT(table, ContainsRegex(" 100 [^\n~]* batch\n"));
+  EXPECT_THAT(table, ContainsRegex(" 1 [^\n~]* rare\n"));
 }
 
 TEST_P(UnderABudget, WithAScopeThereIsNoEstimate) {
@@ -146,10 +156,9 @@ TEST_P(UnderABudget, ARingAndTheLastCallsSayWhatWasDroppedLongAgo) {
   EXPECT_THAT(tool({"info", "recording"}), HasSubstr("leaf: dropped from"));
 }
 
-TEST_P(UnderABudget, WindowsAreBackBeforeTheFirstThreadStarts) {
-  if (is_rebuilt()) GTEST_SKIP() << "it has no windows";
-  EXPECT_EQ(play("late-threads"), 1);
-  EXPECT_EQ(figure("rare", "calls"), 4 * 30);
+// A descriptor of ours could be the very one that another thread is about to use.
+TEST_P(UnderABudget, ItOpensNoFileWhileTheProgramRuns) {
+  EXPECT_THAT(succeed(command("no-files", kRecorded)).err, Not(HasSubstr("unsafe to patch")));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@
 #define KEPT __attribute__((noipa))
 #define UNSEEN static inline __attribute__((always_inline))
 
-enum { kBatch = 20000, kMostBatches = 20000, kThreads = 4, kRounds = 300 };
+enum { kBatch = 20000, kMostBatches = 100000, kThreads = 4, kRounds = 300 };
 
 static _Thread_local volatile unsigned sink;
 
@@ -44,24 +45,48 @@ KEPT unsigned fibonacci(unsigned n) {
   return result;
 }
 
+// Its calls are short, but for one that runs a whole script.
+KEPT void interpret(void (*script)(void)) {
+  script();
+  sink++;
+}
+
 // If the planner saw their code being read, it would take that for data.
 static void (*volatile first)(void) = leaf;
 static void (*volatile second)(void) = other_leaf;
 
-// A sled is a call while it is on, and a window is a jump while it is in.
+// A sled is a call while it is on. If the program was not rebuilt, jumps lead to it.
 UNSEEN int is_patched(void (*function)(void)) {
   const volatile unsigned char* code = (const volatile unsigned char*)function;
-  const unsigned char first = code[code[0] == 0xf3 ? 4 : 0];
-  return first == 0xe8 || first == 0xe9 || first == 0xeb;
+  for (;;) {
+    if (code[0] == 0xf3) {
+      code += 4;
+    } else if (code[0] == 0xe9) {
+      code += 5 + (int)(code[1] | code[2] << 8 | code[3] << 16 | (unsigned)code[4] << 24);
+    } else {
+      return code[0] == 0xe8;
+    }
+  }
 }
 
-UNSEEN long heat(void (*callee)(void)) {
+// Calls the function until it has had so many spells, and rests again.
+UNSEEN long run_spells(void (*callee)(void), int spells) {
   long batches = 0;
-  while (is_patched(callee) || batches < 200) {
-    if (++batches > kMostBatches) exit(3);
+  for (int changes = 0; changes < 2 * spells + 1; batches++) {
+    if (batches > kMostBatches) exit(3);
     batch(callee);
+    changes += is_patched(callee) == changes % 2;
   }
   return batches;
+}
+
+UNSEEN long heat(void (*callee)(void)) { return run_spells(callee, 2); }
+
+KEPT void long_script(void) { run_spells(first, 12); }
+
+KEPT void short_scripts(void) {
+  for (int i = 0; i < kBatch; i++) interpret(leaf);
+  sink++;
 }
 
 KEPT void* worker(void* unused) {
@@ -111,10 +136,9 @@ int main(int argc, char** argv) {
     rare();
   } else if (strcmp(scene, "threads") == 0) {
     run_workers();
-  } else if (strcmp(scene, "late-threads") == 0) {
+  } else if (strcmp(scene, "no-files") == 0) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0});
     heat(first);
-    run_workers();
-    batches = is_patched(first);
   } else if (strcmp(scene, "fork") == 0) {
     heat(first);
     if (fork() == 0) {
@@ -127,10 +151,14 @@ int main(int argc, char** argv) {
     be_killed_by_mprotect();
     for (; batches < 100; batches++) batch(leaf);
     hot(nap);
-  } else if (strcmp(scene, "writable") == 0) {
+  } else if (strcmp(scene, "interpreter") == 0) {
+    for (; batches < 400; batches++) short_scripts();
+    interpret(long_script);
+  } else if (strncmp(scene, "writable", 8) == 0) {
     volatile char* code = (volatile char*)work;
     if (mprotect((void*)((long)code & -4096), 4096, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
       return 4;
+    if (strcmp(scene, "writable-with-no-files") == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0});
     for (; batches < 100; batches++) batch(leaf);
     *code = *code;
   } else if (strcmp(scene, "crash") == 0) {

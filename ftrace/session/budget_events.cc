@@ -1,0 +1,148 @@
+// The generic path of a session that has a budget.
+
+#include "ftrace/session/budgeting.h"
+#include "ftrace/session/thread_trace.h"
+
+namespace ftrace {
+namespace {
+
+// If a thread has taken on a review and never ends it, another does after this.
+constexpr uint64_t kReviewTicks = 1 << 28;
+// A review waits this many times Meter::kLongestNs for a steady entry.
+constexpr uint64_t kPatience = 160;
+// An event that costs more than this part of that has paid for other work, such as a flush.
+constexpr uint64_t kOwnCostDivisor = 128;
+
+}  // namespace
+
+// A call whose exit sled has been a NOP may be over, and nothing would show it. So it is ended at
+// `ticks`, when it was last known to be open. One further out is open while its callee is, so that
+// callee's exit is watched.
+void ThreadTrace::abandon_unwatched_calls(uint64_t ticks, bool rescans) {
+  const Trace& trace = session_.trace();
+  const auto is_unwatched = [&](const Frame& call) {
+    const Gauge* gauge = gauge_of(trace, call);
+    return gauge != nullptr && gauge->on_since.load(std::memory_order_relaxed) > ticks;
+  };
+  const Frame* top = nullptr;
+  while (is_unwatched(*(top = stack().top()))) {
+    Event event = {EventKind::kAbandon, {top->stack_pointer, false}};
+    event.reading(shape_.clock) = ticks;
+    gauge_of(trace, *top)->known_until = ticks;
+    track(event);
+  }
+  // Nothing has changed below the watched call, unless the thread has changed stacks.
+  if (!rescans && !trace.fibers.has_had_any()) return;
+  const size_t most = std::min(stack().depth(), kNearCalls);
+  size_t i = 1;
+  for (; i < most && !is_unwatched(top[-1]); i++) top--;
+  meter_.watch(i < most || most == kNearCalls ? top->stack_pointer : Meter::kNowhere);
+}
+
+bool ThreadTrace::take_sample(Meter::Counter& counter, const Function& function, uintptr_t at,
+                              uint64_t ticks) {
+  meter_.count_sample(counter, ticks);
+  if (at != 0 && meter_.may_begin_sample(at, ticks)) {
+    bool is_inner = false;
+    if (!counter.is_shown) {
+      for_near_calls(stack().top(), kNearCalls,
+                     [&](const Frame& call) { is_inner |= call.function == &function; });
+    }
+    meter_.begin_sample(counter, at, is_inner, Clock::read(shape_.clock));
+  }
+  meter_.counted = counter.is_shown ? &function : nullptr;
+  return counter.is_shown;
+}
+
+// Counts an entry, unless a stub has. Returns whether the call is to be traced.
+bool ThreadTrace::counts_entry(Event& event) {
+  Trace& trace = session_.trace();
+  const Function& function = *event.function();
+  const Probe& probe = trace.probes.of(function);
+  if (event.at.enters_signal_handler && probe.gauge != nullptr) probe.gauge->is_root = true;
+  if (std::exchange(meter_.counted, nullptr) == &function) return true;
+  Meter::Counter* counter = meter_.make(function.id, trace.budget.last_id);
+  if (counter == nullptr || probe.gauge == nullptr || !is_traced(probe, event)) return true;
+  if (Meter::hide(*counter)) return false;
+  trace.budget.list(*probe.gauge, function);
+  const bool is_first = !std::exchange(counter->is_known, true);
+  counter->is_shown = !probe.gauge->is_dropped();
+  if (counter->is_shown && !is_first && meter_.shown_left-- > 0) {
+    counter->counts.shown++;
+    return true;
+  }
+  const bool is_shown =
+      take_sample(*counter, function, event.at.is_current ? event.at.stack_pointer : 0,
+                  event.ticks(shape_.clock));
+  meter_.counted = nullptr;
+  return is_shown;
+}
+
+// Where the steady calls are few, a period that begins and ends at one holds a whole number of
+// them.
+bool ThreadTrace::takes_review(const Event& event, uint64_t ticks) {
+  Trace& trace = session_.trace();
+  uint64_t due_at = trace.reviews.due_at.load(std::memory_order_relaxed);
+  if (ticks < due_at) return false;
+  if (trace.budget.has_few_steady_calls() && !is_steady_entry(trace, event) &&
+      ticks - due_at < kPatience * meter_.longest_ticks) {
+    meter_.hasten_sample();
+    return false;
+  }
+  return trace.reviews.due_at.compare_exchange_strong(due_at, ticks + kReviewTicks);
+}
+
+bool ThreadTrace::handle_within_budget(Event& event) {
+  const Trace& trace = session_.trace();
+  const uintptr_t at = event.at.stack_pointer;
+  uint64_t start = event.ticks(shape_.clock);
+  const uint64_t unwatched_since = meter_.unwatched_since.exchange(0);
+  if (unwatched_since != 0) meter_.forget_sample();
+  const bool is_exit = event.kind == EventKind::kReturn || event.kind == EventKind::kBriefExit;
+  if (is_exit && event.at.is_current) meter_.end_sample(at, start);
+  if (event.at.is_current) meter_.note_exit(at);
+  const bool is_watched = meter_.is_watched(at);
+  if (unwatched_since != 0 || is_watched)
+    abandon_unwatched_calls(unwatched_since != 0 ? unwatched_since : start, true);
+
+  // The traced call that the event belongs to.
+  const Frame& top = *stack().top();
+  Gauge* payer = top.stack_pointer == at ? gauge_of(trace, top) : nullptr;
+  const bool may_patch = event.at.is_current && event.at.registers != nullptr &&
+                         !calls_.is_vfork_child && CriticalSection::at(at) == nullptr;
+  // A call begins after the review, and ends before it.
+  const bool is_entry = event.kind == EventKind::kEntry;
+  bool is_sound = is_entry || event.kind == EventKind::kNone || handle_any(event);
+  if (may_patch) survey_hidden_calls(event);
+  if (may_patch && takes_review(event, start)) {
+    // The call belongs to the next period, even if a stub has counted it already.
+    if (is_entry && std::exchange(meter_.counted, nullptr) == event.function())
+      meter_.find(event.function()->id)->counts.shown--;
+    review_budget(event);
+    meter_.unwatched_since = 0;
+    abandon_unwatched_calls(event.ticks(shape_.clock), true);
+    start = Clock::read(shape_.clock);
+    if (calls_.guard->deferred().empty()) event.reading(shape_.clock) = start;
+    survey_hidden_calls(event);
+  }
+  if (is_entry) payer = nullptr;
+  if (is_entry && counts_entry(event)) {
+    is_sound = handle_any(event);
+    payer = trace.probes.of(*event.function()).gauge;
+    if (payer != nullptr && event.function()->is_part)
+      payer->is_piece = stack().top()->function != event.function();
+    const Fiber* fiber = stack().fiber_of(*stack().top());
+    if (payer != nullptr && fiber != nullptr && fiber->root == at) payer->is_root = true;
+  }
+  abandon_unwatched_calls(event.ticks(shape_.clock), is_watched);
+  if (may_patch) tend_sites(event);
+  if (!event.at.is_current) return is_sound;
+  // Getting here and back takes about as long as three readings of the clock.
+  const uint64_t cost = Clock::read(shape_.clock) - start + 3 * trace.budget.read_ticks;
+  if (cost > meter_.longest_ticks) meter_.forget_sample();
+  meter_.cost_ticks += std::min(cost, meter_.longest_ticks);
+  if (payer != nullptr) payer->slow_ticks += std::min(cost, meter_.longest_ticks / kOwnCostDivisor);
+  return is_sound;
+}
+
+}  // namespace ftrace
