@@ -166,8 +166,9 @@ static void replace_own_page(const char* how) {
   raw(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, 0, sizeof all);
   if (strcmp(how, "munmap") == 0) munmap(own_page, kPage);
   if (strcmp(how, "syscall") == 0) syscall(SYS_mprotect, own_page, kPage, PROT_NONE);
-  if (strcmp(how, "mmap") == 0)
-    (void)mmap(own_page, kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  if (strcmp(how, "mmap") == 0 &&
+      mmap(own_page, kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != own_page)
+    abort();
   take_bad(own_page);
 }
 
