@@ -113,7 +113,7 @@ static void classify_blocks(void) {
   classify(0x3000, 0x303f);
   classify(0x4e00, 0x4e10);
   classify(0xd800, 0xd801);
-  classify(0xfff9, 0x1000b);
+  classify(0xfffc, 0x1000b);
   classify(0x1f600, 0x1f64f);
   classify(WEOF, WEOF);
   SHOW(wctype("none"));
