@@ -61,7 +61,9 @@ INSTANTIATE_TEST_SUITE_P(
                     "ftrace-cc -O2 -nodefaultlibs calls.c -lc", "ftrace-c++ -O2 -x c++ calls.c",
                     "ftrace-cc -O2 -x c - <calls.c", "ftrace-cc -O2 -pipe -xc - <calls.c",
                     "ftrace-cc -O2 calls.c <&-",
-                    "ftrace-cc calls.c -no-pie -static-libgcc -Wl,-static",
+                    // Linked this way, GCC 14's unwinder comes after the libc that it calls.
+                    "ftrace-cc calls.c -no-pie -static-libgcc -Wl,-static -u pthread_cond_wait "
+                    "-u pthread_cond_broadcast",
                     "echo 'int on_exit = 5;' >own.c; ftrace-cc calls.c own.c"));
 
 INSTANTIATE_TEST_SUITE_P(
@@ -94,7 +96,8 @@ INSTANTIATE_TEST_SUITE_P(
                     "FTRACE_CC=clang ftrace-cc -O2 -fsanitize=address calls.c",
                     "FTRACE_CXX=clang++ ftrace-c++ -O2 -x c++ calls.c",
                     "export FTRACE_CC='clang -Werror -O2'; ftrace-cc -E calls.c -o calls.i\n"
-                    "ftrace-cc -S calls.i; ftrace-cc -c calls.s; ftrace-cc calls.o",
+                    "ftrace-cc -S calls.i; FTRACE_CC='clang -Werror' ftrace-cc -c calls.s\n"
+                    "ftrace-cc calls.o",
                     "export FTRACE_CC='clang -Werror'; ftrace-cc -E calls.c >/dev/null\n"
                     "ftrace-cc -MM calls.c; ftrace-cc -fsyntax-only calls.c; : >empty.S\n"
                     "ftrace-cc -c empty.S; ftrace-cc calls.c",
