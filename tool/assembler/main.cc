@@ -54,8 +54,11 @@ Words rewrite_for_clang(const std::string& clang, const Words& command) {
 
 Words real_command(Words command) {
   const std::string clang = system::environment(kClangVariable);
-  if (!clang.empty() && command.size() >= 4 && command.end()[-3] == "-o") {
-    return rewrite_for_clang(clang, command);
+  // clang 19 puts its -g options last. Its text has the debug information already.
+  Words shorter = command;
+  while (shorter.size() > 4 && shorter.back().starts_with("-g")) shorter.pop_back();
+  if (!clang.empty() && shorter.size() >= 4 && shorter.end()[-3] == "-o") {
+    return rewrite_for_clang(clang, shorter);
   }
   command.at(0) = find_real_assembler();
   rewrite_input(command);
