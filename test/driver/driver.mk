@@ -7,3 +7,4 @@ $(call suite,driver, \
   $(TOOLCHAIN) $(MINI_LIBC) $(FTRACE_TOOL))
 
 $(OBJ)/test/driver/%: private FLAGS = $(TEST_FLAGS) -DGTEST_SOURCE_DIR='"$(GTEST_SOURCE_DIR)"'
+$(OBJ)/test/driver/programs/%: private FLAGS = -D_GNU_SOURCE -Iftrace/include
