@@ -12,6 +12,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/control/startup.h"
+#include "ftrace/host/code_note.h"
 #include "ftrace/host/definitions.h"
 #include "ftrace/host/executable.h"
 #include "ftrace/host/glibc.h"

@@ -148,16 +148,17 @@ bool ElfFile::has_section(std::string_view name) const {
 
 std::optional<std::string_view> find_note(std::string_view notes, uint64_t alignment,
                                           std::string_view owner, uint32_t type) {
-  alignment = alignment == 8 ? 8 : 4;
   while (notes.size() >= sizeof(Elf64_Nhdr)) {
     const auto note = load<Elf64_Nhdr>(notes.data());
-    const uint64_t descriptor = round_up(sizeof note + note.n_namesz, alignment);
+    // Only the properties are padded to 8 bytes, and mold puts them in one segment with the rest.
+    const uint64_t padding = alignment == 8 && note.n_type == NT_GNU_PROPERTY_TYPE_0 ? 8 : 4;
+    const uint64_t descriptor = round_up(sizeof note + note.n_namesz, padding);
     if (descriptor + note.n_descsz > notes.size()) break;
     if (note.n_type == type && note.n_namesz == owner.size() + 1 &&
         has_prefix(tail(notes, sizeof note), owner)) {
       return head(tail(notes, descriptor), note.n_descsz);
     }
-    notes = tail(notes, round_up(descriptor + note.n_descsz, alignment));
+    notes = tail(notes, round_up(descriptor + note.n_descsz, padding));
   }
   return std::nullopt;
 }

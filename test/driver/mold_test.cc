@@ -90,6 +90,21 @@ TEST_F(Mold, LosesNoSledOfAnInputThatOnlyAScriptNames) {
       "ftrace-clang -fuse-ld=mold $flags main.o more.o script");
 }
 
+// mold puts notes of different alignments in one segment.
+TEST_F(Mold, ALibraryAndTheToolFindTheProgramsRuntime) {
+  terminal_.write("host.c", R"(#include <dlfcn.h>
+int main(void) { ((void (*)(int))dlsym(dlopen("./calls.so", RTLD_NOW), "branch"))(1); })");
+  terminal_.type(
+      "ftrace-cc -fuse-ld=mold -shared -fPIC -DAS_LIBRARY calls.c -o calls.so\n"
+      "ftrace-cc -fuse-ld=mold host.c");
+  for (const std::string way :
+       {"./a.out --ftrace-out=log", "ftrace run --ftrace-out=log -- ./a.out"}) {
+    terminal_.type(way);
+    EXPECT_EQ(call_tree(terminal_.read("log")), "main\n  branch\n    leaf\n    leaf\n") << way;
+  }
+  EXPECT_THAT(terminal_.type("ftrace functions a.out"), Not(HasSubstr("ftrace::")));
+}
+
 TEST_F(Mold, AStaticProgramsSymbolsAreNotCalledCorrupt) {
   terminal_.type("ftrace-cc -fuse-ld=mold -static calls.c");
   EXPECT_EQ(terminal_.trace_calls(), kCallsTree);

@@ -143,7 +143,7 @@ std::optional<std::string_view> ElfModule::note(std::string_view owner, uint32_t
     if (segment.p_type != PT_NOTE) continue;
     const std::string_view notes = head(contents(segment), bytes_left);
     bytes_left -= notes.size();
-    for_each_note(notes, segment.p_align,
+    for_each_note(notes,
                   [&](std::string_view its_owner, uint32_t its_type, std::string_view descriptor) {
                     if (!found && its_owner == owner && its_type == type) found = descriptor;
                   });

@@ -123,15 +123,16 @@ std::vector<Record> records_in(std::string_view bytes) {
 
 // Calls `visit(owner, type, descriptor)` for each note.
 template <typename Visit>
-void for_each_note(std::string_view notes, uint64_t alignment, Visit visit) {
-  alignment = alignment == 8 ? 8 : 4;
+void for_each_note(std::string_view notes, Visit visit) {
+  // Only the properties are padded to 8 bytes, and their sizes include that.
+  constexpr uint64_t kAlignment = 4;
   while (notes.size() >= sizeof(Elf64_Nhdr)) {
     const auto note = load<Elf64_Nhdr>(notes.data());
-    const uint64_t descriptor = round_up(sizeof note + note.n_namesz, alignment);
+    const uint64_t descriptor = round_up(sizeof note + note.n_namesz, kAlignment);
     if (descriptor + note.n_descsz > notes.size()) return;
     const std::string_view owner = notes.substr(sizeof note, note.n_namesz);
     visit(head(owner, owner.find('\0')), note.n_type, notes.substr(descriptor, note.n_descsz));
-    notes = tail(notes, round_up(descriptor + note.n_descsz, alignment));
+    notes = tail(notes, round_up(descriptor + note.n_descsz, kAlignment));
   }
 }
 

@@ -288,7 +288,7 @@ class LeaderSearch {
   void add_probes() {
     const Section* section = module_.section(".note.stapsdt");
     if (section == nullptr) return;
-    for_each_note(section->bytes, 4, [&](std::string_view, uint32_t, std::string_view probe) {
+    for_each_note(section->bytes, [&](std::string_view, uint32_t, std::string_view probe) {
       if (probe.size() >= sizeof(uint64_t)) keep_in_place(load<uint64_t>(probe.data()));
     });
   }
