@@ -210,7 +210,7 @@ void Budget::estimate_times() {
     if (!left_out.is_partial()) continue;
     const Module* module = gauge->function->module;
     if (module != nullptr && module->trampolines != nullptr)
-      detours_ns_ += left_out.calls * (read_cost_ / 4) >> kCostBits;
+      detours_ns_ += left_out.calls * (read_cost_ / 3) >> kCostBits;
     // A hidden call may outlast the time for which its function is dropped.
     gauge->entry.until_ticks = std::max(gauge->entry.until_ticks, gauge->known_until.load());
     const uint64_t ticks = less(gauge->timed_ticks, gauge->samples * overhead >> kCostBits);

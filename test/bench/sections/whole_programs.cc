@@ -31,7 +31,7 @@ struct Program {
   Words tool;  // What goes before the flags. If it is empty, they follow the arguments.
   std::string path;
   std::function<Words(long requests)> arguments;
-  long requests;       // For somewhat more than two seconds.
+  long requests;       // For one to two seconds, or a little more.
   std::string module;  // The file name of the one that is traced.
   Words uftrace;       // Its flags and its program.
 
@@ -225,10 +225,12 @@ void add_rows(const std::string& tool, const Program& program, int round_count, 
   }
 }
 
-std::function<Words(long)> script(const std::string& name) {
-  return [path = test::source_path("test/bench/programs/" + name)](long requests) {
-    return Words{path, std::to_string(requests)};
-  };
+Words lua_arguments(long requests) {
+  return {test::source_path("test/bench/programs/requests.lua"), std::to_string(requests)};
+}
+
+Words python_arguments(long requests) {
+  return {test::source_path("test/bench/programs/requests.py"), std::to_string(requests)};
 }
 
 Words sqlite_arguments(long requests) {
@@ -247,14 +249,14 @@ Program make_program(Plan& plan, const std::string& tag, const std::string& tool
             {plan.program("duktape-pg")}};
   }
   if (tag == "lua") {
-    return {"Lua",  {},          plan.program("lua-sleds"), script("requests.lua"),
+    return {"Lua",  {},          plan.program("lua-sleds"), lua_arguments,
             70'000, "lua-sleds", {plan.program("lua-pg")}};
   }
   if (tag == "python") {
     return {"CPython",
             {},
             plan.product("bench/sources/python3.11/python"),
-            script("requests.py"),
+            python_arguments,
             35'000,
             "python",
             {"-P", ".", "/usr/bin/python3"}};
@@ -264,7 +266,7 @@ Program make_program(Plan& plan, const std::string& tag, const std::string& tool
           {tool, "run", "--ftrace-module=libsqlite3*"},
           "/usr/bin/sqlite3",
           sqlite_arguments,
-          250'000,
+          150'000,
           "libsqlite3",
           {"-P", ".@libsqlite3", "/usr/bin/sqlite3"}};
 }

@@ -194,8 +194,8 @@ TEST_F(Budgeting, EstimatesCallsAndTimeWhateverAPassCosts) {
     Callee& steady = add(200);
     run(2000);
     settle();
-    EXPECT_NEAR(hot.likely_calls(), hot.calls, hot.calls / 50) << pass_ns;
-    EXPECT_NEAR(hot.gauge.entry.left_out.ns, 20 * hot.calls, 20 * hot.calls / 2) << pass_ns;
+    EXPECT_NEAR(hot.likely_calls(), hot.calls, 0.02 * hot.calls) << pass_ns;
+    EXPECT_NEAR(hot.gauge.entry.left_out.ns, 20 * hot.calls, 10.0 * hot.calls) << pass_ns;
     EXPECT_EQ(steady.gauge.entry.left_out.calls, 0);
     hot.calls_a_ms = steady.calls_a_ms = 0;
   }

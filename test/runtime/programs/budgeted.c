@@ -12,7 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define KEPT __attribute__((noinline))
+#else
 #define KEPT __attribute__((noipa))
+#endif
 #define UNSEEN static inline __attribute__((always_inline))
 
 enum { kBatch = 20000, kMostBatches = 100000, kThreads = 4, kRounds = 300 };
