@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/membarrier.h>
+#include <linux/mman.h>
 #include <sys/mman.h>
 
 #include "ftrace/arch/code.h"
