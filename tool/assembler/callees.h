@@ -6,19 +6,19 @@
 
 namespace ftrace::assembler {
 
-// It is most often over in a moment, never waits, and calls nothing back.
+// Whether the function usually returns at once, never waits, and calls nothing back.
 bool is_brief(std::string_view symbol);
 
-// It may wait for the world outside, or for another thread.
+// Whether it may block on I/O, on a timer or on another thread.
 bool may_wait(std::string_view symbol);
 
-// It waits too, but is called far more often than it does.
+// Whether it takes a lock. That may block too, but most calls do not.
 bool takes_lock(std::string_view symbol);
 
-// Its return may be the end of a throw, a longjmp or a context switch.
+// Whether control may come back through it after a throw, a longjmp or a context switch.
 bool is_landing(std::string_view symbol);
 
-// It is any of the above, or else is known to belong to a library or to the compiler.
+// Whether it is any of the above, or else is known to belong to a library or to the compiler.
 bool is_from_library(std::string_view symbol);
 
 }  // namespace ftrace::assembler

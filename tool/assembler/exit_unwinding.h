@@ -1,7 +1,7 @@
-// After an epilogue, a compiler's unwind table still says that registers are saved in the slots
-// that were popped. An exit sled's call overwrites those, so a backtrace or a pthread_exit() from a
-// signal handler would restore rubbish. This marks the registers as restored for the length of each
-// exit.
+// Keeps the unwind table correct at exit sleds. After an epilogue, a compiler's unwind table still
+// says that registers are saved in the slots that were popped. An exit sled's call overwrites
+// those, so a backtrace or a pthread_exit() from a signal handler would restore rubbish. This marks
+// the registers as restored for the length of each exit.
 #pragma once
 
 #include <set>

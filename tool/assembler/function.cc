@@ -58,16 +58,16 @@ std::optional<EntryHook> find_entry_hook(Lines lines) {
                    static_cast<size_t>(last - first + 1)};
 }
 
-// Whether it was compiled with entry sleds alone. The table promises exits, so such a function
-// stays out of it, and the runtime finds it by its symbol.
+// Whether it was compiled with entry sleds alone. A function in the sled table must have exit
+// sleds, so such a function stays out of it, and the runtime finds it by its symbol.
 bool lacks_return_hooks(Lines lines) {
   return std::ranges::none_of(lines, is_return_hook) &&
          std::ranges::any_of(lines,
                              [](const Line& line) { return line.statement.operation == "ret"; });
 }
 
-// A naked function is inline assembly, then a trap. It keeps its own calling convention and
-// leaves unseen, so it gets no sled.
+// A naked function is inline assembly, then a trap. It keeps its own calling convention and returns
+// with no hook, so it gets no sled.
 bool is_naked(Lines body) {
   const size_t first = find_code(body, 0);
   if (first == body.size() || !body[first].is_inline_assembly) return false;

@@ -11,8 +11,8 @@
 
 namespace ftrace::assembler {
 
-// The name that the drivers have GCC call on entry. No library defines it, so it is told from any
-// hook of the user's, and assembly that missed the wrapper fails to link.
+// The name that the drivers have GCC call on entry. No library defines it, so it cannot be confused
+// with a hook of the user's, and assembly that missed the wrapper fails to link.
 inline constexpr std::string_view kEntryHook = "__ftrace_entry__";
 
 // A line of the function, or a whole block of the user's inline assembly, which is never parsed.

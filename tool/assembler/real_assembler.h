@@ -5,7 +5,7 @@
 
 namespace ftrace::assembler {
 
-// Its path. Throws if there is none.
+// Returns its path. Throws if there is none.
 std::string find_real_assembler();
 
 }  // namespace ftrace::assembler

@@ -8,8 +8,8 @@
 
 namespace ftrace::assembler {
 
-// Nothing if there is nothing to change: in assembly that GCC did not write, that has no hooks, or
-// that has been through here before.
+// Returns nullopt if there is nothing to change: in assembly that GCC did not write, that has no
+// hooks, or that has been through here before.
 std::optional<std::string> add_sleds(std::string_view assembly);
 
 // clang's assembly has XRay's sleds already, so this adds only the landings and the return sites.

@@ -42,7 +42,8 @@ std::unique_ptr<Tracee> reach(pid_t pid, Waiter& waiter) {
   }
 }
 
-// If a launcher was taken for the program, and has become one with a runtime of its own.
+// For a launcher, such as a shell, that was mistaken for the program: waits for it to exec a
+// program that has its own runtime. Returns null if it does not.
 std::unique_ptr<Tracee> await_launched(pid_t pid, Clock::time_point start, Waiter& waiter) {
   while (Clock::now() - start < kStartUpGrace && !has_ended(pid) && !waiter.is_stop_requested()) {
     if (std::unique_ptr<Tracee> tracee = Tracee::find(pid, waiter)) return tracee;

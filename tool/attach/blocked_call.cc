@@ -131,7 +131,8 @@ WaitClock::WaitClock(const Task& thread) : thread_(thread), sleeps_before_(sleep
 }
 
 void WaitClock::stopped() {
-  // The stop is one sleep. With any other since we looked, the thread is in a later call.
+  // The stop counts as one voluntary context switch. If there has been another since the
+  // constructor, the thread is in a later call.
   if (!blocked_since_ || sleeps_of(thread_) != sleeps_before_ + 1) {
     blocked_since_ = std::chrono::steady_clock::now();
   }

@@ -1,4 +1,4 @@
-// What a ptrace stop does to each kind of system call, and which thread it troubles least.
+// What a ptrace stop does to each kind of system call, and which thread a stop disturbs least.
 #pragma once
 
 #include <chrono>

@@ -165,7 +165,7 @@ void BorrowedThread::run_until(const std::function<bool()>& is_done) {
 }
 
 // After SIGSTOP, the thread joins the stop once we let go of it. Otherwise only a fault gets past
-// the mask. It is ours, so the program never sees it.
+// the signal mask. Our code caused it, so the program never sees it.
 void BorrowedThread::pass_on(const SeizedThread::Stop& stop, bool until_system_call) {
   const int signal = stop.delivers();
   if (signal == 0 || signal == SIGSTOP) return thread_.resume(signal, until_system_call);

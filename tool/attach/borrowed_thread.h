@@ -10,7 +10,7 @@
 
 namespace ftrace::attach {
 
-// Where the runtime has what a call needs.
+// The addresses in the runtime that a call needs.
 struct CallSite {
   uint64_t function;
   uint64_t stack_top;
@@ -22,7 +22,7 @@ class BorrowedThread {
   // Returns soon, or when the thread stops. It must not throw.
   using Pause = std::function<void()>;
 
-  // The thread has settled, and has again whenever a call returns.
+  // The thread must be stopped (SeizedThread::has_settled), and is stopped again after each call.
   BorrowedThread(SeizedThread& thread, Pause pause) : thread_(thread), pause_(std::move(pause)) {}
 
   // Each of these fails if the thread ends, or its stack has no room, and throws if the code

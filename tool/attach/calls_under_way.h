@@ -1,5 +1,5 @@
-// The system calls that threads are blocked in when a trace begins. They have passed their first
-// sled, so the tool has each thread tell the runtime of its own.
+// The system calls that threads are blocked in when a trace begins. Each thread has already passed
+// the sled before its call, so the tool makes it report the call to the runtime.
 #pragma once
 
 #include <map>
@@ -28,7 +28,7 @@ bool is_still_in(const Task& thread, const CallUnderWay& earlier, uint64_t finis
 // The call that a stopped thread will go on with, in the program's own terms.
 std::optional<CallUnderWay> call_of(const SeizedThread& thread, uint64_t finish_call);
 
-// That call as its second sled will see it, or nothing if it has none.
+// That call as the sled after it will see it, or nothing if there is no such sled.
 std::optional<BlockedCall> as_sled_sees(const CallUnderWay& now, const Memory& memory);
 
 // As in "fsync(5</srv/data>)".

@@ -22,7 +22,8 @@ std::set<pid_t> children_of(pid_t parent) {
 
 }  // namespace
 
-// The tool started before this, and after any orphan that the root may yet inherit.
+// Only processes that started after the tool count as new. That leaves out older orphans, which the
+// root may yet inherit.
 ChildWatch::ChildWatch(pid_t root)
     : root_(root),
       shares_our_ids_(root_.inner_id() == root),
@@ -76,7 +77,7 @@ bool ChildWatch::has_reaped_a_new_child() {
   return std::erase_if(first_children_, [](pid_t each) { return Task(each).state() == 0; }) == 0;
 }
 
-// Without kcmp, the sign is that the parent is deaf to signals until then.
+// Without kcmp, the sign is a parent in uninterruptible sleep, where vfork keeps it until the exec.
 bool has_parents_memory(pid_t pid) {
   const std::vector<Task> parents = threads_of(Task(pid).status_number("PPid"));
   if (parents.empty()) return false;

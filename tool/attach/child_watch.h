@@ -16,7 +16,7 @@ class ChildWatch {
 
   // Each of these returns a process only once.
   std::vector<pid_t> new_children_of(pid_t parent);
-  // `ids` are as the processes know themselves. Only one that has the relay open is believed.
+  // `ids` are in the processes' own PID namespaces. A process counts only if it has the relay open.
   std::vector<pid_t> find_announced(const std::vector<pid_t>& ids, const Relay& relay);
 
   // Whether the root has waited for a child that it did not have at first.

@@ -34,7 +34,8 @@ bool Errands::is_current(const Errand& errand) const {
 
 void Errands::run(SeizedThread* borrowed) {
   if (!has_one()) return;
-  // The runtime sets the next kind before it counts, so a first look may be at two errands.
+  // The runtime writes the next errand's kind before it increments `asked`, so a single read could
+  // mix two errands.
   const std::optional<uint32_t> asked = memory_.read<uint32_t>(block_.errand);
   const std::optional<Errand> errand = memory_.read<Errand>(block_.errand);
   if (!errand || errand->asked != asked || !is_current(*errand)) return;

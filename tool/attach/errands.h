@@ -1,4 +1,5 @@
-// The tool's side of ftrace/abi/errand.h: it makes plans, and holds the threads while code moves.
+// Serves errands, which are the runtime's requests to the tool (ftrace/abi/errand.h): to make a
+// plan, or to keep the threads stopped while their code is patched.
 #pragma once
 
 #include "ftrace/abi/control.h"
@@ -17,8 +18,8 @@ class Errands {
   PlanMaker& plans() { return plans_; }
 
   bool has_one() const;
-  // Does the errand that waits, if there is one. The caller has the turn among the tools.
-  // `borrowed` is the thread that is calling `control`, or null.
+  // Does the errand that waits, if there is one. The caller holds the lock by which attached tools
+  // take turns. `borrowed` is the thread that is calling `control`, or null.
   void run(SeizedThread* borrowed);
 
  private:

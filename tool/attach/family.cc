@@ -85,7 +85,8 @@ bool Family::attach(CallsUnderWay calls) {
   return reply.has_value();
 }
 
-// Returns whether the program was refused a file, and now has others to write.
+// If the program could not open an output file, redirects its outputs to spools. Returns whether it
+// has any.
 bool Family::spool_files(const Task& thread) {
   if (!std::string_view(request_.message, sizeof request_.message).starts_with("cannot open "))
     return false;
@@ -112,7 +113,8 @@ bool Family::deliver_files() {
   return has_all;
 }
 
-// A recording that nobody has open is added to only by a trace with its very origin.
+// Once no process has a recording open, a trace appends to it only if their time origins are equal.
+// So this takes the origin from the file.
 void Family::note_origin(const Task& thread) {
   const std::filesystem::path path =
       thread.path("root") +

@@ -29,7 +29,7 @@ class Family {
   // Does what is due, and returns how long the next call can wait.
   std::chrono::nanoseconds tend();
   bool is_empty() const { return members_.empty() && Clock::now() >= lingers_until_; }
-  // False if some process is still traced, which has been said.
+  // False, after a message, if some process is still traced.
   bool detach();
   // Puts the files that the program could not open in their places. False, after a message,
   // if one cannot be.

@@ -18,7 +18,7 @@ FoundRuntime find_control_block(const Task& thread, const Memory& memory) {
         mappings.is_code(block.call_and_sleep) && mappings.is_code(block.finish_call)) {
       return {block, address};
     }
-    // One with no file was left by a tool that was killed, and never will.
+    // A runtime with no file was injected by a tool that was then killed, and will never start.
     found.has_yet_to_start |= !module.path().empty();
   }
   return found;

@@ -9,7 +9,7 @@
 namespace ftrace::attach {
 
 struct FoundRuntime {
-  // That of the runtime that has started, if there is one. The fields that it lacks are 0.
+  // The block of the runtime that has started, if any. Fields that an older version lacks are 0.
   std::optional<ControlBlock> block;
   uint64_t address = 0;
   bool has_yet_to_start = false;  // Some module holds a runtime that has not.

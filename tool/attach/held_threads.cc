@@ -10,8 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A thread that is deaf to signals, as on a disk or in vfork, stops only when its wait is over. The
-// others are not kept standing for that.
+// A thread in uninterruptible sleep, as on a disk or in vfork, stops only when its wait is over.
+// After this long, the other threads are let go until it has.
 constexpr auto kWaitForDeafThread = 50ms;
 constexpr auto kWaitForStops = 3s;
 

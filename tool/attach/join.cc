@@ -55,8 +55,9 @@ void check_all_filters(HeldThreads& held, const Memory& memory, bool has_runtime
   throw;
 }
 
-// The first system calls need code. It stands for a moment in the unused end of a page of code. The
-// vDSO's comes first, so that a tool which is killed meanwhile leaves no file's text changed.
+// The first system calls need code to run, which is written for a moment into the unused end of a
+// page of code. The vDSO is tried first, so that a tool which is killed meanwhile leaves no file's
+// text changed.
 class LodgedCode {
  public:
   LodgedCode(const Task& thread, const Memory& memory, const LinkMap& process)
@@ -138,7 +139,7 @@ bool write_request(uint64_t address, const LinkMap& process, bool is_first, cons
 
 bool join_process(pid_t pid, const Memory& memory, const ControlBlock* earlier,
                   const std::function<void()>& pause) {
-  // What can be refused is, before any thread is stopped.
+  // Every check that can be made without stopping a thread comes first.
   std::optional<RuntimeImage> image;
   const std::vector<Task> threads = threads_of(pid);
   if (threads.empty()) return false;

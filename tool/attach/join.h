@@ -1,5 +1,5 @@
-// Puts libftrace.so into a process that has no runtime, and starts it. Every thread stands still
-// meanwhile, wherever it is, and nothing of the program's or its libc's runs.
+// Injects libftrace.so into a process that has no runtime, and starts it. Every thread is stopped
+// meanwhile, wherever it is, and no code of the program or its libc runs.
 #pragma once
 
 #include <functional>

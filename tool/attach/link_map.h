@@ -29,7 +29,7 @@ class LinkMap {
 
   // As the loader would bind it.
   std::optional<LoadedModule::Symbol> symbol(std::string_view name) const;
-  // The libc's or the loader's own, whoever stands in for it.
+  // The definition in the libc or the loader, even if another module interposes on it.
   std::optional<LoadedModule::Symbol> libc_symbol(std::string_view name) const;
 
   // Where in each thread's descriptor glibc has room for a debugger's events, from the thread

@@ -16,7 +16,8 @@ class PlanMaker {
  public:
   PlanMaker(pid_t pid, Waiter& waiter) : pid_(pid), waiter_(waiter) {}
 
-  // For the module with this ELF header. Any failure is left for answer() to find.
+  // Makes the plan ahead of time for the module whose ELF header is at this address. Any failure is
+  // left for answer() to find.
   void prepare(uint64_t header, bool ignores_sleds);
   // It gives up once the plan is no longer `is_wanted`. Throws why it has failed.
   void answer(const Errand& errand, const std::function<bool()>& is_wanted);

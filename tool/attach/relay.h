@@ -26,7 +26,7 @@ class Relay {
 
   // As the program sees it.
   const std::string& path() const { return path_; }
-  // The one that holds the FIFO, as the tool sees it.
+  // The folder that holds the FIFO, as the tool sees it.
   const std::filesystem::path& folder() const { return folder_; }
   bool output_closed() const { return output_closed_; }
   bool has_backlog() const { return !pending_.empty(); }
@@ -43,8 +43,8 @@ class Relay {
   std::array<pollfd, 2> interests() const;
   void serve(std::span<const pollfd, 2> answers);
 
-  // A slow reader of our output holds the program back, as it would on the program's own. After
-  // this it no longer does: the rest waits in our memory.
+  // A slow reader of our output blocks the program, as it would if the program wrote there itself.
+  // After this call it no longer does: the rest is buffered in our memory.
   void stop_holding_back() { holds_back_ = false; }
   // Takes what is left in the FIFO, and removes it.
   void close_input();

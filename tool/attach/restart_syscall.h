@@ -16,7 +16,8 @@ namespace ftrace::attach {
 inline constexpr uint64_t kRedZoneBytes = 128;
 inline constexpr uint64_t kSyscallInstructionBytes = 2;
 
-// Has the kernel make a call again that it has failed with EINTR. This comes first.
+// Has the kernel make a call again that it has failed with EINTR. Call this before
+// restart_syscall().
 void undo_interruption(user_regs_struct& stopped);
 
 // Returns the registers that the thread, stopped with `stopped`, should go on with. Given those

@@ -42,7 +42,8 @@ class RuntimeFlags {
   // A guess at whether the runtime will ask for this module's plan.
   bool may_need_plan(const std::string& path, bool is_executable) const;
 
-  // As in the FTRACE variable. `modules` are the files to trace unless the flags name some.
+  // The flags as one string, in the syntax of the FTRACE variable. `modules` are the files to trace
+  // unless the flags name some.
   std::string spelled(const std::vector<std::string>& modules,
                       const std::vector<std::string>& more) const;
 

@@ -109,7 +109,7 @@ std::string RuntimeImage::relocated(uint64_t address, const LinkMap& process) co
   return image;
 }
 
-// Functions are the libc's own, since a stand-in for one might do anything. Data may have been
+// Functions are the libc's own, since an interposed one might do anything. Data may have been
 // copied into the executable.
 uint64_t RuntimeImage::bind(const Elf64_Sym& symbol, uint64_t address,
                             const LinkMap& process) const {

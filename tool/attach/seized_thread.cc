@@ -37,7 +37,7 @@ News news_of(pid_t id, SeizedThread::Stop& stop) {
   return News::kGone;
 }
 
-// Returns whether the thread is rid of us.
+// Returns whether the thread is no longer under our ptrace.
 bool try_to_release(pid_t id) {
   SeizedThread::Stop stop = {};
   const News news = news_of(id, stop);
@@ -170,7 +170,8 @@ void SeizedThread::set_finish_call(uint64_t finish_call) {
 }
 
 // Signals that come meanwhile stay pending, and meet the thread where the program left it. The mask
-// is ours only while the registers are, because those lead to code that puts it back.
+// is changed only while the registers are ours, because they lead to code that restores it if the
+// tool is killed.
 void SeizedThread::lend(const user_regs_struct& registers) {
   const uint64_t all_signals = ~uint64_t{0};
   if (!is_lent_) move_shadow_stack_pointer(PTRACE_GETREGSET, thread_.id(), shadow_stack_pointer_);

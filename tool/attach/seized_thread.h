@@ -1,4 +1,5 @@
-// One thread of the program under ptrace. It is let go as it was, with its system call mended.
+// One thread of the program under ptrace. It is let go as it was, and a system call that the stop
+// interrupted is restarted.
 //
 // Whenever the thread is stopped and not lent out, the kernel has the registers that it should go
 // on with, and no signal has been taken from it. So the tool may be killed meanwhile.

@@ -1,4 +1,4 @@
-// The tool's own signals. None of them ends it, since it has a program to put back first.
+// The tool's own signals. None of them ends it, since it must detach from the program first.
 #pragma once
 
 #include <functional>
@@ -22,8 +22,8 @@ class Signals {
 };
 
 // Runs `work` in a child with a session of its own, and returns its exit status. A request to stop
-// is passed on to it, and so is our death: even SIGKILL leaves someone to put the program back.
-// Both processes return from this, or throw.
+// is passed on to it, and so is our death: even after SIGKILL, the child is there to detach. Both
+// processes return from this, or throw.
 int run_sheltered(Signals& signals, const std::function<int()>& work);
 
 }  // namespace ftrace::attach

@@ -60,7 +60,7 @@ std::runtime_error lack_of_rights(const Task& thread) {
       fmt::format("no permission to attach to process {}: {}", pid, why_not_debuggable(thread)));
 }
 
-// It is refused for a thread that is dying, whose id may then pass to one that has called exec.
+// The open fails for a thread that is dying, whose id may then pass to one that has called exec.
 Memory::Memory(const Task& thread) {
   constexpr int kTries = 3;
   for (int i = 0; i < kTries; i++) {
@@ -73,7 +73,7 @@ Memory::Memory(const Task& thread) {
   throw std::runtime_error(fmt::format("cannot open {}: {}", thread.path("mem"), strerror(error)));
 }
 
-// Where nothing is mapped a read fails, but in an address space that has gone it finds the end.
+// A read of an unmapped address fails, but once the address space has gone it returns end of file.
 bool Memory::lives() const {
   char byte = 0;
   return file_.valid() && pread(file_.get(), &byte, 1, 0) != 0;

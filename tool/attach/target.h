@@ -29,7 +29,7 @@ class Memory {
 
   bool lives() const;
 
-  // These pass over the protection of the pages.
+  // These ignore the protection of the pages.
   bool read(uint64_t address, void* bytes, size_t size) const;
   bool write(uint64_t address, const void* bytes, size_t size) const;
 

@@ -1,4 +1,5 @@
-// What /proc says about one thread. A thread can end at any moment, and then all reads as empty.
+// What /proc says about one thread. A thread can end at any moment, and then its files read as
+// empty.
 #pragma once
 
 #include <sys/types.h>
@@ -23,12 +24,12 @@ class Task {
   // The number in a field of "status" that has `column` others before it, or 0.
   uint64_t status_number(std::string_view key, int column = 0) const;
 
-  // 'R' running, 'S' blocked, 'D' blocked and deaf to signals, 'T' stopped; '\0' if it is gone.
+  // 'R' running, 'S' blocked, 'D' in uninterruptible sleep, 'T' stopped; '\0' if it is gone.
   char state() const;
   // False for a thread that is ending, and for the kernel's own workers.
   bool runs_user_code() const;
   bool is_kernel_thread() const;
-  // Since it was forked.
+  // Whether it has called exec since it was forked.
   bool has_called_exec() const;
   int last_cpu() const;
   // The user as whom it opens files.
@@ -39,7 +40,8 @@ class Task {
   // With the id, this tells a process from any later one. It is 0 if the process is gone.
   uint64_t start_tick() const;
   std::chrono::nanoseconds age() const;
-  // It grows whenever the process has waited for a child.
+  // The minor page faults of its reaped children. It grows whenever the process has waited for a
+  // child.
   uint64_t faults_of_children() const;
 
  private:

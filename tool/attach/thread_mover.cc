@@ -132,7 +132,7 @@ uint64_t ThreadMover::search_stack(uint64_t lowest, uint64_t thread_pointer) {
   return 0;
 }
 
-// A frame that is over may still lie in a buffer that nothing has filled. Moving it does no harm.
+// A stale frame may still lie in an uninitialised buffer on the stack. Moving it does no harm.
 uint64_t ThreadMover::move_frame_at(uint64_t address, std::span<const uint64_t> words) {
   if (words[0] == kStackLinkMark && words.size() > 1 && (address + 2 * kWord) % kPageBytes == 0) {
     return words[1];

@@ -31,7 +31,8 @@ system::Descriptor try_lock(const std::string& path, int how) {
   return is_taken ? system::Descriptor() : std::move(folder);
 }
 
-// A runtime of the first release takes only one tool, and a tool of that release wants to be alone.
+// A runtime whose ControlBlock has version 1 takes only one tool, and a tool of that version takes
+// this lock exclusively.
 system::Descriptor lock_process(pid_t pid, const ControlBlock& block) {
   system::Descriptor lock =
       try_lock(fmt::format("/proc/{}", pid), block.version >= 2 ? LOCK_SH : LOCK_EX);

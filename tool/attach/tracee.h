@@ -41,7 +41,7 @@ class Tracee {
 
   // Empty if the program has gone.
   std::optional<Reply> send(ControlRequest& request);
-  // Puts those that are still blocked into the trace, or else names them in a message.
+  // Puts the calls that are still blocked into the trace, or else names them in a message.
   void show(const CallsUnderWay& calls);
   void run_errand();
   // Makes plans ahead of time, so that no thread has to wait for them. `is_wanted` takes a module's

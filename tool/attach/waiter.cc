@@ -19,7 +19,7 @@ constexpr auto kEchoTime = 500ms;
 
 }  // namespace
 
-// Our stderr may be closed, which is no reason to leave the program as it is.
+// Our stderr may be closed, and that must not keep us from detaching, so errors are ignored.
 void say(const std::string& message) { fprintf(stderr, "ftrace: %s\n", message.c_str()); }
 
 bool Waiter::any_relay(bool (Relay::*is)() const) const {

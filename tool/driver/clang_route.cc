@@ -63,7 +63,7 @@ std::optional<system::Finished> try_through_wrapper(const Job& job, const Words&
   unsetenv(assembler::kClangVariable);
   const std::string text = system::read_file(system::descriptor_path(messages));
   close(messages);
-  // The assembler's remarks would point into the text, and not into the user's source.
+  // The assembler's diagnostics would point into the assembly text, and not into the user's source.
   if (WIFEXITED(finished.status) &&
       (finished.status != 0 || text.find("<stdin>:") != std::string::npos)) {
     return std::nullopt;

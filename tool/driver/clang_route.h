@@ -11,8 +11,8 @@ namespace ftrace::driver {
 // The additions for going through the wrapper, or nothing if this job must not.
 std::optional<Additions> through_wrapper(const Job& job, Additions additions);
 
-// Runs a command that has those additions. If it fails or the assembler has a remark, this returns
-// nothing and has printed nothing, and the job is to be run again without them.
+// Runs a command that has those additions. If it fails or the assembler prints a diagnostic, this
+// returns nothing and has printed nothing, and the job is to be run again without them.
 std::optional<system::Finished> try_through_wrapper(const Job& job, const Words& command);
 
 }  // namespace ftrace::driver

@@ -45,7 +45,8 @@ bool has_argument(const Job& job, const std::string& wanted) {
 // The compiler's support libraries come last. They hold C++'s exceptions, new and delete.
 Words libraries(const Job& job) {
   Words group = {"-Wl,--start-group", "-Xlinker", job.installation.required("mini/libc.a")};
-  // It holds more than mathematics, so it needs no -lm. Were it missing, -lm would find glibc's.
+  // libm.a holds more than mathematics, so it is linked even without -lm. Were it missing, -lm
+  // would find glibc's.
   if (has_argument(job, "-lm") || fs::exists(job.installation.path("mini/libm.a"))) {
     system::append(group, {"-Xlinker", job.installation.required("mini/libm.a")});
   }

@@ -81,8 +81,8 @@ std::string stem_of(const std::string& name) {
   return stem;
 }
 
-// A package's own folder shows the libraries that are named like it, as openssl does -lssl, or like
-// something in it, as libpq-fe.h does -lpq.
+// A package's include folder counts for the libraries that are named like it (openssl for -lssl),
+// or like a file in it (libpq-fe.h for -lpq).
 bool shows_headers_of(const fs::path& folder, const fs::path& root, const std::string& library) {
   const fs::path below = (folder / "").lexically_normal().lexically_relative(root);
   if (below == ".") return true;

@@ -174,7 +174,7 @@ class Parser {
   bool asked_for_pic_ = false;
   bool splits_stack_ = false;
   bool is_static_ = false;
-  bool ends_static_ = false;  // the linker is told so itself, by when it comes to the libc
+  bool ends_static_ = false;  // -Bstatic or its like is in force when the linker reaches the libc
   bool is_shared_ = false;
   bool is_relocatable_ = false;
   bool omits_libc_ = false;

@@ -16,7 +16,7 @@ class Assembler {
 
   uint32_t here() const { return kTextOffset + parts_.text.size(); }
 
-  // What the next instructions stand for.
+  // The next instructions unwind as the module's instruction at `original` does.
   void stand_for(Address original) { state_.original = original; }
   void set_pushed(uint32_t bytes) { state_.pushed = bytes; }
   void set_saved_registers(bool are_saved) { state_.has_saved_registers = are_saved; }

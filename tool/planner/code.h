@@ -29,7 +29,7 @@ struct Piece : Range {
   bool uses_red_zone = false;
   bool has_indirect_jump = false;
   bool has_labels = false;   // Some address inside it is kept as a value.
-  bool loads_label = false;  // And an instruction makes that value.
+  bool loads_label = false;  // An instruction loads such an address.
   bool is_opaque = false;    // Control may come to nearly any of its instructions.
   bool is_called_inside = false;
   bool returns_flags = false;  // A caller tests the flags that it leaves.
@@ -46,7 +46,7 @@ struct Edge {
 enum Mark : uint16_t {
   kStart = 1 << 0,    // An instruction starts here.
   kLeader = 1 << 1,   // Control may come here other than from the instruction before.
-  kPinned = 1 << 2,   // And not only by direct jumps that are all known.
+  kPinned = 1 << 2,   // A leader that may be reached other than by known direct jumps.
   kPadding = 1 << 3,  // It never runs, and is never read.
   kCalled = 1 << 4,
   kAddressTaken = 1 << 5,

@@ -28,7 +28,7 @@ struct Frame : Range {
   std::vector<Address> landing_pads = {};
 };
 
-// Those that lie in the module's code, by address. They may overlap.
+// The frames that lie in the module's code, by address. They may overlap.
 std::vector<Frame> read_frames(const ElfModule& module);
 
 }  // namespace ftrace::planner

@@ -220,7 +220,8 @@ class LeaderSearch {
       if (code_.has(target, kStart)) code_.pin(target, marks);
       if (code_.index_at(target) == kNoIndex) code_.pin(target);
     };
-    // Either sign alone could mislead: tables may be careless, and instructions may overlap.
+    // A branch is ruled out only if it both drops a frame and lies inside another instruction.
+    // Either sign alone could mislead: unwind tables may be wrong, and instructions may overlap.
     const Piece* own = code_.piece_at(gap.start);
     std::vector<bool> operands;
     const auto is_operand = [&](size_t at, uint64_t target) {

@@ -39,7 +39,7 @@ class ModuleFile {
 
   // Call it once. The symbols last as long as this does.
   Names read_symbols(const ElfModule& module, std::vector<Symbol>& symbols);
-  // Whether that has found a whole one, in the module or in a debug file.
+  // Whether read_symbols() has found a full symbol table, in the module or in a debug file.
   bool has_symbol_table() const { return has_symbol_table_; }
   // What libdwfl has made of the file, after read_symbols(). It may be null.
   Dwfl_Module* debug_module() const { return debug_module_; }

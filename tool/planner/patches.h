@@ -14,8 +14,8 @@ struct Copy : Step {
   const Site* action = nullptr;
   Address falls_into = 0;
   bool stays = false;  // It is a jcc, and only its target changes.
-  uint32_t door = 0;   // The offset that its entrance leads to.
-  uint32_t body = 0;   // And the one past the sled for arrivals.
+  uint32_t door = 0;   // The offset in the plan that its entrance leads to.
+  uint32_t body = 0;   // The offset just past the arrival's sled, if it has one.
 };
 
 // Adds the windows and the moves of the plan's last unit.

@@ -87,7 +87,7 @@ class Placer {
     return nullptr;
   }
 
-  // Jumps to the instruction after it have to pass by its second sled.
+  // Jumps to the instruction after it have to skip the sled that follows the system call.
   bool place_system_call(Site& site) {
     const Index index = site.at;
     if (site.is_last) return windows_.move(index, Effort::kAll);

@@ -21,7 +21,8 @@ enum class Entrance : uint8_t {
   kCall,       // It ends where the next call did, which has moved too.
 };
 
-// An instruction that moves. A system call only seems to: its trampoline ends with a jump to it.
+// An instruction that moves. A system call usually stays in place, and its trampoline ends with a
+// jump to it.
 struct Step {
   Index at;
   Entrance entrance;

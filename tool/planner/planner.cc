@@ -68,7 +68,7 @@ std::vector<plan::Implementation> find_implementations(const Analysis& analysis)
   return all;
 }
 
-// Enough for most modules. Growing would copy them several times.
+// Reserves enough for most modules. Growing would copy them several times.
 void reserve(const Analysis& analysis, PlanParts& parts) {
   size_t sites = 0;
   for (const Unit& unit : analysis.units) sites += unit.sites.size();
@@ -81,7 +81,7 @@ void reserve(const Analysis& analysis, PlanParts& parts) {
   parts.fixups.reserve(8 * sites);
 }
 
-// Until now they were addresses.
+// Turns each sled's `callee` from an address into the function's number, from 1, or 0 if none.
 void number_callees(PlanParts& parts) {
   std::vector<Address> functions;
   for (const plan::Unit& unit : parts.units) {

@@ -209,7 +209,7 @@ class SiteSearch {
     }
   }
 
-  // Compilers let a piece end in the middle of nowhere if that cannot be reached. Hand-written
+  // A compiler may end a piece with no jump or `ret`, if its end cannot be reached. Hand-written
   // functions run on into the next.
   void add_end(const Piece& piece) {
     Index last = piece.limit - 1;

@@ -115,7 +115,7 @@ class Grouping {
     }
   }
 
-  // Each fragment changes hands at most twice: to one function, and then to several.
+  // A fragment's owner changes at most twice: to one function, and then to several.
   void claim_successors(Index start) {
     for (std::vector<Index> pending = {start}; !pending.empty();) {
       const Index piece = pending.back();

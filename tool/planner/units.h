@@ -15,7 +15,7 @@ struct Site {
     kReturnSite,
     kLanding,
     // And these whenever it runs.
-    kLoop,  // A jump to the function's own start, which has to pass by the entry sled.
+    kLoop,  // A jump to the function's own start, which has to skip the entry sled.
     kReturn,
     kTail,
     kMaybeTail,  // An indirect jump, which is a tail call unless its target is in the unit.

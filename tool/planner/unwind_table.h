@@ -28,8 +28,8 @@ class UnwindTable {
   void reserve(size_t bytes) { bytes_.reserve(bytes); }
 
   void begin_unit(uint32_t offset);
-  // From `offset` on, a program counter of `counter` has this state, and later ones stand for
-  // addresses as much later.
+  // From `offset` on, a program counter of `counter` has this state, and one that is N bytes later
+  // stands for `state.original` + N.
   void add_row(uint32_t offset, uint32_t counter, State state);
   void end_unit(uint32_t offset);
 
@@ -39,7 +39,7 @@ class UnwindTable {
   // The contents of .eh_frame and .eh_frame_hdr, for these offsets in the plan.
   std::string frames(uint32_t offset, std::vector<plan::Fixup>& fixups) const;
   std::string index(uint32_t offset, uint32_t frames_offset) const;
-  // The same as the last, for the hops.
+  // The same as index(), for the hops.
   std::string index_of_hops(uint32_t offset, uint32_t frames_offset,
                             std::vector<plan::Fixup>& fixups);
 
@@ -58,7 +58,7 @@ class UnwindTable {
   std::string bytes_;
   std::vector<Fde> fdes_;
   std::vector<Fde> hops_;
-  std::vector<uint32_t> distances_;  // Where the table has one from the plan to the module.
+  std::vector<uint32_t> distances_;  // The fields that hold a distance from the plan to the module.
   uint32_t row_offset_ = 0;
   bool has_row_ = false;
   uint32_t distance_ = 0;

@@ -58,7 +58,7 @@ void Windows::apply(Marking marking) {
     marking.is_set ? code_.mark(at, marking.mark) : code_.unmark(at, marking.mark);
 }
 
-// Each of the bytes must have had it the other way.
+// The mark must really change on each byte, because undo_to() just flips it back.
 void Windows::set_mark(Range bytes, Mark mark, bool is_set) {
   apply(markings_.emplace_back(Marking{bytes, mark, is_set}));
 }
@@ -202,7 +202,7 @@ Address Windows::evict(Index index, Index from) {
   return hop;
 }
 
-// The new call pushes the return address that the old one did, so the processor's stack of returns
+// The new call pushes the return address that the old one did, so the processor's return predictor
 // stays right. The red zone must be dead.
 bool Windows::put_call(Index index) {
   const Address start = code_[index].address;
@@ -246,8 +246,8 @@ bool Windows::catch_arrival(Index index, Effort effort) {
          (effort != Effort::kFrugal && put_jump_over_leaders(index));
 }
 
-// A leader is one no longer once every jump to it has moved. So a loop may start a byte after the
-// entry.
+// An instruction stops being a leader once every jump to it has moved. So a loop may start a byte
+// after the entry.
 bool Windows::put_jump_over_leaders(Index index) {
   const Progress before = progress();
   const Address start = code_[index].address;

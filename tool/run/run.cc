@@ -23,7 +23,7 @@ namespace ftrace::run {
 namespace {
 
 constexpr int kBadFlagsStatus = 2;
-// As a shell has them.
+// The exit statuses that a shell uses.
 constexpr int kCannotRunStatus = 126;
 constexpr int kNotFoundStatus = 127;
 

@@ -38,7 +38,7 @@ bool is_program(const std::filesystem::path& path);
 // Every program that `name` could mean to a shell, best first.
 Words find_programs(const std::string& name);
 
-// Replaces this process. The first word is a path. Throws if it cannot.
+// Replaces this process. A first word with no slash is looked up on PATH. Throws if it cannot.
 [[noreturn]] void become(const Words& command);
 
 struct Finished {

@@ -40,8 +40,8 @@ std::string_view without_template_arguments(std::string_view name) {
   return name.substr(0, name.find('<'));
 }
 
-// The tag of the reference, if the function's first parameter refers to its own class, and others
-// follow it just if `has_more`.
+// If the function's first parameter is a reference to its own class, returns that reference's DWARF
+// tag, and otherwise 0. `has_more` says whether there must be further parameters, or none.
 int copied_by(Dwarf_Die function, const Type& type, bool has_more = false) {
   std::vector<Dwarf_Die> given = children_of(function);
   std::erase_if(given, [](const Dwarf_Die& die) {
@@ -284,7 +284,7 @@ std::optional<Place> place_of(const Parameter& parameter, const Compiler& compil
     }
     return place;
   }
-  // Where an __int128 does not fit the registers, clang has had its own ideas.
+  // Where an __int128 does not fit the registers, clang before 18 departs from the ABI.
   if (compiler.family == Compiler::Family::kClang && compiler.version < 18 &&
       parameter.type.is(Kind::kInteger) && passing.size == 16) {
     return {};
@@ -313,7 +313,7 @@ bool is_passed_by_value(const Type& type) {
 Convention convention_of(const Signature& signature) {
   Convention convention;
   convention.result = place_of_result(signature.result, convention.spare);
-  // Without it, nothing tells whether a hidden pointer takes the first register.
+  // Without the result's place, nothing tells whether a hidden pointer takes the first register.
   if (!convention.result) return convention;
   for (const Parameter& parameter : signature.parameters) {
     std::optional<Place> place = place_of(parameter, signature.compiler, convention.spare);

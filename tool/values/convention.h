@@ -20,7 +20,7 @@ struct Spare {
 };
 
 struct Convention {
-  // It ends before the first parameter whose place its type does not settle.
+  // The list ends before the first parameter whose place cannot be told from its type.
   std::vector<Place> parameters;
   std::optional<Place> result;
   Spare spare;

@@ -116,7 +116,7 @@ class Shower {
     const Type& type = object.type();
     if (type.is(Kind::kReference) && depth == 0 && is_small(type.target()))
       return show(object.target(), depth);
-    // A pointer in a union may be none, and its text another member's.
+    // In a union another member may be the active one, so no member is read as a string.
     if (const auto string = unions_ == 0 ? string_steps(object, format_) : std::nullopt)
       return display_.add_datum(PieceKind::kString, *string);
     const bool is_list = type.is(Kind::kArray) || type.is(Kind::kVector);
@@ -180,7 +180,8 @@ class Shower {
     return fmt::format("{}{}::{}", head(name, comma), comma != name.npos ? ">" : "", field);
   }
 
-  // Those of base classes and of anonymous members count as its own. `names` has them all.
+  // The fields of base classes and of anonymous members are shown as the record's own. `names` has
+  // the names of them all.
   void show_members(const Object& record, int depth, const std::multiset<std::string_view>& names) {
     const int is_union = record.type().is(Kind::kUnion) ? 1 : 0;
     unions_ += is_union;

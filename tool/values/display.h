@@ -9,7 +9,7 @@
 
 namespace ftrace::values {
 
-// Of one value. Past these, "..." stands for the rest.
+// Limits on what is shown of one value. Past these, "..." stands for the rest.
 inline constexpr size_t kMaxFieldsShown = 16;
 inline constexpr size_t kMaxElementsShown = 8;
 inline constexpr int kMaxDepthShown = 3;

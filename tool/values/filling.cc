@@ -95,8 +95,8 @@ Bytes unread_by(const RegisterUse& use, Registers bit) {
   return unread;
 }
 
-// The variable at this place on the stack, if it lives as long as the caller and so shares that
-// with no other.
+// The variable at this place on the stack, if it lives as long as the caller and so shares its
+// stack slot with no other.
 std::optional<RegisterUse::Access> lasting_variable_at(Module& module, const Callee& call,
                                                        int64_t place) {
   const Dwarf_Die* caller = module.debug_info()->entry_at(call.return_address - 1);

@@ -1,4 +1,5 @@
-// A caller that knows what a function reads may leave the rest of an object unfilled.
+// Finds the bytes of an argument that may be uninitialised. A caller that knows what a function
+// reads may leave the rest of an object unfilled.
 #pragma once
 
 #include <functional>
@@ -11,8 +12,8 @@ namespace ftrace::values {
 // Whether the code, or something that it calls, may look at this register's first value.
 bool may_be_used(Module& module, const RegisterUse& use, Registers bit, int depth = 0);
 
-// GCC does so field by field, for a local variable whose address goes only to functions that it has
-// compiled together with the caller.
+// GCC leaves objects unfilled field by field, for a local variable whose address goes only to
+// functions that it has compiled together with the caller.
 class Filling {
  public:
   // `judged` gives a function's layout with nothing marked in it, or null.

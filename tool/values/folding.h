@@ -8,7 +8,8 @@
 namespace ftrace::values {
 
 // Leaves in the layout of `function` only what all the functions with these symbols declare alike.
-// Unless the optimiser has left its signature `unchanged`, that is nothing.
+// `unchanged` says that the optimiser has left the signature alone. If not, nothing counts as
+// alike.
 void allow_for_folding(Module& module, Dwarf_Die function, std::span<const planner::Symbol> symbols,
                        bool unchanged, Layout& layout);
 

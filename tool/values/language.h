@@ -57,7 +57,8 @@ struct Expression {
 
 enum class Comparison { kEqual, kNotEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual, kGlob };
 
-// What a constant means depends on the value that it is compared with, so it has every reading.
+// What a constant means depends on the value that it is compared with, so this holds every way to
+// interpret it.
 struct Constant {
   // With no quotes, and with C's escapes undone if it had quotes. A glob keeps `\*`, `\?` and `\\`.
   std::string text;
@@ -89,7 +90,7 @@ Condition parse_condition(std::string_view text);
 ValueFlag parse_value_flag(std::string_view text);          // GLOB:VALUE
 ConditionFlag parse_condition_flag(std::string_view text);  // GLOB:CONDITION
 
-// The readings of a text that has no quotes, such as a value that a trace shows.
+// Interprets a text that has no quotes, such as a value that a trace shows.
 Constant read_constant(std::string_view text);
 
 }  // namespace ftrace::values

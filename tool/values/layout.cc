@@ -213,7 +213,8 @@ class Layouts::Judge {
            });
   }
 
-  // Then it returns its struct through a hidden pointer, whatever the types suggest.
+  // Whether it reads an integer register that no parameter has. Then it returns its struct through
+  // a hidden pointer, whatever the types suggest.
   bool reads_unexpected_pointer() const {
     if (!layout_.signature.result.is_record() || layout_.signature.is_variadic ||
         !convention_.result || convention_.result->is_indirect ||
@@ -278,8 +279,8 @@ class Layouts::Judge {
     const Location& location = locations_[index];
     if (trust == Trust::kNone || index >= convention_.parameters.size()) {
       Place place = location.place;
-      // clang need not fill in what is not read, and calls an object's address on the stack the
-      // object.
+      // clang need not fill in what is not read, and where the stack holds an object's address, its
+      // DWARF gives that as the object itself.
       const bool is_doubtful = !is_gcc() && parameters()[index].type.is_record() &&
                                !is_passed_by_value(parameters()[index].type);
       // GCC may give a struct's fields the offsets that they have after a late prologue.

@@ -1,6 +1,6 @@
 // Decides where a function's arguments and result really are. The calling convention says so only
 // for a function that the optimiser has left as it was declared, and DWARF only for code that is
-// optimised, so the two are held against each other and against the machine code. What stays in
+// optimised, so the two are checked against each other and against the machine code. What stays in
 // doubt gets no place. docs/values-sources.md has the rules.
 #pragma once
 

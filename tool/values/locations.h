@@ -38,7 +38,7 @@ Location location_of(const Parameter& parameter, const Entry& entry);
 
 // The first operation of the function's frame base, or 0.
 uint8_t frame_base_of(Dwarf_Die function);
-// clang does so only when it optimises.
+// Whether the function's DWARF lists all its call sites, which clang's does only in optimised code.
 bool lists_its_calls(Dwarf_Die function);
 
 }  // namespace ftrace::values

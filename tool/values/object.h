@@ -24,7 +24,7 @@ class Steps {
   Steps& add(Op op, uint8_t a = 0, uint8_t b = 0, int32_t c = 0);
   Steps& add(const Steps& more);
   Steps& constant(uint64_t value);
-  // Has the last step put so many bytes.
+  // Makes the last step put this many bytes into the call's data.
   Steps& put(uint64_t bytes);
 
   const std::vector<value_plan::Step>& all() const { return steps_; }

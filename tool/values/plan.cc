@@ -30,7 +30,7 @@ class Values {
  public:
   bool empty() const { return values_.empty(); }
 
-  // A later one of the same name takes its place, unless that would take a format away.
+  // A value replaces an earlier one of the same name only if it has an explicit format.
   void add(Value value) {
     const auto same = std::ranges::find(values_, value.name, &Value::name);
     if (same == values_.end()) {

@@ -14,7 +14,7 @@ std::string_view bytes_in(std::span<const Record> records) {
 
 }  // namespace
 
-// Zeros follow each thing, which end a text and a list of steps.
+// Each item is followed by zeros, which terminate a text or a list of steps.
 uint32_t PlanWriter::append(std::string_view bytes) {
   constexpr size_t kStep = sizeof(value_plan::Step);
   const size_t offset = round_up(bytes_.size(), kStep);

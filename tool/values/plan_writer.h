@@ -14,7 +14,7 @@ namespace ftrace::values {
 
 class PlanWriter {
  public:
-  // These return the offset. Equal things share one, and no steps have 0.
+  // These return the offset. Equal contents share one, and an empty list of steps gets 0.
   uint32_t keep(std::string_view bytes);
   uint32_t keep(const Steps& steps);
 

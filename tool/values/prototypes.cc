@@ -31,9 +31,9 @@ bool is_edited(std::string_view function, const Parameter& parameter, size_t ind
          (index == 0 && std::ranges::count(kEditors, function) != 0);
 }
 
-// `accesses` has the header's own word: pairs of the position of a pointer and that of its length,
-// which is 0 if it has none. Otherwise a text is bounded by a size_t called n or len that follows
-// it, with nothing but other texts between them.
+// `accesses` is from the header's access attributes: pairs of the position of a pointer and that of
+// its length, which is 0 if it has none. Otherwise a text is bounded by a size_t called n or len
+// that follows it, with nothing but other texts between them.
 void describe_pointers(Signature& signature, std::string_view name, std::string_view accesses) {
   std::vector<Parameter>& parameters = signature.parameters;
   std::vector<bool> is_settled(parameters.size() + 1);

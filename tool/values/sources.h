@@ -20,14 +20,15 @@ struct AllowedCode {
 // A function from no known file matches no glob.
 AllowedCode allowed_code(Module& module, const std::vector<Flag>& flags);
 
-// It lasts until the next one. `line` is 0 where none is known.
+// A row of the line table, which applies up to the next row's address. `line` is 0 where none is
+// known.
 struct SourceLine {
   uint32_t address;
   uint32_t line;
   std::string_view file;  // With no folder.
 };
 
-// By address. It is true of calls, and leaves out lines that have none.
+// By address. It is accurate only at calls, because rows with no call are left out.
 std::vector<SourceLine> lines_of_calls(Module& module);
 
 }  // namespace ftrace::values

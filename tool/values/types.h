@@ -66,7 +66,7 @@ class Type {
   // For kFloat and kComplex: it is made of the x87's numbers of 10 bytes.
   bool is_extended() const;
 
-  // A struct with no data, but perhaps for other such structs.
+  // Whether it is a struct with no members, or only members that are themselves empty.
   bool is_empty(int depth = 0) const;
   // Whether its unit only declares it. Then it has no size and no members.
   bool is_incomplete() const;

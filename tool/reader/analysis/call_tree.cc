@@ -120,8 +120,8 @@ void TreeBuilder::enter(const Frame& frame) {
   (frame.origin == Origin::kCalled ? node.calls : node.continuations)++;
 }
 
-// It is of the longest call, even if that has lost its values. With no durations, it is of the
-// first.
+// A node's example has the values of its longest call, even if those were lost. With no durations,
+// it has those of the first call.
 void TreeBuilder::note_example(Node& node, const Frame& frame, uint64_t duration_ns) {
   if (frame.values == nullptr && node.example == 0) return;
   const bool is_first = node.example == 0 && (node.max_ns == 0 || !trace_->has_durations);

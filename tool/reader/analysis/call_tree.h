@@ -17,7 +17,7 @@ namespace ftrace::reader {
 
 using NodeId = uint32_t;
 
-// The root stands for no call. Nothing has it for a child or a sibling, so it also means none.
+// The root stands for no call. It is never a child or a sibling, so kRoot also means "no node".
 inline constexpr NodeId kRoot = 0;
 
 // Past this many nodes, further chains are merged into "(other calls)".
@@ -78,7 +78,8 @@ struct CallTree {
     return node.waits.since(callees);
   }
 
-  // Calls visit(id) for each node below the root, parents first. It returns whether to go down.
+  // Calls visit(id) for each node below the root, parents first. `visit` returns whether to go on
+  // to that node's children.
   template <typename Visit>
   void walk(Visit visit) const {
     for (NodeId id = root().first_child; id != kRoot;) {
@@ -115,7 +116,7 @@ class TreeBuilder final : public CallSink {
   void gap(const Gap& gap) override;
   void wait(const Wait& wait) override;
 
-  // No frame is open.
+  // Every frame must have been left.
   CallTree finish() &&;
 
  private:

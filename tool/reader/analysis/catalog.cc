@@ -14,7 +14,7 @@ constexpr NameId kNoMatch = UINT32_MAX;
 
 enum Key { kByCode, kBySymbol, kByName, kKeys };
 
-// Two functions whose symbols are known, and differ, are not the same for sharing a short name.
+// A shared short name is not enough to match two functions whose symbols are known and differ.
 bool may_match_by_name(const Function& a, const Function& b) {
   return a.symbol == nullptr || b.symbol == nullptr;
 }

@@ -60,7 +60,7 @@ class Digester final : public CallSink {
   Flow* flow_ = nullptr;
 };
 
-// Those of `flows` that are left when each of `others` has taken an equal one.
+// The `flows` that have no equal among `others`. Each of `others` can match only one.
 std::vector<Flow> unmatched(const std::vector<Flow>& flows, const std::vector<Flow>& others) {
   std::unordered_map<uint64_t, int64_t> available;
   for (const Flow& other : others) available[other.digest]++;

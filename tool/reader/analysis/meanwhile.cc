@@ -12,8 +12,9 @@ namespace {
 constexpr size_t kMostBystanders = 4;
 constexpr TreeShape kShape;
 
-// How early and how late a release may be, in parts of the silence. Waking a thread takes a while,
-// and the woken thread may get the processor before the waker's function has returned.
+// How early and how late a release may be, as divisors of the silence's length. Waking a thread
+// takes a while, and the woken thread may get the processor before the waker's function has
+// returned.
 constexpr uint64_t kEarlyPart = 4;
 constexpr uint64_t kLatePart = 10;
 
@@ -221,7 +222,7 @@ class Watcher final : public CallSink {
         ++watch;
         continue;
       }
-      // An event of no kind makes the window close what is still open, as it would not after a gap.
+      // An empty marker makes the window close what is still open, as it would not after a gap.
       watch->sink().mark({time_ns, 0, 0, {}});
       watch->finish();
       watch = watches_.erase(watch);

@@ -10,7 +10,7 @@
 
 namespace ftrace::reader {
 
-// One other thread during a silence.
+// One other thread during the slow call's wait (Silence, in slow_calls.h).
 struct Bystander {
   // A call that lasted through half of the silence or more, and ended close to its end. A thread
   // that held a lock, or did the work that was waited for, has one.

@@ -10,7 +10,8 @@
 namespace ftrace::reader {
 namespace {
 
-// For each level. Without it, long chains of wrappers would crowd out the program's phases.
+// Factors that lower a node's claim. This one applies at each level. Without it, long chains of
+// wrappers would crowd out the program's phases.
 constexpr double kFade = 0.9;
 // For a function that is already among its nearest callers: another turn of a cycle tells little.
 constexpr double kRepeatFade = 0.7;
@@ -95,7 +96,7 @@ class Picker {
     return decided_[candidate.part][candidate.node];
   }
 
-  // Gives nothing if it only put the queue in order.
+  // Returns nullopt if it only dropped or requeued the best candidate.
   std::optional<Candidate> take_next() {
     Candidate best = queue_.top();
     if (is_decided(best)) {

@@ -25,9 +25,10 @@ struct OutlinePart {
   Outline outline = {};      // the result
 };
 
-// Picks nodes for up to `lines` lines, each with all its callers. A node's claim grows with its
-// share of the time, its share of the calls and how few alternatives lead to it, and fades with
-// depth and with repetition. A node waits while one that took far longer is still hidden.
+// Picks nodes for up to `lines` lines, each with all its callers. A node's claim, which is its
+// priority, grows with its share of the time, its share of the calls and how few alternatives lead
+// to it, and fades with depth and with repetition. A node waits while one that took far longer is
+// still hidden.
 void pick_outline(std::span<OutlinePart> parts, size_t lines);
 
 // Adds the names of the functions that the outline shows.

@@ -14,15 +14,16 @@ namespace {
 
 constexpr uint64_t kEventsWorthALine = 20'000;
 constexpr double kTellingShare = 0.25;
-// A budget would not act any sooner.
+// With less overhead than this, --ftrace-budget would drop nothing, so it is not suggested.
 constexpr double kLeastNsToSave = 1e6;
 // No estimate leaves the program with less than this.
 constexpr double kLeastProgramShare = 0.05;
 
-// What `make bench` finds for a log that goes to a file or a pipe. A line is imported as two
-// events.
+// The cost of an event, as `make bench` measures it for a log that goes to a file or a pipe. A line
+// is imported as two events.
 constexpr double kLogEventNs = 20;
-// And in readings of the clock: for a recording, and for each other output beside it.
+// The cost of an event in units of one clock read: for a recording, and for each other output
+// beside it.
 constexpr double kReadsAnEvent = 1.3;
 constexpr double kMoreReadsAnEvent = 0.5;
 
@@ -39,8 +40,8 @@ double event_ns(const Trace& trace, const Process& process) {
 
 }  // namespace
 
-// The run is the time that the threads spent running, or if that is less, the longest thread's. So
-// neither a pool of idle threads nor a busy machine makes the share seem small.
+// The run is the time that the threads spent running, or the longest thread's span if that is more.
+// So neither a pool of idle threads nor a busy machine makes the share seem small.
 void OwnShare::add(const Trace& trace) {
   std::set<NameId> dropped;
   for (const Drop& drop : trace.drops) dropped.insert(trace.symbols.symbol(drop.symbol()).name);

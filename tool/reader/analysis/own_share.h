@@ -1,5 +1,6 @@
-// The share of a run that was the tracer's own, which every reader tells of. It is worked out from
-// the events that the reader has decoded for its own purposes, and so takes no pass of its own.
+// The tracer's overhead as a share of the run, which every command that reads a trace reports. It
+// is worked out from the events that the reader has decoded for its own purposes, and so takes no
+// pass of its own.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +26,7 @@ class OwnShare {
   double run_ns_ = 0;
   uint64_t events_ = 0;
   bool is_rough_ = false;     // A log does not say what a line has cost.
-  bool is_at_least_ = false;  // Calls have been taken back.
+  bool is_at_least_ = false;  // --ftrace-min has removed short calls from the recording.
   bool has_budget_ = false;
   size_t dropped_ = 0;
 };

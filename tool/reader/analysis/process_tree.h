@@ -13,7 +13,7 @@ struct PlacedProcess {
   size_t depth;
 };
 
-// Whether a program has been started in it after the first. Forks alone do not count.
+// Whether the trace has more than one program. Forks alone do not count.
 bool has_several_programs(const Trace& trace);
 
 // Parents come first, and children in the order of their starts. A program follows the one that it

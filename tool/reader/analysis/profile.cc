@@ -53,7 +53,7 @@ class Profile::Profiler final : public CallSink {
     if ((whole ? whole->exit : exit) == Exit::kUnfinished) profile_.unfinished_calls_++;
   }
 
-  // Nobody knows whose own time a gap was.
+  // A gap counts as no function's self time, because it is not known what ran in it.
   void gap(const Gap& gap) override {
     charge_until(gap.start_ns);
     charged_ns_ = gap.end_ns;

@@ -6,7 +6,8 @@
 namespace ftrace::reader {
 namespace {
 
-// So that many calls under deep callers do not cost their product.
+// Limits the callers kept for each slow call, so that many calls in a deep stack take little
+// memory.
 constexpr size_t kMaxCallers = 12;
 // A call was busy rather than waiting if its longest silence is less than this part of it.
 constexpr uint64_t kLeastSilencePart = 10;

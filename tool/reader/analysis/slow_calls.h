@@ -107,8 +107,8 @@ struct Culprit {
 };
 
 // The node that spent a third of the tree's time or more in its own code. Failing that, the deepest
-// callee that did so together with what it called. Time that is in doubt convicts nobody,
-// and neither does time in which the thread was preempted.
+// callee that did so together with what it called. Time before an end that was not seen is blamed
+// on no node, and neither is time in which the thread was preempted.
 Culprit find_culprit(const CallTree& tree);
 
 // The deepest call that never returned.

@@ -59,7 +59,7 @@ class Surveyor final : public CallSink {
   std::vector<uint64_t> numbers_;  // Those of `open_`.
 };
 
-// The second passes the frames on, each stretched until the next begins. A tree is a sum, so it
+// The second pass hands the frames on, each stretched until the next begins. A tree is a sum, so it
 // does not matter that they come a thread at a time.
 class Stretcher final : public CallSink {
  public:

@@ -75,7 +75,7 @@ void File::expect(uint64_t offset, uint64_t bytes) const {
 uint64_t Spool::append(std::string_view bytes) {
   if (!latest_.empty() && latest_.size() + bytes.size() > memory_bytes_) spill();
   const uint64_t offset = size();
-  // It saves copying, and costs no memory until it is touched.
+  // Reserving saves copying, and costs no memory until it is touched.
   if (latest_.size() + bytes.size() > memory_bytes_ / 64) latest_.reserve(memory_bytes_);
   latest_ += bytes;
   return offset;

@@ -18,8 +18,8 @@
 namespace ftrace::reader {
 namespace {
 
-// libdw asks the user's debuginfod servers whenever the variable is set. It is set only while one
-// of these allows it, so that no server hears of a module whose names the recording has.
+// libdw asks the user's debuginfod servers whenever the variable is set. It is set only while a
+// ServerAccess allows it, so that no server hears of a module whose names the recording has.
 class ServerAccess {
  public:
   explicit ServerAccess(bool is_allowed) {
@@ -33,7 +33,7 @@ class ServerAccess {
   ~ServerAccess() { unsetenv(system::kDebuginfodVariable); }
 };
 
-// By its build id alone, for a module whose own file is of no use.
+// Finds the debug file by the build id alone, for a module whose own file is of no use.
 system::Descriptor open_debug_file(const Module& module) {
   if (module.build_id.empty()) return system::Descriptor();
   const std::unique_ptr<Dwfl, void (*)(Dwfl*)> session(system::begin_debug_file_session(),

@@ -26,7 +26,7 @@ struct Function {
   // The other symbols that `binary` has at the addresses of its code.
   std::vector<const ElfFunction*> other_symbols = {};
 
-  // What the trace itself says of those, which has to do if the binary is gone.
+  // What the trace itself says of those, which is used if the binary is gone.
   std::string alias_note = {};
   // These are set if the code is an invoker of the standard library with a lambda inlined into it.
   std::string lambda = {};   // the lambda's type

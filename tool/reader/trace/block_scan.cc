@@ -168,7 +168,7 @@ class Scanner {
   const uint64_t written_;
   Cursor cursor_{kWindowBytes};
   bool in_damage_ = false;
-  // These count from the last guesses on.
+  // These count the blocks since read_ahead() last prefetched.
   uint64_t large_blocks_ = 0;
   uint64_t large_bytes_ = 0;
   BlockIndex index_;

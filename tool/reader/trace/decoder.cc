@@ -120,7 +120,7 @@ bool Decoder::opens_with_stack() {
 void Decoder::close_segment(bool whole) {
   if (!whole && !segment_->cut) met_damage_ = true;
   ended_whole_ = whole && !segment_->cut;
-  // Until now it has counted the events' bytes.
+  // So far `events` has counted bytes. This turns it into a number of entries and exits.
   effort_.events = 2 * effort_.events / (kEntryBytes + kExitBytes);
   effort_.span_ns += now_ns() - effort_until_ns_;
   if (!std::atomic_ref(segment_->has_effort).exchange(true)) segment_->effort = effort_;
@@ -188,7 +188,7 @@ void Decoder::pay_faults(const Frame& innermost, uint64_t time_ns) {
   }
 }
 
-// A thread measures a stretch when that ends with an event, and this one has not.
+// The runtime measures a wait only at the event that ends it, and no event ended this stretch.
 void Decoder::hand_out_unmeasured(uint64_t end_ns) {
   const uint64_t start_ns = seen_ns_.value_or(end_ns);
   if (trace_.has_waits && stack_.depth() != 0 && end_ns >= start_ns + kShortestMeasuredNs) {

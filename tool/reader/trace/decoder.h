@@ -95,7 +95,8 @@ class Decoder {
   void hand_out_unmeasured(uint64_t end_ns);
   void hand_out(WaitKind kind, uint64_t start_ns, uint64_t length_ns, uint64_t stretch_end_ns);
 
-  // A sink charges the innermost open call. So the faults of an outer one wait until it is that.
+  // A sink charges the innermost open call. So an outer call's page faults are held back until it
+  // is the innermost again.
   void owe_faults(uint64_t levels, uint64_t faults);
   void pay_faults(const Frame& innermost, uint64_t time_ns);
 
@@ -128,8 +129,8 @@ class Decoder {
   const Segment* segment_ = nullptr;  // the open one
   Cursor cursor_{kWindowBytes};
   uint64_t last_sequence_ = 0;
-  bool ended_whole_ = true;  // the last segment was read to its end
-  bool follows_on_ = false;  // the open segment directly follows one that was
+  bool ended_whole_ = true;  // the previous segment was read to its end
+  bool follows_on_ = false;  // the open segment directly follows one that was read to its end
 
   uint64_t elapsed_ = 0;             // ticks
   std::optional<uint64_t> seen_ns_;  // the time of the last event
@@ -141,8 +142,8 @@ class Decoder {
   std::string record_;  // for hand_out_data
 
   static constexpr uint32_t kNoLevels = UINT32_MAX;
-  std::map<uint32_t, uint64_t> owed_faults_;  // by the levels up to and with their call
-  uint32_t owed_levels_ = kNoLevels;          // the most of those
+  std::map<uint32_t, uint64_t> owed_faults_;  // by their call's depth, counted from 1
+  uint32_t owed_levels_ = kNoLevels;          // the largest key of owed_faults_
 
   Effort effort_;  // of the open segment
   uint64_t effort_until_ns_ = 0;

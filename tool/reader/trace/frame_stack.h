@@ -47,8 +47,8 @@ class FrameStack {
     depth_ = depth;
   }
 
-  // How many of `listed`, which are in order of depth, are open already. A frame that is vouches
-  // for all those outside it.
+  // How many of `listed`, which are in order of depth, are open already. If one is open, all those
+  // outside it count as open too.
   size_t count_open(std::span<const Frame> listed) const;
 
  private:

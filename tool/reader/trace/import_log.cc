@@ -265,7 +265,7 @@ class Importer {
     encoder.add_values(values);
   }
 
-  // Notes what the marker says. True if it is one of the estimates at the log's end, which are no
+  // Notes what the marker says. True if it is one of the estimates at the log's end, which are not
   // events.
   bool takes_budget_line(const ParsedLine& line) {
     std::string_view text = line.text.substr(kBudgetMarker.size());

@@ -118,7 +118,7 @@ class Loader {
     cursor_.open(*trace_.file, block.body, block.end);
   }
 
-  // A block promises more than it holds.
+  // Notes damage: the block holds less than its fields say.
   template <typename Fields>
   void note_short(const Block<Fields>& block) {
     const uint64_t start = block.body - sizeof(Fields);
@@ -301,7 +301,7 @@ class Loader {
       const uint64_t until_ns =
           trace_.time.nanoseconds_at(is_back ? entry->until_ticks : fields.ticks);
       LeftOut left_out = entry->left_out;
-      // The process has ended unseen, before anything could be estimated.
+      // The process has no recorded end, and stopped before anything could be estimated.
       if (!is_back && !left_out.is_partial() &&
           process_numbered(fields.process).was_still_running())
         left_out = {1, LeftOut::kUnknown};

@@ -14,7 +14,8 @@ namespace ftrace::reader {
 
 class Scout final : public CallSink {
  public:
-  // It gets the frame as that is left. It never returns UINT64_MAX.
+  // Called with each frame as it is left, to give that frame's answer. It must not return
+  // UINT64_MAX.
   using Judge = std::function<uint64_t(const Frame&)>;
 
   // `functions` are by NameId. The other reader has the same window, and the same stage.

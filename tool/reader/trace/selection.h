@@ -115,7 +115,7 @@ class Selection {
 // Sends one thread's events to a sink a few at a time, so that threads can be interleaved.
 class Playback {
  public:
-  // How far along the way from the file to the sink the events are taken, by one that needs values.
+  // Whether a sink that needs values gets the events before or after the filters.
   enum class Stage { kBeforeFilters, kAfterFilters };
 
   Playback(const Selection& selection, const Thread& thread, CallSink& sink, const Window& window,

@@ -111,7 +111,7 @@ class Symbols {
   std::unordered_map<std::string_view, NameId> ids_;
   std::vector<std::string> alias_notes_ = {""};
   std::unordered_map<std::string, uint32_t> alias_note_ids_;
-  std::vector<std::string_view> descriptions_ = {""};  // the keys of the next
+  std::vector<std::string_view> descriptions_ = {""};  // the keys of `description_ids_`
   std::unordered_map<std::string, uint32_t> description_ids_;
   std::vector<Symbol> symbols_;
   std::vector<Module> modules_;

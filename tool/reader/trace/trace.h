@@ -102,7 +102,7 @@ struct Process {
   int32_t status = 0;
   bool was_paused = false;  // from end_ns until it ended
   uint64_t end_ns = 0;      // if the ending is unknown, that of its last event
-  // How many earlier processes had its pid: in other namespaces, or before it was given out again.
+  // How many earlier processes had its pid: in other namespaces, or before the pid was reused.
   uint32_t namesakes = 0;
   IdSpace functions = {};
 };

@@ -90,7 +90,7 @@ bool is_ordered(Comparison comparison, std::partial_ordering order) {
   }
 }
 
-// Of a string that was cut, only what its known part settles holds.
+// For a string that was cut, a comparison holds only if the known part is enough to decide it.
 bool string_holds(const Unquoted& string, Comparison comparison, const std::string& constant) {
   if (comparison == Comparison::kGlob) {
     const bool has_open_end = constant.ends_with('*') && !constant.ends_with("\\*");

@@ -25,7 +25,7 @@ class ValueQuery {
 
   // As the log shows it. It is "?" if this call lacks it.
   std::string text_in(const Frame& frame) const;
-  // The readings of such a text, or of a constant. An enum's name gives its number.
+  // Parses such a text, or a constant. An enum's name gives its number.
   values::Constant read(const Frame& frame, std::string_view text) const;
   // No comparison holds for a value that is not known.
   bool holds(const Frame& frame, values::Comparison comparison,

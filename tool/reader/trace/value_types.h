@@ -16,14 +16,14 @@ class MissingValue : public Error {
   using Error::Error;
 };
 
-// An error lists so many of the right names.
+// An error lists at most this many of the valid names.
 inline constexpr size_t kMaxListedNames = 30;
 
 // The values of a call of which nothing is known. They have every name, and every field. In a saved
 // log, they are samples.
 std::string blank_values(const Symbol& symbol);
 
-// It is that of the whole structure, if the value is a field of one.
+// For a field of a structure, this describes the whole structure.
 struct ValueType {
   bool has_text = false;
   std::vector<std::pair<std::string, __int128>> enums;

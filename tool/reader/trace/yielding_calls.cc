@@ -86,7 +86,7 @@ class Gatherer final : public CallSink {
   };
 
   std::vector<WholeCall>& calls_;
-  size_t joined_ = 0;  // So many are in order, and have no call twice.
+  size_t joined_ = 0;  // This many of `calls_` are sorted, with their parts joined.
   Sums sums_;
   std::vector<Sums> open_;  // As they were at each entry.
 };

@@ -48,8 +48,8 @@ class YieldingCalls {
  public:
   explicit YieldingCalls(const Trace& trace) : trace_(trace) {}
 
-  // The call of which this frame is a part. Null if the frame is all that there is to it. The
-  // first frame that is a part has the whole trace read, so other traces pay nothing.
+  // The call of which this frame is a part. Null if the frame is all that there is to it. The whole
+  // trace is read on the first such look-up, so a trace with no yields pays nothing.
   const WholeCall* find(const Frame& frame, Exit exit) const {
     if (exit == Exit::kReturned && frame.origin == Origin::kCalled) [[likely]]
       return nullptr;

@@ -18,7 +18,7 @@ struct WrittenProcesses {
 };
 
 // With too few `lines` for all, it keeps those that have failed, and then those that ran longest.
-// It needs three.
+// `lines` must be at least 3.
 WrittenProcesses write_processes(const Trace& trace, size_t lines, Output& out);
 
 }  // namespace ftrace::reader

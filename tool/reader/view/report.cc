@@ -320,7 +320,7 @@ void Report::warn_of_sums(const std::vector<ProfileRow>& rows) const {
 
 void Report::write_notes(const std::vector<ProfileRow>& rows) const {
   if (!kept_note_.empty()) say(kept_note_);
-  // Calls that exit() leaves open are no news.
+  // Calls that exit() leaves open are expected, and need no note.
   if (profile_.unfinished_calls() != 0 && !all_exited_) {
     say(counted(profile_.unfinished_calls(), "unfinished call") +
         " counted up to the last event; `ftrace tree` marks the calls that never returned");

@@ -20,11 +20,11 @@ namespace {
 
 constexpr TreeShape kShape = {.with_markers = true, .with_values = true};
 
-// An outline has room for one tree in so many lines.
+// An outline has room for one tree per this many lines.
 constexpr size_t kLinesPerThread = 6;
 constexpr size_t kLinesPerSlowCall = 12;
 constexpr size_t kLinesPerSlowCallWithOthers = 18;
-// The table of processes gets one line in so many, if that makes a table.
+// The table of processes gets one line out of this many, and is left out if that is too few.
 constexpr size_t kLinesPerProcess = 4;
 constexpr size_t kFewestProcessLines = 4;
 // With less room than that, only the likeliest other thread is shown, under its heading.

@@ -13,7 +13,7 @@
 
 namespace ftrace::reader {
 
-// In fewer lines than this, calls come before headings.
+// With fewer lines than this, headings are left out to make room for calls.
 inline constexpr size_t kLinesForHeadings = 10;
 
 class TreePrinter {

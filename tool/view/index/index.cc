@@ -85,7 +85,7 @@ void Index::note_problem(const std::string& problem) {
 }
 
 void Index::build() {
-  // A Selection's filters are for one thread at a time.
+  // A Selection's filters are not thread-safe.
   const size_t workers = tape_ ? 1 : worker_count();
   std::vector<std::vector<ChunkFunction>> functions(workers);
   const auto index_thread = [&](size_t number, size_t worker) {

@@ -57,7 +57,7 @@ size_t Indexer::cost_of_cut() const {
   size_t values_bytes = 0;
   for (size_t depth = open_.size(); depth < depth_; depth++)
     values_bytes += values_at(depth).size();
-  // Each cut also visits every open call, which costs time. A byte a call stands for that.
+  // Each cut also visits every open call, which costs time. That is charged as one byte for each.
   return sizeof(Chunk) + depth_ + values_bytes + used_rows_.size() * sizeof(Run) +
          used_names_.size() * sizeof(ChunkFunction) +
          new_long_calls * (sizeof(LongCall) + sizeof(Run));

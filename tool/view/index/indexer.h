@@ -14,8 +14,8 @@ namespace ftrace::view {
 
 class Indexer final : public reader::CallSink {
  public:
-  // `functions` has an empty entry for each name, and has so again after each cut. It is lent
-  // because a trace may have very many names and very many threads.
+  // `functions` has an empty entry for each name, and each cut empties the entries again. Indexers
+  // take turns to use it, because a trace may have very many names and very many threads.
   Indexer(ThreadIndex& index, Activity& activity, std::vector<ChunkFunction>& functions)
       : index_(index), activity_(activity), functions_(functions) {}
 
@@ -53,7 +53,7 @@ class Indexer final : public reader::CallSink {
   void gap(const reader::Gap& gap) override;
   void wait(const reader::Wait& wait) override;
 
-  // Those that the call at this depth has so far. It is open, or has just been left.
+  // The values so far of the call at this depth, which is open or has just been left.
   std::string_view values_at(uint32_t depth) const;
 
   // About how much memory the index would grow by, if the chunk were cut now.
@@ -69,7 +69,8 @@ class Indexer final : public reader::CallSink {
     uint64_t busy_ns = 0;
     uint64_t calls = 0;
     uint64_t longest_ns = 0;
-    // These two are of the call that is open in this row. The first has all that is not its own.
+    // These two are of the call that is open in this row. The first is all of its time that is not
+    // self time.
     uint64_t callees_ns = 0;
     uint64_t left_out_before_ns = 0;
     NameId name = 0;

@@ -83,7 +83,7 @@ void TapeWriter::enter(const Frame& frame) {
   put_values(frame);
 }
 
-// Those of the innermost call's that are not on the tape yet.
+// Writes the innermost call's values that are not on the tape yet.
 void TapeWriter::put_values(const Frame& frame) {
   if (frame.values == nullptr || frame.values->size() == values_bytes_.back()) return;
   const std::string_view values = std::string_view(*frame.values).substr(values_bytes_.back());

@@ -151,7 +151,8 @@ struct Stretch {
 
 struct ThreadIndex {
   const reader::Thread* thread = nullptr;
-  // The indexer holds this while it adds a chunk. A query shares it while it reads the rest.
+  // The indexer holds this while it adds a chunk. A query holds it shared while it reads the fields
+  // below.
   mutable std::shared_mutex mutex;
 
   std::vector<Chunk> chunks;

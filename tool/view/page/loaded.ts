@@ -1,4 +1,4 @@
-// The answer to the latest of a series of questions.
+// Holds the result of the latest of a series of asynchronous requests.
 
 import type {App} from './app';
 import * as model from './model';

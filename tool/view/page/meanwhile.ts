@@ -1,5 +1,5 @@
-// What the other threads did during a call, the likeliest cause of its delay first. The order is
-// that of `ftrace tree --slow`, which docs/reading.md describes.
+// What the other threads did during a call, the likeliest cause of its delay first. The order is a
+// simpler form of that of `ftrace tree --slow`, which docs/reading.md describes.
 
 import {App} from './app';
 import * as model from './model';

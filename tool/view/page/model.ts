@@ -29,8 +29,8 @@ export interface Overview {
   // Once the trace is indexed, the names tell apart functions that would read the same.
   hasLabels: boolean;
   names: string[];
-  systemCalls: number[];  // the names that stand for those
-  withValues: number[];   // the names whose calls may have some
+  systemCalls: number[];  // the names that are system calls
+  withValues: number[];   // the names whose calls may have values
 }
 
 // The names below this one stand for something other than a known function.
@@ -197,7 +197,7 @@ export interface Source {
   readonly valuesFrom: number;
   readonly isSavedPage: boolean;
 
-  // The promise is kept once the file has grown or been replaced, which may be never.
+  // The promise resolves once the file has grown or been replaced, which may be never.
   awaitChange(): Promise<void>;
   // After this, a reload of the page shows the file as it is now, which has this overview.
   reopen(): Promise<Overview>;

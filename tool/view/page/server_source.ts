@@ -8,7 +8,8 @@ type Parameters = Record<string, string|number|undefined>;
 const CHANGE_PERIOD_MS = 2000;
 const RETRY_PERIOD_MS = 1000;
 
-// A tunnel may come back, so a question is repeated until the server answers it.
+// An ssh tunnel that has dropped may come back, so a question is repeated until the server answers
+// it.
 async function fetchPatiently(url: string): Promise<{status: number, text: string}> {
   for (;; await new Promise((resolve) => setTimeout(resolve, RETRY_PERIOD_MS))) {
     try {
@@ -41,7 +42,7 @@ export class ServerSource implements model.Source {
   readonly grain = 0;
   readonly valuesFrom = 0;
   readonly isSavedPage = false;
-  // With this in their slots, the requests of two tabs do not call each other off.
+  // With this in their slots, the requests of two tabs do not cancel each other.
   private readonly tab = Math.random().toString(36).slice(2);
   private version?: number;
 

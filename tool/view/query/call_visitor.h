@@ -22,13 +22,13 @@ struct Call {
   bool began_here = false;          // in the chunk that was visited
   uint64_t left_out_before_ns = 0;  // in its thread
   uint64_t left_out_ns = 0;         // in the call
-  // These last only while the call is being visited.
+  // The values are valid only while the call is being visited.
   std::string_view values = {};
 
   uint64_t duration_ns() const { return end_ns - start_ns - left_out_ns; }
 };
 
-// A call that outlasts its visit.
+// A Call that owns its values, and so can be kept after the visit.
 struct FoundCall : Call {
   explicit FoundCall(const Call& call) : Call(call), kept_values(call.values) { values = {}; }
 

@@ -7,7 +7,7 @@
 
 namespace ftrace::view {
 
-// The caller shares the thread's lock, unless the index is complete.
+// The caller holds the thread's lock in shared mode, unless the index is complete.
 WaitTotals waits_until(const Index& index, const ThreadIndex& thread, uint64_t time_ns);
 
 }  // namespace ftrace::view

@@ -49,7 +49,7 @@ class PackedSpans {
   uint64_t grain_ns() const { return grain_ns_; }
   const std::string& elements() const { return elements_; }
 
-  // How many times as much there is room for. Below 1, these do not fit.
+  // How many times these spans would fit into `bytes` and into kMaxSpans. Below 1, they do not fit.
   double room_in(size_t bytes) const {
     return std::min(static_cast<double>(bytes) / static_cast<double>(elements_.size()),
                     kMaxSpans / static_cast<double>(span_count_ + 1));

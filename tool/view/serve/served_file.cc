@@ -9,7 +9,7 @@ namespace {
 
 using Stamp = std::optional<std::tuple<ino_t, off_t, time_t, long>>;
 
-// There is none for what cannot be read a second time.
+// Empty for input that cannot be read a second time, such as a pipe.
 Stamp stamp_of(const std::string& path) {
   struct stat status = {};
   if (path == "-" || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};

@@ -112,7 +112,7 @@ void serve(ServedFile& file, uint16_t port,
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   server.set_tcp_nodelay(true);
   server.set_keep_alive_max_count(1000);
-  // The library's default, SO_REUSEPORT, would let two servers share a port without a word.
+  // The library's default, SO_REUSEPORT, would let two servers share a port with no error.
   server.set_socket_options([](int socket) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
