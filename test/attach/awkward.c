@@ -211,7 +211,7 @@ static void* wait_in_vfork(void* unused) {
   return unused;
 }
 
-static int with_deaf_thread(void) {
+static int with_uninterruptible_thread(void) {
   pthread_t thread;
   pthread_create(&thread, NULL, wait_in_vfork, NULL);
   for (; !exists("go"); nap()) unlink("tell");
@@ -232,7 +232,7 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "threads") == 0) return repeat(start_threads);
   if (strcmp(mode, "dlopen") == 0) return repeat(open_and_close);
   if (strcmp(mode, "jail") == 0) return in_jail();
-  if (strcmp(mode, "deaf") == 0) return with_deaf_thread();
+  if (strcmp(mode, "uninterruptible") == 0) return with_uninterruptible_thread();
   if (strcmp(mode, "lethal") == 0) return write_under_filter();
   if (strcmp(mode, "later") == 0) return repeat(install_filter_when_told);
   if (strcmp(mode, "harmless") == 0) return with_filter(SYS_reboot, SECCOMP_RET_KILL_PROCESS);

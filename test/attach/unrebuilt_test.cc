@@ -300,7 +300,7 @@ TEST_F(AttachUnrebuilt, TheTraceEndsBeforeAFilterThatWouldKillGoesIn) {
 }
 
 TEST_F(AttachUnrebuilt, TheOtherThreadsRunWhileOneWillNotStop) {
-  start_awkward("deaf");
+  start_awkward("uninterruptible");
   Process tool(script("exec \"$@\" 2>&1", {"--ftrace-stats"}), launch_);
   do {
     await_tick();

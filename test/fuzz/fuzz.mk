@@ -45,7 +45,7 @@ FUZZED_ELF := $(FUZZED_BASE) $(addprefix ftrace/,base/memory.cc base/segments.cc
   $(RUNTIME_ARCH)/sled_code.cc
 FUZZED_PLAN := $(addprefix ftrace/,base/segments.cc plans/plan_file.cc program/elf_file.cc \
   program/image.cc program/unwind_entry.cc) $(RUNTIME_ARCH)/sled_code.cc
-FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) tool/system/files.cc $(FLAME_PAGE)
+FUZZED_READER := $(FUZZED_SHARED) $(READER_SOURCES) $(FLAME_PAGE)
 
 FUZZED_PLANNER := $(FUZZED_SHARED) \
   $(filter-out %/cache.cc %/module_file.cc %/request.cc,$(PLANNER_SOURCES))

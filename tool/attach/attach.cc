@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "tool/attach/family.h"
 #include "tool/attach/link_map.h"
+#include "tool/attach/process_tree.h"
 
 namespace ftrace::attach {
 namespace {
@@ -52,12 +52,12 @@ std::unique_ptr<Tracee> await_launched(pid_t pid, Clock::time_point start, Waite
   return nullptr;
 }
 
-void watch(Family& family, std::chrono::nanoseconds duration, Waiter& waiter) {
+void watch(ProcessTree& tree, std::chrono::nanoseconds duration, Waiter& waiter) {
   const Clock::time_point start = Clock::now();
   while (!waiter.is_stop_requested() && !waiter.has_lost_output()) {
-    const std::chrono::nanoseconds interval = family.tend();
+    const std::chrono::nanoseconds interval = tree.tend();
     const auto left = duration - (Clock::now() - start);
-    if (left <= 0s || family.is_empty()) return;
+    if (left <= 0s || tree.is_empty()) return;
     waiter.pause(std::min(left, interval));
   }
 }
@@ -70,16 +70,16 @@ int trace(pid_t pid, const Order& order, RuntimeFlags& flags, Waiter& waiter) tr
   bool has_lost_root = false;
   while (root) {
     const bool may_be_launcher = root->is_joined() && !order.follows_forks;
-    Family family(std::exchange(root, nullptr), flags, order.follows_forks, waiter);
-    if (family.attach(calls)) {
+    ProcessTree tree(std::exchange(root, nullptr), flags, order.follows_forks, waiter);
+    if (tree.attach(calls)) {
       if (!order.duration_ns) say(fmt::format("attached to process {}; Ctrl-C detaches", pid));
       const uint64_t ns = std::min<uint64_t>(order.duration_ns.value_or(-1), INT64_MAX);
-      watch(family, std::chrono::nanoseconds(ns), waiter);
+      watch(tree, std::chrono::nanoseconds(ns), waiter);
       waiter.stop_holding_back();
-      is_whole = family.detach();
+      is_whole = tree.detach();
     }
-    is_whole &= family.deliver_files();
-    has_lost_root = family.has_lost_root();
+    is_whole &= tree.deliver_files();
+    has_lost_root = tree.has_lost_root();
     if (has_lost_root && may_be_launcher) root = await_launched(pid, start, waiter);
   }
   if (!waiter.relay_the_rest() || !is_whole) return kCutShortStatus;

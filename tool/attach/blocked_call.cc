@@ -13,10 +13,10 @@ namespace ftrace::attach {
 namespace {
 
 enum class Trouble {
-  kNone,      // blocked in a call that the kernel resumes
-  kRunning,   // may be inside the runtime, or about to make any call
-  kMendable,  // blocked in a call that may have to be made again
-  kWontStop,  // in the kernel until something else happens, as the parent in vfork is
+  kNone,         // blocked in a call that the kernel resumes
+  kRunning,      // may be inside the runtime, or about to make any call
+  kRestartable,  // blocked in a call that may have to be made again
+  kWontStop,     // in the kernel until something else happens, as the parent in vfork is
 };
 
 std::optional<long> current_call(const Task& thread) {
@@ -44,7 +44,7 @@ Trouble trouble_of(const Task& thread) {
     case SYS_waitid:
       return Trouble::kNone;
     default:
-      return Trouble::kMendable;
+      return Trouble::kRestartable;
   }
 }
 

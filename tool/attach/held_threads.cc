@@ -12,22 +12,24 @@ using Clock = std::chrono::steady_clock;
 
 // A thread in uninterruptible sleep, as on a disk or in vfork, stops only when its wait is over.
 // After this long, the other threads are let go until it has.
-constexpr auto kWaitForDeafThread = 50ms;
+constexpr auto kWaitForUninterruptible = 50ms;
 constexpr auto kWaitForStops = 3s;
 
-bool is_deaf(const Task& thread) { return thread.state() == 'D'; }
+bool is_uninterruptible(const Task& thread) { return thread.state() == 'D'; }
 
 }  // namespace
 
 HeldThreads::HeldThreads(pid_t process, const Memory& memory, uint64_t finish_call,
                          SeizedThread* borrowed, const std::function<void()>& pause) {
   const Clock::time_point start = Clock::now();
-  const auto seize = [&](bool takes_only_deaf) {
+  const auto seize = [&](bool takes_only_uninterruptible) {
     std::set<pid_t> known = {borrowed != nullptr ? borrowed->task().id() : 0};
     for (const SeizedThread& thread : threads_) known.insert(thread.task().id());
     std::vector<SeizedThread*> fresh;
     for (const Task& thread : threads_of(process)) {
-      if (known.contains(thread.id()) || (takes_only_deaf && !is_deaf(thread))) continue;
+      if (known.contains(thread.id()) ||
+          (takes_only_uninterruptible && !is_uninterruptible(thread)))
+        continue;
       fresh.push_back(&threads_.emplace_back(thread, memory, finish_call));
     }
     for (SeizedThread* thread : fresh) thread->interrupt();
@@ -45,7 +47,7 @@ HeldThreads::HeldThreads(pid_t process, const Memory& memory, uint64_t finish_ca
       if (Clock::now() - start >= kWaitForStops) {
         throw WillNotStop(fmt::format("thread {} does not stop", late->task().id()));
       }
-      if (Clock::now() - begun >= kWaitForDeafThread && is_deaf(late->task())) {
+      if (Clock::now() - begun >= kWaitForUninterruptible && is_uninterruptible(late->task())) {
         threads_.remove_if([&](const SeizedThread& thread) { return &thread != late; });
       }
     }

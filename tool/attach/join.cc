@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "ftrace/abi/join.h"
+#include "ftrace/arch/cpu.h"
 #include "tool/attach/borrowed_thread.h"
 #include "tool/attach/held_threads.h"
 #include "tool/attach/runtime_image.h"
@@ -22,7 +23,7 @@ extern "C" const char ftrace_finish_call_end[];
 namespace ftrace::attach {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
+using arch::kPageBytes;
 
 template <class T>
 uint64_t number(T* pointer) {

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <span>
 
+#include "ftrace/arch/cpu.h"
+
 namespace ftrace::attach {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
+using arch::kPageBytes;
 // These bound the work on a damaged module.
 constexpr uint64_t kMostSegmentBytes = 1 << 20;
 constexpr int kLongestChain = 1 << 12;

@@ -4,12 +4,13 @@
 
 #include <cstring>
 
+#include "ftrace/arch/cpu.h"
 #include "tool/system/files.h"
 
 namespace ftrace::attach {
 namespace {
 
-constexpr uint64_t kPageBytes = 4096;
+using arch::kPageBytes;
 constexpr uint64_t kMostBytes = 1 << 28;
 // The runtime's ThreadPointer, which is its one thread-local variable with an initial value.
 constexpr uint64_t kThreadPointerBytes = 16;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ftrace/arch/cpu.h"
 #include "ftrace/arch/x86_64/resume_frame.h"
 #include "ftrace/arch/x86_64/unfinished_call.h"
 #include "tool/attach/restart_syscall.h"
@@ -13,7 +14,7 @@ namespace ftrace::attach {
 namespace {
 
 constexpr uint64_t kWord = sizeof(uint64_t);
-constexpr uint64_t kPageBytes = 4096;
+using arch::kPageBytes;
 constexpr uint16_t kSyscallInstruction = 0x050f;
 constexpr std::string_view kJumpToRcx = "\x3e\xff\xe1";
 // A fiber's stack may lie in a large heap, where nothing says how far it goes.

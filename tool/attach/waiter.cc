@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "tool/attach/seized_thread.h"
+#include "tool/reader/io/text.h"
 
 namespace ftrace::attach {
 namespace {
@@ -20,7 +21,9 @@ constexpr auto kEchoTime = 500ms;
 }  // namespace
 
 // Our stderr may be closed, and that must not keep us from detaching, so errors are ignored.
-void say(const std::string& message) { fprintf(stderr, "ftrace: %s\n", message.c_str()); }
+void say(const std::string& message) {
+  fprintf(stderr, "ftrace: %s\n", reader::printable(message).c_str());
+}
 
 bool Waiter::any_relay(bool (Relay::*is)() const) const {
   return std::any_of(relays_.begin(), relays_.end(), std::mem_fn(is));

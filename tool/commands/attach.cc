@@ -6,6 +6,7 @@
 #include "ftrace/format/units.h"
 #include "tool/attach/attach.h"
 #include "tool/commands/commands.h"
+#include "tool/run/flags.h"
 #include "tool/values/request.h"
 
 namespace ftrace::commands {
@@ -32,7 +33,7 @@ Command attach_command() {
                    "Also trace the children that it starts");
   command.store_rest = [order](std::vector<std::string> flags) {
     for (const std::string& flag : flags) {
-      if (flag.starts_with("--ftrace") || flag == "--strace") continue;
+      if (run::is_tracing_flag(flag)) continue;
       throw UsageError("\"" + flag + "\" is not a tracing flag");
     }
     if (const std::string mistake = values::first_mistake_in(flags); !mistake.empty())

@@ -94,9 +94,9 @@ class TableSearch {
 };
 
 // Finds the instructions that may have given a register its value.
-class Tracer {
+class RegisterFollower {
  public:
-  Tracer(const Code& code, size_t& budget) : code_(code), budget_(budget) {}
+  RegisterFollower(const Code& code, size_t& budget) : code_(code), budget_(budget) {}
 
   JumpKind read(Index jump) {
     const Effect effect = effect_at(jump);
@@ -307,7 +307,7 @@ bool is_through_got(const Code& code, const Instruction& jump) {
 void mark_jump_tables(Code& code) { TableSearch(code).run(); }
 
 JumpKind read_indirect_jump(const Code& code, Index jump, size_t& budget) {
-  return Tracer(code, budget).read(jump);
+  return RegisterFollower(code, budget).read(jump);
 }
 
 }  // namespace ftrace::planner

@@ -73,21 +73,21 @@ class PatchWriter {
     const Address address = instruction.address;
     if (copy.stays) {
       const std::string opcode(head(code_.bytes_of(instruction), 2));
-      patches_.push_back(patch_to_plan(address, opcode, copy.door));
+      patches_.push_back(patch_to_plan(address, opcode, copy.entry));
     } else if (copy.entrance == Entrance::kLongJump) {
-      patches_.push_back(patch_to_plan(address, "\xe9", copy.door));
+      patches_.push_back(patch_to_plan(address, "\xe9", copy.entry));
     } else if (copy.entrance == Entrance::kShortJump) {
       const auto distance = static_cast<char>(copy.hop - address - kShortJumpBytes);
       patches_.push_back({address, {'\xeb', distance}, plan::Window::kNoLink});
-      patches_.push_back(patch_to_plan(copy.hop, "\xe9", copy.door));
-      add_move(copy.hop, copy.door, plan::Move::kComingOut);
+      patches_.push_back(patch_to_plan(copy.hop, "\xe9", copy.entry));
+      add_move(copy.hop, copy.entry, plan::Move::kComingOut);
       if (!code_.unwinds_alike(copy.hop, copy.at)) parts_.unwind.add_hop(copy.hop, address);
     } else if (copy.entrance == Entrance::kCall) {
       Index call = copy.at;
       while (!code_[call].is_call()) call++;
       // Prefixes with no effect make it one instruction, so no thread can stand inside it.
       const std::string prefixes(code_[call].end() - address - kLongJumpBytes, '\x2e');
-      patches_.push_back(patch_to_plan(address, prefixes + '\xe8', copy.door));
+      patches_.push_back(patch_to_plan(address, prefixes + '\xe8', copy.entry));
     }
   }
 

@@ -14,7 +14,7 @@ struct Copy : Step {
   const Site* action = nullptr;
   Address falls_into = 0;
   bool stays = false;  // It is a jcc, and only its target changes.
-  uint32_t door = 0;   // The offset in the plan that its entrance leads to.
+  uint32_t entry = 0;  // The offset in the plan that its entrance leads to.
   uint32_t body = 0;   // The offset just past the arrival's sled, if it has one.
 };
 

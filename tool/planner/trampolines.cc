@@ -100,7 +100,7 @@ class UnitWriter {
 
   void write(Copy& copy) {
     const Instruction& instruction = code_[copy.at];
-    copy.door = out_.here();
+    copy.entry = out_.here();
     out_.stand_for(instruction.address);
     if (copy.entrance == Entrance::kCall) {
       out_.set_pushed(8);

@@ -6,7 +6,7 @@ FLAME_PAGE := $(call embed,kFlameScript,$(FLAME_SCRIPT)) \
   $(call embed,kFlameStyle,tool/reader/view/flame_page/flame.css)
 lint-web: $(FLAME_SCRIPT)
 
-READER_SOURCES := $(wildcard tool/reader/*/*.cc) tool/values/language.cc
+READER_SOURCES := $(wildcard tool/reader/*/*.cc tool/system/*.cc) tool/values/language.cc
 READER_OBJECTS := $(call objects,$(READER_SOURCES)) $(FLAME_PAGE)
 READER_LIBS := $(FMT_LIBS) $(LIBDW_LIBS) $(LIBIBERTY_LIBS) $(ZLIB_LIBS)
 

@@ -107,9 +107,9 @@ Steps put_float(const Object& object, uint64_t offset, uint64_t bytes) {
   return bytes == 4 || bytes == 8 ? object.load_bytes(offset, bytes).put(bytes) : put_unknown();
 }
 
-class Shower {
+class DisplayBuilder {
  public:
-  Shower(Format format, size_t most_puts, Display& display)
+  DisplayBuilder(Format format, size_t most_puts, Display& display)
       : format_(format), last_put_(display.puts + most_puts), display_(display) {}
 
   void show(const Object& object, int depth) {
@@ -297,7 +297,7 @@ void check_format(const Object& given, Format format, std::string_view name) {
 }
 
 void show(const Object& object, Format format, size_t most_puts, Display& display) {
-  Shower(format, std::min(most_puts, kMaxFieldsShown), display).show(object, 0);
+  DisplayBuilder(format, std::min(most_puts, kMaxFieldsShown), display).show(object, 0);
 }
 
 }  // namespace ftrace::values

@@ -18,19 +18,23 @@
 namespace ftrace::reader {
 namespace {
 
-// libdw asks the user's debuginfod servers whenever the variable is set. It is set only while a
-// ServerAccess allows it, so that no server hears of a module whose names the recording has.
+// libdw asks the user's debuginfod servers unless the variable is empty. It has its value only
+// while a ServerAccess allows that, so that no server hears of a module whose names the recording
+// has. Other threads may be in getenv(), so the environment's entry is changed in place.
 class ServerAccess {
  public:
   explicit ServerAccess(bool is_allowed) {
-    static const char* const given = getenv(system::kDebuginfodVariable);
-    static const std::string servers = given != nullptr ? given : "";
-    unsetenv(system::kDebuginfodVariable);
-    if (is_allowed && !servers.empty()) setenv(system::kDebuginfodVariable, servers.c_str(), 1);
+    if (value_ != nullptr) *value_ = is_allowed ? first_ : '\0';
   }
   ServerAccess(const ServerAccess&) = delete;
   ServerAccess& operator=(const ServerAccess&) = delete;
-  ~ServerAccess() { unsetenv(system::kDebuginfodVariable); }
+  ~ServerAccess() {
+    if (value_ != nullptr) *value_ = '\0';
+  }
+
+ private:
+  static inline char* const value_ = getenv(system::kDebuginfodVariable);
+  static inline const char first_ = value_ != nullptr ? *value_ : '\0';
 };
 
 // Finds the debug file by the build id alone, for a module whose own file is of no use.

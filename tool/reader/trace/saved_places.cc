@@ -6,10 +6,10 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include "tool/system/places.h"
 
 namespace ftrace::reader {
 namespace {
@@ -47,11 +47,8 @@ std::optional<CacheFile> cache_file_for(const Trace& trace) {
   const auto* file = dynamic_cast<const File*>(trace.file.get());
   struct stat status = {};
   if (file == nullptr || fstat(file->descriptor(), &status) != 0) return std::nullopt;
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  fs::path folder = cache != nullptr ? cache : "";
-  if (!folder.is_absolute() && home != nullptr) folder = fs::path(home) / ".cache";
-  if (!folder.is_absolute()) return std::nullopt;
+  const fs::path folder = system::cache_home();
+  if (folder.empty()) return std::nullopt;
 
   // A running program changes its ring in place, which shows only in the blocks.
   std::string blocks;

@@ -42,7 +42,7 @@ const FLAG_TEXTS: [number, string][] = [
   [UNFINISHED, 'It never returned: the process ended inside it, or was still there.'],
   [
     UNWOUND,
-    'No return was seen, as after an exception or a longjmp. It may have ended as early as the event before the end that is shown.'
+    'No return was seen, as after an exception, a longjmp or its fiber\'s yield. It may have ended as early as the event before the end that is shown.'
   ],
   [END_UNSEEN, 'Its end is not in this trace.'],
   [CONTINUED, 'It began earlier, so this is only a part of it.'],

@@ -1,5 +1,5 @@
-// What the other threads did during a call, the likeliest cause of its delay first. The order is a
-// simpler form of that of `ftrace tree --slow`, which docs/reading.md describes.
+// What the other threads did during a call, the likeliest cause of its delay first. The order is that
+// of `ftrace tree --slow` (tool/reader/analysis/meanwhile.cc). A saved page has no tool to ask.
 
 import {App} from './app';
 import * as model from './model';
@@ -8,6 +8,10 @@ const BLOCKED_ROW = model.FIRST_WAIT_ROW + 1;
 const PREEMPTED_ROW = model.FIRST_WAIT_ROW + 2;
 // A wait explains a call if it takes more than this share of it.
 const TELLING_SHARE = 0.1;
+// How early and how late a release may be, as shares of the wait. Lateness counts for more.
+const EARLY_SHARE = 0.25;
+const LATE_SHARE = 0.1;
+const LATE_WEIGHT = 4;
 const MAX_LEVELS = 250;
 const MAX_ROWS_IN_A_REQUEST = 1024;
 
@@ -22,6 +26,7 @@ export interface Bystander {
   call: model.Call;
   isRelease: boolean;
   isSum: boolean;
+  names: number[];  // Of its calls that took half of the stretch.
   // These are shares of the stretch.
   running: number;
   blocked: number;
@@ -35,6 +40,10 @@ export interface Meanwhile {
 
 function overlap({start, end}: {start: number, end: number}, {from, to}: model.Range): number {
   return Math.max(Math.min(end, to) - Math.max(start, from), 0);
+}
+
+function missOf(end: number, {to}: model.Range): number {
+  return end <= to ? to - end : LATE_WEIGHT * (end - to);
 }
 
 async function rowsOf(app: App, lanes: model.Lane[], {from, to}: model.Range, parts: number):
@@ -68,10 +77,12 @@ function bystanderOf(
     return row.filter(({flags}) => !(flags & model.UNTIMED)).map((span) => ({...span, depth}));
   });
   const long = spans.filter((span) => span.calls === 1 && 2 * overlap(span, stretch) >= length);
-  const distance = ({end}: model.Span) => Math.abs(end - stretch.to);
+  const distance = ({end}: model.Span) => missOf(end, stretch);
   const ended = long.filter((span) => {
     const hasEnded = !(span.flags & (model.UNFINISHED | model.END_UNSEEN));
-    return stretch.wait === 'blocked' && hasEnded && distance(span) <= length * TELLING_SHARE;
+    const lateness = (span.end - stretch.to) / length;
+    const isClose = lateness >= -EARLY_SHARE && lateness <= LATE_SHARE;
+    return stretch.wait === 'blocked' && hasEnded && isClose;
   });
   // A caller often ends just after the call that held the lock, so the inner one gets some grace.
   const nearest = Math.min(...ended.map(distance));
@@ -84,6 +95,7 @@ function bystanderOf(
     call: {thread, depth, start, end, duration: busy, name, flags},
     isRelease: release !== undefined,
     isSum: span.calls > 1,
+    names: long.map((each) => each.name),
     running: app.overview.hasWaits ? overlap(app.threads[thread], stretch) / length - waited : 0,
     blocked: shareOf(BLOCKED_ROW),
     preempted: shareOf(PREEMPTED_ROW),
@@ -109,11 +121,21 @@ export async function findMeanwhile(app: App, call: model.Call): Promise<Meanwhi
   // A thread that sat in the same function as this one was probably waiting too.
   const middle = Math.floor((stretch.from + stretch.to) / 2);
   const own = (await app.source.call(call.thread, middle)).stack[0]?.name;
-  const orderOf = ({call, isRelease, running, preempted}: Bystander): [number, number] => {
-    const busy = running + (stretch.wait === 'preempted' ? 0 : preempted);
-    if (isRelease) return [call.name === own ? 2 : 0, Math.abs(call.end - stretch.to)];
-    return [busy >= 0.5 ? 1 : 3, -busy];
+  const processOf = (thread: number) => app.overview.threads[thread].process;
+  const orderOf = (other: Bystander): [number, number, number] => {
+    const {thread, name, end} = other.call;
+    const foreign = Number(processOf(thread) !== processOf(call.thread));
+    const wasPreempted = stretch.wait === 'preempted';
+    const busy = other.running + (wasPreempted ? 0 : other.preempted);
+    if (other.isRelease && name !== own) return [0, foreign, missOf(end, stretch)];
+    if (wasPreempted ? busy > 0 : busy >= 0.5) {
+      return [!wasPreempted && other.names.includes(call.name) ? 1 : 2, foreign, -busy];
+    }
+    return other.isRelease ? [3, foreign, missOf(end, stretch)] : [4, foreign, -busy];
   };
-  others.sort((a, b) => orderOf(a)[0] - orderOf(b)[0] || orderOf(a)[1] - orderOf(b)[1]);
+  others.sort((a, b) => {
+    const [left, right] = [orderOf(a), orderOf(b)];
+    return left[0] - right[0] || left[1] - right[1] || left[2] - right[2];
+  });
   return {stretch, others};
 }

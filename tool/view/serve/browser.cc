@@ -15,16 +15,16 @@
 #include <vector>
 
 #include "tool/reader/io/messages.h"
+#include "tool/system/programs.h"
 
 namespace ftrace::view {
 namespace {
 
-std::string setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+using system::environment;
 
-bool is_over_ssh() { return !setting("SSH_CONNECTION").empty() || !setting("SSH_TTY").empty(); }
+bool is_over_ssh() {
+  return !environment("SSH_CONNECTION").empty() || !environment("SSH_TTY").empty();
+}
 
 // `command` is a program, or a program and its arguments, in which %s stands for the URL.
 std::vector<std::string> words_of(const std::string& command, const std::string& url) {
@@ -69,7 +69,7 @@ void explain_forwarding(int port) {
   if (!is_over_ssh()) return;
   char host[HOST_NAME_MAX + 1] = "HOST";
   gethostname(host, sizeof host);
-  const std::string user = setting("USER");
+  const std::string user = environment("USER");
   reader::say(
       fmt::format("to open that URL on your own computer, first run there: "
                   "ssh -N -L {0}:127.0.0.1:{0} {1}{2}{3}",
@@ -77,14 +77,15 @@ void explain_forwarding(int port) {
 }
 
 void open_browser(const std::string& url) {
-  std::istringstream choices(setting("BROWSER"));
+  std::istringstream choices(environment("BROWSER"));
   for (std::string command; std::getline(choices, command, ':');) {
     if (command.empty()) continue;
     const int error = start(words_of(command, url));
     if (error == 0) return;
     reader::warn(fmt::format("cannot run {}, which BROWSER names: {}", command, strerror(error)));
   }
-  const bool has_desktop = !setting("DISPLAY").empty() || !setting("WAYLAND_DISPLAY").empty();
+  const bool has_desktop =
+      !environment("DISPLAY").empty() || !environment("WAYLAND_DISPLAY").empty();
   if (has_desktop && !is_over_ssh()) start({"xdg-open", url});
 }
 

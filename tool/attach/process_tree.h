@@ -15,14 +15,15 @@
 
 namespace ftrace::attach {
 
-class Family {
+class ProcessTree {
  public:
   // Throws Refusal.
-  Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_forks, Waiter& waiter);
+  ProcessTree(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_forks,
+              Waiter& waiter);
 
-  Family(const Family&) = delete;
-  Family& operator=(const Family&) = delete;
-  ~Family() { deliver_files(); }
+  ProcessTree(const ProcessTree&) = delete;
+  ProcessTree& operator=(const ProcessTree&) = delete;
+  ~ProcessTree() { deliver_files(); }
 
   // False if the program has gone. Throws Refusal.
   bool attach(CallsUnderWay calls);

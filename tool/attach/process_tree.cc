@@ -1,4 +1,4 @@
-#include "tool/attach/family.h"
+#include "tool/attach/process_tree.h"
 
 #include <fmt/format.h>
 #include <x86intrin.h>
@@ -36,8 +36,8 @@ Refusal refusal_of(pid_t pid, const ControlRequest& request) {
 
 }  // namespace
 
-Family::Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_forks,
-               Waiter& waiter)
+ProcessTree::ProcessTree(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_forks,
+                         Waiter& waiter)
     : root_(root->pid()),
       flags_(flags),
       follows_forks_(follows_forks),
@@ -55,8 +55,8 @@ Family::Family(std::unique_ptr<Tracee> root, RuntimeFlags& flags, bool follows_f
   members_.emplace(root_, Member{Task(root_).start_tick(), std::move(root)});
 }
 
-std::optional<Reply> Family::send(Tracee& tracee, Command command,
-                                  const std::vector<std::string>& more_flags) {
+std::optional<Reply> ProcessTree::send(Tracee& tracee, Command command,
+                                       const std::vector<std::string>& more_flags) {
   request_.command = command;
   request_.children = follows_forks_ ? Children::kFollowed : Children::kAnnounced;
   if (command == Command::kAttach) {
@@ -65,7 +65,7 @@ std::optional<Reply> Family::send(Tracee& tracee, Command command,
   return tracee.send(request_);
 }
 
-bool Family::attach(CallsUnderWay calls) {
+bool ProcessTree::attach(CallsUnderWay calls) {
   Tracee& root = *members_.at(root_).tracee;
   root.prepare_plans([&](const std::string& path, bool is_executable) {
     return flags_.may_need_plan(path, is_executable);
@@ -87,7 +87,7 @@ bool Family::attach(CallsUnderWay calls) {
 
 // If the program could not open an output file, redirects its outputs to spools. Returns whether it
 // has any.
-bool Family::spool_files(const Task& thread) {
+bool ProcessTree::spool_files(const Task& thread) {
   if (!std::string_view(request_.message, sizeof request_.message).starts_with("cannot open "))
     return false;
   for (const auto& [flag, name] : {std::pair(kLogFlag, "log"), {kRecordFlag, "recording"}}) {
@@ -100,7 +100,7 @@ bool Family::spool_files(const Task& thread) {
   return !spools_.empty();
 }
 
-bool Family::deliver_files() {
+bool ProcessTree::deliver_files() {
   bool has_all = true;
   for (; !spools_.empty(); spools_.pop_front()) {
     try {
@@ -115,7 +115,7 @@ bool Family::deliver_files() {
 
 // Once no process has a recording open, a trace appends to it only if their time origins are equal.
 // So this takes the origin from the file.
-void Family::note_origin(const Task& thread) {
+void ProcessTree::note_origin(const Task& thread) {
   const std::filesystem::path path =
       thread.path("root") +
       (std::filesystem::path(request_.directory) / flags_.file_of(kRecordFlag)).native();
@@ -128,7 +128,7 @@ void Family::note_origin(const Task& thread) {
   }
 }
 
-std::chrono::nanoseconds Family::tend() {
+std::chrono::nanoseconds ProcessTree::tend() {
   const Clock::time_point start = Clock::now();
   const bool is_due = start >= next_look_;
   follows_forks_ ? look_for_children(is_due) : tell_of_untraced_child(is_due);
@@ -157,7 +157,7 @@ std::chrono::nanoseconds Family::tend() {
   return follows_forks_ || may_have_errands ? kErrandInterval : kWatchInterval;
 }
 
-void Family::tell_of_untraced_child(bool is_due) {
+void ProcessTree::tell_of_untraced_child(bool is_due) {
   const bool is_announced = !console_.take_announcements().empty();
   if (has_seen_child_) return;
   has_seen_child_ =
@@ -168,7 +168,7 @@ void Family::tell_of_untraced_child(bool is_due) {
   }
 }
 
-void Family::look_for_children(bool is_due) {
+void ProcessTree::look_for_children(bool is_due) {
   std::vector<pid_t> announced = console_.take_announcements();
   if (std::erase(announced, 0) != 0) tell_of_late_start();
   std::vector<pid_t> found = watch_.find_announced(announced, console_);
@@ -180,13 +180,13 @@ void Family::look_for_children(bool is_due) {
   if (is_due && !has_seen_child_ && watch_.has_reaped_a_new_child()) tell_of_late_start();
 }
 
-void Family::tell_of_late_start() {
+void ProcessTree::tell_of_late_start() {
   if (std::exchange(has_told_of_late_start_, true)) return;
   say("a process or program is traced only once the tool has reached it, so its first calls, or a "
       "brief one, may be missing");
 }
 
-bool Family::tend(pid_t pid, Member& member) {
+bool ProcessTree::tend(pid_t pid, Member& member) {
   if (member.tracee && member.tracee->lives()) {
     member.tracee->run_errand();
     return true;
@@ -217,7 +217,7 @@ bool Family::tend(pid_t pid, Member& member) {
   return true;
 }
 
-bool Family::adopt(pid_t pid, Member& member) {
+bool ProcessTree::adopt(pid_t pid, Member& member) {
   std::unique_ptr<Tracee> tracee = Tracee::find(pid, waiter_);
   if (!tracee || !tracee->can_follow_forks()) return false;
   if (console_.is_open_in(tracee->thread()) || tracee->sandbox() != Sandbox::kOpen) {
@@ -229,7 +229,7 @@ bool Family::adopt(pid_t pid, Member& member) {
   return false;
 }
 
-void Family::attach_afresh(pid_t pid, Member& member) {
+void ProcessTree::attach_afresh(pid_t pid, Member& member) {
   // A forked child that had the trace may only be ending.
   if (!keeps_forks_ || Task(pid).has_called_exec()) tell_of_late_start();
   member.tracee = Tracee::reach(pid, waiter_);
@@ -241,7 +241,7 @@ void Family::attach_afresh(pid_t pid, Member& member) {
 }
 
 // Until a process has been detached from, it can fork a child that is traced.
-bool Family::detach() {
+bool ProcessTree::detach() {
   if (!follows_forks_) {
     waiter_.pause(0s);
     tell_of_untraced_child(true);
@@ -259,7 +259,7 @@ bool Family::detach() {
   return is_whole;
 }
 
-bool Family::detach_members() {
+bool ProcessTree::detach_members() {
   bool is_whole = true;
   for (auto& [pid, member] : members_) {
     member.is_detached = true;
