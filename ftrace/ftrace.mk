@@ -13,8 +13,9 @@ $(OBJ)/ftrace/%: private GCC_FLAGS = -mgeneral-regs-only -fno-tree-loop-distribu
   -fno-threadsafe-statics $(RUNTIME_FLAGS_$(MODE))
 # Only the glue calls the libc, and lazy binding would run the loader inside the tracer.
 $(OBJ)/ftrace/host/%: private GCC_FLAGS += -fno-plt
-# Every program carries the runtime, so it is built for size, without the passes that make it larger.
-# GCC's -Oz will not do: it loads constants by push and pop, and leaves that out of the unwind tables.
+# Every program carries the runtime, so it is built for size, without the passes that make it
+# larger. GCC's -Oz will not do: it loads constants by push and pop, and leaves that out of the
+# unwind tables.
 RUNTIME_FLAGS_opt = $(RUNTIME_AIM) -falign-functions=1 -falign-jumps=1 -falign-loops=1 \
   -fno-inline-functions -fno-reorder-blocks-and-partition -malign-data=abi
 RUNTIME_AIM := -Os -fno-move-loop-invariants -fno-tree-loop-im -fno-ivopts -fno-thread-jumps \

@@ -31,7 +31,7 @@ struct BlockedCall {
 };
 
 enum class Reply : uint32_t {
-  kNone = 0,  // the tool's: the runtime replaces it as the last thing that it does
+  kNone = 0,  // set by the tool; the runtime's last act is to replace it
   kDone = 1,
   kRetry = 2,    // the borrowed thread is inside the runtime: let it run, then ask again
   kRefused = 3,  // `message` says why
@@ -42,8 +42,8 @@ enum class Children : uint32_t {
   kDropped = 0,
   // The child writes a NUL, its process id in decimal and a newline on the console.
   kAnnounced = 1,
-  // It does that, and goes on with the trace until it is given kDetach itself. A process that is
-  // about to exec announces the id 0.
+  // The child announces itself in that way, and goes on with the trace until it is given kDetach
+  // itself. A process that is about to exec announces the id 0.
   kFollowed = 2,
 };
 
@@ -58,7 +58,7 @@ struct ControlRequest {
   // and a FIFO must already have its reader. For kDetach, it says which trace to end.
   char console[4096];
   char message[1024];
-  // The same when a command is asked again, and new for each command.
+  // Each command has a new serial number, and a retry of a command repeats its number.
   uint64_t serial;
   // From version 3. A runtime with no `call_and_return` takes every value for kDropped.
   Children children;

@@ -11,7 +11,7 @@
 
 namespace ftrace {
 
-// A thread that stands at `from` is to go on at `to`.
+// A thread that is stopped at `from` must resume at `to`.
 struct ThreadMove {
   uint64_t from;
   uint64_t to;
@@ -34,7 +34,7 @@ struct Errand {
   uint32_t asked;
   uint32_t answered;
   Kind kind;
-  uint32_t tid;       // The asker's, as the process itself numbers it.
+  uint32_t tid;       // The asking thread, as the process itself numbers it.
   int32_t module_fd;  // It is -1 if the process cannot open the file.
   int32_t answer_fd;
   uint32_t plan_version;

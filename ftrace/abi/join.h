@@ -20,14 +20,15 @@ struct JoinRequest {
   // The ELF headers of the modules that are mapped and relocated, the executable's first.
   uint64_t module_count;
   uint64_t modules[4096];
-  // What each of kJoinedFunctions means in the process, or 0. Only the first call reads these.
+  // The address that each of kJoinedFunctions resolves to in the process, or 0. Only the first call
+  // reads these.
   uint64_t definitions[128];
 };
 
 struct JoinBlock {
   // The tool fills in *request, stops every thread, and makes one call this as it would the
-  // ControlBlock's `control`. The first call starts the runtime, and each leads the modules' calls
-  // to the interposers. It calls nothing in the libc that locks or allocates.
+  // ControlBlock's `control`. The first call starts the runtime, and every call redirects the
+  // modules' calls to the interposers. It calls nothing in the libc that locks or allocates.
   void (*join)();
   JoinRequest* request;
   // As in the ControlBlock.

@@ -24,16 +24,16 @@
 namespace ftrace::plan {
 
 inline constexpr char kMagic[8] = {'\x89', 'F', 'T', 'P', 'L', 'A', 'N', '\n'};
-// It rises with any change to these layouts, or to what the planner takes for safe.
+// Increase this with any change to these layouts, or to what the planner considers safe.
 inline constexpr uint32_t kVersion = 6;
 inline constexpr size_t kHeaderOffset = sizeof(Elf64_Ehdr);
 inline constexpr size_t kMaxBytes = 1 << 30;
 // No code of a module that can be planned lies at a higher address.
 inline constexpr uint64_t kMaxAddress = UINT32_MAX;
 
-// A module that the drivers have linked has a note of this type, with the name kNoteName. Its two
-// int32s lead, each from itself, to the start and the end of the runtime's code. The plan of such a
-// module leaves out that code and the functions that have sleds, but for their system calls.
+// A module that the drivers have linked has a note of this type, with the name kNoteName. It holds
+// two self-relative int32 offsets, to the start and the end of the runtime's code. The plan of such
+// a module leaves out that code and the functions that have sleds, but for their system calls.
 inline constexpr uint32_t kRuntimeCodeNote = 3;
 
 // `count` records at `offset`, which is a multiple of 8.
@@ -53,9 +53,9 @@ struct Unit {
   };
 
   uint32_t address;
-  uint32_t bytes;  // Of the piece that starts there.
+  uint32_t bytes;  // The size of the piece of code at `address`.
   uint32_t flags;
-  uint32_t trampolines;  // The offset of its first one. They lie in the order of the units.
+  uint32_t trampolines;  // The offset of its first trampoline. They are in the units' order.
   // Its records run up to the next unit's first.
   uint32_t first_window;
   uint32_t first_sled;
@@ -67,10 +67,10 @@ struct Window {
   static constexpr uint8_t kNoLink = 0xff;
 
   uint32_t address;
-  uint32_t contents;  // The offset of `bytes` as they were, and then as many as they are to be.
+  uint32_t contents;  // The offset of the original bytes. The replacement bytes follow them.
   uint8_t bytes;
-  // Where the new bytes have an int32 that leads into the plan. It is written for a plan and a
-  // module that both lie at address 0.
+  // The position in the new bytes of an int32 displacement that points into the plan, or kNoLink.
+  // It is written for a plan and a module that both lie at address 0.
   uint8_t link;
   uint16_t unused;
 };
@@ -145,11 +145,12 @@ struct Header {
   uint32_t bytes;
   uint64_t module_bytes;  // The size of the module's file.
   Records<char> build_id;
-  // If it is there, it completes "the file ...", and the plan has no units.
+  // Why the module cannot be planned, as words that complete "the file ...". If this is not empty,
+  // the plan has no units.
   Records<char> refusal;
-  uint32_t system_calls;         // How many have their sleds.
+  uint32_t system_calls;         // How many system calls have their sleds.
   uint32_t missed_system_calls;  // And how many could not get them.
-  uint32_t missed_functions;     // Those with no entry.
+  uint32_t missed_functions;     // How many functions got no entry sled.
   uint32_t trampolines_end;
   Records<Unit> units;  // By address.
   Records<Window> windows;
@@ -166,7 +167,7 @@ struct Header {
   uint32_t unused;
 };
 
-// It finds damage, and is no defence against an enemy. The size must be a multiple of 32.
+// Detects accidental damage, but not tampering. The size must be a multiple of 32.
 inline uint64_t checksum(std::string_view bytes) {
   uint64_t lanes[4] = {1, 2, 3, 4};
   const auto mix = [](uint64_t state, uint64_t word) {

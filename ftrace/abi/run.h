@@ -12,7 +12,7 @@
 
 namespace ftrace::run {
 
-// It rises with any change to FTRACE_RUN or to the memory that the processes share.
+// Increase this with any change to FTRACE_RUN or to the memory that the processes share.
 inline constexpr uint32_t kVersion = 2;
 inline constexpr uint32_t kNote = 2;
 

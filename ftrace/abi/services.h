@@ -49,10 +49,10 @@ struct ModuleLink {
   Table<SledRecord> sleds;
   Table<XrayRecord> xray;
   Table<MarkRecord> marks;
-  // The runtime's own.
+  // The next two fields belong to the runtime.
   ModuleLink* next;
   struct Module* module;
-  // It is in a link namespace of its own, from dlmopen.
+  // Nonzero if dlmopen has loaded the module into a link namespace of its own.
   uint64_t has_own_libc;
 };
 

@@ -71,7 +71,7 @@ enum Register : uint8_t {
 
 // Steps work on two 64-bit words, A and B. Each *put* appends one datum to the call's data
 // (format/call_values.h). After a step that *fails*, no memory is read, the next put gives `?` and
-// the next test is false. Either of those ends the failure.
+// the next test is false. That put or test clears the failure.
 enum class Op : uint8_t {
   kEnd = 0,
   kRegister = 1,  // A = the Register `a`.
@@ -102,7 +102,7 @@ enum class Op : uint8_t {
   // Takes back the last put, and compares that string with the text at offset `c`, of `b` bytes. It
   // is false if the put gave no string.
   kTestText = 19,
-  // It stands between two conditions, which must both hold. Each holds if any of its tests is true.
+  // Separates two conditions, which must both hold. A condition holds if any of its tests is true.
   kAnd = 20,
 };
 
@@ -142,7 +142,7 @@ struct Line {
   uint32_t file;  // The offset of its name as `caller` shows it, which a NUL ends.
 };
 
-// It starts the plan, whose size is a multiple of 32. The last 8 bytes of a plan are zeros.
+// The header starts the plan, whose size is a multiple of 32. The last 8 bytes of a plan are zeros.
 struct Header {
   uint64_t checksum;  // plan::checksum() of the plan, with this field as 0.
   uint32_t version;
@@ -157,7 +157,7 @@ struct Header {
 };
 
 // The runtime first looks in the cache (plan.h) for `values/KEY`, which the tool writes. The tool
-// leaves out a plan that installing or mending another file would change: one with messages.
+// leaves out a plan that installing or repairing another file would change: one with messages.
 inline uint64_t cache_key(const struct stat& file, bool may_ask_debuginfod,
                           std::string_view request) {
   return plan::file_key(file, may_ask_debuginfod) ^ plan::checksum(request);

@@ -1,5 +1,5 @@
-// What the compiler and the standard headers call behind our back. The libc's versions may be
-// traced, replaced by the program, or use vector registers. The build makes these local.
+// The functions that the compiler and the standard headers call implicitly. The libc's versions may
+// be traced, replaced by the program, or use vector registers. The build makes these local.
 
 #include <cstddef>
 #include <cstdint>

@@ -21,7 +21,7 @@ void run_posted(void* /*unused*/) {
 
 }  // namespace
 
-// With no memory for another stack, it waits for the first.
+// If there is no memory for another stack, this waits until the first section is free.
 CriticalSection& CriticalSection::claim() {
   CriticalSection* section = &first_section;
   while (!section->in_use_.try_acquire()) {
@@ -49,7 +49,7 @@ CriticalSection& CriticalSection::claim() {
 
 void CriticalSection::run(void (*work)(void*), void* argument) {
   if (at(address_of(__builtin_frame_address(0))) != nullptr) return work(argument);
-  // SIGBUS stays open, because it tells us that someone has truncated a mapped recording.
+  // SIGBUS stays unblocked, because it tells us that someone has truncated a mapped recording.
   const sys::SignalSet blocked = ~sys::signal_bit(SIGBUS);
   sys::SignalSet mask = 0;
   const bool has_blocked =
@@ -64,7 +64,7 @@ void CriticalSection::run(void (*work)(void*), void* argument) {
     ftrace_call_on_stack(run_posted, nullptr, section.stack_ + kStackBytes);
   }
   section.in_use_.release();
-  // A filter may allow the one way of putting them back and not the other.
+  // A seccomp filter may refuse SIG_SETMASK and still allow SIG_UNBLOCK.
   if (has_blocked && sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask) != 0) {
     mask = ~mask;
     sys::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, nullptr, sizeof mask);

@@ -1,7 +1,7 @@
 // The runtime does all of its rare work in a critical section: with signals blocked, on a stack of
 // its own. So no signal handler finds its thread holding a lock, and a thread with little stack
-// left is safe. A section takes no lock by itself, so several threads can be in one. One that
-// begins inside another is a part of that.
+// left is safe. A section takes no lock by itself, so several threads can be in one. A nested
+// section is a part of the outer one.
 #pragma once
 
 #include <atomic>
@@ -29,14 +29,15 @@ class CriticalSection {
   // The section whose stack holds this address, or null.
   static CriticalSection* at(uintptr_t stack_pointer);
   static CriticalSection& current();
-  // A filter has refused to block signals, so a handler may find itself inside a section.
+  // Whether a seccomp filter has refused to block signals, so a handler may find itself inside a
+  // section.
   static bool may_be_interrupted() { return has_failed_to_block_; }
 
   // The signals that some thread has blocked until its event is done.
   static inline constinit std::atomic<sys::SignalSet> postponed_signals = 0;
   // The signals that are pending only because the runtime blocks them.
   sys::SignalSet delayed_signals() const;
-  // Takes back the SIGPIPE or SIGXFSZ that a write which failed with `error` has raised.
+  // Discards the pending SIGPIPE or SIGXFSZ that a write which failed with `error` has raised.
   void retract_signal_of(long error) const;
   // Says which file's reader this section may be waiting for, or null once it no longer is.
   void set_awaited_file(const void* file) { awaited_file_ = file; }

@@ -23,17 +23,18 @@ struct Host {
   void (*library_read)(const Elf64_Ehdr* header, bool has_own_libc);
   const Elf64_Ehdr* vdso;
   uintptr_t main_stack_top;  // a word that never changes
-  // The arguments that the program was started with, each ended by a NUL. Empty if we came late.
+  // The arguments that the program was started with, each ended by a NUL. It is empty if the
+  // runtime was loaded after start-up.
   std::string_view command;
   void* const* heap_end;  // Where the libc keeps the end of the main heap, or null.
   bool has_strace;
-  // The libc says whenever the program closes or replaces a descriptor.
+  // True if the libc notifies the runtime whenever the program closes or replaces a descriptor.
   bool tells_of_descriptors;
   // glibc's abort(), which restores SIGABRT's default by no function that we interpose on. Else 0.
   uintptr_t abort;
   // Where the first function of a fiber from glibc's makecontext() returns to, or 0.
   uintptr_t context_start;
-  // The runtime came with a library, so more of them may come.
+  // True if a library or `ftrace run` has brought the runtime in, so more libraries may follow.
   bool is_foreign;
   // The path of the `ftrace` tool if the process is under `ftrace run`, and otherwise null.
   const char* run_tool;

@@ -49,7 +49,7 @@ bool Lock::take_from_borrower() {
   return (word & kBorrowed) != 0 && word_.compare_exchange_strong(word, held_word() | kAwaited);
 }
 
-// Each wait has a limit. A signal handler may jump out of here in a thread that has just been
+// Each wait has a timeout. A signal handler may jump out of here in a thread that has just been
 // woken, and then nobody wakes the others.
 bool Lock::take(uint32_t held) {
   // This many tries take about as long as a flush to /dev/null.

@@ -29,13 +29,13 @@ class Lock {
   // A thread that has not blocked signals only *borrows* the lock, because a handler may take that
   // thread away for good. The same thread can acquire() what it has borrowed.
   //
-  // These two give up, and return false, after a second: the first always, and the second if
+  // borrow() gives up and returns false after a second. acquire_unless_borrowed() does so only if
   // the holder is a borrower.
   bool borrow(uint32_t tid);
   bool acquire_unless_borrowed();
   // Acquires the lock if it is borrowed.
   bool take_from_borrower();
-  // It does nothing unless that thread is the borrower.
+  // Releases the lock if the thread `tid` has borrowed it, and otherwise does nothing.
   void give_back(uint32_t tid);
 
  private:

@@ -13,7 +13,8 @@ namespace {
 // The epoch, and above it the process id if that is how forks are noticed.
 std::atomic<uint64_t> latest;
 
-// A kernel that really takes this advice refuses it where nothing is mapped.
+// A kernel that implements MADV_WIPEONFORK fails it on an unmapped address. That tells it from an
+// emulator that ignores the advice.
 bool arrange_wiping() {
   const auto advise = [](const void* page) {
     return sys::call(SYS_madvise, page, arch::kPageBytes, MADV_WIPEONFORK);

@@ -37,7 +37,8 @@ struct alignas(arch::kPageBytes) ProcessPage {
 // Some emulators and sandboxes wipe nothing. Then the fast paths stay closed, and every event must
 // call process_epoch(), which asks for the process id.
 [[gnu::visibility("hidden")]] inline constinit bool must_look_for_forks = false;
-// Between a thread's vfork and its return, a new process id is not a sign of a fork.
+// True from a thread's call of vfork until that returns. Meanwhile a new process id is not a sign
+// of a fork.
 [[gnu::visibility("hidden"), gnu::tls_model("initial-exec")]]  //
 inline constinit thread_local bool is_in_vfork = false;
 

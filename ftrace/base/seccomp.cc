@@ -52,8 +52,9 @@ std::atomic<bool> has_filter;
 std::atomic<uint32_t> changes_under_way;
 std::atomic<uint32_t> calls_under_way;
 
-// Runs a filter that the kernel has accepted, so its jumps lead forward to a return. The answer is
-// no if it depends on an argument that varies, or on an instruction that filters seldom have.
+// Runs a filter that the kernel has accepted, so its jumps lead forward to a return. It returns
+// false if the verdict depends on an argument that varies, or on an instruction that filters seldom
+// have.
 bool survives(const sock_filter* step, const OptionalCall& call) {
   constexpr uint32_t kArchitecture = arch::kElfMachine | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE;
   const uint32_t data[] = {static_cast<uint32_t>(call.number),
@@ -103,7 +104,7 @@ bool survives(const sock_filter* step, const OptionalCall& call) {
   }
 }
 
-// It gives up in the end: in a forked child, the count may be of threads that are not there.
+// The wait is bounded, because in a forked child the count may include threads that do not exist.
 void await_calls_under_way() {
   constexpr int kMostSpins = 1 << 24;
   for (int i = 0; i < kMostSpins && calls_under_way != 0; i++) arch::pause();

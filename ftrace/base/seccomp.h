@@ -9,7 +9,8 @@
 
 namespace ftrace::sys {
 
-// As call(), for a system call that seccomp.cc lists. It gives -EPERM if it does not dare.
+// As call(), for a system call that seccomp.cc lists. It returns -EPERM without making the call if
+// a filter might kill the process for it.
 long optional_call_with(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0);
 
 template <typename... Arguments>

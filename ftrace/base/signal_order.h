@@ -1,4 +1,5 @@
-// A store that a signal handler on the same thread sees in its place among the others.
+// A store that the compiler does not reorder with other accesses, so a signal handler on the same
+// thread sees them in program order.
 #pragma once
 
 #include <atomic>

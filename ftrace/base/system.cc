@@ -33,7 +33,7 @@ void close(int fd) { call(SYS_close, fd); }
 
 long truncate(int fd, uint64_t bytes) { return call_to_the_end(SYS_ftruncate, fd, bytes); }
 
-// A filter that was written for a recent glibc may allow only the second.
+// A seccomp filter that was written for a recent glibc may allow newfstatat but not fstat.
 long status_of(int fd, struct stat& status) {
   const long result = call(SYS_fstat, fd, &status);
   if (result == 0 || result == -EBADF) return result;
@@ -86,8 +86,8 @@ bool may_hold(uintptr_t address, uint32_t value) {
   return result != -EFAULT && result != -EAGAIN;
 }
 
-// If a debugger stops a futex's timed wait, the kernel forgets how to resume the program's own. So
-// that serves only where ppoll is refused.
+// If a debugger interrupts a timed futex wait here, the kernel forgets how to restart the program's
+// own timed wait. So the futex is used only where ppoll is refused.
 bool sleep_ms(int milliseconds) {
   const uint32_t word = 0;
   timespec time = {0, milliseconds * 1'000'000L};

@@ -34,8 +34,8 @@ long call(long number, Arguments... arguments) {
   return arch::system_call(number, word(arguments)...);
 }
 
-// For calls on files, which a network file system may interrupt though signals are blocked. It
-// gives up in the end, because a filter may answer EINTR for ever.
+// For calls on files, which a network file system may interrupt though signals are blocked. The
+// retries are bounded, because a seccomp filter may return EINTR for ever.
 inline constexpr int kMostTries = 1000;
 template <typename... Arguments>
 long call_to_the_end(long number, Arguments... arguments) {
@@ -44,8 +44,9 @@ long call_to_the_end(long number, Arguments... arguments) {
   return result;
 }
 
-// If the kernel will not say, each gives a number that stays the same. Such a thread's is one that
-// the kernel takes for invalid, and not for that of a thread which has ended.
+// If a seccomp filter refuses the system call, each returns a substitute that stays the same. The
+// substitute for a thread is an id that the kernel rejects as invalid, so it is never mistaken for
+// that of a thread which has ended.
 uint32_t pid();
 uint32_t tid();
 

@@ -75,7 +75,7 @@ Text& Text::operator<<(uint64_t number) { return put_number(number, 10, 1); }
 Text& Text::operator<<(Hex number) { return put_number(number.value, 16, number.digits); }
 
 Text& Text::operator<<(Escaped text) {
-  // A long one must leave room for the cause that follows it.
+  // Long text must leave room for the cause that follows it.
   size_ += escape_text(text.text, {data_ + size_, (capacity_ - size_) / 2});
   return *this;
 }

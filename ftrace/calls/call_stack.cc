@@ -65,7 +65,8 @@ void CallStack::set_scope(size_t depth, size_t levels) {
   levels_ = levels;
 }
 
-// False if it cannot be told. With `may_ask`, the kernel is asked about memory that may have gone.
+// Whether the frame's return address has been overwritten. False if that cannot be determined. With
+// `may_ask`, the kernel is asked about memory that may have gone.
 bool CallStack::is_overwritten(const Frame& frame, const Position& at, bool may_ask) const {
   const uintptr_t slot = frame.return_slot();
   if (!at.is_current) return false;
@@ -95,7 +96,8 @@ size_t CallStack::depth_of_owner(uintptr_t stack_pointer) {
     end = first;
   }
   if (owner != nullptr) return owner - base_;
-  // A stack above all that we know: a new one, under the running call.
+  // The event is above every open call. So it is on a new stack, and belongs under the running
+  // call.
   return rise_count_ < kMaxRises ? depth() : rises_[kMaxRises - 1] - 1;
 }
 
@@ -118,7 +120,7 @@ void CallStack::close_chain(CallObserver& observer) {
 void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
                                   CallObserver& observer) {
   while (top_ > base_ && top_->stack_pointer > at.stack_pointer) {
-    // Asking takes a system call, which an event that plainly fits is spared.
+    // Asking the kernel takes a system call, so an event that plainly fits does not ask.
     const bool is_in_doubt = top_->tail_target != 0 ||
                              (return_address != 0 && !top_->function->made_call(return_address));
     // Where some of a function's calls are hidden, the entry may come from an inner one of those.
@@ -182,8 +184,8 @@ void CallStack::settle_interrupted(const Position& signal, uintptr_t instruction
   }
 }
 
-// The entry is at the top call's own place. Sets `is_guess` if a hidden function may have led to
-// it.
+// For an entry at the top call's own stack pointer: whether the top call has jumped to it. Sets
+// `is_guess` if a hidden function may have led to it.
 bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
                              bool& is_guess) const {
   const uintptr_t target = top_->tail_target;
@@ -196,7 +198,8 @@ bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
       sites_around(return_address) != nullptr || planned(return_address) != PlannedPlace::kNone;
   const Module* module = top_->function->module;
   if (module != nullptr && module->is_linked && never_jumps_away(*module, target)) return false;
-  // Otherwise a caller is likely to call the first of the chain again, and no other function.
+  // With no return site, this is a guess. A second call from that site would most likely go to the
+  // first function of the chain again, so any other function counts as a tail call.
   const bool is_other = function != first_of_chain()->function;
   const bool is_hidden = sites_around(target) != nullptr || planned(target) != PlannedPlace::kNone;
   is_guess = is_hidden && (is_other || is_caller_ours);
@@ -215,7 +218,8 @@ bool CallStack::continues_top(const Function* part, uintptr_t return_address, bo
 bool CallStack::close_before(const Position& at, const Function* function, uintptr_t return_address,
                              CallObserver& observer) {
   const auto shares_slot = [&] { return top_ > base_ && top_->stack_pointer == at.stack_pointer; };
-  // What lay below the interrupted code is over, unless a handler is passing its arguments on.
+  // Calls that lie below the interrupted stack pointer are over. That is not so if this entry is a
+  // tail call by a handler, whose arguments only make it look like a new signal.
   if (at.interrupted_at != 0 && !(shares_slot() && top_->tail_target == function->address)) {
     suspend_if_replaced(at, observer);
     settle_interrupted(at, at.instruction, observer);
@@ -258,8 +262,9 @@ void CallStack::pass(const Position& at, const Function* function, uintptr_t ret
 
 void CallStack::leave(const Position& at, CallObserver& observer) {
   settle(at, observer);
-  // A call that is not open returns, where the thread has come up from far below. So it has been
-  // taken for ended, and is likely in a fiber whose stack is an array on this one.
+  // A call that is not open is returning, just after the thread has come up from far below. So that
+  // call was wrongly closed earlier, and is probably in a fiber whose stack is an array on this
+  // stack.
   if (!at.is_brief_exit && at.stack_pointer - std::exchange(risen_to_, 0) < kGranule &&
       top_->stack_pointer != at.stack_pointer && parked_ != nullptr && !parked_->began_late) {
     observer.guessed();
@@ -326,7 +331,8 @@ bool CallStack::push_call(const Frame& call) {
 }
 
 bool CallStack::grow() {
-  // The old arrays stay, so none may be large: the last step goes all the way, if it can.
+  // The old arrays stay mapped, so none of them may be large. The last step therefore goes straight
+  // to kMaxDepth, if it can.
   constexpr size_t kLargestOld = kMaxDepth / 8;
   const size_t next = std::min(8 * depth(), kMaxDepth);
   cannot_grow_ = cannot_grow_ || next == depth() ||
@@ -343,7 +349,7 @@ bool CallStack::grow_to(size_t capacity) {
   Frame* base = reinterpret_cast<Frame*>(memory) + 1 + kFramesBelow;
   Frame* top = std::copy(base_, top_ + 1, base) - 1;
 
-  // The pointers must change as one.
+  // Signals are blocked so that no handler sees the pointers half changed.
   sys::SignalSet mask = ~sys::SignalSet{0};
   sys::call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask);
   const size_t floor = floor_ - base_;

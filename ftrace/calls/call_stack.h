@@ -1,4 +1,4 @@
-// A thread's open calls, kept right by stack pointers alone. The inline functions push and pop
+// A thread's open calls, tracked by their stack pointers alone. The inline functions push and pop
 // while each event fits the top frame. The others deal with the rest: an unwind, a function with no
 // exit sled, a signal stack or a fiber.
 //
@@ -30,14 +30,14 @@ enum class Closing : uint8_t {
   kMoved,    // Its fiber has stopped, and another thread has gone on with it already.
 };
 
-// Hears of each change, while the frame concerned is the top one.
+// Is told of each change, at a moment when the frame concerned is the top one.
 class CallObserver {
  public:
   // `resumed` is the fiber of a call that goes on, or null for a new call.
   virtual void opened(const Fiber* resumed) = 0;
   // All of a fiber's calls are open again.
   virtual void resumed() {}
-  // Nothing shows that the event is in the fiber whose calls are now open.
+  // It is only a guess that the event is in the fiber whose calls are now open.
   virtual void guessed() {}
   virtual void closing(Closing why) = 0;
 
@@ -91,13 +91,14 @@ class CallStack {
   const HomeStack& home() const { return home_; }
   // The fiber that this open call is in, or null.
   Fiber* fiber_of(const Frame& frame) const;
-  // If so, its calls are no longer open here, and only a general path will close them.
+  // Whether another thread has taken over the running fiber. Its calls are then no longer open
+  // here, and only the generic path will close them.
   bool has_lost_fiber() const { return fiber_ != nullptr && fiber_->state == Fiber::State::kMoved; }
 
   // These two are for another thread, which finds itself in the fiber that was last seen here.
   // The calls from the one at `root` on, which change as soon as the fiber has been parked.
   Frames peek_fiber(uintptr_t root) const;
-  // It has taken the fiber over, with `copies` of the calls from `first` on.
+  // That thread has taken the fiber over, and holds `copies` of the calls from `first` on.
   void lose_fiber(const Frame* first, Frames copies) const;
 
   // The scope is the `levels` frames that lie directly above the first `depth`. Only calls within
@@ -120,7 +121,7 @@ class CallStack {
   size_t shown_depth_of(const Frame& frame) const { return &frame - floor_ - 1; }
 
   // Fills in the frame above the top and returns it, or returns null. push() then makes it open.
-  // With `may_drop`, calls that are plainly over are popped first, and nobody hears of it.
+  // With `may_drop`, calls that are plainly over are popped first, and no observer is told.
   [[gnu::always_inline]] Frame* prepare(uintptr_t stack_pointer, const Function* function,
                                         bool is_shown, bool may_drop) {
     while (!fits_under(top_, stack_pointer, function)) [[unlikely]] {
@@ -149,14 +150,15 @@ class CallStack {
   bool is_inside_top(uintptr_t stack_pointer) const {
     return top_->stack_pointer - stack_pointer - 1 < near_bytes_ - 1;
   }
-  // Filters may leave the top call far above. This is true only if no fiber can lie between.
+  // Whether the event lies below the top call on the thread's own stack, with no fiber between
+  // them. Filters may leave the top call far above the event.
   bool is_under_top_at_home(uintptr_t stack_pointer) const {
     const uintptr_t top = top_->stack_pointer;
     return home_.bottom <= stack_pointer && stack_pointer < top && top <= home_.top &&
            lent_count_ == 0;
   }
-  // Pops, unheard, the top call and those that jumped to it, if it is_over() at this place. False
-  // if it is not, or in doubt.
+  // If is_over() holds for the top call at this place, pops it and the calls that jumped to it, and
+  // tells no observer. False if it is not over, or if that is in doubt.
   [[gnu::always_inline]] bool drop_finished_chain(uintptr_t stack_pointer) {
     Frame* top = top_;
     const uintptr_t finished = top->stack_pointer;
@@ -181,7 +183,7 @@ class CallStack {
     return true;
   }
 
-  // The general paths.
+  // The generic paths.
 
   // False if the call could not be kept, being too deep.
   bool enter(const Position& at, const Function* function, uintptr_t return_address,
@@ -197,7 +199,7 @@ class CallStack {
                          CallObserver& observer);
   // The top call is a system call, and it has returned.
   void leave_system_call(CallObserver& observer) { close_top(Closing::kReturned, observer); }
-  // Goes to where the thread was when the signal of this event found it.
+  // As settle(), for the place at which this event's signal interrupted the thread.
   void settle_interrupted(const Position& signal, uintptr_t instruction, CallObserver& observer);
   // Closes the calls that cannot be open if the thread is at `at`.
   void settle(const Position& at, CallObserver& observer) { settle(at, observer, {}); }
@@ -206,9 +208,10 @@ class CallStack {
   void abandon_top(CallObserver& observer) { close_top(Closing::kUnwound, observer); }
   // A fiber is about to run on this memory, which may be an array on the thread's own stack.
   void note_fiber_stack(StackRange stack, const Position& at, CallObserver& observer);
-  // A signal handler has jumped out of a change. Drops, unheard, a frame that was coming or going.
+  // A signal handler has jumped out of a change. This drops a frame that was being opened or
+  // closed, and tells no observer.
   void recover();
-  // Takes on the open calls of `other`, unheard.
+  // Copies the open calls of `other`, and tells no observer.
   void copy(const CallStack& other);
 
   uint32_t stack_bytes_at(uintptr_t stack_pointer);
@@ -217,7 +220,8 @@ class CallStack {
   friend struct BudgetLayout;
   friend struct TunedLayout;
 
-  // Frames lie at falling addresses, except where a stack above its caller's begins.
+  // Stack pointers fall from each frame to the next, except where a callee runs on another stack
+  // that lies above its caller's. Such a frame is called a rise.
   static constexpr size_t kMaxRises = 8;
 
   static constexpr uintptr_t kAnywhere = UINTPTR_MAX;
@@ -228,16 +232,18 @@ class CallStack {
     uintptr_t return_address;
   };
 
-  // The fibers' stacks that lie inside one call on the home stack, for as long as that is open.
+  // Fiber stacks that are local arrays of one call on the home stack, the lender. The record lasts
+  // for as long as that call is open.
   struct LentStack {
     StackRange range;
-    size_t depth;  // The lender's. That is the base frame for thread-local memory.
+    size_t depth;  // The lender's depth. For thread-local memory, the lender is the base frame.
     uintptr_t stack_pointer;
     const Function* function;
   };
   static constexpr size_t kMaxLenders = 8;
 
-  // What a grown array starts with. The old ones stay mapped, as another thread may read them.
+  // The header of a grown array of frames. The old ones stay mapped, as another thread may read
+  // them.
   struct Growth {
     Growth* previous;
     size_t bytes;
@@ -259,10 +265,11 @@ class CallStack {
   // The rule for a call that ends with no exit: it is over once the thread is back in its caller.
   // An event shows that by lying at the call's place or just above it. In a fiber the call must
   // also have jumped away, as other fibers may be copied to the same addresses. An entry further
-  // down shows it by its `return_address`: the caller has taken more stack, and left the old one
-  // untouched.
+  // down shows it if its `return_address` is in the caller. The caller has then grown its frame,
+  // and left the old return address untouched.
   //
-  // That takes the caller to be traced. A return site or a landing tells where it is not.
+  // This assumes that the caller is traced. Where it is not, a return site or a landing ends the
+  // call.
   [[gnu::always_inline]] bool is_over(const Frame* top, uintptr_t stack_pointer,
                                       uintptr_t return_address) const {
     const uintptr_t rise = stack_pointer - top->stack_pointer;
@@ -274,10 +281,11 @@ class CallStack {
     return caller->function->made_call(return_address);
   }
 
-  // A call fits a little way below a frame that still has its return address, or in the very place
-  // of one that has jumped to it. On a fiber's stack the frame's function must have made the call,
-  // as the return address may be a dead fiber's. That stack may also have been freed, so it is read
-  // only if it shares a page with the new call.
+  // Whether a new call is plainly a callee of `top`. It is if it lies a little below a frame whose
+  // return address is intact, or exactly at a frame that has jumped to it. On a fiber's stack, the
+  // frame's function must also have made the call, because an intact return address may be left
+  // from a dead fiber. That stack may also have been freed, so it is read only if it shares a page
+  // with the new call.
   [[gnu::always_inline]] bool fits_under(const Frame* top, uintptr_t stack_pointer,
                                          const Function* function) const {
     const uintptr_t gap = top->stack_pointer - stack_pointer;
@@ -354,7 +362,7 @@ class CallStack {
   size_t levels_ = 0;
   SignalStack signal_stack_ = {};  // As it was at the last event that was far from its caller.
   Growth* growth_ = nullptr;
-  size_t changing_depth_ = 0;  // of the frame that the observer is hearing about; else 0
+  size_t changing_depth_ = 0;  // of the frame that is being opened or closed; else 0
   bool cannot_grow_ = false;
   uint32_t rise_count_ = 0;
   uint32_t rises_[kMaxRises] = {};  // depths; those that pop() has removed are pruned late
@@ -367,7 +375,8 @@ class CallStack {
   size_t fiber_depth_ = 0;    // That of its outermost call.
   uintptr_t guessed_at_ = 0;  // The last event that was only guessed to be in this fiber.
   uintptr_t risen_to_ = 0;    // The last event that lay a page or more above the top call.
-  // Near here, the thread has lately been in a fiber under calls that are not open. Or 0.
+  // A stack pointer near which the thread has lately run in a fiber, under callers that are not
+  // open here. It is 0 if there is none.
   uintptr_t unseen_callers_at_ = 0;
   size_t lent_count_ = 0;
   LentStack lent_[kMaxLenders] = {};  // The outermost lender's comes first.

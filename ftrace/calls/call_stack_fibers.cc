@@ -52,8 +52,9 @@ bool CallStack::is_at_home(uintptr_t stack_pointer) {
   return home_.holds(stack_pointer);
 }
 
-// Forgets the arrays that have gone, innermost first. An array's own function may be untraced. Its
-// end then shows in an event above the array, or in a call that the lender makes into it.
+// Forgets the lent stacks that have gone, innermost first. The function that owns such an array may
+// be untraced. Its end then shows as an event above the array, or as a call by the lender whose
+// frame lies inside the array.
 void CallStack::take_back_stacks(const Position& at, uintptr_t return_address) {
   for (; lent_count_ != 0; lent_count_--) {
     const LentStack& lent = lent_[lent_count_ - 1];
@@ -95,7 +96,7 @@ Frames CallStack::peek_fiber(uintptr_t root) const {
   return {first, top + 1};
 }
 
-// A call that the filters hide reads no clock.
+// A call that the filters hide reads no clock, so its start time is stale and is cleared here.
 void CallStack::forget_hidden_starts(const Frame* first, Frames copies) const {
   for (Frame& copy : copies) {
     if ((first <= floor_ || first > ceiling_) && copy.start_ticks != Frame::kFailedTest)
@@ -110,7 +111,8 @@ void CallStack::lose_fiber(const Frame* first, Frames copies) const {
   if (guard_ != nullptr) guard_->set_key(ReentryGuard::kNoKey);
 }
 
-// The fiber's outermost call must be the next to be opened. It is null if it got no record.
+// The fiber's outermost call must be the next to be opened. `fiber` is null if there was no memory
+// for its record.
 void CallStack::run_fiber(Fiber* fiber) {
   fiber_depth_ = depth() + 1;
   near_bytes_ = Frame::kNearBytesInFiber;
@@ -148,7 +150,7 @@ bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t 
   if (gap >= kLargestFrame) return true;
   if (gap < Frame::kNearBytesInFiber) return false;
   if (link != Link::kNone) return link == Link::kDisproved;
-  // The call that returns has begun unseen, so it is not inside one that was seen to begin.
+  // The returning call's entry was not seen, so it cannot be inside a call whose entry was.
   if (at.is_return && !parked_->misses_calls)
     return parked_->began_late || gap >= kLargestUnseenFrames;
   if (return_address == 0)
@@ -162,8 +164,8 @@ bool CallStack::is_on_other_stack(Frames running, const Position& at, uintptr_t 
 }
 
 // Whether an entry under these calls, from a place at which fibers have begun, begins a new fiber
-// in their memory. The last one may have ended inside them, and left its return addresses where
-// they were. This is for where the unwind tables do not tell.
+// in their memory. The previous fiber may have ended inside them, and left its return addresses
+// where they were. This is used where the unwind tables give no answer.
 bool CallStack::is_next_fiber(Frames above, const Position& at, const Entry& entry) const {
   // In a trace that began late, what was taken for a first call may be a recursion.
   if (entry.function == above[0].function && !parked_->misses_calls &&
@@ -191,7 +193,8 @@ void CallStack::begin_fiber(const Position& at, uintptr_t return_address, CallOb
   // A handler may just as well have interrupted a fiber that was not recognised.
   if (!at.enters_signal_handler) parked_->note_root(at.stack_pointer);
   run_fiber(parked_->begin(at.stack_pointer, *this, run_));
-  // The first call that is seen of a fiber which was under way tells nothing of how fibers begin.
+  // If the fiber was already running when tracing began, its first traced call says nothing about
+  // where fibers begin.
   const bool was_under_way = (parked_->began_late && unseen_callers_at_ == kAnywhere) ||
                              follows_unseen_callers(at.stack_pointer, ParkedCalls::kReach);
   if (!at.enters_signal_handler && !was_under_way && !is_guess) parked_->note_start(return_address);
@@ -240,7 +243,7 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
       running.back().tail_target != 0)
     return true;
 
-  // Calls that were parked on the running fiber's own stack are those of a dead one.
+  // Calls that are parked on the running fiber's own stack belong to a dead fiber.
   uintptr_t limit = seems_to_stay ? fiber_->root + Frame::kNearBytesInFiber : UINTPTR_MAX;
   if (is_below && !is_replaced) {
     limit = std::min(running.back().stack_pointer, fiber_->root - Frame::kNearBytesInFiber);
@@ -258,7 +261,7 @@ bool CallStack::follow_switch(const Position& at, const Entry& entry, CallObserv
                                   must_be_direct,
                                   link == Link::kLikely ? fiber_ : nullptr};
   Fiber* fiber = link != Link::kProven ? parked_->resume(arrival, *this, run_) : nullptr;
-  // A return site that has no call to end tells too little of whose code is running.
+  // A return site that ends no call is too little evidence of which fiber is running.
   if (fiber == nullptr && at.return_site != 0) return false;
   if (fiber == nullptr && is_below && link == Link::kNone) {
     const Walk walk = may_stay ? Walk::kShort : Walk::kWhole;

@@ -95,7 +95,8 @@ Instant Clock::now() const {
     const uint64_t ns = read_ns(CLOCK_MONOTONIC);
     return {kind_ == Kind::kMonotonic ? ns : 0, ns};
   }
-  // The tightest of a few tries, as any one may meet a cache miss or an interrupt.
+  // Keeps the try whose two TSC readings are closest, as any one may meet a cache miss or an
+  // interrupt.
   constexpr int kTries = 4;
   Instant best = {};
   uint64_t least = UINT64_MAX;

@@ -1,8 +1,9 @@
 // Time since tracing began. Events carry ticks: the TSC's, or nanoseconds of CLOCK_MONOTONIC where
 // the TSC is not reliable.
 //
-// Nobody waits for the TSC's rate. It is the ratio of the two clocks' progress since the origin,
-// which is good enough after the start-up work and improves for as long as the program runs.
+// There is no calibration delay at start-up. The TSC's rate is the ratio of the two clocks'
+// progress since the origin, which is good enough after the start-up work and improves for as long
+// as the program runs.
 #pragma once
 
 #include <atomic>
@@ -51,7 +52,7 @@ class Clock {
   // The ticks that kTimedReads readings take.
   uint64_t time_reads() const;
 
-  // Measures again if the run is twice as old at `ticks` as it was the last time.
+  // Returns the scale. It is measured again whenever the trace's age has doubled.
   uint64_t scale(uint64_t ticks) {
     if (ticks >= measure_at_.load(std::memory_order_acquire)) measure();
     return scale_.load(std::memory_order_relaxed);

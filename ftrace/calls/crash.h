@@ -1,6 +1,6 @@
-// A signal that reports a crash, and whether its thread has got over it. A handler of the program's
-// may recover, by a return or a jump that we do not see, or it may go on to end the process. So the
-// signal counts for as long as the thread is still inside that handler.
+// A signal that reports a crash, and whether its thread has recovered from it. A handler of the
+// program's may recover, by a return or a jump that we do not see, or it may go on to end the
+// process. So the signal counts for as long as the thread is still inside that handler.
 #pragma once
 
 #include <cstddef>
@@ -18,11 +18,13 @@ struct CrashSignal {
   int number;
   bool is_fault;  // If not, it was sent, and has no address.
   bool is_fatal;  // No handler of the program's will run.
-  bool repeats;   // The last signal's handler has stood down and returned, to let this one come.
+  // The last signal's handler removed itself and returned, so that the signal came again.
+  bool repeats;
   uintptr_t address;
   uintptr_t instruction;
   const Function* function;  // The one that holds the instruction, if that has sleds.
-  // The kernel has saved `instruction` here, in its frame. The handler runs between the two.
+  // Where the kernel's signal frame holds `instruction`. While the handler runs, the stack pointer
+  // lies between `stack_bottom` and this address.
   uintptr_t saved_instruction;
   uintptr_t stack_bottom;
 };

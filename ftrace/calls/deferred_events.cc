@@ -52,8 +52,8 @@ std::optional<Event> DeferredEvents::pop() {
       next_ += record_bytes<Record>(record->event);
       return record->event;
     }
-    // All are done, or one was left half written by a handler that jumped out. Zeros are what
-    // tell those apart the next time.
+    // All are done, or one was left half written by a handler that jumped out. The memory is
+    // zeroed, so that the next half-written record is not taken for a whole one.
     const size_t whole = end < kSmallest ? 0 : round_down(end, arch::kPageBytes);
     const bool is_dropped = whole != 0 &&
                             sys::call(SYS_madvise, memory_.load(), whole, MADV_DONTNEED) == 0 &&

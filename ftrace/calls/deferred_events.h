@@ -15,14 +15,14 @@ class DeferredEvents {
  public:
   static constexpr size_t kBytes = 256 << 20;  // of address space
 
-  // This is even.
+  // It is always even, so a fast path that returns it is never taken for kDeclined.
   size_t bytes_used() const { return end_.load(std::memory_order_relaxed); }
   bool empty() const { return bytes_used() == 0; }
 
   bool has_events() const { return bytes_used() > kFlag; }
   // Makes it count as not empty until the next pop(), so that the holder takes the generic path.
   void raise_flag() { end_ |= kFlag; }
-  // The events so far will not be popped.
+  // Discards the events that are queued so far.
   void skip_all() { next_ = end_ & ~kFlag; }
 
   // False if there is no room.

@@ -1,4 +1,4 @@
-// One open call.
+// The record of one open call, and the position on the stack at which an event happens.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +14,17 @@ class Registers;
 }
 
 struct Frame {
-  // A call is taken to be on its caller's stack, without further thought, up to this far below it.
+  // A call up to this far below its caller is assumed to be on the same stack, with no further
+  // check.
   static constexpr uintptr_t kNearBytes = 8192;
   // The same on a fiber's stack, where another fiber's may be close by.
   static constexpr uintptr_t kNearBytesInFiber = 2048;
   // Past this many tail calls in a row, each takes the place of the one before.
   static constexpr size_t kMaxTailChain = 32;
-  // Flipped in a `tail_target` that a function of another session has jumped to in its turn. No
-  // function has such an address, so the calls that this session traces do not fit it.
+  // This bit is flipped in `tail_target` after a further tail jump by a function that only another
+  // session traces. No function has such an address, so no entry of this session's matches it.
   static constexpr uintptr_t kRelayed = uintptr_t{1} << 63;
-  // In place of the start of a hidden call, it says that no --ftrace-if held at its entry.
+  // The `start_ticks` of a hidden call at whose entry no --ftrace-if condition held.
   static constexpr uint64_t kFailedTest = UINT64_MAX;
 
   // Where the function's return address lies.
@@ -60,8 +61,9 @@ struct Position {
   bool enters_signal_handler = false;
   bool is_return = false;        // It is at a function's `ret`.
   uintptr_t interrupted_at = 0;  // For a handler, the stack pointer that the signal found, or 0.
-  uintptr_t return_site = 0;  // A return is at this one, and only ends a call that returns there.
-  uintptr_t instruction = 0;  // The one that a signal has interrupted, kInRuntime, or 0.
+  // The return site of this event, or 0. It only ends a call that returns there.
+  uintptr_t return_site = 0;
+  uintptr_t instruction = 0;  // The instruction that a signal has interrupted, kInRuntime, or 0.
   const arch::Registers* registers = nullptr;  // At a sled, for as long as the event is current.
   bool is_brief_exit = false;  // It may be a plan's return site, which follows the real exit.
 };

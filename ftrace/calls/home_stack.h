@@ -9,7 +9,7 @@
 namespace ftrace {
 
 struct HomeStack {
-  // The calling thread's, whichever stack it is on now.
+  // The calling thread's home stack, whichever stack it is on now.
   static HomeStack find(uintptr_t main_stack_top);
 
   bool holds(uintptr_t stack_pointer);
@@ -35,13 +35,13 @@ inline StackRange range_of(const stack_t& stack) {
 }
 
 struct SignalStack : StackRange {
-  // The calling thread's. It holds nothing if there is none. With SS_AUTODISARM, only the context
-  // of the handler that runs on it tells of it.
+  // The calling thread's signal stack. It holds nothing if there is none. With SS_AUTODISARM, the
+  // kernel reports it only in the context of the handler that runs on it.
   static SignalStack find(const stack_t* in_context = nullptr);
-  // How often the program has been seen to change any thread's.
+  // How often the program has been seen to change any thread's signal stack.
   static inline std::atomic<uint32_t> changes;
 
-  uint32_t found_at = UINT32_MAX;  // The count of changes then.
+  uint32_t found_at = UINT32_MAX;  // The value of `changes` when it was found.
 };
 
 }  // namespace ftrace

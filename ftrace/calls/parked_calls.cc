@@ -128,7 +128,7 @@ void ParkedCalls::note_root(uintptr_t root) {
 void ParkedCalls::extend(Fiber& fiber, uintptr_t stack_pointer) {
   const uintptr_t span = fiber.root - stack_pointer;
   if (stack_pointer >= fiber.lowest || span > CallStack::kLargestFrame) return;
-  // Those that began close to its root were marked then.
+  // Fibers that began close to its root were already marked by note_root().
   if (span > kGranule && sees_all_calls()) overlay(stack_pointer, fiber.lowest, &fiber);
   fiber.lowest = stack_pointer;
   for (uintptr_t deepest = deepest_; deepest < span;) {

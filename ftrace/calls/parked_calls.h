@@ -24,7 +24,7 @@ struct Fiber {
   enum class State : uint8_t {
     kFree,
     kRunning,  // Its calls are on `owner`, though that thread may have left it with no event since.
-    kMoved,    // Another thread has found it so, and has gone on with it under another record.
+    kMoved,    // Another thread found it kRunning, and has resumed it under another record.
     kParked,
     kHandler,  // It only leads from a signal stack to the fiber that was `interrupted`.
   };
@@ -32,7 +32,7 @@ struct Fiber {
   Frames parked() const { return {calls, count}; }
   // Those of its calls that are on its own stack. The rest are a signal handler's.
   Frames own_part(Frames all) const;
-  // Whether it is parked, and for all that can be told will go on.
+  // Whether it is parked and, as far as can be determined, will resume.
   bool is_waiting(uint32_t present_run) const;
   // Whether there is room for another stack between an event and all that is known of this one.
   bool may_end_above(uintptr_t stack_pointer) const {
@@ -43,8 +43,8 @@ struct Fiber {
   // Another fiber has been put on its stack since it last resumed. Unless stacks are copied, it is
   // dead.
   bool is_overlaid;
-  uint32_t run;    // That of the trace. Calls from an earlier one may have ended unseen.
-  uint32_t epoch;  // Of the process that parked it.
+  uint32_t run;    // The trace's run number. Calls from an earlier run may have ended unseen.
+  uint32_t epoch;  // The process_epoch() of the process that parked it.
   uint32_t count;
   uint32_t capacity;
   uint32_t
@@ -69,8 +69,7 @@ bool seems_to_come_straight_from(Frame call, const Position& at);
 
 // A fiber's outermost return address proves little: the next fiber on that stack has the same one
 // in the same place. So this looks for a return address into the call's own function, between it
-// and a call that is being made at `stack_pointer`. True if it cannot
-// tell.
+// and a call that is being made at `stack_pointer`. True if it cannot tell.
 bool may_be_calling(const Frame& outermost, uintptr_t stack_pointer);
 
 // The context of the signal whose handler has led to this entry on a signal stack, or null.
@@ -98,7 +97,7 @@ class ParkedCalls {
 
   // A record for a fiber that runs on `owner`. Null if there is no memory.
   Fiber* begin(uintptr_t root, CallStack& owner, uint32_t run);
-  // The program has made a stack for a new fiber.
+  // The program has made a stack for a new fiber, so the earlier fibers on it are probably dead.
   void renew(uintptr_t bottom, uintptr_t top);
   // A new fiber's first call is at this stack pointer.
   void note_root(uintptr_t root);
@@ -113,13 +112,13 @@ class ParkedCalls {
     const Position& at;
     uintptr_t return_address;      // An entry's, or 0.
     uintptr_t limit;               // Only fibers that begin below this count.
-    const Frame* rival = nullptr;  // It could also be in this large frame of the running fiber.
+    const Frame* rival = nullptr;  // The running fiber's call whose large frame may hold it.
     bool must_be_direct = false;   // Only a fiber whose own function has made the call counts.
     const Fiber* likely =
         nullptr;  // The running fiber, if its innermost call is likely to have made it.
     // An entry's function. If it is given, only a fiber that the unwind tables lead to counts.
     const Function* entered = nullptr;
-    bool is_guess = false;  // A result: whichever fiber is taken, nothing shows that it is right.
+    bool is_guess = false;  // An output: the choice of fiber is only a guess.
   };
   // Finds the fiber that a thread has switched to, and makes it run on `owner`. Its calls are then
   // in parked().
@@ -133,7 +132,7 @@ class ParkedCalls {
   Link link_to(const Fiber& fiber, const Frame& call, const Position& at, uintptr_t return_address,
                Walk walk) const;
 
-  // If so, every fiber has a record from its very first call on.
+  // Whether every fiber has a record from its very first call on.
   bool sees_all_calls() const { return !misses_calls && !began_late; }
 
   bool has_had_any() const { return begun_ != 0; }
@@ -144,7 +143,8 @@ class ParkedCalls {
 
   // A filter leaves functions untraced. So a call that is one fiber's first may be another's tenth.
   bool misses_calls = false;
-  // A function may be kept only where it opens a scope, and not where it is called inside that.
+  // A function may be traced only where it opens a scope, and not where it is called again inside
+  // that scope.
   bool misses_recursions = false;
   // --ftrace-budget has hidden calls, perhaps all that lie between a fiber's and the next event.
   std::atomic<bool> has_dropped_calls = false;

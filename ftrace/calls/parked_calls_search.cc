@@ -44,9 +44,9 @@ uintptr_t find_return(const Function& function, uintptr_t stack_pointer, uintptr
 }
 
 // False if the stack is no longer the one that the calls were made on: its memory may have been
-// freed, or given to another fiber. If not `is_thorough`, it takes one system call at most. A
-// signal gives no other clue, so there it takes a second for the outermost call, which a new fiber
-// overwrites first.
+// freed, or given to another fiber. Unless `is_thorough`, it makes one system call at most. For an
+// event that is not current, such as the place that a signal interrupted, there is no other
+// evidence. So it makes a second one for the outermost call, which a new fiber overwrites first.
 bool are_in_place(Frames calls, const Position& at, bool is_thorough) {
   const uintptr_t readable = at.is_current ? arch::return_slot(at.stack_pointer) : 0;
   for (size_t i = calls.size(); i-- > 0;) {
@@ -138,8 +138,8 @@ Link ParkedCalls::link_to(const Fiber& fiber, const Frame& call, const Position&
   const uintptr_t gap = call.stack_pointer - pointer;
   if (!began_late || std::min(call.stack_pointer, fiber.lowest) < pointer + kGranule)
     return Link::kLikely;
-  // A fiber that has no record may be in the same function. Then it has a return address of its
-  // own close by, which is likely to be the same.
+  // Another fiber, which has no record, may be running the same function. Its own return address is
+  // then close above the event, and is probably equal to this call's.
   if (gap >= kReach) return Link::kNone;
   const uintptr_t end = at.is_current ? std::min(end_of_page(pointer), pointer + kSmallFrame) : 0;
   for (uintptr_t slot = arch::return_slot(pointer) + sizeof slot; slot < end; slot += sizeof slot) {
@@ -199,15 +199,16 @@ struct Search : ParkedCalls::Arrival {
     return parked.sees_all_calls() && gap < ParkedCalls::kReach;
   }
 
-  // Just below a call, a return address into it may be all that a dead fiber has left above a new
-  // one. But a trace that began late may have taken any call for a fiber's first.
+  // Whether a return address that a scan of the stack finds can be trusted. Just below a call, it
+  // may be a leftover of a dead fiber that lay above a new one. But a trace that began late may
+  // have taken any call for a fiber's first.
   bool may_trust_stack(Frames live) const {
     return live.back().stack_pointer - at.stack_pointer >= kGranule ||
            (parked.began_late && live.size() > 1 && return_address != live[0].return_address);
   }
 
-  // It is kNoFit if it would be past `worst`. Sets `lacks_link` if neither the event's own return
-  // address nor the unwind tables lead to the calls.
+  // How badly the event fits these calls, or kNoFit if that is worse than `worst`. Sets
+  // `lacks_link` if neither the event's own return address nor the unwind tables lead to the calls.
   [[gnu::noinline]] Misfit misfit_of(const Fiber& other, Frames its, Misfit worst, bool is_thorough,
                                      bool& lacks_link) {
     const uintptr_t pointer = at.stack_pointer;
@@ -280,7 +281,8 @@ struct Search : ParkedCalls::Arrival {
     if (is_handler && !other.signal_stack.holds(at.stack_pointer)) return;
     const Frames its = is_handler ? all.subspan(own.size()) : own;
     Misfit worst = misfit - (is_older ? 1 : 0);
-    // It takes more to wake a fiber that is likely dead. A signal gives no clue to who was running.
+    // A fiber that is probably dead needs stronger evidence. An event that is not current, such as
+    // the place that a signal interrupted, gives too little.
     const Misfit handicap = other.is_overlaid && !has_seen_copying ? kIsLikelyDead : 0;
     if (worst < handicap || (other.is_overlaid && !at.is_current)) return;
     if (handicap != 0) worst = std::min(worst - handicap, kIsLikelyDead - 1);
@@ -290,13 +292,14 @@ struct Search : ParkedCalls::Arrival {
     has_met_change |= other.state != state;
     if (its_misfit == kNoFit) return;
     const bool is_far_and_unsure = its_misfit > kSkipsCalls && its_misfit % kSkipsCalls != 0;
-    // So it does for one that may be running.
+    // A fiber that may be running on another thread also needs stronger evidence.
     const bool may_be_running =
         runs_elsewhere && (its_misfit >= kNothingShows || !parked.sees_all_calls());
     if (is_far_and_unsure && (other.is_overlaid || may_be_running)) return;
     if (reached != 0 && lacks_link) return;
-    // The running fiber fits too. If its stack is no smaller than this one has been seen to be, it
-    // has taken this one's place.
+    // The running fiber fits too, and began later. Suppose that its stack is as large as this
+    // fiber's is known to be. If it then reaches this fiber's root, it has taken over this fiber's
+    // memory.
     if (likely != nullptr && other.serial < likely->serial &&
         its.back().stack_pointer != at.stack_pointer &&
         record.root - record.lowest > likely->root - record.root) {
@@ -314,7 +317,7 @@ struct Search : ParkedCalls::Arrival {
   CallStack& owner;
   uint32_t run;
   bool has_seen_copying;
-  Misfit misfit;      // At first, the worst that will do.
+  Misfit misfit;      // The best so far. It starts as the worst that is acceptable.
   uintptr_t reached;  // If it is not 0, the unwind tables lead from the event up to this slot.
   bool has_one_out_of_reach = false;
   bool has_met_change = false;

@@ -45,8 +45,8 @@ class ReentryGuard {
   }
   void set_key(uint64_t key) { store_in_order(key_, key); }
 
-  // While the guard is held: is an event at this place from a signal handler that will return to
-  // the holder? If not, a handler has jumped out and left the holder behind.
+  // Call it while the guard is held. True if the event is from a signal handler that will return to
+  // the holder. False if a handler has jumped out and abandoned the holder.
   bool is_nested(const Position& at) const;
   // Queues the event, and takes the key away so that no later event overtakes it. False if the
   // queue is full.

@@ -16,7 +16,7 @@ constexpr uint64_t kBriefPeriod = 25;
 constexpr uint64_t kFaultingPeriod = 5;
 constexpr uint64_t kTimeSlice = 400;
 
-// For so many of the coarse looks after a thread has blocked, its looks are fine.
+// After a thread has blocked, it uses the finest interval for this many coarse intervals.
 constexpr uint64_t kWatchfulPeriod = 256;
 
 constexpr uint64_t kManyFaults = 8;
@@ -73,7 +73,8 @@ WaitMeter::WaitRecord WaitMeter::unfinished(uint64_t ticks) const {
   return {.unmeasured_ticks = is_on() && is_long(stretch) ? stretch : 0};
 }
 
-// If both brief calls and a long stretch have had faults, the former go on at their earlier rate.
+// Divides the faults between the brief calls and the long stretch. The brief calls are assumed to
+// fault at their earlier rate.
 void WaitMeter::divide_faults(uint64_t faults, uint64_t brief, uint64_t stretch,
                               WaitRecord& waits) {
   if (stretch == 0) {
@@ -85,8 +86,7 @@ void WaitMeter::divide_faults(uint64_t faults, uint64_t brief, uint64_t stretch,
 }
 
 // The kernel counts the switches of each kind, but does not say how long each lasted. So in a
-// stretch with both kinds, as much as its preemptions may well have taken is neither blocked nor
-// preempted.
+// stretch with both kinds, the time that the preemptions may have taken counts as unmeasured.
 void WaitMeter::divide_wait(uint64_t off, uint64_t voluntary, uint64_t involuntary,
                             WaitRecord& waits) {
   if (voluntary != 0) {
@@ -102,7 +102,7 @@ void WaitMeter::divide_wait(uint64_t off, uint64_t voluntary, uint64_t involunta
 }
 
 // Returns what fell in the last `stretch` ticks before `end`. The time before those, back to the
-// last reading, had only brief calls, and only its page faults are told.
+// last reading, had only brief calls, and only its page faults are reported.
 WaitMeter::WaitRecord WaitMeter::read(uint64_t end, uint64_t stretch) {
   const uint64_t elapsed = less(end, std::exchange(read_at_, end));
   const uint64_t brief = less(elapsed, stretch);

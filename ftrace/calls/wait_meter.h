@@ -1,10 +1,10 @@
 // Tells one thread's running from its waiting, with no special rights.
 //
-// Only a long stretch with no event can have held a long wait. So the fast paths leave an event to
-// the meter every 10 us. If twice that has passed since its last look, the stretch before this
-// event was long, and the meter asks the kernel what the thread has done since it last asked. A
-// thread that is busy with brief calls asks every 250 us, or more often while it has page faults,
-// so that little of what it did then is in doubt.
+// Only a long stretch with no event can have held a long wait. So every 10 us the fast paths pass
+// an event to the meter, which is called a *look*. If twice that has passed since its last look,
+// the stretch before this event was long, and the meter asks the kernel what the thread has done
+// since it last asked. A thread that is busy with brief calls asks every 250 us, or more often
+// while it has page faults, so that little of what it did then is in doubt.
 #pragma once
 
 #include <cstdint>
@@ -18,14 +18,14 @@ class WaitMeter {
  public:
   using WaitRecord = recording::WaitRecord;
 
-  // On the thread itself, as are look() and own_time().
-  // With a `coarseness`, the looks are so many times further apart while the thread does not block.
+  // Call this, look() and own_time() on the thread itself. While the thread does not block, the
+  // looks are `coarseness` times further apart.
   void start(Clock& clock, uint64_t coarseness = 1);
   void stop() { due_at_ = kNever; }
   bool is_on() const { return due_at_ != kNever; }
   bool is_due(uint64_t ticks) const { return ticks >= due_at_; }
   bool is_due_now() const { return is_on() && is_due(clock_->ticks()); }
-  // The brief calls whose faults the next reading finds were made since then.
+  // The next reading counts the page faults of the brief calls made since this time.
   uint64_t period_start() const { return period_start_; }
 
   // Measures the stretch that ends at `ticks`. False if it had no need to ask the kernel.

@@ -24,7 +24,8 @@ constexpr size_t kMaxAttached = kMaxTraces - 1;
 // given up. So a command and its answer are known by the request's serial.
 std::atomic<uint64_t> done_serial;
 Lock command_lock;
-// A child inherits what was posted, and the tool could never reach it to detach.
+// The process that the command was posted in. A forked child inherits the command but must ignore
+// it, because the tool could never reach the child to detach.
 std::atomic<long> posted_in_process;
 [[gnu::section(".bss.anonymous")]] char refusal[sizeof shared_request.message];
 
@@ -40,7 +41,7 @@ std::string_view text_of(const char (&field)[kBytes]) {
   return head(all, all.find('\0'));
 }
 
-// It may have been freed since, so this is only an address.
+// The session may have been freed since, so use the result only as an address.
 const Session* session_of(const ControlRequest& request) {
   for (const Attached& each : attached) {
     if (each.console_hash == hash_text(text_of(request.console))) return each.session;

@@ -37,14 +37,16 @@ bool postpone(int signal, siginfo_t* info, ucontext_t& interrupted, uintptr_t re
   const sys::SignalSet bit = sys::signal_bit(signal) & kPostponable;
   if (bit == 0 || sys::sigaction(signal, nullptr, &action) != 0) return false;
   const bool has_info = (action.flags & SA_SIGINFO) != 0;
-  // A queued value would go behind the later ones that were sent to this thread.
+  // A signal from sigqueue() is not postponed, because sending it again would put it behind later
+  // ones.
   if (has_info && info->si_code == SI_QUEUE) return false;
   const auto mask = [&](int how) {
     return (action.flags & SA_NODEFER) == 0 ||
            sys::call(SYS_rt_sigprocmask, how, &bit, nullptr, sizeof bit) == 0;
   };
   if (!mask(SIG_BLOCK)) return false;
-  // The kernel has taken a one-shot handler away, and it has yet to run.
+  // The kernel has already reset a one-shot handler (SA_RESETHAND) that has yet to run, so it is
+  // installed again.
   const bool is_spent = (action.flags & SA_RESETHAND) != 0 && action.handler == 0;
   sys::SignalAction armed = action;
   armed.handler = relay;
@@ -74,7 +76,7 @@ bool has_our_signal_stack(const ucontext_t& interrupted) {
 }
 
 // Moves the kernel's frame from the signal stack to the interrupted one, and returns how far it has
-// moved. It gives nothing if that stack has overflowed.
+// moved. The result is empty if that stack has overflowed.
 std::optional<uintptr_t> leave_signal_stack(uintptr_t frame, const ucontext_t& interrupted) {
   const stack_t& stack = interrupted.uc_stack;
   const auto is_on_it = [&](uintptr_t at) { return at - address_of(stack.ss_sp) < stack.ss_size; };

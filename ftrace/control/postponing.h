@@ -2,7 +2,7 @@
 // exit, jump or switch to another fiber, and nothing of the tracer's is half done.
 //
 // The kernel is given a relay in place of each handler. A relay stands for one handler for ever, so
-// a program that comes by its address can call it or install it as it would the handler. A relay
+// a program that obtains its address can call it or install it as it would the handler. A relay
 // also moves a handler off the runtime's signal stack, to the stack that it would have run on.
 #pragma once
 
@@ -24,8 +24,8 @@ inline constexpr sys::SignalSet kPostponable = [] {
   return set;
 }();
 
-// Each handler of ours calls this first. It completes the account of a quick write of the log that
-// the signal has interrupted, and returns whether that write has raised the signal. `info` is null
+// Each handler of ours calls this first. If the signal has interrupted a quick write of the log, it
+// records how much was written. It returns whether that write has raised the signal. `info` is null
 // if the kernel may not have filled it in.
 bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupted);
 

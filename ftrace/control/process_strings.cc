@@ -26,8 +26,8 @@ std::string_view area_of(std::span<char* const> strings) {
   return {start, start + bytes == end ? bytes : 0};
 }
 
-// This needs no rights. It replaces all the bounds that the kernel keeps, so the rest are read
-// first.
+// PR_SET_MM_MAP needs no privilege. It replaces all the bounds that the kernel keeps, so the rest
+// are read first.
 bool tell_kernel(const ProcessStatus& status, const char* arguments, const char* variables,
                  const char* end) {
   prctl_mm_map bounds = {};
@@ -64,7 +64,7 @@ void close_gaps(std::span<char*> argv, std::span<char* const> arguments, char** 
   for (char** slot = environment; *slot != nullptr; slot++) {
     bytes += std::string_view(*slot).size() + 1;
   }
-  // The kernel shows only anonymous memory.
+  // The kernel shows these strings in /proc only if they lie in anonymous memory.
   const long memory = sys::call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory < 0) return;

@@ -30,7 +30,7 @@ SessionRef parse_request(const Request& request, Text& error) {
     return {};
   }
   Options& options = session->trace().options;
-  // The variable reaches programs on either libc.
+  // FTRACE reaches programs on either libc, so --strace is no error there.
   const bool has_strace = host.has_strace || request.origin == Origin::kEnvironment;
   if (!parse_options(session->trace().flags, has_strace, options, error)) return {};
   const bool is_late = request.origin == Origin::kAttach || request.origin == Origin::kProgram;

@@ -52,7 +52,7 @@ int serve(const char* function, Work work) {
 }
 
 // Whether ftrace_start() and ftrace_stop() steer it. An attached one is left alone, unless it was
-// started paused so that the program would.
+// started paused so that the program could start it.
 bool is_steered(Session& session) {
   return session.origin() != Origin::kAttach || session.options().paused;
 }

@@ -221,7 +221,8 @@ void guard(sys::SignalSet wanted, sys::SignalSet other_changes) {
   install_each((guarded.exchange(wanted) ^ wanted) | other_changes, wanted);
 }
 
-// A detach cannot reach into the other threads, so theirs go when they next ask about them.
+// A detach cannot reach into the other threads, so each loses our signal stack when it next calls
+// sigaltstack.
 void withdraw_signal_stack() {
   stack_t current = {};
   sys::call(SYS_sigaltstack, nullptr, &current);
@@ -242,8 +243,8 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
       return;
     }
     if (settle_quick_write(signal, info, interrupted)) return;
-    // A program that we could not hide from may call us as "the previous handler". The default that
-    // it would have found does not end the process then.
+    // A program that has seen our handler may call it as "the previous handler". Untraced, it would
+    // have found the default there and called nothing, so the process must not end.
     const uintptr_t handler = action_of(signal).handler;
     if (handler != address(on_fatal) && handler != kDefault) return;
     if (sys::pid() == 1) return after_fork();
@@ -254,7 +255,8 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
     const bool is_own_doing = is_fault(signal, info) || signal == SIGABRT || signal == SIGPIPE;
     process_dies(signal, is_own_doing, stack_pointer);
   }
-  // It arrives again as we return, with the program's registers and its own details, for the core.
+  // The signal is delivered again as we return, with the program's registers and the original
+  // siginfo, so that the core dump has those.
   const sys::SignalAction by_default = {};
   sys::sigaction(signal, &by_default, nullptr);
   if (sys::pid() == 1) {

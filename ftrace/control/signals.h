@@ -1,5 +1,5 @@
-// Catches the signals that would kill the program, to finish the trace first, and then lets them.
-// The program still sees the dispositions that it set, and its own handlers always win.
+// Catches the signals that would kill the program, to finish the trace first, and then lets them
+// kill it. The program still sees the dispositions that it set, and its own handlers always win.
 #pragma once
 
 #include <csignal>
@@ -15,10 +15,11 @@ void follow_sessions();
 // The handler in place of a signal's default.
 void on_fatal(int signal, siginfo_t* info, void* context);
 
-// Whether the program's handler has not asked for the signal stack that a relay's `handler` is on.
+// Whether `handler` runs on the signal stack only for the runtime's sake, so that the program's own
+// handler must be moved back to the interrupted stack.
 bool wants_interrupted_stack(int signal, uintptr_t handler);
 
-// A return address this far into glibc's abort() may be of its own calls.
+// A return address within this many bytes of the start of glibc's abort() counts as being in it.
 inline constexpr uintptr_t kAbortBytes = 512;
 
 // For the host, around the program's own calls. Only the last has work to do without a session.

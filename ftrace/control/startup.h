@@ -9,7 +9,7 @@
 namespace ftrace {
 
 struct Launch {
-  std::span<char*> argv;             // The kernel's vector, or nothing if the runtime came late.
+  std::span<char*> argv;  // The kernel's vector, or empty if the runtime was loaded later.
   std::span<char* const> arguments;  // The part of it that may hold the runtime's flags.
   char** environment;
   bool is_secure;  // a set-uid, set-gid or file-capability run

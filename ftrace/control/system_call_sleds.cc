@@ -85,7 +85,7 @@ extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slo
   if (call.number == __NR_execve || call.number == __NR_execveat)
     return Registry::is_borrowed_memory() ? process_may_exec() : before_fork();
   if (!are_system_calls_traced) return;
-  // The thread's last calls come after its destructors, which have told of its end before.
+  // The thread's last calls come after its destructors, which have reported its end once already.
   if (call.number == __NR_exit) return handle_event({EventKind::kThreadEnd, {slot}});
   if (call.number == __NR_exit_group && Registry::is_borrowed_memory()) {
     process_exits(static_cast<int>(call.arguments[0]));

@@ -3,7 +3,7 @@
 
 namespace ftrace {
 
-// Tells the host's table of the stubs that those sleds lead to.
+// Stores in `host` the stubs that those sleds lead to.
 void connect_system_call_sleds();
 
 }  // namespace ftrace

@@ -74,7 +74,7 @@ void Writer::number(Wide value, unsigned base) {
   put(first);
 }
 
-// With no quote, only what is not printable is escaped.
+// If `quote` is 0, only unprintable bytes are escaped.
 void Writer::text(std::string_view text, char quote, bool is_cut) {
   if (quote != 0) put(quote);
   while (!text.empty() && (quote != '"' || end - at > kStringSlack)) {
@@ -123,7 +123,7 @@ void Writer::datum(PieceKind kind, std::string_view entries, uint8_t tag, std::s
   number(is_negative ? -value : value, is_hex ? 16 : 10);
 }
 
-// Each value goes in whole or not at all, but for the end of a string.
+// Each value is written whole or not at all, except that a string may be cut short.
 [[gnu::noinline]] std::string_view line_text(std::string_view name, ValueFormatter values,
                                              bool is_result, char* const out) {
   constexpr size_t kLongestName = kMaxNameBytes - 100;

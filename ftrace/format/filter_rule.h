@@ -31,8 +31,8 @@ constexpr NameVerdict judge_name(NameMatches matches, bool has_only) {
   return {is_traced, matches.under};
 }
 
-// `only` hides system calls just if one of its globs is about them. Otherwise they stay in sight,
-// under whichever functions it leaves.
+// `only` filters system calls only if one of its globs names system calls. Otherwise they are all
+// shown, under whichever functions it keeps.
 constexpr bool is_about_system_calls(std::string_view glob) {
   return glob.starts_with(kSystemCallPrefix);
 }

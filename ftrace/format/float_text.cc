@@ -34,8 +34,9 @@ struct Big {
   uint32_t limbs[kLargestShift / 32 + kSpareLimbs];
 };
 
-// The digits of significand * 2^shift, which is 0.DIGITS * 10^point. The number is rest / unit, and
-// what reads back as it reaches gap / unit above it. Below a power of two it reaches half as far.
+// The digits of significand * 2^shift, which is 0.DIGITS * 10^point. The number is rest / unit. Any
+// value up to gap / unit above it reads back as the same number. The margin below it is the same,
+// or half of that at a power of two (`is_lopsided`).
 char* shortest_digits(char* const first, uint64_t significand, int shift, bool is_lopsided,
                       int& point) {
   const int up = std::max(shift, 0);

@@ -14,7 +14,8 @@ struct Named {
   std::string_view text;
 };
 
-// An entry is a byte with the text's size and the number's above it, the number, and the text.
+// An entry is one byte of sizes, then the number, then the text. The byte's low bits hold the
+// text's size, and its high bits the number's size.
 inline constexpr int kTextSizeBits = 5;
 
 // `kEntries` is an array of Named. Only the packed copy reaches the program.
@@ -43,7 +44,7 @@ consteval auto pack() {
   return packed;
 }
 
-// What is left of a packed table.
+// A cursor over the remaining entries of a packed table.
 class NameTable {
  public:
   constexpr NameTable() = default;

@@ -3,8 +3,7 @@
 //
 //          calls     total      self       p50       p99       max  function
 //          30000     1.52s    41.0ms    48.2us    61.4us    2.07ms  handle_request
-//       ~8100000    ~310ms     2.1ms      31ns      80ns    10.2us  next_token [partial: 52113
-//       seen]
+//       ~8100000    ~310ms     2.1ms      31ns      80ns    10.2us  lex [partial: 52113 seen]
 #pragma once
 
 #include <cstddef>
@@ -21,7 +20,8 @@ inline constexpr size_t kDurationRoom = 16;
 inline constexpr size_t kReportLineRoom = kMaxNameBytes + 256;
 
 struct ReportRow {
-  // With the estimates of what --ftrace-budget has left out, if there are any.
+  // The likely figures include the estimates of what --ftrace-budget has left out, if there are
+  // any.
   bool is_estimated() const { return left_out.is_partial() && !left_out.is_unknown(); }
   uint64_t likely_calls() const { return calls + (is_estimated() ? left_out.calls : 0); }
   uint64_t likely_total_ns() const { return total_ns + (is_estimated() ? left_out.ns : 0); }
@@ -54,9 +54,9 @@ char* format_duration(char* out, uint64_t nanoseconds);
 
 char* format_report_heading(char* out);
 char* format_report_row(char* out, const ReportRow& row);
-// What that puts after the name: " [partial: 52113 seen]", or most often nothing.
+// What format_report_row() puts after the name: " [partial: 52113 seen]", or most often nothing.
 char* format_partial_mark(char* out, const ReportRow& row);
-// It is a sentence, so that a script which reads the table does not take it for a row.
+// The line is a sentence, so that a script which reads the table does not take it for a row.
 char* format_self_time(char* out, const SelfTime& self, std::string_view function);
 
 }  // namespace ftrace

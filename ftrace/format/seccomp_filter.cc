@@ -20,7 +20,7 @@ struct Call {
   int16_t number;
 };
 
-// Those that the runtime makes of its own accord.
+// The system calls that the runtime makes of its own accord.
 // clang-format off
 #define CALL(name) {#name, __NR_##name}
 constexpr Call kAlways[] = {
@@ -46,7 +46,7 @@ bool is_lethal(uint32_t result) {
          action != SECCOMP_RET_TRACE && action != SECCOMP_RET_USER_NOTIF;
 }
 
-// Empty if it cannot be told.
+// Whether the jump is taken. The result is empty if that cannot be determined.
 std::optional<bool> is_taken(const sock_filter& jump, std::optional<uint32_t> value) {
   if (!value || BPF_SRC(jump.code) != BPF_K) return std::nullopt;
   switch (BPF_OP(jump.code)) {
@@ -72,7 +72,8 @@ std::optional<uint32_t> after(const sock_filter& step, std::optional<uint32_t> v
   return keeps_it ? value : std::nullopt;
 }
 
-// It follows both ways wherever the filter tests what is not known, and gives up after a while.
+// Follows both branches wherever the filter tests an unknown value. A search that takes too long
+// counts as "may kill".
 struct Search {
   static constexpr int kDeepest = 256;
 

@@ -51,7 +51,7 @@ std::optional<std::string_view> find_value(std::string_view values, uint8_t slot
 // What stands in angle brackets at the end of a SYS line that has no duration.
 inline constexpr std::string_view kUnfinished = "unfinished";
 inline constexpr std::string_view kUntimed = "untimed";
-// It comes first there if the call has had an unfinished line.
+// This comes first in the angle brackets if the call has already had an unfinished line.
 inline constexpr std::string_view kResumed = "resumed, ";
 
 // Writes `name(argument, argument) = result`, escaped, and then any `remark` in angle brackets.

@@ -13,7 +13,8 @@ inline constexpr uint64_t kShortestMeasuredNs = 20'000;
 
 // The fields are stored in this order, as LEB128 numbers. Those that are missing at the end are 0.
 struct WaitRecord {
-  // The sum's brief faults go to the outer of the two calls that have any.
+  // Adds another record to this one. If both have brief faults, the outer of the two owners gets
+  // them all.
   void add(const WaitRecord& more);
   bool has_other_owner(const WaitRecord& other) const {
     return owner_levels != 0 && other.owner_levels != 0 && owner_levels != other.owner_levels;

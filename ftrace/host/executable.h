@@ -14,8 +14,8 @@ size_t take_flags(std::span<char*> argv, char** environment, bool has_strace);
 // other fields must be filled in.
 void start_executable(std::span<char* const> arguments, char** argv, char** environment);
 
-// The slots that the flags were moved to get the program's name, which is what code that has kept
-// the old vector expects first.
+// Puts the program's name into the slots that the flags were moved to. Code that has kept the old
+// vector expects to find that name first.
 void cover_flags(char** argv, size_t flags);
 
 }  // namespace ftrace

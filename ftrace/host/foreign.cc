@@ -82,7 +82,8 @@ void start_joined_runtime(const uint64_t* real_functions) {
   start({});
 }
 
-// Only one library's constructor can be the first, so another may come here before ours has run.
+// The loader runs only one library's constructor first, and that may not be ours. So another
+// constructor may call this before ours has run.
 void* glibc::real_function(size_t index) {
   if (definitions[index] == nullptr && !has_definitions && !has_started) find_next_definitions();
   return definitions[index];

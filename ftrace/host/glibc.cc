@@ -14,7 +14,8 @@
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 
-// With no module's handle, so that they outlast every destructor.
+// Handlers are registered through these with no module's handle, so that they outlast every
+// destructor.
 extern "C" int ftrace_cxa_atexit(void (*function)(void*, int), void* argument,
                                  void* module) asm("__cxa_atexit");
 extern "C" int __cxa_at_quick_exit(void (*function)(), void* module);

@@ -86,7 +86,8 @@ int guarded_sigaction(int signal, const struct sigaction* action, struct sigacti
   return 0;
 }
 
-// abort() restores the default just before it ends the process, which has been heard of by then.
+// abort() restores the default just before it ends the process, and the trace has been finished by
+// then.
 int guarded_inner_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
   if (signal == SIGABRT &&
       is_called_from(host.abort, signals::kAbortBytes, address_of(__builtin_frame_address(0))))
@@ -312,7 +313,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
   if (kKinds[index] == Kind::kProcessLimit) OutputFile::limit_changes(static_cast<int>(second));
   if (is_syscall && (argument == __NR_setrlimit || argument == __NR_prlimit64))
     OutputFile::limit_changes(RLIMIT_FSIZE);
-  // A filter binds the traces that begin later, too.
+  // A seccomp filter also applies to traces that begin later, so it is noted even with no session.
   if (kKinds[index] == Kind::kPrctl && argument == PR_SET_SECCOMP)
     return reinterpret_cast<void*>(guarded_prctl);
   if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))

@@ -1,7 +1,7 @@
 // The host in a libftrace.so that `ftrace attach` has mapped into a running process. The loader
 // does not know of it, and the thread that starts it was stopped anywhere, perhaps inside malloc or
-// with one of the libc's locks. So the libc is asked for its hooks only later, from places where
-// the program could have asked too.
+// with one of the libc's locks. So our hooks are registered with the libc only later, at places
+// where the program could have done so too.
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -24,7 +24,7 @@ extern "C" [[gnu::visibility("hidden")]] const char ftrace_runtime_path[];
 extern "C" int ftrace_cxa_atexit(void (*function)(void*, int), void* argument,
                                  void* module) asm("__cxa_atexit");
 
-// Only a libc that has it can have loaded us with it.
+// It is weak, because a libc may lack it. Such a libc cannot have loaded us with it either.
 #pragma weak dlmopen
 
 namespace ftrace {
@@ -36,7 +36,7 @@ std::atomic<const Services*> services;
 struct Survey {
   const Services* services;
   const char* own_name;
-  bool has_met_executable;  // It never does in a link namespace from dlmopen.
+  bool has_met_executable;  // This stays false in a link namespace from dlmopen.
 };
 
 const Services* services_in(const Image& image) {

@@ -1,4 +1,4 @@
-// The seam between the mini libc and the runtime: the calls that crt and libc owe it.
+// The seam between the mini libc and the runtime: the calls that crt and libc must make.
 //
 // With tracing off each costs a test of one variable, plus the system call that it stands for.
 // The runtime also notices a new process by itself, at its first traced call. A thread's stack must

@@ -20,8 +20,8 @@ namespace {
 uintptr_t interposer(size_t index) { return address_of(ftrace_interposers[index]); }
 
 // `visit` takes the name and the slot of each import, whether it may be glibc's, and whether the
-// slot may be read as data. What a program has of its own under such a name is a variable, or has
-// no version.
+// slot may be read as data. A program's own definition of such a name is told from glibc's because
+// it is a variable, or has no symbol version.
 template <typename Visit>
 void for_each_import(const Image& image, Visit visit) {
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(image.dynamic_table(DT_SYMTAB).data());
@@ -90,7 +90,8 @@ struct Change {
   uintptr_t target;  // 0 if it is not to be made.
 };
 
-// Bytes that only look like an operand can do no more than keep a slot as it is.
+// Cancels the changes to slots that the code reads as data. The scan may take other bytes for an
+// operand, which at worst leaves a slot unchanged.
 void drop_slots_that_are_read(const Image& image, std::span<Change> changes) {
   if (changes.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(changes, {}, &Change::slot);

@@ -1,4 +1,5 @@
-// Leads a loaded module's calls to our interposers, where the loader has not, by writing its GOT.
+// Redirects a loaded module's calls to our interposers, where the loader has not, by writing its
+// GOT.
 #pragma once
 
 #include <elf.h>
@@ -27,8 +28,8 @@ struct StandIn {
   uintptr_t ours;
 };
 
-// For a module of a program that has been running. That may have kept a function's address to
-// compare it later, so a slot from which its code takes one stays as it is.
+// For a module of a program that has been running. The program may have kept a function's address
+// to compare it later, so a slot that its code reads as data is left alone.
 void rebind_calls(const Image& image, std::span<const StandIn> stand_ins);
 
 // Rebinds the names that the runtime does not define, in every loaded module. It takes the loader's

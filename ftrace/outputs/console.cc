@@ -13,7 +13,7 @@ namespace ftrace {
 void print_on(int fd, std::string_view lines) {
   OutputFile file;
   if (file.borrow(fd) != 0 || OutputFile::Writing(file).write_lines(lines) == -EBADF) {
-    // Even a process that may not look at its descriptors must be told.
+    // The message must go out even if a seccomp filter forbids fstat.
     CriticalSection::current().retract_signal_of(
         sys::call(SYS_write, fd, lines.data(), lines.size()));
   }

@@ -18,7 +18,7 @@ class Console {
 
   // Keeps the lines until flush(), so that it is safe under a lock that other threads need.
   void post(std::string_view lines);
-  // A forked child leaves those to its parent.
+  // A forked child leaves the posted lines for its parent to print.
   void forget_posted() { posted_bytes_ = 0; }
   void free_memory() { sys::unmap(posted_, capacity_); }
   // These two wait for the reader, so the caller must hold no such lock.

@@ -33,7 +33,7 @@ std::string_view full_name_of(const Function& function, std::string_view symbol,
                               std::span<char, kMaxNameBytes> out) {
   const std::string_view name(out.data(), full_name(symbol, out));
   if (name.empty() || has_prefix(name, "_Z")) return function.noted_name();
-  // The number of an OpenMP region, say.
+  // A numeric suffix is kept, such as the number of an OpenMP region.
   const std::string_view number = tail(symbol, symbol.rfind('.'));
   Text rest({out.data() + name.size() - 1, out.size() - name.size() + 1});
   const char last = name.back();
@@ -75,8 +75,7 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
         function->first_name() != std::string_view(name, short_name(symbol->name, name)))
       continue;
     const std::string_view stem = without_copy_suffixes(symbol->name);
-    // Of a destructor's two symbols, the later in the alphabet is the one that its clones are named
-    // for.
+    // If a destructor has two symbols, its clones are named after the one that sorts later.
     identity.is_complete |= !identity.symbol.empty() && stem != identity.symbol;
     if (stem < identity.symbol) continue;
     const bool is_static = symbol->is_local && !is_external_cxx(stem);
@@ -86,7 +85,7 @@ void identify_functions(const Module& module, bool wants_full_names, ProbeTable&
     identity.key = hash_text(stem, owner + 1);
     identity.symbol = keep(stem, arena);
     identity.place = is_static ? source : "";
-    // LTO renames statics, and so loses no more than their files.
+    // LTO gives each static function a unique suffix, so only the name of its source file is lost.
     if (has_prefix(tail(symbol->name, stem.size()), ".lto_priv"))
       identity.key = hash_text(head(symbol->name, stem.size() + sizeof ".lto_priv.0"), module_key);
     if (symbol->name[stem.size()] == '\0') originals.push({identity.key, 0});

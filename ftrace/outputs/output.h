@@ -69,7 +69,7 @@ struct Ending {
 // Only its own thread calls these, with its ReentryGuard held.
 class OutputWriter {
  public:
-  // If no writer hears of exits, then an exit reads no clock.
+  // Whether the writer uses exits. If no writer does, an exit reads no clock.
   static constexpr bool kHearsExits = false;
 
   // The fast path asks every writer whether it can take the event, and then has each put it. These
@@ -111,10 +111,11 @@ class OutputWriter {
 
 // These run in a CriticalSection. A derived class must add two functions:
 //
-//   bool is_wanted() const;   whether the trace has this output now
-//   bool start(Writer&, ThreadCalls&);   readies a writer for a new thread, or for a thread that
-//   has
-//       forked. It may be one that served a thread which has ended. False if there is no memory.
+//   bool is_wanted() const;
+//       Whether the trace has this output now.
+//   bool start(Writer&, ThreadCalls&);
+//       Readies a writer for a new thread, or for a thread that has forked. The writer may have
+//       served a thread which has ended. False if there is no memory.
 template <typename WriterType>
 class Output {
  public:

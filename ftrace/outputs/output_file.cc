@@ -26,7 +26,8 @@ namespace {
 
 // RWF_NOSIGNAL, which Linux has had since 6.18.
 constexpr int kRaisesNoSignal = 0x100;
-// A file that we have opened has this for its F_SETSIG. It never sends it, and no program picks it.
+// A file that we have opened is marked by setting its F_SETSIG to this. The signal is never sent,
+// and no program would choose it.
 constexpr int kMark = SIGSTOP;
 
 std::atomic<bool> is_dying;
@@ -222,8 +223,8 @@ void OutputFile::share() {
 
 void OutputFile::stop_waiting_for_readers() { is_dying = true; }
 
-// Waits for a slow reader without limit, but once the program is asked to stop, for two seconds.
-// Where it may not poll, it sleeps a little and lets the write find out.
+// Waits for a slow reader without limit, or for two more seconds once the program is asked to stop.
+// Where poll is forbidden, it sleeps a little and lets the write find out.
 bool OutputFile::await_room(int& grace_ms) {
   constexpr int kSliceMs = 100;
   long events = 0;
@@ -243,8 +244,8 @@ bool OutputFile::await_room(int& grace_ms) {
 long OutputFile::write_some(std::string_view bytes) {
   int grace_ms = 2000;
   long wrote = -EAGAIN;
-  // A filter may refuse every write with an error that asks for another try, while the file is said
-  // to have room.
+  // The tries are bounded, because a seccomp filter may fail every write with EAGAIN or EINTR while
+  // poll says that the file has room.
   for (int tries = 0; tries < sys::kMostTries && (wrote == -EAGAIN || wrote == -EINTR); tries++) {
     if (is_stream() && !lacks_nowait_) {
       const iovec vector = {const_cast<char*>(bytes.data()), bytes.size()};
@@ -313,8 +314,8 @@ bool OutputFile::write_quickly(char*& written, const char* end) {
         ftrace_noted_write(fd_, &write, kind_ == Kind::kStream ? RWF_NOWAIT | kRaisesNoSignal : 0);
   }
   allows_quick_write_ = result == -EAGAIN || result == -EINTR;
-  // Someone has set a limit unseen. Our handlers drop the signal, but the program may have blocked
-  // it.
+  // A limit on the file's size has been set without our noticing. Our handlers drop the signal, but
+  // the program may have blocked it.
   if (result == -EFBIG) sys::take_pending_signal(SIGXFSZ);
   return false;
 }

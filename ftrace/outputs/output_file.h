@@ -83,9 +83,11 @@ class OutputFile {
   // This is negative if the file is out of reach.
   int descriptor();
 
-  // Whether no other traced process has this file. Either way, share() must follow.
+  // Tries to lock the file exclusively. True if no other traced process has it open. Either way,
+  // share() must follow.
   bool claim();
-  // Tells later comers that the file is in use, and waits for one who has claimed it.
+  // Takes a shared lock, which tells later processes that the file is in use. It waits for a
+  // process that has claimed the file.
   void share();
 
   // The program is changing this resource limit. Past a limit on a file's size, a write raises

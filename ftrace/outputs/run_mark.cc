@@ -28,7 +28,8 @@ uint64_t this_boot() {
   return hash_text(sys::read_file("/proc/sys/kernel/random/boot_id", text));
 }
 
-// It outlasts an exec, and no other process ever has it. It is 0 if /proc is not there to tell.
+// A process's identity outlasts an exec, and no other process ever has it. It is 0 if /proc is not
+// there to tell.
 uint64_t identity_of(const ProcessStatus& process, uint64_t boot) {
   const uint64_t facts[] = {process.pid(), process[ProcessStatus::kStartTime]};
   return process.pid() != 0 ? hash_text(bytes_of(facts), boot) : 0;

@@ -20,8 +20,8 @@ class Selection {
   void free_memory() { arena_.free_all(); }
 
   NameVerdict judge(const Function& function);
-  // Whether a module is traced in full. It answers to its path and to the name that it was loaded
-  // by. `is_usual` says whether it is if no flag names any.
+  // Whether a module is traced in full. Globs are matched against its path and the name that it was
+  // loaded by. `is_usual` is the answer if there is no --ftrace-module.
   bool wants_module(std::string_view path, std::string_view name, bool is_usual);
   bool wants_library_call(const Function& function, std::string_view exported_name);
 

@@ -47,7 +47,8 @@ long copy_high(int fd, uint32_t room) {
   return copy >= 0 ? copy : sys::call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3);
 }
 
-// A low number is one that the program may count on getting back.
+// A descriptor with a low number is not protected, because the program may count on reusing that
+// number.
 void add(int fd, uint64_t device, uint64_t inode) {
   constexpr int kLowest = 32;
   forget(fd);

@@ -1,5 +1,6 @@
-// A daemon closes every descriptor, and then often drops the rights or the root that opening ours
-// again would take. So the host passes its calls of close and close_range around ours.
+// Keeps the runtime's descriptors open. A daemon closes every descriptor, and then often drops the
+// privileges or changes the root that we would need to reopen ours. So the host makes the program's
+// calls of close and close_range skip ours.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +17,8 @@ void forget(int fd);
 
 // These may be used from anywhere.
 
-// Whether the program's close(fd) should do nothing. It says so only a few times, because the
-// program may go on until the descriptor has left /proc/self/fd.
+// Whether the program's close(fd) should do nothing. It is true only a limited number of times,
+// because the program may go on until the descriptor has left /proc/self/fd.
 bool is_spared(int fd);
 // The program may be about to put a file of its own at this number.
 void doubt(int fd);

@@ -24,7 +24,7 @@ struct SystemCallLine {
   uint64_t duration_ns;
   size_t bytes;
   char values[2 * kMaxValuesBytes];
-  mutable char room[kMaxNameBytes];  // For its own thread's text(), which spares the stack.
+  mutable char room[kMaxNameBytes];  // For its own thread's text(), to save stack.
 };
 
 class SystemCallLines {

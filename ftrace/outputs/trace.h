@@ -25,7 +25,7 @@ struct TracedCode;
 // What opening an output does with what its file already holds.
 enum class Existing {
   kReplace,
-  kJoinIfInUse,  // Otherwise replace. We may be a descendant that was not told that it is one.
+  kJoinIfInUse,  // Otherwise replace. This process may be a descendant without knowing it.
   kJoin,
   kJoinOwnRun,  // Otherwise replace. The name has our process id, which may have been another's.
 };

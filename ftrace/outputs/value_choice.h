@@ -15,7 +15,8 @@ class ValueChoice {
 
   // It is empty if the module needs no plan.
   std::string_view request() const { return {request_.begin(), request_.size()}; }
-  // With no plan, the values that need no types are still had. `problem` is then why there is none.
+  // With no plan, the values that need no types are still captured. `problem` then says why there
+  // is no plan.
   void apply(const value_plan::Header* plan, std::string_view problem);
 
  private:

@@ -24,13 +24,14 @@ class CodeWriter {
   // 0, or why a write has failed or would.
   long error() const { return error_; }
 
-  // Most pages between these places are about to be written. It only saves time.
+  // Most pages between these places are about to be written. This is only a hint, which saves page
+  // faults.
   void expect_writes(uintptr_t from, uintptr_t to) const;
 
   // Whether plain stores change the code now.
   bool is_writable() const { return error_ == 0 && memory_fd_ < 0; }
 
-  // One or two bytes are one store.
+  // A write of one or two bytes is a single store.
   void write(uintptr_t address, std::string_view bytes);
 
  private:

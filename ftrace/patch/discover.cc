@@ -185,7 +185,8 @@ class Discoverer {
     const std::string_view mangled = named_by ? named_by->name : "";
     if (named_by && !mangled.empty()) {
       list_names(*named_by, names);
-      // An alias may go by its function's name, but a folded function may not.
+      // A true alias can be shown under the function's one name. But if different functions may
+      // have been folded together, the name must list the others.
       if (!names.names().empty() && (names.has_static() || linker_may_fold(entry)))
         size = names.noted_name(name);
       if (size == 0) size = short_name(mangled, name);

@@ -38,7 +38,8 @@ void move_to(Module& module, const Image& image) {
   module.image = image;
 }
 
-// Its link lies in its own memory, so it has gone only if that link has.
+// A module's ModuleLink lies in the module's own memory. So the module is still mapped if that link
+// can be read and still points to it.
 bool is_mapped(const Module* module) {
   const ModuleLink* link = module->link;
   return link != nullptr &&

@@ -15,7 +15,7 @@ namespace ftrace {
 
 class ModuleList {
  public:
-  // The loader's lock keeps these two apart, and they need no other. Whoever reads the list
+  // The loader's lock serialises these two, so they need no lock of ours. Whoever reads the list
   // meanwhile sees it either before or after the change.
   void link(ModuleLink& link);
   void unlink(ModuleLink& link);

@@ -25,7 +25,7 @@ class Patcher {
   void turn_on_landings(size_t function, const Stubs& stubs) {
     set(function, &stubs, Hook::kLandings);
   }
-  // They stay on if only the landings are asked for later.
+  // The returns stay on even if only the landings are asked for later.
   void turn_on_returns(size_t function, const Stubs& stubs) {
     set(function, &stubs, Hook::kReturnsAndLandings);
   }
@@ -43,7 +43,7 @@ class Patcher {
 
   Module& module_;
   long error_ = 0;
-  size_t turned_on_ = 0;  // Functions.
+  size_t turned_on_ = 0;  // A count of functions.
   bool has_changes_ = false;
 };
 

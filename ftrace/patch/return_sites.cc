@@ -71,7 +71,8 @@ size_t Leavers::index_at(uintptr_t address) const {
 }
 
 void note_sled_kinds(Module& module) {
-  // The jumps come first, as another thread may be asking.
+  // The tail jumps are noted first, so that another thread in never_jumps_away() cannot see a
+  // function's returns without its jumps.
   for (const bool is_tail : {true, false}) {
     for (const Sled& sled : module.sleds) {
       if (sled.shape != SledShape::kMarker && sled.is_tail() == is_tail)
@@ -99,7 +100,8 @@ long set_return_site(const Module& module, uintptr_t address, bool is_wanted) {
       module.return_sites.covers(address) &&
       (is_wanted ? has_shape(module.image.code_from(address), SledShape::kReturnSite)
                  : is_on(module, address)) &&
-      // This fails unless the program has made the page writable, which it would then no longer be.
+      // MADV_POPULATE_WRITE succeeds only if the program has made the page writable. Such a page is
+      // left alone, because patching would make it read-only again.
       sys::call(SYS_madvise, round_down(address, arch::kPageBytes), 1, MADV_POPULATE_WRITE) != 0;
   return changes ? change_sled(module.image, SledShape::kReturnSite, address,
                                is_wanted ? module.return_sites.stub : 0)

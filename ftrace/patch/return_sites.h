@@ -12,11 +12,11 @@
 
 namespace ftrace {
 
-// Those of every module that has ever had one on. The list only grows.
+// The return sites of every module that has ever had one on. The list only grows.
 inline constinit std::atomic<const ReturnSites*> all_return_sites = nullptr;
 
-// An address may be anything, so it is read only if this finds it in a module's code. It takes no
-// lock.
+// The sites of the module whose code holds this address, or null. An address may be invalid, so
+// read it only if this finds it. It takes no lock.
 inline const ReturnSites* sites_around(uintptr_t address) {
   const ReturnSites* sites = all_return_sites.load(std::memory_order_acquire);
   while (sites != nullptr && !sites->covers(address)) sites = sites->next;
@@ -34,7 +34,7 @@ using PlaceFinder = PlannedPlace(uintptr_t address);
 inline constinit PlaceFinder* planned_place = nullptr;
 
 // The return addresses of the calls that have jumped to code that is not traced, as a bit for each
-// hash. Any other site has no call to end, and is spared the general path.
+// hash. Any other site has no call to end, and skips the generic path.
 class AwaitedSites {
  public:
   static bool may_have(uintptr_t site) {
@@ -57,7 +57,7 @@ class Leavers {
  public:
   explicit Leavers(const Module& module);
 
-  // It is also true of any address at which none of them starts.
+  // This is also true for an address at which none of the module's functions starts.
   bool may_leave(uintptr_t callee) const;
   // The same by a function's index.
   bool may_leave_at(size_t index) const {
@@ -84,7 +84,7 @@ bool never_jumps_away(const Module& module, uintptr_t address);
 // needed.
 bool traces_a_tail_jump(const Module& module);
 
-// Makes the module's sites suit its sleds as they are now, or with no `stubs` turns them all off.
+// Makes the module's sites match its sleds as they are now, or with no `stubs` turns them all off.
 // Returns 0 or the error. Only one thread at a time may use it.
 long set_return_sites(Module& module, const Stubs* stubs);
 // The same for the one site at this address, if the module has one there and has any on.

@@ -59,7 +59,8 @@ arch::FastResult pass_exit(uintptr_t at, uintptr_t /*target*/) {
       at, [&](ThreadTrace& trace) { return done_if(is_well_under_top(trace.stack(), at)); });
 }
 
-// Where the events go that are not passed over. Any stubs will do for any session.
+// Where the events go that are not passed over. The stubs of any pipeline are correct for any
+// session.
 std::atomic<uintptr_t> next_entry, next_exit, next_tail;
 
 template <EventKind kKind, arch::FastPath* kPath, std::atomic<uintptr_t>* kNext>
@@ -109,7 +110,8 @@ void add_library(Trace& trace, const Module& module, const Plan* plan) {
     Probe* probe = function != nullptr ? trace.probes.make(*function) : nullptr;
     if (probe == nullptr || !trace.selection.wants_library_call(*function, symbol.name)) return;
     probe->is_library_call = true;
-    // The drivers end a tail call to one of these early, unless they are told otherwise.
+    // An IFUNC may be the target of a brief tail call, which ends early unless the libraries' exits
+    // are on.
     trace.wants_library_exits |= symbol.is_indirect;
   });
   trace.wants_library_exits |= std::ranges::any_of(module.sleds, [&](const Sled& sled) {

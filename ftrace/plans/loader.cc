@@ -68,7 +68,8 @@ const Elf64_Ehdr* header_of(const link_map& map) {
                                                                                         : nullptr;
 }
 
-// The rest is padding, which no thread runs while the first byte is the return.
+// The bytes after the first are padding, which no thread runs while the first byte is a ret. So the
+// first byte is written last for the jump, and first for the restore.
 bool write_at_place(std::string_view bytes, bool is_jump) {
   CodeWriter writer(watch.loader);
   for (const bool is_head : {!is_jump, is_jump}) {

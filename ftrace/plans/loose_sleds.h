@@ -19,8 +19,8 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
 
 enum class SystemCalls : uint8_t {
   kNone,
-  // Those that start a child in the caller's memory, which must not pass for the calling thread,
-  // and those that start a program, before which the log has to be written.
+  // The system calls that start a child in the caller's memory, or a program. Such a child must not
+  // be mistaken for the calling thread, and the log must be written before an exec.
   kThoseThatStart,
   kAll,
 };

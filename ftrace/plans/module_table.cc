@@ -35,7 +35,8 @@ PlannedModule* ModuleTable::find(const LoadedModule& loaded) const {
   PlannedModule* each = first_;
   while (each != nullptr && each->link.header != loaded.header) each = each->next;
   if (each == nullptr || loaded.is_executable || !may_have_missed_changes_) return each;
-  // The file may have been replaced since, so a build id is all that need agree.
+  // The file may have been replaced since, so if there is a build id, only that and the name are
+  // compared.
   const Image image(loaded.header);
   const bool is_same = std::string_view(each->link.name) == loaded.name &&
                        (image.build_id().empty()
@@ -67,7 +68,8 @@ PlannedModule* ModuleTable::add(const LoadedModule& loaded) {
     fresh->link.is_executable = loaded.is_executable;
     fresh->is_loader = loaded.is_loader;
     const bool has_runtime = image.note(kNoteName, kControlBlockNote).has_value();
-    // No library finds a runtime that the loader does not know of.
+    // A library cannot find a runtime that the loader does not know of, so its sleds are unusable
+    // then.
     const bool is_marked = image.note(kNoteName, plan::kRuntimeCodeNote).has_value();
     fresh->has_sleds = loaded.is_executable ? has_runtime
                                             : !has_runtime && !host.is_unlisted &&

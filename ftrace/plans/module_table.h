@@ -9,7 +9,7 @@ namespace ftrace::plans {
 
 class ModuleTable {
  public:
-  // Only the executable, which never goes.
+  // Lists only the executable, which is never unloaded.
   void list_executable();
   // Follows the loader's list, which must be settled. With `are_fresh`, the modules that are new
   // have only just been mapped.

@@ -35,7 +35,8 @@ uint64_t size_of(int fd) {
   return sys::status_of(fd, status) == 0 ? status.st_size : 0;
 }
 
-// Faults on small pages would take longer than all else that is done with a plan.
+// A large plan gets huge pages, because faults on small pages would take longer than everything
+// else that is done with it.
 uintptr_t reserve_for_plan(const Image& image, size_t bytes) {
   constexpr size_t kHugePage = 2 << 20;
   bytes = round_up(bytes, arch::kPageBytes);
@@ -153,7 +154,7 @@ ToolResult PlannedModule::load_plan(Session& session, Arena& arena, Text& proble
   return ToolResult::kDone;
 }
 
-// It is quickest before anything has read them.
+// This is quickest before anything has read those pages.
 void PlannedModule::copy_pages_ahead() const {
   const std::span<const plan::Unit> units = plan.units();
   if (units.empty()) return;
@@ -200,7 +201,7 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
     SymbolTable symbols = plan.symbols();
     Message problem;
     if (symbols.size() == 0) files.read_symbols(symbols, problem);
-    if (has_sleds) problem.clear();  // Its other Module tells of that.
+    if (has_sleds) problem.clear();  // Its other Module reports that problem.
     if (problem.view() == describe(ElfFault::kNoSymbols)) {
       problem.clear() << "is stripped (to name all of its functions, install its debug symbols or "
                          "set DEBUGINFOD_URLS)";

@@ -1,6 +1,6 @@
 // A loaded module, with its plan once that is wanted. If it has sleds, the plan is for the rest of
-// its code. Only the holder of the
-// Controller may use one. It is never freed, and serves again if its file is loaded again.
+// its code. Only the holder of the Controller may use one. It is never freed, and serves again if
+// its file is loaded again.
 #pragma once
 
 #include <atomic>
@@ -18,10 +18,11 @@
 
 namespace ftrace::plans {
 
-// Of one unit's windows.
+// The state of one unit's windows.
 struct UnitState {
   bool is_in : 1;
-  // They went in with no tool attached, and perhaps could not go in again.
+  // They were written with no tool attached. They stay, because it may be impossible to write them
+  // again.
   bool is_for_good : 1;
   bool is_unfit : 1;  // The code is not as it is in the file.
   bool is_changing : 1;
@@ -34,13 +35,14 @@ struct PlannedModule {
     text << (has_sleds ? "the code that has no sleds in " : "") << Escaped{path};
   }
 
-  // Gets its plan, as `session` would, and maps that near it. Unless it is done, `problem` has the
-  // cause.
+  // Gets its plan, as `session` would, and maps that near it. Unless it returns kDone, `problem`
+  // has the cause.
   ToolResult load_plan(Session& session, Arena& arena, Text& problem);
-  // Makes `module`, or moves it to where the file is now. Functions go by the sorted `imports` if
-  // they can. False if there is no memory.
+  // Makes `module`, or moves it to where the file is now. Functions are named from the sorted
+  // `imports` where possible. False if there is no memory.
   bool make_module(ModuleList& modules, const Scratch<Keyed>& imports, Arena& arena);
-  // For a module whose every page is about to be written.
+  // Takes the copy-on-write faults of its code ahead of time, when every page is about to be
+  // written.
   void copy_pages_ahead() const;
   // From now on a thread may be in the trampolines.
   void note_reached() {
@@ -65,7 +67,7 @@ struct PlannedModule {
   const link_map* map;
   bool is_loader;
   bool has_sleds;
-  bool ignores_sleds;  // It has some, but cannot find this runtime.
+  bool ignores_sleds;  // It has sleds, but cannot find this runtime.
   bool is_exempt;      // It is libftrace.so or the vDSO, or an earlier release has linked it.
   bool is_in_place;    // It cannot be unmapped without our hearing of it.
   bool is_fresh;       // The loader has only just mapped it, so no thread can be running in it.
@@ -77,7 +79,7 @@ struct PlannedModule {
   UnitState* states;  // One for each unit.
   bool has_changes;
   long write_error;
-  uint64_t failed_sessions;  // Those that have been told of such an error.
+  uint64_t failed_sessions;  // Identifies the sessions that have been told of such an error.
   bool has_been_reached;
   // What its return sites call, or 0 while none is on. Any thread may read these two.
   std::atomic<uintptr_t> return_site_stub;
@@ -85,7 +87,8 @@ struct PlannedModule {
   bool has_had_sites;
   Bridges bridges;
   uintptr_t system_call_stubs[2];  // As its trampolines reach them, once they are needed.
-  uint32_t system_calls_known_to[kMaxTraces];  // The sessions that know of those with no sleds.
+  // The session in each slot that has been told of the system calls that have no sleds.
+  uint32_t system_calls_known_to[kMaxTraces];
 
  private:
   const char* read_plan(int fd, uint64_t module_bytes);

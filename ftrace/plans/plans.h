@@ -15,7 +15,7 @@ namespace ftrace::plans {
 struct Process {
   const Elf64_Phdr* executable_segments;
   const char* executable_name;
-  char** first_environment;  // It serves until the libc has set up its own.
+  char** first_environment;  // It is used until the libc has set up its own.
   char*** environment;
   // The path of libftrace.so in the installation that the program was built with, or null.
   const char* installed_runtime;

@@ -115,8 +115,8 @@ long keep_only_tools_files(Launch& launch) {
   return 0;
 }
 
-// A process that execs sends SIGCHLD when it ends, and any wait() takes it. This one does neither,
-// so it stands between the program and the tool.
+// A child that has called exec sends SIGCHLD when it ends, and any wait() of the program's can reap
+// it. This child never execs, so neither applies. It stands between the program and the tool.
 int stand_between(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
   launch.error = keep_only_tools_files(launch);
@@ -205,8 +205,7 @@ const char* obstacle_to_tool() {
     return "the program's seccomp filter may forbid running the ftrace tool";
   if (identity_of("/") != first_root)
     return "the ftrace tool is not run once the program has changed its root";
-  // The first child there would be that namespace's process 1, and would take it along when it
-  // ends.
+  // The first child there would be that namespace's process 1, and the namespace would end with it.
   if (identity_of("/proc/thread-self/ns/pid") !=
       identity_of("/proc/thread-self/ns/pid_for_children")) {
     return "the ftrace tool is not run in the pid namespace that the program has for its children";

@@ -22,7 +22,7 @@ const char* obstacle_to_tool();
 enum class ToolResult : uint8_t { kDone, kFailed, kMissing };
 
 // Has the tool write that module's plan to `answer_fd`. The program sees nothing of this: no
-// signal, no child to wait for and no descriptor. Unless it is done, `error` has the cause.
+// signal, no child to wait for and no descriptor. Unless it returns kDone, `error` has the cause.
 ToolResult run_tool(int module_fd, const char* path, int answer_fd, Text& error);
 // The same for any command. A null ends the arguments.
 ToolResult run_command(const char* const* arguments, int module_fd, int answer_fd, Text& error);

@@ -241,8 +241,8 @@ void forget_code(uintptr_t start) {
   tell_debugger(JitDescriptor::kUnregister, entry);
 }
 
-// The rules for a return address are those of the byte before it. At an entry or an exit, they are
-// those of the function's first.
+// An unwinder looks up a return address by the byte before it. So a sled at an entry or an exit
+// maps to the function's address plus 1, which has the rules of its first instruction.
 uintptr_t original_address(uintptr_t address) {
   const Code* code = code_at(address);
   if (code == nullptr || code->plan == nullptr) return address;

@@ -1,6 +1,6 @@
-// Tells unwinders and debuggers of the code that the runtime has mapped. The former ask glibc's
-// _dl_find_object(), which is led here, and the latter read GDB's list of compiled code. Neither
-// takes a lock. Only the holder of the Controller may change what they are told.
+// Tells unwinders and debuggers of the code that the runtime has mapped. Unwinders ask glibc's
+// _dl_find_object(), which is redirected here, and debuggers read GDB's JIT list. Neither takes a
+// lock. Only the holder of the Controller may change what they are told.
 #pragma once
 
 #include <cstddef>

@@ -16,7 +16,8 @@ namespace {
 // The sessions for which the threads could not be held. Asking again would stall every dlopen.
 uint64_t refused_sessions = UINT64_MAX;
 
-// It has yet to be turned on, or on again, perhaps when the process has many threads.
+// Whether the session has yet to be turned on, or on again. By then the process may have many
+// threads.
 bool is_paused(Session& session) {
   const TraceState& state = session.trace().state;
   return !state.is_running &&
@@ -28,7 +29,7 @@ bool is_known_to(const Session& session, const PlannedModule& module) {
          module.module->prepared_for[session.slot] == session.serial;
 }
 
-// Its sleds tell of the ends of other functions' calls.
+// Whether the unit has sleds that end other functions' calls.
 bool may_end_other_calls(const PlannedModule& module, const plan::Unit& unit) {
   return std::ranges::any_of(module.plan.sleds_of(unit), [](const plan::Sled& sled) {
     return sled.kind == SledKind::kLanding || sled.kind == SledKind::kReturnSite;
@@ -214,8 +215,7 @@ bool misses_calls(const PlannedModule& module, const Sessions& sessions) {
   });
 }
 
-// Those that are closing count too, or one failed detach would stand for every later one.
-// With no /proc, only the start of a program is known to have one thread.
+// With no /proc, a process is known to have one thread only at the start of its program.
 void check_for_threads(const Sessions& sessions, bool is_in_loader, Text& error) {
   const uint64_t threads = ProcessStatus(0)[ProcessStatus::kThreads];
   const SessionRef own = sessions.own();
@@ -227,6 +227,8 @@ void check_for_threads(const Sessions& sessions, bool is_in_loader, Text& error)
         << "; give the flags when the program starts, or use ftrace attach";
 }
 
+// Identifies the present set of sessions. Those that are closing count too, or else one failed
+// detach would have the same key as every later one.
 uint64_t key_of(const Sessions& sessions) {
   uint64_t key = sessions.size();
   for (const SessionRef& session : Sessions(Sessions::kClosingToo))

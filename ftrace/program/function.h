@@ -20,8 +20,9 @@ struct alignas(32) Function {
 
   const char* c_name() const { return reinterpret_cast<const char*>(this + 1); }
   std::string_view name() const { return {c_name(), name_bytes}; }
-  // Empty, unless the symbols at its address have different short names. Then it has noted_name()
-  // and each of those, all ended by a NUL. They follow the spaces.
+  // This is empty unless the symbols at its address have different short names. Then it holds
+  // noted_name() and each of those names, each ended by a NUL. It is stored after the name's
+  // padding.
   std::string_view all_names() const { return {c_name() + name_room(name_bytes), all_names_bytes}; }
   // Its name with the note of any aliases: "on_open [or on_close]". That is also its name() if the
   // others may be functions that were folded into it.
@@ -30,7 +31,8 @@ struct alignas(32) Function {
     return all_names_bytes != 0 ? noted_name().end() + 1 : name();
   }
   static size_t name_room(size_t bytes) { return (bytes / kNameChunk + 1) * kNameChunk; }
-  // This is also false if the function's size is not known.
+  // Whether the return address lies in this function. It is false if the function's size is not
+  // known.
   bool made_call(uintptr_t return_address) const { return return_address - address <= code_bytes; }
 
   uintptr_t address;

@@ -66,7 +66,7 @@ struct Module {
   // These stay valid after the module has been unloaded.
   std::string_view path;
   std::string_view build_id;
-  std::string_view warning;        // What was wrong with its file, for each session to tell.
+  std::string_view warning;        // What was wrong with its file. Each session reports it.
   uint64_t identity;               // As SymbolFiles gives it.
   std::span<Function*> functions;  // In order of address, and so of id.
   bool may_load_libraries;

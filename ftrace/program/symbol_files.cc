@@ -94,7 +94,8 @@ bool SymbolFiles::try_mappings() {
     path_.clear() << path;
     if (!is_deleted_ && try_own(path_.c_str())) break;
     const long error = error_;
-    // This reaches the very file, wherever it is now, but only for an administrator.
+    // map_files reaches the mapped file even if it has been moved or deleted, but only with an
+    // administrator's rights.
     FixedText<64> link;
     try_own((link << "/proc/self/map_files/" << head(line, line.find(' '))).c_str());
     error_ = error;
@@ -152,7 +153,7 @@ void SymbolFiles::describe_absence(Text& problem) const {
   }
 }
 
-// In the places where GDB looks.
+// Searches the same places as GDB does.
 bool SymbolFiles::find_debug_file(SymbolTable& table) {
   Path candidate;
   const std::string_view id = image_.build_id();

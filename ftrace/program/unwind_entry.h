@@ -19,7 +19,8 @@ struct FrameRule {
 
 struct UnwindEntry {
   // The rule at this instruction, given the one at the function's entry. Its register is kUnknown
-  // if the entry is empty, or takes more than compilers write for an ordinary frame.
+  // if the entry is empty, or uses instructions beyond those that compilers write for an ordinary
+  // frame.
   FrameRule rule_at(uintptr_t address, FrameRule at_entry) const;
 
   uintptr_t function;

@@ -332,7 +332,8 @@ void Controller::process_is_ending() {
 void Controller::warn_of_nothing_found(Session& session, bool is_final) {
   const Module* known = state.modules.known();
   bool may_load_libraries = host.is_foreign;
-  // If no module matches, that is the thing to say.
+  // With --ftrace-module, the warning about an unmatched glob takes the place of the one about
+  // sleds.
   bool has_sleds = !session.options().modules.empty();
   const bool knows_nothing = known == nullptr && !has_sleds;
   for (const Module* module = known; module != nullptr; module = module->next) {

@@ -55,8 +55,8 @@ class Controller {
   static void set_handler_stopped(bool is_stopped);
   static void link_module(ModuleLink& link);
   static void unlink_module(ModuleLink& link);
-  // The function runs with the lock held, whenever a session has come or gone, and in a
-  // forked child.
+  // The observer runs with the lock held, whenever a session has come or gone, and in a forked
+  // child.
   static void set_observer(void (*observer)());
   // In a forked child, whether an attached session goes on. None does if this is null.
   static inline bool (*keeps_attached_session)(Session& session) = nullptr;
@@ -93,7 +93,8 @@ void run_session_work(Work work) {
   });
 }
 
-// One of the session's outputs has failed for good. The others go on, if there is a point in that.
+// One of the session's outputs has failed for good. The others go on, unless none follows calls or
+// the session is an attached one.
 void drop_failed_outputs(Session& session);
 
 }  // namespace ftrace

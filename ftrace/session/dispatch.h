@@ -7,8 +7,8 @@ namespace ftrace {
 
 void handle_event(Event event);
 
-// The calling thread will not return to any event that a signal has interrupted. This attends to
-// what its signal handlers have done since.
+// The calling thread will not return to any event that a signal has interrupted. This replays the
+// events that its signal handlers have deferred since.
 void abandon_interrupted_event();
 
 // In a forked child. If a signal handler has forked in the middle of an event, that event is the

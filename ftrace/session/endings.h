@@ -8,10 +8,10 @@ namespace ftrace {
 
 void process_exits(int status);
 void process_dies(int signal, bool is_own_doing, uintptr_t interrupted_at);
-// After its report. It exits by a system call of its own.
+// Called after a sanitizer's report. The sanitizer then exits by a raw system call.
 void sanitizer_stops_process();
 
-// These two may come to nothing, so tracing goes on.
+// The exec may fail and the abort may be caught, so tracing goes on after these two.
 void process_may_exec();
 void process_may_abort();
 void exec_has_failed();

@@ -80,7 +80,7 @@ struct OutputList {
       ((Types::Writer::kHearsExits ? kMask<Types> : 0) | ...);
 };
 
-// They hear of events and of endings in this order.
+// The outputs get events and endings in this order.
 using AllOutputs = OutputList<  //
     LogOutput,                  //
     RecordOutput,               //

@@ -94,7 +94,7 @@ template <EventKind kKind, arch::Stub* kShown>
 constexpr arch::Stub* kHiddenExit =
     arch::pop_stub<TunedLayout, kSharedKey, kGeneric<kKind>, true, kShown>;
 
-// Where return sites are on, these two see to the brief exits that end no call.
+// Where return sites are on, these two handle the brief exits that end no call.
 template <arch::Stub* kBriefExit>
 void add_passing_stubs(Stubs& stubs) {
   constexpr arch::Stub* kPassing = kFast<EventKind::kBriefExit, pass_brief_exit, kBriefExit>;

@@ -40,7 +40,7 @@ struct PlanHooks {
 inline constinit const PlanHooks* plan_hooks = nullptr;
 
 // Every program but a set-uid one has this. It gives the module's value plan, or null, and then
-// `problem` says why. An empty request only readies it for a later one.
+// `problem` says why. An empty request only saves the environment for a later request.
 using FindValuePlan = const value_plan::Header*(Session& session, const Module& module,
                                                 std::string_view request, Text& problem);
 inline constinit FindValuePlan* find_value_plan = nullptr;

@@ -128,8 +128,8 @@ void Registry::publish(const FastChoice& fast) {
 
 uint64_t Registry::generation() const { return state.generation; }
 
-// A page that differs shows a memory tester at work. It may come to our own pages next, and only
-// the generic path looks at their canary.
+// If the ProcessPage's generation is wrong, a memory tester is overwriting it. The tester may reach
+// our own pages next, and only the generic path checks their canary. So no fast path is chosen.
 FastChoice Registry::fast_choice() const {
   return process_page.generation == state.generation ? state.fast : FastChoice();
 }
@@ -260,7 +260,7 @@ bool Registry::is_abandoned() {
 // Nothing in our pages is read again, so the sleds stay on and the buffers are not written out.
 void Registry::abandon() {
   if (state.is_abandoned.exchange(true)) return;
-  // Zero would fit a Thread that has been cleared.
+  // The keys are not set to zero, which would match the key of a Thread that has been zeroed.
   for (std::atomic<uint64_t>& key : process_page.fast_keys) key = ProcessPage::kNever - 1;
   ftrace_mini_hears_syscalls = false;
   constexpr std::string_view kMessage =

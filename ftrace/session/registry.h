@@ -40,16 +40,16 @@ class Registry {
   void set_survivor(uint32_t tid);
   bool is_traced(const Thread& thread) const;
 
-  // State for the calling thread. That of a thread which has ended serves again, but only once the
-  // kernel says that it is gone, because traced code may run after every hook that a libc offers.
-  // Null if there is no memory.
+  // State for the calling thread. The state of a thread which has ended is reused, but only once
+  // the kernel says that it is gone, because traced code may run after every hook that a libc
+  // offers. Null if there is no memory.
   Thread* acquire_thread(HomeStack home);
   void mark_ending(Thread& thread);
   // Gives the thread a trace in each session, and takes those of closing sessions away.
   void update_traces(Thread& thread);
-  // Takes the latter away from every thread that is between events. All cores must have been
-  // serialised since those sessions were published as closing. False if another thread has kept
-  // one.
+  // Takes the traces of closing sessions away from every thread that is between events. All cores
+  // must have been serialised since those sessions were published as closing. False if another
+  // thread has kept one.
   bool reclaim_traces();
 
   // In a forked child, none of the threads is here. The one that forked comes back by enlist().
@@ -58,7 +58,7 @@ class Registry {
 
   // These need no lock, and may be used from anywhere.
   static bool has_sessions();
-  static bool has_forked();  // And the runtime has yet to follow.
+  static bool has_forked();  // True in a child until follow_fork() has run.
   // Whether this is a child of vfork, or of clone with shared memory.
   static bool is_borrowed_memory();
   // The program has damaged the runtime's memory. Every trace is over, and none can begin.

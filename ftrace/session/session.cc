@@ -126,7 +126,8 @@ bool Session::open(std::string_view directory, std::string_view console, Text& e
 bool Session::open_console(std::string_view path, Text& error) {
   OutputFile& file = trace_.console.file();
   if (!path.empty()) return check_opened(file.open(path, O_WRONLY | O_APPEND), path, error);
-  // Holding stderr open keeps a daemon's caller waiting, so it takes more than a rare message.
+  // Holding stderr open keeps a daemon's caller waiting. So it is held only for an output that
+  // prints there, and not for the occasional message.
   const bool is_held =
       outputs_.select(opened_, [](auto& output) { return output.prints_on_console(); }) != 0;
   const long result = is_held ? file.duplicate(STDERR_FILENO) : file.borrow(STDERR_FILENO);

@@ -1,5 +1,5 @@
 // What the runtime keeps for one thread, whatever sessions there are. The fast paths reach it
-// through the runtime's only thread-local variable.
+// through one thread-local pointer.
 #pragma once
 
 #include <csignal>
@@ -19,7 +19,7 @@ struct alignas(64) Thread {
   ThreadTrace& resident() { return *reinterpret_cast<ThreadTrace*>(this + 1); }
 
   ReentryGuard guard;
-  const Thread* self = this;  // If it is not, the program has written over this memory.
+  const Thread* self = this;  // If this differs, the program has overwritten this memory.
   uint64_t key = ReentryGuard::kNoKey;
   uint64_t generation = kOutOfDate;  // That of the ProcessPage, when it last read the sessions.
 
@@ -32,7 +32,8 @@ struct alignas(64) Thread {
   uint32_t pid = 0;
   uint32_t tid = 0;
   HomeStack home = {};
-  // A handler of the program's that asks for a signal stack and has set none runs on this too.
+  // The runtime's signal stack. A handler of the program's with SA_ONSTACK is also delivered here
+  // if the program has set no signal stack.
   stack_t signal_stack = {};
 
   // Around vfork: the parent's stack pointer, and the state that its child uses meanwhile.
@@ -40,7 +41,7 @@ struct alignas(64) Thread {
   Thread* vfork_child = nullptr;
   bool is_vfork_child = false;
 
-  // Those that are blocked only until the guard is released (control/postponing.h).
+  // The signals that are blocked only until the guard is released (control/postponing.h).
   std::atomic<sys::SignalSet> postponed_signals = 0;
   uint32_t disowned_in = 0;  // The epoch of the child in which disown_interrupted_event() has run.
 

@@ -12,7 +12,7 @@ namespace {
 [[gnu::always_inline]] inline uintptr_t here() { return address_of(__builtin_frame_address(0)); }
 
 Thread* adopt() {
-  // A signal handler may have been quicker.
+  // A signal handler may have adopted the thread already.
   if (this_thread != &no_thread) return this_thread;
   const HomeStack home = HomeStack::find(host.main_stack_top);
   Thread* thread = Registry().acquire_thread(home);
@@ -96,7 +96,7 @@ void follow_sessions(Thread& thread) {
     if (trace->is_running()) *running++ = trace;
   }
   *running = nullptr;
-  // The end of an earlier trace may have taken it away.
+  // The end of an earlier trace may have removed the thread's signal stack.
   if (running != thread.running && !thread.is_vfork_child) provide_signal_stack();
   const ThreadTrace& resident = thread.resident();
   const bool is_fast = fast.pipeline != 0 && thread.vfork_stack_pointer == 0 &&

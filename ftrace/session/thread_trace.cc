@@ -181,7 +181,7 @@ void ThreadTrace::track_entry(const Event& event, Tracker& tracker) {
   }
 }
 
-// This is not on the stack, which may be a small one for signals.
+// The room for a system call's values is mapped, because the stack may be a small signal stack.
 constexpr size_t kSystemCallRoom =
     sizeof(syscalls::ValueWriter) + syscalls::ValueWriter::kLongestPath;
 static_assert(kSystemCallRoom >= values::Capture::kRoom);
@@ -281,7 +281,8 @@ void ThreadTrace::track_other(Event& event) {
   }
 }
 
-// Its record must take no room in the frame of track(), which lies above the user's handler.
+// This is not inlined, so that its WaitRecord takes no room in the frame of track(), which is on
+// the stack while the user's handler runs.
 [[gnu::noinline]] void ThreadTrace::report_pause(Event& event) { report_waits(event, {}); }
 
 bool ThreadTrace::track(Event& event) {
@@ -333,7 +334,7 @@ void ThreadTrace::follow(const SessionSnapshot& now, HomeStack home) {
   outputs_ = started_ & now.wanted;
   shape_ = session_.shape_with(outputs_ & now.following_calls);
   if (!calls_.waits.is_on() && session_.options().measures_waits()) {
-    // A reading takes about a microsecond, and a small budget cannot pay for one every 20.
+    // A reading takes about a microsecond, and a small budget cannot pay for one every 20 us.
     const uint64_t budget = session_.options().budget;
     calls_.waits.start(session_.trace().clock,
                        budget != 0 ? std::min(500'000 / budget, 49UL) + 1 : 1);

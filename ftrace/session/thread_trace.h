@@ -64,7 +64,7 @@ class alignas(64) ThreadTrace {
       return false;
     }
     // A signal handler may jump out at any instruction. So a frame is pushed after the outputs have
-    // heard of its entry, and popped before they hear of its exit.
+    // got its entry, and popped before they get its exit.
     writers_.for_each(shape.outputs, [&](auto& writer) { writer.put_entry(call); });
     stack().push(frame);
     return true;
@@ -150,7 +150,7 @@ class alignas(64) ThreadTrace {
   void inherit(ThreadTrace& parent);
   // A signal handler has jumped out of the middle of an event.
   void recover();
-  // One has forked there, and this is the child.
+  // A signal handler has forked in the middle of an event, and this is the child.
   void disown() {
     writers_.for_each(outputs_, [](auto& writer) { writer.disown(); });
   }
@@ -210,7 +210,7 @@ class alignas(64) ThreadTrace {
 
   ThreadCalls calls_;
   AllOutputs::Writers writers_;
-  TraceShape shape_ = {};   // Its outputs are those of `outputs_` that hear of calls.
+  TraceShape shape_ = {};   // Its outputs are those of `outputs_` that follow calls.
   OutputMask outputs_ = 0;  // Those that have started and are still wanted.
   OutputMask started_ = 0;
   OutputMask tried_ = 0;  // Those that have started, or had no memory to.
@@ -220,8 +220,8 @@ class alignas(64) ThreadTrace {
   bool has_budget_ = false;
   Session& session_;
   const ProbeTable* probes_;
-  std::atomic<bool> is_resident_ = false;  // And in use.
-  CallStack::Storage left_storage_ = {};   // For the next one that is made here.
+  std::atomic<bool> is_resident_ = false;  // It is the resident trace, and is in use.
+  CallStack::Storage left_storage_ = {};   // The frames, kept for the next resident trace.
   char* room_ = nullptr;                   // For the values of one call or system call.
   std::string_view entry_data_;            // Of the entry that is being tracked.
   // How many calls are shown up to the innermost that has jumped away and whose result is wanted.

@@ -32,7 +32,7 @@ std::string_view ThreadTrace::data_of(const Function& function, const values::St
   return {room_, end};
 }
 
-// It comes before the clock is read, so that it is no part of the call's duration.
+// The values are captured before the clock is read, so that this is no part of the call's duration.
 void ThreadTrace::capture_entry(const Event& event, const FunctionValues& values) {
   if (values.condition != nullptr) {
     data_of(*event.function(), values.condition, event.at);

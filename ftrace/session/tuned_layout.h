@@ -15,7 +15,7 @@ struct TunedLayout {
   static constexpr long kKey = offsetof(Thread, guard.key_);
   static constexpr long kDeferred = offsetof(Thread, guard.deferred_.end_);
 
-  // From the Thread, too.
+  // These offsets are also from the Thread, which its resident ThreadTrace follows.
   static constexpr long kTop = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.top_);
   static constexpr long kFloor = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.floor_);
   static constexpr long kCeiling = sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.ceiling_);
@@ -95,7 +95,7 @@ struct TunedLayout {
   static constexpr long kLastMask = kLast + offsetof(LastWriter, mask_);
   static constexpr long kLastCount = kLast + offsetof(LastWriter, count_);
 
-  // The stubs spell these out.
+  // The stubs hard-code these values.
   static_assert(offsetof(Probe, values) == 0 && offsetof(ProbeTable, pages_) == 0 &&
                 offsetof(arch::RegisterPuts, record_bytes) == 0 &&
                 offsetof(arch::RegisterPuts, head) == 4 &&

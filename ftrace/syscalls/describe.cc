@@ -21,7 +21,8 @@ bool has_failed(long result) { return result < 0 && result > -4096; }
 
 bool needs_mode(long flags) { return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; }
 
-// Each of the functions below shows the object at an address. The kernel takes those at any.
+// Each of the functions below shows the object at an address. The address may be unaligned, because
+// the kernel allows that.
 using Show = void (*)(ValueWriter& out, uintptr_t address);
 
 // Shows the object if it is there, and otherwise the address.
@@ -83,7 +84,8 @@ void show_signals(ValueWriter& out, uintptr_t address) {
   out.put(']');
 }
 
-// --strace takes each address for as long as an IPv4 one, and shows a port for all but AF_UNIX.
+// --strace assumes that every socket address has the size of an IPv4 one, and shows a port for all
+// but AF_UNIX.
 void show_address(ValueWriter& out, uintptr_t address, socklen_t given_bytes) {
   const bool is_old = out.is_for_strace();
   const size_t bytes =

@@ -19,7 +19,7 @@ Module* module(uint32_t& last_id);
 
 // The rest need the module. One function, for `syscall`, stands for all calls with no signature.
 const Function& function_of(long number);
-// A function's address is its call's number.
+// The `address` of such a Function is the number of its system call.
 inline long number_of(const Function& function) { return static_cast<long>(function.address); }
 // `function` says which call it is.
 void describe(const Function& function, SystemCall call, Part part, ValueWriter& out);

@@ -9,7 +9,8 @@ namespace {
 
 constexpr size_t kShownBytes = 40;
 constexpr size_t kStracesString = 256;
-// Of a longer name, the end says more than the start.
+// A longer name is cut in the middle. More of its end is kept, because that tells more than its
+// start.
 constexpr size_t kShownStart = 100;
 constexpr size_t kShownEnd = 300;
 

@@ -34,7 +34,8 @@ uint8_t outcome_of(T a, T b) {
   return a < b ? kLess : a == b ? kEqual : kGreater;
 }
 
-// Of a string that was cut, a test holds only if it would whatever the rest is.
+// If the string was cut short, a test passes only if it would pass whatever the rest of the string
+// is.
 [[gnu::cold, gnu::noinline]] bool passes(const char* datum, uint8_t outcomes,
                                          std::string_view constant) {
   const auto tag = static_cast<uint8_t>(datum[0]);

@@ -14,7 +14,7 @@ namespace ftrace::values {
 
 using value_plan::Step;
 
-// What one trace wants of one function. Steps that there are none of are null.
+// What one trace wants of one function. A pointer is null if there are no such steps.
 struct FunctionValues {
   const Step* entry;
   const Step* exit;
@@ -40,7 +40,7 @@ class Capture {
 
   // Writes the data at `start`, and returns their end.
   char* run(const Step* step, char* start);
-  // Whether the steps were those of conditions, and these hold.
+  // Whether the steps that were run were conditions, and those hold.
   bool has_passed() const { return has_passed_; }
 
  private:

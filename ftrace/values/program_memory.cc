@@ -51,7 +51,7 @@ bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const 
          module_at(address) != nullptr;
 }
 
-// The program may have installed one by a `syscall` instruction of its own.
+// The program may have installed a seccomp filter by a `syscall` instruction of its own.
 [[gnu::cold]] bool ProgramMemory::has_filter() {
   if (has_filter_ || sys::may_have_filter()) return true;
   if (sys::call(SYS_prctl, PR_GET_SECCOMP) > 0) has_filter_ = true;

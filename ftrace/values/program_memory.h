@@ -14,7 +14,7 @@
 
 namespace ftrace::values {
 
-// A module as one trace has found it.
+// A module, with the place at which one trace found it loaded.
 struct KnownModule {
   // Whether it is still loaded in the same place, and has this address.
   bool holds(uintptr_t address) const {

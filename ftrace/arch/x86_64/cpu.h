@@ -54,8 +54,8 @@ inline bool fills_got_slot(uint32_t relocation) {
 // Whether code may read such a slot for the function's address, and not only to call it.
 inline bool may_hold_address(uint32_t relocation) { return relocation == R_X86_64_GLOB_DAT; }
 
-// These take four bytes of code for the displacement of an operand: where it leads, and whether the
-// instruction is a call or a jump through that place.
+// These treat four bytes of code as an operand's displacement. The first returns the address that
+// it refers to, and the second whether the instruction calls or jumps through that address.
 inline uintptr_t operand_of(const char* field) {
   int32_t distance = 0;
   __builtin_memcpy(&distance, field, sizeof distance);
@@ -131,7 +131,7 @@ inline const greg_t& saved_instruction_of(const ucontext_t& context) {
   return context.uc_mcontext.gregs[REG_RIP];
 }
 
-// A fault comes again when its handler returns. This makes a trap do so too.
+// A faulting instruction runs again when its handler returns. This makes a trap recur as well.
 inline void repeat_trap(int signal, ucontext_t& context) {
   constexpr greg_t kSystemCallBytes = 2;
   if (signal == SIGSYS) context.uc_mcontext.gregs[REG_RIP] -= kSystemCallBytes;
@@ -168,7 +168,7 @@ inline constexpr size_t kRelayBytes = 8;
 
 inline void pause() { __builtin_ia32_pause(); }
 
-// Its first word holds its own address for the thread's whole life.
+// The word at the thread pointer holds its own address for the thread's whole life.
 inline uintptr_t thread_pointer() {
   uintptr_t pointer;
   asm("mov %%fs:0, %0" : "=r"(pointer));

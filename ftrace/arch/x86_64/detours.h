@@ -1,4 +1,5 @@
-// How to hear of two of the loader's functions, how to unwind from a thunk, and the like.
+// Processor-specific helpers for plans: hooking two of the loader's functions, unwinding from a
+// thunk, and clone.
 #pragma once
 
 #include <array>

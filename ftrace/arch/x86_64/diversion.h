@@ -1,5 +1,5 @@
-// Leads the calls of a libc's bare wrapper of a system call to a function of ours, by a jump over
-// its first instruction:
+// Redirects the calls of a libc's bare wrapper of a system call to a function of ours, by a jump
+// over its first instruction:
 //
 //   before    [endbr64]  mov $number, %eax    syscall ...
 //   after     [endbr64]  jmp ours             syscall ...
@@ -15,13 +15,13 @@
 
 namespace ftrace {
 
-// glibc's, by its file name and the name that it gives itself.
+// The name of glibc's loader, both as a file and as its DT_SONAME.
 inline constexpr std::string_view kLoaderName = "ld-linux-x86-64.so.2";
 
 struct Diversion {
   static constexpr size_t kBytes = 5;
 
-  // `code` starts at the wrapper. There is none if that is of another shape.
+  // `code` starts at the wrapper. The result is empty if the wrapper's code has another shape.
   static std::optional<Diversion> find(std::string_view code, int32_t number) {
     code = tail(code, branch_marker_bytes(code));
     if (head(tail(code, kBytes), 2) != "\x0f\x05") return std::nullopt;

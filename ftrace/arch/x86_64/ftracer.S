@@ -4,9 +4,9 @@
 
 	.text
 
-// The stack holds the event's kind, the program's %rcx and the sled's return address, and %rcx holds
-// the operand. The pushes complete a Registers (registers.h). The runtime's C++ uses no vector or
-// x87 register, so those need no saving.
+// The stack holds the event's kind, the program's %rcx and the sled's return address, and %rcx
+// holds the operand. The pushes complete a Registers (registers.h). The runtime's C++ uses no
+// vector or x87 register, so those need no saving.
 FUNCTION(ftracer)
 	.cfi_adjust_cfa_offset 16
 	.irp	value, %r11, %r10, %r9, %r8, 40(%rsp), %rdx, %rsi, %rdi, %rdx, %rax

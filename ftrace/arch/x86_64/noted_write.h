@@ -14,7 +14,7 @@
 
 namespace ftrace::arch {
 
-// It begins as a struct iovec does.
+// Its first two fields are laid out as a struct iovec.
 struct NotedWrite {
   char* bytes;
   size_t size;

@@ -55,7 +55,8 @@ class Registers {
   uint64_t return_address_;
 };
 
-// The same for the other registers, counted from kXmm0. The runtime leaves those as they were.
+// As Registers::word(), for the vector and x87 registers, counted from kXmm0. They need no saving,
+// because the runtime never changes them.
 [[gnu::noinline]] inline uint64_t floating_point_word(size_t index) {
   constexpr size_t kVectorWords = value_plan::kSt0 - value_plan::kXmm0;
   constexpr size_t kFirstX87 = 4;

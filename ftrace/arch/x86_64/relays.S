@@ -1,6 +1,6 @@
-// What the kernel calls in place of a program's signal handlers. Each relay asks ftrace_relay() where
-// to go, and jumps there with the kernel's frame on top of the stack, so the handler has its usual
-// backtrace. That frame may have been moved, and the two pointers into it follow.
+// What the kernel calls in place of a program's signal handlers. Each relay asks ftrace_relay()
+// where to go, and jumps there with the kernel's frame on top of the stack, so the handler has its
+// usual backtrace. That frame may have been moved, and the two pointers into it follow.
 
 #include "ftrace/arch/x86_64/assembly.h"
 

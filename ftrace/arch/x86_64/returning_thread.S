@@ -11,7 +11,7 @@
 	.set	SIG_SETMASK, 2
 	.set	RED_ZONE, 128
 
-// To the set on top of the stack.
+// Sets the signal mask to the set on top of the stack.
 .macro SET_SIGNAL_MASK
 	mov	$SIG_SETMASK, %edi
 	mov	%rsp, %rsi
@@ -62,7 +62,8 @@ FUNCTION(ftrace_syscall_and_return)
 ftrace_syscall_and_return_end:
 END(ftrace_syscall_and_return)
 
-// Calls the function in %r12 on the stack below the BorrowedStack in %r13. %r14d is the thread's id.
+// Calls the function in %r12 on the stack below the BorrowedStack in %r13. %r14d is the thread's
+// id.
 FUNCTION(ftrace_call_and_return)
 	.cfi_undefined %rip
 	mov	%rsp, %rbx

@@ -12,7 +12,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view kPushRcx = {&ThunkWriter::kPushByte, 1};
 constexpr std::string_view kMoveToRcx = "\x48\xb9";
 constexpr std::string_view kJump = "\xe9";
-constexpr std::string_view kRelaxedJump = "\x67\xe9";  // what a linker makes of the next
+constexpr std::string_view kRelaxedJump = "\x67\xe9";  // a linker's relaxed form of the jump below
 constexpr std::string_view kJumpThroughSlot = "\xff\x25";
 
 uint8_t byte_at(std::string_view code, size_t index) {

@@ -1,5 +1,5 @@
-// Thunks: the few instructions between a sled and a stub. They live near their module, which a
-// call could not leave, and give the stub its operand, so that it looks nothing up:
+// Thunks: the few instructions between a sled and a stub. They lie near their module, within reach
+// of a sled's 32-bit call, and give the stub its operand, so that it looks nothing up:
 //
 //   push %rcx;  mov $operand, %rcx;  jmp stub
 #pragma once
@@ -28,7 +28,7 @@ struct TailJump {
   Kind kind;
   int8_t condition;  // of a conditional jump; else -1
   uintptr_t start;   // of the instruction
-  uintptr_t target;  // that it names itself, if any
+  uintptr_t target;  // encoded in the instruction, if any
   uint8_t rex;
   uintptr_t address;
   uintptr_t unbound;         // what a lazily bound slot holds before its first use; else 0

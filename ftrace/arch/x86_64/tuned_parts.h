@@ -15,9 +15,10 @@
   asm("mov __ftrace_thread@gottpoff(%%rip), %%rsi; mov %%fs:8(%%rsi), %%rax;" \
       "mov %%fs:(%%rsi), %%rsi; sub %%rsi, %%rax; cmp $%c0, %%rax; jne 9f" ::"i"(Layout::kSeal))
 
-// Opens a stub that an output hears of. It leaves the Thread in %rsi, with its guard held, and the
-// time in %rax if `is_timed`. A stub declines its event by going to 8. With `is_entry`, the stack
-// holds the program's %rcx and then the sled's return address, and %r8 may be used too.
+// The prologue of a stub that reports its event to an output. It leaves the Thread in %rsi, with
+// its guard held, and the time in %rax if `is_timed`. A stub declines its event by going to 8. With
+// `is_entry`, the stack holds the program's %rcx and then the sled's return address, and %r8 may be
+// used too.
 #define FTRACE_HOLD_GUARD(is_entry, is_timed)                                                \
   FTRACE_IMPORT(Holder);                                                                     \
   FTRACE_IMPORT(Key);                                                                        \
@@ -49,7 +50,7 @@
   FTRACE_IMPORT(SymbolHash);           \
   asm(".set .LMayDrop, " #may_drop "; ftrace_prepare_frame")
 
-// Closes such a stub, whose event has been put.
+// The epilogue of such a stub, after its event has been written.
 #define FTRACE_RELEASE_GUARD(is_entry, generic) \
   asm("ftrace_release_guard %P0, %P1" ::"i"(generic), "i"(generic_stub<is_entry, 0>))
 

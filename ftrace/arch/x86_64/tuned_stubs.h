@@ -1,15 +1,15 @@
-// The hand-written stubs that no output hears of. They read only the resident trace, which is never
-// unmapped, and so need no guard.
+// The hand-written stubs that report nothing to any output. They read only the resident trace,
+// which is never unmapped, and so need no guard.
 #pragma once
 
 #include "ftrace/arch/x86_64/tuned_parts.h"
 
 namespace ftrace::arch {
 
-// The exit where no output hears of exits. With `kIsScoped`, it is the exit of a call that the
-// scope hides, and one that is shown goes on to `kShown`.
+// The exit stub for a trace in which no output uses exits. With `kIsScoped`, it is the exit of a
+// call that the scope hides, and one that is shown goes on to `kShown`.
 //
-// It takes its one store back if a signal handler has moved the top meanwhile. That is faster than
+// It undoes its one store if a signal handler has moved the top meanwhile. That is faster than
 // cmpxchg.
 template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
           Stub* kShown = kGeneric>
@@ -71,7 +71,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
 }
 
 // A return site. Most often its callee has had an exit of its own, and the top call is its caller,
-// whose frame is seldom large. This sees to that case with no guard, and leaves the rest to
+// whose frame is seldom large. This handles that case with no guard, and leaves the rest to
 // `kNext`.
 template <typename Layout, size_t kKey, Stub* kNext>
 [[gnu::naked, gnu::aligned(16)]] void passing_site_stub() {

@@ -13,7 +13,7 @@ long Board::create() {
   if (fd < 0) return fd;
   long result = sys::truncate(static_cast<int>(fd), kBytes);
   CriticalSection::current().retract_signal_of(result);
-  // So no process can give the others a SIGBUS.
+  // The file is sealed against shrinking, so that no process can cause a SIGBUS in the others.
   if (result == 0) result = sys::call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL);
   if (result == 0) return fd;
   sys::close(static_cast<int>(fd));

@@ -19,7 +19,7 @@ struct Board {
   // Null on failure.
   static Board* map(const SharedFile& file);
 
-  // Whether no process has told this message yet. It now counts as told.
+  // Whether no process has printed this message yet. From now on it counts as printed.
   bool is_news(std::string_view message);
 
   std::atomic<uint64_t> told[1024];  // Hashes.

@@ -27,7 +27,8 @@ struct Handover::Room {
 
   Room* next;
   uintptr_t thread;
-  std::atomic<uint32_t> user;  // A signal handler's exec must not take it from this process.
+  // The process that is using it. An exec in a signal handler must take another Room.
+  std::atomic<uint32_t> user;
   char* memory;
   size_t bytes;
 };
@@ -81,7 +82,8 @@ void tell_untraced(std::string_view path, std::string_view cause) {
           .view());
 }
 
-// The loader would complain on the program's stderr, as it may after a chroot or a change of user.
+// If the loader cannot read the library, it complains on the program's stderr. That may happen
+// after a chroot or a change of user.
 bool can_preload() {
   const SharedFile& library = member.settings.files[Settings::kLibrary];
   return (library.inode == 0 || library.is_open()) &&
@@ -94,7 +96,8 @@ void describe_preload(const Target& target, const char* programs_own, Text& out)
   out << kPreloadVariable << first << (first.empty() ? "" : ":") << member.settings.library;
 }
 
-// Such a runtime opens the descriptor again, unless that is the file of its own stdout or stderr.
+// Appends the flag that gives the log to a runtime that takes only FTRACE. Such a runtime opens the
+// descriptor again, unless that is the file of its own stdout or stderr.
 void describe_log(Text& out) {
   const SharedFile* log = &member.settings.files[Settings::kLog];
   if (log->inode == 0) {
@@ -148,7 +151,8 @@ uint64_t record_untraced(const Exec& exec) {
 
 }  // namespace
 
-// An environment with FTRACE_RUN is that of an inner `ftrace run`, or has been through here.
+// An environment with FTRACE_RUN is that of an inner `ftrace run`, or has been prepared here
+// already.
 Handover::Handover(const Exec& exec) : exec_(exec), environment_(exec.environment) {
   if (!member.is_in_run || Registry::is_abandoned()) return;
   if (!is_readable(exec.path) || (environment_ != nullptr && !is_readable(environment_))) return;
@@ -225,7 +229,7 @@ void Handover::prepare() {
     describe_flags_for(target, begin_entry());
   }
   end = std::copy_n(exec_.environment, count, end);
-  // It is two entries either way, for remove_variables().
+  // Either way two entries are added, which remove_variables() relies on.
   if (target.kind() == Kind::kRebuilt) {
     begin_entry() << kSettingsVariable;
   } else {

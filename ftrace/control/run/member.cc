@@ -34,7 +34,8 @@ void use_console_of_run(Session& session) {
   }
 }
 
-// The name of a descriptor would mean this program's own.
+// A path such as /dev/fd/3 would name this program's own descriptor, so the log goes to the one
+// that the run has passed down.
 void use_log_of_run(Session& session) {
   const SharedFile& log = member.settings.files[Settings::kLog];
   auto& output = session.outputs().get<LogOutput>();
@@ -82,13 +83,15 @@ void pass_on_time_line(const Trace& trace) {
   add_flag(flag.view());
 }
 
-// Returns whether a log is all that will show which program this is.
+// Returns whether the log needs a marker that names this program, because no recording will name
+// it.
 bool open_session() {
   const bool is_first = member.settings.role == Role::kFirst;
   const Scratch<char> buffer(member.settings.flags.size() + 1);
   if (!buffer) return refuse(kNoMemoryToTrace, true), false;
   const std::string_view flags = split_flags(member.settings.flags, buffer.begin());
-  // A command line replaces the files, whoever has them open, but it is refused --strace.
+  // A session of the origin kCommandLine replaces its files even if they are in use. But with that
+  // origin --strace is an error.
   const bool replaces = is_first && flags.find("--strace") == std::string_view::npos;
   const Request request = {replaces ? Origin::kCommandLine : Origin::kEnvironment, flags};
   Message error;

@@ -6,7 +6,7 @@
 
 namespace ftrace::run {
 
-// As this process was started, for a message.
+// The name that this process was started with, for messages.
 std::string_view program_name();
 
 // Prints the message, unless a process of the run has done so before.

@@ -18,7 +18,8 @@ bool is_stream(int fd) {
   return sys::status_of(fd, status) == 0 && !S_ISREG(status.st_mode);
 }
 
-// A runtime that takes only FTRACE would run the program untraced, and not stop it.
+// The files are checked here, because a runtime that takes only FTRACE would run the program
+// untraced instead of failing.
 bool can_write(std::string_view pattern, Text& error) {
   if (pattern.empty() || is_per_process(pattern)) return true;
   Path path;
@@ -33,7 +34,8 @@ bool can_write(std::string_view pattern, Text& error) {
 
 void share_files(const Order& order, const Options& options) {
   Settings& settings = member.settings;
-  // To hold a pipe open would keep a daemon's caller waiting, so it takes more than a rare message.
+  // Holding a pipe open keeps a daemon's caller waiting. So it is held only for an output that
+  // prints there, and not for the occasional message.
   const bool prints =
       (options.logs() && options.log_path.empty()) || options.stats || options.last_calls != 0;
   const auto adopt_own = [&](Settings::File which, long fd, int how) {

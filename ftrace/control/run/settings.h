@@ -42,7 +42,7 @@ struct SharedFile {
 };
 
 enum class Role : uint64_t {
-  kFirst,  // It begins the files.
+  kFirst,  // The first program. It creates or replaces the output files.
   kRoot,   // A later program in the first one's process.
   kDescendant,
 };
@@ -69,7 +69,7 @@ struct Settings {
 
   Role role;
   uint64_t root_pid;
-  uint64_t user;  // The effective one of `ftrace run`, who owns the cache.
+  uint64_t user;  // The effective user of `ftrace run`, who owns the cache.
   SharedFile files[kFiles];
   std::string_view tool;
   std::string_view library;  // As LD_PRELOAD has it.

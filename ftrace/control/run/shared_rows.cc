@@ -48,7 +48,7 @@ SharedRows::~SharedRows() {
   set_lock(F_UNLCK);
 }
 
-// This kind of lock belongs to the process, and goes if that is killed.
+// A POSIX record lock belongs to the process, and is released if that is killed.
 bool SharedRows::set_lock(short type) const {
   const flock whole = {.l_type = type, .l_whence = SEEK_SET, .l_start = 0, .l_len = 0, .l_pid = 0};
   return fd_ >= 0 && sys::call_to_the_end(SYS_fcntl, fd_, F_SETLKW, &whole) == 0;

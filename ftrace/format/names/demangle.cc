@@ -226,7 +226,7 @@ bool Printer::substitution() {
   return false;
 }
 
-// Of short names, only a conversion operator's has a type in it.
+// Among short names, only that of a conversion operator contains a type.
 void Printer::type() {
   if (!take_step()) return;
   in_scope_ = false;

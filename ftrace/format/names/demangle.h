@@ -11,8 +11,8 @@ namespace ftrace {
 // A full name has its parameters and template arguments.
 bool append_demangled(std::string_view symbol, bool is_full, NameBuffer& out);
 
-// The short name of the lambda that `symbol` is the invoker of, in a std::function or a
-// std::thread. False, with nothing appended, for any other symbol.
+// If `symbol` is the function through which a std::function or a std::thread invokes a lambda, this
+// appends that lambda's short name. False, with nothing appended, for any other symbol.
 bool append_invoked_lambda(std::string_view symbol, NameBuffer& out);
 
 }  // namespace ftrace

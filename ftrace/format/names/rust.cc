@@ -44,8 +44,8 @@ bool append_rust_name(std::string_view symbol, bool is_full, NameBuffer& out) {
     if (has_prefix(word, "_$")) word.remove_prefix(1);
     for (char previous = 0; !word.empty();) {
       const char c = take_character(word);
-      // Only a name such as "<T as Trait>::f" begins with a bracket, and there the types are the
-      // point.
+      // Only a name such as "<T as Trait>::f" begins with a bracket, and there the types identify
+      // the function.
       if (c == '<' && !is_full && out.size() != start && open_lists++ == 0) out.append("<...>");
       if (open_lists == 0) out.append({&c, 1});
       if (c == '>' && previous != '-' && open_lists != 0) open_lists--;

@@ -38,7 +38,7 @@ bool is_number(std::string_view word) {
 }
 
 // True if the symbol has nothing to escape and no suffix, as most have not. It looks at eight bytes
-// at a time, since it alone reads a C++ symbol to its end.
+// at a time, since it is the only step that reads a C++ symbol to its end.
 bool is_plain(std::string_view symbol) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   if (symbol.size() < sizeof(uint64_t)) return false;

@@ -29,7 +29,7 @@ size_t short_name(std::string_view symbol, std::span<char, kMaxNameBytes> out);
 // The same, with parameters and template arguments. It needs under 96 KiB of stack.
 size_t full_name(std::string_view symbol, std::span<char, kMaxNameBytes> out);
 
-// What is the same in the symbols of a function and of its clones and pieces.
+// The part of a symbol that a function shares with its clones and pieces.
 std::string_view without_copy_suffixes(std::string_view symbol);
 
 }  // namespace ftrace

@@ -55,7 +55,8 @@ class LastWriter : public OutputWriter {
   uint64_t mask_ = 0;
   uint64_t count_ = 0;
   const ThreadCalls* thread_ = nullptr;
-  // The calls up to the latest crash signal are here, where its handler's do not overwrite them.
+  // A copy of the calls up to the latest crash signal, which the calls of its handler cannot
+  // overwrite.
   Entry* saved_ = nullptr;
   uint64_t saved_count_ = 0;
   SystemCallLines system_calls_;  // Each is tagged with its entry's place in the count.

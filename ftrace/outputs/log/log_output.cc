@@ -60,7 +60,7 @@ bool LogOutput::begin(Existing existing, Text& error) {
   return check_opened(result, trace_.options.log_path, error);
 }
 
-// A child answers only for its own lines.
+// A child reports only the loss of its own lines.
 bool LogOutput::begin_in_child(Text& error) {
   lost_ = unnoted_ = 0;
   return !is_per_process(trace_.options.log_path) ||

@@ -49,10 +49,10 @@ class LogOutput : public Output<LogWriter> {
   void write_out(const OutputFile::Writing& writing, LogWriter& writer);
   void write(const OutputFile::Writing& writing, std::string_view lines, size_t begun = 0);
   bool is_in_order() const { return !is_closed_ && !is_broken_ && unnoted_ == 0; }
-  // Of the calls that --ftrace-budget has left out.
+  // Writes the estimates for the calls that --ftrace-budget has left out.
   void write_estimates(const OutputFile::Writing& writing, uint32_t tid);
 
-  OutputFile* out_ = &file_;  // Or else the console's.
+  OutputFile* out_ = &file_;  // It is `file_`, or the console's file.
   LogTables* tables_ = nullptr;
   bool is_own_file_ = false;  // It is not a stream, nor the program's stdout or stderr.
   bool is_sync_ = false;
@@ -60,7 +60,7 @@ class LogOutput : public Output<LogWriter> {
   // The rest changes only while the file is held for writing.
   bool is_closed_ = false;
   uint64_t lost_ = 0;
-  uint64_t unnoted_ = 0;  // Those of the lost lines that the log itself does not tell of yet.
+  uint64_t unnoted_ = 0;  // The lost lines that the log itself has not reported yet.
   long cause_ = 0;
   OutputFile file_;
 };

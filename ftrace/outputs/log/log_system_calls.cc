@@ -36,7 +36,7 @@ void LogWriter::put_held_line() {
 }
 
 // This is for a thread that ends the trace. The line may change while it is copied, but then the
-// serial number has too.
+// serial number has changed too, and the copy is dropped.
 std::string_view LogWriter::take_held_line(uint64_t serial, std::span<char, kLineRoom> out) {
   if (serial % 2 == 0) return {};
   char text[kMaxNameBytes];

@@ -160,7 +160,7 @@ void LogWriter::interrupt_quick_write() {
   if (written_ == buffer_ || written_[-1] == '\n') end_quick_write();
 }
 
-// The processor mispredicts each return after a system call, so this lies few calls deep.
+// The processor mispredicts each return after a system call, so the write is kept few calls deep.
 void LogWriter::write_line() {
   limit_ = nullptr;
   write_quickly() ? end_quick_write() : flush_slowly();

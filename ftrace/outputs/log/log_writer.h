@@ -35,7 +35,7 @@ struct LogTables {
 class LogWriter : public OutputWriter {
  public:
   static constexpr size_t kBufferBytes = 256 << 10;
-  // The text of a line with values is put together after the buffer, which spares the stack.
+  // The text of a line with values is built in a page after the buffer, to save stack.
   static constexpr size_t kMappedBytes = kBufferBytes + arch::kPageBytes;
 
   bool can_put_entry(const Call& call) const {

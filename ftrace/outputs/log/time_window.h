@@ -1,4 +1,4 @@
-// The log's time, one millisecond at a go. Within a window a time is one multiplication, and only
+// The log's time, one millisecond at a time. Within a window a time is one multiplication, and only
 // its last six digits change. Each window is set by CLOCK_MONOTONIC afresh, so the log cannot
 // drift. Value-initialise it.
 #pragma once
@@ -21,7 +21,8 @@ class TimeWindow {
   // Moves on to the window that holds `ticks`, given that `now_ns` have passed at `now_ticks`.
   void move(uint64_t ticks, uint64_t now_ticks, uint64_t now_ns, uint64_t scale);
 
-  // The fast path. Its times have all six of their last digits, so it begins in the second window.
+  // The fast path. It always writes the last six digits, so it is used only from the second window
+  // on.
   bool holds(uint64_t ticks) const { return ticks - start_ticks_ < fast_ticks_; }
   uint32_t take_offset_ns(uint64_t ticks) {
     return last_offset_ns_ = (ticks - start_ticks_) * scale_ >> recording::kTickScaleBits;

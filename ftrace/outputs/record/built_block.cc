@@ -56,7 +56,8 @@ BuiltBlock::BuiltBlock(uint32_t process, const Module& module, const ProbeTable&
     end = store(end, uint64_t{function->address - module.image.bias()});
     end = store_text(store(end, function->name_bytes), function->name());
   }
-  // The note of zeros between the two kinds is left out if nothing follows it.
+  // The all-zero AliasNote between the aliases and the descriptions is left out if nothing follows
+  // it.
   char* next = end;
   for (const bool is_alias : {true, false}) {
     for (const Function* function : module.functions) {

@@ -13,7 +13,8 @@ namespace ftrace {
 
 size_t BlockPool::index_of(size_t bytes) { return std::bit_width((bytes - 1) >> kSmallestBits); }
 
-// Each range is twice as large as the last, so that the program is left its mappings.
+// Each range is twice as large as the last, so that the pool uses few of the mappings that a
+// process may have.
 bool BlockPool::add_range() {
   constexpr size_t kLargestRange = 4 << 20;
   const size_t bytes = ranges_ != nullptr ? std::min(2 * ranges_->room.size(), kLargestRange)

@@ -27,9 +27,9 @@ class BlockPool {
   RecordingFile& file() const { return file_; }
   // Null if there is no memory.
   Slot* take(size_t bytes);
-  // Hides its block.
+  // Frees the slot, and hides its block from readers.
   void give_back(Slot& slot);
-  // Frees the disk of the pool. No slot may be in use.
+  // Frees the pool's disk space. No slot may be in use.
   void trim();
   // In a forked child, the slots are still the parent's.
   void forget();
@@ -48,14 +48,14 @@ class BlockPool {
   Lock lock_;
   Slot* spare_[kSizes] = {};
   Slot* ranges_ = nullptr;  // The latest comes first.
-  size_t used_ = 0;         // Of that one.
+  size_t used_ = 0;         // The bytes in use in the latest range.
   Arena arena_ = {};
 };
 
 class CarriedBlocks {
  public:
   // Takes a copy of the current block. If it holds `capacity` bytes already, or there is no room,
-  // it notes the block's calls as lost: false.
+  // it notes the block's calls as lost and returns false.
   bool hold(BlockPool& pool, size_t capacity, const LiveBlocks& blocks, const char* cursor);
   // The call was slow. Appends the blocks and counts the loss.
   void release(BlockPool& pool);

@@ -82,7 +82,8 @@ void EventEncoder::wait(uint64_t ticks, const WaitRecord& record) {
 }
 
 void EventEncoder::stack(StackReason reason, Frames frames, size_t most, uint64_t lost_calls) {
-  // Where a deep stack began says much, and where it is now says more.
+  // A stack that is too deep loses its middle. A quarter of the listed frames are the outermost,
+  // and the rest are the innermost.
   const size_t omitted = frames.size() - std::min(frames.size(), most);
   const size_t omitted_at = omitted != 0 ? most / 4 : 0;
   char* end =

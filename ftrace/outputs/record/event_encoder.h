@@ -51,14 +51,14 @@ class EventEncoder {
   void put_exit(uint64_t ticks) {
     put(ticks, uint32_t{recording::exit_event(ticks - last_ticks_)}, recording::kExitBytes);
   }
-  // This one takes any time that is not before the last event's.
+  // Accepts any time that is not before the last event's.
   void put_advance(uint64_t ticks) {
     char* const record = cursor_;
     store(store(record + recording::kControlHeadBytes, ticks - last_ticks_), uint16_t{0});
     put(ticks, kAdvanceHead, kAdvanceBytes);
   }
 
-  // For the rest, a time before the last event's is taken as that.
+  // The remaining functions treat a time before the last event's as equal to it.
   void advance(uint64_t ticks);
   void entry(const Frame& frame, uint32_t callers_stack_bytes);
   void resume(uint64_t ticks, const Frame& frame);
@@ -67,14 +67,14 @@ class EventEncoder {
   void unwind(uint64_t ticks, uint32_t calls);
   void marker(recording::Control kind, uint64_t ticks, uint32_t stack_bytes,
               std::string_view payload);
-  // They are the innermost call's, and take no time.
+  // The values belong to the innermost call, and do not advance the time.
   void values(recording::Control kind, std::string_view payload);
-  // It begins with an advance, even of no time.
+  // The record is always preceded by an advance, even of zero ticks.
   void wait(uint64_t ticks, const recording::WaitRecord& record);
   // Lists at most `most` of the frames.
   void stack(recording::StackReason reason, Frames frames, size_t most, uint64_t lost_calls);
 
-  // Takes back all from `advance` on, which is where advance() was called for `ticks`.
+  // Removes everything from `advance` on, which is where advance() was called for `ticks`.
   void rewind(char* advance, uint64_t ticks) {
     reset(advance, ticks - load<uint64_t>(advance + recording::kControlHeadBytes));
   }

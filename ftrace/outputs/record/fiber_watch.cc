@@ -112,7 +112,8 @@ void RecordWriter::detach(FiberWatch& watch) {
 }
 
 void RecordWriter::set_aside(uint64_t ticks) {
-  // It takes our lock even if another thread has been quicker, so that one has finished.
+  // The lock is taken even if another thread has detached the watch first, to wait until that
+  // thread has finished.
   CriticalSection::run([this] {
     const Lock::Held held(lock_);
     detach(*carried_);

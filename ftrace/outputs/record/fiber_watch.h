@@ -23,13 +23,15 @@ struct FiberWatch {
   // In a forked child, the call and its stream are still the parent's.
   void forget();
 
-  Lock lock;                          // A writer's own lock comes first.
+  Lock lock;                          // Take a writer's own lock before this one.
   std::atomic<RecordWriter*> writer;  // The one that is recording the call, or null.
   bool is_set_aside;
   bool has_been_kept;  // The file has blocks of its stream.
   const Fiber* fiber;
-  recording::EventsBlock stream;  // While there is a writer, this is its thread's own instead.
-  CarriedBlocks held;             // While there is a writer, its lock guards these.
+  // The call's stream. While `writer` is set, it is swapped with the stream of that writer's
+  // thread.
+  recording::EventsBlock stream;
+  CarriedBlocks held;  // While there is a writer, its lock guards these.
   uint64_t start_ticks;
   uint64_t deadline;
   uint64_t last_ticks;

@@ -12,16 +12,17 @@ namespace ftrace {
 
 class HeldBlocks {
  public:
-  // Gives up what it had. It will hold `capacity` bytes, and at least one block.
+  // Drops the blocks that it held. It will hold `capacity` bytes, and at least one block.
   void reset(RecordingFile& file, size_t capacity, size_t block_bytes);
 
-  // Takes a copy of the current block. If there is no room, notes its calls as lost: false.
+  // Takes a copy of the current block. If there is no room, it notes the block's calls as lost and
+  // returns false.
   bool hold(const LiveBlocks& blocks, const char* cursor);
   // The call was slow. Appends the blocks and counts the loss.
   void release();
   // The call was fast.
   void clear();
-  // Clears it, and frees the disk that it has used.
+  // Clears it, and frees the disk space that it has used.
   void trim();
   // In a forked child, whose parent still holds them.
   void disown() { count_ = lost_calls_ = 0; }

@@ -17,7 +17,7 @@ namespace {
 
 // Room for a checkpoint and the longest marker.
 constexpr size_t kSmallestBlock = 2 << 10;
-// A ring forgets a block at a time, so it is always at least this nearly full.
+// A ring overwrites one block at a time, so with this many blocks it is always nearly full.
 constexpr size_t kBlocksInRing = 16;
 constexpr size_t kMostBlocksAtOnce = 64;
 
@@ -118,7 +118,7 @@ void LiveBlocks::next_in_ring() {
   const bool wraps = end() == range_.memory + count_ * block_bytes_;
   has_wrapped_ |= wraps;
   block_ = wraps ? range_.memory : end();
-  // These page faults are the tracer's, and no call should seem to have them.
+  // The block's pages are touched now, so that no traced call is charged with these page faults.
   for (size_t at = block_bytes_; !has_wrapped_ && at != 0; at -= std::min(at, arch::kPageBytes))
     *static_cast<volatile char*>(block_ + at - 1) = 0;
 }

@@ -50,17 +50,18 @@ class LiveBlocks {
 
   // The blocks that follow are the calling thread's, as a new stream.
   void begin_stream(uint32_t process, uint32_t tid, uint32_t flags);
-  // It may be exchanged for another stream's, which holds from the next hide().
+  // It may be swapped for another stream's identity, which takes effect at the next hide().
   recording::EventsBlock& identity() { return identity_; }
-  // From any thread.
+  // Any thread may call this.
   void read_thread_name(bool is_own_thread);
 
   // Empties the current block. Readers see it, as the stream's next, once it is shown.
   void hide(uint64_t start_ticks);
   void show();
-  // A ring takes its disk as it goes. If there is no more, it stays as large as it has become.
+  // Moves to the ring's next block. A ring allocates its disk space as it grows. If the disk is
+  // full, the ring stays at the size that it has reached.
   void next_in_ring();
-  // To the current block and the stream's later ones.
+  // Sets the flag in the current block and in the stream's later ones.
   void add_flag(uint32_t flag) {
     identity_.flags |= flag;
     std::atomic_ref(header().flags) |= flag;
@@ -85,8 +86,8 @@ class LiveBlocks {
   static void hide_copy(char* copy) {
     std::atomic_ref(reinterpret_cast<recording::EventsBlock*>(copy)->sequence).store(0);
   }
-  // Appends a ring that could not be mapped into the file, latest block first. Returns
-  // how many calls found no room.
+  // Appends a ring that could not be mapped into the file, latest block first. Returns how many
+  // calls found no room.
   uint64_t append_ring() const;
   // Frees the file's pages that lie well past `cursor`, unless a ring uses them.
   void trim(const char* cursor) const;

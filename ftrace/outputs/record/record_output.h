@@ -37,18 +37,18 @@ class RecordOutput : public Output<RecordWriter> {
   void record_budget();
   // For --ftrace-meanwhile: no thread's events from `ticks` until now will be overwritten.
   void keep_blocks_since(uint64_t ticks);
-  // From anywhere: the program's handler of this thread's crash signal is about to run.
+  // Safe in any context. The program's handler of this thread's crash signal is about to run.
   void note_crash(const ThreadCalls& thread);
   // The thread that is in such a handler, or null; and how many signals there have been.
   const ThreadCalls* crashing_thread() const;
   uint32_t crash_signals() const { return crash_signals_; }
-  // From anywhere. Null if there is no memory.
+  // Safe in any context. Null if there is no memory.
   FiberWatch* make_fiber_watch();
   BlockPool& block_pool() { return block_pool_; }
   // Copies the recording as it stands, while the threads go on. Returns 0 or the error.
   long take_snapshot(const char* path);
-  // From a SIGBUS handler. If the address is ours, someone has truncated the file, and it is given
-  // up.
+  // From a SIGBUS handler. If the address is ours, someone has truncated the file, and the
+  // recording is abandoned.
   bool rescue(uintptr_t address) { return file_.rescue(address); }
 
  private:

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMostListedFrames = 1024;
 constexpr size_t kUsualHeldBytes = 16 << 20;
 
-// Their entries can no longer be taken back.
+// Keeps --ftrace-min from removing the entries of these calls.
 void pin(Frames open) {
   for (size_t i = open.size(); i-- > 0 && open[i].rewind_to != 0;) open[i].rewind_to = 0;
 }
@@ -124,8 +124,8 @@ bool RecordWriter::keeps_block_for_crash() {
   return true;
 }
 
-// Moves on to the ring's oldest block. What that holds is saved if a slow call or a crash needs it,
-// or may.
+// Moves on to the ring's oldest block. Its contents are saved first if a slow call or a crash needs
+// them, or may yet need them.
 void RecordWriter::turn_ring() {
   blocks_.next_in_ring();
   const bool is_kept = blocks_.is_kept() || keeps_block_for_crash();

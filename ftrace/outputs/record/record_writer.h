@@ -57,7 +57,8 @@ class RecordWriter : public OutputWriter {
   void put_arguments(std::string_view data) {
     events_.values(recording::Control::kArguments, data);
   }
-  // Only without --ftrace-slow. 0 declines none.
+  // Sends the exits at this stack pointer to the generic path, or none if it is 0. Do not use it
+  // with --ftrace-slow, which needs the same field.
   void decline_exit_at(uintptr_t stack_pointer) { watched_stack_pointer_ = stack_pointer; }
 
   void enter(const Call& call, bool is_resumed);
@@ -128,7 +129,8 @@ class RecordWriter : public OutputWriter {
   EventEncoder events_ = {};
   char* limit_ = nullptr;   // While the cursor is below this, any event of the fast path fits.
   uint64_t min_ticks_ = 0;  // 0 keeps all.
-  uintptr_t watched_stack_pointer_ = 0;  // The innermost watched call's, whose exit is not fast.
+  // The innermost watched call's. Its exit takes the generic path.
+  uintptr_t watched_stack_pointer_ = 0;
   LiveBlocks blocks_ = {};
   WaitPlaces waits_;
 
@@ -147,8 +149,9 @@ class RecordWriter : public OutputWriter {
 
   size_t watch_depth_ = 0;  // How many calls are open, up to the outermost watched one.
   uint64_t watch_start_ = 0;
-  uint64_t watch_deadline_ = 0;  // When that becomes slow. It is 0 once one inside it has been.
-  // The number of the crash signal that the ring last turned in.
+  // When that call becomes slow. It is 0 once a watched call inside it has been slow.
+  uint64_t watch_deadline_ = 0;
+  // The count of crash signals when the ring last moved to a new block during a crash.
   uint32_t signal_at_last_turn_ = 0;
   size_t kept_for_crashes_ = 0;  // In bytes.
   HeldBlocks held_ = {};

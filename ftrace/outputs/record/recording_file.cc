@@ -19,7 +19,7 @@ using namespace recording;
 
 namespace {
 
-// So that no later write into a mapping of these bytes finds the disk full, which is a SIGBUS.
+// Allocates the disk space now. A write into a mapping that found the disk full would raise SIGBUS.
 long allocate_range(int fd, uint64_t offset, size_t bytes) {
   const long result = sys::call_to_the_end(SYS_fallocate, fd, 0, offset, bytes);
   if (result != -EOPNOTSUPP && result != -ENOSYS) return result;
@@ -132,7 +132,8 @@ bool RecordingFile::succeeded(long result) {
   return false;
 }
 
-// Lists the memory, so that close() and free_memory() see to it. If that fails, it unmaps it.
+// Lists the memory, so that close() and free_memory() deal with it. If it cannot be listed, it is
+// unmapped.
 bool RecordingFile::keep(char* memory, size_t bytes, bool is_in_file) {
   if (memory == nullptr) return false;
   const Lock::Held held(mappings_lock_);
@@ -168,7 +169,7 @@ uint64_t RecordingFile::reserve(size_t bytes, size_t alignment) {
   return was_truncated_ ? 0 : round_up(end, alignment);
 }
 
-// So that a full disk does not leave a hole for every attempt.
+// Undoes the latest reservation, so that a full disk does not leave a hole for every attempt.
 void RecordingFile::give_back(uint64_t offset, size_t bytes) {
   uint64_t end = offset + bytes;
   std::atomic_ref(header().reserved_bytes).compare_exchange_strong(end, offset);
@@ -302,7 +303,8 @@ void RecordingFile::report_loss(Console& console, bool lacks_names) {
 
 void RecordingFile::calibrate(uint64_t ticks) {
   const uint64_t scale = clock_.scale(ticks);
-  // Only what is new to this process, or two of them would undo each other without end.
+  // A process stores only a scale that is new to it. Otherwise two processes would keep overwriting
+  // each other's.
   if (written_scale_.load(std::memory_order_relaxed) != scale || header().tick_scale == 0) {
     written_scale_ = scale;
     std::atomic_ref(header().tick_scale).store(scale, std::memory_order_relaxed);

@@ -23,7 +23,7 @@ struct RecordedProcess {
 
 // Memory for blocks that change in place.
 struct LiveRange {
-  // If not, whatever it holds is lost unless it is appended.
+  // If it is not in the file, whatever it holds is lost unless it is appended.
   bool is_in_file() const { return offset != 0; }
 
   char* memory;  // null if there is none
@@ -79,9 +79,10 @@ class RecordingFile {
   void report_loss(Console& console, bool lacks_names);
   void forget_loss() { lost_calls_ = 0; }
 
-  // From anywhere: brings the header's tick scale up to date.
+  // Safe in any context. Brings the header's tick scale up to date.
   void calibrate(uint64_t ticks);
-  // From a SIGBUS handler. If `address` is ours, someone has truncated the file: gives it up.
+  // From a SIGBUS handler. If `address` is ours, someone has truncated the file, and the recording
+  // is abandoned.
   bool rescue(uintptr_t address);
 
  private:

@@ -65,7 +65,8 @@ Snapshot::Snapshot(RecordingFile& file, const char* path, uint32_t process, uint
   if (error_ == 0) open();
 }
 
-// A link or a device is written in place, and so is a file in a folder that takes no new one.
+// A link or a device is written in place, and so is a file in a folder where no new file can be
+// made.
 void Snapshot::open() {
   struct stat status = {};
   const long found =
@@ -74,7 +75,7 @@ void Snapshot::open() {
   if (found == 0 && to_ < 0) return check(to_);
   if (found == 0 && file_.file().is_same_file(to_)) return check(-EINVAL);
   if (found != 0 && found != -ENOENT) return check(found);
-  // A new one is as private as the recording.
+  // A new file gets the recording's permissions.
   if (found != 0 && sys::status_of(from_, status) != 0) status.st_mode = S_IRUSR | S_IWUSR;
   if (found != 0 || S_ISREG(status.st_mode)) {
     const int draft = sys::open((draft_ << path_ << "." << sys::tid() << ".part").c_str(),
@@ -284,8 +285,9 @@ void Snapshot::rename_thread(uint32_t tid, uint64_t copy) {
   }
 }
 
-// A copy is not atomic, so it may catch half of an event. What the block still holds was whole. The
-// copy stays marked as live, so that it outranks an appended one that was only half written.
+// A copy is not atomic, so it may catch half of an event. Only the part that still matches the
+// block afterwards is kept. The copy stays marked as live, so that it outranks an appended one that
+// was only half written.
 bool Snapshot::copy_live_block(const char* block, size_t bytes) {
   if (bytes < sizeof(EventsBlock) || bytes > LiveBlocks::kLargestBlock) return false;
   char* copy = room(bytes);

@@ -1,6 +1,6 @@
 // Copies a recording to a file of its own, while threads and forked processes go on writing it. No
 // writer waits for the copy, unless its blocks are in memory. Each thread's events in it are one
-// unbroken run. After an error the steps do nothing, and finish() tells of it.
+// unbroken run. After an error the steps do nothing, and finish() returns it.
 #pragma once
 
 #include <cstdint>

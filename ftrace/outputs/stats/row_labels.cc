@@ -74,7 +74,8 @@ void add_clue(const Trace& trace, std::span<const Keyed> group, Clue clue, Arena
   }
 }
 
-// An invoker whose lambda has no row has had that inlined into it, and so is the user's code.
+// If a std::function's or std::thread's invoker has a row and its lambda has none, the lambda was
+// inlined into it. The row is then named after the lambda.
 void name_inlined_lambdas(const Trace& trace, std::span<RowLabel> labels, Arena& arena) {
   Scratch<Keyed> names(labels.size());
   if (!names) return;

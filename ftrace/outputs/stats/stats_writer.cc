@@ -57,7 +57,7 @@ void StatsWriter::enter(const Call& call, bool is_resumed) {
   if (uint64_t* count = count_of(*row, std::max(call.parked_at, start) - start)) --*count;
 }
 
-// The call will seem to have lasted so long by now. That counts for the percentiles and the
+// Makes the call seem to have lasted `duration` by now. That counts for the percentiles and the
 // maximum. The total and self times still grow only by the time that it is open on this thread.
 void StatsWriter::set_duration(const Call& call, FunctionStats& row, uint64_t duration) {
   const uint64_t extra = duration - duration_of(call);
@@ -130,7 +130,8 @@ void StatsWriter::close_open_calls(uint64_t ticks) {
   }
 }
 
-// The open calls have been counted, so only their time from now on is, as in a forked child.
+// Resets the counts. The open calls have been counted already, so only their time from now on is
+// added, as in a forked child.
 void StatsWriter::count_anew() {
   for (FunctionStats* row = first_row_; row != nullptr; row = row->next) {
     row->calls = row->total_ticks = row->max_ticks = 0;
