@@ -20,7 +20,7 @@ extern const Constructor __preinit_array_start[], __preinit_array_end[];
 extern const Constructor __init_array_start[], __init_array_end[];
 [[gnu::weak]] extern const libc::elf::Relocation __rela_iplt_start[], __rela_iplt_end[];
 
-// The compiler names the module to __cxa_atexit by this.
+// The compiler passes this symbol's address to __cxa_atexit, to identify the module.
 [[gnu::visibility("hidden")]] void* __dso_handle;
 }
 
@@ -35,7 +35,7 @@ void name_program(char* path) {
   static char no_name[] = "";
   program_invocation_name = path ? path : no_name;
   program_invocation_short_name = program_invocation_name;
-  // The tracer has started, so a call to strrchr would head every log.
+  // The tracer has started, so a call to strrchr here would be the first line of every log.
   for (char* at = program_invocation_name; *at; at++) {
     if (*at == '/') program_invocation_short_name = at + 1;
   }

@@ -1,7 +1,8 @@
 # The mini libc: $(MINI)/ holds all that `ftrace-cc --libc=mini` compiles and links with.
 
 MINI := $(O)/lib/ftrace/mini
-# For others to depend on. It leaves out libm.a, the one part that needs a package.
+# A stamp file for other rules to depend on. It leaves out libm.a, the one part that needs a Debian
+# package.
 MINI_LIBC := $(OBJ)/mini-libc.stamp
 
 # Headers
@@ -40,7 +41,7 @@ libc_size_flags_opt = $(if $(filter $@,$(LIBC_HOT)),-falign-jumps=1,-Os) -malign
   $(if $(filter $@,$(LIBC_UNWOUND)),,-include libc/x86_64/debug_frames.h)
 
 $(OBJ)/libc/%: private FLAGS = $(MINI_FLAGS)
-# C has functions and structures of one name, such as stat.
+# -Wshadow is narrowed because C has functions and structures with the same name, such as stat.
 $(OBJ)/libc/%: private GCC_FLAGS = $(MINI_GCC_FLAGS) -Wno-shadow -Wshadow=local \
   $(if $(filter %.cc,$<),$(libc_size_flags_$(MODE))) $(if $(filter %/once.cc,$<),-fexceptions)
 
@@ -72,13 +73,15 @@ $(MINI)/libc.a: $(call listed,libc,$(LIBC_MEMBERS))
 	$(call step,AR)
 	$(Q)rm -f $@; $(ARCHIVER) rcsD $@ $(LIBC_MEMBERS)
 
-# One for each of glibc's other libraries, so that -lpthread is harmless and never finds glibc's.
+# An empty archive for each of glibc's other libraries, so that -lpthread is harmless and never
+# finds glibc's.
 MINI_EMPTY := $(patsubst %,$(MINI)/lib%.a,anl BrokenLocale c_nonshared crypt dl g mcheck mvec \
   nsl pthread resolv rt util)
 $(MINI_EMPTY):
 	@mkdir -p $(@D); $(ARCHIVER) rcsD $@
 
-# All that comes from musl, not its mathematics alone. The driver links it without being asked.
+# libm.a holds all that comes from musl, not only the mathematics. The driver links it without being
+# asked.
 $(MINI)/libm.a: libc/extract-musl libc/make-replaceable $(call objects,$(LIBC_SOURCES)) \
   $(addprefix libc/include/,math.h complex.h fenv.h search.h) $(wildcard $(MUSL_ARCHIVE)) | $(MUSL)
 	$(call step,AR)

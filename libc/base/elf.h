@@ -1,4 +1,5 @@
-// As much of ELF as it takes to find the program's TLS and unwind tables, and the vDSO's functions.
+// The ELF structures that are needed to find the program's TLS segment and unwind tables, and the
+// vDSO's functions.
 #pragma once
 
 #include <stdint.h>

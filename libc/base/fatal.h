@@ -1,4 +1,4 @@
-// The end of a program that has broken the libc's rules.
+// Aborts a program after a fatal error, such as a double free or a smashed stack.
 #pragma once
 
 namespace libc {

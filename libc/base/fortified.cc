@@ -1,6 +1,6 @@
 // Distributions build their archives, libz.a and libstdc++.a among them, with _FORTIFY_SOURCE.
-// glibc's headers then call these, and pass the `room` that the compiler knows the destination to
-// have.
+// glibc's headers then call these checking functions. `room` is the size of the destination, as far
+// as the compiler knows it.
 
 #include <setjmp.h>
 #include <stdio.h>

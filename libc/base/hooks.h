@@ -1,5 +1,5 @@
-// What exit, fork and the end of a thread owe to parts of the libc that a program may not use.
-// The references are weak, so each is null unless something else has linked its part.
+// Clean-up functions that exit, fork and a finishing thread call in optional parts of the libc. The
+// references are weak, so each is null unless the program links that part for another reason.
 #pragma once
 
 namespace libc {

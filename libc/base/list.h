@@ -1,4 +1,4 @@
-// Doubly linked lists of anything with `previous` and `next`.
+// Doubly linked lists of any type that has `previous` and `next` pointers.
 #pragma once
 
 #include "libc/x86_64/syscall.h"

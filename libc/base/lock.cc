@@ -15,7 +15,7 @@ constexpr int kPrivate = 128;
 constexpr int kRealTime = 256;
 constexpr int kAnyWaker = -1;
 
-// Most locks are held for less time than it takes to fall asleep.
+// Spin this many times before sleeping. Most locks are held for less time than a futex wait takes.
 constexpr int kSpins = 64;
 
 LIBC_INLINE int wait_on(int& word, int expected, bool shared, Deadline deadline, bool may_cancel) {

@@ -29,7 +29,7 @@ LIBC_INLINE bool atomic_replace(int& place, int expected, int desired) {
                                      __ATOMIC_SEQ_CST);
 }
 
-// With no time, it never comes.
+// The absolute time at which a wait gives up. A null `time` means no limit.
 struct Deadline {
   const timespec* time = nullptr;
   clockid_t clock = CLOCK_REALTIME;
@@ -39,11 +39,11 @@ LIBC_INLINE bool can_wait_by(clockid_t clock) {
   return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
 }
 
-// Sleeps while `word` is `expected`, and may wake for no reason. `shared` reaches other processes.
-// Returns 0, EINTR, ETIMEDOUT, or EINVAL for a bad deadline.
+// Sleeps while `word` is `expected`, and may wake spuriously. `shared` says that other processes
+// may use the word too. Returns 0, EINTR, ETIMEDOUT, or EINVAL for a bad deadline.
 int futex_wait(int& word, int expected, bool shared = false, Deadline deadline = {});
-// The same, but it returns ECANCELED if the thread is to end. The caller tidies up, and then calls
-// cancellation_point.
+// The same, but it returns ECANCELED if the thread has been cancelled. The caller cleans up, and
+// then calls cancellation_point.
 int futex_wait_unless_cancelled(int& word, int expected, bool shared, Deadline deadline);
 void futex_wake(int& word, int count, bool shared = false);
 constexpr int kEveryone = __INT_MAX__;
@@ -55,7 +55,7 @@ int wait_for_lock(int& word, bool shared, Deadline deadline);
 
 LIBC_INLINE bool try_lock(int& word) { return atomic_replace(word, kUnlocked, kLocked); }
 
-// Returns 0, or an error number if it has a deadline.
+// Returns 0. With a deadline, it may also return ETIMEDOUT or EINVAL.
 LIBC_INLINE int lock(int& word, bool shared = false, Deadline deadline = {}) {
   return try_lock(word) ? 0 : wait_for_lock(word, shared, deadline);
 }
@@ -65,7 +65,7 @@ LIBC_INLINE void unlock(int& word, bool shared = false) {
 }
 
 // The libc's global locks, in the order in which they nest. fork holds them all, so that the child
-// finds everything whole.
+// never sees the state that they guard half updated.
 enum Global {
   kThreadsLock,
   kShellLock,
@@ -83,10 +83,12 @@ enum Global {
 };
 extern int global_locks[kGlobalLocks];
 
-// While this is not 0, the thread is not cancelled.
+// How many scopes are holding off this thread's cancellation. While it is not 0, the thread is not
+// cancelled.
 extern __thread int cancel_shields;
 
-// For a scope that calls a cancellation point and must not be one.
+// Holds off cancellation for a scope. It is for functions that call a cancellation point but must
+// not be one themselves.
 class NoCancellation {
  public:
   LIBC_INLINE NoCancellation() { cancel_shields++; }

@@ -22,8 +22,8 @@ LIBC_INLINE long sys(long number, Arguments... arguments) {
   return raw_syscall(number, (long)arguments...);
 }
 
-// Tells the tracer of a system call that is made some other way, after this has been constructed.
-// So in Reported(number, arguments...).result(call()), the tracer hears of both ends of the call.
+// Reports to the tracer a system call that does not go through sys(). The constructor reports its
+// start and result() its end, as in Reported(number, arguments...).result(call()).
 class Reported {
  public:
   template <class... Arguments>
@@ -37,7 +37,7 @@ class Reported {
 
   LIBC_INLINE const long* arguments() const { return call_.arguments; }
 
-  // For a call that may never return.
+  // Reports the call before it is made, for one that may never return.
   LIBC_INLINE void announce() const {
     if (ftrace_mini_hears_syscalls) [[unlikely]]
       ftrace_mini_announce_syscall(&call_);
@@ -65,7 +65,7 @@ LIBC_INLINE decltype(nullptr) fail_null(int error) {
   return nullptr;
 }
 
-// The one place where the kernel's way of failing becomes C's.
+// The one place that turns the kernel's negated error number into -1 and errno.
 LIBC_INLINE long to_errno(long result) { return failed(result) ? fail(-result) : result; }
 
 // A system call that fails with -1 and errno.

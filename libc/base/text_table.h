@@ -1,5 +1,5 @@
-// A constant table of texts by number, packed while compiling. Every program carries several, and
-// a pointer or a `case` for each entry would take more room than the texts do.
+// A constant table of texts by number, packed at compile time. Every program carries several, and a
+// pointer or a `case` for each entry would take more room than the texts do.
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-// Every error number with its message, for a user who defines ERROR(name, message).
+// Every error number with its message. Define ERROR(name, message) before including this file.
 ERROR(EPERM, "Operation not permitted")
 ERROR(ENOENT, "No such file or directory")
 ERROR(ESRCH, "No such process")

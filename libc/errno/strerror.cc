@@ -38,7 +38,8 @@ char* describe_unknown(int error, char* buffer, size_t size) {
 
 }  // namespace
 
-// Without __GLIBC__, some programs take this for POSIX's form and read the buffer, so it is filled.
+// This is GNU's form, which returns the message. Some programs assume POSIX's form wherever
+// __GLIBC__ is not defined, and read the buffer, so the buffer is always filled too.
 char* strerror_r(int error, char* buffer, size_t size) {
   const char* message = kMessages.find(error);
   if (!message) return describe_unknown(error, buffer, size);

@@ -1,4 +1,4 @@
-// The parts of a % directive that printf and scanf write alike.
+// The parts of a % directive that have the same syntax in printf and scanf.
 #pragma once
 
 #include "libc/base/ascii.h"

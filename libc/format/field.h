@@ -10,7 +10,7 @@
 
 namespace libc {
 
-// Bytes that grow without limit. The first few need no memory.
+// A growing string of bytes. A short one needs no allocation.
 class Text {
  public:
   Text() = default;
@@ -64,7 +64,7 @@ class Field {
     left_--;
   }
 
-  // These move what they match, in either case, into the text.
+  // Each of these consumes the input that it matches, ignoring case, and appends it to `text`.
   bool accept(char c) { return accept_if(to_lower(peek()) == c); }
   bool accept_sign() { return accept('+') || accept('-'); }
 

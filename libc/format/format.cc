@@ -109,8 +109,8 @@ class Arguments {
 
   LIBC_INLINE bool is_numbered() const { return slots_; }
 
-  // To step over an argument takes its type, which only the directive that uses it knows. So a
-  // format that numbers its arguments has them all read at once.
+  // Skipping an argument in a va_list needs its type, which only the directive that uses it gives.
+  // So a format that numbers its arguments has them all read at once.
   [[gnu::noinline]] void load(const char* format, Slot* slots, int count) {
     enum Kind { kInteger, kReal, kLongReal };
     slots_ = static_cast<Slot*>(memset(slots, kInteger, count * sizeof(Slot)));
@@ -288,7 +288,7 @@ LIBC_INLINE Outcome convert(Sink& sink, const Parsed& parsed, Arguments& argumen
       break;
     case 'c':
     case 'C': {
-      // A byte is the first of an int's.
+      // On a little-endian processor, `&c` serves as a pointer to either a char or a wchar_t.
       const int c = arguments.get<int>(from);
       if (!format_text(sink, parsed, &c, wide, alphabet)) return Outcome::kFailed;
       break;

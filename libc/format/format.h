@@ -20,7 +20,7 @@ struct Directive {
   int precision = -1;
 };
 
-// How wprintf writes the text that printf would copy.
+// Hooks through which wprintf writes literal text, %c and %s. printf has none, and copies bytes.
 struct Alphabet {
   void (*write_literal)(Sink& sink, const char* bytes, size_t size);
   // For %c and %s. `wide` tells what `text` points to. Returns false with errno set.

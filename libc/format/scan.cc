@@ -158,7 +158,7 @@ LIBC_INLINE size_t take_character(Field<ByteSource>& field, bool wide, char* byt
   size_t length = 0;
   while ((length = mbrtowc(&c, bytes, 1, &state)) == kIncomplete) {
     if (field.source().peek() == EOF) return fail(EILSEQ);
-    // The width counts characters, so the other bytes go round the field.
+    // The width counts characters, so the remaining bytes are read from the source and not counted.
     *bytes = field.source().peek();
     field.source().advance();
   }

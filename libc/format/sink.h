@@ -1,4 +1,5 @@
-// Where formatted text goes: an array, which may be emptied somewhere whenever it fills.
+// Where formatted text goes: an array, and optionally a callback that drains it whenever it is
+// full.
 #pragma once
 
 #include <stddef.h>
@@ -29,7 +30,7 @@ class Sink {
   // Returns false if the drain has ever failed.
   bool flush();
 
-  // For bytes that are not characters of their own.
+  // Takes bytes off the count. wprintf uses it for UTF-8's continuation bytes, to count characters.
   LIBC_INLINE void discount(size_t size) { count_ -= size; }
   LIBC_INLINE size_t count() const { return count_; }
   LIBC_INLINE char* end() const { return at_; }

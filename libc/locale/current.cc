@@ -1,4 +1,5 @@
-// The locale in force. It is apart from setlocale, so that printf does not draw that in.
+// The locale in force. This file is separate from setlocale's, so that using printf does not link
+// setlocale.
 
 #include <stdlib.h>
 

@@ -11,7 +11,7 @@ using namespace libc;
 
 namespace {
 
-// These two are a wide character in place of a pointer, and the next two are likewise.
+// For these four items, the result is a wide character cast to a pointer.
 constexpr nl_item kWideDecimalPoint = 0x10003;
 constexpr nl_item kWideThousandsSeparator = 0x10004;
 constexpr nl_item kWideMoneyPoint = 0x4002b;
@@ -19,7 +19,8 @@ constexpr nl_item kWideMoneySeparator = 0x4002c;
 // The numbers in struct lconv, each as a string of one byte.
 constexpr nl_item kFirstMoneyNumber = 0x40007;
 constexpr nl_item kLastMoneyNumber = 0x40015;
-// The items from ABDAY_1 to T_FMT_AMPM come again as wide strings, and then those of eras do.
+// From kWideTimes on, the items from ABDAY_1 to T_FMT_AMPM are repeated as wide strings. The wide
+// items for eras follow them.
 constexpr nl_item kWideTimes = 0x20034;
 constexpr nl_item kLastWideEra = 0x20064;
 constexpr nl_item kAbbreviatedAltMonths = 0x20087;

@@ -40,7 +40,8 @@ bool has_utf8_codeset(const char* name) {
          (size == 5 && strncasecmp(codeset, ".UTF8", size) == 0);
 }
 
-// A user whose locale has UTF-8 gets ours that has, or a program would mangle that user's text.
+// Any UTF-8 locale in the environment selects "C.UTF-8". Falling back to "C" would make programs
+// mangle the user's text.
 bool from_environment(int category, const char*& found) {
   const char* const variables[] = {"LC_ALL", kCategoryNames[category], "LANG"};
   found = nullptr;

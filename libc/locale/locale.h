@@ -1,4 +1,5 @@
-// What a locale is. The two, "C" and "C.UTF-8", differ only in their characters.
+// The structure behind locale_t. The two locales, "C" and "C.UTF-8", differ only in their character
+// set.
 #pragma once
 
 #include <locale.h>
@@ -6,7 +7,7 @@
 #include "libc/x86_64/syscall.h"
 
 namespace libc {
-// LC_ALL has a place among them, which is not used.
+// The count includes LC_ALL, whose slot is not used.
 constexpr int kCategories = LC_IDENTIFICATION + 1;
 }  // namespace libc
 

@@ -20,7 +20,7 @@ struct Domain {
 Domain* domains;
 char* chosen;
 
-// Makes it if it is new. Null if there is no memory.
+// Finds or creates the domain. Returns null if there is no memory.
 Domain* domain_named(const char* name) {
   for (Domain* domain = domains; domain; domain = domain->next) {
     if (strcmp(domain->name, name) == 0) return domain;

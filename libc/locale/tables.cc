@@ -10,7 +10,7 @@ using namespace libc;
 
 namespace {
 
-// A table also serves a negative char.
+// Each table may be indexed by a negative char too.
 constexpr int kBelowZero = 128;
 constexpr int kSize = kBelowZero + 256;
 

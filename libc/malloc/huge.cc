@@ -1,6 +1,6 @@
-// A freed huge block goes back to the kernel at first. But a program that maps again what it has
-// just unmapped is in a loop, and pays for each page in each round. So it earns an allowance of
-// that size, up to which freed blocks are kept.
+// At first, a freed huge block is unmapped. A program that maps again what it has just unmapped is
+// probably in a loop, and would fault in every page each time round. So each such mapping raises
+// `allowance`, the number of bytes of freed blocks that are kept for reuse.
 
 #include "libc/malloc/huge.h"
 
@@ -22,13 +22,14 @@ constexpr size_t kHeaderSize = 64;
 // A block of 64 MiB fits, with its header.
 constexpr size_t kLargestAllowance = (64 << 20) + kPageSize;
 
-// In a huge segment, free_slices says whether it is kept, and dirty_slices whether it ever was.
+// A huge segment uses two fields as flags: free_slices means that it is on the `kept` list, and
+// dirty_slices that it has been there at some time, so its memory may not be zero.
 static_assert(offsetof(Segment, next) < kHeaderSize);
 
 Segment* kept;  // the latest first
 size_t kept_bytes;
 size_t allowance;
-size_t unmapped_bytes;  // that have not yet earned any
+size_t unmapped_bytes;  // those that have not yet been added to `allowance`
 
 void stop_keeping(Segment& segment) {
   take_out(kept, segment);
@@ -94,7 +95,7 @@ void* resize_huge_block(void* block, size_t size) {
   const size_t total = round_up(offset + size, kPageSize);
   // A reused block may be larger than was asked for, and keeps its pages while it grows into them.
   if (segment->dirty_slices && total <= old_total && total >= old_total / 2) return block;
-  // To copy into pages that are there already costs less than to fault new ones in.
+  // Copying into pages that are already mapped costs less than faulting in new ones.
   if (Segment* larger = total > old_total ? reuse(total) : nullptr) {
     void* moved = memcpy(reinterpret_cast<char*>(larger) + offset, block, old_total - offset);
     delete_huge_block(block);

@@ -13,7 +13,8 @@ void delete_huge_block(void* block);
 // Whether a block that new_huge_block has just given is all zeros.
 bool is_fresh_huge_block(const void* block);
 
-// Unmaps those that are kept for reuse, and returns whether there were any. It needs the lock.
+// Unmaps those that are kept for reuse, and returns whether there were any. The caller holds the
+// heap's lock.
 bool return_huge_blocks();
 
 }  // namespace libc

@@ -49,9 +49,9 @@ __thread ThreadCache cache;
 
 int slices_for(size_t size) { return round_up(size, kSliceSize) / kSliceSize; }
 
-// A program's first blocks are often its busiest. Were they all at the starts of slices, they would
-// compete for one set of the TLB and of the cache, so each class's first span begins a different
-// way in.
+// A program's first blocks are often its busiest. If they were all at the starts of slices, they
+// would compete for one set of the TLB and of the cache. So each class's first span starts at a
+// different offset.
 size_t staggering(unsigned size_class) {
   constexpr size_t kStep = kPageSize + 11 * 64;
   static bool started[kClasses];
@@ -133,7 +133,7 @@ void shrink_cache(unsigned size_class, int keep) {
 
 [[gnu::noinline]] void* allocate_shared(unsigned size_class) {
   const Guard guard(kHeapLock);
-  // Only what is at hand goes into the cache, so filling it cannot fail.
+  // The cache is filled only from spans that already exist, so filling it cannot fail.
   void* block = take_block(size_class);
   while (size_class < kCachedClasses && cache.counts[size_class] < kCacheBatch &&
          spans_with_room[size_class]) {

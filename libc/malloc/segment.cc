@@ -17,7 +17,7 @@ Segment* by_longest_run[kSlices];
 long used_slices;
 long dirty_slices;
 
-// Keeping a little free memory spares a program that frees and allocates in turn its page faults.
+// A little free memory is kept, to save page faults in a program that frees and allocates in turn.
 bool keeps_too_much() { return dirty_slices > kSlices + used_slices / 4; }
 
 // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): a run is shorter than its segment
@@ -29,7 +29,7 @@ int longest_run(uint64_t slices) {
   return length;
 }
 
-// Bit N is set if `count` of `slices` in a row begin at N.
+// Bit N of the result is set if `slices` has a run of `count` set bits that starts at bit N.
 uint64_t run_starts(uint64_t slices, int count) {
   for (int i = 1; i < count; i++) slices &= slices >> 1;
   return slices;

@@ -82,7 +82,8 @@ UNARY(y0, double, false)
 UNARY(y1, double, false)
 BINARY(yn, double, int, double, false)
 
-// musl's gives a number for some large negative arguments. Zero is as far outside the domain.
+// musl's acosh returns a number for some large negative arguments, where it should return NaN. So a
+// negative argument is replaced by zero, which is also outside the domain.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ACOSH(name, Real)              \
   extern "C" Real __musl_##name(Real); \
@@ -92,8 +93,8 @@ ACOSH(acoshf, float)
 ACOSH(acosh, double)
 ACOSH(acoshl, long double)
 
-// These cannot fail. They share a member of the archive with one that can, and through here they
-// too stay the program's to replace.
+// These cannot fail. But in musl's archive each shares an object with a function that can, so they
+// are wrapped too, which lets a program replace them.
 OF_REAL(erf, false)
 UNARY(j0, double, false)
 UNARY(j1, double, false)

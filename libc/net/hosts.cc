@@ -17,7 +17,8 @@ namespace {
 
 __thread int host_error;
 
-// What a function returns. It lasts until its next call.
+// The hostent that a look-up function returns, and its storage. It lasts until that function's next
+// call.
 class Answer {
  public:
   hostent* by_name(const char* name, int family) {
@@ -27,7 +28,7 @@ class Answer {
       addresses_[0] = address.bytes;
       return finish(number_, &no_alias_, address.family == family, address);
     }
-    // The names are those on the first line that fits, and the addresses are those on all.
+    // The names come from the first matching line, and the addresses from all the matching lines.
     size_t count = 0;
     while (count == 0 && find_host(table_, name, address)) count = address.family == family;
     table_.rewind();

@@ -26,7 +26,7 @@ inline bool is_on_link(const in6_addr& address) {
 // AF_UNSPEC if the text is neither.
 Address parse_address(const char* text);
 
-// These read on to the first line that fits, whose second word is the host's proper name.
+// These read on to the first line that matches. Its second word is the host's canonical name.
 bool find_host(Table& table, const char* name, Address& address);
 bool find_host(Table& table, const Address& address);
 

@@ -19,7 +19,7 @@ struct Request {
   char unused[20];
 };
 
-// Any socket will do to ask through. Returns 0 or a negated errno.
+// Makes an interface ioctl, for which any socket will do. Returns 0 or a negated errno.
 long ask(long question, Request& request) {
   const long fd = sys(SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   if (failed(fd)) return fd;

@@ -120,7 +120,7 @@ class Resolver {
     in_port_t port = 0;
   };
 
-  // One block each, so that freeaddrinfo can free any tail of the list.
+  // Each entry is one allocation, so that freeaddrinfo can free any tail of the list.
   struct Entry {
     addrinfo info;
     union {

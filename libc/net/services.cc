@@ -15,7 +15,7 @@ constexpr char kProtocolsPath[] = "/etc/protocols";
 constinit Table listed_services(kServicesPath);
 constinit Table listed_protocols(kProtocolsPath);
 
-// Each function has a result of its own, which the others leave alone.
+// The template argument gives the search by name and the search by number separate static results.
 enum class Key { kName, kNumber };
 
 template <Key>

@@ -5,20 +5,20 @@
 
 namespace libc {
 
-// A static one keeps a line for the functions that return pointers into it. A missing file is
-// empty.
+// Reads one of those files a line at a time. It has no destructor, so that a static Table can hold
+// the line that a function's result points into. A missing file counts as empty.
 class Table {
  public:
   constexpr explicit Table(const char* path) : path_(path) {}
 
   // Moves to the next line that has at least two words. Returns false at the end.
   bool next();
-  // The next line is then the first. The words of this one stay.
+  // Makes next() start again from the first line. The current line's words stay valid.
   void rewind();
   // Frees everything.
   void close();
 
-  // A null follows the last.
+  // The current line's words, followed by a null pointer.
   char** words() const { return words_; }
   // Whether `name` is the word at `index`, or one of the aliases, which begin at the third.
   bool has_name(int index, const char* name, int (*compare)(const char*, const char*)) const;

@@ -9,7 +9,7 @@
 namespace libc {
 namespace {
 
-// Whole words of digits, enough for the integer part.
+// The bytes needed for the integer part's digits, as a multiple of kWordDigits.
 size_t integer_room(const Float& number) {
   return (max(number.exponent, 0) / 63 + 3) * kWordDigits;
 }

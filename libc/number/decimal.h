@@ -5,7 +5,8 @@
 
 namespace libc {
 
-// 0.DIGITS times 10^point. The digits neither begin nor end with 0. Zero has none, and point 1.
+// The value is 0.DIGITS times 10^point. The digits neither begin nor end with 0. Zero has no
+// digits, and a `point` of 1.
 struct Decimal {
   char* digits;
   int count;

@@ -52,8 +52,8 @@ LIBC_INLINE Float take_apart(long double value) {
   return take_apart(load<Uint128>(&value), kLongDouble);
 }
 
-// Whether a number moves away from zero when its tail is cut. The tail is at least `half` of the
-// last place kept or not, and `more` is whether it has anything besides that.
+// Whether a number moves away from zero when its tail is cut. `odd` is the last bit kept, `half`
+// the first bit dropped, and `more` whether any later bit is set (the sticky bit).
 LIBC_INLINE bool rounds_away(bool negative, bool odd, bool half, bool more) {
   const int mode = rounding_mode();
   if (mode == FE_TONEAREST) return half && (more || odd);

@@ -1,5 +1,5 @@
-// Text to floating point, correctly rounded. The text becomes enough exact bits and a note of
-// whether more follow, and that is rounded once.
+// Text to floating point, correctly rounded. The text is converted to enough exact bits plus a
+// sticky bit, and then rounded once.
 
 #include <alloca.h>
 #include <errno.h>
@@ -14,7 +14,7 @@ using namespace libc;
 
 namespace {
 
-// mantissa * 2^exponent, and a little more if `more`.
+// mantissa * 2^exponent. `more` is the sticky bit: the true value is slightly larger.
 struct Binary {
   Uint128 mantissa;
   long exponent;
@@ -141,7 +141,7 @@ Binary from_decimal(Digits digits, const FloatFormat& format) {
   const long magnitude = digits.count + digits.scale;
   if (magnitude > range || magnitude < -range)
     return {1, magnitude > 0 ? kHugeExponent : -kHugeExponent, true};
-  // No point at which the rounding changes has as many digits as this.
+  // No rounding boundary has this many significant digits, so later ones only set the sticky bit.
   const long dropped = max(digits.count - (format.mantissa_bits - format.least_exponent()), 0L);
   digits.count -= dropped;
   digits.scale += dropped;

@@ -1,5 +1,6 @@
 // The bracket expressions of a regular expression, as sorted tables. musl's matcher takes time that
-// is quadratic in the members of one, and lacks [.c.] and [=c=]. So it sees each as a single class.
+// is quadratic in the members of one, and lacks [.c.] and [=c=]. So each bracket is given to it as
+// a single character class.
 #pragma once
 
 #include <stddef.h>
@@ -24,7 +25,7 @@ inline const SetCell* set_after(const SetCell* set) { return set + 1 + set->head
 
 // The class that stands for the next set.
 constexpr char kSetClass[] = "_";
-// No text becomes more than this many times as long.
+// respell_for_musl makes a pattern at most this many times as long.
 constexpr size_t kGrowthOfBrackets = 4;
 
 // Copies `pattern` to `to` with that class in place of each bracket's members, which go to `sets`,

@@ -1,4 +1,4 @@
-// What can be done with an open descriptor.
+// Opening, reading, writing and controlling file descriptors.
 
 #include <stdarg.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-// statfs, and statvfs, which is the same in another order.
+// statfs, and statvfs, which gives the same facts in another layout.
 
 #include <sys/statfs.h>
 #include <sys/statvfs.h>

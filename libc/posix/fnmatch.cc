@@ -70,7 +70,8 @@ LIBC_INLINE Member take_member(const char*& pattern, wchar_t c, wchar_t folded, 
   return in_range(folded, first, last) ? Member::kHas : Member::kLacks;
 }
 
-// Takes one element other than a star. A `shielded` character matches only itself.
+// Takes one element other than a star. A `shielded` character, such as a slash under FNM_PATHNAME,
+// is matched by no wildcard or bracket.
 LIBC_INLINE bool take_element(const char*& pattern, wchar_t c, bool shielded, int flags) {
   if (*pattern == '?') {
     pattern++;

@@ -16,7 +16,7 @@ constexpr int kDone = -1;
 constexpr int kOperand = 1;
 constexpr int kNotLong = -2;
 
-// The rest of a word of short options.
+// What is left of the current cluster of short options, such as "bc" of "-abc".
 char* cluster;
 // The operands that have been stepped over lie between these.
 int operands_begin = 1;
@@ -83,7 +83,7 @@ class Parser {
   // At the end, it leaves optind at the first operand and returns false.
   bool find_next_word() {
     if (optind > argc_) return false;
-    // The program may have moved optind back, or begun on other words.
+    // The program may have moved optind back, or begun on another argv.
     if (operands_begin == operands_end || operands_end > optind)
       operands_begin = operands_end = optind;
     gather_operands();

@@ -48,11 +48,11 @@ int madvise(void* address, size_t size, int advice) {
 }
 
 int posix_madvise(void* address, size_t size, int advice) {
-  // Linux's advice of that number would throw the contents away.
+  // Linux's MADV_DONTNEED has the same number, but would discard the contents.
   return advice == POSIX_MADV_DONTNEED ? 0 : -sys(SYS_madvise, address, size, advice);
 }
 
-// malloc never moves the break, so it is all the program's.
+// malloc never moves the break, so the program is free to.
 void* sbrk(long change) {
   const unsigned long old_end = sys(SYS_brk, 0);
   const unsigned long end = old_end + change;

@@ -1,4 +1,4 @@
-// Tables of file systems: a line for each, of four words and two numbers.
+// <mntent.h>: mount tables such as /etc/fstab. Each line has four words and two numbers.
 
 #include <mntent.h>
 #include <stdio.h>

@@ -21,7 +21,7 @@ int __regex_iswctype(wint_t c, wctype_t kind);
 
 namespace libc {
 
-// What a transition may ask of the place after its character.
+// Conditions that a transition may put on the position after its character.
 constexpr int kAtLineStart = 1;
 constexpr int kAtLineEnd = 2;
 constexpr int kAtWordStart = 16;
@@ -30,7 +30,7 @@ constexpr int kAtWordEdge = 64;
 constexpr int kNotAtWordEdge = 128;
 constexpr int kOfWords = kAtWordStart | kAtWordEnd | kAtWordEdge | kNotAtWordEdge;
 constexpr int kOfPlace = kAtLineStart | kAtLineEnd | kOfWords;
-// And of the character itself.
+// Conditions on the character itself.
 constexpr int kInClass = 4;
 constexpr int kOutsideClasses = 8;
 

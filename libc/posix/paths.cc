@@ -99,7 +99,7 @@ char* getcwd(char* buffer, size_t size) {
   if (!path) return nullptr;
   *path = '\0';
   const long result = sys(SYS_getcwd, path, room);
-  // The kernel has a name that is not a path for a directory outside the root.
+  // For a directory outside the root, the kernel gives a name that starts with "(unreachable)".
   if (!failed(result) && *path == '/') return path;
   if (!buffer) free(path);
   return fail_null(failed(result) ? -result : ENOENT);
@@ -119,7 +119,7 @@ char* realpath(const char* path, char* buffer) {
 
 char* canonicalize_file_name(const char* path) { return realpath(path, nullptr); }
 
-// The shell's name for it keeps the links through which the user came.
+// $PWD is preferred if it is right, because it keeps the symbolic links that the user followed.
 char* get_current_dir_name() {
   const char* named = getenv("PWD");
   struct stat there;

@@ -20,8 +20,8 @@ static __thread const SetCell* next_set;
 // text are both read in upper case.
 static __thread bool folds_case;
 
-// musl's matcher for back references takes every character for one byte long. While it runs, the
-// address `decoded_text + i` stands for `decoded[i]`, and the text itself is not read.
+// musl's matcher for back references assumes that every character is one byte long. While it runs,
+// the address `decoded_text + i` stands for `decoded[i]`, and the text itself is not read.
 static __thread const char* decoded_text;
 static __thread const wchar_t* decoded;
 
@@ -33,7 +33,7 @@ LIBC_UNTRACED int __regex_mbtowc(wchar_t* c, const char* text, size_t /*size*/) 
   return *c != 0;
 }
 
-// It compares a back reference through this.
+// The matcher calls this in place of strncmp, to compare a back reference.
 LIBC_UNTRACED int __regex_strncmp(const char* group, const char* text, size_t size) {
   if (!decoded) return strncmp(group, text, size);
   for (size_t i = 0; i < size; i++) {
@@ -109,7 +109,7 @@ bool write_as_basic(char* to, const char* at) {
   return true;
 }
 
-// It sets all the state, since a signal handler may have jumped out of the last call.
+// Resets all the thread's state, since a signal handler may have jumped out of the last call.
 LIBC_INLINE void begin_call(bool ignores_case) {
   folds_case = ignores_case;
   decoded = nullptr;
@@ -134,8 +134,8 @@ int compile(regex_t* compiled, const char* pattern, int flags) {
   return error;
 }
 
-// Has musl's matcher go over a match that has been found. It would try every later start as well,
-// so it gets an automaton that is anchored at this one.
+// Runs musl's matcher over a match that has been found, to locate the groups. It would try every
+// later start as well, so it gets an automaton that is anchored at this one.
 int find_groups(Nfa nfa, const char* text, const Match& match, size_t count, regmatch_t* matches,
                 int flags) {
   size_t size = 1;

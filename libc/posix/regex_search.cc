@@ -50,8 +50,8 @@ bool takes(const Transition& transition, wchar_t c, int conditions) {
 }  // namespace
 
 // The part of the deterministic automaton that has been needed so far. It is one block, whose size
-// goes with the pattern's. When that is full it forgets everything, so a State is good only until
-// the next step.
+// is in proportion to the pattern's. When that is full it forgets everything, so a State is good
+// only until the next step.
 class Dfa {
  public:
   static Dfa* make(const Nfa& nfa) {
@@ -190,7 +190,8 @@ class Cursor {
     length_ = read_for_regex(after_, at_, search_.folds_case);
   }
 
-  // Those that hold here, by musl's rules, if the pattern asks about them.
+  // The conditions that hold at this position, by musl's rules. Only those that the pattern uses
+  // are reported.
   LIBC_INLINE int conditions() const {
     if (search_.conditions == 0) return 0;
     const bool has_lines = search_.nfa->flags & REG_NEWLINE;

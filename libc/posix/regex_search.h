@@ -12,7 +12,7 @@ class Dfa;
 struct Search {
   const Nfa* nfa;
   bool folds_case;
-  int conditions;  // all that any transition asks of a place
+  int conditions;  // the conditions on position that any transition has
   Dfa* idle;       // null while a call is using it, so that another thread makes its own
 };
 

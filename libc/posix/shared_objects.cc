@@ -64,7 +64,8 @@ int open_semaphore(const char* path, int flags, mode_t mode, unsigned value) {
   }
 }
 
-// To open a semaphore again gives the same address, so each is mapped once and its uses counted.
+// Opening a semaphore again must give the same address, so each is mapped once and its uses
+// counted.
 struct Mapping {
   ino_t inode;
   sem_t* semaphore;

@@ -1,4 +1,4 @@
-// Facts about the system.
+// Facts about the system: sysconf, pathconf, uname, the load, and the kernel's random bytes.
 
 #include <limits.h>
 #include <sched.h>

@@ -133,7 +133,7 @@ Entry* find(Wanted wanted) {
   return result;
 }
 
-// The file through which getpwent or getgrent is going.
+// The state of a listing by getpwent or getgrent.
 template <class Entry>
 struct Listing {
   Reader<Entry> reader;

@@ -63,7 +63,7 @@ class Walker {
   }
 
   int tell(const struct stat& status, int kind, FTW place) {
-    // The program is in a folder itself when it is told that it has seen all of it.
+    // With FTW_CHDIR, the FTW_DP call is made in the folder itself, and other calls in the parent.
     if (!enter(kind == FTW_DP ? strlen(path_) : place.base)) return -1;
     return visit_(path_, &status, kind, &place);
   }
@@ -105,7 +105,7 @@ class Walker {
   int walk_members(int level) {
     dirent** members = nullptr;
     const int count = enter(0) ? scandir(path_, &members, is_member, nullptr) : -1;
-    // The program may have removed the folder when it was told of it.
+    // The callback may have removed the folder.
     if (count < 0) return errno == ENOENT ? 0 : -1;
     const size_t size = strlen(path_);
     const size_t base = size + (path_[size - 1] != '/');

@@ -1,5 +1,5 @@
-// A process's user and groups. The kernel keeps them for each thread, so every thread makes each
-// change, the others in the handler of a reserved signal.
+// A process's user and groups. The kernel keeps them for each thread, so every thread must make
+// each change. The other threads do so in the handler of a reserved signal.
 
 #include <grp.h>
 #include <unistd.h>

@@ -48,7 +48,7 @@ int getrusage(int who, rusage* usage) { return checked(SYS_getrusage, who, usage
 clock_t times(tms* usage) { return checked(SYS_times, usage); }
 
 int getpriority(int which, id_t who) {
-  // The kernel's answer is turned round so that it is never negative.
+  // The kernel returns 20 minus the priority, so that the result is never negative.
   const long result = checked(SYS_getpriority, which, who);
   return result < 0 ? -1 : 20 - result;
 }
@@ -63,7 +63,8 @@ int nice(int change) {
   return getpriority(PRIO_PROCESS, 0);
 }
 
-// The tracer must know of a seccomp filter, which may kill for its system calls.
+// The tracer must know of a seccomp filter, which may kill the process for one of the tracer's own
+// system calls.
 LIBC_INLINE long checked_or_confining(long number, const long (&a)[6]) {
   constexpr int kSetSeccomp = 22;
   if (number == SYS_seccomp || (number == SYS_prctl && (int)a[0] == kSetSeccomp))

@@ -27,12 +27,12 @@ int await(pid_t pid) {
   return TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 ? -1 : status;
 }
 
-// The keyboard's signals are the child's alone, for as long as any thread is in system.
+// The process ignores SIGINT and SIGQUIT for as long as any thread is in system().
 constexpr int kKeyboardSignals[] = {SIGINT, SIGQUIT};
 struct sigaction keyboard_actions[2];
 int waiting_in_system;
 
-// Returns those that the child must get back.
+// Returns the signals that the child must reset to their default action.
 sigset_t ignore_keyboard() {
   const Guard guard(kShellLock);
   struct sigaction ignore = {};

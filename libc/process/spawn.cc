@@ -70,7 +70,7 @@ bool perform(const Action& action) {
   return false;
 }
 
-// No handler may run in the child, which shares the parent's memory. This goes round the tracer,
+// No handler may run in the child, which shares the parent's memory. This bypasses the tracer,
 // whose record of the handlers is in that memory too.
 void reset_handlers(Mask to_default) {
   for (int signal = 1; signal < NSIG; signal++) {

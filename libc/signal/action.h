@@ -15,7 +15,7 @@ struct KernelAction {
   Mask mask;
 };
 
-// This goes round the tracer, since the program cannot have a handler of its own for the signal.
+// This bypasses the tracer, since the program cannot have a handler of its own for the signal.
 LIBC_INLINE void handle_reserved_signal(int signal, void (*handler)(int, siginfo_t*, void*)) {
   struct sigaction action = {};
   action.sa_sigaction = handler;

@@ -62,7 +62,7 @@ int pause() { return checked_cancellable(SYS_pause); }
 
 int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
   const int signal = checked_cancellable(SYS_rt_sigtimedwait, set, info, timeout, sizeof(Mask));
-  // That raise uses tgkill is not the program's business.
+  // raise() uses tgkill, but programs expect its signal to have the code SI_USER.
   if (signal > 0 && info && info->si_code == SI_TKILL) info->si_code = SI_USER;
   return signal;
 }

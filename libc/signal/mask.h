@@ -11,7 +11,8 @@ using Mask = unsigned long;
 
 LIBC_INLINE Mask mask_of(int signal) { return 1UL << (signal - 1); }
 
-// As under glibc, the two before SIGRTMIN are not the program's to block or to catch.
+// As under glibc, the two signals before SIGRTMIN are reserved: the program cannot block or catch
+// them.
 constexpr int kCancelSignal = SIGRTMIN - 2;
 constexpr int kTimerSignal = kCancelSignal;  // the thread that waits for it is never cancelled
 constexpr int kCredentialsSignal = SIGRTMIN - 1;
@@ -29,7 +30,8 @@ LIBC_INLINE int change_mask(int how, const Mask* mask, Mask* old) {
 
 LIBC_INLINE void set_mask(Mask mask) { change_mask(SIG_SETMASK, &mask, nullptr); }
 
-// Returns the mask as it was. One signal stays open, since its sender waits with a lock held.
+// Returns the mask as it was. kCredentialsSignal stays unblocked, because its sender waits for
+// every thread while it holds kThreadsLock.
 LIBC_INLINE Mask block_all_signals() {
   const Mask all = ~mask_of(kCredentialsSignal);
   Mask old = 0;

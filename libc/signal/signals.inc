@@ -1,4 +1,4 @@
-// Every standard signal, for a user who defines SIGNAL(name, description).
+// Every standard signal. Define SIGNAL(name, description) before including this file.
 SIGNAL(SIGHUP, "Hangup")
 SIGNAL(SIGINT, "Interrupt")
 SIGNAL(SIGQUIT, "Quit")

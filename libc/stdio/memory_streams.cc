@@ -17,7 +17,7 @@ struct Memory {
   size_t capacity;
   size_t size = 0;
   size_t position = 0;
-  // Where open_memstream tells the program of its data.
+  // The caller's variables, which open_memstream keeps up to date.
   char** shown_data = nullptr;
   size_t* shown_size = nullptr;
 };
@@ -69,7 +69,7 @@ off_t seek_fixed(FILE& stream, off_t offset, int whence) {
   return move_position(memory_of(stream), offset, whence, memory_of(stream).capacity);
 }
 
-// Makes the data, zeros included, reach `size`, with a terminator after that.
+// Pads the data with zeros up to `size`, and puts a terminator after that.
 bool extend(Memory& memory, size_t size) {
   if (size >= memory.capacity) {
     const size_t capacity = max(size + 1, 2 * memory.capacity);

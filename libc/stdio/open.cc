@@ -36,7 +36,7 @@ FILE* stream_over(int fd, int flags) {
   return stream;
 }
 
-// Opening a FIFO waits for its other end.
+// This is a cancellation point, because opening a FIFO waits for its other end.
 int open_for(FILE& stream, const char* path, int flags) {
   if (!sys_unless_cancelled) return open(path, flags, kNewFileMode);
   const long result =
@@ -56,7 +56,7 @@ int reopen_descriptor(FILE& stream, const char* path, int flags) {
   return result;
 }
 
-// Leaves a stream on which everything fails.
+// Closes the device, and leaves a stream on which every operation fails.
 int shut(FILE& stream) {
   const NoCancellation shield;
   const int result = stream.device->close(stream);
@@ -168,7 +168,7 @@ int fclose(FILE* stream) {
   return result;
 }
 
-// The program's array is only a request for that much room: the stream keeps to memory of its own.
+// The program's array is only a request for that much room: the stream uses memory of its own.
 int setvbuf(FILE* stream, char* array, int mode, size_t size) {
   if (mode != _IOFBF && mode != _IOLBF && mode != _IONBF) return fail(EINVAL);
   const StreamGuard guard(stream);

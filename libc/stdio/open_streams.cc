@@ -36,7 +36,7 @@ LIBC_INLINE bool has_output(const FILE& stream) {
   return write_at && write_at != stream.buffer;
 }
 
-// Another thread may keep the lock for ever, so after a second the output goes without it.
+// Another thread may keep the lock for ever, so after a second the output is flushed without it.
 void flush_last_output(FILE& stream) {
   bool locked = false;
   if (!__libc_single_threaded && atomic_load(stream.lock_owner) != this_thread()) {

@@ -34,7 +34,7 @@ int fseeko(FILE* stream, off_t offset, int whence) {
     return fail(EINVAL);
   const off_t position = stream->device->seek(*stream, offset, whence);
   if (position < 0) return -1;
-  // A stream in memory costs no system call to ask.
+  // The position is cached only for a descriptor, where asking for it costs a system call.
   if (stream->device == &kDescriptorDevice) stream->position = position;
   stream->read_at = stream->read_end = stream->write_at = stream->write_end = nullptr;
   stream->at_end = false;

@@ -43,7 +43,7 @@ size_t write_device(FILE& stream, const char* data, size_t size) {
     }
     done += written;
   }
-  // Only the buffer of a stream that does not append has the file to itself.
+  // The cached position stays valid only if the stream is fully buffered and does not append.
   if (stream.appending || stream.buffering != Buffering::kFull) stream.position = kUnknownPosition;
   advance_position(stream, done);
   return done;
@@ -139,8 +139,8 @@ bool refill(FILE& stream) {
   return true;
 }
 
-// Does what the thread's guards would have done. A clean-up handler cannot, because its record
-// would outlive the call if a signal handler jumped out of it.
+// Releases the locks that the thread's StreamGuards and fflush(NULL) hold. A clean-up handler
+// cannot do that, because its record would outlive the call if a signal handler jumped out of it.
 void end_thread_in(FILE& stream) {
   if (atomic_exchange(stream.holds_list_lock, false)) unlock(global_locks[kStreamsLock]);
   if (atomic_load(stream.lock_owner) == this_thread()) {

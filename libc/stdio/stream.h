@@ -29,7 +29,8 @@ constexpr off_t kUnknownPosition = -1;
 }  // namespace libc
 
 struct __stream {
-  // Each pair is null unless the stream is going that way.
+  // The read pointers are null unless the stream is reading, and the write pointers unless it is
+  // writing.
   char* read_at = nullptr;
   char* read_end = nullptr;
   char* write_at = nullptr;
@@ -49,8 +50,8 @@ struct __stream {
 
   // Whether the bytes from `buffer` to `read_end` are those just before the device's position.
   bool mirrors_device = false;
-  // The device's. It is known from a seek until the program may next use the descriptor itself:
-  // after a flush, or at the end of the file.
+  // The device's position, cached. It is known from a seek until the program may next use the
+  // descriptor itself: after a flush, or at the end of the file.
   off_t position = libc::kUnknownPosition;
   const libc::Device* device = nullptr;
   int fd = -1;
@@ -59,7 +60,7 @@ struct __stream {
 
   int lock = 0;
   int lock_depth = 0;
-  int guards = 0;  // how much of the depth is the libc's own, and not the program's
+  int guards = 0;  // how much of lock_depth comes from StreamGuards, and not from the program
   void* lock_owner = nullptr;
   bool holds_list_lock = false;  // its owner has kStreamsLock too, for fflush(NULL)
 
@@ -87,12 +88,12 @@ void delete_stream(FILE& stream);
 
 // Ends a thread that has been cancelled in a system call for this stream.
 void end_thread_in(FILE& stream);
-// Fails because the stream does not go that way.
+// Fails with EBADF, because the stream is not open in that direction. Returns false.
 bool refuse(FILE& stream);
 // Returns how much it took.
 size_t write_stream(FILE& stream, const char* data, size_t size);
 bool flush_output(FILE& stream);
-// Empties the buffer, and leaves the device where the program has got to.
+// Empties the buffer, and leaves the device at the stream's logical position.
 bool synchronize(FILE& stream);
 
 bool begin_reading(FILE& stream);

@@ -1,4 +1,4 @@
-// Random numbers that cannot be foreseen. Each comes from the kernel, so fork cannot repeat any.
+// arc4random: unpredictable random numbers. Each comes from the kernel, so fork cannot repeat any.
 
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ unsigned arc4random() {
 
 unsigned arc4random_uniform(unsigned limit) {
   if (limit < 2) return 0;
-  // Without the lowest few, the count of values is a multiple of the limit.
+  // Rejecting the lowest few values leaves a multiple of `limit`, so the result is unbiased.
   for (;;) {
     if (const unsigned bits = arc4random(); bits >= -limit % limit) return bits % limit;
   }

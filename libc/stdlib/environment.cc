@@ -13,7 +13,7 @@ using namespace libc;
 
 namespace {
 
-// The array that the libc made, if it has had to. The program may have set `environ` to another.
+// The array that the libc has allocated, if any. The program may have set `environ` to another.
 char** own_array;
 
 // The entries that setenv has made, so that setting a value again takes no more memory.

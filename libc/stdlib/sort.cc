@@ -1,5 +1,5 @@
-// qsort and bsearch. Programs rely on glibc's keeping equal elements in order, so this is a merge
-// sort too. With no memory for that, it is a heap sort.
+// qsort and bsearch. Programs rely on glibc's qsort being stable, so this is a merge sort too. With
+// no memory for that, it is a heap sort.
 
 #include <errno.h>
 #include <stdlib.h>

@@ -10,7 +10,7 @@ using namespace libc;
 
 namespace {
 
-// Up to here, wider vectors would not repay the call.
+// Up to this length, calling the AVX2 loop would cost more than it saves.
 constexpr size_t kShort = 2 * avx2::kWidth;
 
 // The offset of the first byte that is `first` or `second`, or at least `limit` if there is none.

@@ -1,5 +1,5 @@
 // pthread_cancel. It sets a flag, which each cancellation point tests. A thread that is in one
-// already, or that may be cancelled anywhere, also gets a reserved signal.
+// already, or whose cancellation is asynchronous, also gets a reserved signal.
 
 #include "libc/thread/cancel.h"
 

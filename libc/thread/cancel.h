@@ -15,10 +15,10 @@ LIBC_INLINE bool is_due_to_end() {
   return atomic_load(cancel.is_requested) && !cancel.is_disabled && cancel_shields == 0;
 }
 
-// Like sys, but it returns -ECANCELED, with the call not made, if the thread is to end.
+// Like sys, but it returns -ECANCELED, without making the call, if the thread has been cancelled.
 [[gnu::weak]] long sys_unless_cancelled(long number, long a = 0, long b = 0, long c = 0, long d = 0,
                                         long e = 0, long f = 0);
-// Ends the thread if it is due to.
+// Ends the thread if is_due_to_end().
 [[gnu::weak]] void end_if_cancelled();
 
 // Whether a result of sys_unless_cancelled means that the thread must end. A call may also fail

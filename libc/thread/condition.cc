@@ -11,8 +11,9 @@ using namespace libc;
 
 namespace {
 
-// An object may be destroyed as soon as its waiters have been woken. They count themselves out,
-// and the destroyer, who sets this bit in the count, waits for the last.
+// An object may be destroyed as soon as its waiters have been woken. Each waiter decrements the
+// count as it leaves. The destroying thread sets this bit in the count, and waits for the last of
+// them.
 constexpr int kBeingDestroyed = 1 << 30;
 
 void leave(int& users, bool shared) {

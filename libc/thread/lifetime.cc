@@ -56,7 +56,7 @@ void unmap_thread(const Thread& thread) {
   if (thread.mapping) sys(SYS_munmap, thread.mapping, thread.mapping_size);
 }
 
-// From here on the main thread can be joined and signalled, and locks are real.
+// From here on the main thread can be joined and signalled, and the libc takes its locks.
 void become_multithreaded() {
   Thread& self = *this_thread();
   self.id = sys(SYS_set_tid_address, &self.id);
@@ -80,7 +80,7 @@ void become_multithreaded() {
   }
   const bool detached = !atomic_replace(self.state, Thread::kJoinable, Thread::kFinished);
   const bool unmaps_itself = detached && self.mapping;
-  // The kernel must not clear the id in memory that is by then someone else's.
+  // The kernel must not clear the id at exit, since that memory may have been reused by then.
   if (detached) sys(SYS_set_tid_address, nullptr);
   if (unmaps_itself) Reported(SYS_munmap, self.mapping, self.mapping_size).announce();
   Reported(SYS_exit, 0).announce();
@@ -92,7 +92,7 @@ void become_multithreaded() {
 // Untraced, so that the program's function is the thread's root.
 [[noreturn]] LIBC_UNTRACED void start_thread(void* thread) {
   const Thread& self = *static_cast<Thread*>(thread);
-  // Its creator may have had this blocked: it serves a timer, or is being cancelled itself.
+  // The creator may have had the cancel signal blocked, if it serves a timer or is being cancelled.
   const Mask cancel_signal = mask_of(kCancelSignal);
   if (end_if_cancelled) change_mask(SIG_UNBLOCK, &cancel_signal, nullptr);
   finish_thread(self.function(self.argument));
@@ -105,7 +105,7 @@ LIBC_INLINE int join(Thread& thread, void** result, Deadline deadline) {
     cancellation_point();
     const int id = atomic_load(thread.id);
     if (id == 0) break;
-    // The kernel's wake-up is of the shared kind.
+    // The kernel wakes this futex as a shared one, not a private one.
     const int error = futex_wait_unless_cancelled(thread.id, id, true, deadline);
     if (error == ETIMEDOUT || error == EINVAL) return error;
   }

@@ -6,7 +6,8 @@
 
 using namespace libc;
 
-// This file is built with exceptions. A program that throws has these, and others need not.
+// This file is built with exceptions. These references are weak, so that only a program that throws
+// links the unwinder.
 asm(".weak __gxx_personality_v0, _Unwind_Resume");
 
 namespace {

@@ -48,17 +48,18 @@ static_assert(offsetof(Thread, canary) == 0x28);
 LIBC_INLINE Thread* this_thread() { return static_cast<Thread*>(thread_pointer()); }
 LIBC_INLINE Thread* thread_of(pthread_t handle) { return reinterpret_cast<Thread*>(handle); }
 
-// What a lock calls its holder. After a fork two processes have the same Thread, so a lock that
-// processes share goes by the thread's id.
+// The value by which a lock identifies its owner. After a fork two processes have the same Thread,
+// so a lock that processes share goes by the thread's id.
 LIBC_INLINE void* owner_name(bool shared) {
   return shared ? reinterpret_cast<void*>(long{gettid()}) : this_thread();
 }
 
 // Guarded by kThreadsLock. It is empty until there is a second thread.
 extern Thread* all_threads;
-// Those that have not yet begun to end.
+// The number of threads that have not finished. The last one to finish calls exit.
 extern int running_threads;
-// How many forks have left threads behind on the way to this process.
+// How many forks of a multithreaded process lie between the first process and this one.
+// pthread_once uses it to recognise a call whose thread was lost in a fork.
 extern int fork_depth;
 
 // Enough for the thread-local variables and the Thread, however the memory is aligned.

@@ -60,7 +60,7 @@ int find_clock(clockid_t clock, timespec* time) {
 }  // namespace
 
 int clock_gettime(clockid_t clock, timespec* time) {
-  // The vDSO would pass these to the kernel out of the tracer's sight.
+  // For CPU-time clocks the vDSO would make a system call that the tracer does not see.
   const bool counts_work =
       clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
   return to_errno(counts_work ? ask_kernel(clock, time) : atomic_load(read_clock)(clock, time));

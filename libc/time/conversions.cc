@@ -39,9 +39,9 @@ const Zone& publish_zone() {
   return zone;
 }
 
-// How the clocks were set when they showed `shown`. If they showed it twice, `summer` chooses, and
-// failing that the first time. If they skipped it, it is read as the standard time or as `summer`
-// says.
+// The offset in force at the local time `shown`. `summer` is tm_isdst. If that time occurred twice,
+// `summer` chooses, and failing that the first is taken. If the clocks skipped it, it is read as
+// standard time, or as `summer` says.
 LocalTime setting_for(const Zone& zone, long shown, int summer) {
   const LocalTime before = zone.at(shown - kDay);
   const LocalTime after = zone.at(shown + kDay);
@@ -54,7 +54,7 @@ LocalTime setting_for(const Zone& zone, long shown, int summer) {
   return before.is_summer == (summer > 0) || after.is_summer != (summer > 0) ? before : after;
 }
 
-// The offset of the nearest summer or standard time, for a program that insists on the wrong one.
+// The offset of the nearest summer or standard time, for when tm_isdst contradicts the date.
 long nearest_offset(const Zone& zone, long time, bool summer) {
   constexpr long kShortestSeason = 7 * kDay - kHour;
   constexpr long kLongestSearch = 382 * kShortestSeason;
@@ -107,7 +107,7 @@ time_t timegm(tm* fields) {
 time_t mktime(tm* fields) {
   const Guard guard(kTimeZoneLock);
   const Zone& zone = publish_zone();
-  // Seconds out of range are time that passes, whatever the clocks do meanwhile.
+  // Seconds outside 0 to 59 count as elapsed time, whatever the clocks do meanwhile.
   const long elapsed = long{fields->tm_sec} - min(max(fields->tm_sec, 0), 59);
   const long shown = to_seconds(*fields) - elapsed;
   const int summer = fields->tm_isdst;

@@ -40,7 +40,7 @@ bool read_duration(const char*& text, long& seconds) {
   return true;
 }
 
-// The notation counts westward.
+// POSIX's offsets are positive west of Greenwich, and ours east of it.
 bool read_offset(const char*& text, long& offset) {
   long west = 0;
   if (!read_duration(text, west)) return false;

@@ -5,7 +5,7 @@
 
 namespace libc {
 
-// One of the ways in which a zone's clocks are set.
+// One setting of a zone's clocks, such as its standard time or its summer time.
 struct LocalTime {
   long offset = 0;  // seconds east of Greenwich
   bool is_summer = false;
@@ -26,7 +26,7 @@ class ZoneRule {
   LocalTime summer;  // the same as `standard` if the clocks never change
 
  private:
-  // When in each year the clocks change, by the clocks before the change.
+  // When in each year the clocks change, in the local time before the change.
   struct Change {
     enum Form : char { kDayOfYear, kDayOfCommonYear, kWeekOfMonth } form = kWeekOfMonth;
     int month = 0;

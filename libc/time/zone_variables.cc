@@ -1,5 +1,5 @@
-// What tzset tells the program. They are apart from their users, so that a program may have
-// variables of its own by these names.
+// The variables that tzset sets. They have a file to themselves, so that a program may define
+// variables of its own with these names.
 
 #include <time.h>
 

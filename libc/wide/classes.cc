@@ -29,7 +29,8 @@ bool is_wide_blank(wint_t c) {
 
 bool is_separator(wint_t c) { return c == 0x2028 || c == 0x2029; }
 
-// musl leaves out the three characters that mark annotations, and keeps the 32 that are none.
+// Corrects musl, which rejects the three interlinear annotation characters and accepts the 32
+// noncharacters from U+FDD0.
 bool is_printable(wint_t c) {
   return (__musl_iswprint(c) && !in_range(c, 0xfdd0, 0xfdef)) || in_range(c, 0xfff9, 0xfffb);
 }

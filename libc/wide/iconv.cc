@@ -13,7 +13,7 @@ using namespace libc;
 
 namespace {
 
-// With a mark, the text begins with a character that tells its byte order.
+// With kMarked, the text begins with a byte order mark.
 enum class Order : char { kLittle, kBig, kMarked };
 
 struct Encoding {

@@ -37,8 +37,8 @@ size_t encode(bool utf8, char* to, wchar_t c);
 // Returns how many bytes it took to finish a character, the null one included, or kInvalid or
 // kIncomplete.
 size_t decode(bool utf8, wchar_t& c, const char* text, size_t size, mbstate_t& state);
-// For patterns, which must match any bytes: one that begins no character of Unicode's stands for
-// itself, as a surrogate. Returns the length.
+// For patterns, which must match any bytes: a byte that does not begin a valid character is decoded
+// as the surrogate 0xdc00 plus its value. Returns the length.
 size_t decode_any(bool utf8, wchar_t& c, const char* text, size_t size);
 
 }  // namespace libc

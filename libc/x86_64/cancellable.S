@@ -1,4 +1,4 @@
-// A system call that a signal handler can call off, up to the moment at which it has had an effect.
+// A system call that a signal handler can cancel, as long as the call has had no effect yet.
 
 #include "libc/x86_64/function.inc"
 

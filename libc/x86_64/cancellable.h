@@ -1,4 +1,4 @@
-// What cancellable.S has.
+// The cancellable system call of cancellable.S, and the signal handler's part in cancelling it.
 #pragma once
 
 #include <ucontext.h>
@@ -13,7 +13,8 @@ extern const char __cancellable_begin[], __cancellable_end[], __cancellable_aban
 
 namespace libc {
 
-// If a signal came after that test and before the call had an effect, makes it return likewise.
+// For a signal handler. If the signal came after the test of `called_off` and before the call had
+// an effect, this makes the call return -ECANCELED, and returns true.
 LIBC_INLINE bool abandon_cancellable_syscall(ucontext_t& context) {
   greg_t& next = context.uc_mcontext.gregs[REG_RIP];
   if (next < reinterpret_cast<greg_t>(__cancellable_begin) ||

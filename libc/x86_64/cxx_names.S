@@ -1,5 +1,5 @@
-// A C++ function's symbol names its parameters' types, and FILE is _IO_FILE in libstdc++'s. These are
-// its functions that take one, for stdio_filebuf and stdio_sync_filebuf.
+// A C++ function's symbol names its parameters' types, and FILE is _IO_FILE in libstdc++'s. These
+// are libstdc++'s functions that take a FILE, for stdio_filebuf and stdio_sync_filebuf.
 
 #include "libc/x86_64/other_name.inc"
 

@@ -1,7 +1,8 @@
 // The instruction that enters the kernel.
 #pragma once
 
-// Code that has no sleds may use these, so they must never become functions that have.
+// Code with no sleds may call these helpers, so they must always be inlined: an out-of-line copy
+// would have sleds.
 #define LIBC_INLINE [[gnu::always_inline]] inline
 // A function that never appears in the log.
 #define LIBC_UNTRACED [[gnu::no_instrument_function]]

@@ -1,5 +1,5 @@
-// The child runs on the parent's stack and overwrites the return address, so that waits in a
-// register.
+// The child runs on the parent's stack and overwrites the return address. So the address is kept in
+// a register across the system call.
 
 #include <sys/syscall.h>
 
