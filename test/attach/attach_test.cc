@@ -211,7 +211,7 @@ TEST_F(Attach, SaysThatThereIsNoSuchProcess) {
 }
 
 TEST_F(Attach, SaysThatTheRightsAreLacking) {
-  // A program that its user may not read is closed to that user's debuggers.
+  // A user cannot attach a debugger to a program whose file that user may not read.
   const std::string program = copy_of(build("ticker.c"));
   std::filesystem::permissions(program, std::filesystem::perms::owner_exec);
   start({program});

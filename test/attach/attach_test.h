@@ -43,7 +43,8 @@ class Attach : public testing::Test {
     return workspace;
   }
 
-  // These two build once for all tests. This one does not use the drivers.
+  // build_plain and build compile each fixture once for all tests. build_plain does not use the
+  // drivers.
   static std::string build_plain(const std::string& fixture, const std::string& flag = "-pie") {
     static std::map<std::pair<std::string, std::string>, std::string> built;
     std::string& path = built[{fixture, flag}];
@@ -129,7 +130,8 @@ class Attach : public testing::Test {
 
   Outcome attach(const Arguments& flags) const { return run(command(flags), launch_); }
 
-  // The tool, with its stderr where await_output can see it, once it has attached.
+  // Starts the tool, and returns once it has attached. Its stderr goes to its stdout, where
+  // await_output can see it.
   std::unique_ptr<Process> attach_until_told(const Arguments& flags = {}) const {
     auto tool = std::make_unique<Process>(script("exec \"$@\" 2>&1", flags), launch_);
     EXPECT_TRUE(tool->await_output("attached to process"));

@@ -84,7 +84,8 @@ static int (*volatile closer)(int);
 
 __attribute__((noinline)) int is_closer_the_same(void) { return closer == close; }
 
-// A pending signal, the mask, a function's address and a message from the loader.
+// Checks that an attach preserves a pending signal, the signal mask, a function's address and
+// dlerror's message.
 static int with_state(void) {
   sigset_t set;
   sigemptyset(&set);

@@ -33,7 +33,8 @@ class AttachToParent : public Attach, public testing::WithParamInterface<const c
 
 TEST_P(AttachToParent, SaysThatAChildWasNotTraced) {
   for (const std::string how : {"stay", "brief"}) {
-    // That runtime announces no child, and the tool cannot see one that nobody waits for.
+    // The mini libc's runtime announces no child, and the tool cannot see one that nobody waits
+    // for.
     if (how == "brief" && is_mini()) continue;
     SCOPED_TRACE(how);
     start_forker(how);
@@ -64,7 +65,7 @@ TEST_P(AttachToParent, FollowsAChildAndPutsItsCodeBackToo) {
     EXPECT_THAT(report.err, Not(ContainsRegex("damaged|truncated|lost")));
     await_tick();
     expect_clean_end();
-    // The next program's "go" is not for this child.
+    // Wait for the child to end, because the next round removes the file "go" that stops it.
     EXPECT_TRUE(eventually(
         [&] { return contents_of("/proc/" + std::to_string(child) + "/maps").empty(); }));
   }

@@ -51,7 +51,7 @@ TEST_F(Attach, CtrlCDetachesThoughTheReaderHasStalled) {
   ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
   std::fstream never_read(fifo, std::ios::in | std::ios::out);
   const auto tool = attach_until_told({"--ftrace-out=fifo"});
-  // Held back, the threads no longer get round to this.
+  // Wait until the full FIFO blocks the threads, so that they no longer remove this file.
   ASSERT_TRUE(eventually([&] {
     const std::string request = workspace_.write("tell", "");
     std::this_thread::sleep_for(200ms);
@@ -61,7 +61,7 @@ TEST_F(Attach, CtrlCDetachesThoughTheReaderHasStalled) {
   EXPECT_TRUE(eventually([&] { return !is_patched(); }));
   EXPECT_TRUE(is_free_to_attach());
   expect_clean_end();
-  // The tool still has lines for the reader, until it is told again.
+  // The tool still has lines for the reader, and waits to write them until it gets another SIGINT.
   EXPECT_TRUE(eventually([&] {
     kill(tool->pid(), SIGINT);
     return contents_of("/proc/" + std::to_string(tool->pid()) + "/stat").find(") Z") !=
@@ -152,7 +152,7 @@ class AttachToBlocked : public Attach {
  protected:
   void start_blocked(const std::string& program, const std::string& call) {
     start({program, call});
-    // After it has said so, the program can sleep nowhere else.
+    // Once it has printed "ready", the only place where the program sleeps is the call under test.
     ASSERT_TRUE(reaches_state('S'));
   }
 

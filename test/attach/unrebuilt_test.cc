@@ -243,7 +243,7 @@ TEST_F(AttachUnrebuilt, ReachesAProgramWithAnotherRootAndUser) {
   const std::string log = "log." + std::to_string(pid());
   EXPECT_THAT(trace_a_tick({"--ftrace-stats", "--ftrace-record=run", "--ftrace-out=log.%p"}),
               HasSubstr(" step\n"));
-  // It could open neither file, since it sees no folder of that name.
+  // The program could open neither file itself, since it sees no folder of that name.
   EXPECT_THAT(ftrace({"report", "run"}), HasSubstr(" step\n"));
   EXPECT_THAT(workspace_.read(log), HasSubstr(" step\n"));
   EXPECT_EQ(workspace_.shell("ls").out, log + "\nrun\n");

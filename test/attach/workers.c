@@ -1,7 +1,7 @@
-// Four threads compute a known result, in integer and vector registers, until the file "go"
-// exists. The main thread ends at once, so one of the four has to be borrowed. A child sends them
-// queued signals all the while. The exit status is 0 if no value was wrong and no signal was lost.
-// The threads remove the file "tell", to show that they run.
+// Four threads compute a known result, in integer and vector registers, until the file "go" exists.
+// The main thread ends at once, so an attach has to use one of the four. A child sends them queued
+// signals all the while. The exit status is 0 if no value was wrong and no signal was lost. The
+// threads remove the file "tell", to show that they run.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
@@ -51,7 +51,8 @@ static void* work(void* unused) {
   exit(signals_received == sent ? 0 : 3);
 }
 
-// Not before pthread_exit has loaded glibc's unwinder, since tests compare the code in memory.
+// This is a key's destructor, so it runs after pthread_exit has loaded glibc's unwinder. Tests
+// compare the code in memory, which must not change after "ready".
 static void say_ready(void* word) {
   puts(word);
   fflush(stdout);

@@ -7,7 +7,8 @@ BENCH := $(O)/bench/bench
 BENCH_OBJECTS := $(call objects,$(wildcard $(addprefix test/bench/, \
   harness/*.cc sections/*.cc tracers/*.cc) tool/system/*.cc))
 $(filter $(OBJ)/test/%,$(BENCH_OBJECTS)) $(OBJ)/test/bench/main.o: | $(FMT)
-# The harness only waits for other programs, so it is built for a short compile, but for its loops.
+# The harness only waits for other programs, so it is built with -O0 to compile quickly. The timing
+# loops in floors.cc are the exception.
 $(OBJ)/test/bench/%.o: private GCC_FLAGS = -O0
 $(OBJ)/test/bench/harness/floors.o: private GCC_FLAGS = -O2
 

@@ -1,8 +1,7 @@
 // The program behind `make bench`.
 //
 //   bench needs ONLY ROUNDS RELEASE   lists the files that the run needs, in the build folder
-//   bench run ONLY ROUNDS RELEASE     prints the tables, and saves them and the chart in bench/
-//   there
+//   bench run ONLY ROUNDS RELEASE     prints the tables, and saves them and the chart in its bench/
 
 #include <fmt/format.h>
 

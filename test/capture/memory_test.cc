@@ -7,7 +7,7 @@
 namespace ftrace::test {
 namespace {
 
-// The mini libc has none of its own.
+// The mini libc has no kernel headers of its own.
 const Arguments kKernelHeaders = {"-idirafter", "/usr/include", "-idirafter",
                                   "/usr/include/x86_64-linux-gnu"};
 

@@ -147,7 +147,7 @@ TEST_F(Values, FollowALibraryThatIsLoadedTwice) {
             "plug(name=\"B\", caller=host.c:5)\n<plug = 66\n");
 }
 
-// A filter that the runtime knows of keeps it from running the tool.
+// A seccomp filter that the runtime knows of keeps it from running the tool.
 TEST_F(Values, ByPositionNeedNoTool) {
   const Arguments flags = {"--ftrace-only=add,many,scale", "--ftrace-value=add:arg2/d",
                            "--ftrace-value=add:result/x",  "--ftrace-value=many:arg7/c",

@@ -56,7 +56,8 @@ INSTANTIATE_TEST_SUITE_P(
                     "-pg -fomit-frame-pointer", "-ffunction-sections -fuse-ld=lld",
                     "-fno-pie -no-pie -mrecord-mcount -mrecord-return", "-save-temps"));
 
-// There a callee's name is not in the instruction, so every tail call is an ordinary one.
+// With these options a callee's name is not in the instruction, so every tail call is an ordinary
+// one.
 TEST(Sleds, CallsThroughRegistersStillGetEntriesAndExits) {
   for (const char* options : {"-mcmodel=large", "-mcmodel=large -fno-pie -no-pie",
                               "-fno-plt -mindirect-branch=thunk-inline -fcf-protection=none"}) {

@@ -1,5 +1,5 @@
 // What is left of a trace when the program is killed or the runtime's system calls fail: never a
-// wrong call, and never a loss that goes unsaid. KILLS in the environment is how many kills to try.
+// wrong call, and never an unreported loss. KILLS in the environment is how many kills to try.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -4,7 +4,7 @@
 
 FUZZ_SECONDS ?= 60
 FUZZ := $(O)/fuzz
-# clang and GCC mangle a name in {fmt}'s library differently, so its headers serve alone.
+# clang and GCC mangle a name in {fmt}'s library differently, so {fmt} is used header-only.
 FUZZ_CXX := clang++ -gline-tables-only -O1 -D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_PACKAGES := $(call require,clang,/usr/bin/clang++) $(FMT) $(LIBDW) $(PROTOZERO) $(ZLIB) $(ZYDIS)

@@ -45,7 +45,8 @@ struct Hazard {
   int plugins = 0;
   // The functions whose number of calls, or whose callers, differ from run to run.
   std::set<std::string> varying = {};
-  // Who the callers are that the tree spells "?": for a function, the calls that are open above it.
+  // The real callers where `tree` has "?". For a function, it lists the calls that are open above
+  // it.
   std::map<std::string, std::vector<std::string>> callers = {};
   // The first function of each thread that lives when the destructors run. None if they never do.
   std::vector<std::string> last_threads = {"main"};
@@ -53,7 +54,7 @@ struct Hazard {
   std::string in_vfork_child = {};
   // A function that runs before the constructors, and so before a test can attach.
   std::string before_constructors = {};
-  // How the line begins that a ring has for a crash signal which the program survives.
+  // The start of the line that a ring has for a crash signal that the program survives.
   std::string survived_signal = {};
   // The functions without whose sleds the runtime cannot tell who the callers of the rest are.
   std::set<std::string> never_skipped = {};

@@ -163,7 +163,8 @@ class Hazards : public testing::TestWithParam<Case> {
   void check_slow() {
     SCOPED_TRACE("--ftrace-slow");
     expect_no_message(run_traced({"--ftrace-record=recording", "--ftrace-slow=*:0"}));
-    // A child's slow calls come with the callers that a whole recording leaves to its parent.
+    // A forked child's slow calls come with their callers, which a whole recording has only in the
+    // parent. So a tree with "?(" in it is not compared.
     expect_calls(read_recording(),
                  recorded_tree().find("?(") == std::string::npos ? recorded_tree() : "");
   }

@@ -57,7 +57,7 @@ const Shell kShells[] = {
 
 class Completion : public testing::TestWithParam<Shell> {};
 
-// zsh completes "--format" with "=", and the others with a space. Each means the same.
+// zsh completes "--format" with "=", and the other shells with a space. Both mean the same.
 std::string plain(std::string text) {
   for (const auto& [from, to] :
        {std::pair{"--format=", "--format "}, {"/\n", "\n"}, {"=\n", "\n"}}) {

@@ -73,7 +73,7 @@ TEST_F(MiniBoundary, EachHeaderCompilesAloneInEveryLanguageVersion) {
   }
 }
 
-// configure takes a name that links for one that is declared.
+// A configure script assumes that a name that links is also declared.
 TEST_F(MiniBoundary, WhatIsDeclaredAndWhatLinksAreTheSame) {
   ASSERT_EQ(compile("all.c", include_everything(), {"-c", "-aux-info", "declared"}).exit_code, 0);
   ASSERT_EQ(compile("all.c", include_everything(), {"-E", "-dD"}).exit_code, 0);
@@ -174,7 +174,7 @@ TEST_F(MiniBoundary, APackagesFolderShowsOnlyItsOwnLibraryAndThoseAfterIt) {
   EXPECT_EQ(compile("a.c", kHello, {"-I/usr/include/", "-lz"}).err, "");
 }
 
-// It compiles and links in two commands.
+// CMake's probe compiles and links in two separate commands.
 TEST_F(MiniBoundary, HidesALibraryFromCmakesProbe) {
   work_.write("CMakeLists.txt", R"(
     cmake_minimum_required(VERSION 3.16)
@@ -229,7 +229,7 @@ TEST_F(MiniBoundary, AProgramCarriesOnlyWhatItCalls) {
               Not(testing::ContainsRegex("musl|WideSource|isoc23_v")));
 }
 
-// Programs hand most of them straight to the kernel.
+// Programs pass most of these constants straight to the kernel.
 TEST_F(MiniBoundary, ConstantsHaveGlibcsValues) {
   const std::string headers = include_everything();
   ASSERT_EQ(compile("all.c", headers, {"-E", "-dM"}).exit_code, 0);
@@ -259,7 +259,7 @@ TEST_F(MiniBoundary, ConstantsHaveGlibcsValues) {
   EXPECT_THAT(different, IsEmpty());
 }
 
-// Anything else that a program defines is its own affair.
+// A program may define any other public name without affecting the libc.
 TEST_F(MiniBoundary, LibcUsesOnlyTheReplaceableOnesOfItsPublicNames) {
   const Outcome used = work_.shell("strip --strip-debug -o libc.a " + kMini + R"(/libc.a
     objdump -r libc.a | awk '$2 ~ /^R_/ { sub(/[-+].*/, "", $3); print $3 }' |

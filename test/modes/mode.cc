@@ -18,7 +18,8 @@
 namespace ftrace::test {
 namespace {
 
-// More than any of the programs makes, and few enough that the ring of them wraps.
+// Values for --ftrace-last: more calls than any of the programs makes, and few enough that the ring
+// wraps.
 constexpr size_t kAllCalls = 1'000'000;
 constexpr size_t kFewCalls = 37;
 

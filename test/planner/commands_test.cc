@@ -171,7 +171,7 @@ TEST_F(Commands, NamesComeFromDebuginfodOnlyIfItIsAskedFor) {
   type("objcopy --only-keep-debug program served; strip program");
   const Server empty("");
   EXPECT_EQ(names_in_plan(empty.settings("misses"), "program"), "");
-  // The runtime must ask again, for the server may have the names by then.
+  // The runtime must ask again, because the server may have the names by then.
   EXPECT_EQ(type("ls cache/ftrace"), "plans\n");
 
   const Server server(read("served"));

@@ -1,5 +1,5 @@
 // What a random program writes down about itself as it runs, which its trace must match. The file
-// is a ThreadHeader and that many Notes for each thread.
+// has a ThreadHeader for each thread, followed by as many Notes as it says.
 #pragma once
 
 #include <stdint.h>
@@ -21,8 +21,8 @@ enum FixedFunction : uint16_t {
 
 enum class Fate : uint8_t { kUnknown, kReturned, kUnwound, kSuspended };
 
-// Whether a signal has cut a thread's notes at a moment of its own choosing. The call at the cut
-// may then be in the notes and not in the trace, or the other way round.
+// Whether a signal has cut a thread's notes at an arbitrary instruction. The call at the cut may
+// then be in the notes and not in the trace, or the other way round.
 enum class Cut : uint32_t { kNone, kBeginsByFork, kEndsByExit };
 
 struct ThreadHeader {

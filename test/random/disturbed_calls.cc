@@ -7,7 +7,7 @@
 namespace ftrace::test {
 namespace {
 
-// The calls as a trace has them that knows of no caller from before the period.
+// The calls made in `period`, at their depths in a trace that knows no caller from before it.
 Calls made_in(const Calls& calls, uint8_t period) {
   Calls kept;
   std::vector<uint32_t> depths = {0};  // for the callees of each open call

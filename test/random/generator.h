@@ -8,7 +8,7 @@
 
 namespace ftrace::test {
 
-// This many seeds in a row meet every compiler, libc and optimisation level together.
+// This many seeds in a row cover every combination of compiler, libc and optimisation level.
 inline constexpr uint64_t kBuildCombinations = 24;
 
 struct RandomProgram {

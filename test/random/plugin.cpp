@@ -1,7 +1,7 @@
 // The library that random programs load and unload.
 #include <stdint.h>
 
-// As the prelude's.
+// The same size as the prelude's Place, so that it is passed in the same way.
 struct Place {
   uint64_t words[2];
 };

@@ -8,7 +8,8 @@
 
 #include "test/random/prelude/disturbances.h"
 
-// The timer's handler cuts in anywhere, the tracer included. It always makes these three calls.
+// The timer's handler may interrupt any code, the tracer included. It always makes these three
+// calls.
 static uint32_t tick_leaves;
 TRACED void tick_leaf() { __atomic_fetch_add(&tick_leaves, 1, __ATOMIC_RELAXED); }
 

@@ -133,7 +133,8 @@ std::vector<Filter> filters_for(const Account& account) {
 // One thread's calls for each of the account's, with the foreign calls that a depth counts too.
 using Reference = std::vector<Calls>;
 
-// Checks one trace of a run against the run's account, and against a whole trace of a like run.
+// Checks one trace of a run against the run's account, and against a whole trace of an identical
+// run.
 class TraceCheck {
  public:
   TraceCheck(const TraceOutput& output, const Account& account, size_t ticks,
@@ -432,12 +433,12 @@ std::vector<uint64_t> chosen_seeds() {
     return seeds_from(first, *end == '-' ? std::strtoull(end + 1, nullptr, 10) : first);
   }
   std::vector<uint64_t> seeds = seeds_from(0, kBuildCombinations - 1);
-  // In these, what a dead fiber has left on a stack is a good likeness of a live one's calls.
+  // With these seeds, what a dead fiber has left on a stack closely resembles a live fiber's calls.
   seeds.insert(seeds.end(), {24, 26, 30, 41, 93, 104, 108});
   return seeds;
 }
 
-// There is no mini libc here, so half as many meet each compiler at each level.
+// There is no mini libc here, so half as many seeds cover each compiler at each level.
 std::vector<uint64_t> unrebuilt_seeds() {
   std::vector<uint64_t> seeds = chosen_seeds();
   if (std::getenv("SEEDS") != nullptr) return seeds;

@@ -32,7 +32,7 @@ class Events {
   Events& call(uint32_t function, uint64_t start, uint64_t end);
   Events& unwind(uint32_t calls, uint64_t at);
   Events& resume(uint32_t function, uint64_t at);
-  // These two are as today's runtime writes them.
+  // These two have the tags that join the parts of a call that yields, as the runtime writes them.
   Events& suspend(recording::CallTag tag, uint64_t at);
   Events& resume(uint32_t function, uint64_t entry, recording::CallTag tag, uint64_t at);
   Events& mark(std::string_view name, const std::vector<Argument>& arguments, uint64_t at);

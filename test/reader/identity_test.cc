@@ -1,5 +1,5 @@
-// A function is not its name: what the reader works out from a real program's symbols and debug
-// information, and what is left of that when the program is gone.
+// Functions that share a name, and functions with several names: what the reader works out from a
+// real program's symbols and debug information, and what is left of that when the program is gone.
 
 #include "test/reader/reader_test.h"
 

@@ -72,7 +72,7 @@ TEST_F(Scale, MemoryDoesNotGrowWithTheNumberOfCalls) {
   }
 }
 
-// A file whose writer gets on by one step for every so many reads.
+// A file whose writer advances by one step for every so many reads.
 class ChangingFile final : public reader::ByteStore {
  public:
   using Writer = std::function<Recording(uint64_t step)>;

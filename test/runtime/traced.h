@@ -20,7 +20,7 @@ std::string built(const std::string& source, const Arguments& flags = {},
                   const Arguments& environment = {});
 std::string built_plainly(const std::string& compiler, const std::string& source,
                           const Arguments& flags = {});
-// Entry sleds and nothing else.
+// Compiles with plain gcc's -pg -mfentry -mnop-mcount, which gives entry sleds and nothing else.
 std::string built_by_plain_recipe(const std::string& source, const Arguments& flags = {});
 
 // `command`, with the system call `number` giving `error` and doing nothing. If `argument` is not
@@ -48,7 +48,7 @@ class OnEachLibc : public Traced, public testing::WithParamInterface<std::string
  protected:
   bool is_mini() const { return GetParam() == "--libc=mini"; }
   std::string program(const std::string& source);
-  // Without the mini libc's calls, under the last program().
+  // Removes the mini libc's calls from the log of the program that program() last returned.
   CallLog own(const CallLog& log) const;
   std::string tree(const std::string& log) const { return own(CallLog(log)).tree(); }
 

@@ -101,7 +101,7 @@ class Stress : public testing::Test {
   Cost measure(const Arguments& command) {
     Cost least = {1e9, 1e9};
     for (int run = 0; run < 3 && (run == 0 || least.seconds < 2); run++) {
-      // A child's peak counts what it had from us before it became the program.
+      // A child's peak memory includes what it inherited from this process before its exec.
       outcome_ = {};
       malloc_trim(0);
       const double before = children_seconds();

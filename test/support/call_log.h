@@ -39,7 +39,7 @@ class CallLog {
   // no line, as in a forked child.
   std::map<std::pair<std::string, std::string>, size_t> edges() const;
 
-  // Without the calls of other functions. Their callees move up.
+  // Keeps only the calls of these functions. The callees of the others move up.
   CallLog only(const std::set<std::string>& names) const;
 
   // Callees follow their caller in parentheses, repeats are folded, and markers are in braces:

@@ -30,7 +30,7 @@ class Report {
   // Throws if there is no such row.
   const Row& operator[](const std::string& function) const;
   uint64_t calls(const std::string& function) const;
-  // Adds the rows of its namesakes, such as "setup [net.c]".
+  // The calls of every function with this name, including rows such as "setup [net.c]".
   uint64_t calls_of_all(const std::string& name) const;
   // In the table's order.
   const std::vector<std::string>& functions() const { return functions_; }

@@ -27,7 +27,7 @@ struct Parameter {
   std::string name;
   const RandomType* type;
   bool is_reference = false;
-  std::string constant = {};  // If it is there, every call passes it.
+  std::string constant = {};  // If it is not empty, every call passes this value.
 };
 
 class Function {

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kFunctions = 36;
 
-// Any 24 seeds in a row meet each compiler and language at each level.
+// Any 24 seeds in a row cover each compiler and language at each optimisation level.
 struct Build {
   explicit Build(uint64_t seed)
       : is_clang(seed % 2 == 1),
@@ -54,7 +54,8 @@ struct Build {
   Arguments flags;
 };
 
-// Values, names and single marks. No value of these programs has a mark in it.
+// Splits a line into values, names and single punctuation marks. No value of these programs has
+// such a mark in it.
 std::vector<std::string> words_of(std::string_view text) {
   std::vector<std::string> words;
   while (!text.empty()) {
@@ -184,7 +185,8 @@ struct Shares {
   }
 };
 
-// Only what GDB has right counts. It also shows what is in a stack slot that is yet to be filled.
+// Only what GDB has right counts. GDB also shows the garbage in a stack slot that is yet to be
+// filled.
 void compare_with_gdb(Build build, uint64_t seed, Shares& shares) {
   build.is_rebuilt = false;
   build.flags = build.flags + Arguments{"-fno-pie", "-no-pie"};

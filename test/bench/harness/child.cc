@@ -69,7 +69,8 @@ void clear_output() {
   fs::create_directory(kOutputFolder);
 }
 
-// fork, where vfork would be quicker: a child of vfork inherits its parent's peak memory.
+// This uses fork although vfork is quicker, because a child of vfork inherits its parent's peak
+// memory.
 Child::Child(Command command)
     : command_(std::move(command)),
       out_(open_sink(command_.out)),

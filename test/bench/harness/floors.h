@@ -1,4 +1,4 @@
-// What the hardware charges for the things that a tracer cannot do without.
+// The floors: the cost of the basic operations that no tracer can do without.
 #pragma once
 
 #include "test/bench/harness/child.h"
@@ -6,9 +6,9 @@
 namespace ftrace::bench {
 
 Cost time_tsc_read();
-// Of CLOCK_MONOTONIC.
+// One read of CLOCK_MONOTONIC.
 Cost time_vdso_read();
-// Of the core, whose rate need not be the TSC's.
+// One cycle of the core, whose rate need not be the TSC's.
 Cost time_cycle();
 
 }  // namespace ftrace::bench

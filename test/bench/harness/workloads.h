@@ -1,4 +1,4 @@
-// The two programs that every tracer runs. Each serves a given number of like requests.
+// The two programs that every tracer runs. Each serves a given number of similar requests.
 #pragma once
 
 #include <string>

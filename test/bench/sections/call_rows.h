@@ -16,7 +16,7 @@ struct CallRow {
   std::string label;
   std::vector<double> most_tsc_reads = {};
   bool charted = false;
-  // In a run, chosen so that it takes about a tenth of a second.
+  // The calls in one run, chosen so that it takes about a tenth of a second.
   double calls = 3e6;
   // The workload without this tracer.
   std::string baseline = {};
@@ -31,7 +31,7 @@ struct CallRow {
   bool is_single_output() const { return !is_peer() && tags.front() != "combined"; }
 };
 
-// Those that the plan wants.
+// Returns the rows that the plan wants.
 std::vector<CallRow> plan_call_rows(Plan& plan, const Workload& workload);
 
 }  // namespace ftrace::bench

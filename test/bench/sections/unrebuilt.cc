@@ -38,7 +38,7 @@ double number_after(const std::string& text, const std::string& pattern) {
                                                                             : 0;
 }
 
-// It fails where it has patched nothing.
+// uftrace fails if it has patched nothing, so its exit status is ignored.
 double patched_by_uftrace(const DebianBinary& binary) {
   const Words record = {"uftrace", "record", "-v", "-P", ".", "--no-libcall", "-d", kOutputFile};
   const Words quietly = {"sh", "-c", "\"$@\" 2>&1 || :", "sh"};

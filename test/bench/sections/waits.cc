@@ -16,7 +16,8 @@ struct Output {
   Words flags;
 };
 
-// `command` is the program with its arguments. Sleeping takes no processor, so it goes by the wall.
+// `command` is the program with its arguments. A program that `sleeps` uses little CPU time, so its
+// wall time is compared.
 Figures plan_waits(const Plan& plan, const std::string& title, const Words& command, bool sleeps) {
   return [=, round_count = plan.rounds()](RatioTable& table) {
     for (const auto& [label, flags] :

@@ -50,7 +50,8 @@ using Profile = std::map<std::string, Row>;
 // Functions with a figure of each, the largest first.
 using Ranking = std::vector<std::pair<double, std::string>>;
 
-// With the estimates in place of what was seen. No name here has a comma.
+// Reads the report, with the estimates in place of the recorded figures where it has them. The
+// parsing assumes that no function's name has a comma.
 Profile read_profile(const std::string& tool) {
   std::istringstream lines(run({{tool, "report", kOutputFile, "--format=csv", "--time=cpu",
                                  "--fields=partial,estimated_calls,estimated_total_ns"}})

@@ -162,7 +162,7 @@ int try_module(dl_phdr_info* module, size_t /*bytes*/, void* folder) {
     ret)");
 }
 
-// It calls nothing while it writes, for that may be the C library's code.
+// This calls nothing while it writes, because the code that it changes may be the C library's.
 void set_windows(const Applied& module, bool are_in) {
   for (const plan::Window& window : list(module.plan, header_of(module.plan).windows)) {
     auto* code = reinterpret_cast<volatile char*>(module.bias + window.address);

@@ -25,7 +25,7 @@ extern size_t applied_count;
 
 // Ends the program unless it holds.
 void require(bool holds, const char* what);
-// What each sled ends in.
+// Each sled's counter jumps here, to change the flags and overwrite the red zone.
 void do_harm();
 void set_windows(const Applied& module, bool are_in);
 

@@ -117,7 +117,7 @@ int status_of_child = 0;  // 0 in the parent.
 // A child process switches the windows here, and runs on to the end with no more steps.
 void switch_windows(greg_t* registers) {
   const uintptr_t address = registers[REG_RIP];
-  // All that a sled leads to is alike.
+  // Every sled leads to the same code, so the steps inside it are not tried.
   if (is_in_counter(address) || address - address_of(do_harm) < kHarmBytes) return;
   if (const pid_t child = fork()) {
     int status = 0;

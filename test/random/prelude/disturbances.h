@@ -1,5 +1,5 @@
 // What changes the process under the tracer: a library that comes and goes, reconfiguration, and
-// signal handlers that cut in anywhere to fork or to end their thread.
+// signal handlers that interrupt any code to fork or to end their thread.
 #pragma once
 
 #include <dlfcn.h>

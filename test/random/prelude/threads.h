@@ -48,7 +48,7 @@ INLINED void join(Walk& other) {
 INLINED Walk* make_walk(Callee callee) {
   if (!walk->is_main || thread_count == kMaxThreads) return nullptr;
   unjoined_threads = unjoined_threads + 1;
-  // Up to here a handler may have forked, and this be the child.
+  // A signal handler may have forked since the first test, in which case this is now the child.
   if (!walk->is_main) return nullptr;
   Walk& other = walks[thread_count++];
   other.random = below(UINT32_MAX);

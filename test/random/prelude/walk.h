@@ -41,7 +41,7 @@ struct Place {
   uint16_t recursions;   // still to make
   uint8_t levels;        // how many more calls may nest, besides recursions
   bool may_end_thread : 1;
-  bool may_switch : 1;  // The libraries keep nothing for this thread that another would lack.
+  bool may_switch : 1;  // No library holds state that ties this call to its thread.
 };
 
 using Callee = uint64_t (*)(Place at, uint64_t x, double y);
@@ -92,7 +92,8 @@ extern "C" {
 thread_local Walk* thread_walk;
 }
 
-// A compiler takes the thread to be the same all through a function, which in a fiber it is not.
+// A compiler assumes that a function stays on one thread, and may cache a TLS address. A fiber may
+// move to another thread, so this reads the variable afresh.
 INLINED Walk* current_walk() {
   Walk* current;
   asm volatile("mov %%fs:thread_walk@tpoff, %0" : "=r"(current) : : "memory");

@@ -5,7 +5,8 @@
 namespace ftrace::test {
 namespace {
 
-// GCC's -Oz loads constants in this way, and its unwind tables do not follow the stack pointer.
+// GCC's -Oz loads a constant with a push and a pop, and its unwind tables do not follow the stack
+// pointer.
 TEST(UnwindTables, NoConstantIsLoadedThroughTheStack) {
   for (const char* file :
        {"lib/ftrace/dynamic.o", "lib/ftrace/libftrace.so", "lib/ftrace/mini/libc.a"}) {

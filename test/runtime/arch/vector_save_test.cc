@@ -10,7 +10,7 @@ namespace {
 
 using Lanes = std::array<uint64_t, 4>;
 
-// The compiler must have no use of its own for the register.
+// The compiler must not use the vector register itself.
 [[gnu::target("general-regs-only")]] void pass_through(Lanes* lanes, arch::VectorSave how,
                                                        void (*callee)(void*)) {
   asm volatile("vmovdqu (%0), %%ymm9" : : "r"(lanes) : "memory");

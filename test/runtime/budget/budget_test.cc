@@ -185,7 +185,7 @@ TEST_F(Budgeting, FollowsTheProgramsPhases) {
   EXPECT_EQ(second.gauge.entry.until_ticks, recording::BudgetEntry::kStillDropped);
 }
 
-// It begins by taking a pass for 3 ns.
+// The budget starts from a guess of 3 ns for a pass through a dropped function's sled.
 TEST_F(Budgeting, EstimatesCallsAndTimeWhateverAPassCosts) {
   for (const uint64_t pass_ns : {1, 2, 6}) {
     pass_ns_ = pass_ns;

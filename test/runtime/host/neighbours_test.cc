@@ -1,4 +1,4 @@
-// Where the runtime meets something else: a sanitizer, a timer, a filter, a pause, a small disk.
+// The runtime beside other things: a sanitizer, a timer, a filter, a pause and a small disk.
 #include <sys/stat.h>
 
 #include "test/runtime/traced.h"

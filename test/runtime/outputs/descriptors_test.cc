@@ -1,4 +1,4 @@
-// A trace outlives what a daemon or a sandbox does to the descriptors, or says that it has not.
+// A trace outlives what a daemon or a sandbox does to the descriptors, or reports that it has not.
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,7 +12,8 @@ using testing::HasSubstr;
 
 ON_EACH_LIBC(Descriptors);
 
-// Once its file has moved, the path leads nowhere, as after chroot or setuid.
+// Once the trace's file has moved, it cannot be opened again by its path, as after chroot or
+// setuid.
 TEST_P(Descriptors, ClosingThemAllLeavesOurs) {
   for (const char* way :
        {"closefrom", "close_range", "close-each", "close-syscall", "close-each-syscall"}) {

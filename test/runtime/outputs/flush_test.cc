@@ -27,7 +27,7 @@ struct Terminal {
 
 class Flush : public OnEachLibc {
  protected:
-  // The system calls that `more` steps take and `fewer` do not.
+  // How many more of each system call a run of `more` steps makes than one of `fewer`.
   std::map<std::string, long> added_calls(long fewer, long more, const Arguments& flags) {
     std::map<std::string, long> counts;
     for (const long steps : {fewer, more}) {

@@ -1,4 +1,4 @@
-// A function is not its name, in what the running program prints itself.
+// Functions that share a name, and functions with several names, in the runtime's own output.
 
 #include "test/runtime/traced.h"
 #include "test/support/report.h"

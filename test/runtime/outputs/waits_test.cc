@@ -29,7 +29,8 @@ struct Shares {
 };
 using SharesByName = std::map<std::string, Shares>;
 
-// `truth` is the program's output. The machine may be busy, so only that says what is right.
+// `truth` is the program's output. The machine may be busy, so the expected figures come from what
+// the program measured.
 void expect_planted_shares(SharesByName found, const std::string& truth) {
   const std::map<std::string, double> slept = {
       {"sleeps", 100e6}, {"spins", 0}, {"touches", 0}, {"contends", 0}, {"mixes", 60e6}};

@@ -62,7 +62,7 @@ int main(int argc, char**) {
   }
 }
 
-// The hidden function's frame takes in the thrower's return address, and leaves it as it was.
+// The hidden function's frame covers the thrower's return address, but does not overwrite it.
 TEST_P(ReturnSites, ADestructorsCallsAreNotUnderTheCallThatThrew) {
   write("guard.cc", R"(#define SEEN __attribute__((noinline))
 volatile int count;

@@ -125,7 +125,7 @@ class PlanSources : public Traced {
     return CallLog(outcome.err);
   }
 
-  // It was built with an installation that has gone since.
+  // Returns a program whose ftrace installation has been removed since it was built.
   std::string orphan() {
     fs::create_directories(path("old/lib"));
     fs::create_directories(path("old/bin"));

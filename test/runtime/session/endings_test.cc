@@ -35,7 +35,7 @@ constexpr Ending kEndings[] = {
     {"thread_crash", -1, SIGSEGV, "crasher(crash) | main(work*3 end)"},
 };
 
-// These give the tracer no word.
+// These end the process with no warning to the tracer.
 constexpr Ending kSuddenEndings[] = {{"kill", -1, SIGKILL}, {"raw_exit", 7, 0}};
 
 void expect_status(const Outcome& outcome, const Ending& ending) {
@@ -139,7 +139,7 @@ TEST_P(Endings, LastSpeaksOnceForEachFatalSignalAndNeverAtAnOrdinaryExit) {
       EXPECT_EQ(outcome.err, "");
       continue;
     }
-    // The thread that brought it about is the one of interest, up to the signal.
+    // The report shows the thread that caused the signal, with its calls up to the signal.
     const std::string how = ending.how;
     EXPECT_EQ(tree(outcome.err), how == "thread_crash"      ? "crasher(crash)"
                                  : how.starts_with("crash") ? "main(work*3 end(crash))"
