@@ -116,7 +116,10 @@ long optional_call_with(long number, long a, long b, long c, long d, long e) {
   size_t index = 0;
   while (index < std::size(kOptionalCalls) && kOptionalCalls[index].number != number) index++;
   calls_under_way++;
-  const bool dares = changes_under_way == 0 && (forbidden >> index & 1) == 0;
+  // A call that is not listed is made only where there is no filter.
+  const bool dares =
+      changes_under_way == 0 &&
+      (index == std::size(kOptionalCalls) ? !has_filter : (forbidden >> index & 1) == 0);
   const long result = dares ? call(number, a, b, c, d, e) : -EPERM;
   calls_under_way--;
   return result;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ftrace/base/bytes.h"
+#include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
 #include "ftrace/base/signal_order.h"
 #include "ftrace/base/system.h"
@@ -350,14 +351,13 @@ bool CallStack::grow_to(size_t capacity) {
   Frame* top = std::copy(base_, top_ + 1, base) - 1;
 
   // Signals are blocked so that no handler sees the pointers half changed.
-  sys::SignalSet mask = ~sys::SignalSet{0};
-  sys::call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &mask, sizeof mask);
-  const size_t floor = floor_ - base_;
-  base_ = base;
-  top_ = top;
-  last_ = base + capacity;
-  set_scope(floor, levels_);
-  sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+  CriticalSection::run([&] {
+    const size_t floor = floor_ - base_;
+    base_ = base;
+    top_ = top;
+    last_ = base + capacity;
+    set_scope(floor, levels_);
+  });
   return true;
 }
 

@@ -120,10 +120,14 @@ sys::SignalSet fatal_signals() { return sys::pid() == 1 ? kFaults : kFatal; }
                 .payload = bytes_of(crash)});
 }
 
+void on_fatal(int signal, siginfo_t* info, void* context);
+
 void on_toggle(int signal, siginfo_t* info, void* context) {
   // The program may call it as "the previous handler", with any arguments.
   if (arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),
                             address_of(info), address_of(context))) {
+    // SIGTRAP or SIGSYS may be the toggle, and a real trap must still end the process.
+    if (is_fault(signal, info)) return on_fatal(signal, info, context);
     settle_quick_write(signal, info, *static_cast<ucontext_t*>(context));
   }
   if (Registry::is_borrowed_memory()) return;

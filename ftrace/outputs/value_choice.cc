@@ -46,7 +46,7 @@ ValueChoice::ValueChoice(Trace& trace, const Module& module, bool is_traced)
     end = store_text(store(end, flag.kind), flag.text) + 1;
     if (flag.kind == FlagKind::kIf) conditions_ |= uint64_t{1} << (&flag - flags.data());
     has_source_flag_ |= is_traced && flag.globs.empty();
-    wants_lines_ |= is_traced && has_prefix(flag.rest(), "caller");
+    wants_lines_ |= is_traced && head(flag.rest(), flag.rest().find('/')) == "caller";
   }
   for (const ftrace::Function* function : module.functions) {
     const uint64_t mask = flags_of(*function);

@@ -1,5 +1,6 @@
 // Facts about the system: sysconf, pathconf, uname, the load, and the kernel's random bytes.
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -28,6 +29,18 @@ long limit_on(int resource) {
 long usable_processors() {
   cpu_set_t set;
   return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+}
+
+// Programs size their arrays by it, and index those by sched_getcpu(). The file is like "0-63".
+long configured_processors() {
+  char text[256] = {};
+  const long file =
+      sys(SYS_openat, AT_FDCWD, "/sys/devices/system/cpu/possible", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return usable_processors();
+  long end = sys(SYS_read, file, text, sizeof text - 1) - 1;
+  sys(SYS_close, file);
+  while (end > 0 && text[end - 1] != '-' && text[end - 1] != ',') end--;
+  return end < 0 ? usable_processors() : atol(text + end) + 1;
 }
 
 long memory_pages(bool only_free) {
@@ -131,6 +144,7 @@ long sysconf(int name) {
     case _SC_SIGQUEUE_MAX:
       return limit_on(RLIMIT_SIGPENDING);
     case _SC_NPROCESSORS_CONF:
+      return configured_processors();
     case _SC_NPROCESSORS_ONLN:
       return usable_processors();
     case _SC_PHYS_PAGES:
@@ -181,7 +195,7 @@ int getdomainname(char* name, size_t size) {
 
 int sysinfo(struct sysinfo* info) { return checked(SYS_sysinfo, info); }
 int get_nprocs() { return usable_processors(); }
-int get_nprocs_conf() { return usable_processors(); }
+int get_nprocs_conf() { return configured_processors(); }
 
 int getloadavg(double* loads, int count) {
   struct sysinfo info = {};

@@ -39,7 +39,7 @@ void tell_other_threads() {
     if (result != 0) atomic_add(change.unanswered, -1);
   }
   while (const int left = atomic_load(change.unanswered)) futex_wait(change.unanswered, left);
-  if (change.has_failed) fatal("a thread could not change its user or groups with the others");
+  if (change.has_failed) fatal("a thread could not change its user or groups with the others\n");
 }
 
 long change_credentials(long number, long a, long b = -1, long c = -1) {

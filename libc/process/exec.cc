@@ -9,20 +9,11 @@
 #include <unistd.h>
 
 #include "libc/base/syscall.h"
+#include "libc/process/replace_program.h"
 
 using namespace libc;
 
 namespace {
-
-template <class... Arguments>
-LIBC_INLINE int replace_program(long number, Arguments... arguments) {
-  const Reported call(number, arguments...);
-  call.announce();
-  ftrace_mini_before_exec();
-  const long result = raw_syscall(number, (long)arguments...);
-  ftrace_mini_after_exec();
-  return to_errno(call.result(result));
-}
 
 int exec_file(const char* path, char* const* argv, char* const* envp, bool scripts) {
   execve(path, argv, envp);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "libc/base/syscall.h"
+#include "libc/process/replace_program.h"
 #include "libc/thread/cancel.h"
 
 using namespace libc;
@@ -95,6 +96,8 @@ long syscall(long number, ...) {
   if (number == SYS_dup2 || number == SYS_dup3) ftrace_mini_replaces(a[1]);
   if (number == SYS_setrlimit) ftrace_mini_sets_limit(a[0]);
   if (number == SYS_prlimit64) ftrace_mini_sets_limit(a[1]);
+  if (number == SYS_execve || number == SYS_execveat)
+    return replace_program(number, a[0], a[1], a[2], a[3], a[4]);
   if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
   if (number == SYS_mlockall)
     return to_errno(Reported(number, a[0]).result(ftrace_mini_mlockall(a[0])));

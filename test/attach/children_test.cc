@@ -100,7 +100,7 @@ TEST_F(Attach, AWarningComesOnceForAllThePrograms) {
   start({"bash", "-c", "echo ready; until [[ -e go ]]; do sleep 0.3; done"});
   const auto tool =
       attach_until_told({"--follow-forks", "--ftrace-record=run.%p", "--ftrace-only=absent"});
-  EXPECT_TRUE(eventually([&] { return workspace_.shell("ls run.* | wc -l").out >= "4"; }));
+  EXPECT_TRUE(eventually([&] { return std::stoi(workspace_.shell("ls run.* | wc -l").out) >= 4; }));
   kill(tool->pid(), SIGINT);
   std::istringstream lines(tool->wait().out);
   std::set<std::string> distinct;

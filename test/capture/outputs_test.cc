@@ -292,6 +292,12 @@ TEST_F(Values, AreForTheFilesOwnerAlone) {
     ASSERT_EQ(stat(path(name).c_str(), &status), 0);
     EXPECT_EQ(status.st_mode & 0777, 0600) << name;
   }
+  std::filesystem::remove(path("copy"));
+  std::filesystem::create_symlink("new", path("copy"));
+  succeed({passing(), "snapshot", "--ftrace-args=add", "--ftrace-record=recording"});
+  using std::filesystem::perms;
+  EXPECT_EQ(std::filesystem::status(path("new")).permissions(),
+            perms::owner_read | perms::owner_write);
 }
 
 TEST_F(Values, MistakesAreNamed) {

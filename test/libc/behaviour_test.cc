@@ -25,6 +25,21 @@ TEST_F(MiniLibc, LogGoesDownToTheSystemCall) {
   EXPECT_THAT(log, Not(ContainsRegex("__mini_|strace|__errno_location")));
 }
 
+TEST_F(MiniLibc, LogIsWholeAfterAnExecThroughSyscall) {
+  EXPECT_THAT(log_of(build(R"(
+    extern long syscall(long, ...);
+    getuid();
+    syscall(59, "/bin/true", (char*[]){"true", NULL}, NULL);)"),
+                     "--ftrace"),
+              HasSubstr("FUN   getuid\n"));
+}
+
+TEST_F(MiniLibc, CountsConfiguredProcessorsWhateverItMayRunOn) {
+  const std::string program = build(R"(printf("%ld", sysconf(_SC_NPROCESSORS_CONF));)");
+  EXPECT_EQ(work_.run({"taskset", "-c", std::to_string(sched_getcpu()), program}).out,
+            std::to_string(sysconf(_SC_NPROCESSORS_CONF)));
+}
+
 TEST_F(MiniLibc, LogShowsWhatMallocCalls) {
   EXPECT_THAT(log_of(build("malloc(1);"), "--ftrace --strace"),
               ContainsRegex("FUN   malloc\n(FUN {5,}[^\n]*\n)+SYS {6,}mmap\\(NULL, "));

@@ -113,6 +113,7 @@ TEST_P(RunningPrograms, ThatAreOldKeepTheirTraceWhenTodaysToolAsksForAnother) {
 }
 
 TEST_P(RunningPrograms, ThatTakeOneTraceSayWhyTheyRefuseASecond) {
+  if (GetParam().commit != releases().front().commit) GTEST_SKIP() << "it takes several";
   compile(old_, {fixture("steps.c"), "-o", "steps"});
   const auto expect_refusal = [&](int status, const char* reason) {
     const Outcome second = run(attach_command(new_) + Arguments{"--for=1ms"});

@@ -7,8 +7,8 @@ RELEASES_AT_HAND := $(foreach r,$(RELEASES), \
 RELEASES_DIR := $(O)/releases
 
 # What `make install` needs, and the release's own tests of the mini libc, to make old objects from.
-RELEASE_PARTS := Makefile LICENSE README.md build crt ftrace libc third_party tool \
-  examples/examples.mk test/test.mk test/libc/programs
+RELEASE_PARTS := Makefile LICENSE README.md build crt docs examples ftrace libc third_party tool \
+  test/test.mk test/libc/programs
 
 $(RELEASES:%=$(RELEASES_DIR)/%/source.stamp): $(RELEASES_DIR)/%/source.stamp:
 	$(call step,GIT)

@@ -11,6 +11,7 @@ using testing::HasSubstr;
 using UnderRun = BesideRelease;
 
 TEST_P(UnderRun, AReleasedProgramJoinsTheRecordingAndPassesItOn) {
+  if (GetParam().commit != releases().front().commit) GTEST_SKIP() << "it has the flag";
   compile(old_, {fixture("steps.c"), "-o", "old"});
   compile(old_, {"--libc=mini", fixture("steps.c"), "-o", "mini"});
   compile(new_, {fixture("steps.c"), "-o", "new"});

@@ -20,6 +20,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kPollInterval{1};
 
+const char* const kUsersCache = getenv("XDG_CACHE_HOME");
+
 int scratch_file() {
   const int fd =
       open(std::filesystem::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -54,7 +56,9 @@ const std::string& cache_folder() {
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   unsetenv("FTRACE");
   unsetenv("DEBUGINFOD_URLS");
-  setenv("XDG_CACHE_HOME", cache_folder().c_str(), 0);
+  // A test may have chosen a cache, but the user's own is never used.
+  const char* cache = getenv("XDG_CACHE_HOME");
+  if (cache == nullptr || cache == kUsersCache) setenv("XDG_CACHE_HOME", cache_folder().c_str(), 1);
   for (const std::string& entry : launch.environment) putenv(const_cast<char*>(entry.c_str()));
   std::vector<char*> argv;
   for (const std::string& argument : command) argv.push_back(const_cast<char*>(argument.c_str()));

@@ -68,18 +68,19 @@ Snapshot::Snapshot(RecordingFile& file, const char* path, uint32_t process, uint
 // A link or a device is written in place, and so is a file in a folder where no new file can be
 // made.
 void Snapshot::open() {
+  // A new file gets the recording's permissions.
   struct stat status = {};
+  const int mode =
+      sys::status_of(from_, status) == 0 ? status.st_mode & ACCESSPERMS : S_IRUSR | S_IWUSR;
   const long found =
       sys::optional_call(SYS_newfstatat, AT_FDCWD, path_, &status, AT_SYMLINK_NOFOLLOW);
-  if (found == 0) to_ = sys::open(path_, O_WRONLY | O_NONBLOCK | O_CREAT);
+  if (found == 0) to_ = sys::open(path_, O_WRONLY | O_NONBLOCK | O_CREAT, mode);
   if (found == 0 && to_ < 0) return check(to_);
   if (found == 0 && file_.file().is_same_file(to_)) return check(-EINVAL);
   if (found != 0 && found != -ENOENT) return check(found);
-  // A new file gets the recording's permissions.
-  if (found != 0 && sys::status_of(from_, status) != 0) status.st_mode = S_IRUSR | S_IWUSR;
   if (found != 0 || S_ISREG(status.st_mode)) {
     const int draft = sys::open((draft_ << path_ << "." << sys::tid() << ".part").c_str(),
-                                O_WRONLY | O_CREAT | O_EXCL, status.st_mode & ACCESSPERMS);
+                                O_WRONLY | O_CREAT | O_EXCL, mode);
     if (draft >= 0) {
       if (found == 0) sys::optional_call(SYS_fchmod, draft, status.st_mode & ACCESSPERMS);
       if (found == 0) sys::close(to_);
@@ -88,7 +89,7 @@ void Snapshot::open() {
     }
     draft_.clear();
   }
-  if (to_ < 0) to_ = sys::open(path_, O_WRONLY | O_NONBLOCK | O_CREAT);
+  if (to_ < 0) to_ = sys::open(path_, O_WRONLY | O_NONBLOCK | O_CREAT, mode);
   check(to_ < 0 ? to_ : sys::truncate(to_, 0));
 }
 

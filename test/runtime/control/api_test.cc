@@ -31,6 +31,12 @@ TEST_P(Api, ASignalTurnsTracingOnAndOff) {
   EXPECT_EQ(own(recorded()).tree(), "during again");
 }
 
+TEST_P(Api, ARealTrapEndsTheProgramThoughItsSignalIsTheToggle) {
+  const Workspace workspace;
+  workspace.build(workspace.write("trap.c", "int main(void) { __asm__(\"int3\"); }"), {}, "trap");
+  EXPECT_EQ(workspace.run({"./trap", "--ftrace-signal=trap"}).signal, SIGTRAP);
+}
+
 TEST_P(Api, OffForbidsIt) {
   const Outcome outcome = succeed({program("control.c"), "api", "--ftrace-off"});
   EXPECT_EQ(outcome.out + outcome.err, "-1 0 -1 0\n");
