@@ -120,8 +120,6 @@ sys::SignalSet fatal_signals() { return sys::pid() == 1 ? kFaults : kFatal; }
                 .payload = bytes_of(crash)});
 }
 
-void on_fatal(int signal, siginfo_t* info, void* context);
-
 void on_toggle(int signal, siginfo_t* info, void* context) {
   // The program may call it as "the previous handler", with any arguments.
   if (arch::is_signal_frame(arch::entry_stack_pointer(address_of(__builtin_dwarf_cfa())),

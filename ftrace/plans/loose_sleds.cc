@@ -71,6 +71,16 @@ PlannedPlace place_of(uintptr_t address) {
   return PlannedPlace::kNone;
 }
 
+// An import's slot leads to another module, or to the PLT until it is bound.
+bool goes_through_own_pointer(const Module& module, const TailJump& jump) {
+  if (jump.kind != TailJump::kThroughSlot ||
+      module.image.bytes_from(jump.address, PF_W).size() < sizeof(uintptr_t)) {
+    return false;
+  }
+  const auto target = load<uintptr_t>(jump.address);
+  return target == 0 || module.function_at(target) != nullptr;
+}
+
 bool starts_child_or_program(const plan::Sled& sled) {
   return sled.system_call == __NR_vfork || sled.system_call == SYS_clone ||
          sled.system_call == __NR_clone3 || sled.system_call == __NR_execve ||
@@ -143,7 +153,8 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
     const Function* target =
         jump.kind == TailJump::kDirect ? module.function_at(jump.address) : nullptr;
     if (target != nullptr) jumps.push({sled.owner, target->id - module.functions.front()->id});
-    if (jump.kind == TailJump::kIndirect) jumps.push({sled.owner, anywhere});
+    if (jump.kind == TailJump::kIndirect || goes_through_own_pointer(module, jump))
+      jumps.push({sled.owner, anywhere});
   }
   // It bounds the work on a long chain.
   constexpr int kMostRounds = 16;

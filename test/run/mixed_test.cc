@@ -67,7 +67,8 @@ TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
     APART void shown_leaf(void) { sum++; }
     APART void last(void) { sum += 2; }
     APART void relay(void) { sum++; last(); }
-    void (*volatile pointer)(void) = relay;
+    void (*table[])(void) = {relay, relay};
+    void (*slot)(void) = relay;
     APART void shown_jumper(void) { sum++; TARGET(); }
     APART void later(void) { shown_leaf(); sum++; }
     void caller(void);
@@ -77,7 +78,7 @@ TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
             ".cfi_def_cfa_offset 8; ret; .cfi_endproc; .size caller, . - caller");
     int main(void) { caller(); return sum != 6; })");
   const std::string run = "ftrace run '--ftrace-only=shown*' ";
-  for (const std::string target : {"relay", "pointer"}) {
+  for (const std::string target : {"relay", "slot", "'table[sum&1]'"}) {
     SCOPED_TRACE(target);
     succeed("gcc -O2 loop.c -o loop -DTARGET=" + target);
     EXPECT_EQ(tree(run + "-- ./loop"), "shown_jumper shown_leaf");

@@ -1,5 +1,7 @@
 // A tree of processes gives one trace.
 
+#include <regex>
+
 #include "test/run/run_test.h"
 
 namespace ftrace::test {
@@ -275,6 +277,8 @@ TEST_F(Run, StatisticsGoOnAfterAnExecThatFails) {
   EXPECT_EQ(count_of(err, "  function\n"), 1);
   EXPECT_EQ(Report(err).calls("step"), 4);
   EXPECT_EQ(Report(err).calls("main"), 1);
+  // Its one call has one duration, so that is its p50 and its p99.
+  EXPECT_TRUE(std::regex_search(err, std::regex(R"( (\S+) +\1 +\S+  main\n)"))) << err;
   const std::string split = type("ftrace run --ftrace-stats -- ./retry ./busy").err;
   EXPECT_THAT(split, HasSubstr("an exec has failed"));
   EXPECT_EQ(count_of(split, "  step\n"), 4);

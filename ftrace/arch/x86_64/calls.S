@@ -100,6 +100,9 @@ FUNCTION(ftrace_call_foreign)
 	and	$XSAVE_COMPONENTS & ~SSE, %eax
 	jz	0f
 	CLEAR_HEADER
+	// It may touch each of them in the area, which has room only for the compacted layout.
+	mov	%eax, XSAVE_HEADER + 8(%rsp)
+	movb	$0x80, XSAVE_HEADER + 15(%rsp)
 	xor	%edx, %edx
 	xrstor64 (%rsp)
 0:	MOVE_VECTORS 0

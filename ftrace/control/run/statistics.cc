@@ -14,6 +14,8 @@ namespace {
 
 // The next program in this process will print the table.
 bool is_handing_over;
+// This process's rows are in a table that is yet to be printed.
+bool has_shared_rows;
 
 // `rows` has each FunctionStats by its function's key.
 bool add_rows(const Trace& trace, const Scratch<Keyed>& rows, SharedRows& shared) {
@@ -60,6 +62,7 @@ bool share(Trace& trace, const Scratch<Keyed>& rows) {
   }
   board.tick_scale = trace.clock.scale(trace.clock.ticks());
   if (prints) shared.print(trace.console);
+  has_shared_rows = !prints;
   return true;
 }
 
@@ -97,7 +100,8 @@ bool end_statistics(bool is_followed) {
 }
 
 void resume_statistics() {
-  if (const SessionRef own = Sessions().own()) statistics_of(*own).count_anew();
+  if (const SessionRef own = Sessions().own())
+    statistics_of(*own).count_anew(std::exchange(has_shared_rows, false));
   Registry().set_survivor(0);
   Controller().update();
   if (!std::exchange(is_handing_over, false) && member.is_root())

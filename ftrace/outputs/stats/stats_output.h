@@ -27,8 +27,8 @@ class StatsOutput : public Output<StatsWriter> {
   }
   void end(const Ending& ending);
   // After end(), and while no other thread is traced: the next end() has only the later calls.
-  void count_anew() {
-    for_each_writer([](StatsWriter& writer) { writer.count_anew(); });
+  void count_anew(bool joins_earlier) {
+    for_each_writer([&](StatsWriter& writer) { writer.count_anew(joins_earlier); });
     has_printed_ = false;
   }
 

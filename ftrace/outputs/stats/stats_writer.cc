@@ -114,6 +114,7 @@ void StatsWriter::wait(const Wait& wait) {
 
 // These calls are known to have lasted until then, so they count as having returned.
 void StatsWriter::close_open_calls(uint64_t ticks) {
+  closed_at_ = ticks;
   const Frames open = thread_->stack.shown();
   if (!open.empty()) wait({thread_->waits.unfinished(ticks), open, ticks});
   const CallStack& stack = thread_->stack;
@@ -131,8 +132,9 @@ void StatsWriter::close_open_calls(uint64_t ticks) {
 }
 
 // Resets the counts. The open calls have been counted already, so only their time from now on is
-// added, as in a forked child.
-void StatsWriter::count_anew() {
+// added. If the counts will be added to the earlier ones, each call is treated as a fiber's that
+// resumes, and so has one duration.
+void StatsWriter::count_anew(bool joins_earlier) {
   for (FunctionStats* row = first_row_; row != nullptr; row = row->next) {
     row->calls = row->total_ticks = row->max_ticks = 0;
     row->self_ticks = 0;
@@ -143,9 +145,16 @@ void StatsWriter::count_anew() {
     }
   }
   if (thread_ == nullptr) return;
-  for (Frame& frame : thread_->stack.shown()) {
-    if (const FunctionStats* row = find_row(frame))
-      open({frame, 0, trace_->clock.ticks(), true}, *row);
+  const Frames frames = thread_->stack.shown();
+  for (size_t depth = 0; depth < frames.size(); depth++) {
+    const Call call = {frames[depth], depth, closed_at_, true};
+    FunctionStats* row = find_row(call.frame);
+    if (row == nullptr) continue;
+    const uint64_t duration = duration_of(call);
+    open(call, *row);
+    if (!joins_earlier) continue;
+    set_duration(call, *row, duration);
+    if (uint64_t* count = count_of(*row, duration)) --*count;
   }
 }
 

@@ -99,10 +99,11 @@ class StatsWriter : public OutputWriter {
   void set_duration(const Call& call, FunctionStats& row, uint64_t duration);
   uint64_t* count_of(FunctionStats& row, uint64_t duration);
   void close_open_calls(uint64_t ticks);
-  void count_anew();
+  void count_anew(bool joins_earlier);
 
   FunctionStats** rows_ = nullptr;  // By function id. A function's clones share a row.
   uint64_t row_count_ = 0;
+  uint64_t closed_at_ = 0;                           // When close_open_calls() last ran.
   uint64_t tracer_ticks_ = 0;                        // All of the tracer's pauses so far.
   std::atomic<FunctionStats*> first_row_ = nullptr;  // Another thread may walk this list.
   const Trace* trace_ = nullptr;

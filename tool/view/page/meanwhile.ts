@@ -1,5 +1,6 @@
-// What the other threads did during a call, the likeliest cause of its delay first. The order is that
-// of `ftrace tree --slow` (tool/reader/analysis/meanwhile.cc). A saved page has no tool to ask.
+// What the other threads did during a call, the likeliest cause of its delay first. The order is
+// that of `ftrace tree --slow` (tool/reader/analysis/meanwhile.cc). A saved page has no tool to
+// ask.
 
 import {App} from './app';
 import * as model from './model';
