@@ -163,7 +163,9 @@ void CallStack::settle(const Position& at, CallObserver& observer, const Entry& 
                             parked_ != nullptr && !at.enters_signal_handler;
     if (may_switch && !follow_switch(at, entry, observer)) return;
     if (!is_near_top(at.stack_pointer)) {
-      if (at.stack_pointer >= top_->stack_pointer + arch::kPageBytes) risen_to_ = at.stack_pointer;
+      const bool leaves_handler = signal_stack_.holds(top_->stack_pointer);
+      if (at.stack_pointer >= top_->stack_pointer + arch::kPageBytes && !leaves_handler)
+        risen_to_ = at.stack_pointer;
       close_to(depth_of_owner(at.stack_pointer), observer);
     }
   }
