@@ -13,7 +13,7 @@
 #include "tool/reader/analysis/distribution.h"
 #include "tool/reader/io/byte_store.h"
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/log_columns.h"
+#include "tool/reader/print/log_columns.h"
 
 namespace ftrace::test {
 namespace {

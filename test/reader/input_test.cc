@@ -4,10 +4,10 @@
 
 #include "test/reader/reader_test.h"
 #include "tool/reader/io/messages.h"
+#include "tool/reader/print/log.h"
+#include "tool/reader/print/report.h"
+#include "tool/reader/print/tree.h"
 #include "tool/reader/trace/open_trace.h"
-#include "tool/reader/view/log.h"
-#include "tool/reader/view/report.h"
-#include "tool/reader/view/tree.h"
 
 namespace ftrace::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "test/reader/reader_test.h"
+#include "tool/reader/print/log.h"
 #include "tool/reader/trace/load_recording.h"
-#include "tool/reader/view/log.h"
 
 namespace ftrace::test {
 namespace {

@@ -1,6 +1,6 @@
 // `ftrace callers`.
 
-#include "tool/reader/view/callers.h"
+#include "tool/reader/print/callers.h"
 
 #include <memory>
 

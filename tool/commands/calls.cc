@@ -1,6 +1,6 @@
 // `ftrace calls`.
 
-#include "tool/reader/view/calls.h"
+#include "tool/reader/print/calls.h"
 
 #include <memory>
 

@@ -4,7 +4,7 @@
 
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
-#include "tool/reader/view/diff.h"
+#include "tool/reader/print/diff.h"
 
 namespace ftrace::commands {
 

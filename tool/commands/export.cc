@@ -4,7 +4,7 @@
 
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
-#include "tool/reader/view/export.h"
+#include "tool/reader/print/export.h"
 
 namespace ftrace::commands {
 

@@ -1,6 +1,6 @@
 // `ftrace flame`.
 
-#include "tool/reader/view/flame.h"
+#include "tool/reader/print/flame.h"
 #include <memory>
 
 #include "tool/commands/commands.h"

@@ -1,6 +1,6 @@
 // `ftrace info`.
 
-#include "tool/reader/view/info.h"
+#include "tool/reader/print/info.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
 

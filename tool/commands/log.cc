@@ -1,6 +1,6 @@
 // `ftrace log`.
 
-#include "tool/reader/view/log.h"
+#include "tool/reader/print/log.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
 

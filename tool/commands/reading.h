@@ -9,8 +9,8 @@
 #include "tool/reader/analysis/own_share.h"
 #include "tool/reader/analysis/value_rows.h"
 #include "tool/reader/io/output.h"
+#include "tool/reader/print/listing.h"
 #include "tool/reader/trace/selection.h"
-#include "tool/reader/view/listing.h"
 
 namespace ftrace::commands {
 

@@ -8,7 +8,7 @@
 #include "ftrace/format/names/glob.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
-#include "tool/reader/view/report.h"
+#include "tool/reader/print/report.h"
 
 namespace ftrace::commands {
 

@@ -5,7 +5,7 @@
 #include "ftrace/format/units.h"
 #include "tool/commands/commands.h"
 #include "tool/commands/reading.h"
-#include "tool/reader/view/tree.h"
+#include "tool/reader/print/tree.h"
 
 namespace ftrace::commands {
 

@@ -1,9 +1,9 @@
 # The part of the `ftrace` tool that reads traces. Arrows go one way:
-# view -> analysis -> trace -> program -> io.
+# print -> analysis -> trace -> program -> io.
 
-FLAME_SCRIPT := $(OBJ)/tool/reader/view/flame_page/flame.js
+FLAME_SCRIPT := $(OBJ)/tool/reader/print/flame_page/flame.js
 FLAME_PAGE := $(call embed,kFlameScript,$(FLAME_SCRIPT)) \
-  $(call embed,kFlameStyle,tool/reader/view/flame_page/flame.css)
+  $(call embed,kFlameStyle,tool/reader/print/flame_page/flame.css)
 lint-web: $(FLAME_SCRIPT)
 
 READER_SOURCES := $(wildcard tool/reader/*/*.cc tool/system/*.cc) tool/values/language.cc

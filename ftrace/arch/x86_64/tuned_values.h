@@ -89,9 +89,9 @@ template <typename Layout, size_t kKey, Stub* kGeneric>
   FTRACE_HOLD_GUARD(false, false);
   asm(R"(
     mov .LTop(%rsi), %rdi
-    cmp %rsp, .LFramePointer(%rdi)
+    cmp %rsp, .LFrameStack(%rdi)
     jne 8f
-    cmp %rsp, .LFramePointer - .LFrame(%rdi)
+    cmp %rsp, .LFrameStack - .LFrame(%rdi)
     je 8f
     cmp .LCeiling(%rsi), %rdi
     ja 8f

@@ -1,4 +1,4 @@
-#include "tool/reader/view/wait_text.h"
+#include "tool/reader/print/wait_text.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

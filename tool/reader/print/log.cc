@@ -1,4 +1,4 @@
-#include "tool/reader/view/log.h"
+#include "tool/reader/print/log.h"
 
 #include <deque>
 #include <functional>
@@ -10,7 +10,7 @@
 #include "ftrace/format/log_line.h"
 #include "ftrace/format/marker_text.h"
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/log_columns.h"
+#include "tool/reader/print/log_columns.h"
 
 namespace ftrace::reader {
 namespace {

@@ -1,10 +1,10 @@
-#include "tool/reader/view/callers.h"
+#include "tool/reader/print/callers.h"
 
 #include "tool/reader/analysis/inverted_tree.h"
 #include "tool/reader/analysis/outline.h"
 #include "tool/reader/io/messages.h"
+#include "tool/reader/print/tree_lines.h"
 #include "tool/reader/trace/matching.h"
-#include "tool/reader/view/tree_lines.h"
 
 namespace ftrace::reader {
 

@@ -1,4 +1,4 @@
-#include "tool/reader/view/report.h"
+#include "tool/reader/print/report.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,13 +1,13 @@
-#include "tool/reader/view/flame.h"
+#include "tool/reader/print/flame.h"
 
 #include <algorithm>
 #include <functional>
 
 #include "tool/reader/analysis/inverted_tree.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/print/flame_page.h"
+#include "tool/reader/print/wait_text.h"
 #include "tool/reader/trace/labels.h"
-#include "tool/reader/view/flame_page.h"
-#include "tool/reader/view/wait_text.h"
 
 namespace ftrace::reader {
 namespace {

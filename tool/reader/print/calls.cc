@@ -1,12 +1,12 @@
-#include "tool/reader/view/calls.h"
+#include "tool/reader/print/calls.h"
 
 #include <fmt/compile.h>
 
 #include <utility>
 
 #include "tool/reader/io/text.h"
+#include "tool/reader/print/wait_text.h"
 #include "tool/reader/trace/labels.h"
-#include "tool/reader/view/wait_text.h"
 
 namespace ftrace::reader {
 namespace {

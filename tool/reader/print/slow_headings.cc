@@ -1,11 +1,11 @@
-#include "tool/reader/view/slow_headings.h"
+#include "tool/reader/print/slow_headings.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/wait_text.h"
+#include "tool/reader/print/wait_text.h"
 
 namespace ftrace::reader {
 namespace {

@@ -7,8 +7,8 @@
 #include "tool/reader/analysis/call_tree.h"
 #include "tool/reader/analysis/outline.h"
 #include "tool/reader/io/text.h"
+#include "tool/reader/print/export.h"
 #include "tool/reader/trace/labels.h"
-#include "tool/reader/view/export.h"
 
 namespace ftrace::reader {
 namespace {

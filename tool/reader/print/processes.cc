@@ -1,4 +1,4 @@
-#include "tool/reader/view/processes.h"
+#include "tool/reader/print/processes.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "tool/reader/view/tree.h"
+#include "tool/reader/print/tree.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,9 +11,9 @@
 #include "tool/reader/analysis/slow_search.h"
 #include "tool/reader/io/messages.h"
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/processes.h"
-#include "tool/reader/view/slow_headings.h"
-#include "tool/reader/view/tree_lines.h"
+#include "tool/reader/print/processes.h"
+#include "tool/reader/print/slow_headings.h"
+#include "tool/reader/print/tree_lines.h"
 
 namespace ftrace::reader {
 namespace {

@@ -1,4 +1,4 @@
-#include "tool/reader/view/diff.h"
+#include "tool/reader/print/diff.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -8,8 +8,8 @@
 #include "tool/reader/analysis/catalog.h"
 #include "tool/reader/analysis/profile.h"
 #include "tool/reader/io/output.h"
+#include "tool/reader/print/listing.h"
 #include "tool/reader/trace/selection.h"
-#include "tool/reader/view/listing.h"
 
 namespace ftrace::reader {
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/export.h"
-#include "tool/reader/view/timeline.h"
+#include "tool/reader/print/export.h"
+#include "tool/reader/print/timeline.h"
 
 namespace ftrace::reader {
 namespace {

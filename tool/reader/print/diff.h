@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tool/reader/io/output.h"
+#include "tool/reader/print/listing.h"
 #include "tool/reader/trace/selection.h"
-#include "tool/reader/view/listing.h"
 
 namespace ftrace::reader {
 

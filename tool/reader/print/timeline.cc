@@ -1,4 +1,4 @@
-#include "tool/reader/view/timeline.h"
+#include "tool/reader/print/timeline.h"
 
 #include <deque>
 #include <unordered_set>

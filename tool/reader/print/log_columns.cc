@@ -1,4 +1,4 @@
-#include "tool/reader/view/log_columns.h"
+#include "tool/reader/print/log_columns.h"
 
 #include <fmt/format.h>
 

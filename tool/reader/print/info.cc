@@ -1,4 +1,4 @@
-#include "tool/reader/view/info.h"
+#include "tool/reader/print/info.h"
 
 #include <elf.h>
 
@@ -13,8 +13,8 @@
 #include "tool/reader/analysis/own_share.h"
 #include "tool/reader/analysis/process_tree.h"
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/listing.h"
-#include "tool/reader/view/processes.h"
+#include "tool/reader/print/listing.h"
+#include "tool/reader/print/processes.h"
 
 namespace ftrace::reader {
 namespace {

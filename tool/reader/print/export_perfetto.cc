@@ -2,9 +2,9 @@
 #include <protozero/pbf_builder.hpp>
 
 #include "tool/reader/io/cursor.h"
+#include "tool/reader/print/export.h"
+#include "tool/reader/print/timeline.h"
 #include "tool/reader/trace/value_text.h"
-#include "tool/reader/view/export.h"
-#include "tool/reader/view/timeline.h"
 
 namespace ftrace::reader {
 namespace {

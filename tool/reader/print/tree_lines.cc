@@ -1,11 +1,11 @@
-#include "tool/reader/view/tree_lines.h"
+#include "tool/reader/print/tree_lines.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "ftrace/format/log_line.h"
 #include "tool/reader/io/text.h"
-#include "tool/reader/view/wait_text.h"
+#include "tool/reader/print/wait_text.h"
 
 namespace ftrace::reader {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "tool/reader/analysis/call_list.h"
 #include "tool/reader/io/output.h"
+#include "tool/reader/print/listing.h"
 #include "tool/reader/trace/selection.h"
-#include "tool/reader/view/listing.h"
 
 namespace ftrace::reader {
 
