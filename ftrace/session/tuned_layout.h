@@ -26,7 +26,7 @@ struct TunedLayout {
   static constexpr long kLeastRelayingTarget =
       sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.least_relaying_target_);
   static constexpr long kFrame = sizeof(Frame);
-  static constexpr long kFrameStack = offsetof(Frame, stack_pointer);
+  static constexpr long kFrameStackPointer = offsetof(Frame, stack_pointer);
   static constexpr long kFrameReturn = offsetof(Frame, return_address);
   static constexpr long kFrameFunction = offsetof(Frame, function);
   static constexpr long kFrameTail = offsetof(Frame, tail_target);

@@ -62,7 +62,7 @@ template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsua
           Stub* kGeneric>
 [[gnu::naked, gnu::aligned(16)]] void passing_stub() {
   // clang-format off
-  FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(FrameStack); FTRACE_IMPORT(NearBytes);
+  FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(FrameStackPointer); FTRACE_IMPORT(NearBytes);
   FTRACE_IMPORT(ReadableGap); FTRACE_IMPORT(HomeBottom); FTRACE_IMPORT(PassesLeft);
   FTRACE_IMPORT(StopAt); FTRACE_IMPORT(ExitsBelow);
   // clang-format on
@@ -81,7 +81,7 @@ template <typename Layout, size_t kKey, bool kHasOperand, const uintptr_t* kUsua
     .endif
     jae 3f
     mov .LTop(%%rsi), %%rax
-    mov .LFrameStack(%%rax), %%rax
+    mov .LFrameStackPointer(%%rax), %%rax
     .if %c2; sub $8, %%rax; .endif
     sub %%rsp, %%rax
     jbe 2f

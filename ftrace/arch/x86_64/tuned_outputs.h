@@ -172,7 +172,7 @@ template <typename Layout, size_t kKey, bool kHasMin, Stub* kGeneric>
   FTRACE_HOLD_GUARD(false, true);
   asm(R"(
     mov .LTop(%%rsi), %%rdi
-    cmp %%rsp, .LFrameStack(%%rdi)
+    cmp %%rsp, .LFrameStackPointer(%%rdi)
     jne 8f
     cmp .LDueAt(%%rsi), %%rax
     jae 8f
@@ -194,7 +194,7 @@ template <typename Layout, size_t kKey, bool kHasMin, Stub* kGeneric>
     movw $0, (%%rdx)
     mov %%rdx, .LEvents(%%rsi)
     mov %%rax, .LLastTicks(%%rsi)
-    cmp %%rsp, .LFrameStack(%%rdi)
+    cmp %%rsp, .LFrameStackPointer(%%rdi)
     je 1b
     .else
     sub .LLastTicks(%%rsi), %%rax
@@ -207,7 +207,7 @@ template <typename Layout, size_t kKey, bool kHasMin, Stub* kGeneric>
     mov %%rdi, .LTop(%%rsi)
     ftrace_record_exit %%rax, %%eax
     xor %%eax, %%eax
-    cmp %%rsp, .LFrameStack(%%rdi)
+    cmp %%rsp, .LFrameStackPointer(%%rdi)
     je 1b
     .endif)" ::"i"(int{kHasMin}));
   FTRACE_RELEASE_GUARD(false, kGeneric);

@@ -25,7 +25,7 @@
   FTRACE_IMPORT(Deferred);                                                                   \
   FTRACE_IMPORT(Top);                                                                        \
   FTRACE_IMPORT(Frame);                                                                      \
-  FTRACE_IMPORT(FrameStack);                                                                 \
+  FTRACE_IMPORT(FrameStackPointer);                                                          \
   asm(".set .LIsEntry, %c0; .cfi_adjust_cfa_offset 8 * .LIsEntry; ftrace_registers 1" ::"i"( \
       int{is_entry}));                                                                       \
   FTRACE_FIND_THREAD();                                                                      \
@@ -99,7 +99,7 @@ asm(R"(
     .macro ftrace_prepare_frame
     mov .LTop(%rsi), %rdi
 1:  lea 16(%rsp), %r8
-    mov .LFrameStack(%rdi), %rdx
+    mov .LFrameStackPointer(%rdi), %rdx
     sub %r8, %rdx
     cmp .LReadableGap(%rsi), %rdx
     jae 5f
@@ -113,7 +113,7 @@ asm(R"(
     cmpb $0, .LIsPart(%rcx)
     jne 7f
 10: lea 8(%rsp), %r8
-    mov %r8, .LFrame + .LFrameStack(%rdi)
+    mov %r8, .LFrame + .LFrameStackPointer(%rdi)
     mov 16(%rsp), %r8
     mov %r8, .LFrame + .LFrameReturn(%rdi)
     mov %rcx, .LFrame + .LFrameFunction(%rdi)
@@ -132,7 +132,7 @@ asm(R"(
     ftrace_made_call %rdi, %r8, %rdx
     ja 8f
     lea 16(%rsp), %r8
-    mov .LFrameStack(%rdi), %rdx
+    mov .LFrameStackPointer(%rdi), %rdx
     sub %r8, %rdx
     not %r8d
     and $.LNearBytesInFiber - 1, %r8d
@@ -142,8 +142,8 @@ asm(R"(
     jle 11b
     jmp 2b
 
-12: mov .LFrameStack(%rdi), %r8       # A tail call, or the top call is over.
-    cmp %r8, .LFrameStack - (.LMaxTailChain - 1) * .LFrame(%rdi)
+12: mov .LFrameStackPointer(%rdi), %r8       # A tail call, or the top call is over.
+    cmp %r8, .LFrameStackPointer - (.LMaxTailChain - 1) * .LFrame(%rdi)
     je 8f
     cmp $-8, %rdx
     jne 6f
@@ -151,7 +151,7 @@ asm(R"(
     cmp %r8, .LFrameTail(%rdi)
     je 2b
 6:  .if .LMayDrop                       # CallStack::drop_finished_chain()
-    mov .LFrameStack(%rdi), %r8
+    mov .LFrameStackPointer(%rdi), %r8
     not %rdx
     sub $7, %rdx
     ftrace_unless_over %rdi, %rdx, 8f
@@ -161,7 +161,7 @@ asm(R"(
 0:  sub $.LFrame, %rdi
     cmp .LFloor(%rsi), %rdi
     jbe 8f
-    cmp %r8, .LFrameStack(%rdi)
+    cmp %r8, .LFrameStackPointer(%rdi)
     je 0b
     mov %rdi, .LTop(%rsi)
     jmp 1b
@@ -170,15 +170,15 @@ asm(R"(
     .endif
 
 13: mov %rdi, %r8                       # CallStack::is_over(), by the return address.
-    mov .LFrameStack(%rdi), %rdx
+    mov .LFrameStackPointer(%rdi), %rdx
 0:  sub $.LFrame, %r8
-    cmp %rdx, .LFrameStack(%r8)
+    cmp %rdx, .LFrameStackPointer(%r8)
     je 0b
     mov 16(%rsp), %rdx
     ftrace_made_call %r8, %rdx, %r8
     jbe 8f
     lea 16(%rsp), %r8
-    mov .LFrameStack(%rdi), %rdx
+    mov .LFrameStackPointer(%rdi), %rdx
     sub %r8, %rdx
     jmp 2b
 

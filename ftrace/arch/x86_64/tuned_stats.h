@@ -62,7 +62,7 @@ template <typename Layout, size_t kKey, bool kRecords, Stub* kGeneric>
   FTRACE_HOLD_GUARD(false, true);
   asm(R"(
     mov .LTop(%%rsi), %%rdi
-    cmp %%rsp, .LFrameStack(%%rdi)
+    cmp %%rsp, .LFrameStackPointer(%%rdi)
     jne 8f
     cmp .LDueAt(%%rsi), %%rax
     jae 8f
@@ -118,7 +118,7 @@ template <typename Layout, size_t kKey, bool kRecords, Stub* kGeneric>
     mov .LFrameFunction(%%rdi), %%rdx
     ftrace_find_row %%rdx, %%rdx, %%r8, 3f
     sub %%rax, .LRowSelf(%%r8)
-3:  cmp %%rsp, .LFrameStack(%%rdi)
+3:  cmp %%rsp, .LFrameStackPointer(%%rdi)
     je 5f
     mov -40(%%rsp), %%r8; mov -48(%%rsp), %%rcx)" ::"i"(int{kRecords}));
   FTRACE_RELEASE_GUARD(false, kGeneric);

@@ -16,7 +16,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
 [[gnu::naked, gnu::aligned(64)]] void pop_stub() {
   // clang-format off
   FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(Floor); FTRACE_IMPORT(Ceiling);
-  FTRACE_IMPORT(Frame); FTRACE_IMPORT(FrameStack); FTRACE_IMPORT(FrameTail);
+  FTRACE_IMPORT(Frame); FTRACE_IMPORT(FrameStackPointer); FTRACE_IMPORT(FrameTail);
   FTRACE_IMPORT(NearBytesInFiber); FTRACE_IMPORT(ReadableGap);
   // clang-format on
   asm("mov %rax, -8(%rsp); mov %rsi, -16(%rsp)");
@@ -26,7 +26,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     cmp %%rax, .LKey(%%rsi)
     jne 9f
     mov .LTop(%%rsi), %%rax
-3:  cmp %%rsp, .LFrameStack(%%rax)
+3:  cmp %%rsp, .LFrameStackPointer(%%rax)
     jne 4f
 1:  .if %c3
     cmp .LCeiling(%%rsi), %%rax
@@ -36,15 +36,15 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     sub $.LFrame, %%rax
     cmp %%rax, .LTop(%%rsi)
     jne 8f
-    cmp %%rsp, .LFrameStack(%%rax)    # The rest of a chain of tail calls.
+    cmp %%rsp, .LFrameStackPointer(%%rax)    # The rest of a chain of tail calls.
     je 1b
     mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     ret
     .if %c3
 2:  mov .LFloor(%%rsi), %%rax           # CallStack::begins_scope()
-    cmp %%rsp, .LFrameStack(%%rax)
+    cmp %%rsp, .LFrameStackPointer(%%rax)
     je 9f
-    cmp %%rsp, .LFrame + .LFrameStack(%%rax)
+    cmp %%rsp, .LFrame + .LFrameStackPointer(%%rax)
     je 9f
     mov -8(%%rsp), %%rax; mov -16(%%rsp), %%rsi
     jmp %P4
@@ -56,7 +56,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
     jbe 9f
     mov %%rdx, -24(%%rsp)
     mov %%rsp, %%rdx
-    sub .LFrameStack(%%rax), %%rdx
+    sub .LFrameStackPointer(%%rax), %%rdx
     ftrace_unless_over %%rax, %%rdx, 5b
     mov -24(%%rsp), %%rdx
     subq $.LFrame, .LTop(%%rsi)
@@ -76,7 +76,7 @@ template <typename Layout, size_t kKey, Stub* kGeneric, bool kIsScoped = false,
 template <typename Layout, size_t kKey, Stub* kNext>
 [[gnu::naked, gnu::aligned(16)]] void passing_site_stub() {
   // clang-format off
-  FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(FrameStack);
+  FTRACE_IMPORT(Key); FTRACE_IMPORT(Top); FTRACE_IMPORT(FrameStackPointer);
   // clang-format on
   asm("mov %rax, -8(%rsp); mov %rsi, -16(%rsp)");
   FTRACE_FIND_THREAD();
@@ -85,7 +85,7 @@ template <typename Layout, size_t kKey, Stub* kNext>
     cmp %%rax, .LKey(%%rsi)
     jne 9f
     mov .LTop(%%rsi), %%rax
-    mov .LFrameStack(%%rax), %%rax
+    mov .LFrameStackPointer(%%rax), %%rax
     sub %%rsp, %%rax
     cmp $2048, %%rax
     jae 9f

@@ -89,9 +89,9 @@ template <typename Layout, size_t kKey, Stub* kGeneric>
   FTRACE_HOLD_GUARD(false, false);
   asm(R"(
     mov .LTop(%rsi), %rdi
-    cmp %rsp, .LFrameStack(%rdi)
+    cmp %rsp, .LFrameStackPointer(%rdi)
     jne 8f
-    cmp %rsp, .LFrameStack - .LFrame(%rdi)
+    cmp %rsp, .LFrameStackPointer - .LFrame(%rdi)
     je 8f
     cmp .LCeiling(%rsi), %rdi
     ja 8f
