@@ -229,9 +229,9 @@ TEST(BesideGdb, NearlyAllThatItShowsAtO2IsShown) {
 INSTANTIATE_TEST_SUITE_P(Seed, RandomSignatures, testing::ValuesIn([] {
                            const char* range = std::getenv("SEEDS");
                            if (range == nullptr)
-                             return std::vector<uint64_t>{0,  3,  6,  5,  8,    9,    12,   13,
-                                                          16, 17, 20, 21, 25,   48,   50,   60,
-                                                          65, 75, 84, 96, 5046, 5050, 5096, 5146};
+                             return std::vector<uint64_t>{
+                                 0,  3,  6,  5,  8,  9,  12, 13,   16,   17,   20,   21,  25,
+                                 48, 50, 60, 65, 75, 84, 96, 5046, 5047, 5050, 5096, 5146};
                            char* end = nullptr;
                            const uint64_t first = std::strtoull(range, &end, 10);
                            std::vector<uint64_t> seeds(

@@ -8,6 +8,7 @@
 #include "tool/values/folding.h"
 #include "tool/values/language.h"
 #include "tool/values/locations.h"
+#include "tool/values/omitted.h"
 
 namespace ftrace::values {
 namespace {
@@ -181,6 +182,7 @@ class Layouts::Judge {
       if (all.size() > kMaxPosition) break;
     }
     name_the_unnamed(all);
+    doubt_positions(all, convention_.parameters, text_of(function_, DW_AT_linkage_name));
   }
 
   // Only a caller that names the function can know what it does not use.

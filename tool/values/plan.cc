@@ -93,8 +93,12 @@ bool needs_types(const Flag& flag) {
 
 void add_arguments(Wishes& wishes) {
   const Signature& signature = wishes.layout->signature;
-  for (size_t i = 0; i < signature.parameters.size(); i++)
-    wishes.entry.add({signature.parameters[i].name, parameter_of(*wishes.layout, i)});
+  for (size_t i = 0; i < signature.parameters.size(); i++) {
+    const Parameter& parameter = signature.parameters[i];
+    if (parameter.has_doubtful_position && parameter.name == "arg" + std::to_string(i + 1))
+      continue;
+    wishes.entry.add({parameter.name, parameter_of(*wishes.layout, i)});
+  }
   if (!signature.result.is(Type::Kind::kVoid))
     wishes.exit.add({"result", result_of(*wishes.layout)});
 }

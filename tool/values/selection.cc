@@ -37,6 +37,10 @@ Object root_of(const Expression& expression, const Layout& layout, std::string_v
     if (signature.result.is(Kind::kVoid)) throw Misfit(fmt::format("{} returns nothing", function));
     return result_of(layout);
   }
+  if (expression.root == Root::kPosition && expression.position <= signature.parameters.size() &&
+      signature.parameters[expression.position - 1].has_doubtful_position) {
+    return Object::word({});
+  }
   std::vector<std::string> names;
   for (const Parameter& parameter : signature.parameters) {
     if (parameter.name == expression.root_text) return parameter_of(layout, names.size());

@@ -19,6 +19,7 @@ struct Parameter {
 
   // It stands for an object, passed by its address, that DWARF has left out.
   bool is_omitted = false;
+  bool has_doubtful_position = false;  // See omitted.h.
 
   // What libc's prototypes add. A pointer to char may be only a place to write to, and a pointer
   // may have its length in the parameter with this index.
