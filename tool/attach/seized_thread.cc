@@ -103,7 +103,7 @@ SeizedThread::~SeizedThread() {
   seized.erase(this);
   const bool is_stopped = look().has_value();
   if (is_stopped && is_saved_ && !is_lent_ && memory_.lives()) {
-    restart_syscall();
+    restart_blocked_call();
     if (ptrace(PTRACE_DETACH, thread_.id(), 0, 0) == 0) return;
   }
   // A thread that execs takes the process's id.
@@ -149,10 +149,10 @@ void SeizedThread::save(const Stop& stop) {
   leave_restartable_sequence();
   set_registers(registers_);
   wait_clock_.stopped();
-  restart_syscall();
+  restart_blocked_call();
 }
 
-void SeizedThread::restart_syscall() {
+void SeizedThread::restart_blocked_call() {
   if (!stopped_by_us_ || finish_call_ == 0) return;
   const std::chrono::nanoseconds waited = wait_clock_.waited() - deducted_;
   deducted_ += waited;
@@ -166,7 +166,7 @@ void SeizedThread::set_registers(const user_regs_struct& registers) {
 
 void SeizedThread::set_finish_call(uint64_t finish_call) {
   finish_call_ = finish_call;
-  if (is_saved_ && !is_lent_) restart_syscall();
+  if (is_saved_ && !is_lent_) restart_blocked_call();
 }
 
 // Signals that come meanwhile stay pending, and meet the thread where the program left it. The mask

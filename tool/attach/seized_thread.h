@@ -63,7 +63,7 @@ class SeizedThread {
   static void release_dying(int /*signal*/);
   bool seize();
   void save(const Stop& stop);
-  void restart_syscall();
+  void restart_blocked_call();
   void leave_restartable_sequence();
 
   Task thread_;
