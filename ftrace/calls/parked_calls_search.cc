@@ -158,7 +158,7 @@ const ucontext_t* context_above(const Function& entered, const Position& at) {
     return nullptr;
   }
   const StackRange stack = range_of(context->uc_stack);
-  const bool is_there = context->uc_link == nullptr && stack.holds(at.stack_pointer) &&
+  const bool is_there = arch::is_pushed_context(*context) && stack.holds(at.stack_pointer) &&
                         stack.holds(address_of(context + 1));
   return is_there ? context : nullptr;
 }

@@ -70,7 +70,7 @@ constexpr Named kCommonList[] = {
     CALL(sched_rr_get_interval, "dp"),
     CALL(sched_get_priority_max, "d"),
     CALL(sched_get_priority_min, "d"),                              CALL(seccomp, "dxp"),
-    CALL(prlimit64, "dRpp"),
+    CALL(prlimit64, "dRpp"),        CALL(userfaultfd, "E"),
 };
 
 constexpr Named kFurtherList[] = {
@@ -120,7 +120,7 @@ constexpr Named kFurtherList[] = {
     CALL(process_vm_writev, "dpupux"),                              CALL(kcmp, "ddduu"),
     CALL(finit_module, "esx"),      CALL(sched_setattr, "dpx"),     CALL(sched_getattr, "dpdx"),
     CALL(renameat2, "DsDsx"),       CALL(kexec_file_load, "eeusx"), CALL(bpf, "dpd"),
-    CALL(userfaultfd, "E"),         CALL(membarrier, "dxd"),        CALL(mlock2, "pux"),
+    CALL(membarrier, "dxd"),        CALL(mlock2, "pux"),
     CALL(preadv2, "epdllx"),        CALL(pwritev2, "eidllx"),       CALL(pkey_mprotect, "puPd"),
     CALL(pkey_alloc, "xx"),         CALL(pkey_free, "d"),           CALL(statx, "DsAxp"),
     CALL(io_pgetevents, "xllpTp"),  CALL(rseq, "pudx"),             CALL(pidfd_send_signal, "eSpx"),

@@ -77,6 +77,13 @@ class ThreadTrace::Tracker final : public CallObserver {
                              [&](auto& writer) { writer.leave(call, has_returned); });
   }
 
+  bool hears_every_call_of(const Function& function) const override {
+    const Probe& probe = trace_.session_.trace().probes.of(function);
+    return probe.is_traced && !probe.is_library_call && !probe.only_opens_scope &&
+           (probe.gauge == nullptr ||
+            (!probe.gauge->is_dropped() && probe.gauge->entry.drops == 0));
+  }
+
   void guessed() override {
     // A marker's payload begins with the length of its name.
     static constexpr char kMarker[] = "\x23\0ftrace: these callers are uncertain";

@@ -70,9 +70,13 @@ class ReaderTest : public testing::Test {
   std::string output(const std::string& command, const Arguments& flags = {}) const {
     const Outcome outcome = ftrace(command, flags);
     EXPECT_EQ(outcome.exit_code, 0);
-    EXPECT_EQ(outcome.err, "");
+    EXPECT_THAT(outcome.err,
+                testing::MatchesRegex(has_many_calls ? "(ftrace: the tracer took [^\n]*\n)?" : ""));
     return outcome.out;
   }
+
+  // Then the reader also says what share of the run was the tracer's.
+  bool has_many_calls = false;
 
   Lines logged(const Arguments& flags = {}) const { return names_in(output("log", flags)); }
 

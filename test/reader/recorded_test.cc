@@ -65,6 +65,7 @@ TEST_F(Recorded, TheTreeHasThreadsProcessesSourceLinesAndEndings) {
 }
 
 TEST_F(Recorded, AfterSigkillEveryCallIsThereAndTheOneThatHungIsMarked) {
+  has_many_calls = true;
   ASSERT_EQ(record("hang").signal, SIGKILL);
   EXPECT_EQ(report().calls("handle"), 10'000U);
   EXPECT_THAT(output("tree"), ContainsRegex("hang  scenes.c:[0-9]+  .unfinished.\n$"));
@@ -112,6 +113,7 @@ TEST_F(Recorded, ACallThatWasKilledAtOnceIsNotCalledSlow) {
 }
 
 TEST_F(Recorded, ACallThatMayHaveHungPointsAtWhereItWasLastSeen) {
+  has_many_calls = true;
   ASSERT_EQ(record("hang", "--ftrace-slow=main:1h").signal, SIGKILL);
   EXPECT_THAT(output("tree"), HasSubstr("\n  it was last seen in main > hang, and may have"));
 }
@@ -129,6 +131,7 @@ TEST_F(Recorded, WithNoClockThereAreCounts) {
 }
 
 TEST_F(Recorded, SixtyLinesOutlineTheStartUpOfAnInterpreter) {
+  has_many_calls = true;
   ASSERT_EQ(work.run({built_path("examples/js"), "1 + 2", "--ftrace-record=run"}).exit_code, 0);
   ASSERT_GT(CallLog(output("log")).lines().size(), 30'000U);
   const std::string outline = output("tree", {"--lines=60"});

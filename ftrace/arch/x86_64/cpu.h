@@ -145,6 +145,15 @@ inline bool is_signal_frame(uintptr_t stack_pointer, uintptr_t info, uintptr_t c
   return context == stack_pointer + 8 && info == context + kKernelContextBytes;
 }
 
+// Whether this memory is a context that the kernel has pushed. That points to the saved vector
+// registers, which lie just above it and the siginfo.
+inline bool is_pushed_context(const ucontext_t& context) {
+  constexpr uintptr_t kContextAndInfoBytes = 432;
+  const auto vectors = reinterpret_cast<uintptr_t>(context.uc_mcontext.fpregs);
+  return vectors % 64 == 0 &&
+         vectors - reinterpret_cast<uintptr_t>(&context) - kContextAndInfoBytes < 64;
+}
+
 // What the stack pointer was at the entry of a function with this canonical frame address.
 inline uintptr_t entry_stack_pointer(uintptr_t frame_address) { return frame_address - 8; }
 

@@ -16,6 +16,8 @@ const Arguments kOutputs[] = {{"--ftrace-out=trace"},
                               {"--ftrace-record=trace", "--ftrace-ring=64M"},
                               {"--ftrace-stats"},
                               {"--ftrace-last=10"}};
+// Traced or not, the kernel kills a thread that is preempted while its rseq area is overwritten.
+const Launch kWithoutRseq = {.environment = {"GLIBC_TUNABLES=glibc.pthread.rseq=0"}};
 constexpr char kDamaged[] = "ftrace: the program has written over the tracer's memory";
 
 class Pages : public Traced {
@@ -37,7 +39,8 @@ class Pages : public Traced {
 TEST_F(Pages, ATestOfEveryAnonymousMappingFindsNoFaultAndCostsNoCall) {
   for (const Arguments& flags : kOutputs) {
     SCOPED_TRACE(flags.back());
-    const Outcome outcome = succeed(Arguments{built("daemon.c"), "test-anonymous"} + flags);
+    const Outcome outcome =
+        succeed(Arguments{built("daemon.c"), "test-anonymous"} + flags, kWithoutRseq);
     EXPECT_EQ(outcome.out, "done\n");
     expect_calls(flags, outcome, 2000);
   }
@@ -48,7 +51,7 @@ TEST_F(Pages, TracingStopsIfTheProgramWritesOverThemAllTheSame) {
     SCOPED_TRACE(flags.back());
     const Arguments command = Arguments{built("daemon.c"), "test-all"} + flags;
     for (const Arguments& way : {command, refusing(SYS_mremap, -1, 0, EPERM, command)}) {
-      const Outcome outcome = succeed(way);
+      const Outcome outcome = succeed(way, kWithoutRseq);
       EXPECT_EQ(outcome.out, "done\n");
       EXPECT_THAT(outcome.err, HasSubstr(kDamaged));
     }

@@ -33,6 +33,15 @@ class UnderABudget : public Traced, public testing::WithParamInterface<std::stri
     return std::stoull(succeed(command(scene, flags)).out);
   }
 
+  // On a busy machine the runtime may doubt its own estimate, and then gives none.
+  uint64_t play_until_estimated(const std::string& scene, const std::string& function,
+                                const std::string& key) const {
+    for (int tries = 8;; tries--) {
+      const uint64_t printed = play(scene);
+      if (text(function, key) != "null" || tries == 0) return printed;
+    }
+  }
+
   // One key of a function's row in the report.
   std::string text(const std::string& function, const std::string& key,
                    const std::string& file = "recording") const {
@@ -53,7 +62,7 @@ INSTANTIATE_TEST_SUITE_P(, UnderABudget, testing::Values("-pie", "--libc=mini", 
                          });
 
 TEST_P(UnderABudget, HotFunctionsBecomeNopsAndWhatIsRareBeneathThemIsStillCaught) {
-  const uint64_t batches = play("beneath");
+  const uint64_t batches = play_until_estimated("beneath", "leaf", "estimated_calls");
   EXPECT_EQ(text("leaf", "partial"), "true");
   EXPECT_GT(figure("leaf", "calls"), 0);
   EXPECT_LT(figure("leaf", "calls"), batches * kBatch / 2);
@@ -85,7 +94,7 @@ TEST_P(UnderABudget, TheOpenCallsOfADroppedRecursionEndBeforeWhatFollows) {
 
 // No sample can have timed that call, and the short ones come to far less.
 TEST_P(UnderABudget, ALongCallOfADroppedFunctionCountsInItsEstimate) {
-  play("interpreter");
+  play_until_estimated("interpreter", "interpret", "estimated_total_ns");
   ASSERT_LT(figure("interpret", "max_ns"), figure("long_script", "total_ns"));
   EXPECT_GT(figure("interpret", "estimated_total_ns"), figure("long_script", "total_ns") / 4);
 }

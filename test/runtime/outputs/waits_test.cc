@@ -33,7 +33,7 @@ using SharesByName = std::map<std::string, Shares>;
 // the program measured.
 void expect_planted_shares(SharesByName found, const std::string& truth) {
   const std::map<std::string, double> slept = {
-      {"sleeps", 100e6}, {"spins", 0}, {"touches", 0}, {"contends", 0}, {"mixes", 60e6}};
+      {"spins", 0}, {"touches", 0}, {"contends", 0}, {"mixes", 60e6}};
   std::istringstream lines(truth);
   std::string name;
   size_t count = 0;
@@ -43,6 +43,11 @@ void expect_planted_shares(SharesByName found, const std::string& truth) {
     if (name == "spins" && shares.cpu == 0 && cpu > 0.85 * wall) continue;
     EXPECT_NEAR(shares.cpu, cpu, wall / 10) << name;
     EXPECT_NEAR(shares.blocked + shares.preempted, wall - cpu, wall / 10) << name;
+    // The wait for a processor after a sleep counts as blocked.
+    if (name == "sleeps") {
+      EXPECT_GT(shares.blocked, 90e6);
+      EXPECT_NEAR(shares.blocked, wall - cpu, wall / 10);
+    }
     if (slept.contains(name)) {
       EXPECT_NEAR(shares.blocked, slept.at(name), wall / 10) << name;
     }
