@@ -300,8 +300,7 @@ void Budget::assign_levels(uint64_t ticks, bool may_patch) {
     Level level = Level::kResting;
     if (item.key == 0 || tracing + traced <= for_tracing) {
       level = Level::kTraced;
-    } else if (counting + counted <= room || !may_patch ||
-               (has_fibers && (gauge.is_open || !gauge.is_dropped()))) {
+    } else if (counting + counted <= room || !may_patch) {
       level = Level::kCounted;
     }
     if (!is_over_ && !has_resting_) level = std::min(level, gauge.level);
@@ -317,9 +316,15 @@ void Budget::assign_levels(uint64_t ticks, bool may_patch) {
 
 // The levels stay as they are from the review that begins a spell until the one that ends it.
 bool Budget::decide(uint64_t ticks, bool may_patch) {
-  const bool is_spell_due = has_resting_ && !is_in_spell_ && rested_ns_ >= rest_ns_;
+  const bool is_spell_due = has_resting_ && !is_in_spell_ && rested_ns_ >= rest_ns_ && !has_fibers;
   if (is_spell_due) rested_ns_ = 0;
-  if (!is_spell_due || !may_patch) assign_levels(ticks, may_patch);
+  if (has_fibers) {
+    for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
+      if (may_patch || !gauge->is_off) set_level(*gauge, Level::kTraced, ticks);
+    }
+  } else if (!is_spell_due || !may_patch) {
+    assign_levels(ticks, may_patch);
+  }
   is_in_spell_ = is_spell_due && may_patch;
   periods_++;
   has_resting_ = has_dropped_ = false;

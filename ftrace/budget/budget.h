@@ -82,7 +82,8 @@ class Budget {
   uint64_t share = 0;  // The flag's value, or 0.
   // If not, a filter hides some calls of a function, and the counts do not tell which.
   bool can_estimate = true;
-  // A call in a fiber cannot be given up, so a function that may have one open keeps its sleds on.
+  // If so, nothing is dropped: it takes every call to tell one fiber from another. Any thread may
+  // ask.
   bool has_fibers = false;
   uint32_t last_id = 0;
   Arena gauges = {};

@@ -39,18 +39,17 @@ struct Gauge {
   bool is_off;  // Its sleds are to be NOPs.
   // It is a .part piece that continues its function's calls. Any thread sets this.
   bool is_piece;
-  // It handles a signal or begins a fiber. Its entry tells which calls the thread has left, so it
+  // It handles a signal. Its entry tells which calls the thread has left, so it
   // is never dropped. Any thread sets this too.
   bool is_root;
   // A call that was last seen open before these ticks may have ended unseen. It is kOff for as long
   // as the sleds are NOPs.
   std::atomic<uint64_t> on_since;
 
-  // Any thread changes these four.
+  // Any thread changes these three.
   std::atomic<uint64_t> long_ticks;   // The time of its HiddenCalls.
   std::atomic<uint64_t> known_until;  // Its time before these ticks is in the trace, or in those.
   std::atomic<uint64_t> slow_ticks;   // What its traced calls have taken in the generic path.
-  std::atomic<int64_t> parked_calls;  // Its traced calls in fibers that have stopped.
 
   // The thread that first calls the function sets these three.
   std::atomic<bool> is_listed;
@@ -58,7 +57,7 @@ struct Gauge {
   Gauge* next;
 
   // The caller of Budget::review() sets these two.
-  bool is_open;   // A traced call of it is, in some thread or fiber.
+  bool is_open;   // A traced call of it is, in some thread.
   Counts counts;  // Of all threads.
 
   bool is_said_to_be_dropped;

@@ -170,10 +170,6 @@ void CallStack::settle(const Position& at, CallObserver& observer, const Entry& 
     }
   }
   close_overwritten(at, entry.return_address, observer);
-  if (fiber_ != nullptr && parked_->has_dropped_calls && !at.enters_signal_handler &&
-      !handlers.holds(at.stack_pointer)) {
-    check_fiber(at, entry, observer);
-  }
 }
 
 // On glibc, a system call's frame lies one word into the red zone.

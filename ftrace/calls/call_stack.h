@@ -39,8 +39,6 @@ class CallObserver {
   virtual void resumed() {}
   // It is only a guess that the event is in the fiber whose calls are now open.
   virtual void guessed() {}
-  // Whether each call of the function has been opened, so that none can be missing.
-  virtual bool hears_every_call_of(const Function& /*function*/) const { return false; }
   virtual void closing(Closing why) = 0;
 
   uint64_t ticks = 0;  // The time of the event.
@@ -319,7 +317,6 @@ class CallStack {
                          Link link) const;
   bool is_next_fiber(Frames above, const Position& at, const Entry& entry) const;
   bool follow_switch(const Position& at, const Entry& entry, CallObserver& observer);
-  void check_fiber(const Position& at, const Entry& entry, CallObserver& observer);
   void switch_to(Fiber* fiber, uintptr_t stack_pointer, bool is_guess, CallObserver& observer);
   const ucontext_t* find_hidden_handler(const Position& at, const Entry& entry,
                                         StackRange& handlers);

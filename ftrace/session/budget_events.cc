@@ -83,6 +83,7 @@ bool ThreadTrace::counts_entry(Event& event) {
 bool ThreadTrace::takes_review(const Event& event, uint64_t ticks) {
   Trace& trace = session_.trace();
   uint64_t due_at = trace.reviews.due_at.load(std::memory_order_relaxed);
+  if (has_new_fibers(trace)) return true;
   if (ticks < due_at) return false;
   if (trace.budget.has_few_steady_calls() && !is_steady_entry(trace, event) &&
       ticks - due_at < kPatience * meter_.longest_ticks) {
@@ -131,10 +132,10 @@ bool ThreadTrace::handle_within_budget(Event& event) {
     payer = trace.probes.of(*event.function()).gauge;
     if (payer != nullptr && event.function()->is_part)
       payer->is_piece = stack().top()->function != event.function();
-    const Fiber* fiber = stack().fiber_of(*stack().top());
-    if (payer != nullptr && fiber != nullptr && fiber->root == at) payer->is_root = true;
   }
   abandon_unwatched_calls(event.ticks(shape_.clock), is_watched);
+  // This entry may be the first in any fiber, and the next ones must not be hidden.
+  if (may_patch && has_new_fibers(trace)) review_budget(event);
   if (may_patch) tend_sites(event);
   if (!event.at.is_current) return is_sound;
   // Getting here and back takes about as long as three readings of the clock.

@@ -88,7 +88,7 @@ void Review::add_up_counts() {
       sum.ticks += counter->counts.ticks;
     }
     gauge->counts = sum;
-    gauge->is_open = gauge->parked_calls > 0;
+    gauge->is_open = false;
   }
   for (ThreadTrace* each = session_.first_thread(); each != nullptr; each = each->next) {
     for_near_calls(each->stack().top(), kFarCalls, [&](const Frame& frame) {
@@ -117,7 +117,7 @@ void Review::change_levels() {
       if (counter != nullptr && counter->is_known) counter->forget_level();
     }
   }
-  if (budget_.has_dropped()) trace_.fibers.has_dropped_calls = true;
+  trace_.fibers.has_dropped_calls = budget_.has_dropped();
   if (!may_patch && budget_.has_dropped())
     tell_of_excess("a filter or writable code makes it unsafe to patch");
   if (!has_changes) return;
@@ -141,7 +141,7 @@ bool Review::run(const Event* event) {
   usage_.is_at_steady_entry = !is_last && is_steady_entry(trace_, *event);
   const bool has_forked = std::exchange(notes_.epoch, process_epoch()) != process_epoch();
   const bool begins = std::exchange(notes_.run, trace_.state.run) != trace_.state.run || has_forked;
-  const bool is_due = begins || is_last || budget_.is_review_due(usage_);
+  const bool is_due = begins || is_last || has_new_fibers(trace_) || budget_.is_review_due(usage_);
   if (is_due) {
     add_up_counts();
     if (begins) {
@@ -151,7 +151,10 @@ bool Review::run(const Event* event) {
     } else {
       budget_.account(usage_, scale_);
       if (!is_last) change_levels();
-      if (is_last && budget_.is_far_exceeded()) tell_of_excess("what it cannot drop costs more");
+      if (is_last && budget_.is_far_exceeded()) {
+        tell_of_excess(budget_.has_fibers ? "it drops nothing in a program that has fibers"
+                                          : "what it cannot drop costs more");
+      }
     }
     session_.outputs().get<RecordOutput>().record_budget();
     const uint64_t wall_ns = ticks_to_ns(trace_.clock.ticks() - ticks_, scale_);

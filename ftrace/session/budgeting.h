@@ -50,4 +50,9 @@ inline bool is_steady_entry(const Trace& trace, const Event& event) {
 // Brings the figures up to date, because the trace stops or ends.
 void settle_budget(Controller& controller, Session& session);
 
+// Whether the next review has to give every function back.
+inline bool has_new_fibers(const Trace& trace) {
+  return trace.fibers.has_had_any() && !trace.budget.has_fibers;
+}
+
 }  // namespace ftrace

@@ -29,7 +29,6 @@ class ThreadTrace::Tracker final : public CallObserver {
         is_resumed ? frame.start_ticks == Frame::kFailedTest : !trace_.has_passed_test_;
     if (!goes_on) frame.start_ticks = ticks;
     const Probe& probe = trace.probes.of(*frame.function);
-    if (is_resumed && probe.gauge != nullptr) probe.gauge->parked_calls--;
     if (trace_.root_depth_ == 0 && probe.opens_scope) {
       if (has_failed_test && probe.values != nullptr && probe.values->condition != nullptr) {
         frame.start_ticks = Frame::kFailedTest;
@@ -62,7 +61,6 @@ class ThreadTrace::Tracker final : public CallObserver {
     may_have_returned_ &= has_returned || (why == Closing::kUnwound && call.frame.tail_target != 0);
     if (trace_.root_depth_ == stack_.depth()) trace_.set_scope(0);
     const Probe& probe = trace_.session_.trace().probes.of(*call.frame.function);
-    if (why >= Closing::kParked && probe.gauge != nullptr) probe.gauge->parked_calls++;
     if (is_hidden) return;
     if (has_returned && probe.wants_result() &&
         call.frame.stack_pointer == event_.at.stack_pointer &&
@@ -75,13 +73,6 @@ class ThreadTrace::Tracker final : public CallObserver {
     }
     trace_.writers_.for_each(trace_.shape_.outputs,
                              [&](auto& writer) { writer.leave(call, has_returned); });
-  }
-
-  bool hears_every_call_of(const Function& function) const override {
-    const Probe& probe = trace_.session_.trace().probes.of(function);
-    return probe.is_traced && !probe.is_library_call && !probe.only_opens_scope &&
-           (probe.gauge == nullptr ||
-            (!probe.gauge->is_dropped() && probe.gauge->entry.drops == 0));
   }
 
   void guessed() override {

@@ -66,12 +66,16 @@ class ReaderTest : public testing::Test {
     return work.shell("PATH='" + built_path("bin") + "':$PATH; " + command);
   }
 
+  void expect_no_warning(const Outcome& outcome) const {
+    EXPECT_THAT(outcome.err,
+                testing::MatchesRegex(has_many_calls ? "(ftrace: the tracer took [^\n]*\n)?" : ""));
+  }
+
   // The output of a command that must succeed with no warning.
   std::string output(const std::string& command, const Arguments& flags = {}) const {
     const Outcome outcome = ftrace(command, flags);
     EXPECT_EQ(outcome.exit_code, 0);
-    EXPECT_THAT(outcome.err,
-                testing::MatchesRegex(has_many_calls ? "(ftrace: the tracer took [^\n]*\n)?" : ""));
+    expect_no_warning(outcome);
     return outcome.out;
   }
 

@@ -164,7 +164,7 @@ class Pprof : public ViewTest {
         " && go tool pprof -nodefraction=0 " +
         flags + " run.pb.gz");
     EXPECT_EQ(outcome.exit_code, 0);
-    EXPECT_EQ(outcome.err, "");
+    expect_no_warning(outcome);
     return outcome.out;
   }
 };
@@ -182,6 +182,7 @@ TEST_F(Pprof, HasTheReportsSelfAndTotalTimes) {
 }
 
 TEST_F(Pprof, HasCallsStacksAndSourceLines) {
+  has_many_calls = true;
   given_the_example_server();
   EXPECT_THAT(pprof("-top -sample_index=calls -lines"),
               ContainsRegex("\n +20000 [^\n]* hash_key [^\n]*examples/server\\.c:[0-9]+"));

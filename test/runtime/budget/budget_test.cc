@@ -144,20 +144,17 @@ TEST_F(Budgeting, DropsAFunctionThatIsDearToTraceBeforeOneThatIsCalledMoreOften)
   EXPECT_EQ(cheap.gauge.entry.drops, 0);
 }
 
-TEST_F(Budgeting, AmongFibersAFunctionRestsOnlyOnceNoTracedCallOfItIsOpen) {
+TEST_F(Budgeting, GivesEveryFunctionBackOnceThereAreFibers) {
   start(10);
-  budget_.has_fibers = true;
   Callee& callee = add(100'000);
   add(10);
-  callee.gauge.is_open = true;
-  run(100);
-  EXPECT_EQ(callee.gauge.level, Level::kCounted);
-  EXPECT_FALSE(budget_.is_far_exceeded());
-  run(2000);
-  EXPECT_TRUE(budget_.is_far_exceeded());
-  callee.gauge.is_open = false;
   run(100);
   EXPECT_EQ(callee.gauge.level, Level::kResting);
+  budget_.has_fibers = true;
+  run(2000);
+  EXPECT_EQ(callee.gauge.level, Level::kTraced);
+  EXPECT_FALSE(callee.gauge.is_off);
+  EXPECT_TRUE(budget_.is_far_exceeded());
 }
 
 TEST_F(Budgeting, NeverDropsALongFunction) {
