@@ -29,21 +29,31 @@ uint32_t elf_hash(std::string_view name) {
   return hash;
 }
 
-// glibc relocates a dynamic section's entries unless they are read-only, and musl never does. The
-// bias may have wrapped around, so what tells is which address is nearer to that section.
-uintptr_t address_in(const link_map& module, uintptr_t value) {
-  const auto distance = [&](uintptr_t address) {
-    return std::min(address - address_of(module.l_ld), address_of(module.l_ld) - address);
-  };
-  return distance(value) <= distance(value + module.l_addr) ? value : value + module.l_addr;
+bool is_table(int64_t tag) {
+  return tag == DT_SYMTAB || tag == DT_STRTAB || tag == DT_VERSYM || tag == DT_GNU_HASH ||
+         tag == DT_HASH;
+}
+
+// glibc relocates a dynamic section's entries unless they are read-only, and musl never does. If
+// they are relocated, the lowest lies near that section and is no less than the bias. The bias may
+// have wrapped around, or under Valgrind be less than the module's size.
+uintptr_t bias_to_add(const link_map& module) {
+  constexpr uintptr_t kLargestModule = uintptr_t{1} << 32;
+  uintptr_t lowest = UINTPTR_MAX;
+  for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; entry++) {
+    if (is_table(entry->d_tag)) lowest = std::min(lowest, entry->d_un.d_ptr);
+  }
+  const bool is_near = lowest - address_of(module.l_ld) + kLargestModule < 2 * kLargestModule;
+  return is_near && static_cast<intptr_t>(lowest - module.l_addr) >= 0 ? 0 : module.l_addr;
 }
 
 class Exports {
  public:
   explicit Exports(const link_map& module) {
-    for (const Elf64_Dyn* entry = module.l_ld; entry != nullptr && entry->d_tag != DT_NULL;
-         entry++) {
-      const uintptr_t table = address_in(module, entry->d_un.d_ptr);
+    if (module.l_ld == nullptr) return;
+    const uintptr_t bias = bias_to_add(module);
+    for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; entry++) {
+      const uintptr_t table = entry->d_un.d_ptr + bias;
       if (entry->d_tag == DT_SYMTAB) symbols_ = reinterpret_cast<const Elf64_Sym*>(table);
       if (entry->d_tag == DT_STRTAB) names_ = reinterpret_cast<const char*>(table);
       if (entry->d_tag == DT_VERSYM) versions_ = reinterpret_cast<const Elf64_Versym*>(table);

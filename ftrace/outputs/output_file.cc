@@ -290,8 +290,8 @@ std::string_view OutputFile::first_piece(std::string_view lines) const {
 
 // A terminal with TOSTOP stops a background job for a write that has not blocked SIGTTOU.
 bool OutputFile::may_raise_signal() const {
-  termios settings;
   if (!is_terminal()) return is_regular() && may_have_size_limit_;
+  termios settings = {};
   return sys::call(SYS_ioctl, fd_.load(), TCGETS, &settings) != 0 ||
          (settings.c_lflag & TOSTOP) != 0;
 }

@@ -167,13 +167,18 @@ std::optional<Reply> Tracee::send(ControlRequest& request) {
 
 void Tracee::show(const CallsUnderWay& calls) {
   // A thread that has just been let go needs a turn on a processor to be back in its call.
-  const Clock::time_point deadline = Clock::now() + 200ms;
+  const auto let_it_block = [&](const Task& thread, Clock::time_point deadline) {
+    while (thread.state() == 'R' && Clock::now() < deadline) waiter_.pause(kReplyInterval);
+  };
+  constexpr auto kPatience = 200ms;
+  const Clock::time_point deadline = Clock::now() + kPatience;
   for (const auto& [id, earlier] : calls) {
     const Task thread(id);
-    while (thread.state() == 'R' && Clock::now() < deadline) waiter_.pause(kReplyInterval);
+    let_it_block(thread, deadline);
     if (waiter_.is_stop_requested() || !lives() || sandbox() != Sandbox::kOpen) return;
     const bool can_be_borrowed = may_have_errands() && thread.state() == 'S';
     if (can_be_borrowed && show(thread, earlier)) continue;
+    if (can_be_borrowed) let_it_block(thread, Clock::now() + kPatience);
     if (!is_still_in(thread, earlier, block_.finish_call)) continue;
     say(fmt::format("thread {} is in {}, which began before the trace and is not in it", id,
                     describe(thread, memory_, earlier.call)));
