@@ -191,9 +191,12 @@ void CallStack::settle_interrupted(const Position& signal, uintptr_t instruction
 // `is_guess` if a hidden function may have led to it.
 bool CallStack::is_tail_call(const Function* function, uintptr_t return_address,
                              bool& is_guess) const {
-  const uintptr_t target = top_->tail_target;
+  if (top_->tail_target == function->address) return true;
+  if (top_->tail_target < least_relaying_target_ || return_address != top_->return_address)
+    return false;
+  const uintptr_t target =
+      top_->tail_target == kAnyTarget ? kAnyTarget : top_->tail_target & ~Frame::kRelayed;
   if (target == function->address) return true;
-  if (target < least_relaying_target_ || return_address != top_->return_address) return false;
   // The caller may be making another call from the same place, but a return site would have said
   // so.
   if (is_return_seen(return_address)) return true;

@@ -42,6 +42,7 @@ TRACED int main(int argc, char** argv) {
   unlink(account_path);
   has_plugin = access("plugin.so", R_OK) == 0;
   is_unruly = argc > 3 && strcmp(argv[3], "unruly") == 0;
+  has_fibers = argc <= 3 || strcmp(argv[3], "fiberless") != 0;
   reconfigures = argc > 3 && strcmp(argv[3], "reconfigures") == 0;
   switches_by_hand = one_in(2);
   for (Fiber& fiber : fibers) fiber.owner = walk;

@@ -332,8 +332,10 @@ class RandomPrograms : public testing::TestWithParam<uint64_t> {
     }
   }
 
-  void check_budget(const std::string& path) {
-    const Arguments command = {"./program", path, "account"};
+  // A budget gives everything back at the first fiber, so most of its runs have none.
+  void check_budget(size_t run) {
+    const std::string path = std::to_string(run);
+    const Arguments command = {"./program", path, "account", run == 0 ? "usual" : "fiberless"};
     SCOPED_TRACE(fmt::format("path {}, {}", path, kTinyBudget));
     const std::string checksum = Printed(workspace_.run(command)).checksum;
     const Outcome outcome = workspace_.run(
@@ -387,7 +389,7 @@ TEST_P(RandomPrograms, AreTracedCallForCall) {
   for (const char* path : kSkippingPaths) {
     if (!HasFailure()) check_skipping(path);
   }
-  for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(std::to_string(run));
+  for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(run);
   for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
   }
@@ -414,7 +416,7 @@ TEST_P(UnrebuiltRandomPrograms, AreTracedCallForCall) {
   for (const char* path : kSkippingPaths) {
     if (!HasFailure()) check_skipping(path);
   }
-  for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(std::to_string(run));
+  for (size_t run = 0; run < kBudgetRuns && !HasFailure(); run++) check_budget(run);
   for (size_t run = 0; run < kUnrulyRuns && !HasFailure(); run++) {
     check_run(std::to_string(run), kOutputs[(2 * run + GetParam()) % std::size(kOutputs)], true);
   }

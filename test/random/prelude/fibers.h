@@ -174,9 +174,11 @@ TRACED void run_fibers(Place at, void (*and_then)()) {
   mix(3);
 }
 
+static bool has_fibers;
+
 // In a fiber it yields, and elsewhere it runs some.
 INLINED void switch_from(Place at, void (*and_then)() = nullptr) {
-  if (!at.may_switch) return;
+  if (!at.may_switch || !has_fibers) return;
   if (walk->fiber == nullptr) {
     run_fibers(at, and_then);
   } else if (one_in(2)) {
