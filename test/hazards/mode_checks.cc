@@ -221,11 +221,14 @@ class ModeChecks {
     const auto made = by_thread(model({}, output.trace.is_attached));
     const CallLog kept(text);
     for (const auto& [tid, lines] : by_thread(kept.lines())) {
+      // A child of the mini libc's posix_spawn calls only the libc.
+      const auto matters = [&](const CallLine& line) { return names.contains(line.text); };
+      if (std::ranges::none_of(lines, matters)) continue;
       std::string reasons;
       const bool fits = std::ranges::any_of(made, [&, &lines = lines](const auto& thread) -> bool {
         const auto result =
             lacks_only_dropped_calls(nested(thread.second), nested(lines), names, dropped);
-        reasons = result.message();
+        reasons += result.message() + std::string("\n");
         return result;
       });
       EXPECT_TRUE(fits) << reasons;
