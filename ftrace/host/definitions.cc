@@ -63,6 +63,7 @@ class Exports {
   }
 
   const Elf64_Sym* find(std::string_view name) const {
+    if (symbols_ == nullptr || names_ == nullptr) return nullptr;
     if (gnu_table_ != nullptr) return find_by_gnu_hash(name);
     if (elf_table_ == nullptr || elf_table_[0] == 0) return nullptr;
     // Two counts, the buckets, and each symbol's successor.

@@ -213,6 +213,8 @@ class ModeChecks {
       std::vector<NestedCall> calls;
       bool is_guess = false;
       for (const CallLine& line : lines) {
+        // The budget's sums stand at the margin, also before an exec that then fails.
+        if (line.text.starts_with("ftrace: budget left out")) continue;
         calls.push_back({line.text, line.depth, false, is_guess});
         is_guess = line.text == "ftrace: these callers are uncertain";
       }
