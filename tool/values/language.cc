@@ -31,7 +31,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 // Short and on one line, for a message.
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string shown(text.substr(0, 40));
   std::ranges::replace_if(
       shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
@@ -68,7 +68,8 @@ char take_escape(std::string_view& text) {
   uint8_t byte = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), byte, is_hex ? 16 : 8);
   if (error != std::errc()) {
-    throw SyntaxError(quoted("\\" + std::string(text.substr(0, 3))) + " is not one of C's escapes");
+    throw SyntaxError(in_quotes("\\" + std::string(text.substr(0, 3))) +
+                      " is not one of C's escapes");
   }
   text.remove_prefix(end - text.begin());
   return static_cast<char>(byte);
@@ -92,7 +93,7 @@ std::string unquote(std::string_view text, bool is_glob) {
     }
   }
   if (text != whole.substr(0, 1)) {
-    throw SyntaxError(quoted(whole) + " does not end at its closing quote");
+    throw SyntaxError(in_quotes(whole) + " does not end at its closing quote");
   }
   return bytes;
 }
@@ -145,7 +146,7 @@ class Parser {
   }
 
   [[noreturn]] void expected(const std::string& what) const {
-    throw SyntaxError("expected " + what + " at " + (rest_.empty() ? "the end" : quoted(rest_)));
+    throw SyntaxError("expected " + what + " at " + (rest_.empty() ? "the end" : in_quotes(rest_)));
   }
 
  private:

@@ -57,13 +57,15 @@ struct Leaf : Middle {
   Leaf() : Middle(6) {}
 };
 
+// NOLINTBEGIN(performance-unnecessary-value-param): how they are passed is what is tested
 TRACED Copied pass(Copied a, Pinned b, Holder c, Moved d) {
   sink = a.value + b.value + c.held.value + d.value;
   return sink;
 }
-TRACED void keep(std::string text, int& count, std::nullptr_t none) {
+TRACED void keep(std::string text, int& count, [[maybe_unused]] std::nullptr_t none) {
   sink = static_cast<long>(text.find('!')) + count;
 }
+// NOLINTEND(performance-unnecessary-value-param)
 template <typename... Numbers>
 TRACED void add(Numbers... numbers) {
   sink = (numbers + ...);

@@ -70,7 +70,8 @@ int main(void) {
   foreign(9, 4);
 
   static volatile size_t three = 3;
-  char* buffer = strdup("abcdef");
+  static char* buffer;
+  buffer = strdup("abcdef");
   close(open("/no/such/file", O_RDONLY));
   if (write(STDOUT_FILENO, buffer, three) < 0 || strncmp(buffer, "abcxyz", three) != 0) return 1;
   return getcwd(buffer, 1) != NULL || twice(0) != 0;

@@ -123,7 +123,7 @@ void TreeBuilder::enter(const Frame& frame) {
 // A node's example has the values of its longest call, even if those were lost. With no durations,
 // it has those of the first call.
 void TreeBuilder::note_example(Node& node, const Frame& frame, uint64_t duration_ns) {
-  if (frame.values == nullptr && node.example == 0) return;
+  if (trace_ == nullptr || (frame.values == nullptr && node.example == 0)) return;
   const bool is_first = node.example == 0 && (node.max_ns == 0 || !trace_->has_durations);
   if (!is_first && (duration_ns <= node.max_ns || !trace_->has_durations)) return;
   if (node.example == 0) {
