@@ -4,6 +4,7 @@
 //   bench run ONLY ROUNDS RELEASE     prints the tables, and saves them and the chart in its bench/
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -65,6 +66,7 @@ void run_sections(std::vector<Section>& sections) {
     clear_output();
     const Results results = section();
     section = nullptr;  // which stops any daemon that it started
+    malloc_trim(0);     // A child's peak memory is never less than what we have when it is forked.
     show_progress("");
     fmt::print("{}", results.markdown);
     fflush(stdout);
