@@ -35,16 +35,17 @@ bool is_table(int64_t tag) {
 }
 
 // glibc relocates a dynamic section's entries unless they are read-only, and musl never does. If
-// they are relocated, the lowest lies near that section and is no less than the bias. The bias may
-// have wrapped around, or under Valgrind be less than the module's size.
+// they are relocated, the lowest one less the bias lies near where that section was linked. The
+// bias may have wrapped around, or under Valgrind be less than the module's size.
 uintptr_t bias_to_add(const link_map& module) {
   constexpr uintptr_t kLargestModule = uintptr_t{1} << 32;
   uintptr_t lowest = UINTPTR_MAX;
   for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; entry++) {
     if (is_table(entry->d_tag)) lowest = std::min(lowest, entry->d_un.d_ptr);
   }
-  const bool is_near = lowest - address_of(module.l_ld) + kLargestModule < 2 * kLargestModule;
-  return is_near && static_cast<intptr_t>(lowest - module.l_addr) >= 0 ? 0 : module.l_addr;
+  const uintptr_t table = lowest - module.l_addr;
+  const uintptr_t section = address_of(module.l_ld) - module.l_addr;
+  return std::max(table, section) - std::min(table, section) < kLargestModule ? 0 : module.l_addr;
 }
 
 class Exports {
