@@ -74,9 +74,7 @@ class ModulePatch {
   // These two return 0 or the error.
   long patch_all() {
     for (size_t i = 0; i < module_.functions.size(); i++) patch_function(i);
-    // A resting function is too hot to have its returns on for the sake of those that jump to it.
-    const bool has_resting = plan_.count == 1 && plan_.sessions[0]->trace().budget.has_resting();
-    if (plan_.wants_landings && module_.trampolines != nullptr && !has_resting)
+    if (plan_.wants_landings && module_.trampolines != nullptr)
       plan_hooks->add_hidden_returns(module_, patcher_, library_);
     const size_t markers = patcher_.markers();
     plan_.count != 0 ? patcher_.turn_on(markers, usual_) : patcher_.turn_off(markers);
@@ -106,11 +104,15 @@ class ModulePatch {
 void ModulePatch::patch_function(size_t index) {
   const Stubs* stubs = nullptr;
   bool wants_exits = false;
+  bool is_resting = false;
   for (Session* session : std::span(plan_.sessions, plan_.count)) {
     const Probe& probe = session->trace().probes.of(*module_.functions[index]);
     const bool is_first = session->serial == state.first_serial;
     wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
-    if (probe.gauge != nullptr && probe.gauge->is_off) continue;
+    if (probe.gauge != nullptr && probe.gauge->is_off) {
+      is_resting = true;
+      continue;
+    }
     if (probe.is_plain() && is_first) stubs = probe.is_library_call ? &library_ : &usual_;
     if (probe.values != nullptr && stubs == nullptr)
       stubs = &with_values_[probe.is_plain_but_for_values() && !probe.is_library_call && is_first];
@@ -120,6 +122,9 @@ void ModulePatch::patch_function(size_t index) {
     patcher_.turn_on(index, *stubs);
   } else if (wants_exits) {
     patcher_.turn_on_exits(index, library_);
+  } else if (is_resting && module_.trampolines != nullptr) {
+    // It may end a call that has jumped to it, and whose return site did not fit in the plan.
+    patcher_.turn_on_returns(index, usual_);
   } else if (plan_.wants_landings) {
     patcher_.turn_on_landings(index, usual_);
   } else {
