@@ -33,6 +33,11 @@ uint64_t less(uint64_t value, uint64_t part) { return value - std::min(value, pa
 uint64_t ratio(uint64_t part, uint64_t whole) { return ns_to_ticks(part, whole); }
 uint64_t part_of(uint64_t value, uint64_t share) { return ticks_to_ns(value, share); }
 
+bool is_planned(const Gauge& gauge) {
+  const Module* module = gauge.function->module;
+  return module != nullptr && module->trampolines != nullptr;
+}
+
 void set_level(Gauge& gauge, Level level, uint64_t ticks) {
   recording::BudgetEntry& entry = gauge.entry;
   if (gauge.is_dropped() && level == Level::kTraced) entry.until_ticks = ticks;
@@ -74,7 +79,10 @@ Budget::Period Budget::period_until(const Usage& now) const {
   // The costs are estimates, which must not leave the program with no time at all.
   const uint64_t least = cpu / 16 + 1;
   const uint64_t untraced = std::max(less(cpu, less(now.cost_ns, reviewed_.cost_ns)), least);
-  const uint64_t passing = less(now.passes, reviewed_.passes) * pass_cost_ >> kCostBits;
+  // The returns of a planned function pass even while it rests. They go with its detours, which
+  // count as the program's own time here.
+  const uint64_t passes = has_detours_ && !is_in_spell_ ? 0 : less(now.passes, reviewed_.passes);
+  const uint64_t passing = passes * pass_cost_ >> kCostBits;
   const uint64_t own = std::max(less(untraced, passing), least);
   const uint64_t allowed = part_of(own, has_resting_ ? share / 16 * (16 - kForSpells) : share);
   return {less(now.wall_ns, reviewed_.wall_ns), cpu, untraced, own,
@@ -208,9 +216,7 @@ void Budget::estimate_times() {
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     recording::LeftOut& left_out = gauge->entry.left_out;
     if (!left_out.is_partial()) continue;
-    const Module* module = gauge->function->module;
-    if (module != nullptr && module->trampolines != nullptr)
-      detours_ns_ += left_out.calls * (read_cost_ / 3) >> kCostBits;
+    if (is_planned(*gauge)) detours_ns_ += left_out.calls * (read_cost_ / 2) >> kCostBits;
     // A hidden call may outlast the time for which its function is dropped.
     gauge->entry.until_ticks = std::max(gauge->entry.until_ticks, gauge->known_until.load());
     const uint64_t ticks = less(gauge->timed_ticks, gauge->samples * overhead >> kCostBits);
@@ -327,11 +333,12 @@ bool Budget::decide(uint64_t ticks, bool may_patch) {
   }
   is_in_spell_ = is_spell_due && may_patch;
   periods_++;
-  has_resting_ = has_dropped_ = false;
+  has_resting_ = has_dropped_ = has_detours_ = false;
   bool has_changes = false;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     const bool rests = gauge->level == Level::kResting;
     has_resting_ |= rests;
+    has_detours_ |= rests && is_planned(*gauge);
     has_dropped_ |= gauge->is_dropped();
     has_changes |= std::exchange(gauge->is_off, rests && !is_in_spell_) != (rests && !is_in_spell_);
   }

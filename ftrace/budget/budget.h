@@ -116,7 +116,8 @@ class Budget {
   bool is_in_spell_ = false;
   bool has_resting_ = false;
   bool has_dropped_ = false;
-  bool is_over_ = false;  // The last period has cost more than the budget and the credit.
+  bool has_detours_ = false;  // A function of a module with no sleds is resting.
+  bool is_over_ = false;      // The last period has cost more than the budget and the credit.
   bool has_few_steady_calls_ = false;
   bool is_calibrated_ = false;
   uint32_t periods_ = 0;
