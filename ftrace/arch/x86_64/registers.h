@@ -10,8 +10,9 @@
 
 namespace ftrace::arch {
 
-// An entry sled ends this far into its function at most: after an endbr64 and a call.
-inline constexpr uintptr_t kEntrySledEnd = 9;
+// An entry sled's call returns this far into its function at most. Before it there may be an
+// endbr64, and a byte by which clang aligns the sled.
+inline constexpr uintptr_t kEntrySledEnd = 10;
 
 class Registers {
  public:

@@ -256,7 +256,7 @@ TEST_F(CallStackTest, ASignalWakesAFiberWithOneCallOnlyIfThatIsPastItsEntry) {
   heard_.clear();
   signal_at(on_lower(56), kStart);
   // This is in the stub that the entry sled has called, over an old return address.
-  store(reinterpret_cast<char*>(on_lower(64)), kStart + 5);
+  store(reinterpret_cast<char*>(on_lower(64)), kStart + 10);
   store(reinterpret_cast<char*>(on_lower(160)), kStart + 50);
   signal_at(on_lower(200), Position::kInRuntime);
   EXPECT_EQ(heard_, "h()h()");
