@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 namespace ftrace::reader {
 namespace {
@@ -47,7 +46,7 @@ std::vector<PlacedProcess> arrange_processes(const Trace& trace) {
   };
   std::vector<Visit> pending;
   const auto add = [&](const std::vector<size_t>& children, size_t depth) {
-    for (const size_t child : std::views::reverse(children)) pending.push_back({child, 0, depth});
+    for (size_t i = children.size(); i-- > 0;) pending.push_back({children[i], 0, depth});
   };
   add(roots, 0);
   std::vector<PlacedProcess> placed;

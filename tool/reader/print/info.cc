@@ -4,7 +4,6 @@
 
 #include <ctime>
 #include <map>
-#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -189,8 +188,8 @@ class InfoWriter {
     for (const auto& [thread, calls] : threads_of_[&process]) {
       out_.print("  {}: {}\n", thread_text(*thread), counted(calls, "call"));
     }
-    for (const Drop& drop : trace_.drops | std::views::reverse) {
-      if (drop.process == &process) write_drop(drop);
+    for (size_t i = trace_.drops.size(); i-- > 0;) {
+      if (trace_.drops[i].process == &process) write_drop(trace_.drops[i]);
     }
   }
 
