@@ -100,6 +100,16 @@ TEST(Deps, NamesWhatToInstallWhereThereIsNoApt) {
   EXPECT_THAT(outcome.err, testing::ContainsRegex("For building:\n.*libdw-dev +elfutils"));
 }
 
+TEST(Deps, TheDemoAsksForNoOtherPackage) {
+  const Terminal terminal;
+  terminal.type("mkdir -p o/obj/lists");
+  const std::string steps = terminal.type(
+      "unset MAKEFLAGS; make -n -C '" + source_path("") +
+      "' O=$PWD/o HEADER_FOLDERS= MUSL_ARCHIVE=none demo | grep -F 'echo \"The package'"
+      " || echo none");
+  EXPECT_EQ(steps, "none\n");
+}
+
 TEST(Warnings, AreErrorsOnlyWhenAskedFor) {
   const Terminal terminal;
   const std::string show = "unset WERROR MAKEFLAGS; make -n -C '" + source_path("") +

@@ -2,4 +2,4 @@
 
 ATTACH_OBJECTS := $(call objects,$(wildcard tool/attach/*.cc) \
   $(addprefix ftrace/arch/x86_64/,borrowed_thread.S returning_thread.S))
-$(ATTACH_OBJECTS): | $(FMT)
+$(filter $(OBJ)/tool/%,$(ATTACH_OBJECTS)): | $(FMT)

@@ -4,4 +4,4 @@ PLANNER_SOURCES := $(wildcard tool/planner/*.cc)
 PLANNER_OBJECTS := $(call objects,$(PLANNER_SOURCES) $(wildcard tool/system/*.cc))
 PLANNER_LIBS := $(ZYDIS_LIBS) $(LIBDW_LIBS) $(OPENSSL_LIBS)
 
-$(PLANNER_OBJECTS): | $(ZYDIS) $(LIBDW) $(OPENSSL)
+$(filter $(OBJ)/tool/planner/%,$(PLANNER_OBJECTS)): | $(ZYDIS) $(LIBDW) $(OPENSSL)

@@ -10,4 +10,5 @@ READER_SOURCES := $(wildcard tool/reader/*/*.cc tool/system/*.cc) tool/values/la
 READER_OBJECTS := $(call objects,$(READER_SOURCES)) $(FLAME_PAGE)
 READER_LIBS := $(FMT_LIBS) $(LIBDW_LIBS) $(LIBIBERTY_LIBS) $(ZLIB_LIBS)
 
-$(READER_OBJECTS): | $(FMT) $(LIBDW) $(LIBIBERTY) $(PROTOZERO) $(ZLIB)
+$(filter-out $(OBJ)/tool/system/%,$(READER_OBJECTS)): | \
+  $(FMT) $(LIBDW) $(LIBIBERTY) $(PROTOZERO) $(ZLIB)

@@ -6,7 +6,7 @@ VIEW_PAGE := $(call embed,kViewScript,$(VIEW_SCRIPT)) \
 lint-web: $(VIEW_SCRIPT)
 
 VIEW_OBJECTS := $(call objects,$(wildcard tool/view/*/*.cc)) $(VIEW_PAGE)
-VIEW_LIBS := $(HTTPLIB_LIBS) $(OPENSSL_LIBS)
+VIEW_LIBS = $(HTTPLIB_LIBS) $(OPENSSL_LIBS)
 
 $(VIEW_OBJECTS): | $(FMT) $(HTTPLIB) $(JSON) $(OPENSSL) $(PROTOZERO) $(ZLIB)
 $(OBJ)/tool/view/serve/server.%: private FLAGS = $(HTTPLIB_FLAGS)
