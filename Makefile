@@ -19,7 +19,7 @@ include ftrace/ftrace.mk $(filter-out tool/commands/% tool/manual/%,$(sort $(wil
 include tool/commands/commands.mk tool/manual/manual.mk
 include libc/libc.mk crt/crt.mk examples/examples.mk
 include test/test.mk
-include build/install.mk build/dist/dist.mk
+include build/install.mk build/dist/static.mk build/dist/dist.mk
 include build/lint.mk
 
 .PHONY: all clean

@@ -22,3 +22,15 @@ BUILT_IN :=
 # The LIBS of a program that loads no library but the libc. glibc is never linked statically,
 # because its licence would then put duties on whoever passes the program on.
 LIBC_ONLY := -static-libstdc++ -static-libgcc -Wl,--gc-sections
+
+# $(call portable,PATH,OBJECTS): such a program, $(O)/PATH. The tarball has a static one in its place.
+STATIC := $(OBJ)/static
+STATIC_PROGRAMS :=
+portable = $(eval $(call portable_rules,$(strip $1),$2))
+define portable_rules
+$(O)/$1: private LIBS = $(LIBC_ONLY)
+$(O)/$1: $2
+	$$(link)
+$(STATIC)/$1: $2
+STATIC_PROGRAMS += $(STATIC)/$1
+endef

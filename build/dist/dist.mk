@@ -16,9 +16,12 @@ MAINTAINER ?= The ftrace authors <ftrace@packages.invalid>
 # on them. One package then installs on later releases too.
 CARRIED_IN_DEB := libfmt libcpp-httplib libZy
 
+# An old system's name services load these, and its own would not work with the carried glibc.
+GLIBC_STUBS := $(addprefix /lib/x86_64-linux-gnu/,libdl.so.2 libpthread.so.0 librt.so.1)
+
 .PHONY: dist deb dist-sources
 dist: $(DIST)
-	@echo "$< needs glibc $$(cat $(OBJ)/dist.glibc) or later"
+	@echo $<
 deb: $(DEB)
 	@echo $<
 dist-sources: $(DIST_SOURCES)
@@ -26,14 +29,16 @@ dist-sources: $(DIST_SOURCES)
 
 NEEDS_DPKG := $(call require_program,dpkg,dpkg-query)
 
-$(DIST): $(PACKAGED) | $(NEEDS_DPKG) $(DEBUGINFOD)
+$(DIST): $(PACKAGED) $(STATIC_PROGRAMS) | $(NEEDS_DPKG) $(DEBUGINFOD)
 	$(call step,TAR)
 	$(Q)rm -rf $(OBJ)/dist
 	$(Q)$(call install_tree,$(DIST_TREE))
-	$(Q)build/dist/carry-libraries $(DIST_TREE) lib $(DEBUGINFOD_LIBRARY)
+	$(Q)build/dist/carry-libraries $(DIST_TREE) . $(DEBUGINFOD_LIBRARY) $(GLIBC_STUBS)
 	$(Q)build/dist/write-notices $(DIST_TREE) $(BUILT_IN)
-	$(Q)find $(DIST_TREE) -type f \( -perm -u+x -o -name '*.so*' \) -exec objdump -p {} + 2>/dev/null | \
-	  sed -n 's/.* GLIBC_\(2[0-9.]*\)$$/\1/p' | sort -V | tail -n 1 >$(OBJ)/dist.glibc
+	$(Q)mv $(DIST_TREE)/bin/ftrace $(DIST_TREE)/lib/ftrace/ftrace-launcher
+	$(Q)mv $(DIST_TREE)/lib/ftrace/ftrace $(DIST_TREE)/lib/ftrace/ftrace-tool
+	$(Q)for program in $(STATIC_PROGRAMS:$(STATIC)/%=%); do \
+	  install -s $(STATIC)/$$program $(DIST_TREE)/$$program || exit; done
 	$(Q)tar -C $(OBJ)/dist --sort=name --owner=0 --group=0 --numeric-owner -czf $@ $(DIST_NAME)
 	$(Q)rm -rf $(OBJ)/dist
 

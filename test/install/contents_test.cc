@@ -46,12 +46,14 @@ Lines lines_from(const std::string& command) { return lines_of(unpacked().type(c
 
 constexpr char kPrograms[] = "find tree -type f -perm -u+x -exec grep -L '^#!/bin/' {} +";
 
-TEST(Contents, EveryLibraryIsCarriedButGlibcs) {
-  const Lines outside = lines_from(std::string("ldd $(") + kPrograms +
-                                   ") | awk '$2 == \"=>\" && $3 !~ /\\/tree\\// { print $1 }'");
+TEST(Contents, OnlyGlibcIsTakenFromTheSystem) {
+  const Lines outside = lines_from(
+      "ldd tree/lib/ftrace/ftrace-* | awk '$2 == \"=>\" && $3 !~ /\\/tree\\// { print $1 }'");
   EXPECT_THAT(outside, Contains("libc.so.6"));
   EXPECT_THAT(outside, testing::Each(testing::AnyOf("libc.so.6", "libm.so.6")));
   EXPECT_FALSE(fs::exists(unpacked().path("tree/lib/ftrace/libs/libc.so.6")));
+  EXPECT_THAT(unpacked().type("LD_DEBUG=libs tree/bin/ftrace --version 2>&1"),
+              testing::AllOf(HasSubstr("/libc.so.6"), testing::Not(HasSubstr("ftrace/glibc"))));
 }
 
 TEST(Contents, TheDebuginfodClientIsLoadedFromTheTree) {
@@ -67,23 +69,24 @@ TEST(Contents, TheDebuginfodClientIsLoadedFromTheTree) {
 }
 
 TEST(Contents, NoProgramHasGlibcInIt) {
-  const Lines programs = lines_from(kPrograms);
-  EXPECT_THAT(programs, Contains("tree/lib/ftrace/gcc/as"));
-  for (const std::string& program : programs)
-    EXPECT_THAT(unpacked().type("readelf -d " + program), HasSubstr("[libc.so.6]")) << program;
+  // Every static link with glibc has the names of its tunables.
+  const std::string search = "grep -l glibc.malloc ";
+  ASSERT_EQ(unpacked().type("gcc -static -s calls.c -o static; " + search + "static"), "static\n");
+  EXPECT_THAT(lines_from(kPrograms), Contains("tree/lib/ftrace/gcc/as"));
+  EXPECT_THAT(lines_from(search + "$(" + kPrograms + ")"),
+              testing::Each(testing::StartsWith("tree/lib/ftrace/glibc/")));
 }
 
-TEST(Contents, TheManualStatesTheGlibcThatABuildOnDebian12Needs) {
-  if (!read_file("/etc/debian_version").starts_with("12.")) GTEST_SKIP() << "this is not Debian 12";
-  EXPECT_THAT(
-      read_file(source_path("docs/installing.md")),
-      HasSubstr("glibc " + lines_of(read_file(built_path("obj/dist.glibc"))).at(0) + " or later"));
+TEST(Contents, TheStaticProgramsHaveNoTracer) {
+  EXPECT_EQ(unpacked().type("FTRACE=--ftrace tree/bin/ftrace-cc -c calls.c"), "");
+  unpacked().type("gcc calls.c; tree/bin/ftrace run --ftrace-out=log --ftrace-under=main ./a.out");
+  EXPECT_EQ(call_tree(unpacked().read("log")), kCallsTree);
 }
 
 TEST(Contents, EachPartOfOthersHasItsNotice) {
   const std::string enter = "cd tree/share/doc/ftrace/notices; ";
-  EXPECT_EQ(lines_from(enter + "awk '$1 ~ /^lib/ { print $1 }' index.txt | sort"),
-            lines_from("ls tree/lib/ftrace/libs | sort"));
+  EXPECT_EQ(lines_from(enter + "awk '$1 ~ /[.]so/ { print $1 }' index.txt | sort"),
+            lines_from("cd tree/lib/ftrace; { ls libs; ls glibc; } | sort"));
   EXPECT_THAT(lines_from(enter + "awk '$1 == \"built-in\" { print $3 }' index.txt"),
               testing::IsSupersetOf({"musl", "cli11", "protozero", "nlohmann-json3", "libiberty"}));
   for (const std::string& package : lines_from(enter + "awk 'NR > 1 { print $2 }' index.txt")) {

@@ -24,8 +24,9 @@ class Tarball : public testing::Test {
 };
 
 TEST_F(Tarball, BuildsAndTracesWithTheSystemsLibc) {
-  for (const char* options : {"-O2", "-O2 -flto=2 -Wl,--gc-sections", "-static"}) {
-    terminal_.type(kTree + "/bin/ftrace-cc -include ftrace.h calls.c " + options);
+  for (const char* options : {"-O2", "-O2 -flto=2 -Wl,--gc-sections", "-static",
+                              "-fuse-ld=mold -Wl,--gc-sections", "--compiler=clang"}) {
+    terminal_.type(kTree + "/bin/ftrace-cc " + options + " -include ftrace.h calls.c");
     EXPECT_EQ(terminal_.trace_calls(), kCallsTree) << options;
   }
 }

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "test/driver/terminal.h"
+#include "test/install/other_system.h"
 #include "test/toolchains/toolchains.h"
 
 namespace ftrace::test {
@@ -67,6 +68,39 @@ TEST(OldGlibc, FtraceRunTracesAPlainProgram) {
   terminal.type(current_gcc("gcc") + " " + on_old_glibc() + " calls.c\n" +
                 "ftrace run --ftrace-out=log --ftrace-under=main -- ./a.out");
   EXPECT_EQ(call_tree(terminal.read("log")), kCallsTree);
+}
+
+// The compiler's own programs need no more than glibc 2.17.
+class OnlyOldGlibc : public testing::Test {
+ protected:
+  OnlyOldGlibc() {
+    system_.share(fetched(".."), "tools");
+    system_.share(fetched("../x86_64-conda-linux-gnu/sysroot/lib64"), "lib64");
+    system_.type("ln -s tools/x86_64-conda-linux-gnu/bin bin");
+  }
+
+  std::string inside(const std::string& command) { return system_.type(system_.inside(command)); }
+
+  const std::string gcc_ = "/tools/bin/x86_64-conda-linux-gnu-gcc";
+  OtherSystem system_;
+};
+
+TEST_F(OnlyOldGlibc, TheTarballBuildsTracesAndReadsOnBothLibcs) {
+  ASSERT_THAT(inside("/lib64/libc.so.6"), HasSubstr("version 2.28"));
+  for (const char* options : {"-O2 -flto", "-static", "--libc=mini"}) {
+    inside("ftrace-cc --compiler=" + gcc_ + " " + options + " calls.c");
+    EXPECT_EQ(inside("/a.out --ftrace-record=recording --ftrace-only=main,branch,leaf"),
+              "total 14\n");
+    EXPECT_EQ(call_tree(inside("ftrace log recording")), kCallsTree);
+  }
+}
+
+TEST_F(OnlyOldGlibc, TheTarballTracesAPlainProgramWithItsValues) {
+  inside(gcc_ + " -g calls.c");
+  inside("ftrace run --ftrace-out=log --ftrace-under=main -- /a.out");
+  EXPECT_EQ(call_tree(system_.read("log")), kCallsTree);
+  inside("ftrace run --ftrace-out=log --ftrace-args=leaf -- /a.out");
+  EXPECT_THAT(system_.read("log"), HasSubstr("leaf(amount=10)"));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ TOOLCHAINS ?= o/toolchains
 
 TOOLCHAIN_TESTS := $(call objects,$(wildcard test/toolchains/*.cc test/modes/*.cc) \
   $(filter-out %/builds.cc,$(wildcard test/hazards/*.cc)) \
-  $(addprefix test/driver/,terminal.cc mold_test.cc))
+  $(addprefix test/driver/,terminal.cc mold_test.cc) test/install/other_system.cc)
 $(filter $(OBJ)/test/toolchains/%,$(TOOLCHAIN_TESTS)): | $(GTEST)
 
 $(O)/test/toolchains: private LIBS = $(GTEST_LIBS)
@@ -13,6 +13,6 @@ $(O)/test/toolchains: $(call listed,check-toolchains,$(TOOLCHAIN_TESTS) $(TEST_S
 	$(link)
 
 .PHONY: check-toolchains
-check-toolchains: $(O)/test/toolchains $(TOOLCHAIN) $(FTRACE_TOOL)
+check-toolchains: $(O)/test/toolchains dist
 	test/toolchains/fetch $(call shell_word,$(TOOLCHAINS))
 	TOOLCHAINS=$(call shell_word,$(abspath $(TOOLCHAINS))) $< --gtest_brief=1

@@ -5,7 +5,5 @@ SLED_REWRITER := $(call objects,$(addprefix tool/assembler/,\
   callees exit_unwinding function return_sites rewrite statement))
 
 # It runs once for every object, and each shared library would delay the start.
-$(ASSEMBLER_WRAPPER): private LIBS = $(LIBC_ONLY)
-$(ASSEMBLER_WRAPPER): $(call listed,assembler, \
-    $(call objects,$(wildcard tool/assembler/*.cc tool/system/*.cc)))
-	$(link)
+$(call portable,lib/ftrace/gcc/as,$(call listed,assembler, \
+  $(call objects,$(wildcard tool/assembler/*.cc tool/system/*.cc))))

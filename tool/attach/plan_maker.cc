@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,6 +15,7 @@
 #include "ftrace/abi/value_plan.h"
 #include "tool/attach/target.h"
 #include "tool/system/files.h"
+#include "tool/system/places.h"
 
 namespace ftrace::attach {
 namespace {
@@ -70,7 +72,10 @@ pid_t start_planner(const std::vector<std::string>& command, const std::string& 
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
   pid_t planner = 0;
-  const int error = posix_spawn(&planner, "/proc/self/exe", &actions, nullptr,
+  // On the tarball's own glibc, this process's executable is the loader.
+  const std::string tool =
+      getauxval(AT_BASE) != 0 ? "/proc/self/exe" : system::tool_folder() / system::kWholeTool;
+  const int error = posix_spawn(&planner, tool.c_str(), &actions, nullptr,
                                 const_cast<char**>(words.data()), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run the planner");

@@ -6,17 +6,12 @@ DRIVER_INPUTS := $(call listed,driver,$(DRIVER_OBJECTS))
 
 # They run once for every object, and each shared library would delay the start.
 CLANG_DRIVERS := $(addprefix $(O)/bin/ftrace-,clang clang++ clang-scan-deps)
-$(FTRACE_CC) $(FTRACE_CXX) $(CLANG_DRIVERS): private LIBS = $(LIBC_ONLY)
-$(FTRACE_CC): $(OBJ)/tool/driver/cc_main.o $(DRIVER_INPUTS)
-	$(link)
-$(FTRACE_CXX): $(OBJ)/tool/driver/cxx_main.o $(DRIVER_INPUTS)
-	$(link)
-$(O)/bin/ftrace-clang: $(OBJ)/tool/driver/clang_main.o $(DRIVER_INPUTS)
-	$(link)
-$(O)/bin/ftrace-clang++: $(OBJ)/tool/driver/clangxx_main.o $(DRIVER_INPUTS)
-	$(link)
-$(O)/bin/ftrace-clang-scan-deps: $(OBJ)/tool/driver/scan_deps_main.o $(DRIVER_INPUTS)
-	$(link)
+driver = $(call portable,bin/ftrace-$1,$(OBJ)/tool/driver/$2_main.o $(DRIVER_INPUTS))
+$(call driver,cc,cc)
+$(call driver,c++,cxx)
+$(call driver,clang,clang)
+$(call driver,clang++,clangxx)
+$(call driver,clang-scan-deps,scan_deps)
 
 # The folder that the drivers put on the include path shows <ftrace.h> and nothing else.
 DRIVER_HEADER := $(O)/lib/ftrace/include/ftrace.h

@@ -2,9 +2,8 @@
 # name with -B.
 
 LINKER_WRAPPER := $(O)/lib/ftrace/mold/ld
-$(LINKER_WRAPPER): private LIBS = $(LIBC_ONLY)
-$(LINKER_WRAPPER): $(call listed,linker,$(call objects,$(wildcard tool/linker/*.cc tool/system/*.cc)))
-	$(link)
+$(call portable,lib/ftrace/mold/ld,$(call listed,linker, \
+  $(call objects,$(wildcard tool/linker/*.cc tool/system/*.cc))))
 $(LINKER_WRAPPER).mold: | $(LINKER_WRAPPER)
 	$(Q)ln -sf ld $@
 
