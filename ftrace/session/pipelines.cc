@@ -41,7 +41,11 @@ FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
       return done_if(is_return_site_on(site) && AwaitedSites::may_have(site) &&
                      stack.try_jump(at, kAnyTarget));
     }
-    return done_if(stack.is_inside_top(at) || stack.is_under_top_at_home(at));
+    if (stack.is_inside_top(at) || stack.is_under_top_at_home(at)) return FastResult::kDone;
+    // A call whose own caller has no site is ended by the first one further up.
+    if (stack.top()->tail_target != 0 && at - top < Frame::kNearBytes)
+      AwaitedSites::add(load<uintptr_t>(arch::return_slot(at)) - kSledBytes, kAnyTarget);
+    return done_if(false);
   });
 }
 

@@ -149,12 +149,13 @@ TEST(Rewrite, ClangsAssemblyGetsOnlyReturnSites) {
       kFile +
       function("f",
                ".Lxray_sled_0:\n\tcallq\t.Ljumps$local\n.Ltmp1:\n.LBB0_2:\n\tcallq\tloops\n"
-               "\t#APP\n\tcallq\tg\n\t#NO_APP\n") +
-      function("jumps", "\tcallq\tg\n\tjne\tg@PLT\n") + function("loops", "\tjmp\t.LBB2_1\n");
+               "\t#APP\n\tcallq\tg\n\t#NO_APP\n\tcallq\tplain\n") +
+      function("jumps", ".Lxray_sled_1:\n\tjne\tg@PLT\n") +
+      function("loops", ".Lxray_sled_2:\n\tjmp\t.LBB2_1\n") + function("plain", "\tcallq\tg\n");
   EXPECT_EQ(outline_of(add_return_sites(assembly)),
             "ENTRY; .Lxray_sled_0:; callq .Ljumps$local; .Ltmp1:; SITE; .LBB0_2:; callq loops; "
-            "#APP; callq g; "
-            "#NO_APP; jumps:; callq g; jne g@PLT; loops:; jmp .LBB2_1");
+            "#APP; callq g; #NO_APP; callq plain; SITE; jumps:; .Lxray_sled_1:; jne g@PLT; "
+            "loops:; .Lxray_sled_2:; jmp .LBB2_1; plain:; callq g");
 }
 
 TEST(Rewrite, AFunctionWithNoEntryHookGetsNoSled) {

@@ -117,10 +117,11 @@ bool has_sled(std::span<const Edit> edits, SledKind kind) {
   return std::ranges::count(edits, kind, &Edit::sled) != 0;
 }
 
+bool is_xray_sled(const Line& line) { return line.statement.label.starts_with(".Lxray_sled"); }
+
 // Our sleds belong to the entry that the table lists before them, so that is listed too.
 std::vector<Edit> plan_beside_xray(std::span<const Line> function, const ReturnSites& sites) {
-  const auto entry = std::ranges::find_if(
-      function, [](const Line& line) { return line.statement.label.starts_with(".Lxray_sled"); });
+  const auto entry = std::ranges::find_if(function, is_xray_sled);
   if (entry == function.end()) return {};
   std::vector<Edit> edits = plan_landings(function);
   sites.plan(function, edits);
@@ -144,7 +145,10 @@ void for_each_function(std::string_view assembly, Visit visit) {
 
 std::string add_return_sites(std::string_view assembly) {
   ReturnSites sites;
-  for_each_function(assembly, [&](auto lines) { sites.define(lines, has_outward_jump(lines)); });
+  for_each_function(assembly, [&](auto lines) {
+    // A function with no sleds has no sites either, so its caller's stands in for them.
+    sites.define(lines, has_outward_jump(lines) || std::ranges::none_of(lines, is_xray_sled));
+  });
   Writer writer(assembly.size() + assembly.size() / 8);
   for_each_function(
       assembly, [&](auto lines) { writer.write_function(lines, plan_beside_xray(lines, sites)); });

@@ -122,12 +122,44 @@ __attribute__((noinline)) void abandoned(void) { longjmp(buffer, 1); }
 LANDS(a, "") LANDS(b, "nop") LANDS(c, "") LANDS(d, "nop")
 int main(void) {
   a(), b(), c(), d();
-  return (((long)a | (long)b | (long)c | (long)d) & 1) == 0;
+  // The compiler may take a function's address to be even.
+  volatile long addresses[] = {(long)a, (long)b, (long)c, (long)d};
+  return ((addresses[0] | addresses[1] | addresses[2] | addresses[3]) & 1) == 0;
 })");
   for (const char* protection : {"-fcf-protection=none", "-fcf-protection=full"}) {
     succeed({build("odd.c", {"-Os", protection}, "odd", {.environment = {"FTRACE_CC=clang"}}),
              "--ftrace-record=recording"});
     EXPECT_THAT(tool({"tree", "recording"}), Not(HasSubstr("end not seen"))) << protection;
+  }
+}
+
+// The arrays leave the return address of `jumper` as it was, as if that call were still open.
+TEST_F(Traced, ACallWhoseCallerHasNoSitesEndsAtOneFurtherUp) {
+  write("never.c", R"(#include <ftrace.h>
+volatile int sink;
+__attribute__((noinline)) void hidden_end(void) { sink++; }
+__attribute__((noinline)) void jumper(void) { hidden_end(); }
+FTRACE_NEVER __attribute__((noinline)) void plain(void) {
+  char unused[2048];
+  __asm__ volatile("" : : "r"(unused) : "memory");
+  jumper(), sink++;
+}
+__attribute__((noinline)) void later(void) { sink++; }
+__attribute__((noinline)) void hidden_deep(void) {
+  char unused[4096];
+  __asm__ volatile("" : : "r"(unused) : "memory");
+  later(), sink++;
+}
+__attribute__((noinline)) void hidden_top(void) { plain(), hidden_deep(), sink++; }
+int main(void) { return hidden_top(), 0; })");
+  for (const std::string compiler : {"gcc", "clang"}) {
+    const std::string program =
+        build("never.c", {}, "never", {.environment = {"FTRACE_CC=" + compiler}});
+    const Outcome outcome =
+        succeed({program, "--ftrace", "--ftrace-record=recording", "--ftrace-skip=hidden_*"});
+    for (const std::string& log : {outcome.err, tool({"log", "recording"}),
+                                   succeed({program, "--ftrace-skip=hidden_*"}).err})
+      EXPECT_EQ(CallLog(log).tree(), "main(jumper later)") << compiler;
   }
 }
 
