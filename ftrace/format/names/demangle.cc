@@ -288,10 +288,10 @@ void Printer::word(std::string_view text) {
 
 }  // namespace mangling
 
-bool append_invoked_lambda(std::string_view symbol, NameBuffer& out) {
+bool append_invoked_lambda(std::string_view symbol, NameBuffer& out, bool is_full) {
   if (!has_prefix(symbol, "_ZNSt") || symbol.size() > mangling::kMaxSymbolBytes) return false;
   const size_t start = out.size();
-  if (mangling::Printer(tail(symbol, 2), mangling::Dialect::kOpenScopes, false, out)
+  if (mangling::Printer(tail(symbol, 2), mangling::Dialect::kOpenScopes, is_full, out)
           .print_invoked_type()) {
     out.append("::operator()");
     return true;

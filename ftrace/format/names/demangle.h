@@ -12,7 +12,7 @@ namespace ftrace {
 bool append_demangled(std::string_view symbol, bool is_full, NameBuffer& out);
 
 // If `symbol` is the function through which a std::function or a std::thread invokes a lambda, this
-// appends that lambda's short name. False, with nothing appended, for any other symbol.
-bool append_invoked_lambda(std::string_view symbol, NameBuffer& out);
+// appends that lambda's name. False, with nothing appended, for any other symbol.
+bool append_invoked_lambda(std::string_view symbol, NameBuffer& out, bool is_full = false);
 
 }  // namespace ftrace

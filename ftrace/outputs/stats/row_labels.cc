@@ -39,7 +39,12 @@ void write_label(const Trace& trace, const RowLabel& label, std::span<const Keye
   const Identity& identity = identity_of(trace, label);
   if (clue == kSignature) {
     char name[kMaxNameBytes];
-    out << full_name_of(*label.function, identity.symbol, name);
+    if (NameBuffer lambda;
+        label.is_of_lambda && append_invoked_lambda(identity.symbol, lambda, true)) {
+      out << Escaped{lambda.since(0)};
+    } else {
+      out << full_name_of(*label.function, identity.symbol, name);
+    }
     return;
   }
   out << label.text;
@@ -85,8 +90,8 @@ void name_inlined_lambdas(const Trace& trace, std::span<RowLabel> labels, Arena&
     NameBuffer lambda;
     if (!append_invoked_lambda(identity_of(trace, label).symbol, lambda)) continue;
     char name[kMaxNameBytes];
-    if (!has_key(names, hash_text(lambda.since(0))))
-      set_text(label, {name, escape_text(lambda.since(0), name)}, arena);
+    label.is_of_lambda = !has_key(names, hash_text(lambda.since(0)));
+    if (label.is_of_lambda) set_text(label, {name, escape_text(lambda.since(0), name)}, arena);
   }
 }
 

@@ -13,6 +13,7 @@ namespace ftrace {
 struct RowLabel {
   const Function* function;
   std::string_view text;
+  bool is_of_lambda = false;  // The function is an invoker, and the row is named for its lambda.
 };
 
 // Fills in each text: "parse", "store(int)", "setup [net.cc]". It allocates them from `arena`.

@@ -63,13 +63,26 @@ void start();
 int main() {
   setup(), start();
   call([](int x) { sink = x; });
-  std::thread([] { sink = 2; }).join();
+  std::thread([](int x) { sink = -x; }, 2).join();
 })");
   const Report report(succeed({build("same.cpp", {"other/same.cpp"}), "--ftrace-stats"}).err);
   EXPECT_THAT(
       report.functions(),
       AllOf(Contains(ContainsRegex(R"(^setup \[.*\+0x[0-9a-f]+\]$)")).Times(2),
             IsSupersetOf({"main::{lambda#1}::operator()", "main::{lambda#2}::operator()"})));
+}
+
+TEST_F(Identities, StatsTellInlinedLambdasOfOneNameApartByTheirSignatures) {
+  write("twins.cpp", R"(#include <functional>
+volatile long sink;
+struct Key { long id; };
+[[gnu::noipa]] void call(const std::function<void(Key)>& f) { f({1}); }
+void pick(int) { call([](Key key) { sink = key.id; }); }
+void pick(Key) { call([](Key key) { sink = -key.id; }); }
+int main() { pick(1), pick(Key{}); })");
+  EXPECT_THAT(Report(succeed({build("twins.cpp"), "--ftrace-stats"}).err).functions(),
+              IsSupersetOf({"pick(int)::{lambda(Key)#1}::operator()",
+                            "pick(Key)::{lambda(Key)#1}::operator()"}));
 }
 
 TEST_F(Identities, FullNamesAreTheReadersToo) {
