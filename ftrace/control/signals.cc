@@ -90,8 +90,11 @@ bool is_rescued(int signal, const siginfo_t* info, void* context) {
   return signal == SIGBUS && rescue_recording(address_of(info->si_addr));
 }
 
-// The kernel drops the signals that process 1 has no handler for, but for its faults.
-sys::SignalSet fatal_signals() { return sys::pid() == 1 ? kFaults : kFatal; }
+// The kernel drops the signals that process 1 has no handler for, but for its faults. So there
+// abort() ends by a SIGSEGV. musl and glibc 2.41 block that, so the trace must end at the SIGABRT.
+sys::SignalSet fatal_signals() {
+  return sys::pid() != 1 ? kFatal : host.abort != 0 ? kCrashes : kFaults;
+}
 
 // `handler` is the program's, which is about to run, or kDefault.
 [[gnu::noinline]] void tell_sessions(int signal, const siginfo_t* info, const ucontext_t* context,
@@ -249,7 +252,11 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
     // have found the default there and called nothing, so the process must not end.
     const uintptr_t handler = action_of(signal).handler;
     if (handler != address(on_fatal) && handler != kDefault) return;
-    if (sys::pid() == 1) return after_fork();
+    if (sys::pid() == 1) {
+      if (!ends_unseen(signal) || !is_in_abort(interrupted)) return after_fork();
+      install(SIGSEGV, 0);
+      return process_dies(SIGSEGV, true, arch::stack_pointer_of(interrupted));
+    }
   }
   const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
   if (CriticalSection::at(stack_pointer) == nullptr) {

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <csignal>
+
 #include "test/driver/terminal.h"
 
 namespace ftrace::test {
@@ -51,6 +53,18 @@ int main(int argc, char** argv) {
         << way;
     EXPECT_THAT(terminal_.type("ftrace info recording"), HasSubstr("status 7")) << way;
   }
+}
+
+TEST_P(Musl, ProcessOneHasItsWholeTraceAfterAbort) {
+  if (terminal_.attempt("unshare -Urpf true").exit_code != 0) GTEST_SKIP() << "no PID namespaces";
+  terminal_.write("aborts.c", "#include <stdlib.h>\nint main(void) { abort(); }");
+  terminal_.type(driver() + "aborts.c");
+  const Outcome outcome = terminal_.run({"unshare", "-Urpf", "./a.out", "--ftrace-out=log",
+                                         "--ftrace-record=recording", "--ftrace-stats"});
+  EXPECT_EQ(outcome.signal, SIGSEGV);
+  EXPECT_THAT(outcome.err, HasSubstr(" main\n"));
+  EXPECT_EQ(call_tree(terminal_.read("log")), "main\n");
+  EXPECT_THAT(terminal_.type("ftrace info recording"), HasSubstr("killed by signal 11"));
 }
 
 TEST_P(Musl, AConfigureScriptFindsNoFunctionThatItLacks) {

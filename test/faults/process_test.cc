@@ -87,7 +87,7 @@ class ProcessOne : public Traced {
 TEST_F(ProcessOne, DiesOfItsOwnFaultsAndTraps) {
   for (const char* how : {"breakpoint", "filtered", "fault", "abort"}) {
     EXPECT_EQ(expect_as_untraced("-Urpf", how), 0);
-    EXPECT_EQ(CallLog(read("log")).count("main"), 1);
+    EXPECT_EQ(CallLog(read("log")).count("main"), 1) << how;
   }
 }
 
