@@ -88,7 +88,8 @@ class Discoverer {
   // and gets that of entry number -1, whose offset has wrapped around at 32 bits.
   bool is_unused_ifunc(uintptr_t address) const { return !code(address - uint32_t{-8U}).empty(); }
 
-  // One symbol for each address at which a function starts.
+  // One symbol for each address at which a function starts. On musl, the linker may give _fini the
+  // size of the libc's own, which reaches past the end of the code.
   bool list_symbols() {
     for (size_t i = 0; i < symbols_.size(); i++) {
       const std::optional<ElfSymbol> found = symbols_.at(i);
@@ -96,7 +97,8 @@ class Discoverer {
       const uintptr_t address = found ? module_.image.bias() + found->address : 0;
       if (found && !code(address).empty() && found->size <= code(address).size()) {
         starts_.push({address, static_cast<uint32_t>(i)});
-      } else if (!found || (found->size != 0 && !is_unused_ifunc(address))) {
+      } else if (!found || (found->size != 0 && !is_unused_ifunc(address) &&
+                            std::string_view(found->name) != "_fini")) {
         result_.corrupt_symbols++;
       }
     }
