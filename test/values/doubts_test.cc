@@ -34,6 +34,20 @@ TEST(Doubts, AConstantIsWhatWasPassedAndNotWhatItBecomes) {
   EXPECT_EQ(calls_of(source, {}, {"--ftrace-value=t_*:arg1/d"}).at(0), "t_grow");
 }
 
+TEST(Doubts, AParameterDoesNotShowTheOneInTheFrameThatIsAssignedToIt) {
+  for (const std::string linkage : {"", "static"}) {
+    const std::string source = R"(
+      __attribute__((weak)) void escape(const void* memory) { sink = (long)memory; }
+      )" + linkage + R"( T void t_copy(long first, int a, int b, long last) {
+        b = a; sink = first; sink = last; escape(&a); escape(0); sink = b; }
+      volatile int one = 1;
+      int main(void) { t_copy(one, one + 1, one + 2, one + 3); })";
+    EXPECT_THAT(calls_of(source, {"-g"}, {"--ftrace-args=t_*"}, "clang").at(0),
+                MatchesRegex(R"(t_copy.first=1, a=[2?], b=[3?], last=4.)"))
+        << linkage;
+  }
+}
+
 TEST(Doubts, AVariadicArgumentIsShownWhereItsPlaceIsSure) {
   EXPECT_THAT(
       calls_of(

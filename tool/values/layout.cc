@@ -113,6 +113,7 @@ class Layouts::Judge {
     for (size_t i = 0; i < locations_.size(); i++) layout_.parameters.push_back(place_of(i, trust));
     if (trust == Trust::kNone) {
       drop_disordered(layout_.parameters);
+      if (is_clang()) drop_borrowed(declared != Trust::kNone);
     } else if (convention_.parameters.size() == locations_.size()) {
       layout_.spare = convention_.spare;
     }
@@ -296,6 +297,25 @@ class Layouts::Judge {
     if (trust == Trust::kAll) return place;
     std::erase_if(place.pieces, [&](const Piece& piece) { return !is_read(piece); });
     return place;
+  }
+
+  // After `b = a`, clang gives b the register of a. If a lives in the frame, its own place does not
+  // contradict that. But b cannot have the first free register, nor depart from a fixed convention.
+  void drop_borrowed(bool has_fixed_convention) {
+    uint64_t first_free[] = {value_plan::kRdi, xmm(0)};
+    for (size_t i = 0; i < convention_.parameters.size(); i++) {
+      Place& place = layout_.parameters[i];
+      const Place& usual = convention_.parameters[i];
+      bool is_borrowed = has_fixed_convention && !agrees(place, usual);
+      const bool is_unplaced = place.pieces.empty() && locations_[i].is_in_frame;
+      for (const Piece& piece : (is_unplaced ? usual : place).pieces) {
+        if (piece.source != Source::kRegister) continue;
+        uint64_t& free = first_free[is_xmm(piece.where) ? 1 : 0];
+        is_borrowed |= !is_unplaced && piece.where < free;
+        free = is_unplaced ? free + (is_xmm(piece.where) ? 2 : 1) : std::max(free, piece.where + 1);
+      }
+      if (is_borrowed) place = {};
+    }
   }
 
   // GCC's callers keep their own values in the registers that they know a callee leaves alone.
