@@ -31,8 +31,6 @@ std::vector<Case> cases() {
   for (const Hazard& hazard : hazards()) {
     for (const Build& build : builds()) {
       if ((hazard.needs & ~build.also) != 0) continue;
-      // Debian has no C++ library for musl.
-      if ((build.also & kMusl) != 0 && hazard.source.ends_with(".cpp")) continue;
       if ((hazard.unfit & (build.toolchain | build.also)) == 0)
         all.push_back({hazard, build, all.size()});
     }

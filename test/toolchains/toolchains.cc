@@ -51,7 +51,8 @@ std::vector<Build> builds() {
   const std::string gxx = current_gcc("g++");
   const Arguments mold =
       compilers("gcc", "g++", "-fuse-ld=mold -ffunction-sections -Wl,--gc-sections");
-  const Arguments musl = compilers(kMuslGcc, kMuslGcc);
+  const Arguments musl =
+      compilers(kMuslGcc, "clang++-19 --config=" + prefix() + "/musl-c++/clang.cfg");
   return {
       {"clang_19", kClang, {}, compilers("clang-19", "clang++-19")},
       // It is linked against glibc 2.28, and runs on the system's.
