@@ -102,7 +102,7 @@ TEST_F(Export, OneTooLargeForItsViewerNamesTheOptionsThatNarrowIt) {
 TEST_F(Export, ChromeHasSlicesAndInstantsInMicroseconds) {
   EXPECT_THAT(
       lines_of(piped("ftrace export run --format=chrome -o out.json && "
-                     "jq -c '.traceEvents[] | [.ph, .pid, .tid, .ts, .name, .args]' out.json")),
+                     "jq -c '.traceEvents[] | [.ph, .pid, .tid, .ts + 0, .name, .args]' out.json")),
       ElementsAre(R"(["M",100,100,0,"process_name",{"name":"server"}])",
                   R"(["M",100,100,0,"thread_name",{"name":"server"}])",
                   R"(["B",100,100,1.001,"main",null])",

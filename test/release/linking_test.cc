@@ -102,14 +102,18 @@ TEST_P(OldObjects, ForTheMiniLibcBehaveAsBefore) {
     const std::string driver = source.ends_with(".c") ? "ftrace-cc" : "ftrace-c++";
     succeed({old_.program(driver), "--libc=mini", "-O1", "-fno-builtin", "-D_GNU_SOURCE",
              "-fstack-protector-strong", "-c", source, "-o", "old.o"});
-    const auto output_with = [&](const Toolset& tools) {
-      succeed({tools.program(driver), "--libc=mini", "old.o", "-lm", "-o", "program"});
+    const auto output_with = [&](const Toolset& tools, const Arguments& options) {
+      succeed(Arguments{tools.program(driver), "--libc=mini", "old.o", "-lm", "-o", "program"} +
+              options);
       // The programs make files, so each run has a folder of its own.
       const Workspace folder;
       return succeed({path("program")}, {.directory = folder.directory()}).out;
     };
+    // The first release lacks a name that libstdc++ calls where it was built on glibc 2.38 or
+    // later.
+    const Arguments lacking = {"-Wl,-u,strtoul,--defsym=__isoc23_strtoul=strtoul"};
     // The outputs run to megabytes, which is too much to show.
-    EXPECT_TRUE(output_with(old_) == output_with(new_));
+    EXPECT_TRUE(output_with(old_, lacking) == output_with(new_, {}));
   }
 }
 

@@ -16,17 +16,32 @@ class AgainstStrace : public Run {
     return {std::istream_iterator<std::string>(text), {}};
   }
 
+  // The vDSO is not traced, and its getrandom makes a system call now and then.
+  Arguments calls_outside_vdso() const {
+    const Arguments vdso = words_of("setarch -R grep -F '[vdso]' /proc/self/maps | tr - ' '");
+    const Arguments words = words_of("sed 's/(.*//' seen | tr -d '[]'");
+    const auto number = [](const std::string& hex) { return std::stoull(hex, nullptr, 16); };
+    Arguments calls;
+    for (size_t i = 0; i + 1 < words.size(); i += 2) {
+      if (number(words[i]) < number(vdso.at(0)) || number(words[i]) >= number(vdso.at(1)))
+        calls.push_back(words[i + 1]);
+    }
+    return calls;
+  }
+
   // The first process must make the same calls in the same order, from where the loader is done.
-  // Addresses are not random, so that the allocators ask for the same in both runs.
+  // Addresses are not random, so that the allocators ask for the same in both runs. Python's own
+  // would not: how much of an arena it can use depends on where that is mapped.
   void expect_same_calls(const std::string& command) const {
     SCOPED_TRACE(command);
     succeed(command + " >out");
-    succeed("setarch -R strace -qq -e signal=none -e 'trace=!rt_sigreturn' -o seen " + command +
+    const std::string steady = "PYTHONMALLOC=malloc setarch -R ";
+    succeed(steady + "strace -i -qq -e signal=none -e 'trace=!rt_sigreturn' -o seen " + command +
             " >expected");
-    succeed("setarch -R ftrace run --ftrace-syscalls --ftrace-only='SYS_*' --ftrace-out=log -- " +
+    succeed(steady + "ftrace run --ftrace-syscalls --ftrace-only='SYS_*' --ftrace-out=log -- " +
             command + " >out");
     EXPECT_EQ(read("out"), read("expected"));
-    const Arguments seen = words_of("sed 's/(.*//' seen");
+    const Arguments seen = calls_outside_vdso();
     const Arguments logged =
         words_of(R"(awk '$1 == "SYS" && !/<resumed/ { sub(/\(.*/, "", $6); print $6 }' log)");
     // The loader's last call unmaps its cache.

@@ -23,6 +23,10 @@ TEST_P(Classes, AreShownByTheirTypes) {
   EXPECT_THAT(traced.messages, testing::IsEmpty());
   const std::string key = "a key that is too long to lie inside";
   const std::string self = R"(, this->id=7, this->name="main"\))";
+  // clang 19 makes a copy of the constructor that is not passed its table.
+  const std::string table = read_file(program).find("6MiddleC2Ei.specialized") != std::string::npos
+                                ? R"(\?)"
+                                : R"(0x\w+)";
   const auto line = [](const std::string& pattern) { return testing::MatchesRegex(pattern); };
   EXPECT_THAT(
       traced.calls,
@@ -35,7 +39,7 @@ TEST_P(Classes, AreShownByTheirTypes) {
           "db::Pager::read = \"\"",
           "pass(a={value=1}, b={value=2}, c={held={value=3}}, d={value=4})", "pass = {value=10}",
           line(R"(keep\(text="a\\000b", count=9, none=(NULL|\?)\))"), "add<...>(arg1=1, arg2=2.5)",
-          line(R"(Middle::Middle\(this=0x\w+, \w+=0x\w+, width=6\))")));
+          line(R"(Middle::Middle\(this=0x\w+, \w+=)" + table + R"(, width=6\))")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Built, Classes,

@@ -1,4 +1,5 @@
 // Fibers that meet signals: preempted SCENE SWITCH. A switch is by "libc" or by "hand".
+#include <limits.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -6,7 +7,7 @@
 
 #include "test/faults/programs/fiber_kit.h"
 
-enum { kStackBytes = 128 << 10, kAutoDisarm = 1U << 31 };
+enum { kStackBytes = 128 << 10, kAutoDisarm = INT_MIN };
 
 static int stack_flags;
 static void (*in_handler)(void);
