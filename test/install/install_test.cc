@@ -65,6 +65,22 @@ TEST_F(Tarball, ItsReaderReadsARecording) {
   EXPECT_EQ(call_tree(terminal_.type(kTree + "/bin/ftrace log recording")), kCallsTree);
 }
 
+// This is how the tool runs on glibc 2.34 and 2.35. It starts itself again to make a plan.
+TEST_F(Tarball, OnItsOwnGlibcTheToolAttachesToAPlainProgram) {
+  terminal_.write("ticks.c", R"(#include <stdio.h>
+#include <unistd.h>
+void tick(void) { usleep(1000); }
+int main(void) { for (puts("ready"), fflush(stdout);;) tick(); })");
+  terminal_.type("gcc ticks.c");
+  const Process process({terminal_.path("a.out")});
+  ASSERT_TRUE(process.await_output("ready"));
+  EXPECT_THAT(terminal_.type(
+                  "export XDG_CACHE_HOME=$PWD/cache; cd " + kTree + "/lib/ftrace\n" +
+                  "glibc/ld-linux-x86-64.so.2 --library-path glibc \"$PWD/ftrace-tool\" attach " +
+                  std::to_string(process.pid()) + " --for=500ms --ftrace-stats 2>&1"),
+              HasSubstr(" tick\n"));
+}
+
 TEST_F(Tarball, PkgConfigGivesAPlainCompilerTheRecipe) {
   const std::string start = "export PKG_CONFIG_PATH=$PWD/" + kTree + "/lib/pkgconfig\neval ";
   for (const char* compiler : {"gcc", "g++"}) {
