@@ -9,6 +9,10 @@ COMPILED := $(foreach p,*.cc *.cpp *.c,$(call find,$(CODE_FOLDERS),$p))
 FORMATTED := $(COMPILED) $(call find,$(CODE_FOLDERS),*.h)
 SCRIPTS = $(shell grep -rlE '^\#!.*[/ ](ba)?sh$$' .ci $(CODE_FOLDERS))
 
+.PHONY: lint-deps
+lint-deps:
+	@build/install-packages build/packages.txt build/lint-packages.txt
+
 .PHONY: lint lint-format lint-layers lint-scripts lint-tidy format
 lint: lint-format lint-layers lint-scripts lint-tidy
 
