@@ -26,8 +26,9 @@ runtime_objects = $(call objects,$(wildcard $(addprefix ftrace/,$1)))
 # The fast paths, and most of the work on each function at start-up, are built for speed.
 $(patsubst %.o,%.s,$(call runtime_objects,base/builtins.cc base/sort.cc format/log_line.cc \
   $(addprefix format/names/,cursor.cc short_name.cc skipper.cc) outputs/log/log_writer.cc \
-  $(addprefix plans/,loose_sleds.cc plan_file.cc planned_module.cc windows.cc) \
-  session/dispatch.cc session/pipelines.cc session/quick_path.cc)): private RUNTIME_AIM := -O2
+  $(addprefix plans/,loose_sleds.cc plan_file.cc planned_module.cc resting.cc windows.cc) \
+  session/dispatch.cc session/pipelines.cc session/quick_path.cc \
+  values/capture.cc values/program_memory.cc)): private RUNTIME_AIM := -O2
 
 # For indirect branch tracking, GCC begins nearly every function with endbr64. Each source is
 # compiled once and assembled twice, so that two kinds of code can do without it:

@@ -25,7 +25,7 @@ namespace ftrace::plan {
 
 inline constexpr char kMagic[8] = {'\x89', 'F', 'T', 'P', 'L', 'A', 'N', '\n'};
 // Increase this with any change to these layouts, or to what the planner considers safe.
-inline constexpr uint32_t kVersion = 6;
+inline constexpr uint32_t kVersion = 7;
 inline constexpr size_t kHeaderOffset = sizeof(Elf64_Ehdr);
 inline constexpr size_t kMaxBytes = 1 << 30;
 // No code of a module that can be planned lies at a higher address.
@@ -44,7 +44,8 @@ struct Records {
 };
 
 // A function with the fragments that belong to it, or other code that makes system calls. A unit's
-// windows go in and come out together, and never depend on another unit's.
+// windows never depend on another unit's. They go in and come out together, except as Window::Role
+// allows.
 struct Unit {
   enum Flags : uint32_t {
     kHasEntry = 1,     // It is a function, and its first sled is the entry.
@@ -61,10 +62,18 @@ struct Unit {
   uint32_t first_sled;
 };
 
-// Bytes of the module that have moved. No two windows overlap. No thread runs in the module while
-// they are written or restored.
+// Bytes of the module that have moved. No two windows overlap, and a unit's are in order of
+// address. No thread runs in the module while they are written or restored.
 struct Window {
   static constexpr uint8_t kNoLink = 0xff;
+
+  // Any but the first may be in while the rest of its unit is out, and out while the rest is in.
+  enum Role : uint16_t {
+    kOfUnit,
+    kOfReturnSite,  // It serves nothing but the return site at its address.
+    kOfLanding,     // The same for a landing.
+    kHopOfSite,     // It lies in padding, and has to be in while the site that uses it is.
+  };
 
   uint32_t address;
   uint32_t contents;  // The offset of the original bytes. The replacement bytes follow them.
@@ -72,7 +81,7 @@ struct Window {
   // The position in the new bytes of an int32 displacement that points into the plan, or kNoLink.
   // It is written for a plan and a module that both lie at address 0.
   uint8_t link;
-  uint16_t unused;
+  Role role;
 };
 
 // The five bytes 0f 1f 44 00 00 in a trampoline. A call may take their place: the flags and the red

@@ -26,7 +26,6 @@ struct Host {
   // The arguments that the program was started with, each ended by a NUL. It is empty if the
   // runtime was loaded after start-up.
   std::string_view command;
-  void* const* heap_end;  // Where the libc keeps the end of the main heap, or null.
   bool has_strace;
   // True if the libc notifies the runtime whenever the program closes or replaces a descriptor.
   bool tells_of_descriptors;
@@ -42,6 +41,8 @@ struct Host {
   bool traces_executable;
   // Takes the BlockedCall of Command::kShowSystemCall. It is null where there are no plans.
   void (*show_blocked_call)(const void* call);
+  // Tells an attached tool of an exec. It is null in the same hosts.
+  void (*announce_exec)();
   // The runtime was mapped by the tool, so the loader does not know of it.
   bool is_unlisted;
   // As in_own_function(). It needs no lock, and is null where the runtime applies no plans.

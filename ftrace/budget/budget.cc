@@ -27,6 +27,9 @@ constexpr uint64_t kForSpells = 4;
 constexpr uint64_t kRareRate = (uint64_t{100} << Budget::kShareBits) / 1'000'000'000;
 constexpr uint64_t kFewCalls = 4;
 
+// So many calls take their detours in the time of one reading of the clock.
+constexpr uint64_t kDetoursInRead = 6;
+
 uint64_t less(uint64_t value, uint64_t part) { return value - std::min(value, part); }
 
 // These two are a fraction with kShareBits, and that fraction of a value.
@@ -61,7 +64,7 @@ void Budget::list(Gauge& gauge, const Function& function) {
 
 void Budget::begin(const Usage& now, uint64_t ticks, bool has_forked) {
   reviewed_ = now;
-  if (has_forked) cpu_ns_ = cost_ns_ = 0;
+  if (has_forked) cpu_ns_ = cost_ns_ = detours_ns_ = 0;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     gauge->reviewed = gauge->counts;
     if (!has_forked) continue;
@@ -79,10 +82,7 @@ Budget::Period Budget::period_until(const Usage& now) const {
   // The costs are estimates, which must not leave the program with no time at all.
   const uint64_t least = cpu / 16 + 1;
   const uint64_t untraced = std::max(less(cpu, less(now.cost_ns, reviewed_.cost_ns)), least);
-  // The returns of a planned function pass even while it rests. They go with its detours, which
-  // count as the program's own time here.
-  const uint64_t passes = has_detours_ && !is_in_spell_ ? 0 : less(now.passes, reviewed_.passes);
-  const uint64_t passing = passes * pass_cost_ >> kCostBits;
+  const uint64_t passing = less(now.passes, reviewed_.passes) * pass_cost_ >> kCostBits;
   const uint64_t own = std::max(less(untraced, passing), least);
   const uint64_t allowed = part_of(own, has_resting_ ? share / 16 * (16 - kForSpells) : share);
   return {less(now.wall_ns, reviewed_.wall_ns), cpu, untraced, own,
@@ -133,21 +133,22 @@ void Budget::calibrate(Period& period, const Usage& now) {
 }
 
 // The function's sleds have been on for the whole period.
-void Budget::take_rate(Gauge& gauge, uint64_t calls, const Period& period) const {
+void Budget::take_rate(Gauge& gauge, uint64_t entries, const Period& period) const {
+  const uint64_t calls = gauge.calls_among(entries);
   const uint64_t old_rate = std::exchange(gauge.rate, calls != 0 ? ratio(calls, period.own_ns) : 0);
   const bool was_in_doubt =
       std::exchange(gauge.is_rate_in_doubt, calls != 0 && period.own_ns < period.cpu_ns / 2 &&
                                                 !(is_in_spell_ && is_calibrated_));
-  const uint64_t heat = calls > kFewCalls || gauge.level == Level::kResting
-                            ? ratio(calls, std::max(period.own_ns, period.wall_ns / 16))
+  const uint64_t heat = entries > kFewCalls || gauge.level == Level::kResting
+                            ? ratio(entries, std::max(period.own_ns, period.wall_ns / 16))
                             : 0;
   if (gauge.level != Level::kResting) {
-    gauge.heat = std::max(gauge.heat / (16 + period.own_ns / kMs) * (calls != 0 ? 16 : 2), heat);
+    gauge.heat = std::max(gauge.heat / (16 + period.own_ns / kMs) * (entries != 0 ? 16 : 2), heat);
     return;
   }
   // A spell is too short to show that a function is cool, unless it was far hotter. One that has
   // been dropped again and again comes in bursts, which most spells miss.
-  const bool has_gone_quiet = part_of(period.own_ns, gauge.heat) / 16 > calls;
+  const bool has_gone_quiet = part_of(period.own_ns, gauge.heat) / 16 > entries;
   gauge.heat =
       has_gone_quiet && gauge.entry.drops <= 2 ? heat : std::max(heat, (gauge.heat + heat) / 2);
   // The rest that is over gets the mean of the rates at its two ends, unless only one is sound. If
@@ -161,7 +162,6 @@ void Budget::take_rate(Gauge& gauge, uint64_t calls, const Period& period) const
   uint64_t likely = (assumed + found) / 2;
   if (!has_changed && was_in_doubt != gauge.is_rate_in_doubt)
     likely = was_in_doubt ? found : assumed;
-  if (gauge.is_piece) return;
   gauge.entry.left_out.calls = less(gauge.entry.left_out.calls, assumed) + likely + 1;
   if (has_changed || (was_in_doubt && gauge.is_rate_in_doubt)) gauge.blind_calls += likely;
 }
@@ -176,6 +176,13 @@ void Budget::account_for(Gauge& gauge, const Period& period) const {
   const uint64_t ticks = now.ticks - before.ticks;
   gauge.calls_seen += calls;
   gauge.calls_traced += calls - hidden;
+  // The head's estimate has the calls that a traced piece continues, and they are shown as well.
+  if (Gauge* head = gauge.head;
+      head != nullptr && head->entry.left_out.is_partial() && head->is_dropped()) {
+    uint64_t& left_out = head->entry.left_out.calls;
+    left_out = less(left_out - 1, calls - hidden - gauge.calls_among(calls - hidden)) + 1;
+  }
+  if (hidden != 0) hidden = std::max(gauge.calls_among(hidden), uint64_t{1});
   if (period.is_idle()) gauge.heat = 0;
   if (gauge.level == Level::kResting && !is_in_spell_) {
     // Another trace may have kept the sleds on.
@@ -201,7 +208,7 @@ void Budget::account_for(Gauge& gauge, const Period& period) const {
     gauge.timed_ticks +=
         unslowed + part_of(ticks - unslowed, ratio(period.own_ns, period.untraced_ns));
   }
-  if (!gauge.is_piece) gauge.entry.left_out.calls += hidden;
+  gauge.entry.left_out.calls += hidden;
 }
 
 // A sample includes a part of the stubs that time it. The shortest function shows how much at most.
@@ -212,11 +219,9 @@ void Budget::estimate_times() {
     if (gauge->samples >= kEnoughSamples)
       overhead = std::min(overhead, (gauge->timed_ticks << kCostBits) / gauge->samples);
   }
-  detours_ns_ = 0;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     recording::LeftOut& left_out = gauge->entry.left_out;
     if (!left_out.is_partial()) continue;
-    if (is_planned(*gauge)) detours_ns_ += left_out.calls * (read_cost_ / 2) >> kCostBits;
     // A hidden call may outlast the time for which its function is dropped.
     gauge->entry.until_ticks = std::max(gauge->entry.until_ticks, gauge->known_until.load());
     const uint64_t ticks = less(gauge->timed_ticks, gauge->samples * overhead >> kCostBits);
@@ -243,6 +248,9 @@ void Budget::account(const Usage& now, uint64_t scale) {
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     const uint64_t shown = gauge->counts.shown - gauge->reviewed.shown;
     account_for(*gauge, period);
+    if (keeps_detours && gauge->is_off && is_planned(*gauge))
+      detours_ns_ +=
+          part_of(period.own_ns, gauge->rate) * (read_cost_ / kDetoursInRead) >> kCostBits;
     if (shown != 0) calls_cost += shown * call_cost_of(*gauge);
   }
   estimate_times();
@@ -333,12 +341,11 @@ bool Budget::decide(uint64_t ticks, bool may_patch) {
   }
   is_in_spell_ = is_spell_due && may_patch;
   periods_++;
-  has_resting_ = has_dropped_ = has_detours_ = false;
+  has_resting_ = has_dropped_ = false;
   bool has_changes = false;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     const bool rests = gauge->level == Level::kResting;
     has_resting_ |= rests;
-    has_detours_ |= rests && is_planned(*gauge);
     has_dropped_ |= gauge->is_dropped();
     has_changes |= std::exchange(gauge->is_off, rests && !is_in_spell_) != (rests && !is_in_spell_);
   }

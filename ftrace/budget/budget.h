@@ -85,6 +85,8 @@ class Budget {
   // If so, nothing is dropped: it takes every call to tell one fiber from another. Any thread may
   // ask.
   bool has_fibers = false;
+  // If so, a function that was not rebuilt goes through its trampolines even while it rests.
+  bool keeps_detours = false;
   uint32_t last_id = 0;
   Arena gauges = {};
   uint64_t read_ticks = 0;  // What reading the clock takes.
@@ -106,7 +108,7 @@ class Budget {
   void calibrate(Period& period, const Usage& now);
   void estimate_times();
   void account_for(Gauge& gauge, const Period& period) const;
-  void take_rate(Gauge& gauge, uint64_t calls, const Period& period) const;
+  void take_rate(Gauge& gauge, uint64_t entries, const Period& period) const;
   uint64_t call_cost_of(const Gauge& gauge) const;
   bool is_rare_or_long(const Gauge& gauge) const;
   void assign_levels(uint64_t ticks, bool may_patch);
@@ -116,8 +118,7 @@ class Budget {
   bool is_in_spell_ = false;
   bool has_resting_ = false;
   bool has_dropped_ = false;
-  bool has_detours_ = false;  // A function of a module with no sleds is resting.
-  bool is_over_ = false;      // The last period has cost more than the budget and the credit.
+  bool is_over_ = false;  // The last period has cost more than the budget and the credit.
   bool has_few_steady_calls_ = false;
   bool is_calibrated_ = false;
   uint32_t periods_ = 0;
@@ -136,9 +137,7 @@ class Budget {
   uint64_t rested_ns_ = 0;
   uint64_t cpu_ns_ = 0;
   uint64_t cost_ns_ = 0;
-  // A function that was not rebuilt goes through its trampolines even while it rests. No level
-  // saves that, so it is only reported.
-  uint64_t detours_ns_ = 0;
+  uint64_t detours_ns_ = 0;  // No level saves this, so it is only reported.
 };
 
 }  // namespace ftrace

@@ -33,12 +33,16 @@ struct Gauge {
   static constexpr uint64_t kOff = UINT64_MAX;
 
   bool is_dropped() const { return level != Level::kTraced; }
+  // How many of these entries begin a call. The rest continue a call of its head.
+  uint64_t calls_among(uint64_t entries) const {
+    const uint64_t others = continuing_samples;
+    return others != 0 ? entries - entries * others / (others + own_samples) : entries;
+  }
+  bool mostly_continues() const { return continuing_samples > own_samples; }
 
-  // Any thread reads these five.
+  // Any thread reads these four.
   Level level;
   bool is_off;  // Its sleds are to be NOPs.
-  // It is a .part piece that continues its function's calls. Any thread sets this.
-  bool is_piece;
   // It handles a signal. Its entry tells which calls the thread has left, so it
   // is never dropped. Any thread sets this too.
   bool is_root;
@@ -46,13 +50,16 @@ struct Gauge {
   // as the sleds are NOPs.
   std::atomic<uint64_t> on_since;
 
-  // Any thread changes these three.
+  // Any thread changes these five. The first two count the sampled entries of a .part piece.
+  std::atomic<uint32_t> own_samples;
+  std::atomic<uint32_t> continuing_samples;
   std::atomic<uint64_t> long_ticks;   // The time of its HiddenCalls.
   std::atomic<uint64_t> known_until;  // Its time before these ticks is in the trace, or in those.
   std::atomic<uint64_t> slow_ticks;   // What its traced calls have taken in the generic path.
 
-  // The thread that first calls the function sets these three.
+  // The thread that first calls the function sets these four.
   std::atomic<bool> is_listed;
+  Gauge* head;  // For a .part piece, that of the function which it was split from.
   const Function* function;
   Gauge* next;
 

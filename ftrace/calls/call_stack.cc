@@ -39,6 +39,7 @@ void CallStack::reset(HomeStack home, ParkedCalls* parked, uint32_t run, Reentry
   rise_count_ = 0;
   parked_ = parked;
   least_relaying_target_ = parked != nullptr && parked->misses_calls ? 1 : kAnyTarget;
+  doubts_jumps_ = parked != nullptr && parked->lacks_return_sites;
   run_ = run;
   guard_ = guard;
   unseen_callers_at_ = kAnywhere;
@@ -117,6 +118,29 @@ void CallStack::close_chain(CallObserver& observer) {
   close_to(first_of_chain() - 1 - base_, observer);
 }
 
+// For an entry below the top call. Code that calls back does so again and again from one place, so
+// the last answer is remembered.
+bool CallStack::has_returned_unseen(const Position& at, uintptr_t return_address,
+                                    CallObserver& observer) {
+  if (!doubts_jumps_ || top_->tail_target == 0 || return_address == 0 || at.registers == nullptr ||
+      !at.is_current || at.enters_signal_handler || !is_under_top_at_home(at.stack_pointer) ||
+      is_return_seen(top_->return_address)) {
+    return false;
+  }
+  // The returns of a hidden function are on if a traced one may jump to it.
+  const Module* module = top_->function->module;
+  if (module != nullptr && module->is_linked && module->trampolines != nullptr &&
+      never_jumps_away(*module, top_->tail_target & ~Frame::kRelayed)) {
+    return false;
+  }
+  const uintptr_t entry = at.stack_pointer + 3 * return_address + 5 * top_->stack_pointer;
+  if (std::exchange(trusted_entry_, entry) == entry) return false;
+  const JumpedCall call = check_jumped_call(*top_, at);
+  if (call == JumpedCall::kUnknown) observer.guessed();
+  if (call == JumpedCall::kOver) trusted_entry_ = 0;
+  return call == JumpedCall::kOver;
+}
+
 // A call whose return address has been overwritten is over, though the stack is deeper again now.
 void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
                                   CallObserver& observer) {
@@ -128,7 +152,10 @@ void CallStack::close_overwritten(const Position& at, uintptr_t return_address,
     const bool has_returned =
         return_address != 0 && is_over(top_, at.stack_pointer, return_address) &&
         !(parked_ != nullptr && parked_->misses_recursions && is_return_seen(top_->return_address));
-    if (!has_returned && !is_overwritten(*top_, at, is_in_doubt)) return;
+    if (!has_returned && !is_overwritten(*top_, at, is_in_doubt) &&
+        !has_returned_unseen(at, return_address, observer)) {
+      return;
+    }
     close_chain(observer);
   }
 }

@@ -30,6 +30,8 @@ enum class Closing : uint8_t {
   kMoved,    // Its fiber has stopped, and another thread has gone on with it already.
 };
 
+enum class JumpedCall : uint8_t { kOpen, kOver, kUnknown };
+
 // Is told of each change, at a moment when the frame concerned is the top one.
 class CallObserver {
  public:
@@ -58,6 +60,11 @@ class CallStack {
   static constexpr size_t kFramesBelow = Frame::kMaxTailChain;
   static constexpr size_t kFirstCapacity = 224;
   static constexpr size_t kFirstFrames = kFramesBelow + 1 + kFirstCapacity;
+
+  // Whether a call that has jumped away is among the callers of this entry, which lies below it. It
+  // is null in a program that can use no plans.
+  using JumpCheck = JumpedCall(const Frame& call, const Position& entry);
+  static inline constinit JumpCheck* check_jumped_call = nullptr;
 
   // `storage` is kFirstFrames zeroed frames. The stack must be reset before it is used.
   explicit CallStack(Frame* storage)
@@ -294,8 +301,9 @@ class CallStack {
       return load<uintptr_t>(top->return_slot()) == top->return_address;
     };
     if (gap - 1 < readable_gap_) [[likely]] {
-      return is_in_place() && (__builtin_expect(top->tail_target == 0, 1) ||
-                               !is_over(top, stack_pointer, load<uintptr_t>(slot)));
+      return is_in_place() &&
+             (__builtin_expect(top->tail_target == 0, 1) ||
+              !(doubts_jumps_ || is_over(top, stack_pointer, load<uintptr_t>(slot))));
     }
     if (gap != 0) {
       static_assert(arch::kPageBytes % Frame::kNearBytesInFiber == 0);
@@ -335,6 +343,7 @@ class CallStack {
   void close_to(size_t depth, CallObserver& observer);
   const Frame* first_of_chain() const;
   void close_chain(CallObserver& observer);
+  bool has_returned_unseen(const Position& at, uintptr_t return_address, CallObserver& observer);
   void close_overwritten(const Position& at, uintptr_t return_address, CallObserver& observer);
   // Closes the calls that an entry shows to be over. True if that entry is a tail call by the top.
   bool close_before(const Position& at, const Function* function, uintptr_t return_address,
@@ -358,6 +367,10 @@ class CallStack {
   // A call that has jumped to this address or a higher one may come to a traced function by further
   // jumps that nobody sees. With a filter, any may.
   uintptr_t least_relaying_target_ = kAnyTarget;
+  // A call that has jumped away may have neither a return site nor a traced caller.
+  bool doubts_jumps_ = false;
+  // Identifies the last entry for which such a call was taken to be open.
+  uintptr_t trusted_entry_ = 0;
   HomeStack home_ = {};
   size_t levels_ = 0;
   SignalStack signal_stack_ = {};  // As it was at the last event that was far from its caller.

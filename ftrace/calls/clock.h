@@ -47,6 +47,12 @@ class Clock {
   static uint64_t read(Kind kind) {
     return kind == Kind::kTsc ? arch::read_tsc() : kind == Kind::kMonotonic ? read_monotonic() : 0;
   }
+  // The same as a function, which is null if there is no clock.
+  static auto reader_of(Kind kind) -> uint64_t (*)() {
+    return kind == Kind::kTsc         ? arch::read_tsc
+           : kind == Kind::kMonotonic ? read_monotonic
+                                      : nullptr;
+  }
   uint64_t ticks() const { return read(kind_); }
   Instant now() const;
   // The ticks that kTimedReads readings take.

@@ -27,6 +27,8 @@ enum class EventKind : uint8_t {
   kCrashSignal,  // The payload is a CrashSignal.
   kNewStack,     // The program is about to start a fiber. The payload is a StackRange.
   kAbandon,      // --ftrace-budget has turned off the exits of the top call.
+  // Only a stub has this kind. It is a kEntry, unless ThreadTrace::try_with_steps() can see to it.
+  kEntryWithSteps,
 };
 
 struct Event {

@@ -146,6 +146,8 @@ class ParkedCalls {
   // A function may be traced only where it opens a scope, and not where it is called again inside
   // that scope.
   bool misses_recursions = false;
+  // Some calls are hidden, and the trace may have modules with no sleds.
+  bool lacks_return_sites = false;
   // --ftrace-budget has hidden calls, perhaps all that lie between a fiber's and the next event.
   std::atomic<bool> has_dropped_calls = false;
   // Fibers may have been under way before tracing was turned on.

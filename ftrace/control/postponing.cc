@@ -9,6 +9,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/runtime_text.h"
 #include "ftrace/control/signals.h"
+#include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 
 namespace ftrace::signals {
@@ -105,6 +106,12 @@ bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupt
   return signal == SIGXFSZ && (info == nullptr || info->si_pid == static_cast<pid_t>(sys::pid()));
 }
 
+void shelter(ucontext_t& interrupted) {
+  if (plan_hooks == nullptr || Registry::is_abandoned()) return;
+  arch::resume_at(interrupted,
+                  plan_hooks->resting.shelter(arch::saved_instruction_of(interrupted)));
+}
+
 uintptr_t relay_for(uintptr_t handler) {
   for (size_t index = 0; index < arch::kRelays; index++) {
     uintptr_t found = 0;
@@ -132,6 +139,7 @@ extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context,
   if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
     return {handler, 0};
   }
+  shelter(*context);
   const bool is_ours = settle_quick_write(signal, nullptr, *context);
   if (postpone(signal, info, *context, relay_at(index)) || is_ours) {
     return {address_of(do_nothing), 0};

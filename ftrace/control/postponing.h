@@ -29,6 +29,9 @@ inline constexpr sys::SignalSet kPostponable = [] {
 // if the kernel may not have filled it in.
 bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupted);
 
+// Call it before any of the program's code runs in a handler. plans/resting.h has the reason.
+void shelter(ucontext_t& interrupted);
+
 // Each returns its argument if there is no counterpart.
 uintptr_t relay_for(uintptr_t handler);
 uintptr_t handler_behind(uintptr_t relay);

@@ -28,14 +28,17 @@ constexpr sys::SignalSet kFaults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | si
                                    signal_bit(SIGFPE) | signal_bit(SIGTRAP) | signal_bit(SIGSYS);
 constexpr sys::SignalSet kCrashes = kFaults | signal_bit(SIGABRT);
 // The libc keeps 32 and 33 for itself.
+constexpr sys::SignalSet kCatchable =
+    ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33));
 constexpr sys::SignalSet kFatal =
-    ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(SIGCHLD) | signal_bit(SIGCONT) |
-      signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU) | signal_bit(SIGURG) |
-      signal_bit(SIGWINCH) | signal_bit(32) | signal_bit(33));
+    kCatchable &
+    ~(signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGTSTP) | signal_bit(SIGTTIN) |
+      signal_bit(SIGTTOU) | signal_bit(SIGURG) | signal_bit(SIGWINCH));
 
 std::atomic<sys::SignalSet> guarded;
 std::atomic<sys::SignalSet> toggles;
-std::atomic<sys::SignalSet> postponable;
+// The signals whose handlers have a relay in front of them (postponing.h).
+std::atomic<sys::SignalSet> with_relays;
 // The signals of which a session must hear before the program's handler does.
 std::atomic<sys::SignalSet> watched;
 // Those that the runtime may raise itself, as it reads a value.
@@ -130,6 +133,7 @@ void on_toggle(int signal, siginfo_t* info, void* context) {
     // SIGTRAP or SIGSYS may be the toggle, and a real trap must still end the process.
     if (is_fault(signal, info)) return on_fatal(signal, info, context);
     settle_quick_write(signal, info, *static_cast<ucontext_t*>(context));
+    shelter(*static_cast<ucontext_t*>(context));
   }
   if (Registry::is_borrowed_memory()) return;
   run_session_work([&] {
@@ -203,7 +207,7 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
     // Only so does the kernel tell of a stack that has overflowed. The relay moves the handler
     // back.
     if (signal == SIGSEGV && action.handler != address(on_relayed)) action.flags |= SA_ONSTACK;
-  } else if ((postponable & signal_bit(signal)) != 0 ||
+  } else if ((with_relays & signal_bit(signal)) != 0 ||
              (bit != 0 && (own.flags & SA_ONSTACK) != 0)) {
     action.handler = relay_for(own.handler);
   }
@@ -214,6 +218,18 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
 
 bool is_rescuing_handler(uintptr_t handler) {
   return handler == address(on_fatal) || handler_behind(handler) == address(on_relayed);
+}
+
+bool sees_all_handlers() {
+  for (int signal = 1; signal <= kLastSignal; signal++) {
+    const uintptr_t handler =
+        (kCatchable & signal_bit(signal)) != 0 ? action_of(signal).handler : 0;
+    if (handler > kIgnore && handler != address(on_fatal) && handler != address(on_toggle) &&
+        handler_behind(handler) == handler) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void install_each(sys::SignalSet signals, sys::SignalSet wanted) {
@@ -291,9 +307,11 @@ void follow_sessions() {
   sys::SignalSet wanted = 0;
   sys::SignalSet wanted_toggles = 0;
   sys::SignalSet to_watch = 0;
+  sys::SignalSet to_relay = 0;
   bool has_values = false;
   for (const SessionRef& session : Sessions(Sessions::kClosingToo)) {
     wanted = fatal_signals();
+    to_relay |= session->may_move_windows() ? kCatchable : kPostponable;
     const int toggle = session->options().toggle_signal;
     if (toggle != 0) wanted_toggles |= signal_bit(toggle);
     if (session->options().keeps_only_the_latest()) to_watch = kCrashes;
@@ -302,10 +320,10 @@ void follow_sessions() {
   if (has_values) to_watch |= signal_bit(SIGSEGV);
   own_faults = has_values ? signal_bit(SIGSEGV) | signal_bit(SIGBUS) : 0;
   values::ProgramMemory::is_rescuing_handler = is_rescuing_handler;
-  const sys::SignalSet to_postpone = wanted != 0 ? kPostponable : 0;
+  Controller::sees_all_handlers = sees_all_handlers;
   guard(wanted | wanted_toggles, (toggles.exchange(wanted_toggles) ^ wanted_toggles) |
                                      (watched.exchange(to_watch) ^ to_watch) |
-                                     (postponable.exchange(to_postpone) ^ to_postpone));
+                                     (with_relays.exchange(to_relay) ^ to_relay));
   if (wanted == 0) withdraw_signal_stack();
 }
 
@@ -323,7 +341,7 @@ void as_program_sees(int signal, sys::SignalAction& action) {
 
 // A child of vfork has dispositions of its own, but our notes on them are its parent's.
 void changed(int signal) {
-  if (signal < 1 || signal > kLastSignal || ((guarded | postponable) & signal_bit(signal)) == 0)
+  if (signal < 1 || signal > kLastSignal || ((guarded | with_relays) & signal_bit(signal)) == 0)
     return;
   if (Registry::is_borrowed_memory()) return;
   if (signal == latest.signal.number &&

@@ -2,16 +2,19 @@
 
 #include <sched.h>
 
+#include <atomic>
 #include <utility>
 
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
+#include "ftrace/control/signals.h"
 #include "ftrace/control/system_calls.h"
 #include "ftrace/format/system_call_table.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 #include "ftrace/syscalls/functions.h"
@@ -54,6 +57,20 @@ void stop_tracing_system_calls() {
   });
 }
 
+// Identifies an exec that is under way, and that no interposer has seen.
+std::atomic<uintptr_t> unseen_exec_slot;
+
+// posix_spawn's child is one that leaves by no function that we interpose on.
+void before_exec_call(uintptr_t slot) {
+  if (Registry::is_borrowed_memory()) return process_may_exec();
+  // The log has gained the lines of the libc's exec functions, and is flushed as before a fork.
+  if (is_exec_under_way()) return before_fork();
+  unseen_exec_slot = slot;
+  host.announce_exec();
+  process_may_exec();
+  signals::before_exec();
+}
+
 // It is the event that the first sled would have raised.
 void show_blocked_call(const void* bytes) {
   const auto blocked = load<BlockedCall>(bytes);
@@ -70,30 +87,31 @@ void show_blocked_call(const void* bytes) {
 
 }  // namespace
 
-// The sleds of clone, vfork and execve are also on while only the libc's functions are traced.
+// Some of these sleds are on even though system calls are not traced (plans/loose_sleds.h).
 extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slot) {
   if (CriticalSection::at(slot) != nullptr) return;
   SystemCall call = *registers;
   call.number = static_cast<int>(call.number);  // The kernel ignores the upper half.
   const uint64_t flags = clone_flags_of(call);
+  if (plan_hooks != nullptr) plan_hooks->resting.before_clone(flags);
   if (are_system_calls_traced && !can_follow_child(flags)) return stop_tracing_system_calls();
   before_system_call(call, slot);
   // Such a child runs on this thread's memory and its TLS, as posix_spawn's does.
   if ((flags & (CLONE_VM | CLONE_SETTLS)) == CLONE_VM) return before_vfork(slot);
-  // posix_spawn's child leaves by no function that we interpose on. In any other process, the
-  // log has gained the lines of the libc's exec functions, and is flushed as it is before a fork.
-  if (call.number == __NR_execve || call.number == __NR_execveat)
-    return Registry::is_borrowed_memory() ? process_may_exec() : before_fork();
-  if (!are_system_calls_traced) return;
+  if (call.number == __NR_execve || call.number == __NR_execveat) return before_exec_call(slot);
   // The thread's last calls come after its destructors, which have reported its end once already.
-  if (call.number == __NR_exit) return handle_event({EventKind::kThreadEnd, {slot}});
-  if (call.number == __NR_exit_group && Registry::is_borrowed_memory()) {
+  if (call.number == __NR_exit && are_system_calls_traced)
+    return handle_event({EventKind::kThreadEnd, {slot}});
+  if (call.number == __NR_exit_group && (Registry::is_borrowed_memory() || !has_process_ended()))
     process_exits(static_cast<int>(call.arguments[0]));
-  }
 }
 
 extern "C" void ftrace_on_system_call_result(const SystemCall* registers, uintptr_t slot) {
   after_system_call(*registers, slot);
+  if (slot != unseen_exec_slot) return;
+  unseen_exec_slot = 0;
+  signals::after_failed_exec();
+  exec_has_failed();
 }
 
 void connect_system_call_sleds() {

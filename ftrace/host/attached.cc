@@ -74,6 +74,7 @@ void before_filter(long number, long a, long b, long c) {
 void connect_attach() {
   ftrace_control_block.call_and_return = address_of(ftrace_call_and_return);
   ftrace_control_block.wait_and_return = address_of(ftrace_wait_and_return);
+  host.announce_exec = announce_exec;
   Controller::keeps_attached_session = goes_on_in_child;
 }
 

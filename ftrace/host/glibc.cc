@@ -22,8 +22,6 @@ extern "C" int __cxa_at_quick_exit(void (*function)(), void* module);
 extern "C" int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(),
                                  void* module);
 
-extern "C" void* __curbrk;
-
 #pragma weak on_exit
 #pragma weak daemon
 extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*function)());
@@ -82,7 +80,6 @@ void watch_quick_exit() {
 
 void connect() {
   connect_any_libc();
-  host.heap_end = &__curbrk;
   if (__sanitizer_set_death_callback != nullptr)
     __sanitizer_set_death_callback(sanitizer_stops_process);
   if (host.is_unlisted) {

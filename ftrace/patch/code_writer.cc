@@ -5,6 +5,8 @@
 #include <linux/mman.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "ftrace/arch/code.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/memory.h"
@@ -30,9 +32,18 @@ uintptr_t try_reserve(uintptr_t low, uintptr_t high, uintptr_t hint, size_t byte
   return 0;
 }
 
+// The pages of the range that lie in this segment, if it is one of read-only code.
+CodeRange pages_in(const Image& image, const Elf64_Phdr& segment, CodeRange range) {
+  const uintptr_t start = std::max(image.bias() + segment.p_vaddr, range.start);
+  const uintptr_t end = std::min(image.bias() + segment.p_vaddr + segment.p_memsz, range.end);
+  const bool is_code = segment.p_type == PT_LOAD && (segment.p_flags & (PF_X | PF_W)) == PF_X;
+  return is_code && start < end ? CodeRange{round_down(start, arch::kPageBytes), end}
+                                : CodeRange{0, 0};
+}
+
 }  // namespace
 
-CodeWriter::CodeWriter(const Image& image, uintptr_t sled) : image_(image), sled_(sled) {
+CodeWriter::CodeWriter(const Image& image, CodeRange range) : image_(image), range_(range) {
   // It stays executable meanwhile: this very code may be in it.
   const long refusal = protect(PROT_WRITE);
   if (refusal == 0) return;
@@ -54,12 +65,9 @@ CodeWriter::~CodeWriter() {
 
 long CodeWriter::protect(int extra) const {
   for (const Elf64_Phdr& segment : image_.segments()) {
-    if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
-    const uintptr_t address = sled_ != 0 ? sled_ : image_.bias() + segment.p_vaddr;
-    const uintptr_t page = round_down(address, arch::kPageBytes);
-    const long result =
-        sys::call(SYS_mprotect, page, address + (sled_ != 0 ? kSledBytes : segment.p_memsz) - page,
-                  PROT_READ | PROT_EXEC | extra);
+    const auto [start, end] = pages_in(image_, segment, range_);
+    if (start == end) continue;
+    const long result = sys::call(SYS_mprotect, start, end - start, PROT_READ | PROT_EXEC | extra);
     if (result != 0) return result;
   }
   return 0;
@@ -81,17 +89,15 @@ void CodeWriter::write(uintptr_t address, std::string_view bytes) {
 }
 
 // This advice is refused for a page that is not writable, and before Linux 5.14 for any.
-bool may_have_writable_code(const Image& image) {
+bool may_be_writable(const Image& image, CodeRange range) {
   const auto is_writable = [](uintptr_t address) {
     const uintptr_t page = round_down(address, arch::kPageBytes);
     return sys::call(SYS_madvise, page, 1, MADV_POPULATE_WRITE) == 0;
   };
   if (!is_writable(address_of(&has_been_refused))) return true;
   for (const Elf64_Phdr& segment : image.segments()) {
-    if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
-    const uintptr_t start = image.bias() + segment.p_vaddr;
-    for (uintptr_t page = round_down(start, arch::kPageBytes); page < start + segment.p_memsz;
-         page += arch::kPageBytes) {
+    const auto [start, end] = pages_in(image, segment, range);
+    for (uintptr_t page = start; page < end; page += arch::kPageBytes) {
       if (is_writable(page)) return true;
     }
   }

@@ -8,12 +8,17 @@
 
 namespace ftrace {
 
+// A part of an image's code, by default all of it.
+struct CodeRange {
+  uintptr_t start = 0;
+  uintptr_t end = UINTPTR_MAX;
+};
+
 // While it lives, the image's code can be changed: through mprotect, or where a policy refuses
 // that, through /proc/self/mem.
 class CodeWriter {
  public:
-  // If a `sled` is given, only its page is made writable.
-  explicit CodeWriter(const Image& image, uintptr_t sled = 0);
+  explicit CodeWriter(const Image& image, CodeRange range = {});
   // Whether mprotect has never been refused. Opening the file would take a descriptor that a thread
   // of the program may be about to use.
   static bool needs_no_file();
@@ -38,7 +43,7 @@ class CodeWriter {
   long protect(int extra) const;
 
   const Image& image_;
-  const uintptr_t sled_;
+  const CodeRange range_;
   int memory_fd_ = -1;
   long error_ = 0;
 };
@@ -57,7 +62,8 @@ uintptr_t reserve_code_near(uintptr_t low, uintptr_t high, size_t bytes);
 // For code that has been written at the start of a reserved range. Returns 0 or the error.
 long make_executable(std::string_view code);
 
-// Whether any page of its code is writable. It is also true where the kernel cannot be asked.
-bool may_have_writable_code(const Image& image);
+// Whether the program has made any page of that code writable. A CodeWriter would leave such a page
+// read-only. It is also true where the kernel cannot be asked.
+bool may_be_writable(const Image& image, CodeRange range = {});
 
 }  // namespace ftrace

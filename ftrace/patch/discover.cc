@@ -253,9 +253,7 @@ class Discoverer {
     module_.sleds.back() = Sled{address, owner, kind, shape};
   }
 
-  uint32_t index_of(const Function* function) const {
-    return function->id - module_.functions.front()->id;
-  }
+  uint32_t index_of(const Function* function) const { return module_.index_of(*function); }
 
   // The function at `address`. Tables are mostly in order, so it is likely the one after `last`.
   const Function* function_after(const Function* last, uintptr_t address) const {

@@ -29,6 +29,7 @@ class Patcher {
   void turn_on_returns(size_t function, const Stubs& stubs) {
     set(function, &stubs, Hook::kReturnsAndLandings);
   }
+  void let_rest(size_t function, const Stubs& stubs) { set(function, &stubs, Hook::kResting); }
   void turn_off(size_t function) { set(function, nullptr, Hook::kAll); }
   size_t markers() const { return module_.functions.size(); }
 
@@ -40,11 +41,14 @@ class Patcher {
 
  private:
   void set(size_t function, const Stubs* stubs, Hook::Part part);
+  std::span<const Sled> sleds_that_may_change() const;
 
   Module& module_;
   long error_ = 0;
   size_t turned_on_ = 0;  // A count of functions.
-  bool has_changes_ = false;
+  // The functions that have to change lie in this range.
+  size_t first_change_ = SIZE_MAX;
+  size_t last_change_ = 0;
 };
 
 // For sleds that belong to no function. Each change is a sled and what it is to call, or 0. Returns

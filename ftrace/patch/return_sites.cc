@@ -1,14 +1,12 @@
 #include "ftrace/patch/return_sites.h"
 
-#include <linux/mman.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
 #include "ftrace/base/memory.h"
 #include "ftrace/base/sort.h"
+#include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/patcher.h"
 #include "ftrace/patch/site_sources.h"
 
@@ -67,7 +65,7 @@ bool Leavers::may_leave(uintptr_t callee) const { return may_leave_at(index_at(c
 
 size_t Leavers::index_at(uintptr_t address) const {
   const Function* function = module_.function_at(address);
-  return function != nullptr ? function->id - module_.functions.front()->id : kNone;
+  return function != nullptr ? module_.index_of(*function) : kNone;
 }
 
 void note_sled_kinds(Module& module) {
@@ -84,7 +82,7 @@ void note_sled_kinds(Module& module) {
 bool never_jumps_away(const Module& module, uintptr_t address) {
   const Function* function = module.function_at(address);
   if (function == nullptr || module.sleds.empty()) return false;
-  const uint8_t kinds = module.hooks[function->id - module.functions.front()->id].kinds;
+  const uint8_t kinds = module.hook_of(*function).kinds;
   return (kinds & (bit_of(SledKind::kReturn) | bit_of(SledKind::kTail))) ==
          bit_of(SledKind::kReturn);
 }
@@ -100,9 +98,7 @@ long set_return_site(const Module& module, uintptr_t address, bool is_wanted) {
       module.return_sites.covers(address) &&
       (is_wanted ? has_shape(module.image.code_from(address), SledShape::kReturnSite)
                  : is_on(module, address)) &&
-      // MADV_POPULATE_WRITE succeeds only if the program has made the page writable. Such a page is
-      // left alone, because patching would make it read-only again.
-      sys::call(SYS_madvise, round_down(address, arch::kPageBytes), 1, MADV_POPULATE_WRITE) != 0;
+      !may_be_writable(module.image, {address, address + kSledBytes});
   return changes ? change_sled(module.image, SledShape::kReturnSite, address,
                                is_wanted ? module.return_sites.stub : 0)
                  : 0;

@@ -161,6 +161,14 @@ bool is_libc(const Image& image) {
                     "libc.so.");
 }
 
+// The list may be changing, but not as far as the libc, which came with the program.
+std::optional<LoadedModule> loaded_libc() {
+  for (LoadedModules all; const LoadedModule* module = all.next();) {
+    if (module->header != nullptr && is_libc(Image(module->header))) return *module;
+  }
+  return std::nullopt;
+}
+
 const char* path_of_runtime_library() {
   if (loader_state() != LoaderState::kSettled) return nullptr;
   for (LoadedModules all; const LoadedModule* module = all.next();) {

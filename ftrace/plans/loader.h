@@ -7,6 +7,7 @@
 #include <link.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "ftrace/program/image.h"
 
@@ -38,8 +39,9 @@ class LoadedModules {
   LoadedModule module_ = {};
 };
 
-// These two may be asked at any time.
+// These three may be asked at any time.
 LoadedModule loaded_executable();
+std::optional<LoadedModule> loaded_libc();
 const Elf64_Ehdr* loader_header();
 
 // From now on the loader calls `observer` before and after each change to its list, with its lock

@@ -7,7 +7,7 @@
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/patcher.h"
 #include "ftrace/patch/return_sites.h"
-#include "ftrace/plans/few_bytes.h"
+#include "ftrace/plans/unit_windows.h"
 
 namespace ftrace::plans {
 namespace {
@@ -81,10 +81,25 @@ bool goes_through_own_pointer(const Module& module, const TailJump& jump) {
   return target == 0 || module.function_at(target) != nullptr;
 }
 
+bool clones(const plan::Sled& sled) {
+  return sled.kind >= SledKind::kBeforeSystemCall &&
+         (sled.system_call == SYS_clone || sled.system_call == __NR_clone3);
+}
+
 bool starts_child_or_program(const plan::Sled& sled) {
-  return sled.system_call == __NR_vfork || sled.system_call == SYS_clone ||
-         sled.system_call == __NR_clone3 || sled.system_call == __NR_execve ||
+  return sled.system_call == __NR_vfork || sled.system_call == __NR_execve ||
          sled.system_call == __NR_execveat;
+}
+
+// The number of the system call in _exit() is not a constant there.
+std::span<const plan::Sled> sleds_of_exit(const PlannedModule& libc) {
+  const std::optional<ElfSymbol> symbol = libc.image.dynamic_symbols().find("_exit");
+  const std::span<const plan::Unit> units = libc.plan.units();
+  const auto unit = symbol
+                        ? std::ranges::lower_bound(units, symbol->address, {}, &plan::Unit::address)
+                        : units.end();
+  return unit != units.end() && unit->address == symbol->address ? libc.plan.sleds_of(*unit)
+                                                                 : std::span<const plan::Sled>();
 }
 
 }  // namespace
@@ -112,12 +127,8 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs) {
   });
 }
 
-void set_planned_return_site(PlannedModule& module, uintptr_t return_address, const Stubs* stubs) {
-  if (!module.has_plan() || module.link.module == nullptr || module.return_site_stub == 0 ||
-      module.image.code_from(return_address).empty()) {
-    return;
-  }
-  // The site may be in a fragment, which lies anywhere.
+// The site may be in a fragment, which lies anywhere.
+PlannedSite find_return_site(const PlannedModule& module, uintptr_t return_address) {
   const std::span<const plan::Unit> units = module.plan.units();
   const uint32_t address = return_address - module.image.bias();
   const size_t likely = std::ranges::upper_bound(units, address, {}, &plan::Unit::address) -
@@ -125,17 +136,21 @@ void set_planned_return_site(PlannedModule& module, uintptr_t return_address, co
   for (size_t i = 0; i < units.size(); i++) {
     const plan::Unit& unit = units[(likely + i) % units.size()];
     for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
-      if (sled.kind != SledKind::kReturnSite || sled.return_address != address) continue;
-      long error = 0;
-      const Thunks* thunks = stubs != nullptr ? thunks_for(*module.module, *stubs, error) : nullptr;
-      if (error == 0) {
-        change_sled(module.trampolines, SledShape::kNop, module.plan.address_at(sled.offset),
-                    thunks != nullptr ? thunks->return_site : 0);
-      }
-      return;
+      if (sled.kind == SledKind::kReturnSite && sled.return_address == address)
+        return {&unit, &sled};
     }
     if (address - unit.address < unit.bytes) break;
   }
+  return {};
+}
+
+long set_planned_return_site(PlannedModule& module, const plan::Sled& sled, const Stubs* stubs) {
+  if (is_on(module, sled) == (stubs != nullptr)) return 0;
+  long error = 0;
+  const Thunks* thunks = stubs != nullptr ? thunks_for(*module.module, *stubs, error) : nullptr;
+  if (error != 0) return error;
+  return change_sled(module.trampolines, SledShape::kNop, module.plan.address_at(sled.offset),
+                     thunks != nullptr ? thunks->return_site : 0);
 }
 
 void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stubs) {
@@ -152,7 +167,7 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
         decode_tail_jump(module.image, module.sled_image(), sled.address + sled_bytes(sled.shape));
     const Function* target =
         jump.kind == TailJump::kDirect ? module.function_at(jump.address) : nullptr;
-    if (target != nullptr) jumps.push({sled.owner, target->id - module.functions.front()->id});
+    if (target != nullptr) jumps.push({sled.owner, module.index_of(*target)});
     if (jump.kind == TailJump::kIndirect || goes_through_own_pointer(module, jump))
       jumps.push({sled.owner, anywhere});
   }
@@ -175,20 +190,37 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
   }
 }
 
-long set_system_call_sleds(PlannedModule& module, SystemCalls wanted) {
+bool is_clone_watched(const PlannedModule& module) {
+  bool has_any = false;
+  bool are_all_on = true;
+  module.for_each_unit([&](const plan::Unit& unit, const UnitState& state, const Hook* /*hook*/) {
+    if ((unit.flags & plan::Unit::kMakesSystemCalls) == 0) return;
+    for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
+      has_any |= clones(sled);
+      are_all_on &= !clones(sled) || (state.is_in && is_on(module, sled));
+    }
+  });
+  return has_any && are_all_on;
+}
+
+long set_system_call_sleds(PlannedModule& module, uint8_t wanted) {
   uintptr_t(&stubs)[2] = module.system_call_stubs;
   if (module.plan.header().system_calls == 0 || host.before_system_call == 0) return 0;
   if (stubs[0] == 0) {
-    if (wanted == SystemCalls::kNone) return 0;
+    if (wanted == kNoSystemCalls) return 0;
     uintptr_t fresh[] = {host.before_system_call, host.after_system_call};
     if (const long error = module.bridges.make(module.trampolines, fresh)) return error;
     std::ranges::copy(fresh, stubs);
   }
+  const auto wants = [&](SystemCalls kind) { return (wanted & kind) == kind; };
+  const std::span<const plan::Sled> of_exit =
+      wants(kThoseThatExit) ? sleds_of_exit(module) : std::span<const plan::Sled>();
   return set_sleds(
       module, SledKind::kBeforeSystemCall, SledKind::kAfterSystemCall, [&](const plan::Sled& sled) {
-        const bool is_on = wanted == SystemCalls::kAll ||
-                           (wanted != SystemCalls::kNone && starts_child_or_program(sled));
-        return is_on ? stubs[sled.kind == SledKind::kAfterSystemCall ? 1 : 0] : 0;
+        const bool is_wanted = wants(kAllSystemCalls) || (wants(kThoseThatClone) && clones(sled)) ||
+                               (wants(kThoseThatStart) && starts_child_or_program(sled)) ||
+                               (&sled >= of_exit.data() && &sled < of_exit.data() + of_exit.size());
+        return is_wanted ? stubs[sled.kind == SledKind::kAfterSystemCall ? 1 : 0] : 0;
       });
 }
 

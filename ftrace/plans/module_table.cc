@@ -92,6 +92,16 @@ void ModuleTable::list_executable() {
   if (PlannedModule* module = add(loaded)) set_in_place(*module, true);
 }
 
+void ModuleTable::list_libc() {
+  const std::optional<LoadedModule> loaded = loaded_libc();
+  if (!loaded) return;
+  PlannedModule* module = find(*loaded);
+  if (module == nullptr) module = add(*loaded);
+  if (module == nullptr) return;
+  module->is_libc = true;
+  set_in_place(*module, true);
+}
+
 void ModuleTable::list_all(bool are_fresh) {
   for (PlannedModule* each = first_; each != nullptr; each = each->next) {
     each->is_listed = each->link.is_executable != 0;
@@ -117,7 +127,7 @@ void ModuleTable::list_all(bool are_fresh) {
 void ModuleTable::let_go_of_libraries(bool may_miss_changes) {
   may_have_missed_changes_ |= may_miss_changes;
   for_each([](PlannedModule& module) {
-    if (module.link.is_executable == 0) set_in_place(module, false);
+    if (module.link.is_executable == 0 && !module.is_libc) set_in_place(module, false);
   });
 }
 

@@ -11,6 +11,8 @@ class ModuleTable {
  public:
   // Lists only the executable, which is never unloaded.
   void list_executable();
+  // The same for the libc.
+  void list_libc();
   // Follows the loader's list, which must be settled. With `are_fresh`, the modules that are new
   // have only just been mapped.
   void list_all(bool are_fresh);
@@ -25,6 +27,8 @@ class ModuleTable {
       if (each->is_in_place) visit(*each);
     }
   }
+  // The first of all that were ever listed. Any thread may follow this list.
+  const PlannedModule* first() const { return first_; }
   bool empty() const { return first_ == nullptr; }
   Arena& arena() { return arena_; }
 

@@ -72,7 +72,8 @@ bool Plan::has_sound_tables() const {
     return false;
   }
   const auto is_sound_window = [&](const plan::Window& window) {
-    return window.bytes != 0 && holds(window.contents, 2 * window.bytes) &&
+    return window.bytes != 0 && window.role <= plan::Window::kHopOfSite &&
+           holds(window.contents, 2 * window.bytes) &&
            (window.link == plan::Window::kNoLink || window.link + sizeof(int32_t) <= window.bytes);
   };
   const auto is_sound_move = [&](const plan::Move& move) {
@@ -128,6 +129,15 @@ bool Plan::fits(const Image& image) const {
   return (!refusal().empty() || text(header().build_id) == image.build_id()) &&
          std::ranges::all_of(units(), is_code) &&
          std::ranges::all_of(all(header().windows), is_code);
+}
+
+const plan::Window* Plan::own_window_of(const plan::Unit& unit, const plan::Sled& sled) const {
+  const std::span<const plan::Window> windows = windows_of(unit);
+  const auto found =
+      std::ranges::lower_bound(windows, sled.return_address, {}, &plan::Window::address);
+  const bool is_own = found != windows.end() && found->address == sled.return_address &&
+                      found->role != plan::Window::kOfUnit;
+  return is_own ? &*found : nullptr;
 }
 
 std::span<const plan::Implementation> Plan::implementations_of(uint64_t resolver) const {

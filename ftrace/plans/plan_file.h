@@ -41,6 +41,8 @@ class Plan {
   std::span<const plan::Sled> sleds_of(const plan::Unit& unit) const {
     return share_of(unit, header().sleds, &plan::Unit::first_sled);
   }
+  // The window that serves only this return site or landing, or null.
+  const plan::Window* own_window_of(const plan::Unit& unit, const plan::Sled& sled) const;
   std::span<const plan::Sled> sleds() const { return all(header().sleds); }
   std::span<const plan::Move> moves() const { return all(header().moves); }
   std::span<const plan::Implementation> implementations_of(uint64_t resolver) const;

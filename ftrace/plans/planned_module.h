@@ -26,10 +26,25 @@ struct UnitState {
   bool is_for_good : 1;
   bool is_unfit : 1;  // The code is not as it is in the file.
   bool is_changing : 1;
+  bool is_wanted : 1;  // While it is changing: whether they are to be in.
+  // They are out for a budget's sake, but for those of its return sites and landings.
+  bool is_resting : 1;
+  bool is_needed_for_site : 1;  // They stay in until the budget's next review.
 };
 
 struct PlannedModule {
   bool has_plan() const { return states != nullptr; }
+  // `visit` takes each unit, its state, and its function's Hook or null.
+  template <typename Visit>
+  void for_each_unit(Visit visit) const {
+    UnitState* state = states;
+    size_t function = 0;
+    for (const plan::Unit& unit : plan.units()) {
+      const bool has_hook = (unit.flags & plan::Unit::kHasEntry) != 0 && link.module != nullptr &&
+                            function < module->functions.size();
+      visit(unit, *state++, has_hook ? &module->hooks[function++] : nullptr);
+    }
+  }
   // Completes "cannot trace ...".
   void put_name(Text& text) const {
     text << (has_sleds ? "the code that has no sleds in " : "") << Escaped{path};
@@ -66,6 +81,7 @@ struct PlannedModule {
   Image image;
   const link_map* map;
   bool is_loader;
+  bool is_libc;  // It is the one that came with the program, and so is never unloaded.
   bool has_sleds;
   bool ignores_sleds;  // It has sleds, but cannot find this runtime.
   bool is_exempt;      // It is libftrace.so or the vDSO, or an earlier release has linked it.
@@ -81,6 +97,12 @@ struct PlannedModule {
   long write_error;
   uint64_t failed_sessions;  // Identifies the sessions that have been told of such an error.
   bool has_been_reached;
+  // These five are for resting.h. Any thread may read the first two.
+  uintptr_t sheltered_start;
+  std::atomic<size_t> sheltered_bytes;
+  bool has_windows_out;
+  bool do_sites_match;  // Each return site's window is in only if its sled is on.
+  bool may_move;
   // What its return sites call, or 0 while none is on. Any thread may read these two.
   std::atomic<uintptr_t> return_site_stub;
   const PlannedModule* next_with_sites;

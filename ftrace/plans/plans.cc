@@ -6,10 +6,12 @@
 #include "ftrace/base/host.h"
 #include "ftrace/format/names/glob.h"
 #include "ftrace/plans/errands.h"
+#include "ftrace/plans/jumped_calls.h"
 #include "ftrace/plans/library_calls.h"
 #include "ftrace/plans/loose_sleds.h"
 #include "ftrace/plans/module_table.h"
 #include "ftrace/plans/names.h"
+#include "ftrace/plans/resting.h"
 #include "ftrace/plans/unwinding.h"
 #include "ftrace/plans/value_plans.h"
 #include "ftrace/plans/windows.h"
@@ -69,6 +71,13 @@ bool wants_functions(Session& session, const PlannedModule& module) {
   return !module.has_sleds || host.traces_executable || !session.options().modules.empty();
 }
 
+// What the runtime must hear from the libc, whether or not that is traced. A runtime that the tool
+// has brought in cannot interpose on a library that is loaded later.
+uint8_t watched_in_libc(Session& session) {
+  return (host.is_unlisted ? kThoseThatStart | kThoseThatExit : 0) |
+         (session.may_move_windows() ? kThoseThatClone : 0);
+}
+
 void on_loader_change() {
   if (Registry::is_abandoned()) return;
   run_session_work([] {
@@ -118,6 +127,14 @@ void load_plan(PlannedModule& module, Session& session) {
   } else if (state.of_missing_tool.is_first_time(session)) {
     Notice(&session.console()) << "cannot trace code that has no sleds: " << problem.view();
   }
+}
+
+// The trace goes on without it, and has nothing less to show.
+void load_plan_to_watch(PlannedModule& libc, Session& session) {
+  if (libc.known_to[session.slot] == session.serial) return;
+  Message problem;
+  if (libc.load_plan(session, state.modules.arena(), problem) != ToolResult::kDone)
+    libc.known_to[session.slot] = session.serial;
 }
 
 void tell_of_missed_system_calls(PlannedModule& module, Session& session) {
@@ -188,6 +205,8 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
     keep_environment();
   state.modules.list_executable();
   if (wants_libraries || state.follows_libraries) list_libraries(sessions);
+  if (sessions.find([](Session& session) { return watched_in_libc(session) != 0; }))
+    state.modules.list_libc();
   answer_unwinders();
   if (host.is_unlisted) describe_image(Image(&__ehdr_start));
 
@@ -203,6 +222,10 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
       has_functions |= wants;
       is_all_wanted |=
           wants && !module.has_sleds && session->options().only.empty() && traces(*session, module);
+    }
+    for (const SessionRef& session : sessions) {
+      if (module.is_libc && !module.has_plan() && watched_in_libc(*session) != 0)
+        load_plan_to_watch(module, *session);
     }
     if (has_functions && module.has_plan() && module.link.module == nullptr &&
         (!module.has_sleds || !module.plan.units().empty())) {
@@ -226,11 +249,12 @@ void add_module(Trace& trace, const Module& module, bool is_traced) {
   }
 }
 
-SystemCalls system_calls_of(const PlannedModule& module, const Sessions& sessions) {
-  SystemCalls wanted = SystemCalls::kNone;
+uint8_t system_calls_of(const PlannedModule& module, const Sessions& sessions) {
+  uint8_t wanted = kNoSystemCalls;
   for (const SessionRef& session : sessions) {
-    if (session->options().traces_syscalls) return SystemCalls::kAll;
-    if (wants_functions(*session, module)) wanted = SystemCalls::kThoseThatStart;
+    if (session->options().traces_syscalls) return kAllSystemCalls;
+    if (wants_functions(*session, module)) wanted |= kThoseThatStart;
+    if (module.is_libc) wanted |= watched_in_libc(*session);
   }
   return wanted;
 }
@@ -249,13 +273,14 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
       describe_thunks(address_of(thunks->code), thunks->code_bytes);
   });
   set_windows(state.modules, sessions, state.is_in_loader);
+  resting::follow_sessions(state.modules, sessions);
 
   if (!state.follows_libraries || sessions.find(may_want_libraries) ||
       loader_state() != LoaderState::kSettled)
     return;
   bool is_needed = false;
   state.modules.for_each([&](const PlannedModule& module) {
-    is_needed |= module.link.is_executable == 0 && has_windows_in(module);
+    is_needed |= module.link.is_executable == 0 && !module.is_libc && has_windows_in(module);
   });
   if (is_needed) return;
   stop_watching_loader();
@@ -263,14 +288,15 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
   state.follows_libraries = state.has_listed_all = false;
 }
 
-void set_return_site(uintptr_t return_address, const Stubs* stubs) {
-  state.modules.for_each(
-      [&](PlannedModule& module) { set_planned_return_site(module, return_address, stubs); });
-}
-
-constinit const PlanHooks kHooks = {find_modules,    add_module,    follow_sessions,
-                                    is_library_call, library_stubs, add_hidden_returns,
-                                    set_return_site};
+constinit const PlanHooks kHooks = {
+    find_modules,
+    add_module,
+    follow_sessions,
+    is_library_call,
+    library_stubs,
+    add_hidden_returns,
+    {resting::begin_review, resting::end_review, resting::set_return_site, resting::set_awaited,
+     resting::shelter, resting::before_clone}};
 
 }  // namespace
 
@@ -278,6 +304,7 @@ void connect(const Process& facts) {
   connect_values(facts);
   process.loaded_runtime = path_of_runtime_library;
   host.original_address = original_address;
+  CallStack::check_jumped_call = check_jumped_call;
   plan_hooks = &kHooks;
 }
 

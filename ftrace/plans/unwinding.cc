@@ -8,6 +8,7 @@
 #include "ftrace/arch/cpu.h"
 #include "ftrace/arch/detours.h"
 #include "ftrace/base/memory.h"
+#include "ftrace/base/system.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/plans/loader.h"
 
@@ -192,18 +193,29 @@ uintptr_t pointer_to_find_object(const Image& image) {
 void answer_unwinders() {
   static bool has_tried;
   if (std::exchange(has_tried, true)) return;
-  // The list may be changing, but not as far as the libc, which came with the program.
-  LoadedModules all;
-  const LoadedModule* module = all.next();
-  while (module != nullptr && (module->header == nullptr || !is_libc(Image(module->header))))
-    module = all.next();
-  if (module == nullptr || loader_header() == nullptr) return;
-  const uintptr_t pointer = pointer_to_find_object(Image(module->header));
+  const std::optional<LoadedModule> libc = loaded_libc();
+  if (!libc || loader_header() == nullptr) return;
+  const uintptr_t pointer = pointer_to_find_object(Image(libc->header));
   const Image loader(loader_header());
   if (pointer == 0 || pointer - loader.start() >= loader.end() - loader.start()) return;
+  if (loader.code_from(load<uintptr_t>(pointer)).empty()) return;
   loaders_find_object = load<FindObject*>(pointer);
-  if (!loader.code_from(address_of(loaders_find_object)).empty())
-    write_slot(loader, pointer, address_of(find_object));
+  write_slot(loader, pointer, address_of(find_object));
+}
+
+Image image_around(uintptr_t address) {
+  struct Search {
+    uintptr_t address;
+    arch::FoundObject found;
+  } search = {address, {}};
+  const auto ask = [](void* bytes) {
+    auto& own = *static_cast<Search*>(bytes);
+    if (loaders_find_object(own.address, &own.found) != 0) own.found.start = 0;
+  };
+  if (loaders_find_object != nullptr) ftrace_call_foreign(ask, &search, arch::best_vector_save());
+  const bool has_header = search.found.start != 0 && sys::is_readable(search.found.start) &&
+                          has_prefix(bytes_of(load<Elf64_Ehdr>(search.found.start)), ELFMAG);
+  return has_header ? Image(reinterpret_cast<const Elf64_Ehdr*>(search.found.start)) : Image();
 }
 
 void describe_plan(const Plan& plan, uintptr_t bias, const void* link_map) {

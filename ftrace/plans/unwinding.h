@@ -22,6 +22,9 @@ void describe_thunks(uintptr_t start, size_t bytes);
 void describe_image(const Image& image);
 void forget_code(uintptr_t start);
 
+// The module whose code a thread is running at this address, or an empty image. Any thread may ask.
+Image image_around(uintptr_t address);
+
 // As in_own_function().
 uintptr_t original_address(uintptr_t address);
 

@@ -8,7 +8,7 @@
 #include "ftrace/base/process_status.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/plans/errands.h"
-#include "ftrace/plans/few_bytes.h"
+#include "ftrace/plans/unit_windows.h"
 
 namespace ftrace::plans {
 namespace {
@@ -56,26 +56,10 @@ bool will_want(Session& session, const PlannedModule& module, const plan::Unit& 
 
 bool is_wanted(const PlannedModule& module, const plan::Unit& unit, const Sessions& sessions) {
   for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
-    if (direct_call_target(module.plan.address_at(sled.offset)) != 0) return true;
+    if (is_on(module, sled)) return true;
   }
   return std::ranges::any_of(
       sessions, [&](const SessionRef& session) { return will_want(*session, module, unit); });
-}
-
-char* place_of(const PlannedModule& module, const plan::Window& window) {
-  return reinterpret_cast<char*>(module.image.bias() + window.address);
-}
-
-// Another tool, or the program itself, may have changed them.
-bool has_expected_bytes(const PlannedModule& module, const plan::Unit& unit, bool is_in) {
-  return std::ranges::all_of(module.plan.windows_of(unit), [&](const plan::Window& window) {
-    // The next unit's code is likely to be next, and is in no cache.
-    constexpr size_t kAhead = 1024;
-    __builtin_prefetch(place_of(module, window) + kAhead);
-    char room[UINT8_MAX];
-    return holds_bytes(place_of(module, window),
-                       is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
-  });
 }
 
 bool is_watched(const PlannedModule& module, const plan::Unit& unit) {
@@ -104,36 +88,30 @@ bool choose_changes(PlannedModule& module, const Sessions& sessions, bool may_ta
   uint64_t unfit = 0;
   uint64_t calling = 0;
   const bool avoids_calls = may_take_out && arch::has_shadow_stack();
-  UnitState* state = module.states;
-  for (const plan::Unit& unit : module.plan.units()) {
-    UnitState& now = *state++;
-    const bool may_change = now.is_in ? may_take_out && !now.is_for_good : !now.is_unfit;
-    now.is_changing =
-        may_change && is_wanted(module, unit, sessions) != now.is_in && !is_watched(module, unit);
-    if (now.is_changing && !has_expected_bytes(module, unit, now.is_in)) {
-      now.is_changing = false;
-      now.is_unfit = !now.is_in;
+  module.for_each_unit([&](const plan::Unit& unit, UnitState& now, const Hook* hook) {
+    const bool rests = hook != nullptr && hook->part == Hook::kResting;
+    const bool may_come_out = may_take_out && !now.is_for_good && (now.is_in || now.is_resting);
+    const bool may_go_in = !now.is_in && !now.is_unfit;
+    now.is_changing = false;
+    if ((!may_come_out && !may_go_in) || (rests && now.is_resting)) return;
+    now.is_wanted = rests || is_wanted(module, unit, sessions);
+    if (!(now.is_wanted ? may_go_in : may_come_out) || is_watched(module, unit)) return;
+    if (!has_expected_bytes(module, unit, now.is_in)) {
+      now.is_unfit = now.is_wanted;
       unfit += now.is_unfit ? 1 : 0;
-    }
-    if (avoids_calls && now.is_changing && !now.is_in && has_calling_window(module, unit)) {
-      now.is_changing = false;
+    } else if (avoids_calls && now.is_wanted && has_calling_window(module, unit)) {
       now.is_unfit = true;
       calling++;
+    } else {
+      now.is_changing = has_changes = true;
     }
-    has_changes |= now.is_changing;
-  }
+  });
   if (calling != 0) {
     tell(sessions, Message() << "in " << Escaped{module.path}
                              << ", a shadow stack keeps an attach from tracing " << calling
                              << " of the functions");
   }
-  if (unfit != 0) {
-    tell(sessions,
-         Message()
-             << "in " << Escaped{module.path} << ", " << unfit
-             << (unfit == 1 ? " function is" : " functions are")
-             << " not traced: the code differs from the file's, as it does under a breakpoint");
-  }
+  tell_of_changed_code(module, unfit);
   return has_changes;
 }
 
@@ -145,16 +123,10 @@ long write_changes(PlannedModule& module, bool is_for_good) {
   for (const plan::Unit& unit : module.plan.units()) {
     UnitState& now = *state++;
     if (!now.is_changing || writer.error() != 0) continue;
-    for (const plan::Window& window : module.plan.windows_of(unit)) {
-      char room[UINT8_MAX];
-      if (!now.is_in && writer.is_writable()) {
-        module.plan.put_new_bytes(window, place_of(module, window));
-        continue;
-      }
-      writer.write(address_of(place_of(module, window)),
-                   now.is_in ? module.plan.old_bytes(window) : module.plan.new_bytes(window, room));
-    }
-    now.is_in = !now.is_in;
+    for (const plan::Window& window : module.plan.windows_of(unit))
+      write_window(writer, module, window, now.is_wanted);
+    now.is_in = now.is_wanted;
+    now.is_resting = false;
     now.is_for_good = now.is_in && is_for_good;
   }
   return writer.error();
@@ -203,7 +175,7 @@ bool misses_calls(const PlannedModule& module, const Sessions& sessions) {
   const UnitState* state = module.states;
   return std::ranges::any_of(module.plan.units(), [&](const plan::Unit& unit) {
     const UnitState& now = *state++;
-    if (!now.is_changing || now.is_in) return false;
+    if (!now.is_changing || !now.is_wanted) return false;
     const Function* function = module.link.module != nullptr
                                    ? module.module->function_at(module.image.bias() + unit.address)
                                    : nullptr;
@@ -239,8 +211,17 @@ uint64_t key_of(const Sessions& sessions) {
 }  // namespace
 
 bool has_windows_in(const PlannedModule& module) {
-  return module.has_plan() && std::any_of(module.states, module.states + module.plan.units().size(),
-                                          [](const UnitState& state) { return state.is_in; });
+  return module.has_plan() &&
+         std::any_of(module.states, module.states + module.plan.units().size(),
+                     [](const UnitState& state) { return state.is_in || state.is_resting; });
+}
+
+void tell_of_changed_code(const PlannedModule& module, uint64_t functions) {
+  if (functions == 0) return;
+  tell(Sessions(),
+       Message() << "in " << Escaped{module.path} << ", " << functions
+                 << (functions == 1 ? " function is" : " functions are")
+                 << " not traced: the code differs from the file's, as it does under a breakpoint");
 }
 
 void set_windows(ModuleTable& modules, const Sessions& sessions, bool is_in_loader) {

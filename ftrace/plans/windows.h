@@ -3,8 +3,8 @@
 //
 // A window is several instructions, so no other thread may run while it is written. That holds at
 // start-up, in a module that has only just been mapped, and while an attached tool holds the
-// threads. Only that tool can move a thread out of the bytes that are restored, so without it
-// windows stay in, and lead through sleds that are off.
+// threads. Without that tool, windows that are no longer wanted stay in, and lead through sleds
+// that are off. resting.h has the one exception.
 #pragma once
 
 #include "ftrace/plans/module_table.h"
@@ -16,5 +16,6 @@ namespace ftrace::plans {
 void set_windows(ModuleTable& modules, const Sessions& sessions, bool is_in_loader);
 
 bool has_windows_in(const PlannedModule& module);
+void tell_of_changed_code(const PlannedModule& module, uint64_t functions);
 
 }  // namespace ftrace::plans

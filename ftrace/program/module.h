@@ -28,7 +28,9 @@ struct Thunks;
 
 // Which of one function's sleds are on, or of a module's markers.
 struct Hook {
-  enum Part : uint8_t { kAll, kAllButEntry, kLandings, kReturnsAndLandings };
+  // kResting has the same sleds as kLandings. It is for a function that --ftrace-budget has dropped
+  // from a plan, and may give back.
+  enum Part : uint8_t { kAll, kAllButEntry, kLandings, kReturnsAndLandings, kResting };
 
   bool covers(SledKind kind) const {
     if (part == kAll || kind == SledKind::kLanding) return true;
@@ -40,6 +42,8 @@ struct Hook {
   Part part;
   bool is_pending;  // The code has yet to be changed to match.
   uint8_t kinds;    // A bit for each SledKind that it has. See note_sled_kinds().
+  // Under a budget: a traced call has jumped to it, and has no return site to end at.
+  bool is_awaited;
 };
 
 // The state of a module's return sites. See patch/return_sites.h.
@@ -60,6 +64,8 @@ struct Module {
   const Function* function_at(uintptr_t address) const;
   // The last function that starts at or before `address`, or null.
   const Function* function_up_to(uintptr_t address) const;
+  size_t index_of(const Function& function) const { return function.id - functions.front()->id; }
+  Hook& hook_of(const Function& function) const { return hooks[index_of(function)]; }
   // The memory that holds its sleds.
   const Image& sled_image() const { return trampolines != nullptr ? *trampolines : image; }
 

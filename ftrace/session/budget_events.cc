@@ -13,6 +13,37 @@ constexpr uint64_t kPatience = 160;
 // An event that costs more than this part of that has paid for other work, such as a flush.
 constexpr uint64_t kOwnCostDivisor = 128;
 
+// A compiler puts a .part piece near the function that it was split from.
+Gauge* head_of(const Trace& trace, const Function& part) {
+  const std::span<Function*> all = part.module->functions;
+  const size_t index = part.module->index_of(part);
+  for (size_t step = 2; step < 2 * all.size(); step++) {
+    const size_t i = step % 2 == 0 ? index + step / 2 : index - step / 2;
+    if (i < all.size() && !all[i]->is_part && all[i]->symbol_hash == part.symbol_hash &&
+        all[i]->first_name() == part.first_name()) {
+      return trace.probes.of(*all[i]).gauge;
+    }
+  }
+  return nullptr;
+}
+
+// Notes whether this entry of a piece continues a call of its function's head. If not, the caller
+// has a copy of the head inlined. A piece that was not called directly has been jumped to, most
+// likely by the function that was.
+void sample_piece(const Trace& trace, const Function& part, uintptr_t at) {
+  Gauge* gauge = trace.probes.of(part).gauge;
+  if (gauge == nullptr || gauge->head == nullptr) return;
+  const uintptr_t call = load<uintptr_t>(arch::return_slot(at)) - kSledBytes;
+  const Module& module = *part.module;
+  const Function* source = !module.image.code_from(call).empty()
+                               ? module.function_at(direct_call_target(call))
+                               : nullptr;
+  if (source == &part) source = module.function_up_to(call);
+  const bool continues =
+      source == nullptr || (source != &part && source->symbol_hash == part.symbol_hash);
+  (continues ? gauge->continuing_samples : gauge->own_samples)++;
+}
+
 }  // namespace
 
 // A call whose exit sled has been a NOP may be over, and nothing would show it. So it is ended at
@@ -29,7 +60,10 @@ void ThreadTrace::abandon_unwatched_calls(uint64_t ticks, bool rescans) {
     Event event = {EventKind::kAbandon, {top->stack_pointer, false}};
     event.reading(shape_.clock) = ticks;
     gauge_of(trace, *top)->known_until = ticks;
+    const uintptr_t target = top->tail_target & ~Frame::kRelayed;
     track(event);
+    // A call that had jumped to it now waits for that call's own target.
+    if (target != 0) stack().try_jump(event.at.stack_pointer, target);
   }
   // Nothing has changed below the watched call, unless the thread has changed stacks.
   if (!rescans && !trace.fibers.has_had_any()) return;
@@ -42,6 +76,7 @@ void ThreadTrace::abandon_unwatched_calls(uint64_t ticks, bool rescans) {
 bool ThreadTrace::take_sample(Meter::Counter& counter, const Function& function, uintptr_t at,
                               uint64_t ticks) {
   meter_.count_sample(counter, ticks);
+  if (function.is_part && at != 0) sample_piece(session_.trace(), function, at);
   if (at != 0 && meter_.may_begin_sample(at, ticks)) {
     bool is_inner = false;
     if (!counter.is_shown) {
@@ -64,6 +99,7 @@ bool ThreadTrace::counts_entry(Event& event) {
   Meter::Counter* counter = meter_.make(function.id, trace.budget.last_id);
   if (counter == nullptr || probe.gauge == nullptr || !is_traced(probe, event)) return true;
   if (Meter::hide(*counter)) return false;
+  if (function.is_part && !probe.gauge->is_listed) probe.gauge->head = head_of(trace, function);
   trace.budget.list(*probe.gauge, function);
   const bool is_first = !std::exchange(counter->is_known, true);
   counter->is_shown = !probe.gauge->is_dropped();
@@ -130,8 +166,6 @@ bool ThreadTrace::handle_within_budget(Event& event) {
   if (is_entry && counts_entry(event)) {
     is_sound = handle_any(event);
     payer = trace.probes.of(*event.function()).gauge;
-    if (payer != nullptr && event.function()->is_part)
-      payer->is_piece = stack().top()->function != event.function();
   }
   abandon_unwatched_calls(event.ticks(shape_.clock), is_watched);
   // This entry may be the first in any fiber, and the next ones must not be hidden.

@@ -68,7 +68,7 @@ FastResult stop(uintptr_t at, uintptr_t /*unused*/) {
 }
 
 FastResult jump(uintptr_t at, uintptr_t target) {
-  const bool is_covered = is_known_to_be_on(load<uintptr_t>(arch::return_slot(at)));
+  const bool is_covered = is_end_in_sight(load<uintptr_t>(arch::return_slot(at)), target);
   return with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
     return done_if(is_covered && trace.stack().try_jump(at, target));
   });

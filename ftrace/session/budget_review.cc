@@ -120,16 +120,18 @@ void Review::change_levels() {
   trace_.fibers.has_dropped_calls = budget_.has_dropped();
   if (!may_patch && budget_.has_dropped())
     tell_of_excess("a filter or writable code makes it unsafe to patch");
-  if (!has_changes) return;
   for (ThreadTrace* each = session_.first_thread(); each != nullptr; each = each->next) {
     uint64_t never = 0;
-    if (!budget_.is_in_spell())
+    if (has_changes && !budget_.is_in_spell())
       each->meter().unwatched_since.compare_exchange_strong(never, ticks_);
   }
-  if (may_patch && controller_.repatch(budget_) != 0) {
+  if (may_patch) keep_ends_in_sight(controller_, session_);
+  if (may_patch && has_changes && controller_.repatch(budget_) != 0) {
     notes_.has_failed_to_patch = true;
     return budget_.call_off_spell();
   }
+  if (may_patch && plan_hooks != nullptr) budget_.keeps_detours = plan_hooks->resting.end_review();
+  if (!has_changes) return;
   const uint64_t now = trace_.clock.ticks();
   for (Gauge* gauge = budget_.first(); gauge != nullptr; gauge = gauge->next) {
     if (!gauge->is_off && gauge->on_since == Gauge::kOff) gauge->on_since = now;
@@ -153,7 +155,10 @@ bool Review::run(const Event* event) {
       if (!is_last) change_levels();
       if (is_last && budget_.is_far_exceeded()) {
         tell_of_excess(budget_.has_fibers ? "it drops nothing in a program that has fibers"
-                                          : "what it cannot drop costs more");
+                       : budget_.keeps_detours
+                           ? "code that was not rebuilt cannot be put back as it "
+                             "was while there are threads"
+                           : "what it cannot drop costs more");
       }
     }
     session_.outputs().get<RecordOutput>().record_budget();

@@ -44,7 +44,7 @@ void ThreadTrace::end_survey(const Event& event, uint64_t ticks) {
     const Function* function = caller_at(unwinder.return_address, *module);
     Gauge* gauge = function != nullptr ? trace.probes.of(*function).gauge : nullptr;
     if (function != nullptr) module = function->module;
-    if (gauge == nullptr || gauge->entry.drops == 0 || gauge->is_piece ||
+    if (gauge == nullptr || gauge->entry.drops == 0 || gauge->mostly_continues() ||
         unwinder.slot < arch::return_slot(meter_.exits_below) ||
         unwinder.slot >= stack().home().top ||
         std::ranges::find(open, function, &Frame::function) != open.end()) {

@@ -24,6 +24,19 @@ inline bool is_known_to_be_on(uintptr_t address) {
   return known_slot(address).load(std::memory_order_relaxed) == address;
 }
 
+// A jump whose return site is not on for good may be seen to its end in other ways. Such a jump is
+// known by this key, until `jump_epoch` changes.
+inline constinit std::atomic<uintptr_t> jump_epoch = 0;
+inline uintptr_t key_of_jump(uintptr_t site, uintptr_t target) {
+  return site + 3 * (target & ~Frame::kRelayed) + jump_epoch.load(std::memory_order_relaxed);
+}
+inline bool is_end_in_sight(uintptr_t site, uintptr_t target) {
+  return is_known_to_be_on(site) || is_known_to_be_on(key_of_jump(site, target));
+}
+
+// Sees to the end of each open call that has jumped away, in all threads.
+void keep_ends_in_sight(Controller& controller, Session& session);
+
 // How many of a thread's calls are looked at, from the innermost: at an event, and in rare work.
 inline constexpr size_t kNearCalls = 32;
 inline constexpr size_t kFarCalls = 4096;

@@ -4,33 +4,15 @@
 #include "ftrace/calls/unwinder.h"
 #include "ftrace/patch/code_writer.h"
 #include "ftrace/patch/module_list.h"
-#include "ftrace/patch/patcher.h"
 #include "ftrace/patch/return_sites.h"
 #include "ftrace/session/budgeting.h"
+#include "ftrace/session/module_patch.h"
 #include "ftrace/session/pipelines.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/syscalls/functions.h"
 
 namespace ftrace {
 namespace {
-
-// The sessions whose functions are to be patched.
-struct PatchPlan {
-  void add(Session& session) {
-    sessions[count++] = &session;
-    has_budget |= session.options().budget != 0;
-    // Under a hidden caller, nothing else shows that a call is over before the next one begins.
-    wants_landings |= (session.following_calls() & AllOutputs::kHearingExits) != 0 ||
-                      session.trace().awaits_results || session.trace().fibers.misses_calls;
-    has_libc_exits |= session.trace().wants_library_exits || session.trace().traces_libc;
-  }
-
-  Session* sessions[kMaxTraces];
-  size_t count;
-  bool wants_landings;  // A landing then counts even in a function that is filtered out.
-  bool has_libc_exits;
-  bool has_budget;
-};
 
 struct State {
   Lock lock;
@@ -58,78 +40,6 @@ Pipeline pipeline_of(Session& session) {
   return choose_pipeline(session.shape_with(session.following_calls()),
                          options.has_roots() || options.max_depth != 0,
                          session.trace().fibers.misses_calls);
-}
-
-// Makes one module's sleds suit the PatchPlan.
-class ModulePatch {
- public:
-  explicit ModulePatch(Module& module) : module_(module), patcher_(module) {
-    generic_.has_libc_exits = usual_.has_libc_exits;
-    if (plan_.has_budget) make_generic_for_budget(generic_);
-    library_ = plan_hooks != nullptr ? plan_hooks->library_stubs(usual_) : generic_;
-    for (const bool is_plain : {false, true})
-      with_values_[is_plain] = plan_.has_budget ? generic_ : stubs_with_values(generic_, is_plain);
-  }
-
-  // These two return 0 or the error.
-  long patch_all() {
-    for (size_t i = 0; i < module_.functions.size(); i++) patch_function(i);
-    if (plan_.wants_landings && module_.trampolines != nullptr)
-      plan_hooks->add_hidden_returns(module_, patcher_, library_);
-    const size_t markers = patcher_.markers();
-    plan_.count != 0 ? patcher_.turn_on(markers, usual_) : patcher_.turn_off(markers);
-    return patcher_.commit();
-  }
-
-  long patch_dropped(const Budget& budget) {
-    for (const Gauge* gauge = budget.first(); gauge != nullptr; gauge = gauge->next) {
-      if (gauge->entry.drops != 0 && gauge->function->module == &module_)
-        patch_function(gauge->function->id - module_.functions.front()->id);
-    }
-    return patcher_.commit();
-  }
-
- private:
-  void patch_function(size_t index);
-
-  const PatchPlan& plan_ = state.plan;
-  const Stubs& usual_ = state.pipeline.stubs;
-  Module& module_;
-  Patcher patcher_;
-  Stubs generic_ = generic_pipeline().stubs;
-  Stubs library_;
-  Stubs with_values_[2];  // By whether the function is plain but for its values.
-};
-
-void ModulePatch::patch_function(size_t index) {
-  const Stubs* stubs = nullptr;
-  bool wants_exits = false;
-  bool is_resting = false;
-  for (Session* session : std::span(plan_.sessions, plan_.count)) {
-    const Probe& probe = session->trace().probes.of(*module_.functions[index]);
-    const bool is_first = session->serial == state.first_serial;
-    wants_exits |= probe.is_in_library && session->trace().wants_library_exits;
-    if (probe.gauge != nullptr && probe.gauge->is_off) {
-      is_resting = true;
-      continue;
-    }
-    if (probe.is_plain() && is_first) stubs = probe.is_library_call ? &library_ : &usual_;
-    if (probe.values != nullptr && stubs == nullptr)
-      stubs = &with_values_[probe.is_plain_but_for_values() && !probe.is_library_call && is_first];
-    if (probe.is_traced && stubs == nullptr) stubs = &generic_;
-  }
-  if (stubs != nullptr) {
-    patcher_.turn_on(index, *stubs);
-  } else if (wants_exits) {
-    patcher_.turn_on_exits(index, library_);
-  } else if (is_resting && module_.trampolines != nullptr) {
-    // It may end a call that has jumped to it, and whose return site did not fit in the plan.
-    patcher_.turn_on_returns(index, usual_);
-  } else if (plan_.wants_landings) {
-    patcher_.turn_on_landings(index, usual_);
-  } else {
-    patcher_.turn_off(index);
-  }
 }
 
 void assign_handler(const Sessions& sessions) {
@@ -203,6 +113,8 @@ long Controller::patch(Session* starting) {
     state.pipeline = generic_pipeline();
   }
   state.pipeline.stubs.has_libc_exits = plan.has_libc_exits;
+  plan.first_serial = state.first_serial;
+  plan.usual = &state.pipeline.stubs;
   // The fast paths take every exit for one of their session's own, so they close first.
   if (plan.count > 1) publish(false);
   state.patched_sessions = plan.count;
@@ -211,7 +123,7 @@ long Controller::patch(Session* starting) {
   bool wants_sites = plan.wants_landings && plan.has_budget;
   state.modules.for_each([&](Module& module) {
     // One plan's failure is no reason to leave the other modules untraced.
-    module.patch_error = ModulePatch(module).patch_all();
+    module.patch_error = ModulePatch(plan, module).patch_all();
     if (error == 0 && module.trampolines == nullptr) error = module.patch_error;
     wants_sites = wants_sites || (plan.wants_landings && traces_a_tail_jump(module));
   });
@@ -228,15 +140,14 @@ long Controller::patch(Session* starting) {
   return error;
 }
 
-// A program that has made its own code writable would find it read-only after our patch. A plan's
-// sleds lie in our own memory.
+// A plan's sleds lie in our own memory.
 bool Controller::may_repatch() {
   bool may = CodeWriter::needs_no_file();
   state.modules.for_each([&](const Module& module) {
     if (module.trampolines == nullptr && !module.sleds.empty())
-      may = may && !may_have_writable_code(module.image);
+      may = may && !may_be_writable(module.image);
   });
-  return may;
+  return may && (plan_hooks == nullptr || plan_hooks->resting.begin_review());
 }
 
 long Controller::repatch(const Budget& budget) {
@@ -244,18 +155,25 @@ long Controller::repatch(const Budget& budget) {
   // exits.
   if (!budget.is_in_spell()) publish(true);
   long error = 0;
-  state.modules.for_each(
-      [&](Module& module) { error = std::min(error, ModulePatch(module).patch_dropped(budget)); });
+  state.modules.for_each([&](Module& module) {
+    error = std::min(error, ModulePatch(state.plan, module).patch_dropped(budget));
+  });
   return error;
 }
 
 // Another session would not turn a site on again.
-void Controller::set_return_site(uintptr_t address, bool is_on) {
-  if (state.site_stubs == nullptr || (!is_on && state.plan.count != 1)) return;
-  if (plan_hooks != nullptr)
-    plan_hooks->set_return_site(address, is_on ? state.site_stubs : nullptr);
+SiteCover Controller::set_return_site(uintptr_t address, SiteWish wish) {
+  const bool is_on = wish != SiteWish::kOff;
+  if (state.site_stubs == nullptr || (!is_on && state.plan.count != 1)) return SiteCover::kNone;
   state.modules.for_each(
       [&](const Module& module) { ftrace::set_return_site(module, address, is_on); });
+  if (plan_hooks == nullptr || is_return_site_on(address)) return SiteCover::kLasting;
+  return plan_hooks->resting.set_return_site(address, wish, *state.site_stubs);
+}
+
+Awaiting Controller::set_awaited(uintptr_t address, bool is_awaited) {
+  return plan_hooks == nullptr ? Awaiting::kImpossible
+                               : plan_hooks->resting.set_awaited(address, is_awaited, state.plan);
 }
 
 // `is_patched` says that the code matches the sessions, so that the fast paths may open.

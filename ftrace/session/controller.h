@@ -10,6 +10,7 @@
 #include "ftrace/abi/services.h"
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/lock.h"
+#include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/session.h"
 
@@ -41,7 +42,9 @@ class Controller {
   // Makes the sleds of the budget's functions suit their gauges. Returns 0 or the error.
   long repatch(const Budget& budget);
   // There need be no return site at the address. A site that cannot be changed stays as it is.
-  void set_return_site(uintptr_t address, bool is_on);
+  SiteCover set_return_site(uintptr_t address, SiteWish wish);
+  // As RestingHooks describes it.
+  Awaiting set_awaited(uintptr_t address, bool is_awaited);
 
   // Warns of globs that have matched nothing, and of a program with no sleds. Unless `is_final`,
   // it waits if the program may yet load libraries.
@@ -58,6 +61,8 @@ class Controller {
   // The observer runs with the lock held, whenever a session has come or gone, and in a forked
   // child.
   static void set_observer(void (*observer)());
+  // Whether each signal that the program handles comes to the runtime first. The observer sets it.
+  static inline bool (*sees_all_handlers)() = nullptr;
   // In a forked child, whether an attached session goes on. None does if this is null.
   static inline bool (*keeps_attached_session)(Session& session) = nullptr;
 

@@ -6,6 +6,7 @@
 #include "ftrace/base/runtime_text.h"
 #include "ftrace/patch/return_sites.h"
 #include "ftrace/session/controller.h"
+#include "ftrace/session/fast_trace.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 
@@ -134,7 +135,17 @@ void abandon_interrupted_event() {
 }
 
 extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t operand) {
-  Event event = {static_cast<EventKind>(registers->kind()), {registers->stack_pointer()}, operand};
+  auto kind = static_cast<EventKind>(registers->kind());
+  if (kind == EventKind::kEntryWithSteps) {
+    const arch::FastResult result =
+        with_fast_trace<kSharedKey>(registers->stack_pointer(), [&](ThreadTrace& trace) {
+          return done_if(
+              trace.try_with_steps(*registers, *reinterpret_cast<const Function*>(operand)));
+        });
+    if (result == arch::FastResult::kDone) return;
+    kind = result == arch::FastResult::kDeclined ? EventKind::kEntry : EventKind::kNone;
+  }
+  Event event = {kind, {registers->stack_pointer()}, operand};
   event.at.registers = registers;
   if (event.kind == EventKind::kEntry) {
     event.return_address = registers->return_address();

@@ -1,5 +1,7 @@
 #include "ftrace/session/endings.h"
 
+#include <atomic>
+
 #include "ftrace/session/budgeting.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
@@ -10,6 +12,10 @@ namespace ftrace {
 namespace {
 
 using How = recording::Ending;
+
+// A forked child inherits these, so each is a process's id.
+std::atomic<uint32_t> ended_process;
+std::atomic<uint32_t> process_in_exec;
 
 void end_sessions(const Ending& ending) {
   const Sessions sessions(Sessions::kClosingToo);
@@ -39,6 +45,8 @@ void end_process(Ending ending) {
     });
     return;
   }
+  if (ending.is_final) ended_process = sys::pid();
+  process_in_exec = ending.how == How::kExec ? sys::pid() : 0;
   if (ending.how == How::kExec) {
     CriticalSection::run([] {
       for (const SessionRef& session : Sessions()) session->before_exec();
@@ -76,6 +84,9 @@ void sanitizer_stops_process() {
 void process_may_exec() { end_process({.how = How::kExec, .is_final = false}); }
 
 void exec_has_failed() { end_process({.how = How::kUnknown, .is_final = false}); }
+
+bool has_process_ended() { return ended_process == sys::pid(); }
+bool is_exec_under_way() { return process_in_exec == sys::pid(); }
 
 void process_may_abort() {
   end_process({.how = How::kSignal,

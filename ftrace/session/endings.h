@@ -16,4 +16,8 @@ void process_may_exec();
 void process_may_abort();
 void exec_has_failed();
 
+// Whether the sessions have been told already.
+bool has_process_ended();
+bool is_exec_under_way();
+
 }  // namespace ftrace

@@ -28,7 +28,8 @@ inline arch::FastResult done_if(bool is_done) {
 }
 
 constexpr bool has_operand(EventKind kind) {
-  return kind == EventKind::kEntry || kind == EventKind::kTail || kind == EventKind::kBriefTail;
+  return kind == EventKind::kEntry || kind == EventKind::kEntryWithSteps ||
+         kind == EventKind::kTail || kind == EventKind::kBriefTail;
 }
 
 template <EventKind kKind>

@@ -275,7 +275,7 @@ constexpr Row kRows[] = {
   constexpr size_t kKey = kRows[3].index;
   static_assert(kRows[3].shape == TraceShape{kRecord, kTsc});
   constexpr arch::Stub* kEntry =
-      arch::values_entry_stub<TunedLayout, kKey, kGeneric<EventKind::kEntry>>;
+      arch::values_entry_stub<TunedLayout, kKey, kGeneric<EventKind::kEntryWithSteps>>;
   constexpr arch::Stub* kExit =
       arch::values_exit_stub<TunedLayout, kKey, kGeneric<EventKind::kReturn>>;
   // A module tells its sets of stubs apart by their entries.

@@ -13,6 +13,34 @@ class Patcher;
 class Session;
 class Sessions;
 
+struct PatchPlan;
+
+enum class SiteWish : uint8_t {
+  kOff,
+  kOn,
+  kOnAtAnyCost,  // Even if a resting function must take its detours again for it.
+};
+enum class SiteCover : uint8_t { kNone, kUntilReview, kLasting };
+enum class Awaiting : uint8_t { kImpossible, kAsBefore, kPatched };
+
+// For --ftrace-budget. plans/resting.h has the reasons. Only the holder of the Controller may call
+// any but the last two.
+struct RestingHooks {
+  // Ends every SiteCover::kUntilReview. Returns whether the resting functions could be given back.
+  bool (*begin_review)();
+  // Makes the modules' own code suit their sleds. Returns whether a resting function keeps its
+  // detours.
+  bool (*end_review)();
+  SiteCover (*set_return_site)(uintptr_t address, SiteWish wish, const Stubs& stubs);
+  // Sets Hook::is_awaited for the planned function at this address, and patches to suit.
+  Awaiting (*set_awaited)(uintptr_t address, bool is_awaited, const PatchPlan& plan);
+
+  // Takes the address at which a signal has interrupted a thread, and gives where it is to go on.
+  uintptr_t (*shelter)(uintptr_t address);
+  // The thread is about to call clone() with these flags.
+  void (*before_clone)(uint64_t flags);
+};
+
 struct PlanHooks {
   // The holder of the Controller calls these three, in this order.
 
@@ -33,8 +61,7 @@ struct PlanHooks {
   // one, that one's own returns are turned on to end the call.
   void (*add_hidden_returns)(const Module& module, Patcher& patcher, const Stubs& stubs);
 
-  // Its part of Controller::set_return_site(). With no `stubs`, the site goes off.
-  void (*set_return_site)(uintptr_t return_address, const Stubs* stubs);
+  RestingHooks resting;
 };
 
 inline constinit const PlanHooks* plan_hooks = nullptr;

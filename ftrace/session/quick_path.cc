@@ -17,6 +17,29 @@ namespace ftrace {
   return try_leave(TraceShape(shape_), stack_pointer, values, [=] { return ticks; });
 }
 
+// A reading of the clock that the steps have left serves the entry too.
+bool ThreadTrace::try_with_steps(const arch::Registers& registers, const Function& function) {
+  constexpr OutputMask kStats = AllOutputs::kMask<StatsOutput>;
+  const values::FunctionValues* values = probes_->of(function).values;
+  if ((shape_.outputs & ~kStats) != AllOutputs::kMask<RecordOutput> || values == nullptr ||
+      values->entry == nullptr || room_ == nullptr || !stack().would_show_a_call() ||
+      registers.enters_signal_handler()) {
+    return false;
+  }
+  const uintptr_t at = registers.stack_pointer();
+  values::ProgramMemory::Reader reader = reader_at(at);
+  values::Capture capture(session_.trace().memory, reader, registers, *values, function);
+  const std::string_view data = {room_, capture.run(values->entry, room_)};
+  RecordWriter& writer = writers_.get<RecordWriter>();
+  if (reader.has_skipped_page || !writer.has_room_for(data) ||
+      !try_any_enter(at, &function, {},
+                     reader.ticks != 0 ? reader.ticks : Clock::read(shape_.clock))) {
+    return false;
+  }
+  writer.put_arguments(data);
+  return true;
+}
+
 // The fast paths again, for several sessions.
 [[gnu::flatten]] bool ThreadTrace::try_quickly(Event& event) {
   if (!event.at.is_current || event.at.enters_signal_handler || stack().has_lost_fiber())

@@ -90,6 +90,7 @@ bool Session::open(std::string_view directory, std::string_view console, Text& e
     trace_.budget.can_estimate = !options.has_roots() && options.max_depth == 0;
     trace_.fibers.misses_calls = trace_.fibers.misses_recursions = true;
   }
+  trace_.fibers.lacks_return_sites = trace_.fibers.misses_calls && may_trace_through_plans();
   trace_.fibers.began_late =
       origin_ == Origin::kProgram || origin_ == Origin::kAttach || options.paused;
   if (options.inherited) {
@@ -172,6 +173,11 @@ bool Session::begin_in_child(Text& error) {
   trace_.fibers.forked_at = trace_.clock.ticks();
   outputs_.for_each(kAllOutputs, [](auto& output) { output.forget_writers(); });
   return outputs_.all_of(opened_, [&](auto& output) { return output.begin_in_child(error); });
+}
+
+bool Session::may_trace_through_plans() {
+  return plan_hooks != nullptr &&
+         (host.traces_executable || !options().modules.empty() || !options().library_calls.empty());
 }
 
 bool Session::traces(const ModuleLink& link, std::string_view path, bool has_sleds) {

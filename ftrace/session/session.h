@@ -81,6 +81,9 @@ class Session {
 
   // Whether it traces the module in full.
   bool traces(const ModuleLink& link, std::string_view path, bool has_sleds);
+  // Whether its budget may have the windows of a plan taken out while the program runs.
+  bool may_move_windows() { return options().budget != 0 && may_trace_through_plans(); }
+  bool may_trace_through_plans();
   // Applies the filters to the module's functions, and tells the outputs of them.
   void add_module(const Module& module);
   // The state for one more thread. It lives as long as the session. Null if there is no memory.

@@ -241,6 +241,7 @@ void ThreadTrace::track_other(Event& event) {
   Tracker tracker(*this, event);
   switch (event.kind) {
     case EventKind::kNone:
+    case EventKind::kEntryWithSteps:
     case EventKind::kBeforeSystemCall:
     case EventKind::kAfterSystemCall:
       break;

@@ -98,6 +98,9 @@ class alignas(64) ThreadTrace {
                      uint64_t ticks);
   bool try_any_leave(uintptr_t stack_pointer, std::string_view values, uint64_t ticks);
 
+  // For a recording, and a function whose values take steps that the hand-written stub leaves.
+  bool try_with_steps(const arch::Registers& registers, const Function& function);
+
   // For a log with --ftrace-sync.
   bool try_enter_and_write(uintptr_t stack_pointer, const Function* function) {
     LogWriter& log = writers_.get<LogWriter>();
@@ -193,11 +196,17 @@ class alignas(64) ThreadTrace {
   void abandon_unwatched_calls(uint64_t ticks, bool rescans);
   void review_budget(Event& event);
   void tend_sites(const Event& event);
-  void set_site(uintptr_t site, bool is_on);
+  void turn_hot_sled_off(const Event& pass);
   void survey_hidden_calls(Event& event);
   void end_survey(const Event& event, uint64_t ticks);
   void set_scope(size_t root_depth, bool hides_root = false);
   char* room();
+  values::ProgramMemory::Reader reader_at(uintptr_t stack_pointer) {
+    const HomeStack& home = stack().home();
+    const bool is_at_home = !home.is_probed && home.top - stack_pointer < home.top - home.bottom;
+    return {fault_cover_, Clock::reader_of(shape_.clock), calls_.tid, stack_pointer,
+            is_at_home ? home.top : 0};
+  }
   // These are in thread_values.cc.
   bool handle_with_values(Event& event);
   void capture_entry(const Event& event, const values::FunctionValues& values);
@@ -228,6 +237,7 @@ class alignas(64) ThreadTrace {
   size_t awaited_depth_ = 0;
   bool has_passed_test_ = false;  // The entry that is being tracked meets an --ftrace-if.
   bool has_value_flags_ = false;
+  values::ProgramMemory::FaultCover fault_cover_;
   Meter meter_;
 
  public:

@@ -21,10 +21,7 @@ std::string_view ThreadTrace::data_of(const Function& function, const values::St
   if (values == nullptr || step == nullptr || !at.is_current || at.registers == nullptr ||
       room() == nullptr)
     return {};
-  const HomeStack& home = stack().home();
-  const bool is_at_home = !home.is_probed && home.top - at.stack_pointer < home.top - home.bottom;
-  values::ProgramMemory::Reader reader = {calls_.tid, at.registers->stack_pointer(),
-                                          is_at_home ? home.top : 0};
+  values::ProgramMemory::Reader reader = reader_at(at.registers->stack_pointer());
   Capture capture(session_.trace().memory, reader, *at.registers, *values, function);
   const char* end = capture.run(step, room_);
   if (reader.has_skipped_page) session_.count_miss(Miss::kSkippedPage);

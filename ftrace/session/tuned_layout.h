@@ -25,6 +25,8 @@ struct TunedLayout {
   static constexpr long kMaxTailChain = Frame::kMaxTailChain;
   static constexpr long kLeastRelayingTarget =
       sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.least_relaying_target_);
+  static constexpr long kDoubtsJumps =
+      sizeof(Thread) + offsetof(ThreadTrace, calls_.stack.doubts_jumps_);
   static constexpr long kFrame = sizeof(Frame);
   static constexpr long kFrameStackPointer = offsetof(Frame, stack_pointer);
   static constexpr long kFrameReturn = offsetof(Frame, return_address);

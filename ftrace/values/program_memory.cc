@@ -4,27 +4,42 @@
 #include <sys/uio.h>
 
 #include <csignal>
+#include <utility>
 
-#include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 
 namespace ftrace::values {
 
-// The program may change its mask and its handlers by means that the runtime cannot see.
-bool ProgramMemory::Reader::catches(int signal) {
-  const uint16_t bit = sys::signal_bit(signal);
-  if ((asked & bit) != 0) return (caught & bit) != 0;
-  asked |= bit;
-  sys::SignalSet mask = bit;
-  sys::SignalAction action = {};
+namespace {
+
+// A tick is a nanosecond or less, so these come to 100 us and 17 ms at most.
+constexpr uint64_t kCoverTicks = 100'000;
+constexpr int kPageTickBits = 24;
+
+[[gnu::cold]] bool would_catch_faults() {
+  sys::SignalSet mask = UINT64_MAX;
   sys::call(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof mask);
-  if ((mask & bit) != 0 || sys::sigaction(signal, nullptr, &action) != 0 ||
-      (action.flags & SA_RESETHAND) != 0 || is_rescuing_handler == nullptr ||
-      !is_rescuing_handler(action.handler)) {
-    return false;
+  for (const int signal : {SIGSEGV, SIGBUS}) {
+    sys::SignalAction action = {};
+    if ((mask & sys::signal_bit(signal)) != 0 || sys::sigaction(signal, nullptr, &action) != 0 ||
+        (action.flags & SA_RESETHAND) != 0 || ProgramMemory::is_rescuing_handler == nullptr ||
+        !ProgramMemory::is_rescuing_handler(action.handler)) {
+      return false;
+    }
   }
-  caught |= bit;
   return true;
+}
+
+uintptr_t key_of(uintptr_t page, uint64_t ticks) {
+  return page ^ (ticks >> kPageTickBits) * 0x9e3779b97f4a7c16;
+}
+
+}  // namespace
+
+bool ProgramMemory::Reader::is_covered() {
+  if (ticks == 0 || ticks - cover.asked_at >= kCoverTicks)
+    cover = {std::exchange(ticks, 0), would_catch_faults()};
+  return cover.is_caught;
 }
 
 [[gnu::cold]] void ProgramMemory::add(KnownModule& known) {
@@ -33,7 +48,6 @@ bool ProgramMemory::Reader::catches(int signal) {
   known.start = image.start();
   known.bytes = image.end() - known.start;
   known.next = modules_;
-  if (known.module->link->is_executable != 0) heap_start_ = known.start + known.bytes;
   has_filter();
   modules_.store(&known, std::memory_order_release);
 }
@@ -44,11 +58,10 @@ const KnownModule* ProgramMemory::module_at(uintptr_t address) const {
   return known;
 }
 
-bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const {
-  return (address >= reader.stack_start && address < reader.stack_end) ||
-         (heap_start_ != 0 && address >= heap_start_ && host.heap_end != nullptr &&
-          address < address_of(*host.heap_end)) ||
-         module_at(address) != nullptr;
+[[gnu::cold]] bool ProgramMemory::is_constant(uintptr_t address) const {
+  const KnownModule* holder = module_at(address);
+  return holder != nullptr && !holder->module->image.bytes_from(address, PF_R).empty() &&
+         holder->module->image.bytes_from(address, PF_W).empty();
 }
 
 // The program may have installed a seccomp filter by a `syscall` instruction of its own.
@@ -63,9 +76,7 @@ bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const 
                                               size_t size) {
   const uintptr_t page = round_down(address, arch::kPageBytes);
   // A module's constants are worth fetching from its file, as its code would be.
-  const KnownModule* holder = module_at(address);
-  const bool is_constant =
-      holder != nullptr && holder->module->image.bytes_from(address, PF_W).empty();
+  const bool is_constant = this->is_constant(address);
   if (!has_filter()) {
     uint8_t is_in_memory = is_constant;
     if (!is_constant && sys::optional_call(SYS_mincore, page, 1, &is_in_memory) != 0) return false;
@@ -79,7 +90,7 @@ bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const 
   if (is_constant || !has_userfaultfd) {
     if (!sys::is_readable(page)) return false;
     if (is_constant || (address >= reader.stack_start && address < reader.stack_end) ||
-        (reader.catches(SIGSEGV) && reader.catches(SIGBUS))) {
+        reader.is_covered()) {
       return arch::ftrace_try_copy(static_cast<char*>(out), reinterpret_cast<char*>(address), false,
                                    size) > 0;
     }
@@ -88,14 +99,31 @@ bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const 
   return false;
 }
 
-// glibc never unmaps the first heap of an arena. That is aligned to its largest size, and starts
-// with a header that points to the arena, directly after it, and to no earlier heap.
-[[gnu::cold]] bool ProgramMemory::is_in_arena(Reader reader, uintptr_t address) {
-  constexpr uintptr_t kHeapBytes = 64 << 20;
-  const uintptr_t heap = round_down(address, kHeapBytes);
-  uintptr_t header[2];
-  return host.heap_end != nullptr && copy_safely(reader, heap, header, sizeof header) &&
-         (header[0] == heap + 32 || header[0] == heap + 48) && header[1] == 0;
+// The bytes lie in one page. If they may not be read directly, the kernel copies them to `out`, and
+// `from` then points there.
+bool ProgramMemory::make_readable(Reader& reader, const char*& from, char* out, size_t size) {
+  const uintptr_t address = address_of(from);
+  const uintptr_t page = round_down(address, arch::kPageBytes);
+  if (page == round_down(reader.stack_start, arch::kPageBytes) || page == reader.readable_page)
+    return true;
+  if (reader.ticks == 0 && reader.read_clock != nullptr) reader.ticks = reader.read_clock();
+  std::atomic<uintptr_t>& entry = read_pages_[page / arch::kPageBytes % kPages];
+  const uintptr_t key = key_of(page, reader.ticks);
+  const uintptr_t kind = entry.load(std::memory_order_relaxed) - key;
+  if (kind <= kConstant && reader.ticks != 0 && !has_userfaultfd && reader.is_covered()) {
+    if (kind != kConstant || module_at(address) == nullptr) {
+      reader.ticks = 0;
+      if (!sys::is_readable(page)) return false;
+    }
+    reader.readable_page = page;
+    return true;
+  }
+  const bool is_copied = copy_safely(reader, address, out, size);
+  reader.ticks = 0;
+  if (!is_copied) return false;
+  entry.store(key + (is_constant(address) ? kConstant : 0), std::memory_order_relaxed);
+  from = out;
+  return true;
 }
 
 long ProgramMemory::read(Reader& reader, uintptr_t address, char* out, size_t size,
@@ -104,23 +132,11 @@ long ProgramMemory::read(Reader& reader, uintptr_t address, char* out, size_t si
   while (done < size) {
     const uintptr_t page = round_down(address, arch::kPageBytes);
     const size_t most = std::min(size - done, page + arch::kPageBytes - address);
-    if (page == 0) break;
     const char* from = reinterpret_cast<const char*>(address);
-    std::atomic<uintptr_t>& entry = read_pages_[page / arch::kPageBytes % kPages];
-    const uintptr_t known = entry.load(std::memory_order_relaxed);
-    const bool stays = known == page + kInArena || (known == page && stays_mapped(reader, address));
-    if (page != round_down(reader.stack_start, arch::kPageBytes) &&
-        !(stays && !has_userfaultfd && reader.catches(SIGSEGV))) {
-      if (!copy_safely(reader, address, out + done, most)) break;
-      from = out + done;
-      if (!stays && known != page) {
-        const bool is_arena = !stays_mapped(reader, address) && is_in_arena(reader, address);
-        entry.store(page + (is_arena ? kInArena : 0), std::memory_order_relaxed);
-      }
-    }
+    if (page == 0 || !make_readable(reader, from, out + done, most)) break;
     const long copied = arch::ftrace_try_copy(out + done, from, is_string, most);
     if (copied < 0) {
-      entry.store(0, std::memory_order_relaxed);
+      read_pages_[page / arch::kPageBytes % kPages].store(0, std::memory_order_relaxed);
       break;
     }
     done += copied;

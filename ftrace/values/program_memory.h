@@ -1,9 +1,13 @@
 // Reads the traced program's memory at any address, without a fault and without waiting.
 //
 // The kernel copies it, and only from pages that are in memory, so no userfaultfd or device hears
-// of the read. A page that stays mapped is read directly from then on: one of the thread's stack,
-// of a module or of glibc's heaps. The program may protect even that at any time, so each event
-// first asks the kernel whether a fault would reach the runtime's handler.
+// of the read. For some milliseconds after that, the page is read directly, with two safeguards:
+//
+//   - The kernel has just said that the page is readable. A module's constants need no such word.
+//   - It has said within the last 100 us that a fault in this thread would reach the runtime.
+//
+// The program may change its pages, its mask and its handlers by means that the runtime cannot see,
+// so neither answer is kept for longer.
 #pragma once
 
 #include <cstddef>
@@ -34,15 +38,24 @@ class ProgramMemory {
  public:
   static constexpr long kUnreadable = -1;
 
+  // What one thread last found out about its faults.
+  struct FaultCover {
+    uint64_t asked_at = 0;
+    bool is_caught = false;
+  };
+
   // What one thread knows at a sled.
   struct Reader {
-    bool catches(int signal);
+    // Whether a fault would reach the runtime's handler.
+    bool is_covered();
 
+    FaultCover& cover;
+    uint64_t (*read_clock)();  // Null if there is no clock.
     uint32_t tid;
     uintptr_t stack_start;  // Its stack is in use from here to the end.
     uintptr_t stack_end;    // 0 if it is not known.
-    uint16_t asked = 0;     // A bit for each signal that the kernel has been asked about.
-    uint16_t caught = 0;
+    uint64_t ticks = 0;     // A reading with no system call since, or 0.
+    uintptr_t readable_page = 0;
     // It has not read a page that the program itself might have been able to.
     bool has_skipped_page = false;
   };
@@ -63,17 +76,17 @@ class ProgramMemory {
  private:
   static constexpr size_t kPages = 2048;
 
-  // Added to a page in `read_pages_`, it says that the page is in a heap of glibc's for threads.
-  static constexpr uintptr_t kInArena = 1;
+  // Added to a page's key, it says that the page holds a module's constants.
+  static constexpr uintptr_t kConstant = 1;
 
-  bool stays_mapped(const Reader& reader, uintptr_t address) const;
+  bool is_constant(uintptr_t address) const;
+  bool make_readable(Reader& reader, const char*& from, char* out, size_t size);
   bool has_filter();
   bool copy_safely(Reader& reader, uintptr_t address, void* out, size_t size);
-  bool is_in_arena(Reader reader, uintptr_t address);
 
   std::atomic<const KnownModule*> modules_;
-  uintptr_t heap_start_;
   std::atomic<bool> has_filter_;
+  // The pages that the kernel has read, each by a key that holds only for a short time.
   std::atomic<uintptr_t> read_pages_[kPages];
 };
 

@@ -163,6 +163,36 @@ TEST_F(AttachUnrebuilt, TheRecordingHasTheProgramsEnding) {
   }
 }
 
+TEST_F(AttachUnrebuilt, NothingIsLostIfALibraryThatCameLaterLeavesTheProgram) {
+  const std::string source = source_path("test/attach/late_plugin.c");
+  ASSERT_EQ(workspace_.run({"gcc", "-shared", "-fPIC", source, "-o", "plugin.so"}).exit_code, 0);
+  for (const auto& [how, status, ending, calls] : {std::tuple{"_exit", 7, "status 7", 1},
+                                                   {"/bin/true", 0, "exec", 1},
+                                                   {"/none", 8, "status 8", 2}}) {
+    SCOPED_TRACE(how);
+    start({build_plain("late_plugin.c"), how});
+    const auto tool = attach_until_told({"--ftrace", "--ftrace-record=run"});
+    workspace_.write("go", "");
+    const std::string log = tool->wait().out;
+    EXPECT_EQ(program_->wait().exit_code, status);
+    EXPECT_THAT(log, ContainsRegex("(last_words\n.*){" + std::to_string(calls) + "}"));
+    EXPECT_THAT(ftrace({"info", "run"}), HasSubstr(ending));
+  }
+}
+
+// The second tool comes and goes while the first one's functions rest.
+TEST_F(AttachUnrebuilt, ABudgetLeavesTheCodeAsItWas) {
+  start_awkward("malloc");
+  const auto tool = attach_until_told({"--ftrace-budget=1%", "--ftrace-libcalls"});
+  ASSERT_TRUE(tool->await_output("budget drops malloc"));
+  await_tick();
+  EXPECT_THAT(trace_a_tick({"--ftrace-stats", "--ftrace-libcalls"}), HasSubstr(" malloc\n"));
+  await_tick();
+  kill(tool->pid(), SIGINT);
+  EXPECT_EQ(tool->wait().exit_code, 0);
+  expect_clean_end();
+}
+
 TEST_F(AttachUnrebuilt, NoCallEndsEarlyOrShort) {
   for (const char* call :
        {"read", "nanosleep", "sigsuspend", "epoll_wait", "sigtimedwait", "writev", "recv_all"}) {

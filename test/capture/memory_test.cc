@@ -81,6 +81,8 @@ TEST_F(Pointers, NeedNoSignal) {
 
 TEST_F(Pointers, IntoAPageThatHasBeenProtectedSinceItWasReadReachNoHandler) {
   expect({"protect"}, {"\"static\"", "@", "\"static\"", "@"});
+  expect({"constants"}, {"\"constant\"", "\"constant\"", "@"});
+  expect({"block", "constants"}, {"\"constant\"", "\"constant\"", "@"});
   expect({"one-shot"}, {"\"static\"", "@", "@"});
 }
 
@@ -119,6 +121,7 @@ TEST_F(Pointers, AreSafeWhileAnotherThreadProtectsThePage) {
 TEST_F(Pointers, IntoAPageThatIsNotInMemoryOrNotSafeAreLeftAloneAndCounted) {
   const auto counted = testing::StartsWith("ftrace: 1 times a pointer was not followed");
   EXPECT_THAT(expect({"out"}, {"@"}), counted);
+  EXPECT_THAT(expect({"dropped"}, {"\"dropped\"", "\"dropped\"", "@"}), counted);
   EXPECT_THAT(expect({"filter", "block", "out"}, {"@"}), counted);
   EXPECT_EQ(expect({"block", "shrink"}, {"\"heap\"", "@"}), "");
 }

@@ -104,6 +104,8 @@ TEST(Planner, DebiansProgramsRunTheSame) {
     const Outcome traced = planning.run_planned(command);
     EXPECT_EQ(traced.exit_code, 0) << traced.err;
     EXPECT_EQ(traced.out, planning.run(command).out);
+    for (const char* role : {"PLANS_WINDOWS=sites", "PLANS_WINDOWS=units"})
+      EXPECT_EQ(planning.run_planned(command, {role}).out, traced.out) << role;
   }
   EXPECT_GT(planning.counts("libsqlite3.so.0").size(), 300U);
   EXPECT_GT(planning.counts("libc.so.6").size(), 50U);

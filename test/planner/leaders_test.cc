@@ -95,6 +95,30 @@ std::set<uint64_t> overwritten_bytes(const std::string& file) {
   return bytes;
 }
 
+// A site's own window may be in while the rest of its unit is out, and the other way round. So no
+// jump may lead into it, and its instructions may lead into no other window. Returns how many there are.
+size_t check_own_windows_of_sites(const Code& code, const std::string& file) {
+  const plan::Records<plan::Window> windows = check_plan_file(file).value().windows;
+  const std::set<uint64_t> overwritten = overwritten_bytes(file);
+  size_t sites = 0;
+  for (const plan::Window& window : records_in<plan::Window>(
+           file.substr(windows.offset, windows.count * sizeof(plan::Window)))) {
+    if (window.role != plan::Window::kOfReturnSite && window.role != plan::Window::kOfLanding)
+      continue;
+    sites++;
+    const uint64_t end = window.address + window.bytes;
+    for (Index i = code.index_at(window.address); code[i].address < end; i++) {
+      SCOPED_TRACE(testing::Message() << std::hex << code[i].address);
+      EXPECT_TRUE(code[i].address == window.address || code.jumps_to(code[i].address).empty());
+      EXPECT_FALSE(code[i].is_direct_jump() && overwritten.contains(code[i].target));
+      EXPECT_NE(code[i].kind, Instruction::kReturn);
+      if (!code[i].goes_on()) break;
+      EXPECT_FALSE(code[i].end() == end && overwritten.contains(end));
+    }
+  }
+  return sites;
+}
+
 struct Link {
   const char* command;
   size_t least_labels;
@@ -124,7 +148,9 @@ TEST_P(Leaders, IncludeEveryTargetThatARelocationNames) {
   const ElfModule module(file);
   const Analysis analysis(module, {});
   const Code& code = analysis.code;
-  const std::set<uint64_t> overwritten = overwritten_bytes(write_plan(analysis, {}, false));
+  const std::string plan = write_plan(analysis, {}, false);
+  const std::set<uint64_t> overwritten = overwritten_bytes(plan);
+  EXPECT_GE(check_own_windows_of_sites(code, plan), GetParam().least_labels / 20);
   const Targets targets = targets_of(code);
 
   size_t labels = 0;

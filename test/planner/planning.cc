@@ -28,9 +28,11 @@ void Planning::plan(const std::string& module) const {
                      module + " <" + module + " >$(basename " + module + ").plan");
 }
 
-Outcome Planning::run_planned(const Arguments& command) const {
-  return run(command, {.environment = {"LD_PRELOAD=" + built_path("test/plan_applier.so"),
-                                       "PLANS=" + directory().string(), "PLANS_UNWIND=1"}});
+Outcome Planning::run_planned(const Arguments& command, const Arguments& variables) const {
+  return run(
+      command,
+      {.environment = variables + Arguments{"LD_PRELOAD=" + built_path("test/plan_applier.so"),
+                                            "PLANS=" + directory().string(), "PLANS_UNWIND=1"}});
 }
 
 std::map<uint64_t, Planning::Counts> Planning::counts(const std::string& module) const {

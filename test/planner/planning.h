@@ -24,7 +24,7 @@ class Planning : public Workspace {
   // Writes NAME.plan for the module at this path.
   void plan(const std::string& module) const;
   // With each plan that has been written applied to its module.
-  Outcome run_planned(const Arguments& command) const;
+  Outcome run_planned(const Arguments& command, const Arguments& variables = {}) const;
 
   // By the address of the unit.
   std::map<uint64_t, Counts> counts(const std::string& module) const;

@@ -88,6 +88,32 @@ TEST_F(Mixed, ACallThatJumpsToHiddenCodeEndsWithNoReturnSite) {
   }
 }
 
+// The jumper's return address stays untouched inside its caller's larger frame.
+TEST_F(Mixed, ACallThatJumpsToALibraryHasOnlyItsOwnCallbacksBeneathIt) {
+  write("loop.c", R"(
+    #include <stdlib.h>
+    #define APART __attribute__((noipa))
+    int numbers[2];
+    APART int shown_compare(const void* a, const void* b) { return a < b; }
+    APART void shown_jumper(void) { qsort(numbers, 2, sizeof(int), shown_compare); }
+    APART void direct(void) { numbers[0] = shown_compare(0, 0); }
+    APART void sorting(void) { qsort(numbers, 2, sizeof(int), shown_compare); numbers[0]++; }
+    void caller(void (*later)(void));
+    __asm__(".text; .type caller, @function; caller: .cfi_startproc; push %rdi;"
+            ".cfi_def_cfa_offset 16; call shown_jumper; 1: xor %eax, %eax; jnz 1b;"
+            "sub $32, %rsp; .cfi_def_cfa_offset 48; call *32(%rsp); add $40, %rsp;"
+            ".cfi_def_cfa_offset 8; ret; .cfi_endproc; .size caller, . - caller");
+    int main(int argc, char** argv) { caller(argc > 1 ? sorting : direct); return 0; })");
+  succeed("gcc -O2 loop.c -o loop");
+  const std::string run = "ftrace run '--ftrace-only=shown*' ";
+  for (const std::string program : {"-- ./loop", "-- ./loop sorting"}) {
+    SCOPED_TRACE(program);
+    EXPECT_EQ(tree(run + program), "shown_jumper(shown_compare) shown_compare");
+    succeed(run + "--ftrace-record=r " + program);
+    EXPECT_EQ(CallLog(succeed("ftrace log r")).tree(), "shown_jumper(shown_compare) shown_compare");
+  }
+}
+
 TEST_F(Mixed, AHiddenFunctionThatOnlyReturnsLeavesNoDoubt) {
   write("twice.c", R"(
     #define APART __attribute__((noipa))

@@ -131,8 +131,10 @@ void Tracee::prepare_plans(const std::function<bool(const std::string&, bool)>& 
   const std::string executable = std::filesystem::read_symlink(thread_.path("exe"), ended);
   for (const LoadedModule& module : LoadedModule::all(Mappings(thread_), memory_)) {
     const bool has_sleds = module.note(kNoteName, plan::kRuntimeCodeNote).has_value();
+    // A runtime that the tool has brought in watches some of the libc's system calls.
+    const bool is_watched = is_joined() && module.path().find("/libc.so.") != std::string::npos;
     if ((has_sleds || !module.note(kNoteName, kControlBlockNote)) &&
-        is_wanted(module.path(), module.path() == executable && !has_sleds)) {
+        (is_watched || is_wanted(module.path(), module.path() == executable && !has_sleds))) {
       errands_.plans().prepare(module.header(), has_sleds && is_joined());
     }
   }

@@ -9,6 +9,7 @@ struct Patch {
   Address address;
   std::string bytes;
   uint8_t link;
+  plan::Window::Role role = plan::Window::kOfUnit;
 
   Address end() const { return address + bytes.size(); }
 };
@@ -27,6 +28,8 @@ class PatchWriter {
   void run() {
     for (const Copy& copy : copies_) add_entrance(copy);
     std::ranges::sort(patches_, {}, &Patch::address);
+    for (size_t first = 0; first < copies_.size(); first += run_from(first).size())
+      give_role(run_from(first));
     // A thread must not go on to the old copy of a jump whose target is overwritten.
     const bool moves_all = std::ranges::any_of(copies_, [&](const Copy& copy) {
       const Address address = code_[copy.at].address;
@@ -68,6 +71,50 @@ class PatchWriter {
     return copies_.subspan(first, limit - first);
   }
 
+  std::vector<Patch>::iterator patch_from(Address address) {
+    return std::ranges::lower_bound(patches_, address, {}, &Patch::address);
+  }
+
+  // Whether code that has not moved may go on to this place.
+  bool is_open_to_all(Address address) const {
+    const auto copy = std::ranges::lower_bound(
+        copies_, address, {}, [&](const Copy& each) { return code_[each.at].address; });
+    return copy == copies_.end() || code_[copy->at].address != address ||
+           (copy->entrance != Entrance::kNone &&
+            (copy->arrival == nullptr || copy->arrival->is_optional()));
+  }
+
+  // Whether it makes no difference to the rest of the unit where this instruction runs.
+  bool is_independent(const Copy& copy) const {
+    const Instruction& instruction = code_[copy.at];
+    // A jump to a function's start has to skip the entry's sled, which may follow an endbr64.
+    const auto may_jump = [&] {
+      const Piece* piece = code_.piece_at(instruction.target);
+      return piece != nullptr && !(piece->is_function && piece->start == instruction.target) &&
+             is_open_to_all(instruction.target);
+    };
+    const bool is_covered_target =
+        copy.entrance == Entrance::kNone && code_.has(instruction.address, kJumpedTo);
+    return copy.action == nullptr && copy.falls_into == 0 && !is_covered_target &&
+           (!instruction.is_direct_jump() || may_jump());
+  }
+
+  void give_role(std::span<const Copy> run) {
+    const Copy& first = run.front();
+    const Instruction& last = code_[run.back().at];
+    if (first.arrival == nullptr || !first.arrival->is_optional() ||
+        !std::ranges::all_of(run, [&](const Copy& copy) { return is_independent(copy); }) ||
+        (last.goes_on() && !is_open_to_all(last.end()))) {
+      return;
+    }
+    const auto patch = patch_from(code_[first.at].address);
+    const bool has_hop = first.entrance == Entrance::kShortJump;
+    if (patch_from(last.end()) != patch + 1 || (has_hop && !code_.has(first.hop, kPadding))) return;
+    patch->role = first.arrival->kind == Site::kLanding ? plan::Window::kOfLanding
+                                                        : plan::Window::kOfReturnSite;
+    if (has_hop) patch_from(first.hop)->role = plan::Window::kHopOfSite;
+  }
+
   void add_entrance(const Copy& copy) {
     const Instruction& instruction = code_[copy.at];
     const Address address = instruction.address;
@@ -96,7 +143,7 @@ class PatchWriter {
     const std::string_view before = head(code_.module().bytes_from(patch.address),
                                          std::min<Address>(end - patch.address, UINT8_MAX));
     parts_.windows.push_back({patch.address, static_cast<uint32_t>(parts_.window_contents.size()),
-                              static_cast<uint8_t>(before.size()), patch.link, 0});
+                              static_cast<uint8_t>(before.size()), patch.link, patch.role});
     parts_.window_contents.append(before)
         .append(patch.bytes)
         .append(tail(before, patch.bytes.size()));

@@ -39,9 +39,12 @@ class Placer {
         return false;
       }
     }
+    // A window that has only its site in it can be switched by itself, so those go first.
+    for (const Site& site : placed) {
+      if (site.is_optional()) windows_.catch_arrival(site.at, Effort::kFrugal);
+    }
     std::erase_if(placed, [&](const Site& site) {
-      const Effort effort = site.kind == Site::kLanding ? Effort::kAll : Effort::kFrugal;
-      return site.is_optional() && !windows_.catch_arrival(site.at, effort);
+      return site.is_optional() && !windows_.catch_arrival(site.at, Effort::kAll);
     });
     unit.sites = std::move(placed);
     steps = windows_.commit();

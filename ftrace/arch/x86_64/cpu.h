@@ -130,6 +130,9 @@ inline bool end_faulting_copy(ucontext_t& context) {
 inline const greg_t& saved_instruction_of(const ucontext_t& context) {
   return context.uc_mcontext.gregs[REG_RIP];
 }
+inline void resume_at(ucontext_t& context, uintptr_t instruction) {
+  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(instruction);
+}
 
 // A faulting instruction runs again when its handler returns. This makes a trap recur as well.
 inline void repeat_trap(int signal, ucontext_t& context) {

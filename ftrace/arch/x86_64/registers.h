@@ -24,6 +24,7 @@ class Registers {
   uint64_t kind() const { return kind_; }
   // This is the same at a function's entry and at its exits.
   uintptr_t stack_pointer() const { return address_of(&sled_return_); }
+  uintptr_t sled_return() const { return sled_return_; }
   // The function's own return address. It is only meaningful at an entry or an exit.
   uintptr_t return_address() const { return return_address_; }
   // `ftracer` opens its own frame directly below the rest.

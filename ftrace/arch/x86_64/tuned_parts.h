@@ -41,6 +41,7 @@
   FTRACE_IMPORT(CodeBytes);            \
   FTRACE_IMPORT(MaxTailChain);         \
   FTRACE_IMPORT(LeastRelayingTarget);  \
+  FTRACE_IMPORT(DoubtsJumps);          \
   FTRACE_IMPORT(FrameReturn);          \
   FTRACE_IMPORT(FrameFunction);        \
   FTRACE_IMPORT(FrameTail);            \
@@ -169,7 +170,9 @@ asm(R"(
     jmp 8f
     .endif
 
-13: mov %rdi, %r8                       # CallStack::is_over(), by the return address.
+13: cmpb $0, .LDoubtsJumps(%rsi)
+    jne 8f
+    mov %rdi, %r8                       # CallStack::is_over(), by the return address.
     mov .LFrameStackPointer(%rdi), %rdx
 0:  sub $.LFrame, %r8
     cmp %rdx, .LFrameStackPointer(%r8)

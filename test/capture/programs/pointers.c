@@ -187,6 +187,24 @@ static void truncate_file(void) {
 // A read would bring the page into memory.
 static void leave_page_out(void) { take_bad(map(kPage)); }
 
+// That it has been read before says nothing of a page some time later.
+static void drop_page_that_was_read(void) {
+  char* page = strcpy(map(kPage), "dropped");
+  take(page);
+  take(page);
+  madvise(page, kPage, MADV_DONTNEED);
+  usleep(40000);
+  take_bad(page);
+}
+
+static void protect_constants(void) {
+  static const _Alignas(kPage) char constant[kPage] = "constant";
+  take(constant);
+  take(constant);
+  hide((char*)constant);
+  take_bad(constant);
+}
+
 static char* racing_page;
 
 static void* flip_protection(void* unused) {
@@ -261,6 +279,8 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "unmap") == 0) unmap_unseen();
     if (strcmp(argv[i], "truncate") == 0) truncate_file();
     if (strcmp(argv[i], "out") == 0) leave_page_out();
+    if (strcmp(argv[i], "dropped") == 0) drop_page_that_was_read();
+    if (strcmp(argv[i], "constants") == 0) protect_constants();
     if (strcmp(argv[i], "race") == 0) race();
     pthread_t thread;
     if (strcmp(argv[i], "thread") == 0 && pthread_create(&thread, NULL, use_own_heap, NULL) == 0)

@@ -164,7 +164,9 @@ int try_module(dl_phdr_info* module, size_t /*bytes*/, void* folder) {
 
 // This calls nothing while it writes, because the code that it changes may be the C library's.
 void set_windows(const Applied& module, bool are_in) {
+  const char* role = getenv("PLANS_WINDOWS");
   for (const plan::Window& window : list(module.plan, header_of(module.plan).windows)) {
+    if (role != nullptr && (window.role == plan::Window::kOfUnit) != (*role == 'u')) continue;
     auto* code = reinterpret_cast<volatile char*>(module.bias + window.address);
     const char* before = module.plan + window.contents;
     for (size_t i = 0; i < window.bytes; i++) {

@@ -3,7 +3,8 @@
 //
 // A module's plan is $PLANS/NAME.plan. At exit, $PLANS/NAME.counts gets a line for each sled that
 // ran: its unit's address, its kind, its system call and its count. With $PLANS_UNWIND set, libgcc
-// is told of the plans' unwind tables.
+// is told of the plans' unwind tables. $PLANS_WINDOWS may be `units` or `sites`, and then only the
+// windows of that role go in.
 #pragma once
 
 #include <cstdint>

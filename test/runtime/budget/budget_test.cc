@@ -110,6 +110,23 @@ TEST_F(Budgeting, DropsNothingWhileTheCostIsWithinIt) {
   EXPECT_EQ(patches_, 0);
 }
 
+// Half of the piece's entries continue a call of its head. The cooler piece stays traced.
+TEST_F(Budgeting, CountsEachCallOfASplitFunctionOnce) {
+  for (const uint64_t piece_entries : {6'000, 600}) {
+    SCOPED_TRACE(piece_entries);
+    start(10);
+    Callee& head = add(3 * piece_entries + 1000);
+    Callee& piece = add(piece_entries);
+    piece.gauge.head = &head.gauge;
+    piece.gauge.own_samples = piece.gauge.continuing_samples = 50;
+    run(2000);
+    settle();
+    const auto calls = static_cast<double>(head.calls + piece.calls / 2);
+    EXPECT_NEAR(head.likely_calls() + piece.likely_calls(), calls, calls / 20);
+    head.calls_a_ms = piece.calls_a_ms = 0;
+  }
+}
+
 TEST_F(Budgeting, DropsTheHottestFirstUntilTheCostIsWithinIt) {
   start(10);
   const Callee& hottest = add(100'000);

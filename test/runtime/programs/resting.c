@@ -1,0 +1,174 @@
+// Scenes for --ftrace-budget in a program that was not rebuilt.   usage: resting SCENE
+// The budget takes hot()'s windows out and puts them back, while something stands inside them. A
+// scene prints how often that function's first byte has changed.
+
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define KEPT __attribute__((noipa))
+#define UNSEEN static inline __attribute__((always_inline))
+
+enum { kJump = 0xe9, kStackBytes = 1 << 17, kMostBatches = 2000000, kFewBatches = 3000 };
+
+#define FUNCTION(name, body)                                                                     \
+  __asm__(".pushsection .text; .p2align 4; .globl " #name "; .type " #name ", @function; " #name \
+          ": .cfi_startproc;" body "; .cfi_endproc; .size " #name ", . - " #name "; .popsection")
+
+// It spends most of its time just inside each of its two windows.
+void hot(void (*callee)(void));
+FUNCTION(
+    hot,
+    "push %rbx; .cfi_def_cfa_offset 16; pause; xor %ebx, %ebx; test %rdi, %rdi; jz 1f; call *%rdi;"
+    "add $1, %ebx; add $1, %ebx; 1: add $1, %ebx; add $1, %ebx; pop %rbx; .cfi_def_cfa_offset 8; "
+    "pause; ret");
+
+// A loop starts at its return address, so that can have no return site.
+void call_with_no_site(void (*callee)(void));
+FUNCTION(call_with_no_site,
+         "sub $8, %rsp; .cfi_def_cfa_offset 16; call *%rdi; 1: xor %eax, %eax; jnz 1b;"
+         "add $8, %rsp; .cfi_def_cfa_offset 8; ret");
+
+static volatile int sink, changes, is_done, is_in_fiber;
+static void (*volatile hot_code)(void (*)(void)) = hot;
+static volatile unsigned char first_byte = kJump;
+
+UNSEEN int is_in(void) { return *(const volatile unsigned char*)hot_code == kJump; }
+
+KEPT void batch(void) {
+  for (int i = 0; i < 100; i++) hot(NULL);
+  const unsigned char now = *(const volatile unsigned char*)hot_code;
+  changes += now != first_byte;
+  first_byte = now;
+}
+
+UNSEEN void await_changes(int more) {
+  for (int goal = changes + more, i = 0; changes < goal; i++) {
+    if (i == kMostBatches) exit(3);
+    batch();
+  }
+}
+
+UNSEEN void await_rest(void) { await_changes(is_in() ? 3 : 2); }
+
+UNSEEN void run_briefly(void) {
+  for (int i = 0; i < kFewBatches; i++) batch();
+}
+
+UNSEEN void set_timer(int microseconds) {
+  setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+}
+
+KEPT void see_one_change(int signal) {
+  await_changes(1);
+  sink = signal;
+}
+
+// Its frame lies below the signal stack, which is an array of main()'s.
+KEPT void raise_another(int signal) {
+  raise(SIGUSR1);
+  sink = signal;
+}
+
+UNSEEN void interrupt_often(int signal, void (*handler)(int)) {
+  timer_t timer;
+  timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = signal}, &timer);
+  sigaction(signal, &(struct sigaction){.sa_handler = handler}, NULL);
+  for (int i = 0; i < 12; i++) {
+    sink = 0;
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 100000}, NULL);
+    while (sink == 0) hot(NULL);
+  }
+}
+
+KEPT void* tell_if_in(void* result) {
+  *(int*)result = is_in();
+  return NULL;
+}
+
+static ucontext_t home, fiber;
+
+KEPT void preempt(int signal) {
+  if (is_in_fiber) swapcontext(&fiber, &home);
+  sink = signal;
+}
+
+// It has no event while it runs, as hot() is resting and this is not traced.
+KEPT void untraced_fiber(void) {
+  is_in_fiber = 1;
+  set_timer(100);
+  while (!is_done) hot(NULL);
+}
+
+KEPT void nap(void) { usleep(20000); }
+KEPT void jump_to_hot(void) { hot(nap); }
+KEPT void later(void) { sink++; }
+
+KEPT int untraced_wait(void* unused) {
+  while (!is_done) sched_yield();
+  return unused != NULL;
+}
+
+int main(int argc, char** argv) {
+  const char* scene = argv[argc - 1];
+  char stack[kStackBytes];
+  await_rest();
+  if (strcmp(scene, "handler") == 0) {
+    interrupt_often(SIGALRM, see_one_change);
+  } else if (strcmp(scene, "fault-handler") == 0) {
+    interrupt_often(SIGFPE, see_one_change);
+  } else if (strcmp(scene, "signal-stack") == 0) {
+    sigaltstack(&(stack_t){stack, 0, sizeof stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = see_one_change, .sa_flags = SA_ONSTACK},
+              NULL);
+    interrupt_often(SIGALRM, raise_another);
+  } else if (strcmp(scene, "fiber") == 0) {
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){malloc(kStackBytes), 0, kStackBytes};
+    fiber.uc_link = &home;
+    makecontext(&fiber, untraced_fiber, 0);
+    signal(SIGALRM, preempt);
+    swapcontext(&home, &fiber);
+    while (!is_in()) batch();
+    is_done = 1;
+    swapcontext(&home, &fiber);
+  } else if (strcmp(scene, "thread") == 0) {
+    pthread_t thread;
+    int was_in = 0;
+    pthread_create(&thread, NULL, tell_if_in, &was_in);
+    pthread_join(thread, NULL);
+    if (!was_in) return 4;
+    batch();
+    await_rest();
+  } else if (strcmp(scene, "shared-memory") == 0) {
+    const int child = clone(untraced_wait, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL);
+    batch();
+    const int before = changes;
+    run_briefly();
+    is_done = 1;
+    if (waitpid(child, NULL, 0) != child || !is_in() || changes != before) return 4;
+  } else if (strcmp(scene, "unseen-handler") == 0) {
+    const long action[4] = {(long)see_one_change};
+    syscall(SYS_rt_sigaction, SIGUSR2, action, NULL, 8);
+    const int before = changes;
+    run_briefly();
+    if (changes != before) return 4;
+  } else if (strcmp(scene, "no-site") == 0) {
+    for (int i = 0; i < 3; i++) {
+      call_with_no_site(jump_to_hot);
+      later();
+      await_rest();
+    }
+  }
+  printf("%d\n", changes);
+  return 0;
+}
