@@ -88,8 +88,9 @@ Text& Text::operator<<(Cause cause) {
 Text& Text::put_number(uint64_t value, unsigned base, int digits) {
   char buffer[20];
   char* first = std::end(buffer);
-  for (; value != 0 || digits > 0; value /= base, digits--) {
-    *--first = "0123456789abcdef"[value % base];
+  for (uint64_t rest = 0; value != 0 || digits > 0; value = rest, digits--) {
+    rest = base == 16 ? value >> 4 : value / base;
+    *--first = "0123456789abcdef"[value - rest * base];
   }
   return *this << std::string_view(first, std::end(buffer) - first);
 }

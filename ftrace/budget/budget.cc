@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "ftrace/base/sort.h"
-#include "ftrace/calls/clock.h"
+#include "ftrace/budget/shares.h"
 #include "ftrace/program/module.h"
 
 namespace ftrace {
@@ -29,12 +29,6 @@ constexpr uint64_t kFewCalls = 4;
 
 // So many calls take their detours in the time of one reading of the clock.
 constexpr uint64_t kDetoursInRead = 6;
-
-uint64_t less(uint64_t value, uint64_t part) { return value - std::min(value, part); }
-
-// These two are a fraction with kShareBits, and that fraction of a value.
-uint64_t ratio(uint64_t part, uint64_t whole) { return ns_to_ticks(part, whole); }
-uint64_t part_of(uint64_t value, uint64_t share) { return ticks_to_ns(value, share); }
 
 bool is_planned(const Gauge& gauge) {
   const Module* module = gauge.function->module;
@@ -71,6 +65,9 @@ void Budget::begin(const Usage& now, uint64_t ticks, bool has_forked) {
     gauge->entry = {gauge->entry.function, 0, 0, 0, {}};
     gauge->is_said_to_be_dropped = false;
     gauge->long_ticks = gauge->blind_calls = gauge->rested_ns = 0;
+    gauge->stack_ns = gauge->unsampled_ns = 0;
+    gauge->timing.forget_calls();
+    gauge->brief_timing.forget_calls();
     const Level level = gauge->level;
     gauge->level = Level::kTraced;
     set_level(*gauge, level, ticks);
@@ -173,7 +170,7 @@ void Budget::account_for(Gauge& gauge, const Period& period) const {
   const uint64_t calls = now.calls() - before.calls();
   const uint64_t timed = now.timed - before.timed;
   const uint64_t samples = now.samples - before.samples;
-  const uint64_t ticks = now.ticks - before.ticks;
+  const auto ticks = static_cast<int32_t>(now.ticks - before.ticks);
   gauge.calls_seen += calls;
   gauge.calls_traced += calls - hidden;
   // The head's estimate has the calls that a traced piece continues, and they are shown as well.
@@ -196,46 +193,15 @@ void Budget::account_for(Gauge& gauge, const Period& period) const {
   }
   // One sample may have been preempted, so it is believed only if that many long calls would fit.
   if (samples != 0) {
-    gauge.is_long = ticks_to_ns(ticks, scale_) >= kLongNs * timed &&
+    gauge.is_long = ticks_to_ns(at_least_0(ticks), scale_) >= kLongNs * timed &&
                     (samples >= kFewCalls || kLongNs * calls <= 2 * period.wall_ns);
   }
   gauge.was_timed |= samples != 0;
-  if (gauge.is_dropped() && timed != 0) {
-    gauge.samples += samples;
-    gauge.timed_calls += timed;
-    // Passes slow a sample as they do the whole program, unless it is too short to hold any.
-    const uint64_t unslowed = std::min(ticks, 4 * read_ticks * samples);
-    gauge.timed_ticks +=
-        unslowed + part_of(ticks - unslowed, ratio(period.own_ns, period.untraced_ns));
-  }
-  gauge.entry.left_out.calls += hidden;
-}
-
-// A sample includes a part of the stubs that time it. The shortest function shows how much at most.
-void Budget::estimate_times() {
-  constexpr uint64_t kEnoughSamples = 16;
-  uint64_t overhead = (3 * read_ticks / 2) << kCostBits;
-  for (const Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
-    if (gauge->samples >= kEnoughSamples)
-      overhead = std::min(overhead, (gauge->timed_ticks << kCostBits) / gauge->samples);
-  }
-  for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
-    recording::LeftOut& left_out = gauge->entry.left_out;
-    if (!left_out.is_partial()) continue;
-    // A hidden call may outlast the time for which its function is dropped.
-    gauge->entry.until_ticks = std::max(gauge->entry.until_ticks, gauge->known_until.load());
-    const uint64_t ticks = less(gauge->timed_ticks, gauge->samples * overhead >> kCostBits);
-    const uint64_t each =
-        ratio(ticks_to_ns(ticks, scale_) + gauge->samples, gauge->timed_calls + 1);
-    // The short calls are likely to lie inside a long one, whose time is sure.
-    const uint64_t long_ns = ticks_to_ns(gauge->long_ticks, scale_);
-    const uint64_t doubtful =
-        gauge->blind_calls + (gauge->is_rate_in_doubt ? part_of(gauge->rested_ns, gauge->rate) : 0);
-    const bool is_sound = doubtful <= left_out.calls / 4;
-    const uint64_t short_ns = part_of(less(left_out.calls, is_sound ? 0 : doubtful), each);
-    const bool is_known = can_estimate && (is_sound || long_ns > short_ns);
-    left_out.ns = is_known ? std::max(short_ns, long_ns) : left_out.kUnknown;
-  }
+  const uint64_t left_out = gauge.entry.left_out.calls += hidden;
+  if (!gauge.is_dropped() || timed == 0) return;
+  gauge.timing.add(samples, timed, ticks, left_out);
+  const auto brief_ticks = static_cast<int32_t>(now.brief_ticks - before.brief_ticks);
+  if (is_in_spell_ || !has_resting_) gauge.brief_timing.add(samples, timed, brief_ticks, left_out);
 }
 
 void Budget::account(const Usage& now, uint64_t scale) {
@@ -244,9 +210,14 @@ void Budget::account(const Usage& now, uint64_t scale) {
   if (pass_cost_ == 0) pass_cost_ = read_cost_ / 3 + 1;
   Period period = period_until(now);
   calibrate(period, now);
+  if (is_in_spell_ || (has_dropped_ && !has_resting_))
+    passing_share_ = ((period.untraced_ns - period.own_ns) << kCostBits) / period.untraced_ns;
+  take_stack_samples(now, period);
   uint64_t calls_cost = 0;
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     const uint64_t shown = gauge->counts.shown - gauge->reviewed.shown;
+    // Most of a large program's functions have run only at its start.
+    if (gauge->is_quiet() && gauge->counts.calls() == gauge->reviewed.calls()) continue;
     account_for(*gauge, period);
     if (keeps_detours && gauge->is_off && is_planned(*gauge))
       detours_ns_ +=
@@ -350,6 +321,11 @@ bool Budget::decide(uint64_t ticks, bool may_patch) {
     has_changes |= std::exchange(gauge->is_off, rests && !is_in_spell_) != (rests && !is_in_spell_);
   }
   return has_changes;
+}
+
+Costs Budget::costs() const {
+  return {read_ticks, static_cast<int64_t>(ns_to_ticks(pass_cost_, scale_)),
+          static_cast<int64_t>(passing_share_)};
 }
 
 bool Budget::is_far_exceeded() const {

@@ -22,6 +22,7 @@
 
 #include "ftrace/base/memory.h"
 #include "ftrace/budget/gauge.h"
+#include "ftrace/budget/meter.h"
 
 namespace ftrace {
 
@@ -32,6 +33,8 @@ struct Usage {
   // From the threads' Meters.
   uint64_t cost_ns;  // Of the traced calls, and of the generic path.
   uint64_t passes;
+  int64_t stack_ticks;  // What their stack samples cover.
+  uint64_t stack_passes;
   bool is_at_steady_entry;  // The event that has brought the review about is one.
 };
 
@@ -39,8 +42,7 @@ class Budget {
  public:
   // A share of the program's own time has this many fraction bits.
   static constexpr int kShareBits = recording::kTickScaleBits;
-  // And so has the cost of one call or pass, in nanoseconds.
-  static constexpr int kCostBits = 8;
+  static constexpr int kCostBits = Meter::kCostBits;
   // A traced call that takes the fast paths costs this many readings of the clock, and one more for
   // each further output. That is twice what it does in a loop, since it finds the caches cold.
   static constexpr uint64_t kReadsForCall = 4;
@@ -76,6 +78,7 @@ class Budget {
   bool is_far_exceeded() const;
   // The CPU time of a spell. One that is dear to begin and end had better be long.
   uint64_t spell_ns() const { return std::clamp(2 * review_ns_, kSpellNs, 2 * kSpellNs); }
+  Costs costs() const;
   uint64_t cpu_ns() const { return cpu_ns_; }
   uint64_t cost_ns() const { return cost_ns_ + detours_ns_; }
 
@@ -107,6 +110,8 @@ class Budget {
   Period period_until(const Usage& now) const;
   void calibrate(Period& period, const Usage& now);
   void estimate_times();
+  uint64_t time_of(const Gauge& gauge, uint64_t calls, uint64_t overhead) const;
+  void take_stack_samples(const Usage& now, const Period& period);
   void account_for(Gauge& gauge, const Period& period) const;
   void take_rate(Gauge& gauge, uint64_t entries, const Period& period) const;
   uint64_t call_cost_of(const Gauge& gauge) const;
@@ -125,6 +130,7 @@ class Budget {
   uint64_t scale_ = 0;
   uint64_t read_cost_ = 0;
   uint64_t pass_cost_ = 0;
+  uint64_t passing_share_ = 1 << kCostBits;  // Of the last period that had every sled on.
   // Of the last period: its own time, and the calls in it of the functions that do not rest.
   uint64_t own_ns_ = 0;
   uint64_t steady_calls_ = 0;

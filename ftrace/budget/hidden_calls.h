@@ -21,6 +21,8 @@ class HiddenCalls {
   // Forgets those that are over, now that the thread is at `stack_pointer`. The time of the rest
   // goes to their gauges.
   void follow(uintptr_t stack_pointer, uint64_t now);
+  // So many ticks have been the tracer's own.
+  void skip(uint64_t ticks) { followed_at_ += ticks; }
   // Forgets those that lie below this place.
   void forget_below(uintptr_t stack_pointer);
 

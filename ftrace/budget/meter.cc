@@ -14,9 +14,24 @@ namespace ftrace {
 namespace {
 
 // The mean distances between samples, and between looks.
-constexpr uint32_t kHiddenCalls = 128;
+constexpr uint32_t kHiddenCalls = 32;
 constexpr uint32_t kShownCalls = 32;
 constexpr uint32_t kPasses = 4096;
+
+// Timing a call upsets the processor's predictions of the branches around it, which can triple the
+// time of a short one. It learns if the calls that follow are timed too. So up to this many are,
+// for as long as each lasts less than a kShortCalls-th of kLongestNs.
+constexpr uint8_t kLongestRun = 32;
+constexpr uint64_t kShortCalls = 128;
+// Calls that last this part of kLongestNs are few, so more of them are timed.
+constexpr uint64_t kLongCalls = 32;
+
+// Each end of a sample costs about this many readings of the clock. It is no part of a pass's cost,
+// because the calls inside a sample are not timed.
+constexpr uint64_t kReadsForStop = 2;
+
+// The samples of one period must fit in 31 bits.
+constexpr int64_t kMostTicks = 1 << 24;
 
 }  // namespace
 
@@ -47,10 +62,18 @@ bool Meter::takes_look() {
   return true;
 }
 
+// Passes that come closer together than usual overlap in the processor. So they take no more of any
+// time than they do of the whole program's.
+int64_t Meter::own_ticks(int64_t ticks, uint64_t passes) const {
+  const int64_t by_count = static_cast<int64_t>(passes) * costs.pass_ticks;
+  return ticks - (std::min(by_count, ticks * costs.passing_share) >> kCostBits);
+}
+
 // A sample reads the clock, which is how a thread finds that a review is due. So while calls are
 // far apart, every one of them is a sample.
 void Meter::count_sample(Counter& counter, uint64_t ticks) {
   if (!counter.is_shown) {
+    cost_ticks += kReadsForStop * costs.read_ticks;
     const bool are_few = ticks - std::exchange(hidden_at_, ticks) > 100 * longest_ticks;
     counter.hides_until = ++counter.counts.hidden + (are_few ? 0 : vary(kHiddenCalls));
     return;
@@ -75,6 +98,7 @@ void Meter::begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t
   sample_at_ = at;
   sample_returns_to_ = load<uintptr_t>(arch::return_slot(at));
   calls_before_ = counter.calls();
+  passes_before_ = passes();
   is_inner_ = is_inner;
   watch(watched_at_);
   started_at_ = ticks - cost_ticks;
@@ -86,7 +110,20 @@ void Meter::add_sample(uint64_t ticks) {
   counts.timed += sample_->calls() - calls_before_ + 1;
   if (is_inner_) return;
   counts.samples++;
-  counts.ticks += ticks;
+  const auto inside = static_cast<int64_t>(passes() - passes_before_);
+  const int64_t own = std::min(own_ticks(static_cast<int64_t>(ticks), inside), kMostTicks);
+  counts.ticks += own;
+  sample_->has_callees |= inside != 0;
+  if (sample_->is_shown) return;
+  cost_ticks += kReadsForStop * costs.read_ticks;
+  const bool is_all_brief = inside <= StackSample::kPasses || !stack_sample.is_trusted();
+  counts.brief_ticks += is_all_brief ? own : own * StackSample::kPasses / inside;
+  if (sample_->hides_until == counts.hidden) return;
+  const bool goes_on = ++sample_->run_length < kLongestRun && ticks < longest_ticks / kShortCalls;
+  const uint32_t distance =
+      vary(ticks < longest_ticks / kLongCalls ? kHiddenCalls : kHiddenCalls / 4);
+  sample_->hides_until =
+      counts.hidden + (goes_on ? 0 : std::exchange(sample_->run_length, 0) * distance);
 }
 
 // A call that has jumped into code with no sleds may have ended unseen. A return site has its own
@@ -103,6 +140,13 @@ void Meter::end_sample(uintptr_t at, uint64_t ticks) {
     add_sample(std::clamp<int64_t>(duration, 0, sample_->is_shown ? longest : INT64_MAX));
   }
   forget_sample();
+}
+
+void Meter::end_event(uint64_t cost, uint64_t ticks) {
+  if (cost > longest_ticks) forget_sample();
+  const uint64_t began_at = started_at_ + cost_ticks;
+  cost_ticks += std::min(cost, longest_ticks);
+  if (ticks - began_at <= cost) started_at_ = ticks - cost_ticks;
 }
 
 void Meter::forget_sample() {

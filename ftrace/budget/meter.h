@@ -9,13 +9,24 @@
 
 #include "ftrace/budget/gauge.h"
 #include "ftrace/budget/hidden_calls.h"
+#include "ftrace/budget/stack_sample.h"
 
 namespace ftrace {
+
+// What a review tells each meter.
+struct Costs {
+  uint64_t read_ticks;
+  // These two have Meter::kCostBits.
+  int64_t pass_ticks;
+  int64_t passing_share;  // Of the time while every sled is on.
+};
 
 class Meter {
  public:
   static constexpr uintptr_t kNowhere = UINTPTR_MAX;
 
+  // The cost of one call or pass has this many fraction bits.
+  static constexpr int kCostBits = 8;
   // The thread has very likely been preempted in anything that takes longer.
   static constexpr uint64_t kLongestNs = 100'000;
 
@@ -25,13 +36,19 @@ class Meter {
     // A review calls this when the level has changed.
     void forget_level() {
       is_shown = is_known = false;
+      hasten_sample();
+    }
+    void hasten_sample() {
       hides_until = counts.hidden;
+      run_length = 0;
     }
 
     Counts counts;
     uint32_t hides_until;  // The value of `counts.hidden` at which the next sample is due.
     bool is_shown;
     bool is_known;
+    bool has_callees;
+    uint8_t run_length;  // How many calls in a row have been samples.
   };
 
   // By function id. The stubs use only a resident trace's, and may be paused with its address in
@@ -62,6 +79,8 @@ class Meter {
   void begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t ticks);
   // The thread has an exit at or above the sample's place.
   void end_sample(uintptr_t at, uint64_t ticks);
+  // The generic path has taken `cost`, up to these ticks. A sample that began in it begins now.
+  void end_event(uint64_t cost, uint64_t ticks);
   // Its exit may have been missed, or its time may include a review's.
   void forget_sample();
   // The next traced call is to be a sample.
@@ -82,6 +101,10 @@ class Meter {
 
   // True once in some thousands of passes, to find the return sites that are hot.
   bool takes_look();
+  void look_after(int64_t passes) { passes_given_ += passes - std::exchange(passes_left, passes); }
+
+  // The ticks that are left of a time on the clock that stops in the generic path, without passes.
+  int64_t own_ticks(int64_t ticks, uint64_t passes) const;
 
   // The events that the stubs have seen to, and the traced calls that they have counted.
   uint64_t passes() const { return passes_given_ - passes_left; }
@@ -94,13 +117,16 @@ class Meter {
   int64_t shown_left = 0;
   // The traced call that was counted last, for the generic path, should it get there.
   const Function* counted = nullptr;
+  uint64_t hastened_for = 0;   // The last review that has had to wait for a steady entry.
   uint64_t cost_ticks = 0;     // What the generic path has taken.
   uint64_t longest_ticks = 0;  // For kLongestNs.
+  Costs costs = {};
   // A review sets this, if it is 0, when it turns sleds off.
   std::atomic<uint64_t> unwatched_since = 0;
   // A long sample stands for thousands of calls, so one that was preempted must not count.
   long preemptions = 0;
   HiddenCalls hidden_calls;
+  StackSample stack_sample;
 
  private:
   uint32_t vary(uint32_t mean);
@@ -117,6 +143,7 @@ class Meter {
   uintptr_t sample_at_ = kNowhere;
   uintptr_t sample_returns_to_ = 0;
   uint32_t calls_before_ = 0;
+  uint64_t passes_before_ = 0;
   bool is_inner_ = false;
   uint64_t started_at_ = 0;  // On a clock that stops in the generic path.
 };

@@ -17,9 +17,13 @@ namespace ftrace {
 struct Unwinder {
   static constexpr uintptr_t kNotRead = UINTPTR_MAX;
 
-  // With this, it goes on into other modules. --ftrace-budget sets it, for that may hide any call.
+  // With this, it goes on into other traced modules. --ftrace-budget sets it, for that may hide any
+  // call.
   using Finder = const Function*(uintptr_t address);
   static inline constinit Finder* function_around = nullptr;
+  // And with this into any module, if it `goes_anywhere`.
+  using ImageFinder = Image(uintptr_t address);
+  static inline constinit ImageFinder* image_around = nullptr;
 
   Unwinder(const Function& function, const Position& at, uintptr_t first_slot) : slot(first_slot) {
     if (!at.is_current || at.registers == nullptr || function.module == nullptr ||
@@ -44,6 +48,8 @@ struct Unwinder {
       if (const Function* caller = function_around(return_address - 1))
         image = &caller->module->image;
     }
+    if (goes_anywhere && image_around != nullptr && image->code_from(return_address).empty())
+      image = &(other_image = image_around(return_address));
     const FrameRule rule =
         image->unwind_entry(return_address - 1)
             .rule_at(return_address - 1, {Registers::kStackPointer, sizeof slot});
@@ -62,7 +68,9 @@ struct Unwinder {
   }
 
   uintptr_t slot;
+  bool goes_anywhere = false;
   const Image* image = nullptr;
+  Image other_image;
   uintptr_t frame_pointer = 0;
   uintptr_t saved = 0;  // Where the next frame's pointer is, if it is not the same.
   uintptr_t last_read = slot;

@@ -123,9 +123,10 @@ class Discoverer {
   // A symbol that points into another function may find alignment padding, which has the bytes of
   // a sled. A call there would overwrite the red zone.
   bool is_trustworthy(const Place* place) const {
-    const uintptr_t end = place->key + symbol(*place).size;
+    const uintptr_t end = place->key + symbols_.size_at(place->value);
     return end >= entry_sled_of(place->key) + kSledBytes &&
-           (place == starts_.begin() || place[-1].key + symbol(place[-1]).size <= place->key) &&
+           (place == starts_.begin() ||
+            place[-1].key + symbols_.size_at(place[-1].value) <= place->key) &&
            (place + 1 == starts_.end() || end <= place[1].key) &&
            !module_.image.is_inside_function(place->key);
   }
@@ -194,8 +195,9 @@ class Discoverer {
       if (size == 0) size = short_name(mangled, name);
     } else {
       Text text(name);
-      text << Escaped{tail(module_.path, module_.path.rfind('/') + 1)} << "+0x"
-           << Hex{address - module_.image.bias()};
+      if (file_name_.empty())
+        file_name_ << Escaped{tail(module_.path, module_.path.rfind('/') + 1)};
+      text << file_name_.view() << "+0x" << Hex{address - module_.image.bias()};
       size = text.view().size();
     }
     const size_t room = Function::name_room(size);
@@ -228,14 +230,16 @@ class Discoverer {
     size_t count = 0;
     const Place* after = starts_.begin();
     for (const Place& entry : entries_) {
+      const Place* const before = after;
       while (after != starts_.end() && after->key <= entry.key) after++;
-      if (starts_.end() - after > 2 * kLookAhead) {
+      if (after != before && starts_.end() - after > 2 * kLookAhead) {
         symbols_.prefetch(after[2 * kLookAhead].value);
         symbols_.prefetch_name(after[kLookAhead].value);
       }
       // The user's own -fpatchable-function-entry puts NOPs between the symbol and the sled.
-      const bool named = after != starts_.begin() &&
-                         entry.key - after[-1].key < std::max<uint64_t>(symbol(after[-1]).size, 1);
+      const bool named =
+          after != starts_.begin() &&
+          entry.key - after[-1].key < std::max<uint64_t>(symbols_.size_at(after[-1].value), 1);
       Function* function =
           make_function(entry, named ? symbols_.at(after[-1].value) : std::nullopt);
       if (function == nullptr) return false;
@@ -251,6 +255,7 @@ class Discoverer {
     if (!has_shape(code(address), shape)) return;
     module_.sleds = {module_.sleds.data(), module_.sleds.size() + 1};
     module_.sleds.back() = Sled{address, owner, kind, shape};
+    if (shape != SledShape::kMarker) module_.hooks[owner].note(module_.sleds.back());
   }
 
   uint32_t index_of(const Function* function) const { return module_.index_of(*function); }
@@ -299,6 +304,7 @@ class Discoverer {
   Scratch<Place> aliases_;  // The other symbols at the addresses of `starts_`.
   const Place* next_alias_ = aliases_.begin();
   Scratch<Place> entries_;
+  FixedText<kMaxNameBytes> file_name_;  // For the functions that have no symbol.
   Discovery result_ = {};
 };
 

@@ -30,7 +30,9 @@ void Patcher::set(size_t function, const Stubs* stubs, Hook::Part part) {
   if (is_on != (stubs != nullptr) || hook.part != part) {
     const Thunks* thunks = stubs != nullptr ? thunks_for(module_, *stubs, error_) : nullptr;
     if (stubs != nullptr && thunks == nullptr) return;
-    hook = {thunks, part, true, hook.kinds, hook.is_awaited};
+    hook.thunks = thunks;
+    hook.part = part;
+    hook.is_pending = true;
     turned_on_ += is_on ? 0 : 1;
   }
   if (!hook.is_pending) return;

@@ -17,8 +17,6 @@ bool is_traced(const Module& module, size_t function) {
   return module.hooks[function].thunks != nullptr && module.hooks[function].part == Hook::kAll;
 }
 
-uint8_t bit_of(SledKind kind) { return 1 << static_cast<int>(kind); }
-
 // A call through a pointer or the PLT may lead anywhere.
 uintptr_t callee_before(const Module& module, uintptr_t site) {
   const uintptr_t call = site - kSledBytes;
@@ -68,23 +66,11 @@ size_t Leavers::index_at(uintptr_t address) const {
   return function != nullptr ? module_.index_of(*function) : kNone;
 }
 
-void note_sled_kinds(Module& module) {
-  // The tail jumps are noted first, so that another thread in never_jumps_away() cannot see a
-  // function's returns without its jumps.
-  for (const bool is_tail : {true, false}) {
-    for (const Sled& sled : module.sleds) {
-      if (sled.shape != SledShape::kMarker && sled.is_tail() == is_tail)
-        module.hooks[sled.owner].kinds |= bit_of(is_tail ? SledKind::kTail : sled.kind);
-    }
-  }
-}
-
 bool never_jumps_away(const Module& module, uintptr_t address) {
   const Function* function = module.function_at(address);
   if (function == nullptr || module.sleds.empty()) return false;
-  const uint8_t kinds = module.hook_of(*function).kinds;
-  return (kinds & (bit_of(SledKind::kReturn) | bit_of(SledKind::kTail))) ==
-         bit_of(SledKind::kReturn);
+  const Hook& hook = module.hook_of(*function);
+  return hook.has_return && !hook.has_tail_jump;
 }
 
 bool traces_a_tail_jump(const Module& module) {
@@ -113,7 +99,6 @@ long set_return_sites(Module& module, const Stubs* stubs) {
   Scratch<Keyed> changes(module.link->sleds.size());
   if (!changes) return -ENOMEM;
 
-  note_sled_kinds(module);
   const Leavers leavers(module);
   uintptr_t first = UINTPTR_MAX;
   uintptr_t last = 0;

@@ -74,8 +74,6 @@ class Leavers {
   bool is_known_ = false;
 };
 
-// Call it before a module's sites are turned on, for the sake of never_jumps_away().
-void note_sled_kinds(Module& module);
 // Whether a function of the module starts at this address, and is known to end only by returning.
 // It takes no lock.
 bool never_jumps_away(const Module& module, uintptr_t address);

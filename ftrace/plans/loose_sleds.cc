@@ -120,7 +120,6 @@ long set_planned_return_sites(PlannedModule& module, const Stubs* stubs) {
     modules_with_sites = &module;
     planned_place = place_of;
   }
-  note_sled_kinds(*module.module);
   const Leavers leavers(*module.module);
   return set_sleds(module, kSite, kSite, [&](const plan::Sled& sled) {
     return leavers.may_leave_at(size_t{sled.callee} - 1) ? thunks->return_site : 0;

@@ -8,6 +8,12 @@ namespace {
 // A symbol table spells a symbol's version after its name.
 std::string_view without_version(std::string_view name) { return head(name, name.find('@')); }
 
+// glibc's headers turn a call of sscanf into one of __isoc99_sscanf, and so on.
+std::string_view as_written(std::string_view name) {
+  const bool is_redirected = has_prefix(name, "__isoc99_") || has_prefix(name, "__isoc23_");
+  return is_redirected ? tail(name, std::size("__isoc99_") - 1) : name;
+}
+
 Elf64_Sym function_symbol(uint64_t address, uint64_t bytes) {
   return {0, ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, SHN_ABS, address, bytes};
 }
@@ -59,7 +65,8 @@ SymbolTable name_as_called(const SymbolTable& symbols, const Image& image, const
     for_each_export(image, &plan, [&](const ElfSymbol& symbol, uint64_t address) {
       if (is_called ? is_imported(symbol) || !has_key(imported, address)
                     : symbol.is_indirect && !has_key(named, address)) {
-        visit(function_symbol(address, symbol.is_indirect ? 0 : symbol.size), symbol.name);
+        visit(function_symbol(address, symbol.is_indirect ? 0 : symbol.size),
+              is_called ? as_written(symbol.name) : symbol.name);
       }
     });
   };

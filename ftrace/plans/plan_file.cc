@@ -109,7 +109,8 @@ bool Plan::has_sound_units() const {
   });
 }
 
-bool Plan::is_sound(const plan::Unit& unit, const plan::Sled& sled) const {
+[[gnu::always_inline]] inline bool Plan::is_sound(const plan::Unit& unit,
+                                                  const plan::Sled& sled) const {
   const bool has_entry = (unit.flags & plan::Unit::kHasEntry) != 0;
   const bool is_entry = has_entry && &sled == sleds_of(unit).data();
   const SledKind least = has_entry ? SledKind::kEntry : SledKind::kBeforeSystemCall;

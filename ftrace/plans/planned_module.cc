@@ -181,8 +181,13 @@ bool PlannedModule::list_sleds(Arena& arena) {
     function.address = image.bias() + unit.address;
     function.code_bytes = unit.bytes <= UINT16_MAX ? unit.bytes : 0;
     for (const plan::Sled& sled : plan.sleds_of(unit)) {
-      if (is_functions_own(sled))
-        *end++ = Sled{plan.address_at(sled.offset), owner, sled.kind, SledShape::kNop};
+      if (!is_functions_own(sled)) continue;
+      // A store of the whole would wait for those of its parts.
+      end->address = plan.address_at(sled.offset);
+      end->owner = owner;
+      end->kind = sled.kind;
+      end->shape = SledShape::kNop;
+      module->hooks[owner].note(*end++);
     }
     owner++;
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ftrace/base/host.h"
+#include "ftrace/calls/unwinder.h"
 #include "ftrace/format/names/glob.h"
 #include "ftrace/plans/errands.h"
 #include "ftrace/plans/jumped_calls.h"
@@ -199,6 +200,8 @@ void make_module(PlannedModule& module, ModuleList& list, const Sessions& sessio
 
 void find_modules(ModuleList& list, const Sessions& sessions) {
   state.has_had_rebuilt_library |= list.has_library();
+  if (sessions.find([](Session& session) { return session.options().budget != 0; }))
+    find_loaders_lookup();
   const bool wants_libraries = static_cast<bool>(sessions.find(may_want_libraries));
   if (!wants_libraries && !state.follows_libraries && !host.traces_executable) return;
   if (sessions.find([](Session& session) { return session.origin() != Origin::kAttach; }))
@@ -305,6 +308,7 @@ void connect(const Process& facts) {
   process.loaded_runtime = path_of_runtime_library;
   host.original_address = original_address;
   CallStack::check_jumped_call = check_jumped_call;
+  Unwinder::image_around = image_around;
   plan_hooks = &kHooks;
 }
 

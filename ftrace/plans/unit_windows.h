@@ -12,10 +12,11 @@ inline char* place_of(const PlannedModule& module, const plan::Window& window) {
 }
 
 // Whether the module has exactly the bytes of a window that is in, or of one that is out.
-inline bool looks_like(const PlannedModule& module, const plan::Window& window, bool is_in) {
+[[gnu::always_inline]] inline bool looks_like(const PlannedModule& module,
+                                              const plan::Window& window, bool is_in) {
+  if (!is_in) return holds_bytes(place_of(module, window), module.plan.old_bytes(window));
   char room[UINT8_MAX];
-  return holds_bytes(place_of(module, window),
-                     is_in ? module.plan.new_bytes(window, room) : module.plan.old_bytes(window));
+  return holds_bytes(place_of(module, window), module.plan.new_bytes(window, room));
 }
 
 // Another tool, or the program itself, may have changed them.

@@ -85,6 +85,7 @@ using FindObject = int(uintptr_t address, arch::FoundObject* found);
 constinit Arena arena = {};
 std::atomic<Code*> all_code;
 FindObject* loaders_find_object;
+uintptr_t slot_to_take;  // The pointer to that, until it leads here.
 
 Code* code_at(uintptr_t address) {
   Code* code = all_code;
@@ -190,17 +191,25 @@ uintptr_t pointer_to_find_object(const Image& image) {
 
 }  // namespace
 
-void answer_unwinders() {
+void find_loaders_lookup() {
   static bool has_tried;
   if (std::exchange(has_tried, true)) return;
   const std::optional<LoadedModule> libc = loaded_libc();
   if (!libc || loader_header() == nullptr) return;
   const uintptr_t pointer = pointer_to_find_object(Image(libc->header));
   const Image loader(loader_header());
-  if (pointer == 0 || pointer - loader.start() >= loader.end() - loader.start()) return;
-  if (loader.code_from(load<uintptr_t>(pointer)).empty()) return;
+  if (pointer == 0 || pointer - loader.start() >= loader.end() - loader.start() ||
+      loader.code_from(load<uintptr_t>(pointer)).empty()) {
+    return;
+  }
   loaders_find_object = load<FindObject*>(pointer);
-  write_slot(loader, pointer, address_of(find_object));
+  slot_to_take = pointer;
+}
+
+void answer_unwinders() {
+  find_loaders_lookup();
+  if (slot_to_take != 0)
+    write_slot(Image(loader_header()), std::exchange(slot_to_take, 0), address_of(find_object));
 }
 
 Image image_around(uintptr_t address) {

@@ -12,7 +12,8 @@
 
 namespace ftrace::plans {
 
-// Call it before the libc's code has changed.
+// Call these before the libc's code has changed. The first is enough for image_around().
+void find_loaders_lookup();
 void answer_unwinders();
 
 // Each does nothing if that code is described already. The plan must not move.

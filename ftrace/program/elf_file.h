@@ -9,6 +9,8 @@
 #include <optional>
 #include <string_view>
 
+#include "ftrace/base/bytes.h"
+
 namespace ftrace {
 
 enum class ElfFault {
@@ -45,6 +47,7 @@ class SymbolTable {
   // Nothing if its name lies outside the string table.
   std::optional<ElfSymbol> at(size_t index) const;
   std::optional<ElfSymbol> find(std::string_view name) const;
+  uint64_t size_at(size_t index) const { return load<Elf64_Sym>(entry(index)).st_size; }
   const char* entry(size_t index) const { return entries_.data() + index * sizeof(Elf64_Sym); }
 
   // Linkers list symbols in the order of a hash, so going by address misses the cache twice for

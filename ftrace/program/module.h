@@ -37,11 +37,16 @@ struct Hook {
     return part == kAllButEntry ? kind != SledKind::kEntry
                                 : part == kReturnsAndLandings && kind == SledKind::kReturn;
   }
+  void note(const Sled& sled) {
+    has_return |= sled.kind == SledKind::kReturn;
+    has_tail_jump |= sled.is_tail();
+  }
 
   const Thunks* thunks;  // Where they lead. It is null while they are all NOPs.
   Part part;
   bool is_pending;  // The code has yet to be changed to match.
-  uint8_t kinds;    // A bit for each SledKind that it has. See note_sled_kinds().
+  bool has_return;
+  bool has_tail_jump;
   // Under a budget: a traced call has jumped to it, and has no return site to end at.
   bool is_awaited;
 };

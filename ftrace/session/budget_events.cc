@@ -124,6 +124,11 @@ bool ThreadTrace::takes_review(const Event& event, uint64_t ticks) {
   if (trace.budget.has_few_steady_calls() && !is_steady_entry(trace, event) &&
       ticks - due_at < kPatience * meter_.longest_ticks) {
     meter_.hasten_sample();
+    if (std::exchange(meter_.hastened_for, due_at) == due_at) return false;
+    for (const Gauge* gauge = trace.budget.first(); gauge != nullptr; gauge = gauge->next) {
+      Meter::Counter* counter = meter_.find(gauge->entry.function);
+      if (counter != nullptr && gauge->level == Level::kCounted) counter->hasten_sample();
+    }
     return false;
   }
   return trace.reviews.due_at.compare_exchange_strong(due_at, ticks + kReviewTicks);
@@ -170,12 +175,17 @@ bool ThreadTrace::handle_within_budget(Event& event) {
   abandon_unwatched_calls(event.ticks(shape_.clock), is_watched);
   // This entry may be the first in any fiber, and the next ones must not be hidden.
   if (may_patch && has_new_fibers(trace)) review_budget(event);
-  if (may_patch) tend_sites(event);
+  if (may_patch) {
+    const bool is_look = event.kind == EventKind::kNone && meter_.takes_look();
+    if (is_look && !trace.budget.is_in_spell()) turn_hot_sled_off(event);
+    see_to_jump();
+    sample_stack(event, is_look, start);
+  }
   if (!event.at.is_current) return is_sound;
   // Getting here and back takes about as long as three readings of the clock.
-  const uint64_t cost = Clock::read(shape_.clock) - start + 3 * trace.budget.read_ticks;
-  if (cost > meter_.longest_ticks) meter_.forget_sample();
-  meter_.cost_ticks += std::min(cost, meter_.longest_ticks);
+  const uint64_t end = Clock::read(shape_.clock) + trace.budget.read_ticks;
+  const uint64_t cost = end - start + 2 * trace.budget.read_ticks;
+  meter_.end_event(cost, end);
   if (payer != nullptr) payer->slow_ticks += std::min(cost, meter_.longest_ticks / kOwnCostDivisor);
   return is_sound;
 }

@@ -48,7 +48,8 @@ FastResult sample(uintptr_t at, uintptr_t operand) {
     const auto& function = *reinterpret_cast<const Function*>(operand);
     const uint64_t ticks = Clock::read(trace.shape().clock);
     Meter::Counter& counter = trace.meter().table.counters[function.id];
-    if (!counter.is_known || ticks >= trace.session().trace().reviews.due_at)
+    if (!counter.is_known ||
+        (counter.run_length == 0 && ticks >= trace.session().trace().reviews.due_at))
       return FastResult::kUnusual;
     return done_if(!trace.take_sample(counter, function, at, ticks));
   });

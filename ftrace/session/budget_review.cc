@@ -36,6 +36,8 @@ class Review {
     }
     for (ThreadTrace* each = session.first_thread(); each != nullptr; each = each->next) {
       const Meter& meter = each->meter();
+      usage_.stack_ticks += meter.stack_sample.ticks;
+      usage_.stack_passes += meter.stack_sample.passes;
       usage_.cost_ns += meter.cost_ticks + meter.shown_calls() * call_ticks;
       usage_.passes += meter.passes();
       glance_ns_ += kGlanceNsForThread;
@@ -78,6 +80,10 @@ uint64_t Review::cpu_ns() {
 void Review::add_up_counts() {
   for (Gauge* gauge = budget_.first(); gauge != nullptr; gauge = gauge->next) {
     Counts sum = {};
+    if (gauge->next != nullptr) {
+      for (size_t at = 0; at < offsetof(Gauge, timing); at += 64)
+        __builtin_prefetch(reinterpret_cast<char*>(gauge->next) + at);
+    }
     for (ThreadTrace* each = session_.first_thread(); each != nullptr; each = each->next) {
       Meter::Counter* counter = each->meter().find(gauge->entry.function);
       if (counter == nullptr || counter->calls() == 0) continue;
@@ -86,6 +92,8 @@ void Review::add_up_counts() {
       sum.samples += counter->counts.samples;
       sum.timed += counter->counts.timed;
       sum.ticks += counter->counts.ticks;
+      gauge->has_callees |= counter->has_callees;
+      sum.brief_ticks += counter->counts.brief_ticks;
     }
     gauge->counts = sum;
     gauge->is_open = false;
@@ -152,6 +160,8 @@ bool Review::run(const Event* event) {
       glance_ns_ = std::min(glance_ns_, ticks_to_ns(10 * kGlanceNs, budget_.share));
     } else {
       budget_.account(usage_, scale_);
+      for (ThreadTrace* each = session_.first_thread(); each != nullptr; each = each->next)
+        each->meter().costs = budget_.costs();
       if (!is_last) change_levels();
       if (is_last && budget_.is_far_exceeded()) {
         tell_of_excess(budget_.has_fibers ? "it drops nothing in a program that has fibers"
@@ -208,6 +218,7 @@ void ThreadTrace::review_budget(Event& event) {
     }
   });
   Meter::has_been_preempted(meter_.preemptions);
+  meter_.hidden_calls.skip(Clock::read(shape_.clock) - ticks);
   if (calls_.waits.is_on()) report_pause(event);
 }
 

@@ -90,11 +90,7 @@ void ThreadTrace::turn_hot_sled_off(const Event& pass) {
   });
 }
 
-void ThreadTrace::tend_sites(const Event& event) {
-  if (event.kind == EventKind::kNone && meter_.takes_look() &&
-      !session_.trace().budget.is_in_spell()) {
-    turn_hot_sled_off(event);
-  }
+void ThreadTrace::see_to_jump() {
   const Frame& top = *stack().top();
   if (top.tail_target == 0 || is_end_in_sight(top.return_address, top.tail_target)) return;
   run_session_work([&] {

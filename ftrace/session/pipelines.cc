@@ -36,8 +36,10 @@ FastResult pass_brief_exit(uintptr_t at, uintptr_t /*unused*/) {
     const uintptr_t top = stack.top()->stack_pointer;
     if (top == at) {
       const auto site = load<uintptr_t>(arch::return_slot(at));
-      // It may be another site of the same caller, which a jump out of the top call has led to.
-      if (site - stack.top()->return_address > kSledBytes) return FastResult::kUnusual;
+      // It may be another site of the same caller, which a jump out of the top call has led to. A
+      // plan's site lies in a trampoline, and ends the call in either case.
+      if (site - stack.top()->return_address > kSledBytes)
+        return sites_around(site) != nullptr ? FastResult::kUnusual : FastResult::kDeclined;
       return done_if(is_return_site_on(site) && AwaitedSites::may_have(site) &&
                      stack.try_jump(at, kAnyTarget));
     }

@@ -195,10 +195,16 @@ class alignas(64) ThreadTrace {
   bool takes_review(const Event& event, uint64_t ticks);
   void abandon_unwatched_calls(uint64_t ticks, bool rescans);
   void review_budget(Event& event);
-  void tend_sites(const Event& event);
+  void see_to_jump();
   void turn_hot_sled_off(const Event& pass);
   void survey_hidden_calls(Event& event);
   void end_survey(const Event& event, uint64_t ticks);
+  bool may_see_all_exits(uintptr_t stack_pointer);
+  template <typename Visit>
+  bool for_hidden_callers(const Event& entry, Visit visit);
+  void sample_stack(const Event& event, bool is_look, uint64_t ticks);
+  void begin_stack_sample(const Event& entry, uint64_t ticks);
+  void end_stack_sample(uint64_t ticks);
   void set_scope(size_t root_depth, bool hides_root = false);
   char* room();
   values::ProgramMemory::Reader reader_at(uintptr_t stack_pointer) {

@@ -123,14 +123,20 @@ TEST_F(Values, NeedNoRebuild) {
 }
 
 TEST_F(Values, OfLibraryCallsHaveTheirPrototypes) {
-  // Later headers of glibc's have the program call it by another name.
-  const std::string name = __GLIBC_PREREQ(2, 38) ? "__isoc23_strtol" : "strtol";
   const std::string log =
-      logged({passing(), "tails", "--ftrace-libcalls=" + name, "--ftrace-under=foreign",
-              "--ftrace-args=" + name, "--ftrace-value=foreign:result"});
-  EXPECT_THAT(texts(log),
-              testing::MatchesRegex("foreign\n " + name + "\\(.*=\"42\", .*=NULL, .*=10\\)\n <" +
-                                    name + " = 42\n<foreign = 42\n"));
+      logged({passing(), "tails", "--ftrace-libcalls=strtol", "--ftrace-under=foreign",
+              "--ftrace-args=strtol", "--ftrace-value=foreign:result"});
+  EXPECT_THAT(texts(log), testing::MatchesRegex("foreign\n strtol\\(.*=\"42\", .*=NULL, .*=10\\)\n"
+                                                " <strtol = 42\n<foreign = 42\n"));
+}
+
+// The program imports it as __isoc99_sscanf or __isoc23_sscanf.
+TEST_F(Values, OfALibraryCallGoByTheNameInTheSource) {
+  write("scan.c",
+        "#include <stdio.h>\nint main(void) { int n; return sscanf(\"7\", \"%d\", &n) != 1; }");
+  EXPECT_EQ(texts(logged({build(path("scan.c"), {}), "--ftrace-libcalls=sscanf",
+                          "--ftrace-only=sscanf", "--ftrace-args=sscanf"})),
+            "sscanf(s=\"7\", format=\"%d\")\n<sscanf = 1\n");
 }
 
 TEST_F(Values, FollowALibraryThatIsLoadedTwice) {

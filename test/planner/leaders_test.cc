@@ -96,7 +96,8 @@ std::set<uint64_t> overwritten_bytes(const std::string& file) {
 }
 
 // A site's own window may be in while the rest of its unit is out, and the other way round. So no
-// jump may lead into it, and its instructions may lead into no other window. Returns how many there are.
+// jump may lead into it, and its instructions may lead into no other window. Returns how many there
+// are.
 size_t check_own_windows_of_sites(const Code& code, const std::string& file) {
   const plan::Records<plan::Window> windows = check_plan_file(file).value().windows;
   const std::set<uint64_t> overwritten = overwritten_bytes(file);

@@ -71,6 +71,7 @@ Profile read_profile(const std::string& tool) {
 }
 
 // The functions of the traced module that are on the stack most often, each with its share.
+// perf cannot follow every stack to its end, so the shares are of the outermost function's samples.
 Ranking longest_by_perf(const Program& program) {
   clear_output();
   run({Words{"perf", "record", "-q", "-e", "cpu-clock", "-F", "997", "--call-graph", "dwarf,32768",
@@ -80,7 +81,6 @@ Ranking longest_by_perf(const Program& program) {
       run({{"perf", "script", "--no-inline", "-F", "ip,sym,dso", "-i", kOutputFile}}).out + "\n");
   std::map<std::string, double> counts;
   std::set<std::string> on_stack;
-  double samples = 0;
   bool is_in_sample = false;
   for (std::string line; std::getline(lines, line);) {
     std::string address, symbol, module;
@@ -91,14 +91,15 @@ Ranking longest_by_perf(const Program& program) {
           module.find("/" + program.module) != module.npos)
         on_stack.insert(symbol.substr(0, symbol.find_first_of(".@")));
     } else if (std::exchange(is_in_sample, false)) {
-      samples++;
       for (const std::string& name : std::exchange(on_stack, {})) counts[name]++;
     }
   }
   Ranking longest;
   longest.reserve(counts.size());
-  for (const auto& [name, count] : counts) longest.emplace_back(count / samples, name);
+  for (const auto& [name, count] : counts) longest.emplace_back(count, name);
   std::ranges::sort(longest, std::greater());
+  for (auto each = longest.rbegin(); each != longest.rend(); ++each)
+    each->first /= longest.front().first;
   return longest;
 }
 

@@ -90,6 +90,7 @@ class Budgeting : public testing::Test {
     counts.samples += samples;
     counts.timed += samples;
     counts.ticks += samples * (callee.duration_ns + 3 * kReadNs / 2);
+    counts.brief_ticks += samples * (callee.duration_ns + 3 * kReadNs / 2);
   }
 
   void review() {
@@ -310,6 +311,18 @@ TEST_F(Budgeting, AForkedChildKeepsTheLevelsAndStartsItsOwnFigures) {
   EXPECT_EQ(budget_.cost_ns(), 0);
 }
 
+TEST(Timing, EachBatchStandsForItsOwnCallsAndOneThatStandsOutForNone) {
+  const auto share = [](uint64_t ticks) { return ticks << recording::kTickScaleBits; };
+  Timing timing = {};
+  uint64_t left_out = 1000;
+  timing.add(1000, 1000, 1000 * 900, left_out);  // The program's start.
+  for (const int64_t each : {70, 70, 5000, 70, 70})
+    timing.add(16, 16, 16 * each, left_out += 1'000'000);
+  EXPECT_NEAR(timing.each(left_out, share(50)), share(21), share(1) / 2);
+  EXPECT_EQ(timing.each_sample(), share(70));
+  EXPECT_FALSE(timing.is_recursive());
+}
+
 class Sampling : public testing::Test {
  protected:
   Sampling() { meter_.longest_ticks = 100'000; }
@@ -321,6 +334,26 @@ class Sampling : public testing::Test {
   Meter::Counter counter_ = {};
   uintptr_t stack_[8] = {};
 };
+
+TEST_F(Sampling, TimesShortCallsInARunAndThenNoneForLonger) {
+  uint32_t run = 0;
+  for (uint64_t ticks = 0; !Meter::hide(counter_); ticks += 100, run++) {
+    meter_.count_sample(counter_, ticks + 1);
+    meter_.begin_sample(counter_, place(4), false, ticks);
+    meter_.end_sample(place(4), ticks + 50);
+  }
+  EXPECT_EQ(run, 32);
+  EXPECT_GE(counter_.hides_until - counter_.counts.hidden, 500);
+}
+
+TEST_F(Sampling, LeavesWhatLiesBeyondTheBriefPartToTheStackSamples) {
+  meter_.costs = {0, 2 << Meter::kCostBits, 1 << Meter::kCostBits};
+  meter_.begin_sample(counter_, place(4), false, 0);
+  meter_.passes_left -= 4 * StackSample::kPasses;
+  meter_.end_sample(place(4), 8 * StackSample::kPasses + 4000);
+  EXPECT_EQ(counter_.counts.ticks, 4000);
+  EXPECT_EQ(counter_.counts.brief_ticks, 1000);
+}
 
 TEST_F(Sampling, LeavesOutTheTracersTimeAndCountsARecursionOnce) {
   meter_.begin_sample(counter_, place(4), false, 1000);

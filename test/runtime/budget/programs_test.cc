@@ -111,6 +111,15 @@ TEST_P(UnderABudget, ALongCallOfADroppedFunctionCountsInItsEstimate) {
   }));
 }
 
+// Nearly every call that is timed is an inner one.
+TEST_P(UnderABudget, TheOuterCallsOfARecursionCountInItsEstimate) {
+  EXPECT_TRUE(in_some_run([&] {
+    play("steps");
+    return text("step", "estimated_total_ns") != "null" &&
+           figure("step", "estimated_total_ns") > figure("main", "self_cpu_ns") / 4 * 3;
+  }));
+}
+
 TEST_P(UnderABudget, CallsStayBalancedWhileSledsChangeUnderOtherThreads) {
   play("threads", kRecorded + Arguments{"--ftrace-stats"});
   const CallLog log(tool({"log", "recording", "--only=worker,batch,rare"}));

@@ -55,6 +55,17 @@ KEPT void interpret(void (*script)(void)) {
   sink++;
 }
 
+// One call in 200 is an outer one, and those have nearly all of the time.
+KEPT void step(int is_outer) {
+  for (int i = 0; is_outer && i < 200; i++) {
+    step(0);
+    for (int j = 0; j < 20; j++) hot(leaf);
+  }
+  sink++;
+}
+
+KEPT void pulse(void) { sink++; }
+
 // If the planner saw their code being read, it would take that for data.
 static void (*volatile first)(void) = leaf;
 static void (*volatile second)(void) = other_leaf;
@@ -158,6 +169,11 @@ int main(int argc, char** argv) {
   } else if (strcmp(scene, "interpreter") == 0) {
     for (; batches < 400; batches++) short_scripts();
     interpret(long_script);
+  } else if (strcmp(scene, "steps") == 0) {
+    for (; batches < 30000; batches++) {
+      step(1);
+      pulse();
+    }
   } else if (strncmp(scene, "writable", 8) == 0) {
     volatile char* code = (volatile char*)work;
     if (mprotect((void*)((long)code & -4096), 4096, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)

@@ -3,6 +3,7 @@
 // scene prints how often that function's first byte has changed.
 
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,7 +19,7 @@
 #define KEPT __attribute__((noipa))
 #define UNSEEN static inline __attribute__((always_inline))
 
-enum { kJump = 0xe9, kStackBytes = 1 << 17, kMostBatches = 2000000, kFewBatches = 3000 };
+enum { kJump = 0xe9, kStackBytes = 1 << 17, kMostBatches = 500000, kFewBatches = 3000 };
 
 #define FUNCTION(name, body)                                                                     \
   __asm__(".pushsection .text; .p2align 4; .globl " #name "; .type " #name ", @function; " #name \
@@ -73,17 +74,27 @@ KEPT void see_one_change(int signal) {
   sink = signal;
 }
 
+// A fault's signal cannot wait for the tracer, which then reviews nothing until the handler is
+// done.
+KEPT void on_fault(int signal, siginfo_t* info, void* context) {
+  Dl_info place = {0};
+  dladdr((void*)((ucontext_t*)context)->uc_mcontext.gregs[REG_RIP], &place);
+  if (place.dli_fname == NULL || strstr(place.dli_fname, "libftrace") == NULL)
+    see_one_change(signal);
+  sink = info->si_signo;
+}
+
 // Its frame lies below the signal stack, which is an array of main()'s.
 KEPT void raise_another(int signal) {
   raise(SIGUSR1);
   sink = signal;
 }
 
-UNSEEN void interrupt_often(int signal, void (*handler)(int)) {
+UNSEEN void interrupt_often(int signal, struct sigaction action) {
   timer_t timer;
   timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = signal}, &timer);
-  sigaction(signal, &(struct sigaction){.sa_handler = handler}, NULL);
-  for (int i = 0; i < 12; i++) {
+  sigaction(signal, &action, NULL);
+  for (const int goal = changes + 12; changes < goal;) {
     sink = 0;
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 100000}, NULL);
     while (sink == 0) hot(NULL);
@@ -123,14 +134,14 @@ int main(int argc, char** argv) {
   char stack[kStackBytes];
   await_rest();
   if (strcmp(scene, "handler") == 0) {
-    interrupt_often(SIGALRM, see_one_change);
+    interrupt_often(SIGALRM, (struct sigaction){.sa_handler = see_one_change});
   } else if (strcmp(scene, "fault-handler") == 0) {
-    interrupt_often(SIGFPE, see_one_change);
+    interrupt_often(SIGFPE, (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO});
   } else if (strcmp(scene, "signal-stack") == 0) {
     sigaltstack(&(stack_t){stack, 0, sizeof stack}, NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = see_one_change, .sa_flags = SA_ONSTACK},
               NULL);
-    interrupt_often(SIGALRM, raise_another);
+    interrupt_often(SIGALRM, (struct sigaction){.sa_handler = raise_another});
   } else if (strcmp(scene, "fiber") == 0) {
     getcontext(&fiber);
     fiber.uc_stack = (stack_t){malloc(kStackBytes), 0, kStackBytes};
