@@ -45,6 +45,9 @@ class AwaitedSites {
     word_of(site).fetch_or(uint64_t{1} << site % 64);
   }
 
+  // The generic path has seen a jump by a call that has no site. Any site further up may end that.
+  static inline constinit std::atomic<bool> may_be_any = false;
+
  private:
   static std::atomic<uint64_t>& word_of(uintptr_t site) { return words_[site / 64 % kWords]; }
 

@@ -166,11 +166,18 @@ extern "C" void ftrace_on_sled(const arch::Registers* registers, uintptr_t opera
     event.kind = EventKind::kTail;
     event.operand = kAnyTarget;
   }
-  if (event.kind == EventKind::kTail) AwaitedSites::add(registers->return_address(), event.operand);
+  if (event.kind == EventKind::kTail) {
+    const uintptr_t site = registers->return_address();
+    AwaitedSites::add(site, event.operand);
+    if (!AwaitedSites::may_be_any && AwaitedSites::may_have(site) &&
+        sites_around(site) != nullptr && !is_return_site_on(site)) {
+      AwaitedSites::may_be_any = true;
+    }
+  }
   if (event.kind == EventKind::kBriefExit) {
     const uintptr_t site = registers->return_address() - kSledBytes;
     if (is_return_site_on(site)) {
-      if (!AwaitedSites::may_have(site)) return;
+      if (!AwaitedSites::may_have(site) && !AwaitedSites::may_be_any) return;
       event.at.return_site = site;
     }
     // At a return site too, it is the return slot that tells whose code is running.

@@ -136,6 +136,7 @@ int main(void) {
 // The arrays leave the return address of `jumper` as it was, as if that call were still open.
 TEST_F(Traced, ACallWhoseCallerHasNoSitesEndsAtOneFurtherUp) {
   write("never.c", R"(#include <ftrace.h>
+#include <unistd.h>
 volatile int sink;
 __attribute__((noinline)) void hidden_end(void) { sink++; }
 __attribute__((noinline)) void jumper(void) { hidden_end(); }
@@ -151,7 +152,10 @@ __attribute__((noinline)) void hidden_deep(void) {
   later(), sink++;
 }
 __attribute__((noinline)) void hidden_top(void) { plain(), hidden_deep(), sink++; }
-int main(void) { return hidden_top(), 0; })");
+int main(int argc, char** argv) {
+  while (argc > 1 && access(argv[1], F_OK) != 0) write(1, ".", 1), usleep(1000);
+  return hidden_top(), 0;
+})");
   for (const std::string compiler : {"gcc", "clang"}) {
     const std::string program =
         build("never.c", {}, "never", {.environment = {"FTRACE_CC=" + compiler}});
@@ -160,6 +164,16 @@ int main(void) { return hidden_top(), 0; })");
     for (const std::string& log : {outcome.err, tool({"log", "recording"}),
                                    succeed({program, "--ftrace-skip=hidden_*"}).err})
       EXPECT_EQ(CallLog(log).tree(), "main(jumper later)") << compiler;
+
+    // Beside another trace, it takes the generic path.
+    Process waiting({program, path(compiler), "--ftrace-skip=hidden_*"}, {});
+    ASSERT_TRUE(waiting.await_output("."));
+    Process other({"bash", "-c", "exec \"$@\" 2>&1", "bash", built_path("bin/ftrace"), "attach",
+                   std::to_string(waiting.pid()), "--ftrace-only=later"},
+                  {});
+    ASSERT_TRUE(other.await_output("attached to process"));
+    write(compiler, "");
+    EXPECT_EQ(CallLog(waiting.wait().err).tree(), "main(jumper later)") << compiler;
   }
 }
 
