@@ -39,6 +39,7 @@ constexpr OptionalCall kOptionalCalls[] = {
     {SYS_mprotect},
     {SYS_membarrier},
     {SYS_madvise},
+    {SYS_rt_sigaction},
 };
 constexpr uint32_t kSingleCalls = [] {
   uint32_t bits = 0;

@@ -16,6 +16,7 @@ struct ReviewNotes {
   uint32_t run = 0;
   uint32_t epoch = 0;
   bool has_failed_to_patch = false;
+  uint32_t stuck_reviews = 0;  // In a row, in which windows that are out could not go back in.
   bool has_told_of_excess = false;
 };
 

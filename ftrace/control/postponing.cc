@@ -12,6 +12,11 @@
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 
+// Each relay adds 1, and ftrace_relay() takes it away.
+extern "C" {
+constinit std::atomic<int> ftrace_unsheltered_frames = 0;
+}
+
 namespace ftrace::signals {
 namespace {
 
@@ -106,11 +111,22 @@ bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupt
   return signal == SIGXFSZ && (info == nullptr || info->si_pid == static_cast<pid_t>(sys::pid()));
 }
 
+// Two signals may come at once. The second one's handler then runs before the first one's relay
+// has.
 void shelter(ucontext_t& interrupted) {
   if (plan_hooks == nullptr || Registry::is_abandoned()) return;
-  arch::resume_at(interrupted,
-                  plan_hooks->resting.shelter(arch::saved_instruction_of(interrupted)));
+  ucontext_t* context = &interrupted;
+  const auto is_at_relay = [&] {
+    return arch::saved_instruction_of(*context) - address_of(ftrace_relays) <
+           address_of(ftrace_relay_has_counted) - address_of(ftrace_relays);
+  };
+  while (context != nullptr && is_at_relay())
+    context = arch::context_of_interrupted_handler(*context);
+  if (context != nullptr)
+    arch::resume_at(*context, plan_hooks->resting.shelter(arch::saved_instruction_of(*context)));
 }
+
+bool are_all_frames_sheltered() { return ftrace_unsheltered_frames == 0; }
 
 uintptr_t relay_for(uintptr_t handler) {
   for (size_t index = 0; index < arch::kRelays; index++) {
@@ -136,10 +152,11 @@ struct Onward {
 extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context, size_t index,
                                uintptr_t stack_pointer) {
   const uintptr_t handler = handlers[index];
-  if (!arch::is_signal_frame(stack_pointer, address_of(info), address_of(context))) {
-    return {handler, 0};
-  }
-  shelter(*context);
+  const bool is_from_kernel =
+      arch::is_signal_frame(stack_pointer, address_of(info), address_of(context));
+  if (is_from_kernel) shelter(*context);
+  ftrace_unsheltered_frames--;
+  if (!is_from_kernel) return {handler, 0};
   const bool is_ours = settle_quick_write(signal, nullptr, *context);
   if (postpone(signal, info, *context, relay_at(index)) || is_ours) {
     return {address_of(do_nothing), 0};

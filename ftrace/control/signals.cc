@@ -220,16 +220,17 @@ bool is_rescuing_handler(uintptr_t handler) {
   return handler == address(on_fatal) || handler_behind(handler) == address(on_relayed);
 }
 
+bool bypasses_runtime(uintptr_t handler) {
+  return handler > kIgnore && handler != address(on_fatal) && handler != address(on_toggle) &&
+         handler_behind(handler) == handler;
+}
+
 bool sees_all_handlers() {
   for (int signal = 1; signal <= kLastSignal; signal++) {
-    const uintptr_t handler =
-        (kCatchable & signal_bit(signal)) != 0 ? action_of(signal).handler : 0;
-    if (handler > kIgnore && handler != address(on_fatal) && handler != address(on_toggle) &&
-        handler_behind(handler) == handler) {
+    if ((kCatchable & signal_bit(signal)) != 0 && bypasses_runtime(action_of(signal).handler))
       return false;
-    }
   }
-  return true;
+  return are_all_frames_sheltered();
 }
 
 void install_each(sys::SignalSet signals, sys::SignalSet wanted) {
@@ -349,6 +350,16 @@ void changed(int signal) {
     latest.has_stood_down = action_of(signal).handler != latest.handler;
   }
   install(signal, guarded);
+}
+
+void before_sigaction_call(uint64_t signal, uintptr_t action) {
+  const int number = static_cast<int>(signal);
+  if (plan_hooks != nullptr && InterposedChange::under_way == 0 && number >= 1 &&
+      number <= kLastSignal && (kCatchable & signal_bit(number)) != 0 && action != 0 &&
+      sys::is_readable(action) && bypasses_runtime(load<uintptr_t>(action)) &&
+      !Registry::is_borrowed_memory()) {
+    plan_hooks->resting.before_unseen_handler();
+  }
 }
 
 void after_fork() {

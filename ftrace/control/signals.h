@@ -2,6 +2,7 @@
 // kill it. The program still sees the dispositions that it set, and its own handlers always win.
 #pragma once
 
+#include <atomic>
 #include <csignal>
 
 #include "ftrace/base/system.h"
@@ -28,6 +29,18 @@ inline constexpr uintptr_t kAbortBytes = 512;
 // changed().
 void as_program_sees(int signal, sys::SignalAction& action);
 void changed(int signal);
+
+// One of these lives while an interposer passes a call of the sigaction family on to the libc.
+struct InterposedChange {
+  InterposedChange() { under_way++; }
+  InterposedChange(const InterposedChange&) = delete;
+  InterposedChange& operator=(const InterposedChange&) = delete;
+  ~InterposedChange() { under_way--; }
+
+  static inline constinit std::atomic<int> under_way = 0;
+};
+// The libc is about to make that system call with these arguments, perhaps for no interposer.
+void before_sigaction_call(uint64_t signal, uintptr_t action);
 
 // Call it in the child, which may have become process 1 or ceased to be that. It takes no lock.
 void after_fork();

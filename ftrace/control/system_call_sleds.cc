@@ -64,8 +64,9 @@ std::atomic<uintptr_t> unseen_exec_slot;
 void before_exec_call(uintptr_t slot) {
   if (Registry::is_borrowed_memory()) return process_may_exec();
   // The log has gained the lines of the libc's exec functions, and is flushed as before a fork.
-  if (is_exec_under_way()) return before_fork();
-  unseen_exec_slot = slot;
+  uintptr_t none = 0;
+  if (is_exec_under_way() || !unseen_exec_slot.compare_exchange_strong(none, slot))
+    return before_fork();
   host.announce_exec();
   process_may_exec();
   signals::before_exec();
@@ -94,6 +95,8 @@ extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slo
   call.number = static_cast<int>(call.number);  // The kernel ignores the upper half.
   const uint64_t flags = clone_flags_of(call);
   if (plan_hooks != nullptr) plan_hooks->resting.before_clone(flags);
+  if (call.number == __NR_rt_sigaction)
+    signals::before_sigaction_call(call.arguments[0], call.arguments[1]);
   if (are_system_calls_traced && !can_follow_child(flags)) return stop_tracing_system_calls();
   before_system_call(call, slot);
   // Such a child runs on this thread's memory and its TLS, as posix_spawn's does.

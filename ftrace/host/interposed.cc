@@ -20,6 +20,7 @@
 #include "ftrace/host/glibc.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 #include "ftrace/values/program_memory.h"
@@ -71,6 +72,7 @@ Function* real(Kind kind) {
 using Handler = void (*)(int);
 
 int guarded_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
+  const signals::InterposedChange change;
   const int result = real<decltype(guarded_sigaction)>(Kind::kSigaction)(signal, action, old);
   if (result != 0) return result;
   if (old != nullptr) {
@@ -114,6 +116,7 @@ int guarded_siginterrupt(int signal, int interrupts) {
 
 template <Kind kKind>
 Handler guarded_signal(int signal, Handler handler) {
+  const signals::InterposedChange change;
   const Handler old = real<Handler(int, Handler)>(kKind)(signal, handler);
   sys::SignalAction seen = {address_of(old), 0, 0, 0};
   signals::as_program_sees(signal, seen);
@@ -318,6 +321,10 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
     return reinterpret_cast<void*>(guarded_prctl);
   if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))
     return reinterpret_cast<void*>(guarded_syscall);
+  if (is_syscall && plan_hooks != nullptr) {
+    if (argument == SYS_rt_sigaction) plan_hooks->resting.before_unseen_handler();
+    if (argument == SYS_clone) plan_hooks->resting.before_clone(second);
+  }
   if (is_syscall && argument == __NR_userfaultfd) values::ProgramMemory::has_userfaultfd = true;
   // A trace that has ended may have left the thread our signal stack.
   const bool may_have_stack = kKinds[index] == Kind::kSigaltstack && this_thread != &no_thread;

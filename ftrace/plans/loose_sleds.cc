@@ -86,6 +86,10 @@ bool clones(const plan::Sled& sled) {
          (sled.system_call == SYS_clone || sled.system_call == __NR_clone3);
 }
 
+bool sets_action(const plan::Sled& sled) {
+  return sled.kind >= SledKind::kBeforeSystemCall && sled.system_call == SYS_rt_sigaction;
+}
+
 bool starts_child_or_program(const plan::Sled& sled) {
   return sled.system_call == __NR_vfork || sled.system_call == __NR_execve ||
          sled.system_call == __NR_execveat;
@@ -189,17 +193,19 @@ void add_hidden_returns(const Module& module, Patcher& patcher, const Stubs& stu
   }
 }
 
-bool is_clone_watched(const PlannedModule& module) {
-  bool has_any = false;
+bool watches_clone_and_sigaction(const PlannedModule& module) {
+  bool has_clone = false;
+  bool has_sigaction = false;
   bool are_all_on = true;
   module.for_each_unit([&](const plan::Unit& unit, const UnitState& state, const Hook* /*hook*/) {
     if ((unit.flags & plan::Unit::kMakesSystemCalls) == 0) return;
     for (const plan::Sled& sled : module.plan.sleds_of(unit)) {
-      has_any |= clones(sled);
-      are_all_on &= !clones(sled) || (state.is_in && is_on(module, sled));
+      has_clone |= clones(sled);
+      has_sigaction |= sets_action(sled);
+      are_all_on &= !(clones(sled) || sets_action(sled)) || (state.is_in && is_on(module, sled));
     }
   });
-  return has_any && are_all_on;
+  return has_clone && has_sigaction && are_all_on;
 }
 
 long set_system_call_sleds(PlannedModule& module, uint8_t wanted) {
@@ -217,6 +223,7 @@ long set_system_call_sleds(PlannedModule& module, uint8_t wanted) {
   return set_sleds(
       module, SledKind::kBeforeSystemCall, SledKind::kAfterSystemCall, [&](const plan::Sled& sled) {
         const bool is_wanted = wants(kAllSystemCalls) || (wants(kThoseThatClone) && clones(sled)) ||
+                               (wants(kSigaction) && sets_action(sled)) ||
                                (wants(kThoseThatStart) && starts_child_or_program(sled)) ||
                                (&sled >= of_exit.data() && &sled < of_exit.data() + of_exit.size());
         return is_wanted ? stubs[sled.kind == SledKind::kAfterSystemCall ? 1 : 0] : 0;

@@ -30,11 +30,12 @@ enum SystemCalls : uint8_t {
   // be mistaken for the calling thread, and the log must be written before an exec.
   kThoseThatStart = 2 | kThoseThatClone,
   kThoseThatExit = 4,
-  kAllSystemCalls = 8,
+  kSigaction = 8,
+  kAllSystemCalls = 16,
 };
 
-// Whether each call of clone that the plan knows of leads to the runtime.
-bool is_clone_watched(const PlannedModule& module);
+// Whether each such system call that the plan knows of leads to the runtime.
+bool watches_clone_and_sigaction(const PlannedModule& module);
 
 long set_system_call_sleds(PlannedModule& module, uint8_t wanted);
 

@@ -82,8 +82,16 @@ PlannedModule* ModuleTable::add(const LoadedModule& loaded) {
   PlannedModule& module = **at;
   module.link.header = loaded.header;
   module.image = image;
+  module.loaded_start = image.start();
+  module.loaded_bytes = image.end() - image.start();
   module.map = loaded.map;
   return &module;
+}
+
+const PlannedModule* ModuleTable::around(uintptr_t address) const {
+  const PlannedModule* each = first_;
+  while (each != nullptr && address - each->loaded_start >= each->loaded_bytes) each = each->next;
+  return each;
 }
 
 void ModuleTable::list_executable() {

@@ -27,8 +27,8 @@ class ModuleTable {
       if (each->is_in_place) visit(*each);
     }
   }
-  // The first of all that were ever listed. Any thread may follow this list.
-  const PlannedModule* first() const { return first_; }
+  // The one in which the calling thread has code at this address, or null. Any thread may ask.
+  const PlannedModule* around(uintptr_t address) const;
   bool empty() const { return first_ == nullptr; }
   Arena& arena() { return arena_; }
 

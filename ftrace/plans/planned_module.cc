@@ -230,7 +230,8 @@ bool PlannedModule::make_module(ModuleList& modules, const Scratch<Keyed>& impor
 
 void PlannedModule::unload() {
   return_site_stub = 0;
-  sheltered_bytes = 0;
+  loaded_bytes = 0;
+  is_sheltered = false;
   has_windows_out = false;
   if (link.module != nullptr) {
     for (const Thunks* thunks = module->thunks; thunks != nullptr; thunks = thunks->next) {

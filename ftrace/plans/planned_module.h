@@ -79,6 +79,9 @@ struct PlannedModule {
 
   ModuleLink link;  // Its header is null while it is not loaded.
   Image image;
+  // Where that lies, for any thread to read. The size is 0 while it is not loaded.
+  uintptr_t loaded_start;
+  std::atomic<size_t> loaded_bytes;
   const link_map* map;
   bool is_loader;
   bool is_libc;  // It is the one that came with the program, and so is never unloaded.
@@ -97,9 +100,8 @@ struct PlannedModule {
   long write_error;
   uint64_t failed_sessions;  // Identifies the sessions that have been told of such an error.
   bool has_been_reached;
-  // These five are for resting.h. Any thread may read the first two.
-  uintptr_t sheltered_start;
-  std::atomic<size_t> sheltered_bytes;
+  // These four are for resting.h. Any thread may read the first.
+  std::atomic<bool> is_sheltered;
   bool has_windows_out;
   bool do_sites_match;  // Each return site's window is in only if its sled is on.
   bool may_move;

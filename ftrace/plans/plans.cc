@@ -41,6 +41,7 @@ struct State {
   bool has_listed_all = false;  // And has heard of every change since.
   bool is_in_loader = false;
   bool has_had_rebuilt_library = false;
+  std::atomic<bool> has_loaders_plan = false;
   Told of_missing_tool;
   Told of_unwatched_loader;
   Told of_vdso_calls;
@@ -76,7 +77,7 @@ bool wants_functions(Session& session, const PlannedModule& module) {
 // has brought in cannot interpose on a library that is loaded later.
 uint8_t watched_in_libc(Session& session) {
   return (host.is_unlisted ? kThoseThatStart | kThoseThatExit : 0) |
-         (session.may_move_windows() ? kThoseThatClone : 0);
+         (session.may_move_windows() ? kThoseThatClone | kSigaction : 0);
 }
 
 void on_loader_change() {
@@ -230,6 +231,7 @@ void find_modules(ModuleList& list, const Sessions& sessions) {
       if (module.is_libc && !module.has_plan() && watched_in_libc(*session) != 0)
         load_plan_to_watch(module, *session);
     }
+    if (module.is_loader && has_functions) state.has_loaders_plan = true;
     if (has_functions && module.has_plan() && module.link.module == nullptr &&
         (!module.has_sleds || !module.plan.units().empty())) {
       if (is_all_wanted) module.copy_pages_ahead();
@@ -257,7 +259,9 @@ uint8_t system_calls_of(const PlannedModule& module, const Sessions& sessions) {
   for (const SessionRef& session : sessions) {
     if (session->options().traces_syscalls) return kAllSystemCalls;
     if (wants_functions(*session, module)) wanted |= kThoseThatStart;
-    if (module.is_libc) wanted |= watched_in_libc(*session);
+    // Its windows go in together with the rest, so the threads are held only once.
+    if (module.is_libc && (session->has_been_started || session->options().paused))
+      wanted |= watched_in_libc(*session);
   }
   return wanted;
 }
@@ -291,6 +295,13 @@ void follow_sessions(const Sessions& sessions, const Stubs* site_stubs) {
   state.follows_libraries = state.has_listed_all = false;
 }
 
+// The loader's own lookup may be traced. If so, every module is in our table.
+Image find_image(uintptr_t address) {
+  if (!state.has_loaders_plan) return ask_loader_for_image(address);
+  const PlannedModule* module = state.modules.around(address);
+  return module != nullptr && module->is_in_place ? module->image : Image();
+}
+
 constinit const PlanHooks kHooks = {
     find_modules,
     add_module,
@@ -299,7 +310,7 @@ constinit const PlanHooks kHooks = {
     library_stubs,
     add_hidden_returns,
     {resting::begin_review, resting::end_review, resting::set_return_site, resting::set_awaited,
-     resting::shelter, resting::before_clone}};
+     resting::shelter, resting::before_clone, resting::before_unseen_handler}};
 
 }  // namespace
 
@@ -308,7 +319,7 @@ void connect(const Process& facts) {
   process.loaded_runtime = path_of_runtime_library;
   host.original_address = original_address;
   CallStack::check_jumped_call = check_jumped_call;
-  Unwinder::image_around = image_around;
+  Unwinder::image_around = find_image;
   plan_hooks = &kHooks;
 }
 

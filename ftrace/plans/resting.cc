@@ -28,6 +28,9 @@ struct State {
   std::atomic<uint32_t> reviews_to_wait = 0;
   // The process in which a child that is no thread has come to share the memory, or 0.
   std::atomic<uint32_t> sharing_process = 0;
+  std::atomic<bool> has_had_unseen_handler = false;
+  // /proc has said so, and no thread has started since.
+  std::atomic<bool> has_one_thread = false;
 };
 
 constinit State state;
@@ -42,17 +45,19 @@ void for_each_module(Visit visit) {
 }
 
 // The folder has a link for each thread, and two more. Nothing is opened, because the descriptor
-// might be the one that the program is about to use.
+// might be the one that the program is about to use. After a chroot, the last answer holds.
 bool has_one_thread() {
   struct stat folder = {};
-  return sys::call(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0) == 0 &&
-         folder.st_nlink == 3;
+  if (sys::call(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0) == 0)
+    state.has_one_thread = folder.st_nlink == 3;
+  return state.has_one_thread;
 }
 
 // The caller must hold an OptionalWork that is true.
 bool is_alone() {
-  return state.sharing_process != sys::pid() && !Registry::is_borrowed_memory() &&
-         CodeWriter::needs_no_file() && has_one_thread() && Controller::sees_all_handlers();
+  return state.sharing_process != sys::pid() && !state.has_had_unseen_handler &&
+         !Registry::is_borrowed_memory() && CodeWriter::needs_no_file() && has_one_thread() &&
+         Controller::sees_all_handlers();
 }
 
 bool may_take_out() { return state.is_wanted && state.reviews_to_wait == 0; }
@@ -165,6 +170,18 @@ bool match_all(bool takes_out) {
   return keeps_any;
 }
 
+void put_all_back() {
+  state.reviews_to_wait = kReviewsAfterThread;
+  if (!state.has_windows_out || Registry::is_borrowed_memory()) return;
+  run_session_work([] {
+    const Controller controller;
+    if (const sys::OptionalWork work; work) {
+      find_what_may_move();
+      match_all(false);
+    }
+  });
+}
+
 UnitState& state_of(const PlannedModule& module, const plan::Unit& unit) {
   return module.states[&unit - module.plan.units().data()];
 }
@@ -193,16 +210,18 @@ SiteCover set_site(PlannedModule& module, PlannedSite site, SiteWish wish, const
 
 void follow_sessions(ModuleTable& modules, const Sessions& sessions) {
   state.is_wanted = false;
-  if (!sessions.find([](Session& each) { return each.may_move_windows(); })) return;
+  if (!sessions.find([](Session& each) { return each.may_move_windows(); })) {
+    state.has_one_thread = false;
+    return;
+  }
   state.modules = &modules;
   modules.for_each([](PlannedModule& module) {
     if (!module.has_plan()) return;
     // A thread that is moved out of a window with a call in it would upset a shadow stack.
-    if (module.is_libc) state.is_wanted = is_clone_watched(module) && !arch::has_shadow_stack();
+    if (module.is_libc)
+      state.is_wanted = watches_clone_and_sigaction(module) && !arch::has_shadow_stack();
     module.do_sites_match = module.may_move = false;
-    if (arch::has_shadow_stack()) return;
-    module.sheltered_start = module.image.start();
-    module.sheltered_bytes = module.image.end() - module.image.start();
+    module.is_sheltered = !arch::has_shadow_stack();
   });
 }
 
@@ -255,10 +274,8 @@ Awaiting set_awaited(uintptr_t address, bool is_awaited, const PatchPlan& plan) 
 // site's window, which may be out while the rest are in.
 uintptr_t shelter(uintptr_t address) {
   const ModuleTable* modules = state.modules;
-  const PlannedModule* module = modules != nullptr ? modules->first() : nullptr;
-  while (module != nullptr && address - module->sheltered_start >= module->sheltered_bytes)
-    module = module->next;
-  if (module == nullptr) return address;
+  const PlannedModule* module = modules != nullptr ? modules->around(address) : nullptr;
+  if (module == nullptr || !module->is_sheltered) return address;
   uintptr_t sheltered = address;
   for (const plan::Move& move : std::ranges::equal_range(
            module->plan.moves(), address - module->image.bias(), {}, &plan::Move::address)) {
@@ -274,17 +291,15 @@ uintptr_t shelter(uintptr_t address) {
 
 void before_clone(uint64_t flags) {
   if (state.modules == nullptr || (flags & (CLONE_VM | CLONE_VFORK)) != CLONE_VM) return;
-  state.reviews_to_wait = kReviewsAfterThread;
-  if (state.has_windows_out && !Registry::is_borrowed_memory()) {
-    run_session_work([] {
-      const Controller controller;
-      if (const sys::OptionalWork work; work) {
-        find_what_may_move();
-        match_all(false);
-      }
-    });
-  }
+  put_all_back();
+  state.has_one_thread = false;
   if ((flags & CLONE_THREAD) == 0) state.sharing_process = sys::pid();
+}
+
+void before_unseen_handler() {
+  if (state.modules == nullptr) return;
+  put_all_back();
+  state.has_had_unseen_handler = true;
 }
 
 }  // namespace ftrace::plans::resting

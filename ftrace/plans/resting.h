@@ -7,7 +7,8 @@
 //     tells of a thread before it starts, and every window goes back in first.
 //   - Every signal that has a handler comes to the runtime first, which moves the interrupted
 //     address to the trampolines. It then does not matter where the kernel's frame is kept, or for
-//     how long.
+//     how long. The libc's sigaction tells of a handler that would not, and every window goes back
+//     in for good.
 //
 // The functions here are the RestingHooks of session/plan_hooks.h.
 #pragma once
@@ -27,5 +28,6 @@ SiteCover set_return_site(uintptr_t address, SiteWish wish, const Stubs& stubs);
 Awaiting set_awaited(uintptr_t address, bool is_awaited, const PatchPlan& plan);
 uintptr_t shelter(uintptr_t address);
 void before_clone(uint64_t flags);
+void before_unseen_handler();
 
 }  // namespace ftrace::plans::resting

@@ -212,7 +212,7 @@ void answer_unwinders() {
     write_slot(Image(loader_header()), std::exchange(slot_to_take, 0), address_of(find_object));
 }
 
-Image image_around(uintptr_t address) {
+Image ask_loader_for_image(uintptr_t address) {
   struct Search {
     uintptr_t address;
     arch::FoundObject found;

@@ -12,7 +12,7 @@
 
 namespace ftrace::plans {
 
-// Call these before the libc's code has changed. The first is enough for image_around().
+// Call these before the libc's code has changed. The first is enough for ask_loader_for_image().
 void find_loaders_lookup();
 void answer_unwinders();
 
@@ -24,7 +24,7 @@ void describe_image(const Image& image);
 void forget_code(uintptr_t start);
 
 // The module whose code a thread is running at this address, or an empty image. Any thread may ask.
-Image image_around(uintptr_t address);
+Image ask_loader_for_image(uintptr_t address);
 
 // As in_own_function().
 uintptr_t original_address(uintptr_t address);

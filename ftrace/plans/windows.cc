@@ -132,6 +132,14 @@ long write_changes(PlannedModule& module, bool is_for_good) {
   return writer.error();
 }
 
+// Such a hop stays in while its unit rests.
+bool is_hop_of_site(const PlannedModule& module, const plan::Move& move) {
+  return std::ranges::any_of(
+      module.plan.windows_of(module.plan.units()[move.unit]), [&](const plan::Window& window) {
+        return window.address == move.address && window.role == plan::Window::kHopOfSite;
+      });
+}
+
 bool list_moves(ModuleTable& modules, Scratch<Keyed>& moves) {
   static_assert(sizeof(ThreadMove) == sizeof(Keyed));
   if (!moves) return false;
@@ -139,7 +147,9 @@ bool list_moves(ModuleTable& modules, Scratch<Keyed>& moves) {
     if (!module.has_changes) return;
     for (const plan::Move& move : module.plan.moves()) {
       const UnitState& state = module.states[move.unit];
-      if (state.is_changing && state.is_in == (move.when == plan::Move::kComingOut)) {
+      const bool is_hop = move.when == plan::Move::kComingOut;
+      if (state.is_changing &&
+          (state.is_in == is_hop || (state.is_resting && is_hop_of_site(module, move)))) {
         moves.push({module.image.bias() + move.address, module.plan.address_at(move.offset)});
       }
     }

@@ -14,6 +14,9 @@ constexpr uint64_t kGlanceNs = 1'000'000;
 // A glance reads every thread's meter, and the kernel every thread's time.
 constexpr uint64_t kGlanceNsForThread = 20'000;
 
+// One review may find it unsafe to move windows only because of where a signal has come.
+constexpr uint32_t kMostStuckReviews = 3;
+
 // One glance at a session's cost, with the review that may follow.
 class Review {
  public:
@@ -114,7 +117,9 @@ void Review::tell_of_excess(const char* cause) {
 // afterwards.
 void Review::change_levels() {
   const sys::OptionalWork work;
-  const bool may_patch = work && !notes_.has_failed_to_patch && controller_.may_repatch();
+  const bool is_safe = work && !notes_.has_failed_to_patch && controller_.may_repatch();
+  const bool may_patch = is_safe && (plan_hooks == nullptr || plan_hooks->resting.begin_review());
+  notes_.stuck_reviews = is_safe && !may_patch ? notes_.stuck_reviews + 1 : 0;
   budget_.has_fibers = trace_.fibers.has_had_any();
   const bool has_changes = budget_.decide(ticks_, may_patch);
   for (Gauge* gauge = budget_.first(); gauge != nullptr; gauge = gauge->next) {
@@ -126,8 +131,13 @@ void Review::change_levels() {
     }
   }
   trace_.fibers.has_dropped_calls = budget_.has_dropped();
-  if (!may_patch && budget_.has_dropped())
+  if (!is_safe && budget_.has_dropped())
     tell_of_excess("a filter or writable code makes it unsafe to patch");
+  if (notes_.stuck_reviews == kMostStuckReviews) {
+    tell_of_excess(
+        "writable code, or a thread or a signal's handler that the libc has not set up, makes it "
+        "unsafe to patch");
+  }
   for (ThreadTrace* each = session_.first_thread(); each != nullptr; each = each->next) {
     uint64_t never = 0;
     if (has_changes && !budget_.is_in_spell())

@@ -58,6 +58,8 @@ void assign_handler(const Sessions& sessions) {
 Controller::Controller() : held_(state.lock) {}
 
 bool Controller::add(Session& session) {
+  // Until something has been published, a child of vfork cannot be told from its parent.
+  if (Registry().generation() == 0) publish(false);
   if (!Registry().add(session)) return false;
   state.observer();
   update();
@@ -147,7 +149,7 @@ bool Controller::may_repatch() {
     if (module.trampolines == nullptr && !module.sleds.empty())
       may = may && !may_be_writable(module.image);
   });
-  return may && (plan_hooks == nullptr || plan_hooks->resting.begin_review());
+  return may;
 }
 
 long Controller::repatch(const Budget& budget) {
@@ -207,6 +209,7 @@ void Controller::update() {
 long Controller::turn_on(Session& session) {
   TraceState& now = session.trace().state;
   if (now.is_running || session.is_closing) return 0;
+  session.has_been_started = true;
   const long error = patch(&session);
   if (error != 0) {
     patch(nullptr);

@@ -13,9 +13,8 @@ namespace {
 
 using How = recording::Ending;
 
-// A forked child inherits these, so each is a process's id.
-std::atomic<uint32_t> ended_process;
-std::atomic<uint32_t> process_in_exec;
+std::atomic<uint32_t> ended_process;  // A forked child inherits this, so it is a process's id.
+std::atomic<int> execs_under_way;
 
 void end_sessions(const Ending& ending) {
   const Sessions sessions(Sessions::kClosingToo);
@@ -46,7 +45,6 @@ void end_process(Ending ending) {
     return;
   }
   if (ending.is_final) ended_process = sys::pid();
-  process_in_exec = ending.how == How::kExec ? sys::pid() : 0;
   if (ending.how == How::kExec) {
     CriticalSection::run([] {
       for (const SessionRef& session : Sessions()) session->before_exec();
@@ -81,12 +79,18 @@ void sanitizer_stops_process() {
                .is_own_doing = true});
 }
 
-void process_may_exec() { end_process({.how = How::kExec, .is_final = false}); }
+void process_may_exec() {
+  if (!Registry::is_borrowed_memory()) execs_under_way++;
+  end_process({.how = How::kExec, .is_final = false});
+}
 
-void exec_has_failed() { end_process({.how = How::kUnknown, .is_final = false}); }
+void exec_has_failed() {
+  if (!Registry::is_borrowed_memory()) execs_under_way--;
+  end_process({.how = How::kUnknown, .is_final = false});
+}
 
 bool has_process_ended() { return ended_process == sys::pid(); }
-bool is_exec_under_way() { return process_in_exec == sys::pid(); }
+bool is_exec_under_way() { return execs_under_way > 0; }
 
 void process_may_abort() {
   end_process({.how = How::kSignal,

@@ -24,7 +24,7 @@ enum class SiteCover : uint8_t { kNone, kUntilReview, kLasting };
 enum class Awaiting : uint8_t { kImpossible, kAsBefore, kPatched };
 
 // For --ftrace-budget. plans/resting.h has the reasons. Only the holder of the Controller may call
-// any but the last two.
+// any but the last three.
 struct RestingHooks {
   // Ends every SiteCover::kUntilReview. Returns whether the resting functions could be given back.
   bool (*begin_review)();
@@ -39,6 +39,8 @@ struct RestingHooks {
   uintptr_t (*shelter)(uintptr_t address);
   // The thread is about to call clone() with these flags.
   void (*before_clone)(uint64_t flags);
+  // It is about to install a signal's handler that will have no relay.
+  void (*before_unseen_handler)();
 };
 
 struct PlanHooks {

@@ -129,6 +129,7 @@ class Session {
   bool is_closing = false;
   bool has_told_of_patch_failure = false;
   bool has_told_of_no_sleds = false;
+  bool has_been_started = false;
   bool is_forked_copy = false;
   Children children = Children::kDropped;  // If it is attached.
 

@@ -8,6 +8,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static volatile int steps;
@@ -219,6 +221,35 @@ static int with_uninterruptible_thread(void) {
   return pthread_join(thread, NULL);
 }
 
+static void spawn_by_vfork(void) {
+  // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it is what is tested
+  const pid_t child = vfork();
+  if (child == 0) _exit(0);
+  waitpid(child, NULL, 0);
+}
+
+static void* keep_spawning(void* unused) {
+  while (!exists("go")) spawn_by_vfork();
+  return unused;
+}
+
+static int with_vforks(void) {
+  pthread_t thread;
+  return pthread_create(&thread, NULL, keep_spawning, NULL) || repeat(nap) ||
+         pthread_join(thread, NULL);
+}
+
+static int wait_to_go(void* unused) {
+  while (syscall(SYS_access, "go", F_OK) != 0) sched_yield();
+  return unused != NULL;
+}
+
+static int with_memory_shared(void) {
+  static _Alignas(16) char stack[1 << 16];
+  const int child = clone(wait_to_go, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL);
+  return repeat(nap) || waitpid(child, NULL, 0) != child;
+}
+
 // There is no /proc, no libftrace.so and not even the program's own file.
 static int in_jail(void) {
   return chroot(".") != 0 || setgid(65534) != 0 || setuid(65534) != 0 ? 2 : repeat(nap);
@@ -232,6 +263,8 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "handlers") == 0) return in_handlers();
   if (strcmp(mode, "threads") == 0) return repeat(start_threads);
   if (strcmp(mode, "dlopen") == 0) return repeat(open_and_close);
+  if (strcmp(mode, "vforks") == 0) return with_vforks();
+  if (strcmp(mode, "shared") == 0) return with_memory_shared();
   if (strcmp(mode, "jail") == 0) return in_jail();
   if (strcmp(mode, "uninterruptible") == 0) return with_uninterruptible_thread();
   if (strcmp(mode, "lethal") == 0) return write_under_filter();

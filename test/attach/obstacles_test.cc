@@ -100,6 +100,19 @@ TEST(AttachSandbox, ChecksEachSystemCallThatTheManualSaysATraceNeeds) {
   EXPECT_GT(count, 40);
 }
 
+TEST_F(AttachUnrebuilt, AChildOfVforkDoesNotEndTheFirstTraceAsItBegins) {
+  start_awkward("vforks");
+  EXPECT_THAT(trace_a_tick({"--ftrace-stats"}), HasSubstr(" step\n"));
+  expect_clean_end();
+}
+
+TEST_F(AttachUnrebuilt, MovesNoCodeThatAnotherProcessMayBeRunning) {
+  start_awkward("shared");
+  EXPECT_THAT(trace_a_tick(),
+              ContainsRegex("cannot trace [^\n]*: process [0-9]+ runs in its memory too\n"));
+  expect_clean_end();
+}
+
 TEST_F(AttachUnrebuilt, RefusesAStaticProgram) {
   start({build_plain("ticker.c", "-static")});
   expect_refusal("linked statically and has no sleds");

@@ -9,7 +9,6 @@
 #include "tool/attach/target.h"
 
 namespace ftrace::attach {
-namespace {
 
 std::set<pid_t> children_of(pid_t parent) {
   std::set<pid_t> children;
@@ -19,8 +18,6 @@ std::set<pid_t> children_of(pid_t parent) {
   }
   return children;
 }
-
-}  // namespace
 
 // Only processes that started after the tool count as new. That leaves out older orphans, which the
 // root may yet inherit.

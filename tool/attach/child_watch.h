@@ -9,6 +9,8 @@
 
 namespace ftrace::attach {
 
+std::set<pid_t> children_of(pid_t parent);
+
 class ChildWatch {
  public:
   // The children that `root` has now do not count.

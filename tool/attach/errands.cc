@@ -1,8 +1,15 @@
 #include "tool/attach/errands.h"
 
+#include <fmt/format.h>
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
+#include <thread>
 
+#include "tool/attach/child_watch.h"
 #include "tool/attach/held_threads.h"
 #include "tool/attach/thread_mover.h"
 
@@ -14,6 +21,17 @@ using namespace std::chrono_literals;
 constexpr auto kPollInterval = 100us;
 constexpr auto kLongestHold = 10s;
 constexpr uint32_t kMostMoves = 1 << 26;
+constexpr int kMostLooksForSharer = 10;
+
+// A child or the parent that is no thread, and yet runs in the same memory. It is 0 if there is
+// none.
+pid_t sharer_of_memory(const Task& thread, pid_t process) {
+  std::set<pid_t> kin = children_of(process);
+  kin.insert(static_cast<pid_t>(thread.status_number("PPid")));
+  const auto sharer = std::ranges::find_if(
+      kin, [&](pid_t other) { return syscall(SYS_kcmp, thread.id(), other, KCMP_VM, 0, 0) == 0; });
+  return sharer != kin.end() ? *sharer : 0;
+}
 
 }  // namespace
 
@@ -74,8 +92,15 @@ void Errands::hold_threads(const Errand& errand, SeizedThread* borrowed) {
   }
   if (borrowed == nullptr && held.all().empty()) return;
 
-  ThreadMover mover(borrowed != nullptr ? borrowed->task() : held.all().front().task(), memory_,
-                    block_.finish_call, moves);
+  const Task& any_thread = borrowed != nullptr ? borrowed->task() : held.all().front().task();
+  // A child of vfork lets its parent go on just before it leaves the memory.
+  for (int tries = 0; const pid_t sharer = sharer_of_memory(any_thread, pid_); tries++) {
+    if (tries == kMostLooksForSharer)
+      throw std::runtime_error(fmt::format("process {} runs in its memory too", sharer));
+    std::this_thread::sleep_for(5ms);
+  }
+
+  ThreadMover mover(any_thread, memory_, block_.finish_call, moves);
   if (borrowed != nullptr) mover.move(*borrowed, resume_frame_of(*borrowed));
   for (SeizedThread& thread : held.all()) mover.move(thread, thread.registers().rsp);
 

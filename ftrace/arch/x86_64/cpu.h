@@ -148,6 +148,15 @@ inline bool is_signal_frame(uintptr_t stack_pointer, uintptr_t info, uintptr_t c
   return context == stack_pointer + 8 && info == context + kKernelContextBytes;
 }
 
+// If the thread was interrupted at the very start of another handler, the context that the kernel
+// has given that one. Otherwise null.
+inline ucontext_t* context_of_interrupted_handler(const ucontext_t& interrupted) {
+  const greg_t* registers = interrupted.uc_mcontext.gregs;
+  return is_signal_frame(registers[REG_RSP], registers[REG_RSI], registers[REG_RDX])
+             ? reinterpret_cast<ucontext_t*>(registers[REG_RDX])
+             : nullptr;
+}
+
 // Whether this memory is a context that the kernel has pushed. That points to the saved vector
 // registers, which lie just above it and the siginfo.
 inline bool is_pushed_context(const ucontext_t& context) {
@@ -207,4 +216,6 @@ void ftrace_call_foreign(void (*function)(void*), void* argument, ftrace::arch::
 void ftrace_signal_restorer();
 // In relays.S.
 void ftrace_relays();
+// Up to here, a relay has its arguments and the stack as the kernel gave them.
+void ftrace_relay_has_counted();
 }

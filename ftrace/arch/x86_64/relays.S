@@ -20,7 +20,11 @@ FUNCTION(ftrace_relays)
 	.endif
 	.set	index, index + 1
 	.endr
-1:	mov	%rsp, %r8
+1:	lock incl ftrace_unsheltered_frames(%rip)
+	.globl	ftrace_relay_has_counted
+	.hidden	ftrace_relay_has_counted
+ftrace_relay_has_counted:
+	mov	%rsp, %r8
 	.irp	register, %rdi, %rsi, %rdx
 	PUSH(\register)
 	.endr

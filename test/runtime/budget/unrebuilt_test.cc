@@ -31,8 +31,25 @@ TEST_F(Resting, TheyStayInOnceAnotherProcessSharesTheMemory) {
   EXPECT_EQ(play("shared-memory"), 4);
 }
 
-TEST_F(Resting, NothingChangesWhileThereIsAHandlerThatTheRuntimeHasNotSeen) {
-  EXPECT_EQ(play("unseen-handler"), 3);
+TEST_F(Resting, TheyStayInOnceAHandlerHasBeenInstalledPastTheInterposers) {
+  EXPECT_EQ(play("unseen-handler"), 4);
+}
+
+TEST_F(Resting, NothingChangesWhileThereIsAHandlerThatTheLibcHasNotInstalled) {
+  EXPECT_EQ(play("raw-handler"), 3);
+}
+
+TEST_F(Resting, TheFirstOfTwoSignalsIsMovedBeforeTheSecondIsHandled) {
+  EXPECT_GE(play("two-signals"), 3);
+}
+
+// The tracer's own walks of the stack would run the loader's code.
+TEST_F(Resting, TheLoaderMayBeTracedToo) {
+  const Outcome outcome = succeed({built_path("bin/ftrace"), "run", "--ftrace-record=recording",
+                                   "--ftrace-budget=10%", "--ftrace-module=libc.so*,ld-*", "--",
+                                   "bash", "-c", "for ((i = 0; i < 20000; i++)); do :; done"});
+  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("fibers")));
+  EXPECT_THAT(tool({"report", "recording", "--only=malloc"}), testing::HasSubstr("[partial"));
 }
 
 TEST_F(Resting, ACallThatJumpsToARestingFunctionEndsWithNoReturnSite) {

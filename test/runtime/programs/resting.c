@@ -101,6 +101,49 @@ UNSEEN void interrupt_often(int signal, struct sigaction action) {
   }
 }
 
+UNSEEN void install_by_instruction(long signal, void (*handler)(int)) {
+  const long action[4] = {(long)handler};
+  register long set_bytes __asm__("r10") = 8;
+  long number = SYS_rt_sigaction;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(signal), "S"(action), "d"(0), "r"(set_bytes)
+                   : "rcx", "r11", "memory");
+}
+
+static volatile int is_first_sheltered = 1;
+
+// The kernel has pushed both frames, and this handler runs before anything has for the first.
+KEPT void look_at_first_frame(int signal, siginfo_t* info, void* context) {
+  const greg_t* registers = ((ucontext_t*)context)->uc_mcontext.gregs;
+  if (registers[REG_RDX] == registers[REG_RSP] + 8) {
+    const long place =
+        ((ucontext_t*)registers[REG_RDX])->uc_mcontext.gregs[REG_RIP] - (long)hot_code;
+    is_first_sheltered &= place < 1 || place > 4;
+  }
+  sink = signal + info->si_errno;
+}
+
+KEPT void do_nothing(int signal) { (void)signal; }
+
+UNSEEN void interrupt_twice_at_once(void) {
+  timer_t timers[2];
+  timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGUSR1}, &timers[0]);
+  timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGUSR2}, &timers[1]);
+  signal(SIGUSR1, do_nothing);
+  sigaction(SIGUSR2,
+            &(struct sigaction){.sa_sigaction = look_at_first_frame, .sa_flags = SA_SIGINFO}, NULL);
+  for (int i = 0; i < 200; i++) {
+    struct itimerspec soon = {0};
+    clock_gettime(CLOCK_MONOTONIC, &soon.it_value);
+    soon.it_value.tv_nsec = soon.it_value.tv_nsec < 999800000 ? soon.it_value.tv_nsec + 100000 : 0;
+    sink = 0;
+    for (int j = 0; j < 2; j++) timer_settime(timers[j], TIMER_ABSTIME, &soon, NULL);
+    while (sink == 0) hot(NULL);
+  }
+  if (!is_first_sheltered) exit(4);
+}
+
 KEPT void* tell_if_in(void* result) {
   *(int*)result = is_in();
   return NULL;
@@ -168,11 +211,17 @@ int main(int argc, char** argv) {
     is_done = 1;
     if (waitpid(child, NULL, 0) != child || !is_in() || changes != before) return 4;
   } else if (strcmp(scene, "unseen-handler") == 0) {
-    const long action[4] = {(long)see_one_change};
-    syscall(SYS_rt_sigaction, SIGUSR2, action, NULL, 8);
-    const int before = changes;
+    void (*(*libcs_signal)(int, void (*)(int)))(int) =
+        dlsym(dlopen("libc.so.6", RTLD_NOW), "signal");
+    libcs_signal(SIGUSR2, see_one_change);
+    signal(SIGUSR2, SIG_IGN);
     run_briefly();
-    if (changes != before) return 4;
+    if (!is_in()) return 4;
+  } else if (strcmp(scene, "raw-handler") == 0) {
+    install_by_instruction(SIGUSR2, see_one_change);
+    run_briefly();
+  } else if (strcmp(scene, "two-signals") == 0) {
+    interrupt_twice_at_once();
   } else if (strcmp(scene, "no-site") == 0) {
     for (int i = 0; i < 3; i++) {
       call_with_no_site(jump_to_hot);
