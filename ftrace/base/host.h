@@ -26,11 +26,14 @@ struct Host {
   // The arguments that the program was started with, each ended by a NUL. It is empty if the
   // runtime was loaded after start-up.
   std::string_view command;
+  void* const* heap_end;  // Where the libc keeps the end of the main heap, or null.
   bool has_strace;
   // True if the libc notifies the runtime whenever the program closes or replaces a descriptor.
   bool tells_of_descriptors;
   // glibc's abort(), which restores SIGABRT's default by no function that we interpose on. Else 0.
   uintptr_t abort;
+  // Where SIGABRT does not end the process, abort() goes on to a fault that no handler can see.
+  bool abort_blocks_signals;
   // Where the first function of a fiber from glibc's makecontext() returns to, or 0.
   uintptr_t context_start;
   // True if a library or `ftrace run` has brought the runtime in, so more libraries may follow.

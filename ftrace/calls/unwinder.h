@@ -63,8 +63,11 @@ struct Unwinder {
 
   // A word that is not aligned might straddle two pages.
   bool reaches(uintptr_t word) {
-    return word % sizeof word == 0 &&
-           ((word ^ std::exchange(last_read, word)) < arch::kPageBytes || sys::is_readable(word));
+    if (word % sizeof word != 0 ||
+        ((word ^ last_read) >= arch::kPageBytes && !sys::is_readable(word)))
+      return false;
+    last_read = word;
+    return true;
   }
 
   uintptr_t slot;

@@ -96,7 +96,7 @@ bool is_rescued(int signal, const siginfo_t* info, void* context) {
 // The kernel drops the signals that process 1 has no handler for, but for its faults. So there
 // abort() ends by a SIGSEGV. musl and glibc 2.41 block that, so the trace must end at the SIGABRT.
 sys::SignalSet fatal_signals() {
-  return sys::pid() != 1 ? kFatal : host.abort != 0 ? kCrashes : kFaults;
+  return sys::pid() != 1 ? kFatal : host.abort_blocks_signals ? kCrashes : kFaults;
 }
 
 // `handler` is the program's, which is about to run, or kDefault.
@@ -156,6 +156,16 @@ bool is_in_abort(const ucontext_t& interrupted) {
   return is_called_from(host.abort, kAbortBytes, arch::stack_pointer_of(interrupted));
 }
 
+void install(int signal, sys::SignalSet wanted);
+
+// The signal that abort() has raised has not ended the process.
+void abort_goes_on(const ucontext_t& interrupted) {
+  if (sys::pid() != 1) return process_may_abort();
+  if (!host.abort_blocks_signals) return;
+  install(SIGSEGV, 0);
+  process_dies(SIGSEGV, true, arch::stack_pointer_of(interrupted));
+}
+
 // For the handlers of watched signals, that of SIGBUS, which a truncated recording raises, and
 // those after which the default comes back unseen: the kernel restores it for SA_RESETHAND, and
 // abort() does once the handler has returned.
@@ -181,7 +191,7 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
   // This frame hides the kernel's, by which the call stack would know a handler.
   handle_event({EventKind::kLanding, {address_of(__builtin_dwarf_cfa()), true, true}});
   handler(signal, info, context);
-  process_may_abort();
+  abort_goes_on(*interrupted);
 }
 
 // Gives the kernel the program's own action, or ours in its place if the signal is among `wanted`.
@@ -271,8 +281,7 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
     if (handler != address(on_fatal) && handler != kDefault) return;
     if (sys::pid() == 1) {
       if (!ends_unseen(signal) || !is_in_abort(interrupted)) return after_fork();
-      install(SIGSEGV, 0);
-      return process_dies(SIGSEGV, true, arch::stack_pointer_of(interrupted));
+      return abort_goes_on(interrupted);
     }
   }
   const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);

@@ -1,5 +1,6 @@
 #include "ftrace/host/glibc.h"
 
+#include <gnu/libc-version.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -21,6 +22,8 @@ extern "C" int ftrace_cxa_atexit(void (*function)(void*, int), void* argument,
 extern "C" int __cxa_at_quick_exit(void (*function)(), void* module);
 extern "C" int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(),
                                  void* module);
+
+extern "C" void* __curbrk;
 
 #pragma weak on_exit
 #pragma weak daemon
@@ -80,6 +83,9 @@ void watch_quick_exit() {
 
 void connect() {
   connect_any_libc();
+  host.heap_end = &__curbrk;
+  // This order is right from 2.10 to 2.99.
+  host.abort_blocks_signals = std::string_view(gnu_get_libc_version()) >= "2.41";
   if (__sanitizer_set_death_callback != nullptr)
     __sanitizer_set_death_callback(sanitizer_stops_process);
   if (host.is_unlisted) {

@@ -3,13 +3,17 @@
 
 #include "ftrace/host/musl.h"
 
+#include "ftrace/base/host.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/host/glibc.h"
 #include "ftrace/session/thread_life.h"
 
 namespace ftrace {
 
-void glibc::connect() { connect_any_libc(); }
+void glibc::connect() {
+  connect_any_libc();
+  host.abort_blocks_signals = true;
+}
 
 void glibc::quick_exit_begins(int /*status*/) {}
 

@@ -4,8 +4,8 @@
 #include <sys/uio.h>
 
 #include <csignal>
-#include <utility>
 
+#include "ftrace/base/host.h"
 #include "ftrace/base/seccomp.h"
 
 namespace ftrace::values {
@@ -16,29 +16,31 @@ namespace {
 constexpr uint64_t kCoverTicks = 100'000;
 constexpr int kPageTickBits = 24;
 
-[[gnu::cold]] bool would_catch_faults() {
-  sys::SignalSet mask = UINT64_MAX;
-  sys::call(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof mask);
-  for (const int signal : {SIGSEGV, SIGBUS}) {
-    sys::SignalAction action = {};
-    if ((mask & sys::signal_bit(signal)) != 0 || sys::sigaction(signal, nullptr, &action) != 0 ||
-        (action.flags & SA_RESETHAND) != 0 || ProgramMemory::is_rescuing_handler == nullptr ||
-        !ProgramMemory::is_rescuing_handler(action.handler)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 uintptr_t key_of(uintptr_t page, uint64_t ticks) {
   return page ^ (ticks >> kPageTickBits) * 0x9e3779b97f4a7c16;
 }
 
 }  // namespace
 
-bool ProgramMemory::Reader::is_covered() {
-  if (ticks == 0 || ticks - cover.asked_at >= kCoverTicks)
-    cover = {std::exchange(ticks, 0), would_catch_faults()};
+bool ProgramMemory::Reader::catches(int signal) {
+  const uint16_t bit = sys::signal_bit(signal);
+  if ((asked & bit) != 0) return (caught & bit) != 0;
+  asked |= bit;
+  ticks = 0;
+  sys::SignalSet mask = bit;
+  sys::SignalAction action = {};
+  sys::call(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof mask);
+  if ((mask & bit) != 0 || sys::sigaction(signal, nullptr, &action) != 0 ||
+      (action.flags & SA_RESETHAND) != 0 || is_rescuing_handler == nullptr ||
+      !is_rescuing_handler(action.handler)) {
+    return false;
+  }
+  caught |= bit;
+  return true;
+}
+
+bool ProgramMemory::Reader::has_caught_lately() {
+  if (ticks - cover.asked_at >= kCoverTicks) cover = {ticks, catches(SIGSEGV)};
   return cover.is_caught;
 }
 
@@ -48,6 +50,7 @@ bool ProgramMemory::Reader::is_covered() {
   known.start = image.start();
   known.bytes = image.end() - known.start;
   known.next = modules_;
+  if (known.module->link->is_executable != 0) heap_start_ = known.start + known.bytes;
   has_filter();
   modules_.store(&known, std::memory_order_release);
 }
@@ -62,6 +65,29 @@ const KnownModule* ProgramMemory::module_at(uintptr_t address) const {
   const KnownModule* holder = module_at(address);
   return holder != nullptr && !holder->module->image.bytes_from(address, PF_R).empty() &&
          holder->module->image.bytes_from(address, PF_W).empty();
+}
+
+bool ProgramMemory::stays_mapped(const Reader& reader, uintptr_t address) const {
+  return (address >= reader.stack_start && address < reader.stack_end) ||
+         (heap_start_ != 0 && address >= heap_start_ && host.heap_end != nullptr &&
+          address < address_of(*host.heap_end)) ||
+         module_at(address) != nullptr;
+}
+
+// glibc never unmaps the first heap of an arena. That is aligned to its largest size, and starts
+// with a header that points to the arena, directly after it, and to no earlier heap.
+[[gnu::cold]] bool ProgramMemory::is_in_arena(Reader reader, uintptr_t address) {
+  constexpr uintptr_t kHeapBytes = 64 << 20;
+  const uintptr_t heap = round_down(address, kHeapBytes);
+  uintptr_t header[2];
+  return host.heap_end != nullptr && copy_safely(reader, heap, header, sizeof header) &&
+         (header[0] == heap + 32 || header[0] == heap + 48) && header[1] == 0;
+}
+
+[[gnu::cold]] ProgramMemory::PageKind ProgramMemory::kind_of(const Reader& reader,
+                                                             uintptr_t address) {
+  if (is_constant(address)) return kConstant;
+  return !stays_mapped(reader, address) && is_in_arena(reader, address) ? kInArena : kOther;
 }
 
 // The program may have installed a seccomp filter by a `syscall` instruction of its own.
@@ -90,7 +116,7 @@ const KnownModule* ProgramMemory::module_at(uintptr_t address) const {
   if (is_constant || !has_userfaultfd) {
     if (!sys::is_readable(page)) return false;
     if (is_constant || (address >= reader.stack_start && address < reader.stack_end) ||
-        reader.is_covered()) {
+        (reader.catches(SIGSEGV) && reader.catches(SIGBUS))) {
       return arch::ftrace_try_copy(static_cast<char*>(out), reinterpret_cast<char*>(address), false,
                                    size) > 0;
     }
@@ -110,18 +136,19 @@ bool ProgramMemory::make_readable(Reader& reader, const char*& from, char* out, 
   std::atomic<uintptr_t>& entry = read_pages_[page / arch::kPageBytes % kPages];
   const uintptr_t key = key_of(page, reader.ticks);
   const uintptr_t kind = entry.load(std::memory_order_relaxed) - key;
-  if (kind <= kConstant && reader.ticks != 0 && !has_userfaultfd && reader.is_covered()) {
-    if (kind != kConstant || module_at(address) == nullptr) {
-      reader.ticks = 0;
-      if (!sys::is_readable(page)) return false;
-    }
+  const bool is_known = kind <= kConstant && reader.ticks != 0;
+  if (is_known && !has_userfaultfd &&
+      (kind == kConstant
+           ? module_at(address) != nullptr && reader.has_caught_lately()
+           : (kind == kInArena || stays_mapped(reader, address)) && reader.catches(SIGSEGV))) {
     reader.readable_page = page;
     return true;
   }
   const bool is_copied = copy_safely(reader, address, out, size);
   reader.ticks = 0;
   if (!is_copied) return false;
-  entry.store(key + (is_constant(address) ? kConstant : 0), std::memory_order_relaxed);
+  if (!is_known && reader.read_clock != nullptr)
+    entry.store(key + kind_of(reader, address), std::memory_order_relaxed);
   from = out;
   return true;
 }

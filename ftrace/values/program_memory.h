@@ -1,13 +1,10 @@
 // Reads the traced program's memory at any address, without a fault and without waiting.
 //
 // The kernel copies it, and only from pages that are in memory, so no userfaultfd or device hears
-// of the read. For some milliseconds after that, the page is read directly, with two safeguards:
-//
-//   - The kernel has just said that the page is readable. A module's constants need no such word.
-//   - It has said within the last 100 us that a fault in this thread would reach the runtime.
-//
-// The program may change its pages, its mask and its handlers by means that the runtime cannot see,
-// so neither answer is kept for longer.
+// of the read. For some milliseconds after that, a page that stays mapped is read directly: one of
+// the thread's stack, of a module or of glibc's heaps. The program may protect even that at any
+// time, and change its mask and its handlers unseen. So each event first asks the kernel whether a
+// fault would reach the runtime's handler. For a module's constants, a recent answer serves.
 #pragma once
 
 #include <cstddef>
@@ -38,7 +35,7 @@ class ProgramMemory {
  public:
   static constexpr long kUnreadable = -1;
 
-  // What one thread last found out about its faults.
+  // What one thread last found out about SIGSEGV, for the constants.
   struct FaultCover {
     uint64_t asked_at = 0;
     bool is_caught = false;
@@ -46,8 +43,9 @@ class ProgramMemory {
 
   // What one thread knows at a sled.
   struct Reader {
-    // Whether a fault would reach the runtime's handler.
-    bool is_covered();
+    // Whether a fault that raises this signal would reach the runtime's handler.
+    bool catches(int signal);
+    bool has_caught_lately();
 
     FaultCover& cover;
     uint64_t (*read_clock)();  // Null if there is no clock.
@@ -56,6 +54,8 @@ class ProgramMemory {
     uintptr_t stack_end;    // 0 if it is not known.
     uint64_t ticks = 0;     // A reading with no system call since, or 0.
     uintptr_t readable_page = 0;
+    uint16_t asked = 0;  // A bit for each signal that the kernel has been asked about.
+    uint16_t caught = 0;
     // It has not read a page that the program itself might have been able to.
     bool has_skipped_page = false;
   };
@@ -76,15 +76,19 @@ class ProgramMemory {
  private:
   static constexpr size_t kPages = 2048;
 
-  // Added to a page's key, it says that the page holds a module's constants.
-  static constexpr uintptr_t kConstant = 1;
+  // One of these is added to a page's key. An arena is one of glibc's heaps for threads.
+  enum PageKind : uintptr_t { kOther, kInArena, kConstant };
 
   bool is_constant(uintptr_t address) const;
+  bool stays_mapped(const Reader& reader, uintptr_t address) const;
+  bool is_in_arena(Reader reader, uintptr_t address);
+  PageKind kind_of(const Reader& reader, uintptr_t address);
   bool make_readable(Reader& reader, const char*& from, char* out, size_t size);
   bool has_filter();
   bool copy_safely(Reader& reader, uintptr_t address, void* out, size_t size);
 
   std::atomic<const KnownModule*> modules_;
+  uintptr_t heap_start_;
   std::atomic<bool> has_filter_;
   // The pages that the kernel has read, each by a key that holds only for a short time.
   std::atomic<uintptr_t> read_pages_[kPages];

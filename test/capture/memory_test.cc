@@ -118,10 +118,16 @@ TEST_F(Pointers, AreSafeWhileAnotherThreadProtectsThePage) {
     EXPECT_EQ(CallLog(traced(steps + Arguments{"race"}).err).lines().size(), 3000);
 }
 
+TEST_F(Pointers, AreSafeWhileAnotherThreadProtectsThePageAndTheMaskChanges) {
+  for (const char* step : {"race-masks", "race-masks-own"})
+    EXPECT_EQ(CallLog(traced({step}).err).lines().size(), 200000) << step;
+}
+
 TEST_F(Pointers, IntoAPageThatIsNotInMemoryOrNotSafeAreLeftAloneAndCounted) {
   const auto counted = testing::StartsWith("ftrace: 1 times a pointer was not followed");
   EXPECT_THAT(expect({"out"}, {"@"}), counted);
-  EXPECT_THAT(expect({"dropped"}, {"\"dropped\"", "\"dropped\"", "@"}), counted);
+  for (const char* step : {"dropped", "dropped-own"})
+    EXPECT_THAT(expect({step}, {"\"dropped\"", "\"dropped\"", "@"}), counted);
   EXPECT_THAT(expect({"filter", "block", "out"}, {"@"}), counted);
   EXPECT_EQ(expect({"block", "shrink"}, {"\"heap\"", "@"}), "");
 }

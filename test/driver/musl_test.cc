@@ -57,14 +57,22 @@ int main(int argc, char** argv) {
 
 TEST_P(Musl, ProcessOneHasItsWholeTraceAfterAbort) {
   if (terminal_.attempt("unshare -Urpf true").exit_code != 0) GTEST_SKIP() << "no PID namespaces";
-  terminal_.write("aborts.c", "#include <stdlib.h>\nint main(void) { abort(); }");
-  terminal_.type(driver() + "aborts.c");
-  const Outcome outcome = terminal_.run({"unshare", "-Urpf", "./a.out", "--ftrace-out=log",
-                                         "--ftrace-record=recording", "--ftrace-stats"});
-  EXPECT_EQ(outcome.signal, SIGSEGV);
-  EXPECT_THAT(outcome.err, HasSubstr(" main\n"));
-  EXPECT_EQ(call_tree(terminal_.read("log")), "main\n");
-  EXPECT_THAT(terminal_.type("ftrace info recording"), HasSubstr("killed by signal 11"));
+  terminal_.write("aborts.c", R"(#include <signal.h>
+#include <stdlib.h>
+void on_abort(int number) { (void)number; }
+int main(void) {
+  if (HAS_HANDLER) signal(SIGABRT, on_abort);
+  abort();
+})");
+  for (const bool has_handler : {false, true}) {
+    terminal_.type(driver() + "aborts.c -DHAS_HANDLER=" + (has_handler ? "1" : "0"));
+    const Outcome outcome = terminal_.run({"unshare", "-Urpf", "./a.out", "--ftrace-out=log",
+                                           "--ftrace-record=recording", "--ftrace-stats"});
+    EXPECT_EQ(outcome.signal, SIGSEGV);
+    EXPECT_THAT(outcome.err, HasSubstr(" main\n"));
+    EXPECT_EQ(call_tree(terminal_.read("log")), has_handler ? "main\n  on_abort\n" : "main\n");
+    EXPECT_THAT(terminal_.type("ftrace info recording"), HasSubstr("killed by signal 11"));
+  }
 }
 
 TEST_P(Musl, AConfigureScriptFindsNoFunctionThatItLacks) {

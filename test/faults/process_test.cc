@@ -91,6 +91,15 @@ TEST_F(ProcessOne, DiesOfItsOwnFaultsAndTraps) {
   }
 }
 
+// Only before glibc 2.41 can a handler catch the fault by which abort() ends there.
+TEST_F(ProcessOne, IsStillTracedIfItRecoversFromAnAbort) {
+  const Arguments command = {"unshare", "-Urpf", built(kDispositions), "abort_and_recover"};
+  const Outcome plain = run(command);
+  const Outcome traced = run(command + Arguments{"--ftrace-stats"});
+  EXPECT_EQ(traced.signal, plain.signal);
+  EXPECT_THAT(traced.err, HasSubstr(plain.signal == 0 ? " work\n" : " main\n"));
+}
+
 TEST_F(ProcessOne, IgnoresSignalsThatAreSentAndIsStillTraced) {
   EXPECT_EQ(expect_as_untraced("-Urpf", "sent"), 1);
 }

@@ -32,7 +32,8 @@ void StatsOutput::add_module(const Module& module) {
 }
 
 void StatsOutput::end(const Ending& ending) {
-  if (!ending.is_final || std::exchange(has_printed_, true)) return;
+  // No later ending is seen after an abort whose handler has returned.
+  if ((!ending.is_final && !ending.is_crash) || std::exchange(has_printed_, true)) return;
   size_t rows = 0;
   uint64_t threads_without_memory = 0;
   for_each_writer([&](StatsWriter& writer) {

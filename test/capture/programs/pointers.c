@@ -23,6 +23,7 @@ enum { kPage = 4096, kSetSeccomp = 22 };
 
 static const char* volatile sink;
 static _Alignas(kPage) char own_page[kPage] = "static";
+static _Alignas(kPage) char spare_page[kPage];
 
 SEEN void take(const char* text) { sink = text; }
 
@@ -187,13 +188,12 @@ static void truncate_file(void) {
 // A read would bring the page into memory.
 static void leave_page_out(void) { take_bad(map(kPage)); }
 
-// That it has been read before says nothing of a page some time later.
-static void drop_page_that_was_read(void) {
-  char* page = strcpy(map(kPage), "dropped");
-  take(page);
+// That it has been read before says nothing of a page now.
+static void drop_page_that_was_read(char* page, useconds_t pause) {
+  take(memcpy(page, "dropped", sizeof "dropped"));
   take(page);
   madvise(page, kPage, MADV_DONTNEED);
-  usleep(40000);
+  usleep(pause);
   take_bad(page);
 }
 
@@ -215,11 +215,17 @@ static void* flip_protection(void* unused) {
   return unused;
 }
 
-static void race(void) {
-  racing_page = strcpy(map(kPage), "race");
+// With `toggles`, every other call is made with all signals blocked.
+static void race(char* page, int toggles) {
+  racing_page = memcpy(page, "race", sizeof "race");
   pthread_t thread;
   pthread_create(&thread, NULL, flip_protection, NULL);
-  for (int i = 0; i < 3000; i++) take(racing_page);
+  sigset_t all;
+  sigfillset(&all);
+  for (int i = 0; i < (toggles ? 200000 : 3000); i++) {
+    if (toggles) pthread_sigmask(i % 2 != 0 ? SIG_BLOCK : SIG_UNBLOCK, &all, NULL);
+    take(racing_page);
+  }
 }
 
 static void shrink_heap(void) {
@@ -279,9 +285,12 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "unmap") == 0) unmap_unseen();
     if (strcmp(argv[i], "truncate") == 0) truncate_file();
     if (strcmp(argv[i], "out") == 0) leave_page_out();
-    if (strcmp(argv[i], "dropped") == 0) drop_page_that_was_read();
+    if (strcmp(argv[i], "dropped") == 0) drop_page_that_was_read(map(kPage), 0);
+    if (strcmp(argv[i], "dropped-own") == 0) drop_page_that_was_read(spare_page, 40000);
     if (strcmp(argv[i], "constants") == 0) protect_constants();
-    if (strcmp(argv[i], "race") == 0) race();
+    if (strcmp(argv[i], "race") == 0) race(map(kPage), 0);
+    if (strcmp(argv[i], "race-masks") == 0) race(map(kPage), 1);
+    if (strcmp(argv[i], "race-masks-own") == 0) race(own_page, 1);
     pthread_t thread;
     if (strcmp(argv[i], "thread") == 0 && pthread_create(&thread, NULL, use_own_heap, NULL) == 0)
       pthread_join(thread, NULL);

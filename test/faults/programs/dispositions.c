@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,10 @@
 SEEN void work(void) {}
 
 SEEN void on_signal(int number) { (void)number; }
+
+static sigjmp_buf before_abort;
+
+static void recover(int number) { siglongjmp(before_abort, number); }
 
 static void report(void) {
   const int signals[] = {SIGUSR1, SIGTERM, SIGSEGV, SIGBUS, SIGABRT};
@@ -110,6 +115,10 @@ int main(int argc, char** argv) {
   if (IS("fault")) *(volatile int*)(long)(argc - 2) = 0;
   if (IS("sent")) raise(SIGTERM), raise(SIGSEGV), raise(SIGTRAP);
   if (IS("abort")) abort();
+  if (IS("abort_and_recover")) {
+    signal(SIGSEGV, recover);
+    if (sigsetjmp(before_abort, 1) == 0) abort();
+  }
   if (IS("into_namespace") && unshare(CLONE_NEWPID) != 0) return 2;
   if (IS("into_namespace") || IS("child")) terminate_child();
   work();

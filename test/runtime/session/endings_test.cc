@@ -72,6 +72,17 @@ TEST_P(Endings, LeaveTheRecordingWholeAndAreNotedInIt) {
   }
 }
 
+TEST_P(Endings, OtherThanAnExecPrintTheStatisticsOnce) {
+  for (const Ending& ending : kEndings) {
+    if (ending.how == std::string("exec")) continue;
+    SCOPED_TRACE(ending.how);
+    const Outcome traced = run({program("endings.c"), ending.how, "--ftrace-stats"});
+    expect_status(traced, ending);
+    EXPECT_NE(traced.err.find(" work\n"), std::string::npos);
+    EXPECT_EQ(traced.err.find(" work\n"), traced.err.rfind(" work\n"));
+  }
+}
+
 TEST_P(Endings, WithNoWarningLoseNothingOfARecordingOrASyncLog) {
   for (const Ending& ending : kSuddenEndings) {
     SCOPED_TRACE(ending.how);
