@@ -65,7 +65,9 @@ void Budget::begin(const Usage& now, uint64_t ticks, bool has_forked) {
     gauge->entry = {gauge->entry.function, 0, 0, 0, {}};
     gauge->is_said_to_be_dropped = false;
     gauge->long_ticks = gauge->blind_calls = gauge->rested_ns = 0;
-    gauge->stack_ns = gauge->unsampled_ns = 0;
+    gauge->stack_ns = gauge->unsampled_ns = gauge->watched_calls = gauge->inner_calls = 0;
+    gauge->stack_ticks = 0;
+    gauge->stack_calls = gauge->callee_ticks = 0;
     gauge->timing.forget_calls();
     gauge->brief_timing.forget_calls();
     const Level level = gauge->level;

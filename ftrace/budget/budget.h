@@ -92,7 +92,8 @@ class Budget {
   bool keeps_detours = false;
   uint32_t last_id = 0;
   Arena gauges = {};
-  uint64_t read_ticks = 0;  // What reading the clock takes.
+  uint64_t read_ticks = 0;          // What reading the clock takes.
+  uint64_t ordered_read_ticks = 0;  // And Clock::read_in_order().
 
  private:
   static constexpr uint64_t kSpellNs = 2'000'000;

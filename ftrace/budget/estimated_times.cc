@@ -41,16 +41,21 @@ uint64_t Budget::time_of(const Gauge& gauge, uint64_t calls, uint64_t overhead) 
   };
   const uint64_t each = each_by(gauge.timing);
   const uint64_t stack_ns = gauge.stack_ns + part_of(gauge.unsampled_ns, gauge.stack_share);
-  if (stack_ns == 0 || (!gauge.timing.is_recursive() && part_of(1, each) >= kLongCallNs))
-    return part_of(calls, each);
-  const uint64_t outer =
-      ratio(less(gauge.watched_calls + 1, gauge.inner_calls), gauge.watched_calls + 1);
-  return stack_ns + part_of(part_of(calls, outer), each_by(gauge.brief_timing));
+  uint64_t ns = part_of(calls, each);
+  if (stack_ns != 0 && (gauge.timing.is_recursive() || part_of(1, each) < kLongCallNs)) {
+    const uint64_t outer =
+        ratio(less(gauge.watched_calls + 1, gauge.inner_calls), gauge.watched_calls + 1);
+    ns = stack_ns + part_of(part_of(calls, outer), each_by(gauge.brief_timing));
+  }
+  // That of its long callees rests on fewer samples, so it serves only where it is far more.
+  const uint64_t callees_ns = ticks_to_ns(gauge.callee_ticks, scale_);
+  return callees_ns > ns / 4 * 5 ? callees_ns : ns;
 }
 
-// A timed call includes a part of the stubs that time it. The shortest function shows how much.
+// A timed call includes one reading of the clock, and parts of two stubs that come to about as much
+// as a plain one. The shortest function may show that it is less.
 void Budget::estimate_times() {
-  uint64_t overhead = ratio(5 * read_ticks, 2);
+  uint64_t overhead = ratio(ordered_read_ticks + read_ticks, 1);
   for (const Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     const uint64_t each =
         gauge->is_dropped() && !gauge->has_callees ? gauge->timing.each_sample() : 0;

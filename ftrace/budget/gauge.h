@@ -44,8 +44,9 @@ struct Gauge {
   }
   bool mostly_continues() const { return continuing_samples > own_samples; }
 
-  // Any thread reads these four.
+  // Any thread reads these five.
   Level level;
+  bool is_long;
   bool is_off;  // Its sleds are to be NOPs.
   // It handles a signal. Its entry tells which calls the thread has left, so it
   // is never dropped. Any thread sets this too.
@@ -54,15 +55,16 @@ struct Gauge {
   // as the sleds are NOPs.
   std::atomic<uint64_t> on_since;
 
-  // Any thread changes these seven. The first two count the sampled entries of a .part piece.
+  // Any thread changes these eight. The first two count the sampled entries of a .part piece.
   std::atomic<uint32_t> own_samples;
   std::atomic<uint32_t> continuing_samples;
   // Since the last review: the time of the stack samples that it was on, and its calls in those.
   std::atomic<int64_t> stack_ticks;
   std::atomic<uint64_t> stack_calls;
-  std::atomic<uint64_t> long_ticks;   // The time of its HiddenCalls.
-  std::atomic<uint64_t> known_until;  // Its time before these ticks is in the trace, or in those.
-  std::atomic<uint64_t> slow_ticks;   // What its traced calls have taken in the generic path.
+  std::atomic<uint64_t> callee_ticks;  // What the CalleeSamples beneath it come to.
+  std::atomic<uint64_t> long_ticks;    // The time of its HiddenCalls.
+  std::atomic<uint64_t> known_until;   // Its time before these ticks is in the trace, or in those.
+  std::atomic<uint64_t> slow_ticks;    // What its traced calls have taken in the generic path.
 
   // The thread that first calls the function sets these four.
   std::atomic<bool> is_listed;
@@ -76,7 +78,6 @@ struct Gauge {
   Counts counts;     // Of all threads.
 
   bool is_said_to_be_dropped;
-  bool is_long;
   bool was_timed;
   bool is_estimate_final;  // It was given back before its estimate was last made.
   bool is_rate_in_doubt;  // It was taken while the tracer slowed the program by who knows how much.

@@ -17,6 +17,7 @@ namespace {
 constexpr uint32_t kHiddenCalls = 32;
 constexpr uint32_t kShownCalls = 32;
 constexpr uint32_t kPasses = 4096;
+constexpr uint32_t kFirstTries = 4;
 
 // Timing a call upsets the processor's predictions of the branches around it, which can triple the
 // time of a short one. It learns if the calls that follow are timed too. So up to this many are,
@@ -28,7 +29,7 @@ constexpr uint64_t kLongCalls = 32;
 
 // Each end of a sample costs about this many readings of the clock. It is no part of a pass's cost,
 // because the calls inside a sample are not timed.
-constexpr uint64_t kReadsForStop = 2;
+constexpr uint64_t kReadsForStop = 3;
 
 // The samples of one period must fit in 31 bits.
 constexpr int64_t kMostTicks = 1 << 24;
@@ -85,15 +86,18 @@ void Meter::count_sample(Counter& counter, uint64_t ticks) {
   shown_left += more;
 }
 
-// A call that is traced has its end seen, so one that has not ended yet is long.
-bool Meter::may_begin_sample(uintptr_t at, uint64_t ticks) {
+// A function that has never been timed goes before one that has. A call that is traced has its end
+// seen, so one that has not ended yet is long.
+bool Meter::may_begin_sample(const Counter& counter, uintptr_t at, uint64_t ticks) {
   if (at >= sample_at_ || sample_ == nullptr) return true;
-  if (ticks - cost_ticks - started_at_ < longest_ticks) return false;
+  if (ticks - cost_ticks - started_at_ < longest_ticks)
+    return counter.is_shown && counter.counts.samples == 0 && sample_->counts.samples != 0;
   if (sample_->is_shown) add_sample(longest_ticks);
   return true;
 }
 
 void Meter::begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t ticks) {
+  callee_sample.forget();
   sample_ = &counter;
   sample_at_ = at;
   sample_returns_to_ = load<uintptr_t>(arch::return_slot(at));
@@ -102,6 +106,12 @@ void Meter::begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t
   is_inner_ = is_inner;
   watch(watched_at_);
   started_at_ = ticks - cost_ticks;
+}
+
+// A function that is not known to be long might be dropped.
+void Meter::try_next_call(Counter& counter) const {
+  if (counter.counts.samples == 0 && counter.counts.shown < kFirstTries && &counter != sample_)
+    counter.forget_level();
 }
 
 // The time is that of all the calls of the function inside it, too. So a recursion counts once.
@@ -138,6 +148,7 @@ void Meter::end_sample(uintptr_t at, uint64_t ticks) {
       load<uintptr_t>(arch::return_slot(at)) - sample_returns_to_ <= kSledBytes &&
       (sample_->is_shown || duration < longest || !has_been_preempted(preemptions))) {
     add_sample(std::clamp<int64_t>(duration, 0, sample_->is_shown ? longest : INT64_MAX));
+    callee_sample.end(at_least_0(duration), ticks);
   }
   forget_sample();
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "ftrace/budget/callee_sample.h"
 #include "ftrace/budget/gauge.h"
 #include "ftrace/budget/hidden_calls.h"
 #include "ftrace/budget/stack_sample.h"
@@ -75,8 +76,12 @@ class Meter {
   // A sample is a call that is timed, one at a time. If it `is_inner`, it lies inside a traced call
   // of the same function, and so adds nothing to that function's total.
   void count_sample(Counter& counter, uint64_t ticks);
-  bool may_begin_sample(uintptr_t at, uint64_t ticks);
+  bool may_begin_sample(const Counter& counter, uintptr_t at, uint64_t ticks);
   void begin_sample(Counter& counter, uintptr_t at, bool is_inner, uint64_t ticks);
+  // This traced call could not be timed. If none of its function has been, the next one may be.
+  void try_next_call(Counter& counter) const;
+  // The function's counter if a sample is open at this place, and else null.
+  const Counter* sample_at(uintptr_t at) const { return at == sample_at_ ? sample_ : nullptr; }
   // The thread has an exit at or above the sample's place.
   void end_sample(uintptr_t at, uint64_t ticks);
   // The generic path has taken `cost`, up to these ticks. A sample that began in it begins now.
@@ -127,6 +132,7 @@ class Meter {
   long preemptions = 0;
   HiddenCalls hidden_calls;
   StackSample stack_sample;
+  CalleeSample callee_sample;
 
  private:
   uint32_t vary(uint32_t mean);

@@ -111,13 +111,13 @@ Instant Clock::now() const {
   return best;
 }
 
-uint64_t Clock::time_reads() const {
+uint64_t Clock::time_reads(uint64_t (*reader)(Kind)) const {
   constexpr int kTries = 3;
   uint64_t least = UINT64_MAX;
   for (int i = 0; i < kTries; i++) {
-    const uint64_t start = ticks();
-    for (uint64_t j = 1; j < kTimedReads; j++) ticks();
-    least = std::min(least, ticks() - start);
+    const uint64_t start = reader(kind_);
+    for (uint64_t j = 1; j < kTimedReads; j++) reader(kind_);
+    least = std::min(least, reader(kind_) - start);
   }
   return least;
 }

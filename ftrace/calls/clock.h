@@ -47,7 +47,15 @@ class Clock {
   static uint64_t read(Kind kind) {
     return kind == Kind::kTsc ? arch::read_tsc() : kind == Kind::kMonotonic ? read_monotonic() : 0;
   }
-  // The same as a function, which is null if there is no clock.
+  // The processor works on a hundred or more instructions at once. So a short function's work may
+  // lie mostly after a plain reading at its exit, or before one at its entry.
+  static uint64_t read_in_order(Kind kind) {
+    arch::await_results();
+    const uint64_t ticks = read(kind);
+    arch::await_results();
+    return ticks;
+  }
+  // read() as a function, which is null if there is no clock.
   static auto reader_of(Kind kind) -> uint64_t (*)() {
     return kind == Kind::kTsc         ? arch::read_tsc
            : kind == Kind::kMonotonic ? read_monotonic
@@ -56,7 +64,7 @@ class Clock {
   uint64_t ticks() const { return read(kind_); }
   Instant now() const;
   // The ticks that kTimedReads readings take.
-  uint64_t time_reads() const;
+  uint64_t time_reads(uint64_t (*reader)(Kind) = Clock::read) const;
 
   // Returns the scale. It is measured again whenever the trace's age has doubled.
   uint64_t scale(uint64_t ticks) {

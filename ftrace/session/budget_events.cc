@@ -28,8 +28,8 @@ Gauge* head_of(const Trace& trace, const Function& part) {
 }
 
 // Notes whether this entry of a piece continues a call of its function's head. If not, the caller
-// has a copy of the head inlined. A piece that was not called directly has been jumped to, most
-// likely by the function that was.
+// has a copy of the head inlined. If the call instruction leads to some other function, that one
+// has most likely jumped to the piece.
 void sample_piece(const Trace& trace, const Function& part, uintptr_t at) {
   Gauge* gauge = trace.probes.of(part).gauge;
   if (gauge == nullptr || gauge->head == nullptr) return;
@@ -77,16 +77,20 @@ bool ThreadTrace::take_sample(Meter::Counter& counter, const Function& function,
                               uint64_t ticks) {
   meter_.count_sample(counter, ticks);
   if (function.is_part && at != 0) sample_piece(session_.trace(), function, at);
-  if (at != 0 && meter_.may_begin_sample(at, ticks)) {
+  const bool is_shown = counter.is_shown;
+  const bool goes_first = is_shown && wants_callee_sample(function, ticks);
+  if (at != 0 && (goes_first || meter_.may_begin_sample(counter, at, ticks))) {
     bool is_inner = false;
-    if (!counter.is_shown) {
+    if (!is_shown) {
       for_near_calls(stack().top(), kNearCalls,
                      [&](const Frame& call) { is_inner |= call.function == &function; });
     }
-    meter_.begin_sample(counter, at, is_inner, Clock::read(shape_.clock));
+    meter_.begin_sample(counter, at, is_inner, Clock::read_in_order(shape_.clock));
+  } else if (is_shown) {
+    meter_.try_next_call(counter);
   }
-  meter_.counted = counter.is_shown ? &function : nullptr;
-  return counter.is_shown;
+  meter_.counted = is_shown ? &function : nullptr;
+  return is_shown;
 }
 
 // Counts an entry, unless a stub has. Returns whether the call is to be traced.
@@ -180,6 +184,7 @@ bool ThreadTrace::handle_within_budget(Event& event) {
     if (is_look && !trace.budget.is_in_spell()) turn_hot_sled_off(event);
     see_to_jump();
     sample_stack(event, is_look, start);
+    if (is_entry) sample_callee(event, start);
   }
   if (!event.at.is_current) return is_sound;
   // Getting here and back takes about as long as three readings of the clock.

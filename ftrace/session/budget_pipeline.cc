@@ -48,7 +48,7 @@ FastResult sample(uintptr_t at, uintptr_t operand) {
     const auto& function = *reinterpret_cast<const Function*>(operand);
     const uint64_t ticks = Clock::read(trace.shape().clock);
     Meter::Counter& counter = trace.meter().table.counters[function.id];
-    if (!counter.is_known ||
+    if (!counter.is_known || (counter.is_shown && trace.wants_callee_sample(function, ticks)) ||
         (counter.run_length == 0 && ticks >= trace.session().trace().reviews.due_at))
       return FastResult::kUnusual;
     return done_if(!trace.take_sample(counter, function, at, ticks));
@@ -60,7 +60,7 @@ FastResult sample(uintptr_t at, uintptr_t operand) {
 FastResult stop(uintptr_t at, uintptr_t /*unused*/) {
   FastResult result = FastResult::kUnusual;
   with_fast_trace<kSharedKey>(at, [&](ThreadTrace& trace) {
-    trace.meter().end_sample(at, Clock::read(trace.shape().clock));
+    trace.meter().end_sample(at, Clock::read_in_order(trace.shape().clock));
     trace.meter().note_exit(at);
     if (!trace.meter().is_watched(at)) result = FastResult::kDeclined;
     return result;

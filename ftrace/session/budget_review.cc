@@ -30,8 +30,11 @@ class Review {
         scale_(trace_.clock.scale(ticks_)) {
     usage_.cpu_ns = cpu_ns();
     usage_.wall_ns = trace_.clock.since_origin_ns(ticks_);
-    if (budget_.read_ticks == 0)
+    if (budget_.read_ticks == 0) {
       budget_.read_ticks = trace_.clock.time_reads() / Clock::kTimedReads + 1;
+      budget_.ordered_read_ticks =
+          trace_.clock.time_reads(Clock::read_in_order) / Clock::kTimedReads;
+    }
     // The fast paths are not timed.
     uint64_t call_ticks = Budget::kReadsForCall * budget_.read_ticks;
     for (OutputMask more = session.following_calls(); (more &= more - 1) != 0;) {

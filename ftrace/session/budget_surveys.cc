@@ -1,5 +1,5 @@
-// Finds the calls of dropped functions on a thread's stack, for budget/hidden_calls.h and
-// budget/stack_sample.h.
+// Finds the calls of dropped functions on a thread's stack, for budget/hidden_calls.h,
+// budget/stack_sample.h and budget/callee_sample.h.
 
 #include "ftrace/calls/unwinder.h"
 #include "ftrace/session/controller.h"
@@ -8,9 +8,11 @@
 namespace ftrace {
 namespace {
 
-// These two are in multiples of Meter::kLongestNs.
+// These three are in multiples of Meter::kLongestNs.
 constexpr uint64_t kSurveyLength = 8;
 constexpr uint64_t kFollowedEvery = 4;
+constexpr uint64_t kCalleeSampledEvery = 40;
+constexpr uint32_t kCalleeTries = 3;
 constexpr size_t kMostSteps = 256;
 
 // The size of a very large function is not known.
@@ -83,11 +85,15 @@ void ThreadTrace::end_survey(const Event& event, uint64_t ticks) {
   });
 }
 
+bool ThreadTrace::is_on_only_stack(uintptr_t stack_pointer) {
+  return !session_.trace().fibers.has_had_any() &&
+         StackRange{stack().home().bottom, stack().home().top}.holds(stack_pointer);
+}
+
 bool ThreadTrace::may_see_all_exits(uintptr_t stack_pointer) {
-  const Trace& trace = session_.trace();
-  return !trace.fibers.has_had_any() &&
-         StackRange{stack().home().bottom, stack().home().top}.holds(stack_pointer) &&
-         trace.budget.has_dropped() && (trace.budget.is_in_spell() || !trace.budget.has_resting());
+  const Budget& budget = session_.trace().budget;
+  return is_on_only_stack(stack_pointer) && budget.has_dropped() &&
+         (budget.is_in_spell() || !budget.has_resting());
 }
 
 // `ticks` are those at which the event began. The time from there on is the generic path's.
@@ -145,6 +151,33 @@ void ThreadTrace::sample_stack(const Event& event, bool is_look, uint64_t ticks)
   }
 }
 
+bool ThreadTrace::wants_callee_sample(const Function& function, uint64_t ticks) {
+  if (ticks < meter_.callee_sample.due_at) return false;
+  const Trace& trace = session_.trace();
+  const Gauge* gauge = trace.probes.of(function).gauge;
+  return gauge != nullptr && gauge->is_long && trace.budget.has_dropped();
+}
+
+// The entry has been traced.
+void ThreadTrace::sample_callee(const Event& entry, uint64_t ticks) {
+  const uintptr_t at = entry.at.stack_pointer;
+  const Meter::Counter* counter = meter_.sample_at(at);
+  if (counter == nullptr || !counter->is_shown || !wants_callee_sample(*entry.function(), ticks))
+    return;
+  CalleeSample& sample = meter_.callee_sample;
+  sample.begin(entry.function()->id, counter->calls());
+  if (is_on_only_stack(at)) {
+    run_session_work([&] {
+      for_hidden_callers(entry, [&](Gauge& gauge, uintptr_t /*slot*/, size_t above) {
+        if (gauge.is_dropped()) sample.add(gauge, above + 1 >= stack().frames().size());
+      });
+    });
+  }
+  // The first call after a review is often the same outer one, so what it calls is tried too.
+  if (!sample.has_callers() && ++sample.tries % kCalleeTries != 0) return meter_.hasten_sample();
+  sample.due_at = ticks + kCalleeSampledEvery * meter_.longest_ticks;
+}
+
 // A thread makes one survey in each period that has no sled off. It ends at an entry, where the
 // return address is sure to be at hand.
 void ThreadTrace::survey_hidden_calls(Event& event) {
@@ -158,9 +191,7 @@ void ThreadTrace::survey_hidden_calls(Event& event) {
                        ticks - calls.survey_from >= kSurveyLength * meter_.longest_ticks;
   if (!is_new_period && !is_ripe && ticks < calls.follow_at) return;
   calls.follow_at = ticks + kFollowedEvery * meter_.longest_ticks;
-  const bool is_at_home = !trace.fibers.has_had_any() &&
-                          StackRange{stack().home().bottom, stack().home().top}.holds(at);
-  if (is_at_home) calls.follow(at, ticks);
+  if (is_on_only_stack(at)) calls.follow(at, ticks);
   if (!is_new_period && !is_ripe) return;
   end_stack_sample(0);
   const bool may_survey = may_see_all_exits(at);

@@ -137,6 +137,7 @@ class alignas(64) ThreadTrace {
 
   // Counts an entry that the budget's stubs have not, and perhaps times the call. Returns whether
   // it is to be traced.
+  bool wants_callee_sample(const Function& function, uint64_t ticks);
   bool take_sample(Meter::Counter& counter, const Function& function, uintptr_t at, uint64_t ticks);
 
   // Takes any event to the outputs. False if one of them has failed for good.
@@ -205,6 +206,8 @@ class alignas(64) ThreadTrace {
   void sample_stack(const Event& event, bool is_look, uint64_t ticks);
   void begin_stack_sample(const Event& entry, uint64_t ticks);
   void end_stack_sample(uint64_t ticks);
+  void sample_callee(const Event& entry, uint64_t ticks);
+  bool is_on_only_stack(uintptr_t stack_pointer);
   void set_scope(size_t root_depth, bool hides_root = false);
   char* room();
   values::ProgramMemory::Reader reader_at(uintptr_t stack_pointer) {

@@ -67,6 +67,9 @@ inline bool is_branch_operand(const char* field) {
 
 inline uint64_t read_tsc() { return __builtin_ia32_rdtsc(); }
 
+// No later instruction begins until the earlier ones have their results.
+inline void await_results() { asm volatile("lfence" ::: "memory"); }
+
 // Whether the TSC keeps one rate through every power state.
 inline bool has_invariant_tsc() {
   unsigned a = 0, b = 0, c = 0, d = 0;

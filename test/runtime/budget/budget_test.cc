@@ -33,6 +33,7 @@ class Budgeting : public testing::Test {
   void start(uint64_t percent) {
     budget_.share = ns_to_ticks(percent, 100);
     budget_.read_ticks = kReadNs;
+    budget_.ordered_read_ticks = 3 * kReadNs / 2;
     budget_.begin(usage_, 0, false);
     budget_.resume(0, 0);
   }

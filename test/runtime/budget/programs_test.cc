@@ -120,6 +120,23 @@ TEST_P(UnderABudget, TheOuterCallsOfARecursionCountInItsEstimate) {
   }));
 }
 
+TEST_P(UnderABudget, ALongTracedCalleeCountsInItsDroppedCallersEstimate) {
+  EXPECT_TRUE(in_some_run([&] {
+    play("walks");
+    return text("walk", "estimated_total_ns") != "null" &&
+           figure("walk", "estimated_total_ns") > figure("grind", "self_cpu_ns") / 4 * 3;
+  }));
+}
+
+// The processor reaches its exit long before it has the result.
+TEST_P(UnderABudget, TheWorkThatAShortCallLeavesUnfinishedCountsInItsEstimate) {
+  EXPECT_TRUE(in_some_run([&] {
+    play("divisions");
+    return text("divide", "estimated_total_ns") != "null" &&
+           figure("divide", "estimated_total_ns") > figure("divisions", "self_cpu_ns") / 2;
+  }));
+}
+
 TEST_P(UnderABudget, CallsStayBalancedWhileSledsChangeUnderOtherThreads) {
   play("threads", kRecorded + Arguments{"--ftrace-stats"});
   const CallLog log(tool({"log", "recording", "--only=worker,batch,rare"}));

@@ -64,6 +64,20 @@ TEST_F(Sampling, LeavesOutTheTracersTimeAndCountsARecursionOnce) {
   EXPECT_EQ(meter_.stop_at, Meter::kNowhere);
 }
 
+TEST_F(Sampling, GivesWayToAFunctionThatHasNeverBeenTimed) {
+  Meter::Counter inner = {};
+  inner.is_shown = inner.is_known = true;
+  meter_.begin_sample(counter_, place(4), false, 1000);
+  EXPECT_FALSE(meter_.may_begin_sample(inner, place(2), 1100));
+  meter_.try_next_call(inner);
+  EXPECT_FALSE(inner.is_known);
+  inner.is_shown = true;
+  counter_.counts.samples = 1;
+  EXPECT_TRUE(meter_.may_begin_sample(inner, place(2), 1100));
+  inner.counts.samples = 1;
+  EXPECT_FALSE(meter_.may_begin_sample(inner, place(2), 1100));
+}
+
 TEST_F(Sampling, ForgetsACallWhoseEndItHasNotSeen) {
   meter_.begin_sample(counter_, place(4), false, 1000);
   meter_.end_sample(place(6), 2000);
@@ -78,6 +92,25 @@ TEST_F(Sampling, AnExitIsNotStoppedByWhatAnInterruptedChangeHasLeft) {
   meter_.stop_at = place(4);
   meter_.end_sample(place(4), 1000);
   EXPECT_EQ(meter_.stop_at, Meter::kNowhere);
+}
+
+TEST(CalleeSample, StandsForTheCallsSinceTheLastAsFarAsTheyFit) {
+  Gauge caller = {};
+  Gauge recursive = {};
+  CalleeSample sample;
+  const auto take = [&](uint32_t calls, uint64_t duration, uint64_t ticks) {
+    sample.begin(7, calls);
+    sample.add(recursive, true);
+    sample.add(caller, true);
+    sample.add(caller, true);
+    sample.add(recursive, false);
+    sample.end(duration, ticks);
+    return caller.callee_ticks.exchange(0);
+  };
+  EXPECT_EQ(take(50, 100, 10'000), 100);
+  EXPECT_EQ(take(80, 100, 20'000), 3000);
+  EXPECT_EQ(take(110, 5000, 30'000), 10'000);
+  EXPECT_EQ(recursive.callee_ticks, 0);
 }
 
 TEST(HiddenCalls, ACallEarnsItsEarlierTimeOnlyAsItGoesOn) {

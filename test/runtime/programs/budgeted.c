@@ -64,6 +64,33 @@ KEPT void step(int is_outer) {
   sink++;
 }
 
+// It is a few instructions, which wait for one another.
+UNSEEN double quotient(double x) { return 3 / (2 / (5 / (7 / (3 / (2 / (5 / (7 / x))))))); }
+
+KEPT double divide(double x) { return quotient(x); }
+
+KEPT double grind(double x) {
+  for (int i = 0; i < 10000; i++) x = quotient(x);
+  return x;
+}
+
+// Nearly all of its time is in one callee, which has no events.
+KEPT void walk(int depth, int is_first) {
+  if (depth == 0 && is_first) grind(1);
+  for (int i = 0; depth != 0 && i < 2; i++) walk(depth - 1, is_first && i == 0);
+  sink++;
+}
+
+KEPT void walk_all(void) {
+  walk(10, 1);
+  sink++;
+}
+
+KEPT double divisions(double x) {
+  for (int i = 0; i < 1000; i++) x = divide(x);
+  return x;
+}
+
 KEPT void pulse(void) { sink++; }
 
 // If the planner saw their code being read, it would take that for data.
@@ -174,6 +201,10 @@ int main(int argc, char** argv) {
       step(1);
       pulse();
     }
+  } else if (strcmp(scene, "walks") == 0) {
+    for (; batches < 1500; batches++) walk_all();
+  } else if (strcmp(scene, "divisions") == 0) {
+    for (double x = argc; batches < 8000; batches++) x = divisions(x);
   } else if (strncmp(scene, "writable", 8) == 0) {
     volatile char* code = (volatile char*)work;
     if (mprotect((void*)((long)code & -4096), 4096, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
