@@ -35,6 +35,7 @@ $(DIST): $(PACKAGED) $(STATIC_PROGRAMS) | $(NEEDS_DPKG) $(DEBUGINFOD)
 	$(Q)$(call install_tree,$(DIST_TREE))
 	$(Q)build/dist/carry-libraries $(DIST_TREE) . $(DEBUGINFOD_LIBRARY) $(GLIBC_STUBS)
 	$(Q)build/dist/write-notices $(DIST_TREE) $(BUILT_IN)
+	$(Q)build/dist/warn-of-updates $(DIST_TREE)
 	$(Q)mv $(DIST_TREE)/bin/ftrace $(DIST_TREE)/lib/ftrace/ftrace-launcher
 	$(Q)mv $(DIST_TREE)/lib/ftrace/ftrace $(DIST_TREE)/lib/ftrace/ftrace-tool
 	$(Q)for program in $(STATIC_PROGRAMS:$(STATIC)/%=%); do \

@@ -74,11 +74,12 @@ int main(void) { for (puts("ready"), fflush(stdout);;) tick(); })");
   terminal_.type("gcc ticks.c");
   const Process process({terminal_.path("a.out")});
   ASSERT_TRUE(process.await_output("ready"));
-  EXPECT_THAT(terminal_.type(
-                  "export XDG_CACHE_HOME=$PWD/cache; cd " + kTree + "/lib/ftrace\n" +
-                  "glibc/ld-linux-x86-64.so.2 --library-path glibc \"$PWD/ftrace-tool\" attach " +
-                  std::to_string(process.pid()) + " --for=500ms --ftrace-stats 2>&1"),
-              HasSubstr(" tick\n"));
+  EXPECT_THAT(
+      terminal_.type(
+          "export XDG_CACHE_HOME=$PWD/cache; cd " + kTree + "/lib/ftrace\n" +
+          "glibc/ld-linux-x86-64.so.2 --library-path '$ORIGIN/glibc' \"$PWD/ftrace-tool\" attach " +
+          std::to_string(process.pid()) + " --for=500ms --ftrace-stats 2>&1"),
+      HasSubstr(" tick\n"));
 }
 
 TEST_F(Tarball, PkgConfigGivesAPlainCompilerTheRecipe) {

@@ -37,12 +37,12 @@ void start(int argc, char** argv) {
   const std::filesystem::path folder = system::tool_folder();
   const bool is_whole_tool = system::own_path().parent_path() == folder;
   const std::string program = folder / (is_whole_tool ? "ftrace-tool" : "ftrace-launcher");
-  const std::string glibc = folder / "glibc";
-  const std::string loader = glibc + "/ld-linux-x86-64.so.2";
+  const std::string loader = folder / "glibc/ld-linux-x86-64.so.2";
   const bool uses_system = system_glibc_is_new_enough();
-  // An option, unlike LD_LIBRARY_PATH, does not reach the programs that the tool runs.
+  // An option, unlike LD_LIBRARY_PATH, does not reach the programs that the tool runs. The loader
+  // splits it at ':' and ';' before it puts the program's folder in.
   std::vector<const char*> words = {"ftrace"};
-  if (!uses_system) words.insert(words.end(), {"--library-path", glibc.c_str(), program.c_str()});
+  if (!uses_system) words.insert(words.end(), {"--library-path", "$ORIGIN/glibc", program.c_str()});
   if (argc > 0) words.insert(words.end(), argv + 1, argv + argc);
   words.push_back(nullptr);
   const char* path = (uses_system ? program : loader).c_str();
