@@ -27,6 +27,8 @@ struct Host {
   // runtime was loaded after start-up.
   std::string_view command;
   void* const* heap_end;  // Where the libc keeps the end of the main heap, or null.
+  // Where the libc says that the process has never had a second thread, or null.
+  const char* is_single_threaded;
   bool has_strace;
   // True if the libc notifies the runtime whenever the program closes or replaces a descriptor.
   bool tells_of_descriptors;

@@ -56,6 +56,8 @@ void find_thread_keys() {
                      find_definition("pthread_key_create", Search::kOthers)),
                  reinterpret_cast<decltype(thread_keys.set)>(
                      find_definition("pthread_setspecific", Search::kOthers))};
+  host.is_single_threaded =
+      static_cast<const char*>(find_definition("__libc_single_threaded", Search::kOthers));
 }
 
 void connect_any_libc() {

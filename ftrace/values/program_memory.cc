@@ -44,6 +44,15 @@ bool ProgramMemory::Reader::has_caught_lately() {
   return cover.is_caught;
 }
 
+// With no other thread to take the page away, one question about it does for two about faults.
+bool ProgramMemory::Reader::may_read(uintptr_t page) {
+  if (asked != 0 || host.is_single_threaded == nullptr || *host.is_single_threaded == 0)
+    return catches(SIGSEGV);
+  const bool is_covered = has_caught_lately();
+  ticks = 0;
+  return is_covered && (asked != 0 || sys::is_readable(page));
+}
+
 [[gnu::cold]] void ProgramMemory::add(KnownModule& known) {
   const Image& image = known.module->image;
   known.bias = image.bias();
@@ -140,7 +149,7 @@ bool ProgramMemory::make_readable(Reader& reader, const char*& from, char* out, 
   if (is_known && !has_userfaultfd &&
       (kind == kConstant
            ? module_at(address) != nullptr && reader.has_caught_lately()
-           : (kind == kInArena || stays_mapped(reader, address)) && reader.catches(SIGSEGV))) {
+           : (kind == kInArena || stays_mapped(reader, address)) && reader.may_read(page))) {
     reader.readable_page = page;
     return true;
   }

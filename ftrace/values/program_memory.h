@@ -4,7 +4,8 @@
 // of the read. For some milliseconds after that, a page that stays mapped is read directly: one of
 // the thread's stack, of a module or of glibc's heaps. The program may protect even that at any
 // time, and change its mask and its handlers unseen. So each event first asks the kernel whether a
-// fault would reach the runtime's handler. For a module's constants, a recent answer serves.
+// fault would reach the runtime's handler. A recent answer serves for a module's constants, and
+// for a page that has just been found readable in a process with one thread.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +36,7 @@ class ProgramMemory {
  public:
   static constexpr long kUnreadable = -1;
 
-  // What one thread last found out about SIGSEGV, for the constants.
+  // What one thread last found out about SIGSEGV.
   struct FaultCover {
     uint64_t asked_at = 0;
     bool is_caught = false;
@@ -46,6 +47,8 @@ class ProgramMemory {
     // Whether a fault that raises this signal would reach the runtime's handler.
     bool catches(int signal);
     bool has_caught_lately();
+    // Whether a page that stays mapped can be read directly with no harm.
+    bool may_read(uintptr_t page);
 
     FaultCover& cover;
     uint64_t (*read_clock)();  // Null if there is no clock.
