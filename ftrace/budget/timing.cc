@@ -1,6 +1,7 @@
 #include "ftrace/budget/timing.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace ftrace {
