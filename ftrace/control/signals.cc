@@ -12,6 +12,7 @@
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/own_signal_stack.h"
 #include "ftrace/session/thread_life.h"
 #include "ftrace/values/program_memory.h"
 
@@ -159,7 +160,7 @@ bool is_in_abort(const ucontext_t& interrupted) {
 void install(int signal, sys::SignalSet wanted);
 
 // The signal that abort() has raised has not ended the process.
-void abort_goes_on(const ucontext_t& interrupted) {
+void outlast_abort_signal(const ucontext_t& interrupted) {
   if (sys::pid() != 1) return process_may_abort();
   if (!host.abort_blocks_signals) return;
   install(SIGSEGV, 0);
@@ -191,7 +192,7 @@ void on_relayed(int signal, siginfo_t* info, void* context) {
   // This frame hides the kernel's, by which the call stack would know a handler.
   handle_event({EventKind::kLanding, {address_of(__builtin_dwarf_cfa()), true, true}});
   handler(signal, info, context);
-  abort_goes_on(*interrupted);
+  outlast_abort_signal(*interrupted);
 }
 
 // Gives the kernel the program's own action, or ours in its place if the signal is among `wanted`.
@@ -253,17 +254,6 @@ void guard(sys::SignalSet wanted, sys::SignalSet other_changes) {
   install_each((guarded.exchange(wanted) ^ wanted) | other_changes, wanted);
 }
 
-// A detach cannot reach into the other threads, so each loses our signal stack when it next calls
-// sigaltstack.
-void withdraw_signal_stack() {
-  stack_t current = {};
-  sys::call(SYS_sigaltstack, nullptr, &current);
-  if (this_thread == &no_thread || current.ss_sp != this_thread->signal_stack.ss_sp) return;
-  const stack_t none = {nullptr, SS_DISABLE, 0};
-  sys::call(SYS_sigaltstack, &none, nullptr);
-  SignalStack::changes++;
-}
-
 }  // namespace
 
 void on_fatal(int signal, siginfo_t* info, void* context) {
@@ -281,7 +271,7 @@ void on_fatal(int signal, siginfo_t* info, void* context) {
     if (handler != address(on_fatal) && handler != kDefault) return;
     if (sys::pid() == 1) {
       if (!ends_unseen(signal) || !is_in_abort(interrupted)) return after_fork();
-      return abort_goes_on(interrupted);
+      return outlast_abort_signal(interrupted);
     }
   }
   const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
@@ -397,15 +387,6 @@ void abort_goes_on() {
   handle_event({.kind = EventKind::kCrashSignal,
                 .at = {here, true, false, false, here},
                 .payload = bytes_of(crash)});
-}
-
-void after_sigaltstack(bool has_changed, stack_t* old) {
-  if (has_changed) SignalStack::changes++;
-  if (this_thread == &no_thread || Registry::is_abandoned()) return;
-  const stack_t ours = this_thread->signal_stack;
-  if (old != nullptr && old->ss_sp == ours.ss_sp) *old = {nullptr, SS_DISABLE, 0};
-  if (!Registry::has_sessions()) return withdraw_signal_stack();
-  if (has_changed) provide_signal_stack();
 }
 
 }  // namespace ftrace::signals

@@ -23,7 +23,7 @@ bool wants_interrupted_stack(int signal, uintptr_t handler);
 // A return address within this many bytes of the start of glibc's abort() counts as being in it.
 inline constexpr uintptr_t kAbortBytes = 512;
 
-// For the host, around the program's own calls. Only the last has work to do without a session.
+// For the host, around the program's own calls. They have no work to do without a session.
 
 // Turns what the kernel has reported into what the program would have found. Call it before
 // changed().
@@ -50,8 +50,5 @@ void after_failed_exec();
 
 // The program's handler of SIGABRT has returned, but to abort(), which will now end the process.
 void abort_goes_on();
-
-// `old` may be null.
-void after_sigaltstack(bool has_changed, stack_t* old);
 
 }  // namespace ftrace::signals

@@ -20,6 +20,7 @@
 #include "ftrace/host/glibc.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/own_signal_stack.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
@@ -126,7 +127,7 @@ Handler guarded_signal(int signal, Handler handler) {
 
 int guarded_sigaltstack(const stack_t* stack, stack_t* old) {
   const int result = real<decltype(guarded_sigaltstack)>(Kind::kSigaltstack)(stack, old);
-  if (result == 0) signals::after_sigaltstack(stack != nullptr, old);
+  if (result == 0) after_sigaltstack(stack != nullptr, old);
   return result;
 }
 

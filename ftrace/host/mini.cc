@@ -10,6 +10,7 @@
 #include "ftrace/host/executable.h"
 #include "ftrace/outputs/spared_descriptors.h"
 #include "ftrace/session/endings.h"
+#include "ftrace/session/own_signal_stack.h"
 #include "ftrace/session/registry.h"
 #include "ftrace/session/thread_life.h"
 #include "ftrace/values/program_memory.h"
@@ -59,7 +60,7 @@ long ftrace_mini_sigaction(int signal, const void* action, void* old_action) {
 
 long ftrace_mini_sigaltstack(const void* stack, void* old_stack) {
   const long result = sys::call(SYS_sigaltstack, stack, old_stack);
-  if (result == 0) signals::after_sigaltstack(stack != nullptr, static_cast<stack_t*>(old_stack));
+  if (result == 0) after_sigaltstack(stack != nullptr, static_cast<stack_t*>(old_stack));
   return result;
 }
 

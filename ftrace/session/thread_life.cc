@@ -4,6 +4,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/session/controller.h"
 #include "ftrace/session/dispatch.h"
+#include "ftrace/session/own_signal_stack.h"
 #include "ftrace/session/registry.h"
 
 namespace ftrace {
@@ -125,14 +126,6 @@ void fiber_begins(const stack_t& stack) {
   if (!Registry::has_sessions()) return;
   const StackRange range = {address_of(stack.ss_sp), address_of(stack.ss_sp) + stack.ss_size};
   handle_event({.kind = EventKind::kNewStack, .at = {here()}, .payload = bytes_of(range)});
-}
-
-void provide_signal_stack() {
-  stack_t current = {};
-  sys::call(SYS_sigaltstack, nullptr, &current);
-  if ((current.ss_flags & SS_DISABLE) != 0) {
-    sys::call(SYS_sigaltstack, &this_thread->signal_stack, nullptr);
-  }
 }
 
 void thread_ends() {

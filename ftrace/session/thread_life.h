@@ -17,8 +17,6 @@ void refresh_thread(Thread& thread);
 
 // Gives the calling thread its state now, and with it a stack on which to report a stack overflow.
 void adopt_calling_thread();
-// Gives the calling thread our signal stack, unless it has one of its own.
-void provide_signal_stack();
 
 // The host calls these.
 void thread_ends();
