@@ -46,4 +46,21 @@ inline constinit thread_local bool is_in_vfork = false;
 // from. The first call asks the kernel to wipe the pages.
 uint32_t process_epoch();
 
+// A value that is 0 again in a forked child, which lacks the threads that would have set it back.
+template <typename T>
+class UnforkedValue {
+ public:
+  std::atomic<T>& get() {
+    const uint32_t now = process_epoch();
+    if (const uint32_t before = epoch_.exchange(now); before != now && before != 0) value_ = 0;
+    return value_;
+  }
+  // A quicker test, which may see the value that a parent had.
+  bool may_be(T value) const { return value_ == value; }
+
+ private:
+  std::atomic<uint32_t> epoch_ = 0;
+  std::atomic<T> value_ = 0;
+};
+
 }  // namespace ftrace

@@ -1,6 +1,6 @@
 // A long call that is traced may have few events, and then no StackSample sees its time. So when
 // one is timed, the thread notes which dropped functions it lies directly beneath. That gives a
-// least time for each of those. Only that thread uses this.
+// second estimate for each of those. Only that thread uses this.
 #pragma once
 
 #include <algorithm>
@@ -39,11 +39,10 @@ class CalleeSample {
     for (Gauge* caller : std::span(callers_, count_)) caller->callee_ticks += duration;
   }
 
-  bool has_callers() const { return count_ != 0; }
   void forget() { next_.calls = 0; }
 
-  uint64_t due_at = 0;  // None begins before these ticks.
-  uint32_t tries = 0;
+  uint64_t due_at = 0;   // None begins before these ticks.
+  uint32_t to_skip = 0;  // Nor until so many more long calls have.
 
  private:
   struct Mark {

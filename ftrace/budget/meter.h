@@ -104,6 +104,9 @@ class Meter {
   // Whether the thread has been preempted since this was last asked with the same `count`.
   static bool has_been_preempted(long& count);
 
+  // A random number within half of `mean`, which is a power of two.
+  uint32_t vary(uint32_t mean);
+
   // True once in some thousands of passes, to find the return sites that are hot.
   bool takes_look();
   void look_after(int64_t passes) { passes_given_ += passes - std::exchange(passes_left, passes); }
@@ -135,7 +138,6 @@ class Meter {
   CalleeSample callee_sample;
 
  private:
-  uint32_t vary(uint32_t mean);
   void add_sample(uint64_t ticks);
 
   uint64_t passes_given_ = 0;

@@ -1,4 +1,4 @@
-// Recognises a function of the libc among the callers, where it gives us no other sign.
+// Recognises a function among the callers by a word on the stack, where it gives us no other sign.
 #pragma once
 
 #include <cstdint>
@@ -8,17 +8,24 @@
 
 namespace ftrace {
 
-// Whether a return address into the first `bytes` of `function` lies a few small frames above
-// `stack_pointer`.
-inline bool is_called_from(uintptr_t function, uintptr_t bytes, uintptr_t stack_pointer) {
+// The place of the first word that `matches` in the few small frames above `stack_pointer`, or 0.
+template <typename Matches>
+uintptr_t find_word_above(uintptr_t stack_pointer, Matches matches) {
   constexpr uintptr_t kFramesBytes = 512;
   const uintptr_t first = round_up(stack_pointer, sizeof(uintptr_t));
   const uintptr_t last = first + kFramesBytes;
   const uintptr_t end = sys::is_readable(last) ? last : round_down(last, arch::kPageBytes);
-  for (uintptr_t word = first; word < end; word += sizeof word) {
-    if (load<uintptr_t>(word) - function - 1 < bytes) return true;
+  for (uintptr_t place = first; place < end; place += sizeof place) {
+    if (matches(place)) return place;
   }
-  return false;
+  return 0;
+}
+
+// Whether those frames have a return address into the first `bytes` of `function`.
+inline bool is_called_from(uintptr_t function, uintptr_t bytes, uintptr_t stack_pointer) {
+  return find_word_above(stack_pointer, [=](uintptr_t place) {
+           return load<uintptr_t>(place) - function - 1 < bytes;
+         }) != 0;
 }
 
 }  // namespace ftrace

@@ -8,14 +8,14 @@
 #include "ftrace/base/critical_section.h"
 #include "ftrace/base/host.h"
 #include "ftrace/base/runtime_text.h"
+#include "ftrace/calls/callers.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
 
-// Each relay adds 1, and ftrace_relay() takes it away.
-extern "C" {
-constinit std::atomic<int> ftrace_unsheltered_frames = 0;
-}
+// A relay pushes this plus the address of its context, two words below that. The word is cleared
+// once the context has been sheltered.
+extern "C" [[gnu::visibility("hidden")]] const uintptr_t ftrace_relay_mark = 0x5a3c'91e7'0b64'd2f9;
 
 namespace ftrace::signals {
 namespace {
@@ -101,6 +101,24 @@ std::optional<uintptr_t> leave_signal_stack(uintptr_t frame, const ucontext_t& i
   return place - frame;
 }
 
+constexpr uintptr_t kMarkToContext = 2 * sizeof(uintptr_t);
+
+// If the thread was interrupted in a relay that has yet to shelter its own context, that context.
+// `mark` is then the place of the relay's mark, if it has pushed one.
+ucontext_t* unsheltered_context(const ucontext_t& interrupted, uintptr_t& mark) {
+  const uintptr_t instruction = arch::saved_instruction_of(interrupted);
+  if (instruction >= address_of(ftrace_relays) && instruction < address_of(ftrace_relay_is_marked))
+    return arch::context_of_interrupted_handler(interrupted);
+  const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
+  if (!is_in_runtime(instruction) || !sys::is_readable(stack_pointer)) return nullptr;
+  mark = find_word_above(stack_pointer, [](uintptr_t place) {
+    return load<uintptr_t>(place) == ftrace_relay_mark + place + kMarkToContext;
+  });
+  return mark != 0 ? reinterpret_cast<ucontext_t*>(mark + kMarkToContext) : nullptr;
+}
+
+void clear_mark(uintptr_t place) { std::atomic_ref(*reinterpret_cast<uintptr_t*>(place)) = 0; }
+
 }  // namespace
 
 bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupted) {
@@ -111,22 +129,20 @@ bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupt
   return signal == SIGXFSZ && (info == nullptr || info->si_pid == static_cast<pid_t>(sys::pid()));
 }
 
-// Two signals may come at once. The second one's handler then runs before the first one's relay
-// has.
+// A second signal may come before the first one's relay has got here. Its handler may never return,
+// so it shelters both.
 void shelter(ucontext_t& interrupted) {
   if (plan_hooks == nullptr || Registry::is_abandoned()) return;
-  ucontext_t* context = &interrupted;
-  const auto is_at_relay = [&] {
-    return arch::saved_instruction_of(*context) - address_of(ftrace_relays) <
-           address_of(ftrace_relay_has_counted) - address_of(ftrace_relays);
-  };
-  while (context != nullptr && is_at_relay())
-    context = arch::context_of_interrupted_handler(*context);
-  if (context != nullptr)
-    arch::resume_at(*context, plan_hooks->resting.shelter(arch::saved_instruction_of(*context)));
+  uintptr_t mark = 0;
+  if (ucontext_t* outer = unsheltered_context(interrupted, mark);
+      outer != nullptr && outer != &interrupted) {
+    shelter(*outer);
+    if (mark != 0) clear_mark(mark);
+  } else {
+    arch::resume_at(interrupted,
+                    plan_hooks->resting.shelter(arch::saved_instruction_of(interrupted)));
+  }
 }
-
-bool are_all_frames_sheltered() { return ftrace_unsheltered_frames == 0; }
 
 uintptr_t relay_for(uintptr_t handler) {
   for (size_t index = 0; index < arch::kRelays; index++) {
@@ -155,7 +171,7 @@ extern "C" Onward ftrace_relay(int signal, siginfo_t* info, ucontext_t* context,
   const bool is_from_kernel =
       arch::is_signal_frame(stack_pointer, address_of(info), address_of(context));
   if (is_from_kernel) shelter(*context);
-  ftrace_unsheltered_frames--;
+  clear_mark(stack_pointer - sizeof(uintptr_t));
   if (!is_from_kernel) return {handler, 0};
   const bool is_ours = settle_quick_write(signal, nullptr, *context);
   if (postpone(signal, info, *context, relay_at(index)) || is_ours) {

@@ -31,8 +31,6 @@ bool settle_quick_write(int signal, const siginfo_t* info, ucontext_t& interrupt
 
 // Call it before any of the program's code runs in a handler. plans/resting.h has the reason.
 void shelter(ucontext_t& interrupted);
-// False while another signal has interrupted a relay that has yet to do that.
-bool are_all_frames_sheltered();
 
 // Each returns its argument if there is no counterpart.
 uintptr_t relay_for(uintptr_t handler);

@@ -241,7 +241,7 @@ bool sees_all_handlers() {
     if ((kCatchable & signal_bit(signal)) != 0 && bypasses_runtime(action_of(signal).handler))
       return false;
   }
-  return are_all_frames_sheltered();
+  return true;
 }
 
 void install_each(sys::SignalSet signals, sys::SignalSet wanted) {
@@ -353,7 +353,7 @@ void changed(int signal) {
 
 void before_sigaction_call(uint64_t signal, uintptr_t action) {
   const int number = static_cast<int>(signal);
-  if (plan_hooks != nullptr && InterposedChange::under_way == 0 && number >= 1 &&
+  if (plan_hooks != nullptr && InterposedChange::under_way.get() == 0 && number >= 1 &&
       number <= kLastSignal && (kCatchable & signal_bit(number)) != 0 && action != 0 &&
       sys::is_readable(action) && bypasses_runtime(load<uintptr_t>(action)) &&
       !Registry::is_borrowed_memory()) {

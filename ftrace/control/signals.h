@@ -2,9 +2,9 @@
 // kill it. The program still sees the dispositions that it set, and its own handlers always win.
 #pragma once
 
-#include <atomic>
 #include <csignal>
 
+#include "ftrace/base/process_page.h"
 #include "ftrace/base/system.h"
 
 namespace ftrace::signals {
@@ -32,12 +32,12 @@ void changed(int signal);
 
 // One of these lives while an interposer passes a call of the sigaction family on to the libc.
 struct InterposedChange {
-  InterposedChange() { under_way++; }
+  InterposedChange() { under_way.get()++; }
   InterposedChange(const InterposedChange&) = delete;
   InterposedChange& operator=(const InterposedChange&) = delete;
-  ~InterposedChange() { under_way--; }
+  ~InterposedChange() { under_way.get()--; }
 
-  static inline constinit std::atomic<int> under_way = 0;
+  static inline constinit UnforkedValue<int> under_way;
 };
 // The libc is about to make that system call with these arguments, perhaps for no interposer.
 void before_sigaction_call(uint64_t signal, uintptr_t action);

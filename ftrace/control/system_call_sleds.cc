@@ -58,14 +58,14 @@ void stop_tracing_system_calls() {
 }
 
 // Identifies an exec that is under way, and that no interposer has seen.
-std::atomic<uintptr_t> unseen_exec_slot;
+constinit UnforkedValue<uintptr_t> unseen_exec_slot;
 
 // posix_spawn's child is one that leaves by no function that we interpose on.
 void before_exec_call(uintptr_t slot) {
   if (Registry::is_borrowed_memory()) return process_may_exec();
   // The log has gained the lines of the libc's exec functions, and is flushed as before a fork.
   uintptr_t none = 0;
-  if (is_exec_under_way() || !unseen_exec_slot.compare_exchange_strong(none, slot))
+  if (is_exec_under_way() || !unseen_exec_slot.get().compare_exchange_strong(none, slot))
     return before_fork();
   host.announce_exec();
   process_may_exec();
@@ -111,8 +111,8 @@ extern "C" void ftrace_on_system_call(const SystemCall* registers, uintptr_t slo
 
 extern "C" void ftrace_on_system_call_result(const SystemCall* registers, uintptr_t slot) {
   after_system_call(*registers, slot);
-  if (slot != unseen_exec_slot) return;
-  unseen_exec_slot = 0;
+  if (!unseen_exec_slot.may_be(slot) || !unseen_exec_slot.get().compare_exchange_strong(slot, 0))
+    return;
   signals::after_failed_exec();
   exec_has_failed();
 }

@@ -268,6 +268,7 @@ int guarded_prctl(int option, long b, long c, long d, long e) {
 }
 
 long guarded_syscall(long number, long a, long b, long c, long d, long e) {
+  if (static_cast<int>(number) == SYS_rt_sigaction) signals::before_sigaction_call(a, b);
   before_filter(static_cast<int>(number), a, b, c);
   const sys::FilterChange change(static_cast<int>(number), a, b, c);
   return change.finish(real<long(long, ...)>(Kind::kSyscall)(number, a, b, c, d, e, 0L));
@@ -323,7 +324,7 @@ extern "C" void* ftrace_interpose(uint32_t index, uintptr_t first, uintptr_t sec
   if (is_syscall && (argument == __NR_seccomp || argument == SYS_prctl))
     return reinterpret_cast<void*>(guarded_syscall);
   if (is_syscall && plan_hooks != nullptr) {
-    if (argument == SYS_rt_sigaction) plan_hooks->resting.before_unseen_handler();
+    if (argument == SYS_rt_sigaction) return reinterpret_cast<void*>(guarded_syscall);
     if (argument == SYS_clone) plan_hooks->resting.before_clone(second);
   }
   if (is_syscall && argument == __NR_userfaultfd) values::ProgramMemory::has_userfaultfd = true;

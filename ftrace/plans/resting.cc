@@ -45,11 +45,15 @@ void for_each_module(Visit visit) {
 }
 
 // The folder has a link for each thread, and two more. Nothing is opened, because the descriptor
-// might be the one that the program is about to use. After a chroot, the last answer holds.
+// might be the one that the program is about to use. After a chroot, the last answer serves
+// only to put windows back.
 bool has_one_thread() {
   struct stat folder = {};
-  if (sys::call(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0) == 0)
+  if (sys::call(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0) == 0) {
     state.has_one_thread = folder.st_nlink == 3;
+  } else {
+    state.reviews_to_wait = kReviewsAfterThread;
+  }
   return state.has_one_thread;
 }
 

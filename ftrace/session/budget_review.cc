@@ -180,7 +180,7 @@ bool Review::run(const Event* event) {
         tell_of_excess(budget_.has_fibers ? "it drops nothing in a program that has fibers"
                        : budget_.keeps_detours
                            ? "code that was not rebuilt cannot be put back as it "
-                             "was while there are threads"
+                             "was beside a thread, or a handler that the runtime has not seen"
                            : "what it cannot drop costs more");
       }
     }

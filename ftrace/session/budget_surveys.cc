@@ -11,8 +11,8 @@ namespace {
 // These three are in multiples of Meter::kLongestNs.
 constexpr uint64_t kSurveyLength = 8;
 constexpr uint64_t kFollowedEvery = 4;
-constexpr uint64_t kCalleeSampledEvery = 40;
-constexpr uint32_t kCalleeTries = 3;
+constexpr uint64_t kCalleeSampledEvery = 20;
+constexpr uint32_t kCalleesSkipped = 8;  // On average.
 constexpr size_t kMostSteps = 256;
 
 // The size of a very large function is not known.
@@ -165,17 +165,17 @@ void ThreadTrace::sample_callee(const Event& entry, uint64_t ticks) {
   if (counter == nullptr || !counter->is_shown || !wants_callee_sample(*entry.function(), ticks))
     return;
   CalleeSample& sample = meter_.callee_sample;
-  sample.begin(entry.function()->id, counter->calls());
-  if (is_on_only_stack(at)) {
-    run_session_work([&] {
-      for_hidden_callers(entry, [&](Gauge& gauge, uintptr_t /*slot*/, size_t above) {
-        if (gauge.is_dropped()) sample.add(gauge, above + 1 >= stack().frames().size());
-      });
-    });
-  }
-  // The first call after a review is often the same outer one, so what it calls is tried too.
-  if (!sample.has_callers() && ++sample.tries % kCalleeTries != 0) return meter_.hasten_sample();
+  // The first long call after a pause or a review is often the same one.
+  if (sample.to_skip-- != 0) return meter_.hasten_sample();
+  sample.to_skip = meter_.vary(kCalleesSkipped);
   sample.due_at = ticks + kCalleeSampledEvery * meter_.longest_ticks;
+  if (!is_on_only_stack(at)) return;
+  sample.begin(entry.function()->id, counter->calls());
+  run_session_work([&] {
+    for_hidden_callers(entry, [&](Gauge& gauge, uintptr_t /*slot*/, size_t above) {
+      if (gauge.is_dropped()) sample.add(gauge, above + 1 >= stack().frames().size());
+    });
+  });
 }
 
 // A thread makes one survey in each period that has no sled off. It ends at an entry, where the

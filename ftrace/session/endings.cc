@@ -14,7 +14,7 @@ namespace {
 using How = recording::Ending;
 
 std::atomic<uint32_t> ended_process;  // A forked child inherits this, so it is a process's id.
-std::atomic<int> execs_under_way;
+constinit UnforkedValue<int> execs_under_way;
 
 void end_sessions(const Ending& ending) {
   const Sessions sessions(Sessions::kClosingToo);
@@ -80,17 +80,17 @@ void sanitizer_stops_process() {
 }
 
 void process_may_exec() {
-  if (!Registry::is_borrowed_memory()) execs_under_way++;
+  if (!Registry::is_borrowed_memory()) execs_under_way.get()++;
   end_process({.how = How::kExec, .is_final = false});
 }
 
 void exec_has_failed() {
-  if (!Registry::is_borrowed_memory()) execs_under_way--;
+  if (!Registry::is_borrowed_memory()) execs_under_way.get()--;
   end_process({.how = How::kUnknown, .is_final = false});
 }
 
 bool has_process_ended() { return ended_process == sys::pid(); }
-bool is_exec_under_way() { return execs_under_way > 0; }
+bool is_exec_under_way() { return execs_under_way.get() > 0; }
 
 void process_may_abort() {
   end_process({.how = How::kSignal,

@@ -135,9 +135,9 @@ class alignas(64) ThreadTrace {
            (stack().shown().empty() || !calls_.waits.is_due_now());
   }
 
+  bool wants_callee_sample(const Function& function, uint64_t ticks);
   // Counts an entry that the budget's stubs have not, and perhaps times the call. Returns whether
   // it is to be traced.
-  bool wants_callee_sample(const Function& function, uint64_t ticks);
   bool take_sample(Meter::Counter& counter, const Function& function, uintptr_t at, uint64_t ticks);
 
   // Takes any event to the outputs. False if one of them has failed for good.

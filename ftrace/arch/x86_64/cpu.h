@@ -220,5 +220,5 @@ void ftrace_signal_restorer();
 // In relays.S.
 void ftrace_relays();
 // Up to here, a relay has its arguments and the stack as the kernel gave them.
-void ftrace_relay_has_counted();
+void ftrace_relay_is_marked();
 }

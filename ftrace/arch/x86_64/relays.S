@@ -20,11 +20,14 @@ FUNCTION(ftrace_relays)
 	.endif
 	.set	index, index + 1
 	.endr
-1:	lock incl ftrace_unsheltered_frames(%rip)
-	.globl	ftrace_relay_has_counted
-	.hidden	ftrace_relay_has_counted
-ftrace_relay_has_counted:
-	mov	%rsp, %r8
+1:	mov	ftrace_relay_mark(%rip), %rax
+	add	%rdx, %rax
+	PUSH(%rax)
+	.globl	ftrace_relay_is_marked
+	.hidden	ftrace_relay_is_marked
+ftrace_relay_is_marked:
+	lea	8(%rsp), %r8
+	PUSH(%r8)
 	.irp	register, %rdi, %rsi, %rdx
 	PUSH(\register)
 	.endr
@@ -34,6 +37,8 @@ ftrace_relay_has_counted:
 	.irp	register, %rdx, %rsi, %rdi
 	POP(\register)
 	.endr
+	POP(%r8)
+	POP(%r8)
 	.irp	register, %rdx, %rsi, %rsp
 	add	%rcx, \register
 	.endr

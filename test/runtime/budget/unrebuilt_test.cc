@@ -43,6 +43,10 @@ TEST_F(Resting, TheFirstOfTwoSignalsIsMovedBeforeTheSecondIsHandled) {
   EXPECT_GE(play("two-signals"), 3);
 }
 
+TEST_F(Resting, CodeStillChangesAfterJumpsOutOfHandlersOrAQuestionAboutOne) {
+  for (const char* scene : {"jumps", "query"}) EXPECT_GE(play(scene), 7);
+}
+
 // The tracer's own walks of the stack would run the loader's code.
 TEST_F(Resting, TheLoaderMayBeTracedToo) {
   const Outcome outcome = succeed({built_path("bin/ftrace"), "run", "--ftrace-record=recording",

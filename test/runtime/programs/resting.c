@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,6 +145,29 @@ UNSEEN void interrupt_twice_at_once(void) {
   if (!is_first_sheltered) exit(4);
 }
 
+static sigjmp_buf before_signals;
+
+KEPT void jump_out(int signal) { siglongjmp(before_signals, signal); }
+
+// The timers drift past each other, so some jumps leave the first signal's relay.
+KEPT void jump_out_of_relays(void) {
+  static timer_t timers[2];
+  static volatile int jumps;
+  signal(SIGUSR1, do_nothing);
+  signal(SIGUSR2, jump_out);
+  if (sigsetjmp(before_signals, 1) == 0) {
+    for (int i = 0; i < 2; i++) {
+      timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGUSR1 + 2 * i}, &timers[i]);
+      timer_settime(timers[i], 0, &(struct itimerspec){{0, 47001 + 14012 * i}, {0, 1000000}}, NULL);
+    }
+  }
+  if (jumps++ < 15000) {
+    for (;;) sink++;
+  }
+  signal(SIGUSR2, SIG_IGN);
+  for (int i = 0; i < 2; i++) timer_delete(timers[i]);
+}
+
 KEPT void* tell_if_in(void* result) {
   *(int*)result = is_in();
   return NULL;
@@ -222,6 +246,12 @@ int main(int argc, char** argv) {
     run_briefly();
   } else if (strcmp(scene, "two-signals") == 0) {
     interrupt_twice_at_once();
+  } else if (strcmp(scene, "jumps") == 0) {
+    jump_out_of_relays();
+    await_changes(4);
+  } else if (strcmp(scene, "query") == 0) {
+    syscall(SYS_rt_sigaction, SIGINT, NULL, stack, 8);
+    await_changes(4);
   } else if (strcmp(scene, "no-site") == 0) {
     for (int i = 0; i < 3; i++) {
       call_with_no_site(jump_to_hot);
