@@ -24,7 +24,8 @@ std::atomic<uintptr_t> handlers[arch::kRelays];
 
 bool is_amid_event(Thread& thread, const ucontext_t& interrupted) {
   constexpr uintptr_t kVdsoBytes = 2 * arch::kPageBytes;
-  constexpr uintptr_t kClockFramesBytes = 1024;
+  // The deepest reading of the clock, which measures its rate, lies some 1,400 bytes down.
+  constexpr uintptr_t kClockFramesBytes = 4096;
   const uintptr_t instruction = arch::saved_instruction_of(interrupted);
   const uintptr_t depth = thread.guard.holder() - arch::stack_pointer_of(interrupted);
   // If events are waiting, the thread is in a handler that has not been postponed, and may stay

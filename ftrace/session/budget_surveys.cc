@@ -55,7 +55,7 @@ bool ThreadTrace::for_hidden_callers(const Event& entry, Visit visit) {
     // A function that has jumped to this one is open too.
     const uintptr_t call =
         unwinder.reaches(unwinder.slot) ? load<uintptr_t>(unwinder.slot) - kSledBytes : 0;
-    if (!module->image.code_from(call).empty()) {
+    if (call != 0 && !module->image.code_from(call).empty()) {
       const Function* called = module->function_at(direct_call_target(call));
       if (called != function) consider(called);
     }

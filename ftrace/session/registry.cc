@@ -248,7 +248,8 @@ void Registry::enlist(Thread& thread) {
 bool Registry::has_sessions() { return state.session_count != 0 && !is_abandoned(); }
 bool Registry::has_forked() { return state.generation != 0 && state.epoch != process_epoch(); }
 bool Registry::is_borrowed_memory() {
-  return state.generation != 0 && !has_forked() && sys::pid() != state.pid;
+  // The id is 0 if the kernel had never told it.
+  return state.generation != 0 && !has_forked() && state.pid != 0 && sys::pid() != state.pid;
 }
 
 bool Registry::is_abandoned() {

@@ -122,7 +122,7 @@ TEST_F(Budgeting, CountsEachCallOfASplitFunctionOnce) {
     piece.gauge.own_samples = piece.gauge.continuing_samples = 50;
     run(2000);
     settle();
-    const auto calls = static_cast<double>(head.calls + piece.calls / 2);
+    const auto calls = static_cast<double>(2 * head.calls + piece.calls) / 2;
     EXPECT_NEAR(head.likely_calls() + piece.likely_calls(), calls, calls / 20);
     head.calls_a_ms = piece.calls_a_ms = 0;
   }

@@ -15,7 +15,7 @@ TEST(Timing, EachBatchStandsForItsOwnCallsAndOneThatStandsOutForNone) {
   timing.add(1000, 1000, 1000 * 900, left_out);  // The program's start.
   for (const int64_t each : {70, 70, 5000, 70, 70})
     timing.add(16, 16, 16 * each, left_out += 1'000'000);
-  EXPECT_NEAR(timing.each(left_out, share(50)), share(21), share(1) / 2);
+  EXPECT_NEAR(timing.each(left_out, share(50)), share(21), 0.5 * share(1));
   EXPECT_EQ(timing.each_sample(), share(70));
   EXPECT_FALSE(timing.is_recursive());
 }

@@ -2,7 +2,6 @@
 // The budget takes hot()'s windows out and puts them back, while something stands inside them. A
 // scene prints how often that function's first byte has changed.
 
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
@@ -17,7 +16,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define KEPT __attribute__((noinline))
+#else
 #define KEPT __attribute__((noipa))
+#endif
 #define UNSEEN static inline __attribute__((always_inline))
 
 enum { kJump = 0xe9, kStackBytes = 1 << 17, kMostBatches = 500000, kFewBatches = 3000 };
