@@ -2,9 +2,11 @@
 // the budget's profile is.
 
 #include <fmt/format.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -140,6 +142,19 @@ Cost time_of(const Words& words) {
   return run({words}).cost;
 }
 
+// A machine's speed may drift by more than a budget from one second to the next. So these run at
+// once and take turns on one CPU, and all meet the same drift. Returns each one's CPU seconds.
+std::vector<double> time_together(const std::vector<Words>& commands) {
+  clear_output();
+  const Words on_one_cpu = {"taskset", "--cpu-list", std::to_string(sched_getcpu())};
+  std::deque<Child> children;
+  for (const Words& words : commands) children.emplace_back(Command{on_one_cpu + words});
+  std::vector<double> seconds;
+  seconds.reserve(children.size());
+  for (Child& child : children) seconds.push_back(child.wait().cost.cpu_ns / 1e9);
+  return seconds;
+}
+
 // Each request makes the same calls, so the true counts follow from two short recordings.
 Ranking most_called(const std::string& tool, const Program& program) {
   const auto profile_of = [&](long size) {
@@ -176,11 +191,11 @@ void add_full_tracers(const Program& program, double untraced_s, RatioTable& tab
   }
 }
 
-// The runs with one budget. Each is timed, and then its profile is checked.
+// The runs with one budget. In each round one is timed, and the profile of another is checked.
 struct BudgetedRuns {
   std::string percent;
   double most_times_untraced;
-  const Trial* trial = nullptr;
+  Samples seconds = {};
   Errors totals = {};
   Errors counts = {};
 };
@@ -189,28 +204,29 @@ void add_rows(const std::string& tool, const Program& program, int round_count, 
   const Ranking truths = most_called(tool, program);
   const bool has_perf = !system::find_programs("perf").empty();
   const Ranking perf = has_perf ? longest_by_perf(program) : Ranking();
-  const auto measure = [&](BudgetedRuns& runs) {
-    const Cost cost = time_of(
-        program.traced(program.requests, {record_flag(), "--ftrace-budget=" + runs.percent}));
-    const Profile profile = read_profile(tool);
-    if (has_perf) runs.totals.add(errors_of_totals(profile, perf));
-    runs.counts.add(errors_of_counts(profile, truths));
-    return cost;
-  };
   BudgetedRuns budgets[] = {{"10%", 1.15}, {"2%", 1.05}};
-  Rounds rounds;
-  budgets[0].trial = &rounds.add([&] { return measure(budgets[0]); });
-  const Trial& untraced =
-      rounds.add_beside([&] { return time_of(program.untraced(program.requests)); });
-  budgets[1].trial = &rounds.add_beside([&] { return measure(budgets[1]); });
-  rounds.run(round_count);
+  Samples untraced;
+  for (int round = 0; round < round_count; round++) {
+    std::vector<Words> timed = {program.untraced(program.requests)};
+    for (BudgetedRuns& runs : budgets) {
+      const std::string budget = "--ftrace-budget=" + runs.percent;
+      time_of(program.traced(program.requests, {record_flag(), budget}));
+      const Profile profile = read_profile(tool);
+      if (has_perf) runs.totals.add(errors_of_totals(profile, perf));
+      runs.counts.add(errors_of_counts(profile, truths));
+      timed.push_back(
+          program.traced(program.requests, {record_flag() + std::to_string(timed.size()), budget}));
+    }
+    const std::vector<double> seconds = time_together(timed);
+    untraced.add(seconds[0]);
+    for (size_t i = 0; i < std::size(budgets); i++) budgets[i].seconds.add(seconds[i + 1]);
+  }
 
-  add_full_tracers(program, untraced.cpu_ns.median() / 1e9, table);
+  add_full_tracers(program, untraced.median(), table);
   for (const BudgetedRuns& runs : budgets) {
     table.add(
         fmt::format("{}: recorded with a budget of {} / untraced", program.title, runs.percent),
-        runs.trial->cpu_ns / 1e9, untraced.cpu_ns / 1e9, "CPU s",
-        at_most(runs.most_times_untraced));
+        runs.seconds, untraced, "CPU s", at_most(runs.most_times_untraced));
   }
   for (const BudgetedRuns& runs : budgets) {
     const std::string title = fmt::format("{} at {}: ", program.title, runs.percent);
