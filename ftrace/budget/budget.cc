@@ -326,7 +326,7 @@ bool Budget::decide(uint64_t ticks, bool may_patch) {
 }
 
 Costs Budget::costs() const {
-  return {read_ticks, static_cast<int64_t>(ns_to_ticks(pass_cost_, scale_)),
+  return {read_ticks, sample_ticks_, static_cast<int64_t>(ns_to_ticks(pass_cost_, scale_)),
           static_cast<int64_t>(passing_share_)};
 }
 

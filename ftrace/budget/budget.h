@@ -19,6 +19,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "ftrace/base/memory.h"
 #include "ftrace/budget/gauge.h"
@@ -78,6 +79,8 @@ class Budget {
   bool is_far_exceeded() const;
   // The CPU time of a spell. One that is dear to begin and end had better be long.
   uint64_t spell_ns() const { return std::clamp(2 * review_ns_, kSpellNs, 2 * kSpellNs); }
+  // If the spell that begins must time this function, the most calls that may go by first.
+  std::optional<uint32_t> calls_before_timing(const Gauge& gauge) const;
   Costs costs() const;
   uint64_t cpu_ns() const { return cpu_ns_; }
   uint64_t cost_ns() const { return cost_ns_ + detours_ns_; }
@@ -131,6 +134,7 @@ class Budget {
   uint64_t scale_ = 0;
   uint64_t read_cost_ = 0;
   uint64_t pass_cost_ = 0;
+  uint64_t sample_ticks_ = 0;
   uint64_t passing_share_ = 1 << kCostBits;  // Of the last period that had every sled on.
   // Of the last period: its own time, and the calls in it of the functions that do not rest.
   uint64_t own_ns_ = 0;

@@ -52,6 +52,17 @@ uint64_t Budget::time_of(const Gauge& gauge, uint64_t calls, uint64_t overhead) 
   return callees_ns > ns / 4 * 5 ? callees_ns : ns;
 }
 
+// A small budget has few spells, which may all fall between two runs of a function's timed calls.
+// Its estimate would then rest on the program's start. That matters only if it takes much time.
+// A spell's own first calls are slow too, because the code has just been patched.
+std::optional<uint32_t> Budget::calls_before_timing(const Gauge& gauge) const {
+  const recording::LeftOut& left_out = gauge.entry.left_out;
+  if (!is_in_spell_ || gauge.level != Level::kResting || !gauge.timing.is_stale(left_out.calls) ||
+      left_out.ns < cpu_ns_ / 128)
+    return std::nullopt;
+  return part_of(spell_ns() / 12, gauge.rate);
+}
+
 // A timed call includes one reading of the clock, and parts of two stubs that come to about as much
 // as a plain one. The shortest function may show that it is less.
 void Budget::estimate_times() {
@@ -61,6 +72,7 @@ void Budget::estimate_times() {
         gauge->is_dropped() && !gauge->has_callees ? gauge->timing.each_sample() : 0;
     if (each != 0) overhead = std::min(overhead, each);
   }
+  sample_ticks_ = part_of(1, overhead);
   for (Gauge* gauge = first_; gauge != nullptr; gauge = gauge->next) {
     recording::LeftOut& left_out = gauge->entry.left_out;
     const bool is_over = !gauge->is_dropped() && gauge->known_until <= gauge->entry.until_ticks;

@@ -121,7 +121,10 @@ void Meter::add_sample(uint64_t ticks) {
   if (is_inner_) return;
   counts.samples++;
   const auto inside = static_cast<int64_t>(passes() - passes_before_);
-  const int64_t own = std::min(own_ticks(static_cast<int64_t>(ticks), inside), kMostTicks);
+  // The overhead comes off in the estimate, so the passes may take their share only of the rest.
+  const auto overhead = static_cast<int64_t>(std::min(ticks, costs.sample_ticks));
+  const int64_t own =
+      std::min(overhead + own_ticks(static_cast<int64_t>(ticks) - overhead, inside), kMostTicks);
   counts.ticks += own;
   sample_->has_callees |= inside != 0;
   if (sample_->is_shown) return;

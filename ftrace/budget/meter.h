@@ -17,6 +17,7 @@ namespace ftrace {
 // What a review tells each meter.
 struct Costs {
   uint64_t read_ticks;
+  uint64_t sample_ticks;  // What timing a call adds to its time.
   // These two have Meter::kCostBits.
   int64_t pass_ticks;
   int64_t passing_share;  // Of the time while every sled is on.
@@ -42,6 +43,10 @@ class Meter {
     void hasten_sample() {
       hides_until = counts.hidden;
       run_length = 0;
+    }
+    void sample_within(uint32_t calls) {
+      if (static_cast<int32_t>(hides_until - counts.hidden - calls) > 0)
+        hides_until = counts.hidden + calls;
     }
 
     Counts counts;

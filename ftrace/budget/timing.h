@@ -20,6 +20,8 @@ class Timing {
   uint64_t each(uint64_t left_out, uint64_t overhead) const;
   // The same for one sample of the latest batches, with its overhead. It is 0 if there are too few.
   uint64_t each_sample() const { return batches_ >= 2 ? latest_.ticks : 0; }
+  // The batches so far stand for less than half of the calls.
+  bool is_stale(uint64_t left_out) const { return left_out > 2 * calls_; }
   bool is_recursive() const { return is_recursive_; }
 
  private:

@@ -127,10 +127,14 @@ void Review::change_levels() {
   const bool has_changes = budget_.decide(ticks_, may_patch);
   for (Gauge* gauge = budget_.first(); gauge != nullptr; gauge = gauge->next) {
     if (gauge->is_off) gauge->on_since = Gauge::kOff;
-    if (gauge->is_dropped() == gauge->is_said_to_be_dropped) continue;
+    const bool has_new_level = gauge->is_dropped() != gauge->is_said_to_be_dropped;
+    const std::optional<uint32_t> calls = budget_.calls_before_timing(*gauge);
+    if (!has_new_level && !calls) continue;
     for (ThreadTrace* each = session_.first_thread(); each != nullptr; each = each->next) {
       Meter::Counter* counter = each->meter().find(gauge->entry.function);
-      if (counter != nullptr && counter->is_known) counter->forget_level();
+      if (counter == nullptr || !counter->is_known) continue;
+      if (has_new_level) counter->forget_level();
+      if (calls) counter->sample_within(*calls);
     }
   }
   trace_.fibers.has_dropped_calls = budget_.has_dropped();

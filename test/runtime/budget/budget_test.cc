@@ -24,6 +24,7 @@ struct Callee {
   Gauge gauge = {};
   uint64_t calls = 0;
   uint64_t slow_ns = 0;  // What the generic path takes for each traced call.
+  bool is_timed = true;
 
   uint64_t likely_calls() const { return gauge.counts.shown + gauge.entry.left_out.calls; }
 };
@@ -86,7 +87,7 @@ class Budgeting : public testing::Test {
       usage_.cost_ns += calls * callee.slow_ns;
       usage_.cpu_ns += calls * callee.slow_ns;
     }
-    const uint64_t samples = (calls + 127) / 128;
+    const uint64_t samples = callee.is_timed ? (calls + 127) / 128 : 0;
     counts.samples += samples;
     counts.timed += samples;
     counts.ticks += samples * (callee.duration_ns + 3 * kReadNs / 2);
@@ -214,6 +215,25 @@ TEST_F(Budgeting, EstimatesCallsAndTimeWhateverAPassCosts) {
     EXPECT_EQ(steady.gauge.entry.left_out.calls, 0);
     hot.calls_a_ms = steady.calls_a_ms = 0;
   }
+}
+
+TEST_F(Budgeting, AsksASpellToTimeAFunctionThatTakesMuchTimeAndWasLastTimedLongAgo) {
+  start(2);
+  Callee& heavy = add(10'000, 50);
+  Callee& light = add(3000, 1);
+  Callee& timed = add(10'000, 40);
+  add(100);
+  run(20);
+  heavy.is_timed = light.is_timed = false;
+  run(500);
+  while (budget_.is_in_spell()) run(1);
+  EXPECT_FALSE(budget_.calls_before_timing(heavy.gauge));
+  run(3000);
+  while (!budget_.is_in_spell()) run(1);
+  ASSERT_EQ(light.gauge.level, Level::kResting);
+  EXPECT_NEAR(budget_.calls_before_timing(heavy.gauge).value_or(0), 10'000.0 / 6, 200);
+  EXPECT_FALSE(budget_.calls_before_timing(light.gauge));
+  EXPECT_FALSE(budget_.calls_before_timing(timed.gauge));
 }
 
 TEST_F(Budgeting, OnlyCountsWhereItMayNotPatchAndIsThenExact) {

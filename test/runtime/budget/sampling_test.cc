@@ -20,6 +20,16 @@ TEST(Timing, EachBatchStandsForItsOwnCallsAndOneThatStandsOutForNone) {
   EXPECT_FALSE(timing.is_recursive());
 }
 
+TEST(Timing, TheBatchesOfTheStartDoNotRaiseOneThatStandsForFarMoreCalls) {
+  Timing timing = {};
+  timing.add(16, 16, 16 * 900, 1000);
+  timing.add(16, 16, 16 * 800, 10'000);
+  EXPECT_TRUE(timing.is_stale(1'000'000));
+  timing.add(16, 16, 16 * 250, 1'000'000);
+  EXPECT_FALSE(timing.is_stale(1'500'000));
+  EXPECT_EQ(part_of(1, timing.each(1'000'000, 0)), 256);
+}
+
 class Sampling : public testing::Test {
  protected:
   Sampling() { meter_.longest_ticks = 100'000; }
@@ -44,12 +54,31 @@ TEST_F(Sampling, TimesShortCallsInARunAndThenNoneForLonger) {
 }
 
 TEST_F(Sampling, LeavesWhatLiesBeyondTheBriefPartToTheStackSamples) {
-  meter_.costs = {0, 2 << Meter::kCostBits, 1 << Meter::kCostBits};
+  meter_.costs = {0, 0, 2 << Meter::kCostBits, 1 << Meter::kCostBits};
   meter_.begin_sample(counter_, place(4), false, 0);
   meter_.passes_left -= 4 * StackSample::kPasses;
   meter_.end_sample(place(4), 8 * StackSample::kPasses + 4000);
   EXPECT_EQ(counter_.counts.ticks, 4000);
   EXPECT_EQ(counter_.counts.brief_ticks, 1000);
+}
+
+// By their count, the passes would leave the call less than the overhead, and so no time at all.
+TEST_F(Sampling, PassesTakeTheirShareOnlyOfWhatIsNotOverhead) {
+  meter_.costs = {0, 100, 20 << Meter::kCostBits, 3 << Meter::kCostBits >> 2};
+  meter_.begin_sample(counter_, place(4), false, 0);
+  meter_.passes_left -= 12;
+  meter_.end_sample(place(4), 300);
+  EXPECT_EQ(counter_.counts.ticks, 100 + 50);
+}
+
+TEST_F(Sampling, ASampleIsBroughtForwardAndNeverPutOff) {
+  counter_.counts.hidden = UINT32_MAX - 10;
+  counter_.hides_until = counter_.counts.hidden + 1000;
+  counter_.sample_within(50);
+  counter_.sample_within(200);
+  uint32_t hidden = 0;
+  while (Meter::hide(counter_)) hidden++;
+  EXPECT_EQ(hidden, 50);
 }
 
 TEST_F(Sampling, LeavesOutTheTracersTimeAndCountsARecursionOnce) {
