@@ -38,20 +38,26 @@ BRIEF_ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=30000
 tidy_flags = $(if $(filter %.c,$<),,$(CXX_STANDARD)) $(COMMON_FLAGS) $(FLAGS) \
   $(if $(filter %_test.cc,$<),$(SHALLOW_ANALYSIS)) $(if $(filter tool/%,$<),$(BRIEF_ANALYSIS))
 
-# Reading the libraries' headers would be a third of the time for each file of the tools and tests.
+# Reading the libraries' headers would be up to a third of the time for each file. The runtime's
+# are precompiled in its own folder, and so with its flags.
 LINT_HEADERS := algorithm filesystem functional map memory optional set span string unordered_map \
   vector fmt/format.h
 $(OBJ)/lint/suites.pch: private LINT_HEADERS += gmock/gmock.h
-$(OBJ)/lint/%.pch: $(SETTINGS) build/lint.mk | $(GTEST) $(FMT)
+$(OBJ)/ftrace/lint.pch: private LINT_HEADERS := algorithm atomic optional span string_view utility
+$(OBJ)/ftrace/lint.pch: ftrace/ftrace.mk
+$(OBJ)/%.pch: $(SETTINGS) build/lint.mk | $(GTEST) $(FMT)
 	$(call step,CXX)
 	$(Q)printf '#include <%s>\n' $(LINT_HEADERS) >$(@:.pch=.h)
-	$(Q)$(subst clang-tidy,clang,$(CLANG_TIDY)) $(CXX_STANDARD) $(COMMON_FLAGS) -x c++-header \
-	  -fpch-instantiate-templates $(@:.pch=.h) -o $@
+	$(Q)$(subst clang-tidy,clang,$(CLANG_TIDY)) $(CXX_STANDARD) $(COMMON_FLAGS) $(FLAGS) \
+	  -x c++-header -fpch-instantiate-templates $(@:.pch=.h) -o $@
 stamps_of = $(patsubst %,$(OBJ)/%.tidy,$(filter %.cc,$(filter $1,$(COMPILED))))
 $(call stamps_of,tool/% test/support/% $(foreach d,harness sections tracers,test/bench/$d/%)): \
   $(OBJ)/lint/tools.pch
 $(call stamps_of,%_test.cc): $(OBJ)/lint/suites.pch
+$(call stamps_of,ftrace/%): $(OBJ)/ftrace/lint.pch
 
+# On huge pages, clang-tidy takes a tenth less time.
+$(OBJ)/%.tidy: private export GLIBC_TUNABLES = glibc.malloc.hugetlb=1
 $(OBJ)/%.tidy: % .clang-tidy test/.clang-tidy $(SETTINGS) $$(call fragments,$$*)
 	$(call step,TIDY)
 	$(Q)$(CLANG_TIDY) --quiet $< -- $(tidy_flags) $(addprefix -include-pch ,$(filter %.pch,$^)) \
