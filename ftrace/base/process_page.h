@@ -55,6 +55,11 @@ class UnforkedValue {
     if (const uint32_t before = epoch_.exchange(now); before != now && before != 0) value_ = 0;
     return value_;
   }
+  // A handler may have forked since the count went up. The child's then stays at 0.
+  void count_down() {
+    std::atomic<T>& count = get();
+    for (T now = count; now != 0 && !count.compare_exchange_weak(now, now - 1);) continue;
+  }
   // A quicker test, which may see the value that a parent had.
   bool may_be(T value) const { return value_ == value; }
 

@@ -6,6 +6,7 @@
 #include "ftrace/base/host.h"
 #include "ftrace/base/system.h"
 #include "ftrace/base/text.h"
+#include "ftrace/calls/callers.h"
 #include "ftrace/program/elf_file.h"
 #include "ftrace/program/image.h"
 
@@ -44,11 +45,17 @@ uintptr_t find_vdso_clock(const Elf64_Ehdr* vdso) {
 
 std::atomic<int (*)(int, void*)> vdso_clock;
 
+// While the runtime is in the vDSO, a word of its frame holds this plus the word's own address.
+constexpr uintptr_t kReadingMark = 0x7b1d'40c6'e952'38af;
+
 // The vDSO is built, like the kernel, without vector instructions.
 [[gnu::always_inline]] inline uint64_t read_ns(int clock) {
   timespec time = {};
   const auto read = vdso_clock.load(std::memory_order_relaxed);
+  volatile uintptr_t mark = 0;
+  mark = kReadingMark + reinterpret_cast<uintptr_t>(&mark);
   if (read == nullptr || read(clock, &time) != 0) sys::call(SYS_clock_gettime, clock, &time);
+  mark = 0;
   return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
 }
 
@@ -85,6 +92,14 @@ void Clock::adopt(Kind kind, const Instant& origin) {
 }
 
 uint64_t Clock::read_monotonic() { return read_ns(CLOCK_MONOTONIC); }
+
+bool Clock::is_being_read(uintptr_t instruction, uintptr_t stack_pointer) {
+  constexpr uintptr_t kVdsoBytes = 2 * arch::kPageBytes;
+  return instruction - address_of(host.vdso) < kVdsoBytes &&
+         find_word_above(stack_pointer, [](uintptr_t place) {
+           return load<uintptr_t>(place) == kReadingMark + place;
+         }) != 0;
+}
 
 uint64_t Clock::origin_realtime_ns() const {
   return read_ns(CLOCK_REALTIME) - (read_ns(CLOCK_MONOTONIC) - origin_.monotonic_ns);

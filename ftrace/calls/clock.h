@@ -63,6 +63,8 @@ class Clock {
   }
   uint64_t ticks() const { return read(kind_); }
   Instant now() const;
+  // Whether a thread that was interrupted here is in the vDSO for the runtime, not for the program.
+  static bool is_being_read(uintptr_t instruction, uintptr_t stack_pointer);
   // The ticks that kTimedReads readings take.
   uint64_t time_reads(uint64_t (*reader)(Kind) = Clock::read) const;
 

@@ -24,7 +24,6 @@ class ReentryGuard {
 
   // Another thread may ask this too.
   bool is_held() const { return holder_ != 0; }
-  uintptr_t holder() const { return holder_; }
   void hold(uintptr_t stack_pointer) { store_in_order(holder_, stack_pointer); }
   // Returns nonzero if deferred events are waiting.
   size_t release() {

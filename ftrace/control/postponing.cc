@@ -6,9 +6,9 @@
 #include "ftrace/arch/writes.h"
 #include "ftrace/base/bytes.h"
 #include "ftrace/base/critical_section.h"
-#include "ftrace/base/host.h"
 #include "ftrace/base/runtime_text.h"
 #include "ftrace/calls/callers.h"
+#include "ftrace/calls/clock.h"
 #include "ftrace/control/signals.h"
 #include "ftrace/session/plan_hooks.h"
 #include "ftrace/session/registry.h"
@@ -23,16 +23,12 @@ namespace {
 std::atomic<uintptr_t> handlers[arch::kRelays];
 
 bool is_amid_event(Thread& thread, const ucontext_t& interrupted) {
-  constexpr uintptr_t kVdsoBytes = 2 * arch::kPageBytes;
-  // The deepest reading of the clock, which measures its rate, lies some 1,400 bytes down.
-  constexpr uintptr_t kClockFramesBytes = 4096;
   const uintptr_t instruction = arch::saved_instruction_of(interrupted);
-  const uintptr_t depth = thread.guard.holder() - arch::stack_pointer_of(interrupted);
   // If events are waiting, the thread is in a handler that has not been postponed, and may stay
   // there.
   return thread.guard.is_held() && !thread.guard.deferred().has_events() &&
          (is_in_runtime(instruction) ||
-          (instruction - address_of(host.vdso) < kVdsoBytes && depth < kClockFramesBytes));
+          Clock::is_being_read(instruction, arch::stack_pointer_of(interrupted)));
 }
 
 // Sends the signal again, and leaves it blocked until the thread has released its guard.
@@ -140,8 +136,9 @@ void shelter(ucontext_t& interrupted) {
     shelter(*outer);
     if (mark != 0) clear_mark(mark);
   } else {
-    arch::resume_at(interrupted,
-                    plan_hooks->resting.shelter(arch::saved_instruction_of(interrupted)));
+    // If a second signal comes meanwhile, its answer is the later one, and must stand.
+    const uintptr_t instruction = arch::saved_instruction_of(interrupted);
+    arch::move_resumption(interrupted, instruction, plan_hooks->resting.shelter(instruction));
   }
 }
 

@@ -35,7 +35,7 @@ struct InterposedChange {
   InterposedChange() { under_way.get()++; }
   InterposedChange(const InterposedChange&) = delete;
   InterposedChange& operator=(const InterposedChange&) = delete;
-  ~InterposedChange() { under_way.get()--; }
+  ~InterposedChange() { under_way.count_down(); }
 
   static inline constinit UnforkedValue<int> under_way;
 };

@@ -85,7 +85,7 @@ void process_may_exec() {
 }
 
 void exec_has_failed() {
-  if (!Registry::is_borrowed_memory()) execs_under_way.get()--;
+  if (!Registry::is_borrowed_memory()) execs_under_way.count_down();
   end_process({.how = How::kUnknown, .is_final = false});
 }
 

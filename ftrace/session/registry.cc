@@ -249,7 +249,8 @@ bool Registry::has_sessions() { return state.session_count != 0 && !is_abandoned
 bool Registry::has_forked() { return state.generation != 0 && state.epoch != process_epoch(); }
 bool Registry::is_borrowed_memory() {
   // The id is 0 if the kernel had never told it.
-  return state.generation != 0 && !has_forked() && state.pid != 0 && sys::pid() != state.pid;
+  return state.generation != 0 && !has_forked() &&
+         (state.pid != 0 ? sys::pid() != state.pid : is_in_vfork);
 }
 
 bool Registry::is_abandoned() {

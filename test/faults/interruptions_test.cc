@@ -55,6 +55,8 @@ TEST_F(Interruptions, MayEndTheirThread) {
   expect_hearings("queued_exit", 20);
 }
 
+TEST_F(Interruptions, MayWatchTheClockUntilASecondSignalComes) { expect_hearings("twice", 20); }
+
 TEST_F(Interruptions, MaySwitchFibers) {
   expect_hearings("switch", 100);
   expect_hearings("one_shot_switch", 100);

@@ -133,8 +133,9 @@ inline bool end_faulting_copy(ucontext_t& context) {
 inline const greg_t& saved_instruction_of(const ucontext_t& context) {
   return context.uc_mcontext.gregs[REG_RIP];
 }
-inline void resume_at(ucontext_t& context, uintptr_t instruction) {
-  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(instruction);
+// It changes nothing unless the context would still resume at `from`.
+inline void move_resumption(ucontext_t& context, uintptr_t from, uintptr_t to) {
+  __sync_bool_compare_and_swap(&context.uc_mcontext.gregs[REG_RIP], from, to);
 }
 
 // A faulting instruction runs again when its handler returns. This makes a trap recur as well.

@@ -115,6 +115,40 @@ static void switch_fibers(int number, int flags) {
   swapcontext(&scheduler, &fibers[0]);
 }
 
+static volatile int is_waiting, has_had_second;
+
+static void note_second(int number) { has_had_second = number; }
+
+// It makes no traced call, so nothing tells the runtime that it has begun.
+__attribute__((no_instrument_function)) static void wait_for_second(int number, siginfo_t* info,
+                                                                    void* context) {
+  (void)number, (void)info, (void)context;
+  struct timespec began, now;
+  has_had_second = 0;
+  is_waiting = 1;
+  clock_gettime(CLOCK_MONOTONIC, &began);
+  do clock_gettime(CLOCK_MONOTONIC, &now);
+  while (!has_had_second && now.tv_sec < began.tv_sec + 10);
+  is_waiting = 0;
+  if (!has_had_second) _exit(1);
+}
+
+// A queued signal is never postponed, so its handler may run amid an event.
+static void signal_twice(void) {
+  handle(SIGUSR1, wait_for_second, 0);
+  signal(SIGUSR2, note_second);
+  pthread_t thread;
+  pthread_create(&thread, NULL, step_for_ever, NULL);
+  while (hearings < kRounds / 5) {
+    for (const long before = steps; steps - before < 100;) usleep(50);
+    pthread_sigqueue(thread, SIGUSR1, (union sigval){0});
+    while (!is_waiting) usleep(50);
+    pthread_kill(thread, SIGUSR2);
+    while (is_waiting) usleep(50);
+    heard();
+  }
+}
+
 int main(int argc, char** argv) {
   how = argv[argc - 1];
   if (IS("deep") || IS("deep_fault")) {
@@ -133,6 +167,7 @@ int main(int argc, char** argv) {
     raise(IS("chain") ? SIGHUP : SIGPIPE);
   }
   if (IS("exit") || IS("queued_exit")) end_threads();
+  if (IS("twice")) signal_twice();
   if (IS("switch")) switch_fibers(SIGTERM, 0);
   if (IS("one_shot_switch")) switch_fibers(SIGALRM, SA_RESETHAND);
   printf("%d\n", hearings);

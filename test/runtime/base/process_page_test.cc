@@ -18,5 +18,17 @@ TEST(UnforkedValue, IsZeroInAChildAndStaysInItsParent) {
   EXPECT_EQ(value.get(), 5);
 }
 
+TEST(UnforkedValue, ACountThatAChildInheritsHalfDoneEndsAtZero) {
+  static UnforkedValue<int> count;
+  count.get()++;
+  const pid_t child = fork();
+  count.count_down();
+  if (child == 0) _exit(count.get() + 2);
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(WEXITSTATUS(status), 2);
+  EXPECT_EQ(count.get(), 0);
+}
+
 }  // namespace
 }  // namespace ftrace
