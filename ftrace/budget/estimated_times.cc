@@ -54,13 +54,16 @@ uint64_t Budget::time_of(const Gauge& gauge, uint64_t calls, uint64_t overhead) 
 
 // A small budget has few spells, which may all fall between two runs of a function's timed calls.
 // Its estimate would then rest on the program's start. That matters only if it takes much time.
-// A spell's own first calls are slow too, because the code has just been patched.
 std::optional<uint32_t> Budget::calls_before_timing(const Gauge& gauge) const {
+  constexpr uint64_t kHeavyPart = 128;
+  // A spell's first calls are slow, since the code has just been patched. So about a third of them
+  // go by, where the spell makes the program four times slower.
+  constexpr uint64_t kUntimedPart = 12;
   const recording::LeftOut& left_out = gauge.entry.left_out;
-  if (!is_in_spell_ || gauge.level != Level::kResting || !gauge.timing.is_stale(left_out.calls) ||
-      left_out.ns < cpu_ns_ / 128)
+  if (!can_estimate || !is_in_spell_ || gauge.level != Level::kResting ||
+      !gauge.timing.is_stale(left_out.calls) || left_out.ns < cpu_ns_ / kHeavyPart)
     return std::nullopt;
-  return part_of(spell_ns() / 12, gauge.rate);
+  return part_of(spell_ns() / kUntimedPart, gauge.rate);
 }
 
 // A timed call includes one reading of the clock, and parts of two stubs that come to about as much

@@ -45,8 +45,8 @@ void for_each_module(Visit visit) {
 }
 
 // The folder has a link for each thread, and two more. Nothing is opened, because the descriptor
-// might be the one that the program is about to use. After a chroot, the last answer serves
-// only to put windows back.
+// might be the one that the program is about to use. After a chroot, the last answer stands,
+// and no later review takes a window out.
 bool has_one_thread() {
   struct stat folder = {};
   if (sys::call(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0) == 0) {

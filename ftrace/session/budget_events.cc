@@ -78,7 +78,8 @@ bool ThreadTrace::take_sample(Meter::Counter& counter, const Function& function,
   meter_.count_sample(counter, ticks);
   if (function.is_part && at != 0) sample_piece(session_.trace(), function, at);
   const bool is_shown = counter.is_shown;
-  const bool goes_first = is_shown && wants_callee_sample(function, ticks);
+  const bool goes_first =
+      is_shown && meter_.callee_sample.to_skip == 0 && wants_callee_sample(function, ticks);
   if (at != 0 && (goes_first || meter_.may_begin_sample(counter, at, ticks))) {
     bool is_inner = false;
     if (!is_shown) {

@@ -181,11 +181,12 @@ bool Review::run(const Event* event) {
         each->meter().costs = budget_.costs();
       if (!is_last) change_levels();
       if (is_last && budget_.is_far_exceeded()) {
-        tell_of_excess(budget_.has_fibers ? "it drops nothing in a program that has fibers"
-                       : budget_.keeps_detours
-                           ? "code that was not rebuilt cannot be put back as it "
-                             "was beside a thread, or a handler that the runtime has not seen"
-                           : "what it cannot drop costs more");
+        tell_of_excess(
+            budget_.has_fibers ? "it drops nothing in a program that has fibers"
+            : budget_.keeps_detours
+                ? "code that was not rebuilt cannot be put back as it "
+                  "was beside a thread or a handler that the runtime has not seen, or with no /proc"
+                : "what it cannot drop costs more");
       }
     }
     session_.outputs().get<RecordOutput>().record_budget();

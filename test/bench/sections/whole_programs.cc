@@ -172,7 +172,8 @@ Ranking most_called(const std::string& tool, const Program& program) {
 }
 
 // These two leave out the start, which would weigh more in their shorter runs.
-void add_full_tracers(const Program& program, double untraced_s, RatioTable& table) {
+void add_full_tracers(const Program& program, RatioTable& table) {
+  const double untraced_s = time_of(program.untraced(program.requests)).cpu_ns / 1e9;
   const auto add = [&](const std::string& label, long part, const auto& command) {
     const Cost each =
         cost_per_unit([&](long size) { return time_of(command(size)); }, program.requests / part);
@@ -222,7 +223,7 @@ void add_rows(const std::string& tool, const Program& program, int round_count, 
     for (size_t i = 0; i < std::size(budgets); i++) budgets[i].seconds.add(seconds[i + 1]);
   }
 
-  add_full_tracers(program, untraced.median(), table);
+  add_full_tracers(program, table);
   for (const BudgetedRuns& runs : budgets) {
     table.add(
         fmt::format("{}: recorded with a budget of {} / untraced", program.title, runs.percent),
