@@ -90,11 +90,13 @@ class Attach : public testing::Test {
   // The executable parts of the program's files, as they are in its memory.
   std::string code() const { return code(pid()); }
   static std::string code(pid_t process) {
-    // The main thread may have ended.
+    // The oldest thread that is alive. The main one may have ended, and a young one may be about
+    // to.
     std::string thread;
     for (const auto& each :
          std::filesystem::directory_iterator("/proc/" + std::to_string(process) + "/task")) {
       thread = each.path();
+      if (!contents_of(thread + "/maps").empty()) break;
     }
     std::ifstream memory(thread + "/mem");
     std::ifstream mappings(thread + "/maps");
@@ -106,6 +108,7 @@ class Attach : public testing::Test {
       EXPECT_TRUE(memory.seekg(start).read(piece.data(), piece.size())) << line;
       bytes += piece;
     }
+    EXPECT_FALSE(bytes.empty()) << thread;
     return bytes;
   }
 
