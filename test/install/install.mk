@@ -13,7 +13,7 @@ SYSTEMS := o/systems
 .PHONY: check-systems $(SUITES:%=check-packages-%) $(SUITES:%=check-readme-%)
 check-systems: check-toolchains $(SUITES:%=check-packages-%) $(SUITES:%=check-readme-%)
 
-$(SUITES:%=check-packages-%): check-packages-%: $(DIST) $(DEB) | $(SYSTEMS)/%
+$(SUITES:%=check-packages-%): check-packages-%: dist deb | $(SYSTEMS)/%
 	test/install/systems/check-packages $(SYSTEMS)/$* $(DIST) $(DEB)
 
 $(SUITES:%=check-readme-%): check-readme-%: | $(SYSTEMS)/%
