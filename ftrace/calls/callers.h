@@ -21,6 +21,12 @@ uintptr_t find_word_above(uintptr_t stack_pointer, Matches matches) {
   return 0;
 }
 
+// The place of the first word there that holds `mark` plus its own address, or 0.
+inline uintptr_t find_mark_above(uintptr_t stack_pointer, uintptr_t mark) {
+  return find_word_above(stack_pointer,
+                         [=](uintptr_t place) { return load<uintptr_t>(place) == mark + place; });
+}
+
 // Whether those frames have a return address into the first `bytes` of `function`.
 inline bool is_called_from(uintptr_t function, uintptr_t bytes, uintptr_t stack_pointer) {
   return find_word_above(stack_pointer, [=](uintptr_t place) {

@@ -96,9 +96,7 @@ uint64_t Clock::read_monotonic() { return read_ns(CLOCK_MONOTONIC); }
 bool Clock::is_being_read(uintptr_t instruction, uintptr_t stack_pointer) {
   constexpr uintptr_t kVdsoBytes = 2 * arch::kPageBytes;
   return instruction - address_of(host.vdso) < kVdsoBytes &&
-         find_word_above(stack_pointer, [](uintptr_t place) {
-           return load<uintptr_t>(place) == kReadingMark + place;
-         }) != 0;
+         find_mark_above(stack_pointer, kReadingMark) != 0;
 }
 
 uint64_t Clock::origin_realtime_ns() const {

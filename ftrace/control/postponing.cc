@@ -108,9 +108,7 @@ ucontext_t* unsheltered_context(const ucontext_t& interrupted, uintptr_t& mark) 
     return arch::context_of_interrupted_handler(interrupted);
   const uintptr_t stack_pointer = arch::stack_pointer_of(interrupted);
   if (!is_in_runtime(instruction) || !sys::is_readable(stack_pointer)) return nullptr;
-  mark = find_word_above(stack_pointer, [](uintptr_t place) {
-    return load<uintptr_t>(place) == ftrace_relay_mark + place + kMarkToContext;
-  });
+  mark = find_mark_above(stack_pointer, ftrace_relay_mark + kMarkToContext);
   return mark != 0 ? reinterpret_cast<ucontext_t*>(mark + kMarkToContext) : nullptr;
 }
 
